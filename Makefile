@@ -1,0 +1,50 @@
+# Every target installs what it needs into .venv; Python 3.11+ and make are enough.
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+CONDA_TOOL := $(BIN)/python -m haversack_tools.conda
+LUA := inventory_service loot_service
+
+.PHONY: demo run test lint format generate clean
+
+demo: .venv/.installed
+	$(BIN)/haversack demo
+
+run: .venv/.installed
+	exec $(BIN)/haversack dev
+
+test: .venv/.installed-dev
+	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+
+lint: .venv/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/buf lint
+	$(BIN)/buf format --diff --exit-code
+	$(CONDA_TOOL) selene $(LUA)
+	$(CONDA_TOOL) stylua --check $(LUA)
+	$(BIN)/python scripts/generate.py --check
+
+format: .venv/.installed-dev
+	$(BIN)/ruff check --fix-only --quiet .
+	$(BIN)/ruff format .
+	$(BIN)/buf format --write
+	$(CONDA_TOOL) stylua $(LUA)
+
+generate: .venv/.installed-dev
+	$(BIN)/python scripts/generate.py
+
+clean:
+	rm -rf .venv .*_cache .hypothesis
+
+.venv/.installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Haversack needs Python 3.11+: make PYTHON=python3.11")'
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(PIP) --editable .
+	touch $@
+
+.venv/.installed-dev: .venv/.installed
+	$(PIP) --editable '.[dev]'
+	touch $@

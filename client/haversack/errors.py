@@ -1,0 +1,261 @@
+"""One exception for each reason in errors.proto. The services raise them and the SDK raises them again."""
+
+from typing import ClassVar
+
+from grpc import StatusCode
+
+from haversack.v1 import errors_pb2
+
+REASON_KEY = "haversack-reason"
+OPERATION_KEY = "haversack-operation"
+REVISION_KEY = "haversack-revision"
+
+_BY_REASON: dict[str, type["HaversackError"]] = {}
+
+
+class HaversackError(Exception):
+    """A call did not succeed."""
+
+    code: ClassVar[StatusCode] = StatusCode.UNKNOWN
+    reason: ClassVar[str] = "UNSPECIFIED"
+
+    def __init__(self, message: str, *, operation: int | None = None, revision: int = 0) -> None:
+        super().__init__(message)
+        self.message = message
+        self.operation = operation
+        """The index of the operation that failed, if one did."""
+        self.revision = revision
+        """The owner's current revision, or 0."""
+        self.request_id = ""
+        """The id that the SDK sent. After `Unavailable`, repeat the call with it."""
+
+    def __init_subclass__(cls) -> None:
+        if "reason" in vars(cls):
+            _BY_REASON[cls.reason] = cls
+
+    def to_refusal(self) -> errors_pb2.Refusal:
+        return errors_pb2.Refusal(
+            reason=errors_pb2.Reason.Value(f"REASON_{self.reason}"),
+            message=self.message,
+            operation=self.operation,
+            revision=self.revision,
+        )
+
+
+def error_class(reason: str) -> type[HaversackError]:
+    """The exception for a reason such as "NO_ROOM". One from a newer service gives plain `Refused`."""
+    return _BY_REASON.get(reason, Refused)
+
+
+def from_refusal(refusal: errors_pb2.Refusal) -> HaversackError:
+    known = refusal.reason in errors_pb2.Reason.values()
+    reason = errors_pb2.Reason.Name(refusal.reason).removeprefix("REASON_") if known else ""
+    operation = refusal.operation if refusal.HasField("operation") else None
+    return error_class(reason)(refusal.message, operation=operation, revision=refusal.revision)
+
+
+class Refused(HaversackError):
+    """The service said no, and nothing changed."""
+
+
+class BadRequest(Refused):
+    """The request can never succeed as it is written."""
+
+    code = StatusCode.INVALID_ARGUMENT
+
+
+class InvalidRequest(BadRequest):
+    reason = "INVALID_REQUEST"
+
+
+class RequestIdReused(BadRequest):
+    reason = "REQUEST_ID_REUSED"
+
+
+class InvalidContent(BadRequest):
+    reason = "INVALID_CONTENT"
+
+
+class SameItem(BadRequest):
+    reason = "SAME_ITEM"
+
+
+class NotFound(Refused):
+    """Something that the request names does not exist."""
+
+    code = StatusCode.NOT_FOUND
+
+
+class OwnerNotFound(NotFound):
+    reason = "OWNER_NOT_FOUND"
+
+
+class ItemNotFound(NotFound):
+    reason = "ITEM_NOT_FOUND"
+
+
+class ContainerNotFound(NotFound):
+    reason = "CONTAINER_NOT_FOUND"
+
+
+class ContentNotFound(NotFound):
+    reason = "CONTENT_NOT_FOUND"
+
+
+class RollNotFound(NotFound):
+    reason = "ROLL_NOT_FOUND"
+
+
+class AlreadyExists(Refused):
+    """What the request would make is there already."""
+
+    code = StatusCode.ALREADY_EXISTS
+
+
+class AlreadyApplied(AlreadyExists):
+    reason = "ALREADY_APPLIED"
+
+
+class OwnerExists(AlreadyExists):
+    reason = "OWNER_EXISTS"
+
+
+class ContainerExists(AlreadyExists):
+    reason = "CONTAINER_EXISTS"
+
+
+class RuleBroken(Refused):
+    """The rules do not allow it, as things stand."""
+
+    code = StatusCode.FAILED_PRECONDITION
+
+
+class NoRoom(RuleBroken):
+    reason = "NO_ROOM"
+
+
+class Occupied(RuleBroken):
+    reason = "OCCUPIED"
+
+
+class InvalidPosition(RuleBroken):
+    reason = "INVALID_POSITION"
+
+
+class NotAccepted(RuleBroken):
+    reason = "NOT_ACCEPTED"
+
+
+class TooHeavy(RuleBroken):
+    reason = "TOO_HEAVY"
+
+
+class NotEnough(RuleBroken):
+    reason = "NOT_ENOUGH"
+
+
+class NotStackable(RuleBroken):
+    reason = "NOT_STACKABLE"
+
+
+class StackFull(RuleBroken):
+    reason = "STACK_FULL"
+
+
+class NotCovering(RuleBroken):
+    reason = "NOT_COVERING"
+
+
+class WrongContainerKind(RuleBroken):
+    reason = "WRONG_CONTAINER_KIND"
+
+
+class BagCycle(RuleBroken):
+    reason = "BAG_CYCLE"
+
+
+class NotEmpty(RuleBroken):
+    reason = "NOT_EMPTY"
+
+
+class ItemBound(RuleBroken):
+    reason = "ITEM_BOUND"
+
+
+class AccessDenied(RuleBroken):
+    reason = "ACCESS_DENIED"
+
+
+class Reserved(RuleBroken):
+    reason = "RESERVED"
+
+
+class OutOfReach(RuleBroken):
+    reason = "OUT_OF_REACH"
+
+
+class NotTraded(RuleBroken):
+    reason = "NOT_TRADED"
+
+
+class AttributeOutOfRange(RuleBroken):
+    reason = "ATTRIBUTE_OUT_OF_RANGE"
+
+
+class StaleClaim(RuleBroken):
+    reason = "STALE_CLAIM"
+
+
+class TooLate(RuleBroken):
+    reason = "TOO_LATE"
+
+
+class OwnerRecreated(RuleBroken):
+    reason = "OWNER_RECREATED"
+
+
+class NewerFormat(RuleBroken):
+    reason = "NEWER_FORMAT"
+
+
+class OutOfSync(Refused):
+    """The caller's view was out of date. Look again before trying again."""
+
+    code = StatusCode.ABORTED
+
+
+class RevisionMismatch(OutOfSync):
+    reason = "REVISION_MISMATCH"
+
+
+class ExpectationFailed(OutOfSync):
+    reason = "EXPECTATION_FAILED"
+
+
+class PriceChanged(OutOfSync):
+    reason = "PRICE_CHANGED"
+
+
+class VersionConflict(OutOfSync):
+    reason = "VERSION_CONFLICT"
+
+
+class LimitExceeded(Refused):
+    """The request or its result would pass a documented limit; the message names it."""
+
+    code = StatusCode.OUT_OF_RANGE
+    reason = "LIMIT_EXCEEDED"
+
+
+class Unavailable(HaversackError):
+    """A service or Redis did not answer. The outcome is unknown: send the same request again."""
+
+    code = StatusCode.UNAVAILABLE
+    reason = "UNAVAILABLE"
+
+
+class Internal(HaversackError):
+    """A fault in Haversack; the service's log has the details."""
+
+    code = StatusCode.INTERNAL
+    reason = "INTERNAL"

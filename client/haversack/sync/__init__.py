@@ -1,0 +1,1 @@
+"""The SDK for blocking code and threads."""

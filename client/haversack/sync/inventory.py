@@ -1,0 +1,159 @@
+# Generated from aio/inventory.py by `make generate`. Do not edit.
+"""The inventory service's client."""
+
+import json
+import time
+from collections.abc import Generator, Iterable, Mapping
+from typing import Any, Unpack
+
+import grpc
+
+from haversack import calls, errors, limits
+from haversack.catalog import Catalog
+from haversack.sync import runtime
+from haversack.sync.client import Client
+from haversack.sync.owner import Owner
+from haversack.transactions import TransactionOptions, transaction
+from haversack.v1 import inventory_pb2 as pb
+from haversack.v1.operations_pb2 import Operation
+from haversack.v1.state_pb2 import Snapshot
+
+
+class Watch:
+    """One raw watch stream. A mirror also reconnects and keeps the state."""
+
+    def __init__(self, stream: Any, address: str) -> None:
+        self._stream = stream
+        self._address = address
+
+    def read(self) -> list[pb.WatchEvent] | None:
+        """Waits for the next events. None means that the stream has ended."""
+        try:
+            message = runtime.next_message(self._stream)
+        except grpc.RpcError as failure:
+            raise calls.from_rpc_error(failure, self._address) from None
+        return None if message is None else list(pb.WatchResponse.FromString(message).events)
+
+    def cancel(self) -> None:
+        """Ends the stream. Dropping the object does not."""
+        self._stream.cancel()
+
+    def __iter__(self) -> Generator[pb.WatchEvent, None, None]:
+        try:
+            while (events := self.read()) is not None:
+                for event in events:
+                    yield event
+        finally:
+            self.cancel()
+
+
+class Inventory(Client):
+    """Reads and changes inventories. A refusal is raised as its exception from `haversack.errors`."""
+
+    service = "haversack.v1.InventoryService"
+    default_address = "127.0.0.1:50051"
+
+    def owner(self, owner: str, **options: Unpack[TransactionOptions]) -> Owner:
+        """A handle with a method for each operation: `inventory.owner("ada").add("gold", 5)`."""
+        return Owner(self.submit, owner, options)
+
+    def create(self, owner: str, template: str, *, lifetime_seconds: float = 0) -> Snapshot:
+        """Makes the owner unless it exists, and returns it either way."""
+        request = pb.CreateInventoryRequest(owner=owner, template=template, lifetime_seconds=lifetime_seconds)
+        return (self._call("CreateInventory", request, pb.CreateInventoryResponse)).snapshot
+
+    def get(self, owner: str) -> Snapshot:
+        request = pb.GetInventoryRequest(owner=owner)
+        return (self._call("GetInventory", request, pb.GetInventoryResponse)).snapshot
+
+    def delete(self, owner: str, *, expected_revision: int | None = None, request_id: str = "") -> bool:
+        """Destroys the owner with all its items. False means that there was none."""
+        request_id = request_id or calls.new_request_id()
+        request = pb.DeleteInventoryRequest(
+            owner=owner, expected_revision=expected_revision, request_id=request_id
+        )
+        response = self._call(
+            "DeleteInventory", request, pb.DeleteInventoryResponse, owner=owner, request_id=request_id
+        )
+        return response.deleted
+
+    def list_owners(self, prefix: str = "") -> Generator[str, None, None]:
+        """Each owner id that starts with `prefix`, once, in no particular order."""
+        request = pb.ListOwnersRequest(prefix=prefix, page_size=limits.PAGE_SIZE)
+        seen: set[str] = set()
+        while True:
+            page = self._call("ListOwners", request, pb.ListOwnersResponse)
+            for owner in page.owners:
+                if owner not in seen:
+                    seen.add(owner)
+                    yield owner
+            if not page.next_page_token:
+                return
+            request.page_token = page.next_page_token
+
+    def apply(self, owner: str, *operations: Operation, **options: Unpack[TransactionOptions]) -> pb.Outcome:
+        """Runs operations from `haversack.ops` as one transaction."""
+        return self.submit(transaction(owner, *operations, **options))
+
+    def submit(self, prepared: pb.Transaction) -> pb.Outcome:
+        """Runs a transaction from `haversack.transaction`. Submitting it again replays its outcome."""
+        response = self._call(
+            "Apply",
+            pb.ApplyRequest(transaction=prepared),
+            pb.ApplyResponse,
+            owner="" if prepared.dry_run else prepared.owner,
+            request_id=prepared.request_id,
+        )
+        return response.outcome
+
+    def batch_apply(self, transactions: Iterable[pb.Transaction]) -> list[pb.Outcome | errors.HaversackError]:
+        """Runs independent transactions in one call. A refusal is returned in its place, not raised."""
+        batch = list(transactions)
+        answers: dict[int, pb.Outcome | errors.HaversackError] = {}
+        unanswered = list(range(len(batch)))
+        deadline = time.monotonic() + self.timeout
+        for pause in calls.pauses():
+            request = pb.BatchApplyRequest(transactions=[batch[index] for index in unanswered])
+            try:
+                response = self._call("BatchApply", request, pb.BatchApplyResponse)
+            except errors.Unavailable:
+                if not answers:
+                    raise
+                break
+            for index, result in zip(unanswered, response.results, strict=True):
+                answers[index] = self._answer(batch[index], result)
+            unanswered = [index for index in unanswered if isinstance(answers[index], errors.Unavailable)]
+            if not unanswered or not self._pause(pause, deadline):
+                break
+        return [answers[index] for index in range(len(batch))]
+
+    def _answer(
+        self, sent: pb.Transaction, result: pb.BatchApplyResult
+    ) -> pb.Outcome | errors.HaversackError:
+        if result.HasField("outcome"):
+            return result.outcome
+        return self._report(
+            errors.from_refusal(result.refusal), "" if sent.dry_run else sent.owner, sent.request_id
+        )
+
+    def watch(self, owners: Iterable[str], *, resume_tokens: Mapping[str, str] | None = None) -> Watch:
+        """Opens a raw stream. An owner's resume token is the last `commit_id` seen for it."""
+        tokens = resume_tokens or {}
+        request = pb.WatchRequest(
+            owners=[pb.WatchedOwner(owner=owner, resume_token=tokens.get(owner, "")) for owner in owners]
+        )
+        method: Any = self._channel.unary_stream(f"/{self.service}/Watch")
+        return Watch(method(request.SerializeToString()), self.address)
+
+    def get_catalog(self, version: int = 0) -> Catalog:
+        """The latest catalog, or an earlier version."""
+        request = pb.GetCatalogRequest(version=version)
+        return Catalog.from_response(self._call("GetCatalog", request, pb.GetCatalogResponse))
+
+    def publish_catalog(
+        self, catalog: Mapping[str, Any] | str, *, replaces_version: int | None = None
+    ) -> pb.PublishCatalogResponse:
+        """Publishes a pack's items, templates, recipes and vendors, given as a mapping or as JSON."""
+        text = catalog if isinstance(catalog, str) else json.dumps(catalog)
+        request = pb.PublishCatalogRequest(catalog_json=text, replaces_version=replaces_version)
+        return self._call("PublishCatalog", request, pb.PublishCatalogResponse)

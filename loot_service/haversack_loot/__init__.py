@@ -1,0 +1,1 @@
+"""The loot service: weighted drops, delivered through the inventory service."""

@@ -1,0 +1,9 @@
+# The globals of a Redis function, for selene.
+base: lua51
+globals:
+  redis:
+    any: true
+  cmsgpack:
+    any: true
+  cjson:
+    any: true

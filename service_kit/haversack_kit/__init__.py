@@ -1,0 +1,1 @@
+"""What both services share: settings, serving, the Redis link and versioned content."""

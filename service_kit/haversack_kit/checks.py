@@ -1,0 +1,92 @@
+"""Checks on request fields. Each returns the value, or raises a refusal that names the field."""
+
+import math
+import re
+from collections.abc import Sequence
+from typing import TypeVar
+
+from haversack import limits
+from haversack.errors import InvalidRequest, LimitExceeded
+from haversack.v1.state_pb2 import Point
+
+T = TypeVar("T")
+
+# A brace would move the hash tag of a key, and control characters separate the parts of index entries.
+_FORBIDDEN_IN_ID = re.compile(r"[{}\x00-\x1f\x7f-\x9f]")
+# ASCII alone, because Lua and Python must agree on what ignoring case means.
+_TAG = re.compile(r"[A-Za-z0-9_-]+(\.[A-Za-z0-9_-]+)*")
+
+
+def identifier(value: str, field: str) -> str:
+    if not value:
+        raise InvalidRequest(f"{field} is required")
+    text(value, field, limits.ID_CHARACTERS)
+    if _FORBIDDEN_IN_ID.search(value):
+        raise InvalidRequest(f"{field} may not hold braces or control characters: {value!r}")
+    return value
+
+
+def identifiers(values: Sequence[str], field: str, most: int) -> list[str]:
+    """The ids without repeats, in order."""
+    return list(dict.fromkeys(identifier(value, field) for value in at_most(values, field, most)))
+
+
+def tag(value: str, field: str) -> str:
+    text(value, field, limits.ID_CHARACTERS)
+    if not _TAG.fullmatch(value):
+        raise InvalidRequest(f"{field} must be words of A-Z, 0-9, _ or - joined by dots, not {value!r}")
+    return value
+
+
+def tags(values: Sequence[str], field: str) -> list[str]:
+    return [tag(value, field) for value in at_most(values, field, limits.TAGS)]
+
+
+def text(value: str, field: str, most_characters: int) -> str:
+    if len(value) > most_characters:
+        raise LimitExceeded(f"{field} has {len(value):,} characters; the limit is {most_characters:,}")
+    return value
+
+
+def at_most(values: Sequence[T], field: str, most: int) -> Sequence[T]:
+    if len(values) > most:
+        raise LimitExceeded(f"{field} has {len(values):,} entries; the limit is {most:,}")
+    return values
+
+
+def integer(value: int, field: str, least: int, most: int) -> int:
+    if value < least:
+        raise InvalidRequest(f"{field} must be at least {least}, not {value}")
+    if value > most:
+        raise LimitExceeded(f"{field} is {value:,}; the limit is {most:,}")
+    return value
+
+
+def count(value: int, field: str) -> int:
+    return integer(value, field, 1, limits.STACK_COUNT)
+
+
+def finite(value: float, field: str) -> float:
+    if not math.isfinite(value):
+        raise InvalidRequest(f"{field} must be a finite number, not {value}")
+    return value
+
+
+def number(value: float, field: str, most: float) -> float:
+    """A number from 0 to `most`."""
+    if finite(value, field) < 0:
+        raise InvalidRequest(f"{field} may not be negative: {value}")
+    if value > most:
+        raise LimitExceeded(f"{field} is {value:g}; the limit is {most:,}")
+    return value
+
+
+def milliseconds(seconds: float, field: str) -> int:
+    """A duration in whole milliseconds. Rounding up keeps a tiny one from meaning "for ever"."""
+    return math.ceil(number(seconds, field, limits.SECONDS) * 1000)
+
+
+def point(value: Point, field: str) -> Point:
+    for axis in ("x", "y", "z", "yaw"):
+        number(abs(getattr(value, axis)), f"{field}.{axis}", limits.COORDINATE)
+    return value

@@ -1,0 +1,79 @@
+"""Bundles a folder of ordinary Lua modules into one Redis Functions library, and calls it."""
+
+import asyncio
+import hashlib
+import json
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from redis.exceptions import ResponseError
+
+from haversack_kit.redis_link import Argument, RedisLink
+
+# While a library loads, Redis offers no standard library, so a module runs on its first `require`.
+_LOADER = """\
+local sources, loaded = {}, {}
+local function require(name)
+  if loaded[name] == nil then loaded[name] = sources[name]() end
+  return loaded[name]
+end"""
+
+
+class LuaLibrary:
+    """Its names carry a hash of its code, so two releases can share a Redis.
+
+    `functions` maps each entry point to its Redis flags; the module `functions/<name>.lua` returns
+    its `function(keys, args)`. `constants` become the module `constants`.
+    """
+
+    def __init__(
+        self,
+        link: RedisLink,
+        folder: Path,
+        *,
+        functions: Mapping[str, Sequence[str]],
+        constants: Mapping[str, int] | None = None,
+    ) -> None:
+        self._link = link
+        self._loading: asyncio.Future[Any] | None = None
+        self._first_lines: list[tuple[int, str]] = []
+        fields = ", ".join(f"{name} = {value}" for name, value in (constants or {}).items())
+        lines = [*_LOADER.split("\n"), f"sources.constants = function() return {{ {fields} }} end"]
+        for path in sorted(folder.rglob("*.lua")):
+            relative = path.relative_to(folder)
+            lines.append(f'sources["{".".join(relative.with_suffix("").parts)}"] = function()')
+            self._first_lines.append((len(lines) + 2, relative.as_posix()))
+            lines += [*path.read_text("utf-8").split("\n"), "end"]
+        digest = hashlib.sha256(repr((lines, functions)).encode()).hexdigest()
+        self.name = f"haversack_{digest[:12]}"
+        lines += [self._registration(function, flags) for function, flags in functions.items()]
+        self.source = "\n".join([f"#!lua name={self.name}", *lines])
+
+    def _registration(self, function: str, flags: Sequence[str]) -> str:
+        callback = f'function(keys, args) return require("functions.{function}")(keys, args) end'
+        flag_list = ", ".join(json.dumps(flag) for flag in flags)
+        fields = f'function_name = "{self.name}_{function}", callback = {callback}, flags = {{ {flag_list} }}'
+        return f"redis.register_function({{ {fields} }})"
+
+    async def call(self, function: str, keys: Sequence[Argument], *args: Argument) -> Any:
+        """Runs a function, loading the library first if this Redis lacks it."""
+        command = ("FCALL", f"{self.name}_{function}", len(keys), *keys, *args)
+        try:
+            try:
+                return await self._link.call(*command)
+            except ResponseError as error:
+                if "Function not found" not in str(error):
+                    raise
+            if self._loading is None or self._loading.done():
+                self._loading = self._link.call("FUNCTION", "LOAD", "REPLACE", self.source)
+            await asyncio.shield(self._loading)
+            return await self._link.call(*command)
+        except ResponseError as error:
+            raise RuntimeError(re.sub(r"user_function:(\d+)", self._file_and_line, str(error))) from None
+
+    def _file_and_line(self, match: re.Match[str]) -> str:
+        line = int(match[1])
+        first, file = max((entry for entry in self._first_lines if entry[0] <= line), default=(1, "loader"))
+        return f"{file}:{line - first + 1}"

@@ -1,0 +1,44 @@
+"""Real Redis and real service processes for every test."""
+
+import os
+from contextlib import ExitStack
+
+import pytest
+import redis
+
+from haversack_tools.local_redis import LocalRedis
+from tests.support.containers import redis_container
+from tests.support.deployment import Deployment
+
+
+@pytest.fixture(scope="session")
+def redis_url(tmp_path_factory):
+    """The Redis in HAVERSACK_REDIS_URL, else one from testcontainers, else a local process."""
+    with ExitStack() as cleanup:
+        url = os.environ.get("HAVERSACK_REDIS_URL") or redis_container(cleanup)
+        if not url:
+            server = LocalRedis(tmp_path_factory.mktemp("redis"), durable=False)
+            cleanup.callback(server.stop)
+            url = server.url
+        yield url
+
+
+@pytest.fixture(scope="session")
+def raw_redis(redis_url):
+    with redis.Redis.from_url(redis_url) as client:
+        yield client
+
+
+@pytest.fixture
+def deployment(redis_url, tmp_path):
+    """A namespace of this test's own, in which it starts the services that it needs."""
+    with Deployment(redis_url, tmp_path) as fresh:
+        yield fresh
+
+
+@pytest.fixture
+def own_redis(tmp_path):
+    """A Redis that this test may stop, kill or reconfigure. Its data survives a restart."""
+    server = LocalRedis(tmp_path, durable=True)
+    yield server
+    server.stop()

@@ -1,0 +1,1 @@
+"""The `haversack` command: content files, a local stack and the demo."""

@@ -1,0 +1,39 @@
+"""Runs the inventory or the loot service as a child process on loopback."""
+
+import re
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Literal
+
+from haversack_kit.settings import PREFIX
+from haversack_tools.processes import Process
+
+
+class LocalService:
+    """`settings` are named as in the service's settings class. Port 0 takes any free one."""
+
+    process: Process
+    address: str
+
+    def __init__(
+        self, name: Literal["inventory", "loot"], log: Path, settings: Mapping[str, object], *, port: int = 0
+    ) -> None:
+        self.name = name
+        self._log = log
+        self._settings = {"log_level": "info", **settings, "host": "127.0.0.1"}
+        self._port = port
+        self.start()
+
+    def start(self) -> None:
+        """Starts it, or starts it again at the same address."""
+        settings = {**self._settings, f"{self.name}_port": self._port}
+        env = {f"{PREFIX}{name.upper()}": str(value) for name, value in settings.items()}
+        command = [sys.executable, "-m", f"haversack_{self.name}"]
+        self.process = Process(f"The {self.name} service", command, self._log, env)
+        listening = re.compile(r'"event": "listening".*"address": "(.+:(\d+))"')
+        match = self.process.wait_until(lambda: listening.search(self.process.output()))
+        self.address, self._port = match[1], int(match[2])
+
+    def stop(self) -> None:
+        self.process.stop()
