@@ -1,0 +1,232 @@
+# Generated from aio/loot.py by `make generate`. Do not edit.
+"""The loot service's client."""
+
+import json
+import time
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from typing import Any, Literal, TypeVar, Unpack
+
+from google.protobuf.message import Message
+
+from haversack import calls, errors, limits, values
+from haversack import loot_requests as requests
+from haversack.loot_requests import DropOptions, PickupOptions, PointLike, RollOptions
+from haversack.sync.client import Client
+from haversack.v1 import loot_pb2 as pb
+from haversack.v1.operations_pb2 import DropTerms, NewItem
+from haversack.v1.state_pb2 import Item
+
+Request = TypeVar("Request", pb.DropRequest, pb.PickupRequest)
+
+
+class Loot(Client):
+    """Rolls, drops, picks up and grants. A refusal is raised as its exception from `haversack.errors`.
+
+    A call that rolls takes one of `table=`, `source=` and `pool=`, and the context as `level=`, `tags=`,
+    `quantity=`, `guaranteed=` and `luck=`.
+    """
+
+    service = "haversack.v1.LootService"
+    default_address = "127.0.0.1:50052"
+
+    def roll(
+        self,
+        *,
+        seed: int | None = None,
+        draws: int = 1,
+        pity: Mapping[str, int] | None = None,
+        tables_version: int = 0,
+        **what: Unpack[RollOptions],
+    ) -> pb.RollResponse:
+        """Rolls without any effect."""
+        requests.reject_unknown(what, RollOptions)
+        request = pb.RollRequest(
+            origin=requests.origin(what),
+            context=requests.context(what),
+            seed=seed,
+            draws=draws,
+            pity=pity,
+            tables_version=tables_version,
+        )
+        return self._call("Roll", request, pb.RollResponse)
+
+    def drop(self, zone: str, at: PointLike | pb.Scatter, **options: Unpack[DropOptions]) -> pb.DropResponse:
+        """Rolls, and scatters the result around a point, or as `haversack.scatter` says."""
+        request = requests.drop_request(zone, at, **options)
+        return self._call("Drop", request, pb.DropResponse, request_id=request.request_id)
+
+    def batch_drop(self, drops: Iterable[pb.DropRequest]) -> list[pb.DropResponse | errors.HaversackError]:
+        """Runs `haversack.drop_request`s in one call. A refusal is returned in its place, not raised."""
+        return self._batch(
+            "BatchDrop", list(drops), lambda some: pb.BatchDropRequest(drops=some), pb.BatchDropResponse
+        )
+
+    def spawn(
+        self,
+        zone: str,
+        at: PointLike | pb.Scatter,
+        *items: str | NewItem,
+        player: str = "",
+        terms: DropTerms | None = None,
+        once_key: str = "",
+        note: str = "",
+        request_id: str = "",
+    ) -> pb.SpawnResponse:
+        """Scatters named items: definition ids, or `ops.new_item`s."""
+        request = pb.SpawnRequest(
+            zone=zone,
+            request_id=request_id or calls.new_request_id(),
+            items=[values.new_item(item) if isinstance(item, str) else item for item in items],
+            scatter=requests.as_scatter(at),
+            player=player,
+            once_key=once_key,
+            terms=terms,
+            note=note,
+        )
+        return self._call("Spawn", request, pb.SpawnResponse, request_id=request.request_id)
+
+    def pickup(
+        self, player: str, zone: str, drop: str | Item, **options: Unpack[PickupOptions]
+    ) -> pb.PickupResponse:
+        """Moves a drop to the player. `ItemNotFound` means that it is gone."""
+        request = requests.pickup_request(player, zone, drop, **options)
+        return self._call("Pickup", request, pb.PickupResponse, owner=player, request_id=request.request_id)
+
+    def batch_pickup(
+        self, pickups: Iterable[pb.PickupRequest]
+    ) -> list[pb.PickupResponse | errors.HaversackError]:
+        """Runs `haversack.pickup_request`s in one call. A refusal is returned in its place, not raised."""
+        return self._batch(
+            "BatchPickup",
+            list(pickups),
+            lambda some: pb.BatchPickupRequest(pickups=some),
+            pb.BatchPickupResponse,
+        )
+
+    def grant(
+        self,
+        owner: str,
+        *,
+        draws: int = 1,
+        cost: values.LotLike | Iterable[values.LotLike] = (),
+        to: str | Sequence[str] = (),
+        player: str = "",
+        once_key: str = "",
+        once_key_seconds: float = 0,
+        seed: int | None = None,
+        claim: int = 0,
+        note: str = "",
+        request_id: str = "",
+        **what: Unpack[RollOptions],
+    ) -> pb.GrantResponse:
+        """Rolls straight into the owner, for a `cost` such as `ops.of("gem", 160)`."""
+        requests.reject_unknown(what, RollOptions)
+        request = pb.GrantRequest(
+            owner=owner,
+            request_id=request_id or calls.new_request_id(),
+            origin=requests.origin(what),
+            context=requests.context(what),
+            player=player,
+            draws=draws,
+            cost=values.lots(cost),
+            containers=values.names(to),
+            once_key=once_key,
+            once_key_seconds=once_key_seconds,
+            seed=seed,
+            claim=claim,
+            note=note,
+        )
+        return self._call("Grant", request, pb.GrantResponse, owner=owner, request_id=request.request_id)
+
+    def get_odds(
+        self, *, player: str = "", tables_version: int = 0, **what: Unpack[RollOptions]
+    ) -> pb.GetOddsResponse:
+        """The odds of one draw: in the long run, or of a player's next."""
+        requests.reject_unknown(what, RollOptions)
+        request = pb.GetOddsRequest(
+            origin=requests.origin(what),
+            context=requests.context(what),
+            player=player,
+            tables_version=tables_version,
+        )
+        return self._call("GetOdds", request, pb.GetOddsResponse)
+
+    def list_rolls(
+        self, owner: str, *, kind: Literal["drop", "spawn", "grant"] | None = None
+    ) -> Generator[pb.RollRecord, None, None]:
+        """A player's or a zone's roll log, newest first."""
+        only = pb.RollKind.Value(f"ROLL_KIND_{(kind or 'unspecified').upper()}")
+        request = pb.ListRollsRequest(owner=owner, kind=only, page_size=limits.PAGE_SIZE)
+        while True:
+            page = self._call("ListRolls", request, pb.ListRollsResponse)
+            for roll in page.rolls:
+                yield roll
+            if not page.next_page_token:
+                return
+            request.page_token = page.next_page_token
+
+    def get_roll(self, owner: str, roll_id: str) -> pb.RollRecord:
+        request = pb.GetRollRequest(owner=owner, roll_id=roll_id)
+        return (self._call("GetRoll", request, pb.GetRollResponse)).roll
+
+    def get_pity(self, player: str) -> dict[str, int]:
+        """The tries missed since the last hit, by counter. Counters at 0 are left out."""
+        response = self._call("GetPity", pb.GetPityRequest(player=player), pb.GetPityResponse)
+        return dict(response.counters)
+
+    def set_pity(self, player: str, counters: Mapping[str, int], *, request_id: str = "") -> dict[str, int]:
+        """Sets these counters, and returns all of the player's."""
+        request_id = request_id or calls.new_request_id()
+        request = pb.SetPityRequest(player=player, counters=counters, request_id=request_id)
+        response = self._call("SetPity", request, pb.SetPityResponse, request_id=request_id)
+        return dict(response.counters)
+
+    def get_tables(self, version: int = 0) -> pb.GetTablesResponse:
+        """The latest tables, or an earlier version."""
+        return self._call("GetTables", pb.GetTablesRequest(version=version), pb.GetTablesResponse)
+
+    def publish_tables(
+        self,
+        tables: Mapping[str, Any] | str,
+        *,
+        min_catalog_version: int = 0,
+        replaces_version: int | None = None,
+    ) -> pb.PublishTablesResponse:
+        """Publishes a pack's tables, sources and pools, given as a mapping or as JSON."""
+        request = pb.PublishTablesRequest(
+            tables_json=tables if isinstance(tables, str) else json.dumps(tables),
+            min_catalog_version=min_catalog_version,
+            replaces_version=replaces_version,
+        )
+        return self._call("PublishTables", request, pb.PublishTablesResponse)
+
+    def _batch(
+        self,
+        method: str,
+        batch: list[Request],
+        bundle: Callable[[list[Request]], Message],
+        response_type: type[Any],
+    ) -> list[Any]:
+        """Sends a batch, and then again those of its entries whose outcome is unknown."""
+        answers: list[Any] = [None] * len(batch)
+        unknown = list(range(len(batch)))
+        deadline = time.monotonic() + self.timeout
+        for attempt, pause in enumerate(calls.pauses()):
+            try:
+                response = self._call(method, bundle([batch[i] for i in unknown]), response_type)
+            except errors.Unavailable:
+                if attempt == 0:
+                    raise
+                break
+            for index, result in zip(unknown, response.results, strict=True):
+                answers[index] = self._answer(batch[index], result)
+            unknown = [index for index in unknown if isinstance(answers[index], errors.Unavailable)]
+            if not unknown or not self._pause(pause, deadline):
+                break
+        return answers
+
+    def _answer(self, sent: pb.DropRequest | pb.PickupRequest, result: Any) -> Any:
+        if not result.HasField("refusal"):
+            return getattr(result, result.WhichOneof("result"))
+        owner = sent.player if isinstance(sent, pb.PickupRequest) else ""
+        return self._report(errors.from_refusal(result.refusal), owner, sent.request_id)

@@ -1,0 +1,102 @@
+"""The most that a roll could do, so that one which might pass a limit is refused before it starts.
+
+Every entry with a weight counts, whatever its filters: what passes `haversack check` at one level
+passes at all of them.
+"""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import accumulate
+
+from haversack import limits
+from haversack_loot.schema import Entry, GuaranteedItem, Reward, Table
+from haversack_loot.structure import all_entries, all_materials
+
+
+@dataclass(frozen=True, slots=True)
+class Load:
+    picks: int = 0
+    stacks: int = 0
+    attribute_bytes: int = 0
+
+    def __add__(self, other: "Load") -> "Load":
+        return Load(
+            self.picks + other.picks, self.stacks + other.stacks, self.attribute_bytes + other.attribute_bytes
+        )
+
+    def __mul__(self, times: int) -> "Load":
+        return Load(self.picks * times, self.stacks * times, self.attribute_bytes * times)
+
+    def excess(self) -> str | None:
+        """Names the limit that this passes, if any."""
+        if self.picks > limits.PICKS_IN_ROLL:
+            return f"could take {self.picks:,} picks; the limit is {limits.PICKS_IN_ROLL:,}"
+        if self.stacks > limits.STACKS_IN_ROLL:
+            return f"could make {self.stacks:,} stacks; the limit is {limits.STACKS_IN_ROLL:,}"
+        return None
+
+
+class _Heaviest:
+    """The heaviest outcome of some number of picks from a list of entries."""
+
+    def __init__(self, loads: Sequence[Load], *, unique: bool) -> None:
+        self._unique = unique
+        columns = zip(*((load.picks, load.stacks, load.attribute_bytes) for load in loads), strict=True)
+        kept = limits.PICKS_IN_ROLL if unique else 1
+        sums = (accumulate(sorted(column, reverse=True)[:kept]) for column in columns)
+        self._best = [Load(), *(Load(*row) for row in zip(*sums, strict=True))]
+
+    def after(self, picks: int) -> Load:
+        outcomes = self._best[min(picks, len(self._best) - 1)] if self._unique else self._best[-1] * picks
+        return Load(picks=picks) + outcomes
+
+
+class WorstCases:
+    """For tables whose references are sound. `max_stacks` is by item id."""
+
+    def __init__(self, tables: Mapping[str, Table], max_stacks: Mapping[str, int]) -> None:
+        self._tables = tables
+        self._max_stacks = max_stacks
+        self._heaviest = cache(self._find_heaviest)
+        self._unscaled: dict[str, Load] = {}
+
+    def of_roll(self, table: str | None, quantity: float, items: Iterable[GuaranteedItem] = ()) -> Load:
+        rolled = Load() if table is None else self.of_table(table, quantity)
+        return sum((self._of_item(reward.item, reward) for reward in items), rolled)
+
+    def of_table(self, name: str, quantity: float = 1) -> Load:
+        return self._of_table(name, quantity, self._unscaled if quantity == 1 else {})
+
+    def _of_table(self, name: str, quantity: float, known: dict[str, Load]) -> Load:
+        if name not in known:
+            table = self._tables[name]
+            entries, materials = self._heaviest(name)
+            # A table with no rolls still counts one, or `also` could visit any number of them.
+            load = entries.after(math.ceil(table.rolls[1] * quantity))
+            load += materials.after(table.material_rolls[1]) if materials else Load()
+            load += Load(picks=0 if load.picks else 1)
+            known[name] = sum((self._of_table(other, quantity, known) for other in table.also), load)
+        return known[name]
+
+    def _find_heaviest(self, name: str) -> tuple[_Heaviest, _Heaviest | None]:
+        entries = self._loads(all_entries(self._tables, name))
+        materials = self._loads(all_materials(self._tables, name))
+        return (
+            _Heaviest(entries, unique=self._tables[name].unique),
+            _Heaviest(materials, unique=False) if materials else None,
+        )
+
+    def _loads(self, entries: Iterable[Entry]) -> list[Load]:
+        return [self._of_entry(entry) for entry in entries if entry.weight]
+
+    def _of_entry(self, entry: Entry) -> Load:
+        if entry.item is not None:
+            return self._of_item(entry.item, entry)
+        return Load() if entry.table is None else self.of_table(entry.table)
+
+    def _of_item(self, item: str, reward: Reward) -> Load:
+        most = reward.count[1]
+        stacks = -(-most // self._max_stacks.get(item, most))
+        return Load(0, stacks, stacks * reward.attribute_bytes)
