@@ -1,0 +1,3 @@
+from haversack_tools.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""The subcommands. Each module adds its own with `register(app)`."""

@@ -1,0 +1,44 @@
+"""Reads a content pack. The services' models decide what is valid; this package knows files and places."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from haversack import limits
+from haversack_inventory.schema import Catalog
+from haversack_loot.schema import Tables
+from haversack_tools.pack.files import read_pack
+from haversack_tools.pack.findings import Finding, PackError, Place, Report, Unreadable
+from haversack_tools.pack.validation import validate
+
+__all__ = ["SAMPLE", "STARTER", "Finding", "Pack", "PackError", "load_pack"]
+
+SAMPLE = Path(__file__).parent.parent / "sample"
+STARTER = SAMPLE.with_name("starter")
+
+
+@dataclass(frozen=True)
+class Pack:
+    catalog: Catalog
+    tables: Tables
+    warnings: tuple[Finding, ...] = ()
+
+    def normalised(self) -> dict[str, Any]:
+        """Every section as plain data, with defaults filled in. It is a valid pack itself."""
+        return self.catalog.model_dump(mode="json") | self.tables.model_dump(mode="json")
+
+
+def load_pack(path: Path) -> Pack:
+    """Reads a folder, or one file. Raises `PackError` with everything that is wrong."""
+    report = Report()
+    try:
+        catalog, tables = validate(read_pack(path, report), report)
+    except Unreadable as unreadable:
+        raise PackError([Finding(unreadable.place, "error", str(unreadable))]) from None
+    for name, part in (("the catalog", catalog), ("the loot tables", tables)):
+        if (size := len(part.model_dump_json().encode())) > limits.CONTENT_BYTES:
+            message = f"{name} would take {size:,} bytes; the limit is {limits.CONTENT_BYTES:,}"
+            report.error(Place(str(path)), message)
+    if report.failed:
+        raise PackError(report.findings)
+    return Pack(catalog, tables, tuple(report.findings))

@@ -1,0 +1,176 @@
+"""Joins a pack's documents and sheets into one tree."""
+
+import re
+
+from haversack_tools.pack import spellings
+from haversack_tools.pack.findings import Place, Report, closest, did_you_mean
+from haversack_tools.pack.forms import ENTRIES, ID, ITEMS, OWNER, PRICES, ROW_NAME, Form
+from haversack_tools.pack.headers import Header
+from haversack_tools.pack.nodes import Node
+from haversack_tools.pack.records import RecordReader
+from haversack_tools.pack.schema import SCHEMA_KEY, SECTIONS
+from haversack_tools.pack.sheet_files import Sheet
+
+_SECTION_REFERRED_TO = {
+    **dict.fromkeys(["item", "currency", "guaranteed_items"], "items"),
+    **dict.fromkeys(["table", "parents", "also"], "tables"),
+}
+
+
+class Assembly:
+    def __init__(self, place: Place, report: Report) -> None:
+        self._root = Node({section: Node({}, place) for section in SECTIONS}, place)
+        self._report = report
+        self._entries: list[tuple[Node, str, Node]] = []
+        self._prices: list[tuple[Node, Node]] = []
+        self._records: list[Node] = []
+        self._ids_by_row_name: dict[tuple[str, str], str] = {}
+
+    def add_document(self, document: Node) -> None:
+        if document.value is not None and not isinstance(document.value, dict):
+            self._lose(document.place, f"a file must be a mapping with the sections {', '.join(SECTIONS)}")
+        for name, section in document.members.items():
+            if name == SCHEMA_KEY or name.startswith("_"):
+                continue
+            if name not in SECTIONS:
+                hint = did_you_mean(name, SECTIONS) or f"; the sections are {', '.join(SECTIONS)}"
+                self._lose(section.place, f"unknown section {name!r}{hint}")
+            elif section.value is not None and not isinstance(section.value, dict):
+                self._lose(section.place, f"{name} must be a mapping from each id to its definition")
+            else:
+                for key, definition in section.members.items():
+                    self._define(name, key, definition)
+
+    def add_sheet(self, sheet: Sheet, header: Header) -> None:
+        form = header.form
+        for record in RecordReader(sheet, header, self._report):
+            self._records.append(record)
+            row_name = record.members.pop(ROW_NAME[0], None)
+            if not record.members and not row_name:
+                continue
+            if form not in (ENTRIES, PRICES):
+                self._add_definition(form, record, row_name)
+            elif owner := self._owner(sheet, header, record):
+                if form is PRICES:
+                    self._prices.append((owner, record))
+                else:
+                    self._add_entry(owner, record, only_materials=sheet.title.casefold() == "materials")
+
+    def finish(self) -> Node:
+        """Entries and prices come last, as any file may define their table or vendor."""
+        for record in self._records:
+            self._resolve_row_names(record)
+        for owner, part, entry in self._entries:
+            if entries := self._part_of("tables", owner, part, []):
+                entries.elements.append(entry)
+        for owner, offer in self._prices:
+            self._add_price(owner, offer)
+        return self._root
+
+    def _lose(self, place: Place, message: str) -> None:
+        self._report.error(place, message)
+        self._report.incomplete = True
+
+    def _define(self, section: str, key: str, definition: Node) -> None:
+        self._root.members[section].add(key, definition, self._report, section.removesuffix("s"))
+
+    def _add_definition(self, form: Form, record: Node, row_name: Node | None) -> None:
+        key = record.members.pop(ID[0], row_name)
+        if key is None:
+            self._lose(record.place, "this row has no id")
+            return
+        if row_name:
+            self._ids_by_row_name[form.name, _text(row_name)] = _text(key)
+        if form is ITEMS:
+            self._join_sides(record)
+        self._define(form.name, _text(key), record)
+
+    def _join_sides(self, item: Node) -> None:
+        width, height = (item.members.pop(side, None) for side in ("width", "height"))
+        if given := width or height:
+            if "size" in item.members:
+                self._report.error(given.place, "give size, or width and height, not both")
+            item.members["size"] = given.holding([side or given.holding(1) for side in (width, height)])
+
+    def _owner(self, sheet: Sheet, header: Header, record: Node) -> Node | None:
+        """The row's table or vendor. A sheet with no such column is named after it."""
+        column = "vendor" if header.form is PRICES else "table"
+        if OWNER in header.keys:
+            owner = record.members.pop(OWNER[0], None)
+            if owner is None:
+                self._report.error(record.place, f"this row names no {column}; fill it in on every row")
+            return owner
+        if sheet.title.casefold() in header.form.titles:
+            self._lose(sheet.place, f"add a {column} column, or name the sheet after its {column}")
+            return None
+        return Node(sheet.title, sheet.place)
+
+    def _add_entry(self, table: Node, entry: Node, *, only_materials: bool) -> None:
+        material = entry.members.pop("material", None)
+        if material and entry.members.setdefault("item", material) is not material:
+            self._report.error(material.place, "give item or material, not both")
+        self._entries.append((table, "materials" if material or only_materials else "entries", entry))
+
+    def _add_price(self, owner: Node, offer: Node) -> None:
+        item = offer.members.pop("item", None)
+        if item is None:
+            self._report.error(offer.place, "this row names no item")
+        elif offers := self._part_of("vendors", owner, "offers", {}):
+            vendor = self._root.members["vendors"].members[_text(owner)]
+            currency = offer.members.get("currency")
+            if currency and _text(vendor.members.setdefault("currency", currency)) == _text(currency):
+                del offer.members["currency"]
+            if resells := offer.members.pop("resells", None):
+                self._set_resells(vendor, resells)
+            offers.add(_text(item), offer, self._report, "price for")
+
+    def _set_resells(self, vendor: Node, resells: Node) -> None:
+        first = vendor.members.setdefault("resells", resells)
+        try:
+            if spellings.flag(_text(first)) != spellings.flag(_text(resells)):
+                self._report.error(resells.place, f"resells is the vendor's, and differs from {first.place}")
+        except spellings.Misspelt as misspelt:
+            self._report.error(resells.place, f"resells: {misspelt}")
+
+    def _part_of(
+        self, section: str, owner: Node, part: str, empty: list[Node] | dict[str, Node]
+    ) -> Node | None:
+        """A table's entries or a vendor's offers. None if the schema is going to refuse their type."""
+        definitions = self._root.members[section].members
+        name = self._ids_by_row_name.get((section, _text(owner)), _text(owner))
+        if name not in definitions:
+            self._warn_if_misspelt(section, name, owner.place)
+        definition = definitions.setdefault(name, owner.holding({}))
+        if definition.value is None:
+            definition.value = {}
+        found = definition.members.setdefault(part, owner.holding(empty))
+        if found.value is None:
+            found.value = empty
+        return found if type(found.value) is type(empty) else None
+
+    def _warn_if_misspelt(self, section: str, name: str, place: Place) -> None:
+        """A slip in the table column would otherwise start a new table without a word."""
+        stem = re.sub(r"\d+|_.$", "", name)
+        others = [
+            each
+            for each in self._root.members[section].members
+            if abs(len(each) - len(name)) <= 1 and re.sub(r"\d+|_.$", "", each) != stem
+        ]
+        if likely := closest(name, others, likeness=1 - 1.1 / max(len(name), 6)):
+            kind = section.removesuffix("s")
+            self._report.warn(place, f"this starts a new {kind} {name!r}; did you mean {likely!r}?")
+
+    def _resolve_row_names(self, record: Node) -> None:
+        """Unreal refers to a row by its name, even where the row has an id of its own, such as TableID."""
+        for key, member in record.members.items():
+            for node in member.elements or [member]:
+                if isinstance(node.value, str) and key in _SECTION_REFERRED_TO:
+                    section = _SECTION_REFERRED_TO[key]
+                    if node.value not in self._root.members[section].members:
+                        node.value = self._ids_by_row_name.get((section, node.value), node.value)
+                elif key in ("entries", "materials"):
+                    self._resolve_row_names(node)
+
+
+def _text(node: Node) -> str:
+    return node.value if isinstance(node.value, str) else node.spelling

@@ -1,0 +1,97 @@
+"""Errors and warnings about a pack, each with the place to look at."""
+
+import difflib
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+QUOTED_CHARACTERS = 60
+
+
+class Place(NamedTuple):
+    file: str
+    line: int = 0
+    column: int = 0
+    """In a sheet, counted from 1."""
+    tab: str = ""
+    """In a workbook."""
+
+    @property
+    def cell(self) -> str:
+        """As a spreadsheet names it: C7."""
+        letters, rest = "", self.column
+        while rest:
+            rest, digit = divmod(rest - 1, 26)
+            letters = chr(ord("A") + digit) + letters
+        return f"{letters}{self.line}"
+
+    def __str__(self) -> str:
+        if self.tab:
+            spot = self.cell if self.column else f"{self.line}:{self.line}"
+            return f"{self.file}:{self.tab}" + (f"!{spot}" if self.line else "")
+        if self.column:
+            return f"{self.file}:{self.line} (cell {self.cell})"
+        return f"{self.file}:{self.line}" if self.line else self.file
+
+
+class Finding(NamedTuple):
+    place: Place
+    severity: Literal["error", "warning"]
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.severity}: {self.message}"
+
+
+class PackError(Exception):
+    """The pack cannot be used. `findings` has every error, and the warnings found on the way."""
+
+    def __init__(self, findings: Iterable[Finding]) -> None:
+        self.findings = list(findings)
+        super().__init__("\n".join(map(str, self.findings)))
+
+
+class Unreadable(Exception):
+    """The rest of a file cannot be read."""
+
+    def __init__(self, place: Place, message: str) -> None:
+        super().__init__(message)
+        self.place = place
+
+
+@dataclass
+class Report:
+    _found: set[Finding] = field(default_factory=set)
+    incomplete: bool = False
+    """Some content could not be read, so a name that seems unknown may well be defined."""
+
+    def error(self, place: Place, message: str) -> None:
+        self._found.add(Finding(place, "error", message))
+
+    def warn(self, place: Place, message: str) -> None:
+        self._found.add(Finding(place, "warning", message))
+
+    @property
+    def failed(self) -> bool:
+        return any(finding.severity == "error" for finding in self._found)
+
+    @property
+    def findings(self) -> list[Finding]:
+        return sorted(self._found, key=lambda each: (each.place.file, each.place.tab, each))
+
+
+def closest(name: str, known: Iterable[str], likeness: float = 0.7) -> str | None:
+    by_folded = {each.casefold(): each for each in known}
+    matches = difflib.get_close_matches(name.casefold(), by_folded, n=1, cutoff=likeness)
+    return by_folded[matches[0]] if matches else None
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    """The end of a message, or nothing if no name comes close."""
+    match = closest(name, known)
+    return f"; did you mean {match!r}?" if match else ""
+
+
+def quoted(value: object) -> str:
+    text = repr(value)
+    return text if len(text) <= QUOTED_CHARACTERS else f"{text[:QUOTED_CHARACTERS]}..."

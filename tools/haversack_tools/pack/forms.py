@@ -1,0 +1,153 @@
+"""The five kinds of sheet, and which key of the pack format each column stands for."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from haversack_tools.pack.conform import squashed
+from haversack_tools.pack.schema import Schema, definition, option
+
+Keys = tuple[str, ...]
+
+ID = ("id",)
+ROW_NAME = ("row name",)
+"""An Unreal DataTable's key column."""
+OWNER = ("owner",)
+"""The table that an entry belongs to, or the vendor that a price does."""
+
+
+@dataclass(frozen=True)
+class Form:
+    name: str
+    columns: Mapping[str, Keys]
+    """By header, as the documentation writes it."""
+    fits: Callable[[set[str], bool], bool]
+    """Whether these keys can make such a sheet, and whether its title says that it is one."""
+    titles: tuple[str, ...] = ()
+    free_form: str = ""
+    """The mapping that a column such as attributes.damage goes into."""
+
+    @cached_property
+    def _by_squashed_header(self) -> dict[str, Keys]:
+        return {squashed(header): keys for header, keys in self.columns.items()}
+
+    def keys_for(self, header: str) -> Keys | None:
+        prefix, _, name = header.partition(".")
+        if name and self.free_form and squashed(prefix) == self.free_form:
+            return self.free_form, name.strip()
+        return self._by_squashed_header.get(squashed(unicodedata.normalize("NFKC", header)))
+
+    def is_named_by(self, title: str) -> bool:
+        return not set(self.titles).isdisjoint(snake_case(title).split("_"))
+
+
+def snake_case(header: str) -> str:
+    """drop_level, from Drop Level, DropLevel or DROP_LEVEL."""
+    parted = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", "_", header)
+    return re.sub(r"[\W_]+", "_", parted.casefold()).strip("_") or header
+
+
+def _columns(schema: Schema, within: Keys = ()) -> dict[str, Keys]:
+    """A column for each of a model's keys, and one such as pity.counter for each key inside those."""
+    columns: dict[str, Keys] = {}
+    for key, field in schema["properties"].items():
+        inner = option(field, "object")
+        if inner and "properties" in inner:
+            columns |= _columns(inner, (*within, key))
+        elif not inner and key != "retired":
+            columns[".".join((*within, key))] = (*within, key)
+    return columns
+
+
+def _also(**headers: str) -> dict[str, Keys]:
+    """Other headers for a key, parted by spaces. Those with capitals are Unreal's property names."""
+    return {header: (key,) for key, names in headers.items() for header in names.split()}
+
+
+ENTRY = Form(
+    "entry",
+    _columns(definition("Entry"))
+    | _also(
+        item="item_id ItemManifest CurrencyManifest",
+        weight="DropWeight",
+        chance="DropChance",
+        count="amount quantity StackRange",
+        level_offset="ItemLevelOffsetRange LevelOffsetRange",
+        min_level="MinSourceLevel",
+        max_level="MaxSourceLevel",
+        required_tags="RequiredContextTags",
+        forbidden_tags="ForbiddenContextTags",
+        table="subtable nested_table",
+    ),
+    fits=lambda keys, titled: False,  # It is met only inside a table's cell.
+    free_form="attributes",
+)
+ITEMS = Form(
+    "items",
+    _columns(definition("Item"))
+    | _also(
+        id="id item_id",
+        width="width",
+        height="height",
+        name="display_name item_name",
+        size="GridSize",
+        max_stack="stack_size MaxStackSize",
+        tags="ItemTags GameplayTags",
+        notify_on_pickup="bNotifyOnPickup",
+        equippable="bCanBeEquipped",
+    ),
+    fits=lambda keys, titled: "id" in keys,
+    titles=("items", "item"),
+    free_form="properties",
+)
+TABLES = Form(
+    "tables",
+    _columns(definition("Table"))
+    | _also(
+        id="id table TableID",
+        name="TableName",
+        parents="parent ParentTables",
+        rolls="BaseDropCountRange",
+        chance="BaseDropChance",
+        entries="ItemEntries",
+        materials="CurrencyEntries",
+    ),
+    fits=lambda keys, titled: (
+        "id" in keys and (titled or bool(keys & {"rolls", "parents", "also", "entries", "materials"}))
+    ),
+    titles=("tables",),
+)
+ENTRIES = Form(
+    "entries",
+    {**ENTRY.columns, **_also(owner="table TableID LootTable", material="material")},
+    fits=lambda keys, titled: bool(
+        keys & {"item", "material", "table"} and (titled or keys & {"owner", "weight", "chance", "count"})
+    ),
+    titles=("entries", "materials"),
+    free_form="attributes",
+)
+SOURCES = Form(
+    "sources",
+    _columns(definition("Source"))
+    | _also(
+        id="id source source_id",
+        table="LootTable",
+        tags="SourceContextTags",
+        quantity="QuantityMultiplier",
+        guaranteed="bGuaranteedDrop",
+        guaranteed_items="guaranteed_item GuaranteedItemManifest",
+    ),
+    fits=lambda keys, titled: "id" in keys and bool(keys & {"table", "guaranteed_items"}),
+    titles=("sources",),
+)
+PRICES = Form(
+    "prices",
+    _columns(definition("Offer"))
+    | _also(owner="vendor", item="item item_id ItemManifest", buy_price="price", resells="resells"),
+    fits=lambda keys, titled: "item" in keys and bool(keys & {"buy_price", "sell_price"}),
+    titles=("prices",),
+)
+# In order of preference, for a header that suits several equally.
+FORMS = (ITEMS, ENTRIES, TABLES, SOURCES, PRICES)

@@ -1,0 +1,113 @@
+"""Reads CSV and TSV files, and JSON arrays of rows, into sheets: rows of cells with no meaning yet."""
+
+import csv
+import io
+import itertools
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from haversack_tools.pack import spellings
+from haversack_tools.pack.findings import Place, Unreadable
+from haversack_tools.pack.headers import ROWS_SEARCHED, find_header
+from haversack_tools.pack.nodes import MOST_VALUES, Node
+from haversack_tools.pack.text_file import MOST_BYTES
+
+SEPARATORS = ",;\t|"
+MOST_COLUMNS = 1000
+UNSAVED_FORMULA = "#UNSAVED!"
+"""Stands in a cell whose formula was saved without its result."""
+
+csv.field_size_limit(MOST_BYTES)  # An Unreal export keeps all of a table's entries in one cell.
+
+
+@dataclass(frozen=True)
+class Sheet:
+    title: str
+    place: Place
+    rows: list[list[Node]]
+    """Empty rows are left out, and an empty cell holds ""."""
+    typed: bool = False
+    """Its text is known to be text, as in JSON, even where it looks like a number."""
+
+    def texts(self) -> list[list[str]]:
+        """The top rows, among which the header is."""
+        top = self.rows[: 2 * ROWS_SEARCHED]
+        return [[cell.value if isinstance(cell.value, str) else "?" for cell in row] for row in top]
+
+
+def trimmed(text: str) -> str:
+    """Without spaces around it, visible or not, or the apostrophe that keeps it from being a formula."""
+    text = text.strip().strip("\ufeff\u200b").strip()
+    return text[1:] if re.match(r"'[=+@-]", text) else text
+
+
+def check_size(cells: int, columns: int, place: Place) -> None:
+    if cells > MOST_VALUES or columns > MOST_COLUMNS:
+        raise Unreadable(
+            place, f"a sheet may have {MOST_VALUES:,} cells and {MOST_COLUMNS:,} columns at most"
+        )
+
+
+def settle_notation(rows: list[list[Node]], otherwise: spellings.Notation) -> None:
+    cells = [cell for row in rows for cell in row]
+    notation = spellings.notation_of((cell.value for cell in cells if isinstance(cell.value, str)), otherwise)
+    for cell in cells:
+        cell.notation = notation
+
+
+def read_delimited(text: str, path: Path) -> Sheet:
+    file = str(path)
+    if declared := re.match(r'"?sep=(.)"?[,;\t]*(?=\n)', text, re.IGNORECASE):
+        separator, text = declared[1], text[declared.end() :]
+    else:
+        separator = max(SEPARATORS, key=lambda candidate: _header_score(text, candidate, path))
+    rows, cells = [], 0
+    for line, row in _rows(text, separator, file):
+        cells += len(row)
+        check_size(cells, len(row), Place(file, line))
+        rows.append([Node(each, Place(file, line, column)) for column, each in enumerate(row, 1)])
+    # Where commas part the cells, a point is the decimal mark unless the numbers show otherwise.
+    settle_notation(rows, spellings.Notation(decimal="." if separator == "," else ""))
+    return Sheet(path.stem, Place(file), rows)
+
+
+def _rows(text: str, separator: str, file: str) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
+    line = 1
+    try:
+        for row in reader:
+            if any(cells := [trimmed(cell) for cell in row]):
+                yield line, cells
+            line = reader.line_num + 1
+    except csv.Error:
+        raise Unreadable(
+            Place(file, line),
+            'a quoted cell ends badly; write a " inside it as "", and put nothing after its last "',
+        ) from None
+
+
+def _header_score(text: str, separator: str, path: Path) -> float:
+    rows: list[list[str]] = []
+    try:
+        for _, row in itertools.islice(_rows(text, separator, str(path)), ROWS_SEARCHED):
+            rows.append(row[:MOST_COLUMNS])
+    except Unreadable:
+        pass  # The rows above the fault may still hold the header.
+    header = find_header(rows, path.stem)
+    return header.score if header else 0
+
+
+def from_json_rows(array: Node, path: Path) -> Sheet:
+    """An array of objects, such as a DataTable exported as JSON, whose key is Name."""
+    headers: dict[str, Node] = {}
+    for row in array.elements:
+        if not isinstance(row.value, dict):
+            raise Unreadable(row.place, "each row of a JSON array must be an object")
+        for key, member in row.value.items():
+            headers.setdefault(key, member.holding(key))
+    check_size(len(headers) * len(array.elements), len(headers), array.place)
+    keys = sorted(headers, key=lambda key: key != "Name")
+    rows = [[row.members.get(key) or row.holding("") for key in keys] for row in array.elements]
+    return Sheet(path.stem, Place(str(path)), [[headers[key] for key in keys], *rows], typed=True)

@@ -1,0 +1,126 @@
+"""Checks a tree against the services' models, and says where each fault was written.
+
+A faulty value is reported and taken out, and checking goes on, so one run finds every error.
+"""
+
+from collections.abc import Iterable
+from typing import TypeVar
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from haversack import limits
+from haversack_inventory.schema import Catalog
+from haversack_kit.schema import ContentModel, KeyPath, Problem
+from haversack_loot.schema import Tables
+from haversack_tools.pack.conform import conform
+from haversack_tools.pack.findings import Report, did_you_mean, quoted
+from haversack_tools.pack.nodes import Node
+from haversack_tools.pack.schema import json_schema
+
+Model = TypeVar("Model", bound=ContentModel)
+
+# Each suggestion searches every known name.
+MOST_SUGGESTIONS = 200
+
+_EXPECTED = {
+    **dict.fromkeys(["model_type", "dict_type"], "keys and values"),
+    **dict.fromkeys(["list_type", "tuple_type"], "a list"),
+    **dict.fromkeys(["int_type", "int_parsing", "int_from_float"], "a whole number"),
+    **dict.fromkeys(["float_type", "float_parsing", "finite_number"], "a number"),
+    **dict.fromkeys(["bool_type", "bool_parsing"], "true or false"),
+    "string_type": "text",
+}
+
+
+def validate(root: Node, report: Report) -> tuple[Catalog, Tables]:
+    """The models hold what was sound, which is the whole pack only if the report has no errors."""
+    names = {name: set(section.members) for name, section in root.members.items()}
+    conform(root, json_schema(), report)
+    catalog, tables = _sound_part(Catalog, root, report), _sound_part(Tables, root, report)
+    taken_out = {key for name, keys in names.items() for key in keys - root.members[name].members.keys()}
+
+    # A damaged item may have lost its stack limit, which must not make a roll seem too large.
+    damaged = {name for name, node in root.members["items"].members.items() if node.damaged}
+    max_stacks = {
+        name: limits.STACK_COUNT if name in damaged else item.max_stack
+        for name, item in catalog.items.items()
+    }
+    problems = [*catalog.problems(), *tables.problems(max_stacks)]
+    _report_problems([each for each in problems if each.unknown not in taken_out], root, report)
+    if not report.failed:
+        for warning in tables.warnings():
+            report.warn(root.follow(warning.path)[1].place, _about(warning.path, warning.message))
+    return catalog, tables
+
+
+def _sound_part(model: type[Model], root: Node, report: Report) -> Model:
+    while True:
+        try:
+            return model.model_validate({name: root.members[name].plain() for name in model.model_fields})
+        except ValidationError as invalid:
+            faults: dict[KeyPath, ErrorDetails] = {}
+            for error in invalid.errors():
+                faults.setdefault(root.follow(error["loc"])[0], error)
+        doomed = []
+        for path, error in faults.items():
+            node = root.follow(path)[1]
+            if not _echoes(node, error):
+                report.error(node.place, _about(path, _describe(error, path, node)))
+            doomed.append((root.follow(path[:-1])[1], node))
+        for parent, node in doomed:
+            parent.damaged = True
+            if isinstance(parent.value, dict):
+                parent.value = {key: each for key, each in parent.value.items() if each is not node}
+            else:
+                parent.value = [each for each in parent.elements if each is not node]
+
+
+def _echoes(node: Node, error: ErrorDetails) -> bool:
+    return _is_damaged(node) and error["type"] in ("missing", "value_error", "too_short")
+
+
+def _is_damaged(node: Node) -> bool:
+    return node.damaged or any(map(_is_damaged, [*node.members.values(), *node.elements]))
+
+
+def _describe(error: ErrorDetails, path: KeyPath, node: Node) -> str:
+    kind, given = error["type"], error["input"]
+    if kind == "missing":
+        return "expected two numbers" if isinstance(node.value, list) else f"{error['loc'][-1]} is missing"
+    if kind in _EXPECTED:
+        return f"expected {_EXPECTED[kind]}, not {quoted(given)}"
+    if kind == "value_error":
+        return error["msg"].removeprefix("Value error, ")
+    message = error["msg"].replace("Input should", "must", 1).replace(" after validation", "")
+    if kind == "literal_error":
+        choices = error["ctx"]["expected"].split("'")[1::2]
+        return f"{message}, not {quoted(given)}{did_you_mean(str(given), choices)}"
+    if kind == "less_than_equal" and error["ctx"]["le"] == 1 and given <= 100:
+        return f"must be from 0 to 1, not {given}; for a percentage write {given}%"
+    return message if isinstance(given, dict | list | tuple) else f"{message}, not {quoted(given)}"
+
+
+def _report_problems(problems: Iterable[Problem], root: Node, report: Report) -> None:
+    """Leaves out what may only follow from an error that has been reported."""
+    whole = not report.failed
+    for number, problem in enumerate(problems):
+        section, *_ = problem.path or ("",)
+        if not whole and _may_be_an_echo(problem, str(section), root, report):
+            continue
+        hint = did_you_mean(problem.unknown, problem.known) if number < MOST_SUGGESTIONS else ""
+        report.error(root.follow(problem.path)[1].place, _about(problem.path, problem.message + hint))
+
+
+def _may_be_an_echo(problem: Problem, section: str, root: Node, report: Report) -> bool:
+    if problem.unknown and report.incomplete:
+        return True
+    # What items and templates are checked against, slots and containers, lies inside the templates.
+    about_templates = section in ("items", "templates") and problem.path[-1] not in ("item", "vendor")
+    return about_templates and (report.incomplete or _is_damaged(root.members["templates"]))
+
+
+def _about(path: KeyPath, message: str) -> str:
+    """Names the keys that lead to a fault. The place says which element of a list it is."""
+    keys = ".".join(key for key in path if isinstance(key, str))
+    return f"{keys}: {message}" if keys else message

@@ -1,0 +1,115 @@
+# yaml-language-server: $schema=schema.json
+# A weight is a share of its table's total, not a percentage. `haversack odds` prints the real chances.
+sources:
+  skeleton: {table: skeleton_common, tags: [Enemy.Undead]}
+  skeleton_captain: {table: skeleton_common, tags: [Enemy.Undead, Enemy.Elite], quantity: 1.5, guaranteed: true}
+  barrow_king:
+    table: boss_hoard
+    level_override: 20
+    tags: [Enemy.Undead, Enemy.Boss]
+    guaranteed_items: [{item: crypt_key}, {item: moon_pearl, count: [20, 40], level: 1}]
+  crypt_chest: {table: chest, drop_mode: table_only}
+  altar: {drop_mode: guaranteed_only, guaranteed_items: [{item: wisp_jar}]}
+
+pools:
+  Era.Embers: {table: ember_rewards}
+  Era.Frost: {table: frost_rewards}
+
+tables:
+  # Only items of one level stack, so whatever should stack drops at a fixed level.
+  common_drops:
+    name: Common drops
+    entries:
+      - {item: health_potion, weight: 25, level: 1}
+      - {item: mana_potion, weight: 15, level: 1}
+      - {item: linen_strip, weight: 20, count: [1, 3], level: 1}
+      - {item: rye_loaf, weight: 10, level: 1, forbidden_tags: [Enemy.Undead]}
+
+  skeleton_common:
+    name: Skeleton
+    parents: [common_drops]
+    rolls: [1, 3]
+    chance: 0.8
+    entries:
+      - {item: bone_shard, weight: 100, count: [1, 4], level: 1}
+      - {item: rusty_sword, weight: 20, chance: 0.8, level_offset: [-2, 2], attributes: {durability: [20, 60]}}
+      - {item: wooden_shield, weight: 15, max_level: 15}
+      - {item: leather_cap, weight: 12}
+      - {item: grave_scythe, weight: 6, min_level: 5}
+      - {item: gold_ring, weight: 5, chance: 0.5, luck_factor: 1}
+      - {table: gems, weight: 10, required_tags: [Enemy.Elite]}
+      - {nothing: true, weight: 15, luck_factor: -0.5}
+    materials:
+      - {item: gold, weight: 100, count: [5, 25]}
+      - {item: grave_dust, weight: 25, count: [1, 2]}
+    also: [festival]
+
+  gems:
+    name: Gems
+    entries:
+      - {item: garnet, weight: 12, level: 1}
+      - {item: jade, weight: 7, level: 1}
+      - {item: star_opal, weight: 1, level: 1, luck_factor: 2}
+
+  festival:
+    name: Lantern festival
+    entries:
+      - {item: lantern_token, count: [1, 2], level: 1, required_tags: [Event.Lanterns]}
+
+  boss_hoard:
+    name: The Barrow King's hoard
+    rolls: [2, 3]
+    unique: true
+    entries:
+      - {item: chain_shirt, weight: 30}
+      - {item: yew_bow, weight: 25}
+      - {table: gems, weight: 25}
+      - item: greatsword
+        weight: 15
+        level_offset: [0, 3]
+        attributes:
+          damage: [38, 52]
+          critical_chance: [0.02, 0.08]
+          element: [{value: none, weight: 6}, {value: frost, weight: 3}, {value: ember, weight: 1}]
+          origin: barrow
+      - {item: barrow_crown, weight: 5, luck_factor: 0.5}
+    materials:
+      - {item: gold, weight: 3, count: [150, 300]}
+      - {item: ember_core, weight: 1}
+    material_rolls: 2
+
+  chest:
+    name: Crypt chest
+    parents: [common_drops]
+    rolls: [3, 5]
+    entries:
+      - {item: iron_ore, weight: 25, count: [2, 6], level: 1}
+      - {item: marsh_mint, weight: 15, count: [1, 4], level: 1}
+      - {item: red_cap, weight: 15, count: [1, 4], level: 1}
+      - {item: arrow, weight: 15, count: [10, 30], level: 1}
+      - {item: torch, weight: 10}
+      - {item: herb_pouch, weight: 4}
+      - {item: backpack, weight: 3}
+      - {table: gems, weight: 5}
+    materials:
+      - {item: gold, count: [20, 60]}
+
+  loot_box:
+    name: Moonlit coffer
+    entries:
+      - {item: dawnbringer, weight: 1, pity: {counter: legendary, starts_at: 40, step: 0.05, certain_at: 60}}
+      - {table: coffer_rares, weight: 9, pity: {counter: rare, certain_at: 10}}
+      - {item: health_potion, weight: 45, count: [2, 4], level: 1}
+      - {item: iron_ingot, weight: 45, count: [1, 3], level: 1}
+
+  coffer_rares:
+    name: Rare coffer prizes
+    entries: [{item: jade_ring}, {item: yew_bow}, {item: backpack}]
+
+  ember_rewards:
+    name: Age of Embers
+    entries: [{item: ember_core, weight: 1, level: 1}, {item: iron_ore, weight: 4, count: [3, 8], level: 1}]
+
+  frost_rewards:
+    name: Age of Frost
+    entries: [{item: frost_fragment, weight: 4, count: [2, 5], level: 1}, {item: star_opal, weight: 1, level: 1}]
