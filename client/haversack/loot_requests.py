@@ -50,10 +50,10 @@ class PickupOptions(TypedDict, total=False):
 
 
 def origin(options: RollOptions) -> pb.LootOrigin:
-    table, source, pool = options.get("table"), options.get("source"), options.get("pool")
-    if [table, source, pool].count(None) != 2:
+    named = {kind: name for kind in ("table", "source", "pool") if isinstance(name := options.get(kind), str)}
+    if len(named) != 1:
         raise InvalidRequest("give exactly one of table, source and pool")
-    return pb.LootOrigin(table=table, source=source, pool=pool)
+    return pb.LootOrigin(**named)
 
 
 def context(options: RollOptions) -> pb.LootContext:

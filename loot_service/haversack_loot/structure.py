@@ -30,3 +30,17 @@ def rolled_together(tables: Mapping[str, Table], name: str) -> Iterator[str]:
     yield name
     for other in tables[name].also:
         yield from rolled_together(tables, other)
+
+
+def reachable(tables: Mapping[str, Table], name: str) -> list[str]:
+    """The table and all that a roll of it could go on to roll, each once."""
+    found = {name: None}
+    waiting = [name]
+    while waiting:
+        current = waiting.pop()
+        nested = (entry.table for entry in all_entries(tables, current) if entry.table is not None)
+        for other in (*nested, *tables[current].also):
+            if other not in found:
+                found[other] = None
+                waiting.append(other)
+    return list(found)

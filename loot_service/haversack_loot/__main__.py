@@ -1,0 +1,49 @@
+"""Runs the loot service."""
+
+from haversack.aio.inventory import AsyncInventory
+from haversack.v1 import loot_pb2
+from haversack_kit import serving
+from haversack_kit.redis_link import RedisLink
+from haversack_kit.settings import load_settings
+from haversack_loot.content import Content
+from haversack_loot.courier import Courier
+from haversack_loot.dispenser import Dispenser
+from haversack_loot.roll_log import RollLog
+from haversack_loot.servicer import LootServicer
+from haversack_loot.settings import LootSettings
+from haversack_loot.storage import Storage, in_ms
+from haversack_loot.tickets import Tickets
+
+
+async def serve(settings: LootSettings) -> None:
+    storage = Storage(RedisLink(settings), settings.namespace)
+    receipt_ms = in_ms(settings.receipt_seconds)
+    tickets = Tickets(storage, receipt_ms)
+    rolls = RollLog(storage, receipt_ms=receipt_ms, answer_ms=in_ms(settings.drop_log_seconds))
+    async with AsyncInventory(
+        settings.inventory_address, timeout=settings.inventory_timeout_seconds
+    ) as inventory:
+        content = Content(storage, inventory)
+        courier = Courier(rolls, tickets, inventory)
+        dispenser = Dispenser(settings, content, tickets, rolls, courier)
+
+        async def sweep() -> None:
+            await courier.sweep(settings.sweep_seconds)
+
+        await serving.serve(
+            loot_pb2.DESCRIPTOR.services_by_name["LootService"],
+            LootServicer(content, dispenser, courier, rolls, inventory),
+            settings=settings,
+            port=settings.loot_port,
+            link=storage.link,
+            jobs=[content.follow_tables, content.follow_catalog, sweep],
+        )
+
+
+def main() -> None:
+    settings = load_settings(LootSettings)
+    serving.run(serve(settings), settings)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,152 @@
+"""The published tables, and what this service needs to know of the inventory service's catalog."""
+
+import asyncio
+import contextlib
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+
+from haversack.aio.inventory import AsyncInventory
+from haversack.errors import ContentNotFound, LimitExceeded, Unavailable
+from haversack.v1 import loot_pb2 as pb
+from haversack_kit.schema import parse_published, refuse_problems
+from haversack_kit.versions import Versions
+from haversack_loot.messages import Subject
+from haversack_loot.ruleset import Plan, Ruleset
+from haversack_loot.schema import Tables
+from haversack_loot.storage import Storage
+from haversack_loot.worst_case import Load, WorstCases
+
+CATALOG_POLL_SECONDS = 0.5
+EARLIER_EDITIONS_KEPT = 4
+
+
+class Published(Tables):
+    """The stored form of a version."""
+
+    min_catalog_version: int = 0
+
+
+@dataclass(frozen=True)
+class Stacks:
+    """The stack limits of one catalog version."""
+
+    version: int = 0
+    limits: Mapping[str, int] = field(default_factory=dict)
+    retired: Collection[str] = ()
+
+
+class Edition:
+    """One version of the tables, ready to roll."""
+
+    def __init__(self, number: int, text: str) -> None:
+        self.number = number
+        self.published = Published.model_validate_json(text)
+        self.ruleset = Ruleset(self.published)
+        self._worst: tuple[Stacks, WorstCases] | None = None
+
+    def worst_case(self, plan: Plan, draws: int, stacks: Stacks) -> Load:
+        if self._worst is None or self._worst[0] is not stacks:
+            self._worst = stacks, WorstCases(self.ruleset.tables, stacks.limits)
+        return self._worst[1].of_roll(plan.table, plan.context.quantity, plan.guaranteed_items) * draws
+
+
+def refuse_excess(load: Load) -> None:
+    if excess := load.excess():
+        raise LimitExceeded(f"this call {excess}")
+
+
+class Content:
+    def __init__(self, storage: Storage, inventory: AsyncInventory) -> None:
+        self._link = storage.link
+        self._inventory = inventory
+        self._versions = Versions(storage.link, storage.keys.tables, Edition)
+        self._earlier: dict[str, Edition] = {}
+        self._stacks_read_with: tuple[int, int] | None = None
+        self._reading_stacks = asyncio.Lock()
+        self.stacks = Stacks()
+        """As last seen."""
+
+    async def edition(self, number: int) -> Edition:
+        """Version 0 is the latest."""
+        if number == 0:
+            return (await self._versions.refresh()).compiled
+        if number == self._versions.latest.number:
+            return self._versions.latest.compiled
+        # By text and not by number, which after a restore may stand for other tables.
+        text = await self._versions.text(number)
+        edition = self._earlier.pop(text, None)
+        if edition is None or edition.number != number:
+            edition = await asyncio.to_thread(Edition, number, text)
+        self._earlier[text] = edition
+        if len(self._earlier) > EARLIER_EDITIONS_KEPT:
+            del self._earlier[next(iter(self._earlier))]
+        return edition
+
+    async def plan(self, subject: Subject, version: int = 0) -> tuple[Edition, Plan]:
+        if version == 0:
+            # A name that this replica lacks may have been published a moment ago.
+            with contextlib.suppress(ContentNotFound):
+                edition = self._versions.latest.compiled
+                return edition, edition.ruleset.plan(*subject)
+        edition = await self.edition(version)
+        return edition, edition.ruleset.plan(*subject)
+
+    async def current_stacks(self, including: Collection[str] = ()) -> Stacks:
+        """At least as new as the tables, since a pack's catalog is published before them."""
+        if self._stacks_are_behind(including):
+            async with self._reading_stacks:
+                if self._stacks_are_behind(including):
+                    await self._read_stacks()
+        return self.stacks
+
+    async def publish(self, request: pb.PublishTablesRequest) -> pb.PublishTablesResponse:
+        tables = await asyncio.to_thread(parse_published, Tables, request.tables_json)
+        async with self._reading_stacks:
+            stacks = await self._read_stacks()
+        if stacks.version < request.min_catalog_version:
+            raise ContentNotFound(
+                f"the tables need catalog version {request.min_catalog_version}, "
+                f"but the latest is {stacks.version}"
+            )
+        on_offer = {item: limit for item, limit in stacks.limits.items() if item not in stacks.retired}
+        await asyncio.to_thread(refuse_problems, tables.problems(on_offer))
+        published = Published(**dict(tables), min_catalog_version=request.min_catalog_version)
+        replaces = request.replaces_version if request.HasField("replaces_version") else None
+        version, changed = await self._versions.publish(
+            lambda _: published.model_dump_json(exclude_defaults=True), replaces
+        )
+        return pb.PublishTablesResponse(version=version, changed=changed)
+
+    async def follow_tables(self) -> None:
+        await self._versions.follow()
+
+    async def follow_catalog(self) -> None:
+        while True:
+            with contextlib.suppress(ContentNotFound, Unavailable):
+                # Asking for the next version is cheap for as long as there is none.
+                await self._inventory.get_catalog(self.stacks.version + 1)
+                async with self._reading_stacks:
+                    await self._read_stacks()
+            await asyncio.sleep(CATALOG_POLL_SECONDS)
+
+    def _stacks_are_behind(self, including: Collection[str]) -> bool:
+        return self._stacks_read_with != self._circumstances() or any(
+            item not in self.stacks.limits for item in including
+        )
+
+    def _circumstances(self) -> tuple[int, int]:
+        """When either changes, the catalog may have too: with a new pack, or with a restored Redis."""
+        return self._versions.latest.number, self._link.connections_made
+
+    async def _read_stacks(self) -> Stacks:
+        circumstances = self._circumstances()
+        catalog = await self._inventory.get_catalog()
+        stacks = Stacks(
+            catalog.version,
+            {name: item["max_stack"] for name, item in catalog.items.items()},
+            {name for name, item in catalog.items.items() if item["retired"]},
+        )
+        if stacks != self.stacks:  # Worst cases are cached for as long as this stays the same object.
+            self.stacks = stacks
+        self._stacks_read_with = circumstances
+        return self.stacks

@@ -1,0 +1,124 @@
+"""Delivers recorded rolls. Any number of couriers may work on one roll: it arrives once."""
+
+import asyncio
+import contextlib
+import logging
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+from haversack import errors
+from haversack.aio.inventory import AsyncInventory
+from haversack.v1 import loot_pb2 as pb
+from haversack.v1.inventory_pb2 import Outcome, Transaction
+from haversack_loot.roll_log import Busy, Delivery, RollLog, Stored, without_result
+from haversack_loot.storage import in_ms
+from haversack_loot.tickets import Tickets
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+# The once key must outlast the deadline, even if the two are judged by different Redis servers' clocks.
+CLOCK_MARGIN_SECONDS = 60
+
+_PAST_KNOWING = (errors.TooLate, errors.OwnerRecreated)
+_BAD_DESTINATION = (errors.ContainerNotFound, errors.WrongContainerKind, errors.InvalidPosition)
+_BAD_RECEIVER = (errors.OwnerNotFound, errors.StaleClaim)
+
+
+class Courier:
+    def __init__(self, rolls: RollLog, tickets: Tickets, inventory: AsyncInventory) -> None:
+        self._rolls = rolls
+        self._tickets = tickets
+        self._inventory = inventory
+
+    async def settle(self, stored: Stored) -> Stored:
+        """Delivers a pending roll and marks it. If the outcome is unknown it stays pending."""
+        if stored.delivery is None:
+            return stored
+        roll, answer = await self._deliver(stored.roll, stored.delivery)
+        if roll.kind == pb.ROLL_KIND_GRANT and roll.once_key and roll.status != pb.ROLL_STATUS_VOIDED:
+            await self._tickets.spend(roll.receiver, roll.kind, roll.once_key, stored.delivery.once_ms)
+        if roll.status == pb.ROLL_STATUS_IN_DOUBT:
+            facts = {"roll": roll.id, "owner": stored.owner, "cause": roll.refusal.message}
+            log.warning("a roll is in doubt", extra=facts)
+        return await self._rolls.mark(stored, roll, answer)
+
+    async def in_turn(self, player: str, attempt: Callable[[], Awaitable[T]]) -> T:
+        """Runs `attempt`, settling whichever of the player's rolls stands in its way."""
+        while True:
+            try:
+                return await attempt()
+            except Busy as busy:
+                await self._settle_by_id(player, busy.roll_id)
+
+    async def sweep(self, every_seconds: float) -> None:
+        """Finishes what a crashed or cut-off replica left pending, for as long as the service runs."""
+        while True:
+            with contextlib.suppress(errors.Unavailable):
+                while overdue := await self._rolls.overdue(in_ms(every_seconds)):
+                    if not any(await asyncio.gather(*(self._sweep_one(*each) for each in overdue))):
+                        break
+            await asyncio.sleep(every_seconds)
+
+    async def _sweep_one(self, owner: str, roll_id: str) -> bool:
+        try:
+            await self._settle_by_id(owner, roll_id)
+        except errors.Unavailable:
+            return False
+        except errors.HaversackError as error:
+            log.error("a roll stays pending", extra={"roll": roll_id, "owner": owner}, exc_info=error)
+            return False
+        return True
+
+    async def _settle_by_id(self, owner: str, roll_id: str) -> None:
+        stored = await self._rolls.read(owner, roll_id)
+        if stored and stored.delivery:
+            await self.settle(stored)
+        else:
+            await self._rolls.abandon(owner, roll_id)
+
+    async def _deliver(
+        self, pending: pb.RollRecord, delivery: Delivery
+    ) -> tuple[pb.RollRecord, Outcome | None]:
+        transaction = Transaction.FromString(delivery.transaction)
+        transaction.issued_at_ms = pending.recorded_at_ms
+        transaction.deadline_ms = pending.recorded_at_ms + delivery.window_ms
+        transaction.once_key_seconds = delivery.window_ms / 1000 + CLOCK_MARGIN_SECONDS
+        try:
+            answer = await self._inventory.submit(transaction)
+        except errors.AlreadyApplied:
+            answer = None
+        except errors.NewerFormat:
+            raise  # It says nothing about an earlier attempt, and a newer release will get through.
+        except errors.Refused as refusal:
+            return _refused(pending, refusal), None
+        return _with_status(pending, pb.ROLL_STATUS_DELIVERED), answer
+
+
+def _refused(pending: pb.RollRecord, refusal: errors.Refused) -> pb.RollRecord:
+    if _voids(pending, refusal):
+        roll = _with_status(without_result(pending), pb.ROLL_STATUS_VOIDED)
+    else:
+        roll = _with_status(pending, pb.ROLL_STATUS_IN_DOUBT)
+    roll.refusal.CopyFrom(refusal.to_refusal())
+    if roll.refusal.operation >= len(roll.cost):  # The caller knows of no other operations.
+        roll.refusal.ClearField("operation")
+    return roll
+
+
+def _voids(roll: pb.RollRecord, refusal: errors.Refused) -> bool:
+    """Only a refusal in which the result had no part may undo a roll, or a player could choose results."""
+    if isinstance(refusal, _PAST_KNOWING):
+        return False
+    headroom_guard = len(roll.cost)
+    at_a_guard = refusal.operation is not None and refusal.operation <= headroom_guard
+    nothing_was_rolled = roll.kind == pb.ROLL_KIND_SPAWN
+    return at_a_guard or nothing_was_rolled or isinstance(refusal, _BAD_RECEIVER + _BAD_DESTINATION)
+
+
+def _with_status(roll: pb.RollRecord, status: pb.RollStatus.ValueType) -> pb.RollRecord:
+    changed = pb.RollRecord()
+    changed.CopyFrom(roll)
+    changed.status = status
+    return changed

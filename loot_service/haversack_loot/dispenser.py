@@ -1,0 +1,155 @@
+"""Carries out a Drop, a Spawn or a Grant: admit the request, then record, deliver and mark each roll."""
+
+import asyncio
+import contextlib
+import secrets
+from collections.abc import Mapping
+from dataclasses import dataclass
+from weakref import WeakValueDictionary
+
+from haversack import errors, limits
+from haversack.v1 import loot_pb2 as pb
+from haversack_loot.content import Content, refuse_excess
+from haversack_loot.courier import Courier
+from haversack_loot.orders import Order
+from haversack_loot.roll_log import Delivery, RollLog, StalePity, Stored
+from haversack_loot.roller import new_seed
+from haversack_loot.settings import LootSettings
+from haversack_loot.shipments import Basis, Packer, load_of
+from haversack_loot.storage import in_ms
+from haversack_loot.tickets import Ticket, Tickets
+
+# An order goes on when its caller stops waiting, so that a party is not left half served; but not for ever.
+LONGEST_ORDER_SECONDS = 30
+SHORTEST_DROP_WINDOW_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Dispensed:
+    rolls: list[Stored]
+    replayed: bool
+
+
+class Dispenser:
+    def __init__(
+        self, settings: LootSettings, content: Content, tickets: Tickets, rolls: RollLog, courier: Courier
+    ) -> None:
+        self._settings = settings
+        self._content = content
+        self._tickets = tickets
+        self._rolls = rolls
+        self._courier = courier
+        self._running: set[asyncio.Task[Dispensed]] = set()
+        # Redis keeps a player's rolls in turn. Queueing here only spares it the attempts that would lose.
+        self._queues: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+    async def dispense(self, order: Order) -> Dispensed:
+        """Raises the refusal if none of the order's rolls was delivered."""
+        task = asyncio.create_task(self._dispense_in_time(order))
+        self._running.add(task)
+        task.add_done_callback(self._forget)
+        return await asyncio.shield(task)
+
+    def _forget(self, task: asyncio.Task[Dispensed]) -> None:
+        self._running.discard(task)
+        if not task.cancelled():
+            task.exception()  # Otherwise asyncio logs a refusal that nobody waited for.
+
+    async def _dispense_in_time(self, order: Order) -> Dispensed:
+        try:
+            async with asyncio.timeout(LONGEST_ORDER_SECONDS):
+                return await self._dispense(order)
+        except TimeoutError:
+            raise errors.Unavailable(f"the call was not done in {LONGEST_ORDER_SECONDS} seconds") from None
+
+    async def _dispense(self, order: Order) -> Dispensed:
+        while True:
+            ticket, basis = await self._admit(order)
+            rolls = await self._fulfil(
+                ticket, basis or await self._basis(ticket.order, ticket.tables_version)
+            )
+            statuses = {stored.roll.status for stored in rolls}
+            if pb.ROLL_STATUS_DELIVERED in statuses:
+                return Dispensed(rolls, replayed=basis is None)
+            if statuses == {pb.ROLL_STATUS_VOIDED}:
+                await self._tickets.release(ticket)
+                if ticket.order.request_id != order.request_id:
+                    continue  # That was another request's refusal, and the once key is free again.
+            raise errors.from_refusal(rolls[0].roll.refusal)
+
+    async def _admit(self, order: Order) -> tuple[Ticket, Basis | None]:
+        """The ticket that counts, with its basis if it is this call's own."""
+        try:
+            basis = await self._basis(order, version=0)
+            _refuse_oversized(order, basis)
+        except errors.Refused:
+            # The content may have changed since the first call, whose outcome stands.
+            if earlier := await self._tickets.find(order):
+                return earlier, None
+            raise
+        seed = new_seed() if order.seed is None else order.seed
+        fresh = Ticket(secrets.token_hex(12), order, seed, basis.tables_version)
+        ticket = await self._tickets.admit(fresh, self._log_ms(order))
+        return ticket, basis if ticket.id == fresh.id else None
+
+    async def _basis(self, order: Order, version: int) -> Basis:
+        if order.subject is None:
+            assert isinstance(order.request, pb.SpawnRequest)
+            named = [item.definition for item in order.request.items]
+            stacks = await self._content.current_stacks(including=named)
+            if unknown := [item for item in named if item not in stacks.limits]:
+                raise errors.ContentNotFound(f"there is no item {unknown[0]!r}")
+            return Basis(0, None, load_of(order.request.items, stacks.limits), stacks.limits)
+        edition, plan = await self._content.plan(order.subject, version)
+        stacks = await self._content.current_stacks()
+        worst_case = edition.worst_case(plan, order.draws, stacks)
+        return Basis(edition.number, (edition.ruleset, plan), worst_case, stacks.limits)
+
+    async def _fulfil(self, ticket: Ticket, basis: Basis) -> list[Stored]:
+        packer = Packer(ticket, basis)
+        rolls: list[Stored] = []
+        for index, share in enumerate(ticket.order.shares):
+            queue = self._queues.setdefault(share.player, asyncio.Lock()) if share.player else None
+            async with queue or contextlib.nullcontext():
+                recorded = await self._record(ticket, packer, index, sum(stored.stacks for stored in rolls))
+                rolls.append(await self._courier.settle(recorded))
+        return rolls
+
+    async def _record(self, ticket: Ticket, packer: Packer, index: int, first_spot: int) -> Stored:
+        """Starts from no pity, which is right for most tables. Redis answers a wrong guess with the truth."""
+        order = ticket.order
+        misses: Mapping[str, int] = {}
+
+        async def attempt() -> Stored:
+            shipment = packer.pack(index, misses, first_spot)
+            transaction = shipment.transaction.SerializeToString()
+            delivery = Delivery(transaction, self._window_ms(order), self._log_ms(order), order.once_ms)
+            return await self._rolls.record(shipment.roll, shipment.stacks, delivery, ticket.expires_at_ms)
+
+        while True:
+            try:
+                return await self._courier.in_turn(order.shares[index].player, attempt)
+            except StalePity as stale:
+                misses = stale.counters
+
+    def _log_ms(self, order: Order) -> int:
+        settings = self._settings
+        return in_ms(
+            settings.grant_log_seconds if order.kind == pb.ROLL_KIND_GRANT else settings.drop_log_seconds
+        )
+
+    def _window_ms(self, order: Order) -> int:
+        """A drop is not worth delivering once it would have despawned."""
+        if isinstance(order.request, pb.GrantRequest):
+            return in_ms(self._settings.grant_delivery_seconds)
+        longest = self._settings.drop_delivery_seconds
+        lifetime = order.request.terms.lifetime_seconds or longest
+        return in_ms(min(longest, max(lifetime, SHORTEST_DROP_WINDOW_SECONDS)))
+
+
+def _refuse_oversized(order: Order, basis: Basis) -> None:
+    refuse_excess(basis.worst_case)
+    if (stacks := basis.worst_case.stacks * len(order.shares)) > limits.ITEMS_IN_OWNER:
+        raise errors.LimitExceeded(
+            f"the party's rolls could make {stacks:,} stacks; a zone holds {limits.ITEMS_IN_OWNER:,}"
+        )

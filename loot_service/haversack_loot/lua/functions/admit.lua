@@ -1,0 +1,29 @@
+-- Decides which request a request id or a once key stands for: the first that came with it.
+--
+-- keys:    the receipt; with a once key, also its ticket and its spent mark
+-- args:    the ticket to store, or "" only to look; the receipt's lifetime; the once key's lifetime
+-- returns: {"ticket", the one that counts, its expiry}, {"spent"} or {"none"}
+local store = require("store")
+
+return function(keys, args)
+  local receipt, once, spent = keys[1], keys[2], keys[3]
+  local ticket, receipt_ms, once_ms = args[1], args[2], args[3]
+
+  for _, key in ipairs({ receipt, once }) do
+    local earlier = store.get(key)
+    if earlier then
+      return { "ticket", earlier, store.expiry_of(key) }
+    end
+  end
+  if spent and store.get(spent) then
+    return { "spent" }
+  end
+  if ticket == "" then
+    return { "none" }
+  end
+
+  if once then
+    store.put(once, ticket, once_ms)
+  end
+  return { "ticket", ticket, store.put(receipt, ticket, receipt_ms) }
+end

@@ -1,0 +1,24 @@
+-- Settles a pending roll, and moves the player's pity with it. Only the first mark counts.
+--
+-- keys:    a roll's
+-- args:    id, owner, the roll with its status, how long to keep it, the delivery's answer or "",
+--          how long to keep that, and then the counters afterwards, in pairs
+-- returns: the roll as stored
+local store = require("store")
+
+local FIRST_COUNTER = 7
+
+return function(keys, args)
+  local roll = store.roll(keys, args[1], args[2])
+  local body, keep_ms, answer, answer_ms = args[3], tonumber(args[4]), args[5], args[6]
+
+  if store.is_pending(roll) then
+    store.set_counters(roll.pity, args, FIRST_COUNTER)
+    if answer ~= "" then
+      store.put(roll.answer, answer, answer_ms)
+    end
+    store.close(roll, body, keep_ms)
+    store.end_turn(roll)
+  end
+  return store.read(roll)
+end

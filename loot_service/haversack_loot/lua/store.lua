@@ -1,0 +1,150 @@
+-- The only module that calls Redis. Redis does not roll back, so each function that uses it makes
+-- all its checks before its first write.
+local constants = require("constants")
+
+local TRIMMED_AT_ONCE = 100
+
+local store = {}
+
+local function whole(number)
+  return string.format("%.0f", number)
+end
+
+local function now_us()
+  local time = redis.call("TIME")
+  return time[1] * 1000000 + time[2]
+end
+
+function store.now_ms()
+  return math.floor(now_us() / 1000)
+end
+
+function store.get(key)
+  return redis.call("GET", key)
+end
+
+-- Returns when the value expires, in Unix milliseconds.
+function store.put(key, value, lifetime_ms)
+  redis.call("SET", key, value, "PX", lifetime_ms)
+  return store.expiry_of(key)
+end
+
+function store.expiry_of(key)
+  return redis.call("PEXPIRETIME", key)
+end
+
+function store.delete_if(key, value)
+  if redis.call("GET", key) == value then
+    redis.call("DEL", key)
+  end
+end
+
+function store.misses(pity_key, counter)
+  return redis.call("HGET", pity_key, counter) or "0"
+end
+
+function store.counters(pity_key)
+  return redis.call("HGETALL", pity_key)
+end
+
+function store.counter_count(pity_key)
+  return redis.call("HLEN", pity_key)
+end
+
+-- `args` holds counter, misses, counter, misses … from `first` on.
+function store.set_counters(pity_key, args, first)
+  for index = first, #args, 2 do
+    if args[index + 1] == "0" then
+      redis.call("HDEL", pity_key, args[index])
+    else
+      redis.call("HSET", pity_key, args[index], args[index + 1])
+    end
+  end
+end
+
+-- Names the keys of one roll, and its entry among the bucket's pending ones.
+function store.roll(keys, id, owner)
+  return {
+    id = id,
+    pending_entry = id .. ":" .. owner,
+    record = keys[1],
+    answer = keys[2],
+    turn = keys[3],
+    pity = keys[4],
+    log = keys[5],
+    expiries = keys[6],
+    pending = keys[7],
+  }
+end
+
+function store.is_pending(roll)
+  return redis.call("HEXISTS", roll.record, "delivery") == 1
+end
+
+-- Returns false for a roll that is not there.
+function store.read(roll)
+  local stored = redis.call("HMGET", roll.record, "format", "at_us", "roll", "stacks", "delivery")
+  stored[6] = redis.call("GET", roll.answer)
+  return stored[1] and stored
+end
+
+-- The log is ordered by its entries' text, which starts with the time.
+local function log_entry(roll)
+  return redis.call("HGET", roll.record, "at_us") .. ":" .. roll.id
+end
+
+function store.record(roll, body, stacks, delivery, takes_turn)
+  local at_us = now_us()
+  redis.call("HSET", roll.record, "format", constants.FORMAT, "at_us", whole(at_us))
+  redis.call("HSET", roll.record, "roll", body, "stacks", stacks, "delivery", delivery)
+  redis.call("ZADD", roll.pending, whole(at_us / 1000), roll.pending_entry)
+  redis.call("ZADD", roll.log, 0, log_entry(roll))
+  redis.call("ZADD", roll.expiries, "inf", log_entry(roll))
+  redis.call("PERSIST", roll.log)
+  redis.call("PERSIST", roll.expiries)
+  if takes_turn then
+    redis.call("SET", roll.turn, roll.id)
+  end
+end
+
+-- Records expire by themselves. This drops their entries, and lets the log go with its last record.
+local function trim_log(roll, now_ms)
+  local expired =
+    redis.call("ZRANGE", roll.expiries, 0, whole(now_ms - 1), "BYSCORE", "LIMIT", 0, TRIMMED_AT_ONCE)
+  if #expired > 0 then
+    redis.call("ZREM", roll.log, unpack(expired))
+    redis.call("ZREM", roll.expiries, unpack(expired))
+  end
+  local last_expiry = redis.call("ZRANGE", roll.expiries, -1, -1, "WITHSCORES")[2]
+  if last_expiry ~= "inf" then
+    redis.call("PEXPIREAT", roll.log, whole(tonumber(last_expiry)))
+    redis.call("PEXPIREAT", roll.expiries, whole(tonumber(last_expiry)))
+  end
+end
+
+function store.end_turn(roll)
+  redis.call("ZREM", roll.pending, roll.pending_entry)
+  store.delete_if(roll.turn, roll.id)
+end
+
+function store.close(roll, body, keep_ms)
+  local now_ms = store.now_ms()
+  local expires_at = whole(now_ms + keep_ms)
+  redis.call("HSET", roll.record, "roll", body)
+  redis.call("HDEL", roll.record, "delivery")
+  redis.call("ZADD", roll.expiries, expires_at, log_entry(roll))
+  redis.call("PEXPIREAT", roll.record, expires_at)
+  trim_log(roll, now_ms)
+end
+
+-- Moves each entry that it returns to the back, so that replicas share the work and none is starved.
+function store.take_overdue(pending_key, age_ms, most)
+  local now_ms = store.now_ms()
+  local overdue = redis.call("ZRANGE", pending_key, 0, whole(now_ms - age_ms), "BYSCORE", "LIMIT", 0, most)
+  for _, entry in ipairs(overdue) do
+    redis.call("ZADD", pending_key, whole(now_ms), entry)
+  end
+  return overdue
+end
+
+return store

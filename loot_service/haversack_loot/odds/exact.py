@@ -1,0 +1,100 @@
+"""Follows the roller's rules step by step, with probabilities in place of random numbers."""
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from functools import cache
+
+from haversack_loot.deck import Deck
+from haversack_loot.odds import yields
+from haversack_loot.odds.budget import Budget, TooLarge
+from haversack_loot.odds.figures import ItemOdds, Odds
+from haversack_loot.odds.pity_chain import PityChain
+from haversack_loot.odds.tallies import unique_tallies, yield_of
+from haversack_loot.odds.yields import ANYTHING, Counts, Yield
+from haversack_loot.ruleset import Plan, Ruleset
+from haversack_loot.schema import Entry
+from haversack_loot.structure import rolled_together
+
+ROUNDING = 1e-12
+
+
+class Calculator:
+    """`misses` are a player's pity counters. None asks for the long run."""
+
+    def __init__(self, ruleset: Ruleset, plan: Plan, misses: Mapping[str, int] | None) -> None:
+        self._ruleset = ruleset
+        self._plan = plan
+        self._context = plan.context
+        self._misses = misses
+        self._budget = Budget()
+        self._table = cache(self._work_out_table)
+
+    def odds(self) -> Odds:
+        plan, context = self._plan, self._context
+        parts = [Yield.of_item(reward.item, reward) for reward in plan.guaranteed_items]
+        if plan.table is not None:
+            self._require_separate_counters(plan.table)
+            parts.append(self._table(plan.table, context.quantity, context.guaranteed))
+        total = yields.all_of(parts)
+        items = {
+            item: ItemOdds(_tidy(total.chances[item]), mean) for item, mean in total.means.items() if mean > 0
+        }
+        return Odds.ranked(items, nothing=1 - _tidy(total.chances[ANYTHING]))
+
+    def _require_separate_counters(self, table: str) -> None:
+        """Tables that are rolled together count as independent, which a shared counter would spoil."""
+        counters = [
+            rule.counter
+            for name in rolled_together(self._ruleset.tables, table)
+            for _, rule in self._ruleset.entries(name, self._context).pitied
+        ]
+        if len(set(counters)) < len(counters):
+            raise TooLarge
+
+    def _work_out_table(self, name: str, quantity: float, guaranteed: bool) -> Yield:
+        table = self._ruleset.tables[name]
+        deck = self._ruleset.entries(name, self._context)
+        picks = yields.thinned(yields.scaled_range(table.rolls, quantity), 1 if guaranteed else table.chance)
+        if deck.pitied:
+            entries = self._with_pity(deck, picks)
+        elif table.unique and deck.entries and len(picks) > 2:  # A lone pick has nothing to differ from.
+            entries = self._without_replacement(deck, picks)
+        else:
+            entries = yields.repeated(self._one_pick(deck.entries), picks)
+        material = self._one_pick(self._ruleset.materials(name, self._context).entries)
+        materials = yields.repeated(material, yields.scaled_range(table.material_rolls))
+        others = [self._table(other, quantity, guaranteed) for other in table.also]
+        return yields.all_of([entries, materials, *others])
+
+    def _with_pity(self, deck: Deck, picks: Counts) -> Yield:
+        groups = [*([self._once_picked(entry)] for entry, _ in deck.pitied), [self._one_pick(deck.ordinary)]]
+        tallies = PityChain(deck, self._context, self._budget).tallies(picks, self._misses)
+        return yield_of(groups, tallies, self._budget, unique=False)
+
+    def _without_replacement(self, deck: Deck, picks: Counts) -> Yield:
+        by_weight = defaultdict(list)
+        for entry in deck.entries:
+            by_weight[self._context.weight_of(entry)].append(self._once_picked(entry))
+        groups = list(by_weight.values())
+        tallies = unique_tallies(list(by_weight), [len(group) for group in groups], picks, self._budget)
+        return yield_of(groups, tallies, self._budget, unique=True)
+
+    def _one_pick(self, entries: Sequence[Entry]) -> Yield:
+        weights = [self._context.weight_of(entry) for entry in entries]
+        total = math.fsum(weights)
+        return yields.one_of(
+            (weight / total, self._once_picked(entry)) for weight, entry in zip(weights, entries, strict=True)
+        )
+
+    def _once_picked(self, entry: Entry) -> Yield:
+        if entry.item is not None:
+            return Yield.of_item(entry.item, entry, entry.chance)
+        if entry.table is not None:
+            return yields.one_of([(entry.chance, self._table(entry.table, 1, False))])
+        return Yield()
+
+
+def _tidy(chance: float) -> float:
+    """A certainty that was summed from many parts is shown as exactly 1."""
+    return 1.0 if chance > 1 - ROUNDING else chance

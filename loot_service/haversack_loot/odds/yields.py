@@ -1,0 +1,100 @@
+"""What a random step gives, and the ways in which steps combine."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import accumulate
+from typing import Self
+
+from haversack_loot.schema import Reward
+
+ANYTHING = ""
+"""Stands for every item at once. No real id is empty."""
+
+Counts = Sequence[float]
+"""A random count, as the chance of 0, of 1, of 2 and so on."""
+
+
+@dataclass
+class Yield:
+    """For each item, the chance of at least one and the mean count."""
+
+    chances: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
+    means: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
+
+    @classmethod
+    def of_item(cls, item: str, reward: Reward, chance: float = 1) -> Self:
+        return cls(
+            defaultdict(float, {item: chance, ANYTHING: chance}),
+            defaultdict(float, {item: chance * sum(reward.count) / 2}),
+        )
+
+
+def either(first: float, second: float) -> float:
+    """The chance of at least one of two independent events, in a form that keeps tiny ones precise."""
+    return first + second * (1 - first)
+
+
+def one_of(alternatives: Iterable[tuple[float, Yield]]) -> Yield:
+    """Each happens with its own probability, and never two of them."""
+    mixed = Yield()
+    for probability, each in alternatives:
+        for item, chance in each.chances.items():
+            mixed.chances[item] += probability * chance
+        for item, mean in each.means.items():
+            mixed.means[item] += probability * mean
+    return mixed
+
+
+def all_of(independent: Iterable[Yield]) -> Yield:
+    joint = Yield()
+    for each in independent:
+        for item, chance in each.chances.items():
+            joint.chances[item] = either(joint.chances[item], chance)
+        for item, mean in each.means.items():
+            joint.means[item] += mean
+    return joint
+
+
+def repeated(step: Yield, times: Counts) -> Yield:
+    # For each k from the highest down, the chance that there are more than k steps.
+    chances_of_more = list(accumulate(reversed(times[1:])))
+
+    @cache
+    def at_least_once(chance: float) -> float:
+        # Sums, over k, the chance that step k + 1 takes place and is the first hit.
+        total, miss = 0.0, 1 - chance
+        for more in chances_of_more:
+            total = more + total * miss
+        return total * chance
+
+    mean_times = sum(chances_of_more)
+    return Yield(
+        defaultdict(float, {item: at_least_once(chance) for item, chance in step.chances.items()}),
+        defaultdict(float, {item: mean * mean_times for item, mean in step.means.items()}),
+    )
+
+
+def scaled_range(ends: tuple[int, int], multiplier: float = 1) -> Counts:
+    """A uniform count times a multiplier, where a fraction is the chance of one more."""
+    low, high = ends
+    counts = [0.0] * (int(high * multiplier) + 2)
+    for count in range(low, high + 1):
+        whole, fraction = divmod(count * multiplier, 1)
+        counts[int(whole)] += (1 - fraction) / (high - low + 1)
+        counts[int(whole) + 1] += fraction / (high - low + 1)
+    return counts if counts[-1] else counts[:-1]
+
+
+def thinned(counts: Counts, chance: float) -> Counts:
+    """How many are left when each survives with this chance."""
+    if chance == 1:
+        return counts
+    left = [counts[-1]]
+    for probability in reversed(counts[:-1]):
+        left = [
+            lost * (1 - chance) + kept * chance for lost, kept in zip([*left, 0], [0, *left], strict=True)
+        ]
+        left[0] += probability
+    return left

@@ -1,0 +1,170 @@
+"""Checks a Drop, a Spawn or a Grant, and brings the three into one form."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from haversack import limits
+from haversack.errors import InvalidRequest
+from haversack.v1 import loot_pb2 as pb
+from haversack.v1.operations_pb2 import DropTerms, Lot, NewItem
+from haversack_kit import attributes, checks
+from haversack_loot.messages import Subject, read_draws, read_subject
+
+Request = pb.DropRequest | pb.SpawnRequest | pb.GrantRequest
+
+# Beside its cost, a delivery has a guard and the operation that adds the loot.
+LOTS_IN_COST = limits.OPERATIONS_IN_TRANSACTION - 2
+
+
+class Share(NamedTuple):
+    """One roll of an order."""
+
+    player: str
+    terms: DropTerms | None = None
+
+
+@dataclass(frozen=True)
+class Order:
+    request: Request
+    kind: pb.RollKind.ValueType
+    receiver: str
+    shares: Sequence[Share]
+    subject: Subject | None = None
+    """None for a Spawn."""
+    seed: int | None = None
+    draws: int = 1
+    scatter: pb.Scatter | None = None
+    """None for a Grant."""
+    once_ms: int = 0
+
+    def __post_init__(self) -> None:
+        checks.identifier(self.request.request_id, "request_id")
+        checks.text(self.request.note, "note", limits.NOTE_CHARACTERS)
+        for field in ("player", "once_key"):
+            if value := getattr(self.request, field):
+                checks.identifier(value, field)
+
+    @property
+    def request_id(self) -> str:
+        return self.request.request_id
+
+    @property
+    def once_key(self) -> str:
+        return self.request.once_key
+
+
+def drop_order(request: pb.DropRequest) -> Order:
+    return Order(
+        request,
+        pb.ROLL_KIND_DROP,
+        checks.identifier(request.zone, "zone"),
+        _party_shares(request),
+        subject=read_subject(request.origin, request.context),
+        seed=request.seed if request.HasField("seed") else None,
+        scatter=_scatter(request.scatter),
+    )
+
+
+def spawn_order(request: pb.SpawnRequest) -> Order:
+    if not request.items:
+        raise InvalidRequest("items is required")
+    for index, item in enumerate(checks.at_most(request.items, "items", limits.STACKS_IN_ROLL)):
+        _check_new_item(item, f"items[{index}]")
+    return Order(
+        request,
+        pb.ROLL_KIND_SPAWN,
+        checks.identifier(request.zone, "zone"),
+        [Share(request.player, _terms(request.terms))],
+        scatter=_scatter(request.scatter),
+    )
+
+
+def grant_order(request: pb.GrantRequest) -> Order:
+    for index, lot in enumerate(checks.at_most(request.cost, "cost", LOTS_IN_COST)):
+        _check_price(lot, f"cost[{index}]")
+    checks.identifiers(request.containers, "containers", limits.CONTAINERS_IN_OWNER)
+    return Order(
+        request,
+        pb.ROLL_KIND_GRANT,
+        checks.identifier(request.owner, "owner"),
+        [Share(request.player or request.owner)],
+        subject=read_subject(request.origin, request.context),
+        seed=request.seed if request.HasField("seed") else None,
+        draws=read_draws(request.draws),
+        once_ms=checks.milliseconds(request.once_key_seconds, "once_key_seconds"),
+    )
+
+
+def order_from_bytes(kind: int, request: bytes) -> Order:
+    if kind == pb.ROLL_KIND_DROP:
+        return drop_order(pb.DropRequest.FromString(request))
+    if kind == pb.ROLL_KIND_SPAWN:
+        return spawn_order(pb.SpawnRequest.FromString(request))
+    return grant_order(pb.GrantRequest.FromString(request))
+
+
+def _party_shares(request: pb.DropRequest) -> list[Share]:
+    terms = _terms(request.terms)
+    party = checks.identifiers(request.party, "party", limits.RESERVED_FOR)
+    if request.sharing not in pb.Sharing.values():
+        raise InvalidRequest(f"sharing has no value {request.sharing}")
+    if party and terms.reserved_for:
+        raise InvalidRequest("give party or terms.reserved_for, not both")
+
+    def reserved_for(*players: str) -> DropTerms:
+        reserved = DropTerms(reserved_for=players)
+        reserved.MergeFrom(terms)
+        return reserved
+
+    if request.sharing != pb.SHARING_PERSONAL:
+        return [Share(request.player, reserved_for(*party))]
+    if not party:
+        raise InvalidRequest("personal rolls need a party")
+    return [Share(member, reserved_for(member)) for member in party]
+
+
+def _terms(terms: DropTerms) -> DropTerms:
+    checks.identifiers(terms.reserved_for, "terms.reserved_for", limits.RESERVED_FOR)
+    checks.milliseconds(terms.reserved_seconds, "terms.reserved_seconds")
+    checks.milliseconds(terms.lifetime_seconds, "terms.lifetime_seconds")
+    return terms
+
+
+def _scatter(scatter: pb.Scatter) -> pb.Scatter:
+    if not (scatter.HasField("origin") or scatter.candidates):
+        raise InvalidRequest("scatter needs an origin or candidates")
+    checks.point(scatter.origin, "scatter.origin")
+    candidates = checks.at_most(scatter.candidates, "scatter.candidates", limits.SCATTER_CANDIDATES)
+    for index, point in enumerate(candidates):
+        checks.point(point, f"scatter.candidates[{index}]")
+    checks.number(scatter.radius, "scatter.radius", limits.COORDINATE)
+    checks.number(scatter.spacing, "scatter.spacing", limits.COORDINATE)
+    if scatter.up not in pb.UpAxis.values():
+        raise InvalidRequest(f"scatter.up has no value {scatter.up}")
+    if scatter.container:
+        checks.identifier(scatter.container, "scatter.container")
+    return scatter
+
+
+def _check_new_item(item: NewItem, field: str) -> None:
+    checks.identifier(item.definition, f"{field}.definition")
+    if item.HasField("count"):
+        checks.count(item.count, f"{field}.count")
+    checks.integer(item.level, f"{field}.level", 0, limits.LEVEL)
+    checks.milliseconds(item.lifetime_seconds, f"{field}.lifetime_seconds")
+    attributes.encode(item.attributes, f"{field}.attributes")
+    if item.HasField("at"):
+        raise InvalidRequest(f"{field}.at must be absent: give the place as a candidate of the scatter")
+
+
+def _check_price(lot: Lot, field: str) -> None:
+    """A search without a count matches nothing in an empty wallet, and would make the draw free."""
+    selector = lot.WhichOneof("selector")
+    if selector is None or not (selector == "item" or lot.HasField("count")):
+        raise InvalidRequest(f"{field} must name one item, or give a count")
+    if lot.HasField("count"):
+        checks.count(lot.count, f"{field}.count")
+    if selector != "item":
+        checks.identifier(getattr(lot, selector), f"{field}.{selector}")
+    checks.identifiers(lot.containers, f"{field}.containers", limits.CONTAINERS_IN_OWNER)

@@ -1,0 +1,196 @@
+"""The record of every roll with effects, and the pity counters that move with it."""
+
+import asyncio
+import hashlib
+import re
+from collections.abc import Mapping
+from dataclasses import astuple, dataclass
+from itertools import chain
+from typing import Any
+
+import msgpack
+
+from haversack import limits
+from haversack.errors import InvalidRequest, LimitExceeded, RequestIdReused, Unavailable
+from haversack.v1 import loot_pb2 as pb
+from haversack.v1.inventory_pb2 import Outcome
+from haversack_loot.keys import BUCKETS
+from haversack_loot.storage import Storage, require_known_format
+
+ROLL_ID = re.compile(r"[0-9a-f]+(\.[0-9]+)?")
+PAGE_TOKEN = re.compile(rf"[0-9]+:{ROLL_ID.pattern}")
+PAGE_BYTES = 3 * 1024 * 1024
+READ_AT_ONCE = 50
+SWEPT_FROM_A_BUCKET = 16
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """All that is needed to finish a pending roll, by any replica."""
+
+    transaction: bytes
+    window_ms: int
+    """How long after the roll it may be delivered."""
+    keep_ms: int
+    """How long the log keeps the roll afterwards."""
+    once_ms: int
+    """How long a grant's once key is remembered. 0 means for ever."""
+
+
+@dataclass(frozen=True)
+class Stored:
+    owner: str
+    """Whose log has it."""
+    roll: pb.RollRecord
+    stacks: int
+    delivery: Delivery | None
+    """Present while it is pending."""
+    answer: Outcome | None
+
+    @property
+    def public(self) -> pb.RollRecord:
+        """What callers may see."""
+        return without_result(self.roll) if self.delivery else self.roll
+
+
+class Busy(Exception):
+    """The player has a pending roll, which must be settled first."""
+
+    def __init__(self, roll_id: str) -> None:
+        self.roll_id = roll_id
+
+
+class StalePity(Exception):
+    """The roll did not start from the player's counters, which are these."""
+
+    def __init__(self, counters: dict[str, int]) -> None:
+        self.counters = counters
+
+
+def without_result(roll: pb.RollRecord) -> pb.RollRecord:
+    hidden = pb.RollRecord()
+    hidden.CopyFrom(roll)
+    hidden.ClearField("seed")
+    hidden.ClearField("results")
+    hidden.ClearField("pity_after")
+    return hidden
+
+
+class RollLog:
+    def __init__(self, storage: Storage, *, receipt_ms: int, answer_ms: int) -> None:
+        self._link = storage.link
+        self._keys = storage.keys
+        self._lua = storage.lua
+        self._receipt_ms = receipt_ms
+        self._answer_ms = answer_ms
+
+    async def record(self, roll: pb.RollRecord, stacks: int, delivery: Delivery, until_ms: int) -> Stored:
+        """Stores the roll as pending, or returns what is stored under its id. Raises Busy or StalePity."""
+        owner = roll.player or roll.receiver
+        packed = roll.SerializeToString(), stacks, msgpack.packb(astuple(delivery))
+        checks = until_ms, int(bool(roll.player)), *_in_pairs(roll.pity_before)
+        match await self._call("record", owner, roll.id, *packed, *checks):
+            case [b"stored", fields]:
+                return _stored(owner, fields)
+            case [b"busy", pending]:
+                raise Busy(pending.decode())
+            case [b"stale", counters]:
+                raise StalePity(_counters(counters))
+        raise Unavailable("the request expired before its roll was recorded")
+
+    async def mark(self, pending: Stored, settled: pb.RollRecord, answer: Outcome | None) -> Stored:
+        """Returns the roll as it now stands, which is another's mark if that came first."""
+        assert pending.delivery
+        record = settled.SerializeToString(), pending.delivery.keep_ms
+        reply = answer.SerializeToString() if answer else b"", min(self._answer_ms, pending.delivery.keep_ms)
+        fields = await self._call(
+            "mark", pending.owner, settled.id, *record, *reply, *_in_pairs(settled.pity_after)
+        )
+        return _stored(pending.owner, fields) if fields else Stored(pending.owner, settled, 0, None, answer)
+
+    async def abandon(self, owner: str, roll_id: str) -> None:
+        await self._call("abandon", owner, roll_id)
+
+    async def read(self, owner: str, roll_id: str) -> Stored | None:
+        fields = await self._call("read", owner, roll_id) if ROLL_ID.fullmatch(roll_id) else None
+        return _stored(owner, fields) if fields else None
+
+    async def page(self, owner: str, size: int, token: str) -> tuple[list[pb.RollRecord], str]:
+        """Rolls older than the token, newest first, and the token that follows them."""
+        if token and not PAGE_TOKEN.fullmatch(token):
+            raise InvalidRequest("page_token is not one that ListRolls gave")
+        span = f"({token}" if token else "+", "-", "BYLEX", "REV", "LIMIT", 0, size + 1
+        found = [entry.decode() for entry in await self._link.call("ZRANGE", self._keys.log(owner), *span)]
+        entries = found[:size]
+        rolls: list[pb.RollRecord] = []
+        room = PAGE_BYTES
+        for start in range(0, len(entries), READ_AT_ONCE):
+            some = entries[start : start + READ_AT_ONCE]
+            records = await asyncio.gather(*(self.read(owner, entry.split(":")[1]) for entry in some))
+            for entry, stored in zip(some, records, strict=True):
+                if stored:
+                    room -= stored.roll.ByteSize()
+                    if room < 0 and rolls:
+                        return rolls, token
+                    rolls.append(stored.public)
+                token = entry
+        return rolls, token if len(found) > size else ""
+
+    async def overdue(self, age_ms: int) -> list[tuple[str, str]]:
+        """The owner and id of some rolls that have been pending, and not handed out, for this long."""
+        buckets = await asyncio.gather(
+            *(
+                self._lua.call("overdue", [self._keys.pending(bucket)], age_ms, SWEPT_FROM_A_BUCKET)
+                for bucket in range(BUCKETS)
+            )
+        )
+        entries = (entry.decode().split(":", 1) for entry in chain.from_iterable(buckets))
+        return [(owner, roll_id) for roll_id, owner in entries]
+
+    async def pity(self, player: str) -> dict[str, int]:
+        """Raises Busy while a pending roll may still move the counters."""
+        return _pity_reply(
+            await self._lua.call("get_pity", [self._keys.turn(player), self._keys.pity(player)])
+        )
+
+    async def set_pity(self, player: str, counters: Mapping[str, int], request_id: str) -> dict[str, int]:
+        keys = [self._keys.turn(player), self._keys.pity(player), self._keys.pity_receipt(player, request_id)]
+        fingerprint = hashlib.sha256(repr(sorted(counters.items())).encode()).digest()
+        reply = await self._lua.call("set_pity", keys, fingerprint, self._receipt_ms, *_in_pairs(counters))
+        return _pity_reply(reply)
+
+    async def _call(self, function: str, owner: str, roll_id: str, *args: bytes | str | int) -> Any:
+        return await self._lua.call(function, self._keys.roll(owner, roll_id), roll_id, owner, *args)
+
+
+def _pity_reply(reply: list[Any]) -> dict[str, int]:
+    match reply:
+        case [b"busy", pending]:
+            raise Busy(pending.decode())
+        case [b"reused"]:
+            raise RequestIdReused("the request id was used for another request")
+        case [b"too_many"]:
+            raise LimitExceeded(f"a player has at most {limits.PITY_COUNTERS:,} pity counters")
+    return _counters(reply[1])
+
+
+def _stored(owner: str, fields: list[Any]) -> Stored:
+    stored_format, at_us, body, stacks, delivery, answer = fields
+    require_known_format(int(stored_format))
+    roll = pb.RollRecord.FromString(body)
+    roll.recorded_at_ms = int(at_us) // 1000
+    return Stored(
+        owner,
+        roll,
+        int(stacks),
+        Delivery(*msgpack.unpackb(delivery)) if delivery else None,
+        Outcome.FromString(answer) if answer else None,
+    )
+
+
+def _in_pairs(counters: Mapping[str, int]) -> list[str | int]:
+    return [part for counter, misses in counters.items() for part in (counter, misses)]
+
+
+def _counters(pairs: list[bytes]) -> dict[str, int]:
+    return {counter.decode(): int(misses) for counter, misses in zip(pairs[::2], pairs[1::2], strict=True)}

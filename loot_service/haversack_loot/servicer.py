@@ -1,0 +1,142 @@
+"""One method for each call of loot.proto."""
+
+import asyncio
+
+from haversack import errors, limits
+from haversack.aio.inventory import AsyncInventory
+from haversack.v1 import loot_pb2 as pb
+from haversack.v1.state_pb2 import Item
+from haversack_kit import checks
+from haversack_kit.handlers import public_error
+from haversack_loot import messages, orders, pickups
+from haversack_loot.content import Content, refuse_excess
+from haversack_loot.courier import Courier
+from haversack_loot.dispenser import Dispensed, Dispenser
+from haversack_loot.odds import odds_of
+from haversack_loot.roll_log import RollLog
+from haversack_loot.roller import new_seed
+
+DEFAULT_PAGE_SIZE = 100
+
+
+class LootServicer:
+    def __init__(
+        self,
+        content: Content,
+        dispenser: Dispenser,
+        courier: Courier,
+        rolls: RollLog,
+        inventory: AsyncInventory,
+    ) -> None:
+        self._content = content
+        self._dispenser = dispenser
+        self._courier = courier
+        self._rolls = rolls
+        self._inventory = inventory
+        # Odds can take a second of CPU. One at a time leaves the rest of the service its share.
+        self._computing_odds = asyncio.Lock()
+
+    async def roll(self, request: pb.RollRequest) -> pb.RollResponse:
+        subject = messages.read_subject(request.origin, request.context)
+        draws, misses = messages.read_draws(request.draws), messages.read_counters(request.pity, "pity")
+        edition, plan = await self._content.plan(subject, request.tables_version)
+        refuse_excess(edition.worst_case(plan, draws, await self._content.current_stacks()))
+        seed = request.seed if request.HasField("seed") else new_seed()
+        results, after = messages.roll_results(edition.ruleset, plan, seed, misses, draws)
+        return pb.RollResponse(results=results, seed=seed, tables_version=edition.number, pity=after)
+
+    async def drop(self, request: pb.DropRequest) -> pb.DropResponse:
+        done = await self._dispenser.dispense(orders.drop_order(request))
+        rolls = [stored.roll for stored in done.rolls]
+        return pb.DropResponse(drops=_landed(done), rolls=rolls, replayed=done.replayed)
+
+    async def batch_drop(self, request: pb.BatchDropRequest) -> pb.BatchDropResponse:
+        async def answer(drop: pb.DropRequest) -> pb.BatchDropResult:
+            try:
+                return pb.BatchDropResult(drop=await self.drop(drop))
+            except Exception as error:
+                return pb.BatchDropResult(refusal=public_error(error, "BatchDrop").to_refusal())
+
+        drops = checks.at_most(request.drops, "drops", limits.TRANSACTIONS_IN_BATCH)
+        return pb.BatchDropResponse(results=await asyncio.gather(*map(answer, drops)))
+
+    async def spawn(self, request: pb.SpawnRequest) -> pb.SpawnResponse:
+        done = await self._dispenser.dispense(orders.spawn_order(request))
+        return pb.SpawnResponse(drops=_landed(done), roll=done.rolls[0].roll, replayed=done.replayed)
+
+    async def pickup(self, request: pb.PickupRequest) -> pb.PickupResponse:
+        return await pickups.pick_up(self._inventory, request)
+
+    async def batch_pickup(self, request: pb.BatchPickupRequest) -> pb.BatchPickupResponse:
+        each = checks.at_most(request.pickups, "pickups", limits.TRANSACTIONS_IN_BATCH)
+        return pb.BatchPickupResponse(results=await pickups.pick_up_each(self._inventory, each))
+
+    async def grant(self, request: pb.GrantRequest) -> pb.GrantResponse:
+        done = await self._dispenser.dispense(orders.grant_order(request))
+        (stored,) = done.rolls
+        return pb.GrantResponse(roll=stored.roll, outcome=stored.answer, replayed=done.replayed)
+
+    async def get_odds(self, request: pb.GetOddsRequest) -> pb.GetOddsResponse:
+        subject = messages.read_subject(request.origin, request.context)
+        misses = await self._pity_of(request.player) if request.player else None
+        edition, plan = await self._content.plan(subject, request.tables_version)
+        refuse_excess(edition.worst_case(plan, 1, await self._content.current_stacks()))
+        async with self._computing_odds:
+            odds = await asyncio.to_thread(odds_of, edition.ruleset, plan, misses)
+        response = messages.odds_response(edition.ruleset, plan, odds)
+        response.tables_version = edition.number
+        if misses is not None:
+            response.pity.update({name: misses.get(name, 0) for name in edition.ruleset.counters(plan)})
+        return response
+
+    async def list_rolls(self, request: pb.ListRollsRequest) -> pb.ListRollsResponse:
+        owner = checks.identifier(request.owner, "owner")
+        size = checks.integer(request.page_size, "page_size", 0, limits.PAGE_SIZE) or DEFAULT_PAGE_SIZE
+        if request.kind not in pb.RollKind.values():
+            raise errors.InvalidRequest(f"kind has no value {request.kind}")
+        token = checks.text(request.page_token, "page_token", limits.ID_CHARACTERS)
+        rolls, next_token = await self._rolls.page(owner, size, token)
+        wanted = [roll for roll in rolls if request.kind in (roll.kind, pb.ROLL_KIND_UNSPECIFIED)]
+        return pb.ListRollsResponse(rolls=wanted, next_page_token=next_token)
+
+    async def get_roll(self, request: pb.GetRollRequest) -> pb.GetRollResponse:
+        owner, roll_id = (
+            checks.identifier(request.owner, "owner"),
+            checks.identifier(request.roll_id, "roll_id"),
+        )
+        stored = await self._rolls.read(owner, roll_id)
+        if stored is None:
+            raise errors.RollNotFound(f"the log of {owner!r} has no roll {roll_id!r}")
+        return pb.GetRollResponse(roll=stored.public)
+
+    async def get_pity(self, request: pb.GetPityRequest) -> pb.GetPityResponse:
+        return pb.GetPityResponse(counters=await self._pity_of(request.player))
+
+    async def set_pity(self, request: pb.SetPityRequest) -> pb.SetPityResponse:
+        player = checks.identifier(request.player, "player")
+        request_id = checks.identifier(request.request_id, "request_id")
+        changes = messages.read_counters(request.counters, "counters")
+        counters = await self._courier.in_turn(
+            player, lambda: self._rolls.set_pity(player, changes, request_id)
+        )
+        return pb.SetPityResponse(counters=counters)
+
+    async def get_tables(self, request: pb.GetTablesRequest) -> pb.GetTablesResponse:
+        edition = await self._content.edition(request.version)
+        published = edition.published
+        return pb.GetTablesResponse(
+            version=edition.number,
+            tables_json=published.model_dump_json(exclude_defaults=True, exclude={"min_catalog_version"}),
+            min_catalog_version=published.min_catalog_version,
+        )
+
+    async def publish_tables(self, request: pb.PublishTablesRequest) -> pb.PublishTablesResponse:
+        return await self._content.publish(request)
+
+    async def _pity_of(self, player: str) -> dict[str, int]:
+        checks.identifier(player, "player")
+        return await self._courier.in_turn(player, lambda: self._rolls.pity(player))
+
+
+def _landed(done: Dispensed) -> list[Item]:
+    return [item for stored in done.rolls if stored.answer for item in stored.answer.delta.added]

@@ -1,0 +1,83 @@
+"""Ties a request id, and a once key, to the first request that came with it.
+
+A ticket holds that request with its seed and tables version, so whoever finds it can finish the job:
+a retry, or another call about the same death. It lies with the receiver, because two such calls may
+name different players.
+"""
+
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import msgpack
+
+from haversack.errors import AlreadyApplied, RequestIdReused
+from haversack_loot.orders import Order, order_from_bytes
+from haversack_loot.storage import FORMAT, Storage, require_known_format
+
+
+@dataclass(frozen=True)
+class Ticket:
+    id: str
+    order: Order
+    seed: int
+    tables_version: int
+    expires_at_ms: int = 0
+    as_stored: bytes = field(default=b"", repr=False)
+
+    def pack(self) -> bytes:
+        request = self.order.request.SerializeToString()
+        return bytes(
+            msgpack.packb([FORMAT, self.id, self.order.kind, request, self.seed, self.tables_version])
+        )
+
+    @classmethod
+    def unpack(cls, stored: bytes) -> Self:
+        stored_format, *fields = msgpack.unpackb(stored)
+        require_known_format(stored_format)
+        ticket_id, kind, request, seed, tables_version = fields
+        return cls(ticket_id, order_from_bytes(kind, request), seed, tables_version)
+
+
+class Tickets:
+    def __init__(self, storage: Storage, receipt_ms: int) -> None:
+        self._storage = storage
+        self._keys = storage.keys
+        self._receipt_ms = receipt_ms
+
+    async def admit(self, fresh: Ticket, log_ms: int) -> Ticket:
+        """The ticket that counts: an earlier one, or else `fresh`. None lasts longer than its rolls' log."""
+        lifetimes = min(self._receipt_ms, log_ms), min(fresh.order.once_ms or log_ms, log_ms)
+        ticket = await self._admit(fresh.order, fresh, lifetimes)
+        assert ticket
+        return ticket
+
+    async def find(self, order: Order) -> Ticket | None:
+        return await self._admit(order, None, ())
+
+    async def release(self, ticket: Ticket) -> None:
+        """Lets the once key of a refused request be used again."""
+        order = ticket.order
+        if order.once_key:
+            key = self._keys.once(order.receiver, order.kind, order.once_key)
+            await self._storage.lua.call("release", [key], ticket.as_stored)
+
+    async def spend(self, receiver: str, kind: int, once_key: str, lifetime_ms: int) -> None:
+        """Remembers a once key beyond its ticket. A lifetime of 0 is for ever."""
+        expiry: tuple[str | int, ...] = ("PX", lifetime_ms) if lifetime_ms else ()
+        await self._storage.link.call("SET", self._keys.spent(receiver, kind, once_key), 1, "NX", *expiry)
+
+    async def _admit(self, order: Order, fresh: Ticket | None, lifetimes: tuple[int, ...]) -> Ticket | None:
+        keys = [self._keys.receipt(order.receiver, order.request_id)]
+        if order.once_key:
+            scope = order.receiver, order.kind, order.once_key
+            keys += [self._keys.once(*scope), self._keys.spent(*scope)]
+        offered = fresh.pack() if fresh else b""
+        match await self._storage.lua.call("admit", keys, offered, *lifetimes):
+            case [b"ticket", stored, expires_at_ms]:
+                ticket = fresh if fresh and stored == offered else Ticket.unpack(stored)
+                if ticket.order.request_id == order.request_id and ticket.order.request != order.request:
+                    raise RequestIdReused(f"request id {order.request_id!r} was used for another request")
+                return replace(ticket, expires_at_ms=expires_at_ms, as_stored=stored)
+            case [b"spent"]:
+                raise AlreadyApplied(f"once key {order.once_key!r} has been used for {order.receiver!r}")
+        return None

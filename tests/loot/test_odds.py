@@ -1,0 +1,186 @@
+import math
+import random
+from itertools import permutations
+
+import pytest
+
+from haversack_loot.odds import Sample
+from tests.loot.rules import Rules, weighted
+
+WISH = {
+    "item": "five",
+    "weight": 0.6,
+    "pity": {"counter": "5", "starts_at": 74, "step": 0.06, "certain_at": 90},
+}
+FOUR_STAR = {"item": "four", "weight": 5.1, "pity": {"counter": "4", "certain_at": 10}}
+
+
+def test_weights_are_shares_of_their_sum():
+    odds = Rules({"entries": weighted(bone=100, sword=20, ring=5)}).odds()
+    assert [(item, round(each.chance, 12)) for item, each in odds.items.items()] == [
+        ("bone", 0.8),
+        ("sword", 0.16),
+        ("ring", 0.04),
+    ]
+    assert odds.nothing == 0
+
+
+def test_the_desert_pyramid_chest_has_the_odds_that_minecrafts_wiki_gives():
+    treasure = [
+        {"item": "bone", "weight": 25, "count": [4, 6]},
+        {"item": "spider_eye", "weight": 25, "count": [1, 3]},
+        {"item": "saddle", "weight": 20},
+        {"item": "gold_ingot", "weight": 15, "count": [2, 7]},
+        {"item": "all_the_rest", "weight": 132},
+        {"nothing": True, "weight": 15},
+    ]
+    debris = [{"item": item, "count": [1, 8]} for item in ("bone", "gunpowder", "flesh", "string", "sand")]
+    odds = Rules(
+        {"rolls": [2, 4], "entries": treasure, "also": ["debris"]}, debris={"rolls": 4, "entries": debris}
+    ).odds()
+    published = {
+        "bone": (70.8, 5.216),
+        "sand": (59.0, 3.6),
+        "spider_eye": (28.7, 0.647),
+        "saddle": (23.5, 0.259),
+        "gold_ingot": (18.0, 0.873),
+    }
+    for item, figures in published.items():
+        assert (round(odds.of(item).chance * 100, 1), round(odds.of(item).mean, 3)) == figures
+
+
+@pytest.mark.parametrize("others", [weighted(three=99.4), [FOUR_STAR, *weighted(three=94.3)]])
+def test_the_well_known_wish_banner_gives_1_605_percent_in_the_long_run(others):
+    assert round(Rules({"entries": [WISH, *others]}).chances()["five"] * 100, 3) == 1.605
+
+
+def test_a_ten_pull_with_two_counters_is_exact():
+    rules = Rules({"rolls": 10, "entries": [WISH, FOUR_STAR, *weighted(three=94.3)]})
+    assert rules.odds().of("five").mean == pytest.approx(0.16052, abs=1e-5)
+    assert rules.chances({"5": 80})["five"] == 1
+    assert rules.chances({})["five"] == pytest.approx(1 - 0.994**10)
+
+
+def test_nothing_counts_both_phases_of_chance():
+    odds = Rules({"rolls": 2, "chance": 0.5, "entries": [{"item": "a", "chance": 0.5}]}).odds()
+    assert (odds.nothing, *odds.of("a")) == pytest.approx((0.75**2, 1 - 0.75**2, 0.5))
+
+
+def test_a_tiny_chance_keeps_its_digits():
+    chances = Rules({"rolls": 3, "entries": weighted(junk=10**9, grail=1e-9)}).chances()
+    assert chances["grail"] == pytest.approx(3e-18, rel=1e-9, abs=0)
+
+
+@pytest.mark.parametrize("picks", [2, 3, 4, 5])
+def test_a_unique_table_agrees_with_listing_every_order(picks):
+    entries = [("a", 5, 0.5), ("a", 2, 0.25), ("b", 2, 1), ("a", 2, 0.75), ("c", 1, 1)]
+    expected = dict.fromkeys("abc", 0)
+    for order in permutations(entries, picks):
+        likelihood, left = 1, 12
+        for _, weight, _ in order:
+            likelihood, left = likelihood * weight / left, left - weight
+        for item in expected:
+            expected[item] += likelihood * (1 - math.prod(1 - c for name, _, c in order if name == item))
+    table = [{"item": item, "weight": weight, "chance": chance} for item, weight, chance in entries]
+    assert Rules({"unique": True, "rolls": picks, "entries": table}).chances() == pytest.approx(expected)
+
+
+def test_a_table_17_deep_is_exact_although_it_has_131072_paths():
+    tables = {
+        f"t{depth}": {"entries": [{"table": f"t{depth + 1}"}] * 2 + [{"nothing": True}]}
+        for depth in range(17)
+    }
+    rules = Rules(**tables, t17={"entries": weighted(grail=1)})
+    assert rules.chances(origin=("table", "t0")) == pytest.approx({"grail": (2 / 3) ** 17})
+
+
+def test_a_table_of_10000_entries_is_exact():
+    rules = Rules({"rolls": 2, "entries": [{"item": f"i{n}", "weight": n} for n in range(1, 10_001)]})
+    chances = rules.chances()
+    assert len(chances) == 10_000
+    assert chances["i10000"] == pytest.approx(1 - (1 - 10_000 / 50_005_000) ** 2)
+
+
+def test_a_table_too_large_for_an_exact_answer_is_labelled_as_an_estimate():
+    entries = [{"item": f"i{n}", "weight": 1000 + n} for n in range(400)]
+    odds = Rules({"unique": True, "rolls": 40, "entries": entries}).odds()
+    assert odds.estimated_from >= 1000
+    assert sum(each.mean for each in odds.items.values()) == pytest.approx(40)
+    assert odds.of("i200").chance == pytest.approx(0.1, abs=0.03)
+
+
+def test_tables_rolled_together_on_one_counter_are_estimated():
+    table = {
+        "entries": [{"item": "a", "weight": 1e-9, "pity": {"counter": "c", "certain_at": 4}}, {"item": "b"}]
+    }
+    rules = Rules(table | {"also": ["again"]}, again=table)
+    assert rules.odds().estimated_from
+    assert rules.odds().of("a").chance == pytest.approx(0.5, abs=0.001)
+    assert (rules.odds({"c": 1}).of("a").chance, rules.odds({"c": 2}).of("a").chance) == (0, 1)
+
+
+def generated_table(rng, *, below, counters=()):
+    def entry():
+        common = {"weight": rng.choice([0, 1, 1, 2, 5.5]), "chance": rng.choice([1, 1, 0.6])}
+        common |= rng.choice(
+            [{}, {}, {"luck_factor": rng.uniform(-1, 2)}, {"min_level": 5}, {"forbidden_tags": ["T"]}]
+        )
+        kinds = [{"item": rng.choice("abcde"), "count": [1, rng.randint(1, 4)]}] * 4 + [{"nothing": True}]
+        return common | rng.choice(kinds + [{"table": name} for name in below])
+
+    entries = [entry() for _ in range(rng.randint(2, 6))]
+    for counter in counters:
+        pity = {"counter": counter, "starts_at": 2, "step": 0.15, "certain_at": rng.randint(3, 8)}
+        entries.append(entry() | {"weight": 0.3, "chance": 1, "pity": pity})
+    return {
+        "rolls": sorted([rng.randint(0, 2), rng.randint(1, 3)]),
+        "chance": rng.choice([1, 0.7]),
+        "unique": not counters and rng.random() < 0.5,
+        "entries": entries,
+        "materials": [{"item": rng.choice("am"), "chance": 0.4}] * rng.randint(0, 2),
+        "material_rolls": [0, 2],
+    }
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_the_roller_agrees_with_the_odds_on_generated_tables(seed):
+    rng, draws = random.Random(seed), 4000
+    main = generated_table(rng, below=["middle", "leaf"], counters="xy"[: rng.randint(0, 2)])
+    rules = Rules(
+        main
+        | {
+            "parents": rng.sample(["leaf"], rng.randint(0, 1)),
+            "also": rng.sample(["beside"], rng.randint(0, 1)),
+        },
+        beside=generated_table(rng, below=["leaf"], counters="z"[: rng.randint(0, 1)]),
+        middle=generated_table(rng, below=["leaf"]),
+        leaf=generated_table(rng, below=[]),
+    )
+    context = {
+        "level": rng.choice([1, 9]),
+        "tags": rng.choice([(), ("t.u",)]),
+        "quantity": rng.choice([1, 0.6, 1.5]),
+        "luck": rng.choice([0, 1.5, -0.7]),
+        "guaranteed": rng.random() < 0.3,
+    }
+    misses = rng.choice([None, {"x": 2, "y": 4, "z": 1}])
+    roller, sample, squares = rules.roller(seed, **context), Sample(), dict.fromkeys("abcdem", 0)
+    for _ in range(draws):
+        roller.misses |= misses or {}
+        draw = roller.draw()
+        for item in sample.add(draw):
+            squares[item] += (
+                sum(each.amount for each in draw.items + draw.materials if each.item == item) ** 2
+            )
+
+    exact, seen = rules.odds(misses, **context), sample.odds()
+
+    def close_to(expected, variance):
+        return pytest.approx(expected, abs=4.5 * math.sqrt(max(0, variance) / draws) + 2 / draws)
+
+    assert not exact.estimated_from
+    assert seen.nothing == close_to(exact.nothing, exact.nothing * (1 - exact.nothing))
+    for item, square in squares.items():
+        chance, mean = exact.of(item)
+        assert seen.of(item).chance == close_to(chance, chance * (1 - chance))
+        assert seen.of(item).mean == close_to(mean, square / draws - seen.of(item).mean ** 2)
