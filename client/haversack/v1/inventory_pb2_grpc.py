@@ -124,7 +124,7 @@ class InventoryServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def BatchApply(self, request, context):
-        """Runs independent transactions and answers each. Those that share an owner run in the order given.
+        """Runs independent transactions, in no promised order, and answers each.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -1,0 +1,76 @@
+"""One version of the catalog, ready to hand Lua the parts that a call needs. Lua reads no global key."""
+
+from collections.abc import Iterable, Mapping, Set
+
+import msgpack
+
+from haversack_inventory import schema
+from haversack_inventory.encode import content
+from haversack_inventory.encode.fields import Table
+from haversack_kit.schema import parse_published, refuse_problems
+from haversack_kit.versions import Version
+
+WantedPrices = tuple[str, Set[str]]
+"""A vendor's price list, and the definitions to look up in it."""
+
+
+class Catalog:
+    def __init__(self, version: int, text: str) -> None:
+        self.version = version
+        self.source = schema.Catalog.model_validate_json(text)
+        self._rules = {name: content.item_rules(name, item) for name, item in self.source.items.items()}
+        self._templates = {name: content.template(each) for name, each in self.source.templates.items()}
+        self._recipes = {name: content.recipe(each) for name, each in self.source.recipes.items()}
+        self.bare = self._pack(())
+        """The content for a call that creates nothing."""
+
+    def knows(self, definitions: Set[str], recipes: Set[str]) -> bool:
+        return definitions <= self._rules.keys() and recipes <= self._recipes.keys()
+
+    def for_transaction(self, definitions: Set[str], recipes: Set[str], prices: WantedPrices | None) -> bytes:
+        if not (definitions or recipes or prices):
+            return self.bare
+        needed = set(definitions)
+        found = {name: self._recipes[name] for name in recipes if name in self._recipes}
+        needed.update(output["definition"] for recipe in found.values() for output in recipe["outputs"])
+        vendor = self._price_list(*prices) if prices else None
+        for definition, offer in vendor["offers"].items() if vendor else ():
+            needed.update((definition, offer["currency"]) if offer else ())
+        return self._pack(needed, recipes=found, vendor=vendor)
+
+    def for_creation(self, template: str) -> bytes:
+        found = self._templates.get(template)
+        return self._pack([start["definition"] for start in found["items"]] if found else (), template=found)
+
+    def for_refit(self, template: str, definitions: Iterable[str]) -> bytes:
+        return self._pack(definitions, template=self._templates.get(template))
+
+    def _price_list(self, name: str, definitions: Set[str]) -> Table:
+        vendor = self.source.vendors.get(name)
+        offers = {
+            definition: content.offer(vendor, vendor.offers[definition])
+            if vendor and definition in vendor.offers
+            else False
+            for definition in definitions
+        }
+        return {"id": name, "resells": bool(vendor and vendor.resells), "offers": offers}
+
+    def _pack(self, definitions: Iterable[str], **parts: Mapping[str, object] | None) -> bytes:
+        rules = {definition: self._rules.get(definition, False) for definition in definitions}
+        packed: bytes = msgpack.packb({"version": self.version, "rules": rules, "recipes": {}, **parts})
+        return packed
+
+
+def next_version_text(published_json: str, latest: Version[Catalog]) -> str:
+    """Checks a published catalog and normalises it. Definitions that it leaves out are kept as retired."""
+    catalog = parse_published(schema.Catalog, published_json)
+    refuse_problems(catalog.problems())
+    named = {
+        name: item.model_copy(update={"name": item.name or name}) for name, item in catalog.items.items()
+    }
+    retired = {
+        name: item.model_copy(update={"retired": True})
+        for name, item in sorted(latest.compiled.source.items.items())
+        if name not in named
+    }
+    return catalog.model_copy(update={"items": named | retired}).model_dump_json()

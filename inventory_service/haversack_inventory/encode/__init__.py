@@ -1,0 +1,1 @@
+"""Checks requests and content, and turns them into the plain tables that Lua reads."""

@@ -1,0 +1,226 @@
+"""One method for each operation. What it returns is the `op` of its namesake in lua/ops/."""
+
+from collections.abc import Sequence
+
+from haversack import limits
+from haversack.errors import InvalidRequest, LimitExceeded, Refused
+from haversack.v1 import operations_pb2 as pb
+from haversack_inventory.encode import configure, fields
+from haversack_inventory.encode.fields import Table, destination, optional_id, table
+from haversack_kit import attributes, checks
+
+EVENT_PREFIX = "Event.Inventory."
+EVENTS = ("EquipItemActor", "UnequipItem", "DropItem", "EquipNext", "EquipPrevious")
+
+_AUTHORITIES = {pb.AUTHORITY_UNSPECIFIED: None, pb.AUTHORITY_AGREED: "agreed", pb.AUTHORITY_SERVER: "server"}
+
+
+class OperationEncoder:
+    """Encodes the operations of one transaction, and notes the content that Lua will need for them."""
+
+    def __init__(self, *, has_counterparty: bool) -> None:
+        self.definitions: set[str] = set()
+        self.recipes: set[str] = set()
+        self._has_counterparty = has_counterparty
+        self._index = 0
+        self._lots = 0
+        self._new_items = 0
+
+    def encode(self, operations: Sequence[pb.Operation]) -> list[Table]:
+        encoded = []
+        for self._index, operation in enumerate(operations):
+            kind = operation.WhichOneof("kind")
+            try:
+                if kind is None:
+                    raise InvalidRequest(
+                        "the operation is empty, or of a kind that this release does not know"
+                    )
+                encoded.append({"kind": kind, **getattr(self, kind)(getattr(operation, kind))})
+            except Refused as refusal:
+                refusal.operation = self._index
+                raise
+        return encoded
+
+    def _own(self, ref: pb.ItemRef, field: str) -> Table:
+        return fields.item_ref(ref, field, self._index)
+
+    def _lot_list(self, lots: Sequence[pb.Lot], field: str, *, theirs: bool = False) -> list[Table]:
+        self._lots += len(lots)
+        if self._lots > limits.LOTS_IN_TRANSACTION:
+            raise LimitExceeded(f"a transaction names at most {limits.LOTS_IN_TRANSACTION:,} lots")
+        return [fields.lot(lot, f"{field}[{n}]", 0 if theirs else self._index) for n, lot in enumerate(lots)]
+
+    def _needs_counterparty(self) -> None:
+        if not self._has_counterparty:
+            raise InvalidRequest("this operation needs the transaction's counterparty")
+
+    def add(self, op: pb.AddOperation) -> Table:
+        self._new_items += len(op.items)
+        if self._new_items > limits.CREATED_IN_TRANSACTION:
+            raise LimitExceeded(f"a transaction may create at most {limits.CREATED_IN_TRANSACTION:,} stacks")
+        if not op.items:
+            raise InvalidRequest("add needs at least one item")
+        items = [fields.new_item(item, f"items[{n}]") for n, item in enumerate(op.items)]
+        self.definitions.update(item["definition"] for item in items)
+        return {"items": items, "to": destination(op.to, "to", partial_allowed=True)}
+
+    def remove(self, op: pb.RemoveOperation) -> Table:
+        return table(lot=fields.lot(op.lot, "lot", self._index), with_contents=op.with_contents or None)
+
+    def place(self, op: pb.PlaceOperation) -> Table:
+        return {"item": self._own(op.item, "item"), "to": fields.position(op.to, "to")}
+
+    def swap(self, op: pb.SwapOperation) -> Table:
+        return {"first": self._own(op.first, "first"), "second": self._own(op.second, "second")}
+
+    def displace(self, op: pb.DisplaceOperation) -> Table:
+        return {
+            "held": self._own(op.held, "held"),
+            "occupant": self._own(op.occupant, "occupant"),
+            "to": fields.position(op.to, "to", needs_spot=True),
+        }
+
+    def merge(self, op: pb.MergeOperation) -> Table:
+        return table(
+            source=self._own(op.source, "source"),
+            target=self._own(op.target, "target"),
+            at_most=fields.optional_count(op, "at_most"),
+        )
+
+    def split(self, op: pb.SplitOperation) -> Table:
+        return table(
+            item=self._own(op.item, "item"),
+            count=checks.count(op.count, "count"),
+            to=fields.optional_position(op, "to"),
+        )
+
+    def expect(self, op: pb.ExpectOperation) -> Table:
+        condition = op.WhichOneof("condition")
+        if condition is None:
+            raise InvalidRequest("expect names no condition")
+        if condition != "headroom":
+            return {condition: fields.lot(getattr(op, condition), condition, self._index)}
+        room = op.headroom
+        stacks = checks.integer(room.stacks, "headroom.stacks", 0, limits.ITEMS_IN_OWNER)
+        size = checks.integer(room.attribute_bytes, "headroom.attribute_bytes", 0, limits.OWNER_BYTES)
+        return {"headroom": {"stacks": stacks, "attribute_bytes": size}}
+
+    def exchange(self, op: pb.ExchangeOperation) -> Table:
+        self._needs_counterparty()
+        if not op.give and not op.take:
+            raise InvalidRequest("exchange neither gives nor takes anything")
+        return table(
+            give=self._lot_list(op.give, "give"),
+            take=self._lot_list(op.take, "take", theirs=True),
+            give_to=destination(op.give_to, "give_to"),
+            take_to=destination(op.take_to, "take_to", partial_allowed=True),
+            authority=fields.choice(op.authority, _AUTHORITIES, "authority"),
+            reach=fields.reach(op),
+        )
+
+    def transfer(self, op: pb.TransferOperation) -> Table:
+        if not op.lots:
+            raise InvalidRequest("transfer needs at least one lot")
+        return {"lots": self._lot_list(op.lots, "lots"), "to": destination(op.to, "to", partial_allowed=True)}
+
+    def sort(self, op: pb.SortOperation) -> Table:
+        return {"container": checks.identifier(op.container, "container")}
+
+    def update(self, op: pb.UpdateOperation) -> Table:
+        steps = checks.at_most(op.increments, "increments", limits.ATTRIBUTES)
+        timed = op.HasField("lifetime_seconds")
+        return table(
+            item=self._own(op.item, "item"),
+            unset=checks.identifiers(op.unset, "unset", limits.ATTRIBUTES),
+            set=attributes.encode(op.set, "set"),
+            increments=[_increment(step, f"increments[{n}]") for n, step in enumerate(steps)],
+            level=checks.integer(op.level, "level", 1, limits.LEVEL) if op.HasField("level") else None,
+            bound=fields.optional(op, "bound"),
+            lifetime_ms=checks.milliseconds(op.lifetime_seconds, "lifetime_seconds") if timed else None,
+            drop=fields.drop_terms(op.drop, "drop") if op.HasField("drop") else None,
+        )
+
+    def equip(self, op: pb.EquipOperation) -> Table:
+        return table(
+            item=self._own(op.item, "item"),
+            container=optional_id(op.container, "container"),
+            slot=optional_id(op.slot, "slot"),
+            evict_to=destination(op.evict_to, "evict_to"),
+        )
+
+    def unequip(self, op: pb.UnequipOperation) -> Table:
+        return table(
+            item=self._own(op.item, "item") if op.HasField("item") else None, to=destination(op.to, "to")
+        )
+
+    def select(self, op: pb.SelectOperation) -> Table:
+        return table(container=optional_id(op.container, "container"), index=fields.optional(op, "index"))
+
+    def cycle(self, op: pb.CycleOperation) -> Table:
+        return table(container=optional_id(op.container, "container"), backwards=op.backwards or None)
+
+    def buy(self, op: pb.BuyOperation) -> Table:
+        self._needs_counterparty()
+        lot = fields.lot(op.lot, "lot", 0)
+        if "tag" in lot or "container" in lot:
+            raise InvalidRequest("buy takes an item or a definition")
+        return table(
+            lot=lot,
+            expected_price=_expected_price(op),
+            pay_from=fields.container_ids(op.pay_from, "pay_from"),
+            to=destination(op.to, "to"),
+        )
+
+    def sell(self, op: pb.SellOperation) -> Table:
+        self._needs_counterparty()
+        lot = fields.lot(op.lot, "lot", self._index)
+        return table(lot=lot, expected_price=_expected_price(op), to=destination(op.to, "to"))
+
+    def event(self, op: pb.EventOperation) -> Table:
+        name = next((name for name in EVENTS if f"{EVENT_PREFIX}{name}".lower() == op.tag.lower()), None)
+        if name is None:
+            raise InvalidRequest(f"tag must be {EVENT_PREFIX} and one of {', '.join(EVENTS)}")
+        encoded = table(name=name.lower(), hotbar=optional_id(op.hotbar, "hotbar"))
+        if name == "EquipItemActor":
+            self._needs_counterparty()
+            encoded |= table(item=fields.item_ref(op.item, "item", 0), reach=fields.reach(op))
+        elif name == "DropItem":
+            self._needs_counterparty()
+            encoded["drop_to"] = destination(op.drop_to, "drop_to")
+        return encoded
+
+    def craft(self, op: pb.CraftOperation) -> Table:
+        self.recipes.add(checks.identifier(op.recipe, "recipe"))
+        return table(
+            recipe=op.recipe,
+            times=fields.optional_count(op, "times") or 1,
+            containers=fields.container_ids(op.containers, "containers"),
+            to=destination(op.to, "to"),
+        )
+
+    def mark_seen(self, op: pb.MarkSeenOperation) -> Table:
+        return {"lots": self._lot_list(op.lots, "lots")}
+
+    def configure(self, op: pb.ConfigureOperation) -> Table:
+        return configure.configure(op)
+
+    def claim(self, op: pb.ClaimOperation) -> Table:
+        return {}
+
+
+def _increment(step: pb.Increment, field: str) -> Table:
+    if step.by.WhichOneof("value") not in ("integer", "number"):
+        raise InvalidRequest(f"{field}.by must be an integer or a number")
+    bounds = {
+        bound: checks.finite(getattr(step, bound), f"{field}.{bound}")
+        for bound in ("at_least", "at_most")
+        if fields.optional(step, bound) is not None
+    }
+    attribute = checks.identifier(step.attribute, f"{field}.attribute")
+    return {"attribute": attribute, "by": attributes.encode_value(step.by, f"{field}.by"), **bounds}
+
+
+def _expected_price(op: pb.BuyOperation | pb.SellOperation) -> int | None:
+    if not op.HasField("expected_price"):
+        return None
+    return checks.integer(op.expected_price, "expected_price", 0, 2**53)

@@ -1,0 +1,34 @@
+"""Every Redis key of the inventory service. An owner's keys share a hash tag, and so a cluster slot."""
+
+import re
+from typing import NamedTuple
+
+
+class OwnerKeys(NamedTuple):
+    records: str
+    """The hash of lua/state/records.lua. The owner's channel has the same name."""
+    index_set: str
+    """The sorted set of lua/state/index.lua."""
+    log: str
+    """The latest deltas, for watchers that have missed some."""
+
+
+class Keys:
+    def __init__(self, namespace: str) -> None:
+        self.catalog = f"{namespace}:catalog"
+        self._prefix = f"{namespace}:owner:{{"
+
+    def owner(self, owner: str) -> OwnerKeys:
+        records = f"{self._prefix}{owner}}}"
+        return OwnerKeys(records, f"{records}:index", f"{records}:log")
+
+    def receipt(self, owner: str, request_id: str) -> str:
+        return f"{self._prefix}{owner}}}:receipt:{request_id}"
+
+    def owners_pattern(self, id_prefix: str) -> str:
+        """Matches the records of the owners whose ids start with this text. No other key ends in a brace."""
+        literal = re.sub(r"[\\*?\[\]]", r"\\\g<0>", id_prefix)
+        return f"{self._prefix}{literal}*}}"
+
+    def owner_of(self, records_key: bytes) -> str:
+        return records_key.decode()[len(self._prefix) : -1]

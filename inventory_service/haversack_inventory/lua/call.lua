@@ -1,0 +1,57 @@
+-- What is true of the call in progress: the time, the content that Python passed in, and the work done.
+-- Module state outlives a call, so every function starts with `call.begin`.
+
+local constants = require("constants")
+local refusal = require("refusal")
+local store = require("state.store")
+
+local call = {}
+
+function call.begin(args)
+  call.settings = cmsgpack.unpack(args[1])
+  call.content = cmsgpack.unpack(args[2])
+  call.nonce = args[3]
+  call.now_ms = store.now_ms()
+  call.created = 0
+  call.work = 0
+  call.searching = 0
+  call.must_finish = false
+  return cmsgpack.unpack(args[4])
+end
+
+-- Redis serves nobody else while a script runs, so every loop pays for its work. A unit is about a
+-- microsecond on a small server.
+function call.spend(units)
+  call.work = call.work + units
+  if call.work > constants.WORK_IN_TRANSACTION and not call.must_finish then
+    refusal.raise(
+      "LIMIT_EXCEEDED",
+      "the transaction passes the work limit: it reads, searches or moves too much at once"
+    )
+  end
+end
+
+-- Work that goes into looking rather than changing, which a caller that must finish can cut short.
+function call.spend_searching(units)
+  call.searching = call.searching + units
+  call.spend(units)
+end
+
+function call.new_item_id()
+  call.created = call.created + 1
+  if call.created > constants.CREATED_IN_TRANSACTION then
+    refusal.raise(
+      "LIMIT_EXCEEDED",
+      "a transaction may create at most %d stacks",
+      constants.CREATED_IN_TRANSACTION
+    )
+  end
+  return ("%s%x"):format(call.nonce, call.created)
+end
+
+-- The moment that lies `duration_ms` ahead. No duration means never.
+function call.after(duration_ms)
+  return duration_ms and duration_ms > 0 and call.now_ms + duration_ms or nil
+end
+
+return call

@@ -1,0 +1,34 @@
+-- What every function does around its own work. A reply is a list that starts with a word:
+--
+--   answered, replayed   the answer follows: an outcome, or { refusal }
+--   refit                an owner follows another catalog version; see upkeep/refit.lua
+--   prices               a vendor's prices are needed; see exchange/prices.lua
+--   again                upkeep did one chunk and has more to do
+--
+-- functions/read.lua adds its own. After the last three, Python calls again.
+
+local call = require("call")
+local refusal = require("refusal")
+
+local entry = {}
+
+-- Ends the call at once with one of those replies.
+function entry.interrupt(word, details)
+  error({ reply = { word, cmsgpack.pack(details or {}) } })
+end
+
+function entry.wrap(work)
+  return function(keys, args)
+    local finished, reply, refused = pcall(refusal.catch, work, keys, call.begin(args), args[5])
+    if refused then
+      return { "answered", cmsgpack.pack({ refusal = refused }) }
+    elseif finished then
+      return reply
+    elseif type(reply) == "table" and reply.reply then
+      return reply.reply
+    end
+    error(reply, 0)
+  end
+end
+
+return entry

@@ -1,0 +1,107 @@
+-- The half: what a transaction does to its counterparty, as plain data, applied once the actor's side
+-- has run. It trusts nothing that the peek saw, because on a cluster time passes between the two.
+
+local containers = require("rules.containers")
+local items = require("rules.items")
+local kinds = require("kinds")
+local landing = require("rules.landing")
+local parcel = require("exchange.parcel")
+local permission = require("exchange.permission")
+local placement = require("rules.placement")
+local plain = require("plain")
+local refusal = require("refusal")
+
+local half = {}
+
+function half.new(actor)
+  return { actor = actor, takes = {}, gives = {} }
+end
+
+-- Lands a peeked portion in the actor, and has the half take as many as landed from the counterparty.
+function half.take(context, operation, portion, to, result)
+  local peeked = context.peek.parcels[portion.item.id]
+  local left = parcel.deliver(context.copy, peeked, portion.count, to, result)
+  if left < portion.count then
+    local as_peeked = plain.copy(peeked)
+    as_peeked.item = plain.copy(peeked.item)
+    local terms = permission.terms_of(context.half.actor, operation)
+    table.insert(
+      context.half.takes,
+      { number = operation.number, terms = terms, parcel = as_peeked, count = portion.count - left }
+    )
+    peeked.item.count = peeked.item.count - (portion.count - left)
+  end
+  if left > 0 then
+    items.report(result, "left_over", peeked.item, left)
+  end
+end
+
+-- Takes a portion out of the actor, for the half to land in the counterparty.
+function half.give(context, operation, portion, to)
+  local terms = permission.terms_of(context.half.actor, operation)
+  local wrapped = parcel.wrap(context.copy, portion.item)
+  table.insert(
+    context.half.gives,
+    { number = operation.number, terms = terms, parcel = wrapped, count = portion.count, to = to }
+  )
+  placement.take_away(context.copy, portion.item, portion.count)
+end
+
+local function apply_take(copy, take)
+  local peeked = take.parcel.item
+  local item = copy:item(peeked.id)
+    or refusal.raise("ITEM_NOT_FOUND", "'%s' has no item '%s'", copy.owner, peeked.id)
+  refusal.raise_if(permission.taking(copy, item, take.terms))
+  local unchanged
+  if take.count == peeked.count then
+    unchanged = plain.same(parcel.wrap(copy, item), take.parcel)
+  else
+    unchanged = item.count >= take.count and items.alike(item, peeked)
+  end
+  if not unchanged then
+    refusal.raise("EXPECTATION_FAILED", "item '%s' changed while it was being taken", item.id)
+  end
+  placement.take_away(copy, item, take.count)
+end
+
+-- Named containers must all be open to the actor. Of the defaults, those that are open are used.
+local function open_destination(copy, give)
+  local objection
+  local open = plain.filter(landing.targets(copy, give.to), function(container)
+    local closed = permission.access(copy, container, "deposit", give.terms)
+    objection = objection or closed
+    return not closed
+  end)
+  refusal.raise_if((give.to.at or give.to.containers or #open == 0) and objection)
+  if #open == 0 then
+    refusal.raise_if(permission.access(copy, copy:container(containers.OVERFLOW), "deposit", give.terms))
+  end
+  local to = plain.copy(give.to)
+  to.containers = {}
+  for position, container in ipairs(open) do
+    to.containers[position] = container.id
+  end
+  return to
+end
+
+-- Only a sale gives under the partial policy: what the vendor has no room for is destroyed.
+local function apply_give(copy, give, result)
+  local left = parcel.deliver(copy, give.parcel, give.count, open_destination(copy, give), result, "given")
+  if left > 0 then
+    items.report(result, "destroyed", give.parcel.item, left)
+  end
+end
+
+-- All leave first, then all land.
+function half.apply(copy, planned, results)
+  for _, take in ipairs(planned.takes) do
+    refusal.blaming(take.number, apply_take, copy, take)
+  end
+  kinds.settle(copy)
+  for _, give in ipairs(planned.gives) do
+    refusal.blaming(give.number, apply_give, copy, give, results[give.number])
+  end
+  kinds.settle(copy)
+end
+
+return half

@@ -1,0 +1,75 @@
+-- The peek: all that a transaction may know of its counterparty, as plain data, read before it starts.
+-- Taking one never refuses; a lot that cannot be taken holds its refusal for the operation to raise.
+
+local lots = require("rules.lots")
+local parcel = require("exchange.parcel")
+local permission = require("exchange.permission")
+local refusal = require("refusal")
+
+local peek = {}
+
+local function lots_taken_by(operation)
+  return operation.kind == "buy" and { operation.lot }
+    or operation.kind == "exchange" and operation.take
+    or {}
+end
+
+local function look_at(copy, seen, lot, terms)
+  -- A closed container that is asked for by name is an error, not an empty result.
+  local named = lots.named_containers(copy, lot)
+    or copy.header.vendor and { copy:container("overflow") }
+    or {}
+  for _, container in ipairs(named) do
+    refusal.raise_if(permission.access(copy, container, "withdraw", terms))
+  end
+  local candidates = lots.candidates(copy, lot, function(item)
+    return permission.taking(copy, item, terms)
+  end)
+  local ids = {}
+  for position, item in ipairs(candidates) do
+    ids[position] = item.id
+    seen.parcels[item.id] = seen.parcels[item.id] or parcel.wrap(copy, item)
+  end
+  return ids
+end
+
+-- `copy` is nil when the counterparty does not exist.
+function peek.take(copy, owner, actor, operations)
+  local seen =
+    { owner = owner, exists = copy ~= nil, vendor = copy and copy.header.vendor, parcels = {}, lots = {} }
+  for number, operation in ipairs(copy and operations or {}) do
+    seen.lots[number] = {}
+    for position, lot in ipairs(lots_taken_by(operation)) do
+      local ids, refused = refusal.catch(look_at, copy, seen, lot, permission.terms_of(actor, operation))
+      seen.lots[number][position] = { ids = ids, refusal = refused }
+    end
+  end
+  return seen
+end
+
+function peek.require_owner(seen)
+  if not seen.exists then
+    refusal.raise("OWNER_NOT_FOUND", "there is no counterparty '%s'", seen.owner)
+  end
+end
+
+-- The peeked items that one lot of an operation matches, less what the transaction has taken so far.
+function peek.candidates(seen, operation, position)
+  local looked = seen.lots[operation.number][position]
+  refusal.raise_if(looked.refusal)
+  local found = {}
+  for _, id in ipairs(looked.ids) do
+    found[#found + 1] = seen.parcels[id].item
+  end
+  return found
+end
+
+function peek.portions(seen, operation, position, lot)
+  local candidates = peek.candidates(seen, operation, position)
+  if lot.item and candidates[1].count == 0 then
+    refusal.raise("ITEM_NOT_FOUND", "item '%s' has been taken earlier in this transaction", candidates[1].id)
+  end
+  return lots.portions(seen.owner, lot, candidates)
+end
+
+return peek

@@ -1,0 +1,43 @@
+-- Tells a reader what it lacks, given the commit id that it has (`since`).
+-- Keys: the owner's three. The reply is "absent", or a word, { commit id, time until something
+-- expires }, and a list:
+--
+--   deltas     the deltas after `since`, if the log has them all; none if the reader is up to date
+--   snapshot   every record
+--   head       nothing, because the reader asked only for the commit id
+
+local entry = require("entry")
+local store = require("state.store")
+local upkeep = require("upkeep")
+local write_set = require("state.write_set")
+
+-- A commit id starts with its revision, which says how far back to look; only the whole id says
+-- whether the reader's past is this owner's past.
+local function deltas_since(copy, since)
+  if since == copy.header.commit_id then
+    return {}
+  end
+  local behind = copy.header.revision - (tonumber(since:match("^(%d+)%-") or "") or math.huge)
+  if behind < 1 then
+    return nil
+  end
+  local deltas = store.last_deltas(copy.keys, behind)
+  local unbroken = #deltas == behind and cmsgpack.unpack(deltas[1]).parent_commit_id == since
+  return unbroken and deltas or nil
+end
+
+return entry.wrap(function(keys, request)
+  local copy = upkeep.open(request.owner, store.owner_keys(keys, 1))
+  if not copy then
+    return { "absent" }
+  end
+  local head = cmsgpack.pack({ copy.header.commit_id, write_set.due_in_ms(copy.header) or false })
+  if request.head_only then
+    return { "head", head, {} }
+  end
+  local deltas = request.since and deltas_since(copy, request.since)
+  if deltas then
+    return { "deltas", head, deltas }
+  end
+  return { "snapshot", head, store.all_records(copy.keys) }
+end)

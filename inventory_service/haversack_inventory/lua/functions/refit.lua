@@ -1,0 +1,19 @@
+-- Starts fitting an owner to the catalog version that Python passed in.
+-- Keys: the owner's three. It does nothing if the owner has left `from_version` meanwhile.
+
+local WorkingCopy = require("state.working_copy")
+local entry = require("entry")
+local refit = require("upkeep.refit")
+local store = require("state.store")
+local upkeep = require("upkeep")
+
+return entry.wrap(function(keys, request)
+  local copy = WorkingCopy.open(request.owner, store.owner_keys(keys, 1))
+  local as_reported = copy
+    and copy.header.catalog == request.from_version
+    and copy.header.template == request.template
+  if as_reported and not copy.header.refit then
+    upkeep.commit_chunk(copy, "CAUSE_REFIT", refit.start)
+  end
+  return { "again" }
+end)

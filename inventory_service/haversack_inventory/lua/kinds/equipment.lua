@@ -1,0 +1,102 @@
+-- Equipment. A spot is { slot }; the occupancy maps each slot to the item worn in it. The container's
+-- own `blocked`, which watchers see, maps a slot to the item that blocks it from another.
+
+local plain = require("plain")
+local refusal = require("refusal")
+local tags = require("rules.tags")
+
+local equipment = { spot_field = "slot" }
+
+local function slot_named(container, name)
+  for position, slot in ipairs(container.spec.slots) do
+    if slot.name == name then
+      return slot, position
+    end
+  end
+  return nil
+end
+
+local function blocked_by(copy, container, item)
+  return plain.filter(copy:rules(item.definition).blocks or {}, function(name)
+    return slot_named(container, name)
+  end)
+end
+
+local function mark(copy, container, item, id)
+  local worn, blocked = copy:occupancy(container.id) or {}, plain.copy(container.blocked or {})
+  worn[item.spot.slot] = id
+  for _, name in ipairs(blocked_by(copy, container, item)) do
+    blocked[name] = id
+  end
+  container.blocked = plain.unless_empty(blocked)
+  copy:touch_container(container)
+  copy:set_occupancy(container.id, plain.unless_empty(worn))
+end
+
+function equipment.id_at(copy, container, spot)
+  return (copy:occupancy(container.id) or {})[spot.slot]
+end
+
+-- Why the slot would not take the item even if nothing else were worn, or nil.
+function equipment.unsuitable(copy, container, item, name)
+  local slot, rules = slot_named(container, name), copy:rules(item.definition)
+  if not slot then
+    return refusal.new("INVALID_POSITION", "'%s' has no slot '%s'", container.id, name)
+  elseif rules.stow_only or plain.position_of(rules.blocks, name) or not tags.accepted(rules.tags, slot) then
+    return refusal.new("NOT_ACCEPTED", "slot '%s' does not take '%s'", name, item.definition)
+  end
+  return nil
+end
+
+-- The ids of the items that would have to come off for this one to be worn in the slot.
+function equipment.in_the_way(copy, container, item, name)
+  local ids = {}
+  for _, needed in ipairs({ name, unpack(blocked_by(copy, container, item)) }) do
+    local id = equipment.id_at(copy, container, { slot = needed }) or (container.blocked or {})[needed]
+    if id and not plain.position_of(ids, id) then
+      ids[#ids + 1] = id
+    end
+  end
+  return ids
+end
+
+function equipment.objection(copy, container, item, spot)
+  local unsuitable = equipment.unsuitable(copy, container, item, spot.slot)
+  if not unsuitable and #equipment.in_the_way(copy, container, item, spot.slot) > 0 then
+    return refusal.new(
+      "OCCUPIED",
+      "another worn item is in the way of '%s' in slot '%s'",
+      item.definition,
+      spot.slot
+    )
+  end
+  return unsuitable
+end
+
+function equipment.find(copy, container, item)
+  for _, slot in ipairs(container.spec.slots) do
+    if not equipment.objection(copy, container, item, { slot = slot.name }) then
+      return { slot = slot.name }
+    end
+  end
+  return nil
+end
+
+function equipment.occupy(copy, container, item)
+  mark(copy, container, item, item.id)
+end
+
+function equipment.release(copy, container, item)
+  mark(copy, container, item, nil)
+end
+
+function equipment.rank(container, item)
+  local _, position = slot_named(container, item.spot.slot)
+  return position
+end
+
+function equipment.overlaps(_, _, spot, other)
+  return spot.slot == other.spot.slot
+end
+
+return equipment

@@ -1,0 +1,133 @@
+-- A grid. A spot is { x, y, rotation }; the occupancy is one string a row, "#" for a covered cell.
+
+local call = require("call")
+local footprint = require("rules.footprint")
+local refusal = require("refusal")
+
+local grid = { spot_field = "x" }
+
+local function rows_of(copy, container)
+  local rows = copy:occupancy(container.id)
+  if not rows then
+    rows = {}
+    for y = 1, container.spec.height do
+      rows[y] = ("."):rep(container.spec.width)
+    end
+    copy:set_occupancy(container.id, rows)
+  end
+  return rows
+end
+
+local function is_free(rows, shape, x, y)
+  for checked, run in ipairs(shape.runs) do
+    local first = x + run.x + 1
+    if rows[y + run.y + 1]:sub(first, first + run.length - 1) ~= run.free then
+      call.spend_searching(checked / 2)
+      return false
+    end
+  end
+  call.spend_searching(#shape.runs / 2)
+  return true
+end
+
+local function mark(copy, container, item, fill)
+  local rows, spot = rows_of(copy, container), item.spot
+  local runs = footprint.of(copy:rules(item.definition), spot.rotation).runs
+  for _, run in ipairs(runs) do
+    local x, y = spot.x + run.x, spot.y + run.y + 1
+    rows[y] = rows[y]:sub(1, x) .. run[fill] .. rows[y]:sub(x + run.length + 1)
+  end
+  call.spend(#runs)
+  copy:set_occupancy(container.id, rows)
+end
+
+-- Row-major first fit. `string.find` skips along a row to where the shape's first run is free.
+local function first_fit(rows, spec, shape, from_x, from_y)
+  local first_run = shape.runs[1]
+  for y = from_y, spec.height - shape.height do
+    call.spend_searching(0.5)
+    local x = y == from_y and from_x or 0
+    while true do
+      local found = rows[y + 1]:find(first_run.free, x + first_run.x + 1, true)
+      x = found and found - 1 - first_run.x
+      if not x or x + shape.width > spec.width then
+        break
+      elseif is_free(rows, shape, x, y) then
+        return x, y
+      end
+      x = x + 1
+    end
+  end
+  return nil
+end
+
+local function rotations_to_try(container, item)
+  local current = item.spot and item.spot.rotation or 0
+  return container.spec.auto_rotate and { current, 0, 1, 2, 3 } or { current, 0 }
+end
+
+-- Until a cell is freed, no place appears before the one where the last search for a shape ended.
+-- Going on from there keeps a long run of placements linear.
+function grid.find(copy, container, item, rotations)
+  local rows, rules = rows_of(copy, container), copy:rules(item.definition)
+  copy.scratch[container] = copy.scratch[container] or {}
+  local searched_to = copy.scratch[container]
+  for _, rotation in ipairs(rotations or rotations_to_try(container, item)) do
+    local shape = footprint.of(rules, rotation)
+    local from = searched_to[shape.key] or { x = 0, y = 0 }
+    local x, y = first_fit(rows, container.spec, shape, from.x, from.y)
+    searched_to[shape.key] = { x = x or 0, y = y or container.spec.height }
+    if x then
+      return { x = x, y = y, rotation = rotation }
+    end
+  end
+  return nil
+end
+
+function grid.objection(copy, container, item, spot)
+  local spec, shape = container.spec, footprint.of(copy:rules(item.definition), spot.rotation)
+  if spot.x < 0 or spot.y < 0 or spot.x + shape.width > spec.width or spot.y + shape.height > spec.height then
+    local message = "%dx%d at (%d, %d) sticks out of '%s', which is %dx%d"
+    return refusal.new(
+      "INVALID_POSITION",
+      message,
+      shape.width,
+      shape.height,
+      spot.x,
+      spot.y,
+      container.id,
+      spec.width,
+      spec.height
+    )
+  elseif not is_free(rows_of(copy, container), shape, spot.x, spot.y) then
+    return refusal.new(
+      "OCCUPIED",
+      "'%s' at (%d, %d) would overlap another item",
+      item.definition,
+      spot.x,
+      spot.y
+    )
+  end
+  return nil
+end
+
+function grid.occupy(copy, container, item)
+  mark(copy, container, item, "covered")
+end
+
+function grid.release(copy, container, item)
+  mark(copy, container, item, "free")
+  copy.scratch[container] = nil
+end
+
+function grid.rank(container, item)
+  return item.spot.y * container.spec.width + item.spot.x
+end
+
+function grid.overlaps(copy, item, spot, other)
+  local shape = footprint.of(copy:rules(item.definition), spot.rotation)
+  local other_shape = footprint.of(copy:rules(other.definition), other.spot.rotation)
+  return footprint.overlap(shape, spot, other_shape, other.spot)
+end
+
+return grid

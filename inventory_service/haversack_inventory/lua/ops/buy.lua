@@ -1,0 +1,40 @@
+-- buy: pays the counterparty's price and receives its goods.
+-- Inputs:  lot (an item of the stock, or a definition), expected_price, pay_from, to
+-- Refuses: NOT_TRADED, PRICE_CHANGED; NOT_ENOUGH of the stock or the currency; and whatever keeps the
+--          goods from landing
+-- Effect:  the payment is destroyed first, so the goods may use its place. Finite goods leave the
+--          vendor. Endless goods are created, like the item on show if one was named.
+
+local consume = require("rules.consume")
+local half = require("exchange.half")
+local landing = require("rules.landing")
+local peek = require("exchange.peek")
+local prices = require("exchange.prices")
+
+local function pay(copy, op, result, offer, count)
+  prices.agree(offer.buy_price * count, op.expected_price, result)
+  if result.price > 0 then
+    consume.lot(copy, { definition = offer.currency, count = result.price, containers = op.pay_from }, result)
+  end
+end
+
+return function(copy, op, result, context)
+  local seen = context.peek
+  prices.list(seen, {})
+  local on_show = op.lot.item and peek.candidates(seen, op, 1)[1] or {}
+  local definition = on_show.definition or op.lot.definition
+  local offer = prices.offer(seen, prices.list(seen, { definition }), definition, "buy_price")
+  local count = op.lot.count or on_show.count or 1
+
+  if offer.endless then
+    pay(copy, op, result, offer, count)
+    local goods =
+      { definition = definition, count = count, level = on_show.level, attributes = on_show.attributes }
+    return landing.create(copy, goods, op.to, result)
+  end
+  local portions = peek.portions(seen, op, 1, { item = op.lot.item, definition = definition, count = count })
+  pay(copy, op, result, offer, count)
+  for _, portion in ipairs(portions) do
+    half.take(context, op, portion, op.to, result)
+  end
+end

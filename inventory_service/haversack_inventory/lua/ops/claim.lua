@@ -1,0 +1,11 @@
+-- claim: takes the owner over from an earlier game server.
+-- Refuses: nothing
+-- Effect:  the owner has a higher claim, and a transaction that carries another is refused.
+
+local call = require("call")
+
+return function(copy, _, result)
+  -- Starting from the clock keeps claims rising even if the owner is deleted and made again.
+  copy.header.claim = math.max((copy.header.claim or 0) + 1, call.now_ms)
+  result.claim = copy.header.claim
+end

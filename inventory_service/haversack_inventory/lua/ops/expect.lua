@@ -1,0 +1,60 @@
+-- expect: guards a transaction.
+-- Inputs:  one of holds, lacks, headroom
+-- Refuses: EXPECTATION_FAILED; LIMIT_EXCEEDED for headroom
+-- Effect:  none.
+
+local constants = require("constants")
+local lots = require("rules.lots")
+local refusal = require("refusal")
+
+-- Generous, because a stack may bring its definition's rules with it.
+local BYTES_PER_STACK = 1024
+local BYTES_PER_ATTRIBUTE_BYTE = 2
+
+local function count_held(copy, lot)
+  local found, refused = refusal.catch(lots.matches, copy, lot)
+  refusal.raise_if(refused and refused.reason ~= "ITEM_NOT_FOUND" and refused)
+  return lots.total(found or {})
+end
+
+local function check_headroom(copy, wanted)
+  local bytes = wanted.stacks * BYTES_PER_STACK + wanted.attribute_bytes * BYTES_PER_ATTRIBUTE_BYTE
+  if copy.header.items + wanted.stacks > constants.ITEMS_IN_OWNER then
+    local message = "'%s' holds %d items, and %d more would pass the limit of %d"
+    refusal.raise(
+      "LIMIT_EXCEEDED",
+      message,
+      copy.owner,
+      copy.header.items,
+      wanted.stacks,
+      constants.ITEMS_IN_OWNER
+    )
+  elseif copy.header.bytes + bytes > constants.OWNER_BYTES then
+    refusal.raise(
+      "LIMIT_EXCEEDED",
+      "'%s' is too close to the limit of %d bytes",
+      copy.owner,
+      constants.OWNER_BYTES
+    )
+  end
+end
+
+return function(copy, op)
+  if op.headroom then
+    return check_headroom(copy, op.headroom)
+  end
+  local lot = op.holds or op.lacks
+  local held, threshold = count_held(copy, lot), lot.count or 1
+  if (held >= threshold) ~= (op.holds ~= nil) then
+    local wanted = op.holds and "at least" or "fewer than"
+    refusal.raise(
+      "EXPECTATION_FAILED",
+      "'%s' has %d %s; expected %s %d",
+      copy.owner,
+      held,
+      lots.describe(lot),
+      wanted,
+      threshold
+    )
+  end
+end

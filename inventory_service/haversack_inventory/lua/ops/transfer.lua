@@ -1,0 +1,27 @@
+-- transfer: moves lots between one owner's containers.
+-- Inputs:  lots, to
+-- Refuses: ITEM_NOT_FOUND, NOT_ENOUGH, and whatever keeps items from landing
+-- Effect:  each stack in turn lands at the destination. Those that are there already stay.
+
+local landing = require("rules.landing")
+local lots = require("rules.lots")
+local placement = require("rules.placement")
+local plain = require("plain")
+
+return function(copy, op, result)
+  local is_target = {}
+  for _, container in ipairs(landing.targets(copy, op.to)) do
+    is_target[container.id] = true
+  end
+  local function is_elsewhere(item)
+    return not is_target[item.container]
+  end
+
+  for _, lot in ipairs(op.lots) do
+    local candidates = plain.filter(lots.candidates(copy, lot), is_elsewhere)
+    for _, portion in ipairs(lots.portions(copy.owner, lot, candidates)) do
+      placement.lift(copy, portion.item)
+      landing.move(copy, portion.item, portion.count, op.to, result)
+    end
+  end
+end

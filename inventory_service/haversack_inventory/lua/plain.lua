@@ -1,0 +1,74 @@
+-- Helpers for plain data: tables with no cycles and no metatables.
+
+local plain = {}
+
+function plain.copy(source)
+  local copy = {}
+  for key, value in pairs(source) do
+    copy[key] = value
+  end
+  return copy
+end
+
+function plain.same(a, b)
+  if type(a) ~= "table" or type(b) ~= "table" then
+    return a == b
+  end
+  for key, value in pairs(a) do
+    if not plain.same(value, b[key]) then
+      return false
+    end
+  end
+  for key in pairs(b) do
+    if a[key] == nil then
+      return false
+    end
+  end
+  return true
+end
+
+function plain.position_of(list, wanted)
+  for position, value in ipairs(list or {}) do
+    if value == wanted then
+      return position
+    end
+  end
+  return nil
+end
+
+function plain.filter(list, keep)
+  local kept = {}
+  for _, value in ipairs(list) do
+    if keep(value) then
+      kept[#kept + 1] = value
+    end
+  end
+  return kept
+end
+
+-- Appends to the list `parent[key]`, which starts out absent so that empty lists are never sent.
+function plain.append(parent, key, value)
+  local list = parent[key]
+  if list then
+    list[#list + 1] = value
+  else
+    parent[key] = { value }
+  end
+end
+
+-- cmsgpack cannot tell an empty map from an empty list, so neither is stored.
+function plain.unless_empty(collection)
+  return next(collection) ~= nil and collection or nil
+end
+
+-- Lua's own `<` follows the locale of the Redis host.
+function plain.bytes_before(a, b)
+  for position = 1, math.min(#a, #b) do
+    if a:byte(position) ~= b:byte(position) then
+      return a:byte(position) < b:byte(position)
+    end
+  end
+  return #a < #b
+end
+
+return plain

@@ -1,0 +1,96 @@
+-- Bags inside bags. A bag's `contents` names its container, and that container's `bag` names the item.
+
+local constants = require("constants")
+local kinds = require("kinds")
+local refusal = require("refusal")
+
+local bags = {}
+
+function bags.open(copy, item)
+  item.contents = "@" .. item.id
+  copy:touch_item(item)
+  copy:touch_container({ id = item.contents, bag = item.id, spec = copy:rules(item.definition).container })
+end
+
+-- The container that a bag's container lies in. Nil for one of the owner's own, or while the bag is lifted.
+function bags.parent(copy, container)
+  local bag = container.bag and copy:item(container.bag)
+  return bag and bag.container and copy:find_container(bag.container)
+end
+
+function bags.outermost(copy, container)
+  local parent = bags.parent(copy, container)
+  return parent and bags.outermost(copy, parent) or container
+end
+
+function bags.is_filled(copy, item)
+  return item.contents ~= nil and #copy:items_in(item.contents) > 0
+end
+
+-- Everything inside an item, at any depth, each bag before its contents.
+function bags.inside(copy, item, found)
+  found = found or {}
+  if item.contents then
+    for _, inner in ipairs(kinds.in_order(copy:container(item.contents), copy:items_in(item.contents))) do
+      found[#found + 1] = inner
+      bags.inside(copy, inner, found)
+    end
+  end
+  return found
+end
+
+-- Takes a lifted item out of the owner, with all that is inside it.
+function bags.delete(copy, item)
+  local doomed = bags.inside(copy, item)
+  doomed[#doomed + 1] = item
+  for _, each in ipairs(doomed) do
+    copy:delete_item(each)
+    if each.contents then
+      copy:delete_container(each.contents)
+    end
+  end
+end
+
+local function levels_of(copy, bag)
+  local deepest = 0
+  for _, inner in ipairs(bag.contents and copy:bags_in(bag.contents) or {}) do
+    deepest = math.max(deepest, levels_of(copy, inner))
+  end
+  return deepest + 1
+end
+
+-- Why the item cannot go into the container as far as nesting goes, or nil.
+function bags.objection(copy, item, container)
+  if not container.bag or not copy:rules(item.definition).container then
+    return nil
+  end
+  local depth = 0
+  while container and container.bag do
+    if container.bag == item.id then
+      return refusal.new("BAG_CYCLE", "bag '%s' cannot go inside itself", item.id)
+    end
+    depth, container = depth + 1, bags.parent(copy, container)
+  end
+  if depth + levels_of(copy, item) > constants.BAG_DEPTH then
+    return refusal.new("LIMIT_EXCEEDED", "bags nest at most %d deep", constants.BAG_DEPTH)
+  end
+  return nil
+end
+
+-- Gives an item the container that its rules now call for, with its occupancy cleared, or none.
+function bags.refit(copy, item)
+  local spec = copy:rules(item.definition).container
+  if spec and item.contents then
+    local container = copy:container(item.contents)
+    container.spec = container.configured and container.spec or spec
+    kinds.clear(copy, container)
+  elseif spec then
+    bags.open(copy, item)
+  elseif item.contents then
+    copy:delete_container(item.contents)
+    item.contents = nil
+    copy:touch_item(item)
+  end
+end
+
+return bags

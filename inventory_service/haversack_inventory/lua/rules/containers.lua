@@ -1,0 +1,65 @@
+-- Which of an owner's containers are meant when an operation names none.
+
+local kinds = require("kinds")
+local plain = require("plain")
+local refusal = require("refusal")
+
+local containers = { OVERFLOW = "overflow" }
+
+function containers.named(copy, ids)
+  local found = {}
+  for position, id in ipairs(ids) do
+    found[position] = copy:container(id)
+  end
+  return found
+end
+
+-- The owner's own containers, in order, without those of bags.
+function containers.of_owner(copy)
+  return containers.named(copy, copy.header.containers)
+end
+
+-- The container with this id, or without one the first of this kind.
+function containers.of_kind(copy, id, kind)
+  if id then
+    return kinds.require(copy:container(id), kind)
+  end
+  for _, container in ipairs(containers.of_owner(copy)) do
+    if container.spec.kind == kind then
+      return container
+    end
+  end
+  refusal.raise("CONTAINER_NOT_FOUND", "'%s' has no container of kind %s", copy.owner, kind)
+end
+
+-- Where arriving items go.
+function containers.for_landing(copy)
+  local usable = plain.filter(containers.of_owner(copy), function(container)
+    return container.spec.auto_place
+      or (container.spec.kind ~= "equipment" and container.id ~= containers.OVERFLOW)
+  end)
+  local marked = plain.filter(usable, function(container)
+    return container.spec.auto_place
+  end)
+  return #marked > 0 and marked or { usable[1] }
+end
+
+-- Where a search looks: each container followed by the bags in it. Worn gear is spared unless
+-- `worn_too`, but what lies in a worn backpack is not worn.
+function containers.for_searching(copy, worn_too)
+  local found = {}
+  local function visit(container)
+    if worn_too or container.spec.kind ~= "equipment" then
+      found[#found + 1] = container
+    end
+    for _, bag in ipairs(kinds.in_order(container, copy:bags_in(container.id))) do
+      visit(copy:container(bag.contents))
+    end
+  end
+  for _, container in ipairs(containers.of_owner(copy)) do
+    visit(container)
+  end
+  return found
+end
+
+return containers

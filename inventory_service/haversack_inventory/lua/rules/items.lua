@@ -1,0 +1,77 @@
+-- What an item is, wherever it lies: how one is made, when two stack, and when one binds.
+
+local bags = require("rules.bags")
+local call = require("call")
+local plain = require("plain")
+
+local items = {}
+
+-- An item changes on entering an owner, before it is compared with the stacks there.
+function items.receive(copy, item)
+  local rules = copy:rules(item.definition)
+  item.bound = item.bound or (rules.binds == "pickup" and copy.header.binds_items) or nil
+  item.unseen = rules.notify_on_pickup
+end
+
+-- What a NewItem stands for. It has no id, and `landing.land` makes real stacks from it.
+function items.describe(copy, new)
+  local item = {
+    definition = new.definition,
+    count = new.count,
+    level = new.level or 1,
+    attributes = new.attributes,
+    bound = new.bound,
+    expires_at_ms = call.after(new.lifetime_ms or copy:rules(new.definition).lifetime_ms),
+  }
+  items.receive(copy, item)
+  return item
+end
+
+-- A new stack like `model`, in no container yet. A new bag is empty.
+function items.create(copy, model, count)
+  local item = plain.copy(model)
+  item.id, item.count = call.new_item_id(), count
+  item.container, item.contents, item.active = nil, nil, nil
+  copy:adopt_item(item)
+  if copy:rules(item.definition).container then
+    bags.open(copy, item)
+  end
+  return item
+end
+
+function items.alike(a, b)
+  return a.definition == b.definition
+    and a.level == b.level
+    and a.bound == b.bound
+    and a.expires_at_ms == b.expires_at_ms
+    and plain.same(a.attributes, b.attributes)
+end
+
+function items.stack_together(copy, a, b)
+  return items.alike(a, b) and copy:rules(a.definition).max_stack > 1
+end
+
+-- Never negative, though a stack may be above a limit that has since been lowered.
+function items.room_in(copy, stack)
+  return math.max(copy:rules(stack.definition).max_stack - stack.count, 0)
+end
+
+function items.bind_on_equip(copy, item)
+  if not item.bound and copy:rules(item.definition).binds == "equip" then
+    item.bound = true
+    copy:touch_item(item)
+  end
+end
+
+-- Adds a Portion to one of the lists of an operation's result.
+function items.report(result, list, item, count)
+  local portion = {
+    item_id = item.id,
+    definition = item.definition,
+    count = count or item.count,
+    container = item.container,
+  }
+  plain.append(result, list, portion)
+end
+
+return items

@@ -1,0 +1,174 @@
+-- Lands items at a Destination: into every matching stack, then on free places, container by
+-- container. What is left follows the destination's policy.
+
+local bags = require("rules.bags")
+local call = require("call")
+local constants = require("constants")
+local containers = require("rules.containers")
+local items = require("rules.items")
+local kinds = require("kinds")
+local placement = require("rules.placement")
+local plain = require("plain")
+local refusal = require("refusal")
+local weight = require("rules.weight")
+
+local landing = {}
+
+-- One landing in progress: `left` of `item` have still to land.
+local Landing = {}
+Landing.__index = Landing
+
+function Landing:top_up_stacks(container, spot)
+  local copy, item = self.copy, self.item
+  if container.spec.kind == "ground" or copy:rules(item.definition).max_stack == 1 then
+    return
+  end
+  local stacks = plain.filter(copy:items_in(container.id, item.definition), function(stack)
+    call.spend_searching(1)
+    return items.room_in(copy, stack) > 0
+      and items.stack_together(copy, item, stack)
+      and (not spot or kinds.of(container).overlaps(copy, item, spot, stack))
+  end)
+  for _, stack in ipairs(kinds.in_order(container, stacks)) do
+    local count = weight.bearable(copy, container, item, math.min(self.left, items.room_in(copy, stack)))
+    if count > 0 then
+      placement.pour(copy, item, stack, count)
+      self:landed(stack, count)
+    end
+  end
+end
+
+-- New items are cut into stacks; one that exists is not, even if it is above a lowered limit.
+-- Returns why the container took no more, or nil when all have landed.
+function Landing:fill_free_places(container, wanted_spot)
+  local copy, item = self.copy, self.item
+  while self.left > 0 do
+    local spot, objection = placement.spot_for(copy, item, container, wanted_spot)
+    if not spot then
+      return objection
+    end
+    local wanted = item.id and self.left or math.min(self.left, copy:rules(item.definition).max_stack)
+    local count, too_heavy = weight.bearable(copy, container, item, wanted)
+    if count > 0 then
+      -- The last of a stack that moves whole keeps its id.
+      local stack = item.id and count == item.count and item or items.create(copy, item, count)
+      placement.put(copy, stack, container, spot, self.terms)
+      self:landed(stack, count)
+    end
+    if too_heavy then
+      return too_heavy
+    end
+  end
+  return nil
+end
+
+function Landing:landed(stack, count)
+  self.left = self.left - count
+  if stack ~= self.item then
+    self.item.count = self.item.count - count
+  end
+  items.report(self.result, self.list, stack, count)
+end
+
+-- What may overflow is never refused for the work that it takes: it stops searching instead.
+function Landing:may_search()
+  return self.left > 0 and not (self.may_overflow and call.searching > constants.WORK_IN_SEARCH)
+end
+
+-- Returns the most telling objection if anything is left: the first that is not about tags.
+function Landing:try(targets, spot)
+  local objections, welcoming = {}, {}
+  for position, container in ipairs(targets) do
+    objections[position] = placement.unwelcome(self.copy, self.item, container) or false
+    welcoming[position] = not objections[position]
+    if welcoming[position] and self:may_search() then
+      self:top_up_stacks(container, spot)
+    end
+  end
+  for position, container in ipairs(targets) do
+    if welcoming[position] and self:may_search() then
+      objections[position] = self:fill_free_places(container, spot) or false
+    end
+  end
+  for _, objection in ipairs(objections) do
+    if objection and objection.reason ~= "NOT_ACCEPTED" then
+      return objection
+    end
+  end
+  return objections[1]
+    or refusal.new("NO_ROOM", "'%s' has no container to put '%s' in", self.copy.owner, self.item.definition)
+end
+
+function landing.targets(copy, to)
+  if to.at then
+    return { copy:container(to.at.container) }
+  end
+  return to.containers and containers.named(copy, to.containers) or containers.for_landing(copy)
+end
+
+-- A position that does not exist is the caller's mistake under any policy.
+local function check_spot(copy, item, container, spot)
+  local _, objection = placement.spot_for(copy, item, container, spot)
+  refusal.raise_if(objection and objection.reason == "INVALID_POSITION" and objection)
+end
+
+-- Lands `count` of an item that is lifted, or only described, and takes them off `item.count` unless
+-- the item itself lands. Reports them in `result[list]`, and returns how many did not land.
+function landing.land(copy, item, count, to, result, list)
+  local self = setmetatable({
+    copy = copy,
+    item = item,
+    left = count,
+    terms = to.drop,
+    result = result,
+    list = list or "landed",
+    may_overflow = to.policy == "overflow",
+  }, Landing)
+  local had_to_finish = call.must_finish
+  call.must_finish = had_to_finish or (self.may_overflow and not item.id)
+
+  local targets, spot = landing.targets(copy, to), to.at and to.at.spot
+  if spot then
+    check_spot(copy, item, targets[1], spot)
+  end
+  if to.only_matching then
+    targets = plain.filter(targets, function(container)
+      return #copy:items_in(container.id, item.definition) > 0
+    end)
+  end
+  local objection = self:try(targets, spot)
+  if self.left > 0 and self.may_overflow then
+    local overflow = copy:container(containers.OVERFLOW)
+    if self:may_search() then
+      self:top_up_stacks(overflow)
+    end
+    self:fill_free_places(overflow)
+  elseif self.left > 0 and to.policy ~= "partial" then
+    error(objection)
+  end
+  call.must_finish = had_to_finish
+  return self.left
+end
+
+-- Creates what a NewItem describes.
+function landing.create(copy, new, to, result)
+  local item = items.describe(copy, new)
+  if landing.land(copy, item, item.count, to, result) > 0 then
+    items.report(result, "left_over", item)
+  end
+end
+
+-- Lands `count` of a lifted stack of this owner. Whatever stays goes back to where it was lifted from.
+function landing.move(copy, item, count, to, result)
+  local left = landing.land(copy, item, count, to, result)
+  if item.count == 0 then
+    bags.delete(copy, item)
+  elseif not item.container then
+    placement.put(copy, item, copy:container(item.lifted_from), item.spot)
+  end
+  if left > 0 then
+    items.report(result, "left_over", item, left)
+  end
+end
+
+return landing

@@ -1,0 +1,154 @@
+-- Lifting one stack out of its container and putting it down again. Every move is made of these two,
+-- so occupancy, weight and drop terms are kept in step here and nowhere else.
+
+local bags = require("rules.bags")
+local containers = require("rules.containers")
+local ground = require("kinds.ground")
+local items = require("rules.items")
+local kinds = require("kinds")
+local refusal = require("refusal")
+local tags = require("rules.tags")
+local weight = require("rules.weight")
+
+local placement = {}
+
+-- For an item that is not in its container's occupancy, because that has been cleared.
+function placement.lift_unseated(copy, item)
+  local container = copy:find_container(item.container)
+  if container then
+    weight.note(copy, container, item, item.count, -1)
+  end
+  item.lifted_from, item.container, item.active = item.container, nil, nil
+  copy:touch_item(item)
+end
+
+-- The item keeps its spot, for its rotation. Returns the container that it was in.
+function placement.lift(copy, item)
+  local container = copy:container(item.container)
+  kinds.of(container).release(copy, container, item)
+  placement.lift_unseated(copy, item)
+  return container
+end
+
+-- Checks nothing. `terms` are for an item that becomes a drop.
+function placement.put(copy, item, container, spot, terms)
+  local is_ground = container.spec.kind == "ground"
+  item.container, item.spot = container.id, spot
+  if item.lifted_from ~= container.id then
+    copy:note_entry(item)
+    if is_ground then
+      ground.start_drop(container, item, terms or {})
+    end
+  end
+  if not is_ground then
+    ground.end_drop(item)
+  end
+  item.lifted_from = nil
+  kinds.of(container).occupy(copy, container, item)
+  weight.note(copy, container, item, item.count, 1)
+  if container.spec.kind == "equipment" then
+    items.bind_on_equip(copy, item)
+  end
+  copy:touch_item(item)
+end
+
+-- Grows or shrinks a stack where it lies.
+function placement.change_count(copy, item, change)
+  weight.note(copy, copy:container(item.container), item, math.abs(change), change < 0 and -1 or 1)
+  item.count = item.count + change
+  copy:touch_item(item)
+end
+
+-- Takes `count` of a stack out of the owner, or the whole stack with all that is inside it.
+function placement.take_away(copy, item, count)
+  if count < item.count then
+    placement.change_count(copy, item, -count)
+  else
+    placement.lift(copy, item)
+    bags.delete(copy, item)
+  end
+end
+
+-- Tops `target` up with `count` from `source`. Shrinking the source is left to the caller.
+function placement.pour(copy, source, target, count)
+  placement.change_count(copy, target, count)
+  target.unseen = target.unseen or source.unseen
+end
+
+-- Why the container takes no such item, wherever it were put, or nil.
+function placement.unwelcome(copy, item, container)
+  if container.id == containers.OVERFLOW then
+    return refusal.new("NOT_ACCEPTED", "overflow takes only what the overflow policy sends there")
+  elseif not tags.accepted(copy:rules(item.definition).tags, container.spec) then
+    return refusal.new("NOT_ACCEPTED", "'%s' does not take '%s'", container.id, item.definition)
+  end
+  return bags.objection(copy, item, container)
+end
+
+function placement.wrong_kind_of_spot(container, spot)
+  local field = kinds.of(container).spot_field
+  if field and spot[field] == nil or not field and next(spot) ~= nil then
+    return refusal.new(
+      "INVALID_POSITION",
+      "'%s' is of kind %s, which has no such position",
+      container.id,
+      container.spec.kind
+    )
+  end
+  return nil
+end
+
+-- Checks the given spot, or without one finds the first that is free. Returns it, or nil and why not.
+function placement.spot_for(copy, item, container, spot)
+  local kind = kinds.of(container)
+  if spot then
+    local objection = placement.wrong_kind_of_spot(container, spot)
+      or kind.objection(copy, container, item, spot)
+    return not objection and spot or nil, objection
+  end
+  spot = kind.find(copy, container, item)
+  if spot then
+    return spot
+  elseif container.spec.kind == "ground" then
+    return nil,
+      refusal.new("INVALID_POSITION", "'%s' is ground, so an item needs a point on it", container.id)
+  end
+  return nil, refusal.new("NO_ROOM", "no room for '%s' in '%s'", item.definition, container.id)
+end
+
+-- Puts a lifted stack down whole, without merging. Returns nil, or the objection and changes nothing.
+function placement.try(copy, item, container, wanted_spot)
+  local objection = placement.unwelcome(copy, item, container)
+  local spot
+  if not objection then
+    spot, objection = placement.spot_for(copy, item, container, wanted_spot)
+  end
+  objection = objection or select(2, weight.bearable(copy, container, item, item.count))
+  if not objection then
+    placement.put(copy, item, container, spot)
+  end
+  return objection
+end
+
+function placement.place(copy, item, container, spot)
+  refusal.raise_if(placement.try(copy, item, container, spot))
+end
+
+-- The spot that another item had, for this one: the same place, and its own rotation.
+function placement.anchor_for(item, spot)
+  return spot.x and { x = spot.x, y = spot.y, rotation = item.spot.rotation or 0 } or spot
+end
+
+-- Enters an item in its container's cleared occupancy, if it may still lie where it does.
+function placement.reseat(copy, item)
+  local container = copy:find_container(item.container)
+  local stays = container
+    and tags.accepted(copy:rules(item.definition).tags, container.spec)
+    and placement.spot_for(copy, item, container, item.spot)
+  if stays then
+    kinds.of(container).occupy(copy, container, item)
+  end
+  return stays
+end
+
+return placement

@@ -1,0 +1,35 @@
+-- Tags ignore case and match by whole segments: Item.Weapon.Sword satisfies Item.Weapon.
+
+local call = require("call")
+
+local tags = {}
+
+function tags.has(held, wanted)
+  if held then
+    call.spend_searching(#held / 2)
+    local prefix = wanted:lower() .. "."
+    for _, tag in ipairs(held) do
+      if (tag:lower() .. "."):sub(1, #prefix) == prefix then
+        return true
+      end
+    end
+  end
+  return false
+end
+
+local function has_any(held, wanted)
+  for _, tag in ipairs(wanted) do
+    if tags.has(held, tag) then
+      return true
+    end
+  end
+  return false
+end
+
+-- `filter` is a container's spec or an equipment slot.
+function tags.accepted(held, filter)
+  return (not filter.accepts or has_any(held, filter.accepts))
+    and not (filter.rejects and has_any(held, filter.rejects))
+end
+
+return tags

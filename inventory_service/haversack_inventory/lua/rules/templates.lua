@@ -1,0 +1,40 @@
+-- Gives an owner its template's containers, at creation and again when the template changes.
+
+local containers = require("rules.containers")
+local plain = require("plain")
+
+local templates = {}
+
+-- Containers set by `configure` are left alone. Returns whether any container changed; the items in
+-- those that did have then to be seated again.
+function templates.apply(copy, template)
+  local header, order, changed = copy.header, {}, false
+  local function define(id, spec)
+    local existing = copy:find_container(id)
+    if not existing or not (existing.configured or plain.same(existing.spec, spec)) then
+      local active = existing and spec.kind == "hotbar" and existing.active or nil
+      copy:touch_container({ id = id, spec = spec, active = active })
+      changed = true
+    end
+    order[#order + 1] = id
+  end
+
+  for _, container in ipairs(template.containers) do
+    define(container.id, container.spec)
+  end
+  for _, id in ipairs(header.containers) do
+    if id ~= containers.OVERFLOW and not plain.position_of(order, id) then
+      if copy:container(id).configured then
+        order[#order + 1] = id
+      else
+        copy:delete_container(id)
+        changed = true
+      end
+    end
+  end
+  define(containers.OVERFLOW, { kind = "list" })
+  header.containers, header.vendor, header.binds_items = order, template.vendor, template.binds_items
+  return changed
+end
+
+return templates

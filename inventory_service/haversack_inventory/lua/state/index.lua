@@ -1,0 +1,93 @@
+-- The entries of an owner's index: one sorted set, read by prefix, so that finding items costs what
+-- is found and not what is stored. Parts are joined by NUL, which no id holds.
+--
+--   i, container, definition, item id   every item
+--   b, container, item id               every bag
+--   e, time, item id                    items that expire or despawn
+--   k, once key, time                   once keys, with their expiry or "never"
+--   x, time, once key                   once keys that expire
+
+local index = {}
+
+-- Keeps the key in being for as long as the owner is.
+index.PERMANENT = ""
+
+local function entry(...)
+  return table.concat({ ... }, "\0")
+end
+
+local function sortable(time_ms)
+  return ("%015d"):format(time_ms)
+end
+
+local function starting_with(...)
+  local prefix = entry(...)
+  return { min = "[" .. prefix .. "\0", max = "(" .. prefix .. "\1" }
+end
+
+local function up_to(kind, time_ms)
+  return { min = "[" .. kind .. "\0", max = "(" .. entry(kind, sortable(time_ms)) .. "\1" }
+end
+
+function index.last_part(found)
+  return found:match("^.*%z(.*)$")
+end
+
+function index.time_in(found)
+  return tonumber(found:match("^.%z(%d+)"))
+end
+
+function index.due_at(item)
+  local expires, despawns = item.expires_at_ms, item.despawns_at_ms
+  return expires and despawns and math.min(expires, despawns) or expires or despawns
+end
+
+function index.entries_of(item)
+  local entries = { entry("i", item.container, item.definition, item.id) }
+  if item.contents then
+    entries[#entries + 1] = entry("b", item.container, item.id)
+  end
+  if index.due_at(item) then
+    entries[#entries + 1] = entry("e", sortable(index.due_at(item)), item.id)
+  end
+  return entries
+end
+
+function index.items_in(container_id, definition)
+  return definition and starting_with("i", container_id, definition) or starting_with("i", container_id)
+end
+
+function index.items_after(cursor)
+  local range = starting_with("i")
+  range.min = cursor and "(" .. cursor or range.min
+  return range
+end
+
+function index.bags_in(container_id)
+  return starting_with("b", container_id)
+end
+
+function index.items_due_by(time_ms)
+  return up_to("e", time_ms)
+end
+
+function index.items_due_after(time_ms)
+  return { min = up_to("e", time_ms).max, max = starting_with("e").max }
+end
+
+function index.entries_of_once_key(key, expires_at_ms)
+  if not expires_at_ms then
+    return { entry("k", key, "never") }
+  end
+  return { entry("k", key, sortable(expires_at_ms)), entry("x", sortable(expires_at_ms), key) }
+end
+
+function index.once_key(key)
+  return starting_with("k", key)
+end
+
+function index.once_keys_due_by(time_ms)
+  return up_to("x", time_ms)
+end
+
+return index

@@ -1,0 +1,26 @@
+-- Answers a request id once, and replays that answer, refusal included, to every repeat.
+
+local call = require("call")
+local refusal = require("refusal")
+local store = require("state.store")
+
+local receipts = {}
+
+-- The reply for a request that has been answered before, or nil.
+function receipts.replay(key, fingerprint)
+  local receipt = key and store.receipt(key)
+  if not receipt then
+    return nil
+  elseif receipt:sub(1, #fingerprint) ~= fingerprint then
+    refusal.raise("REQUEST_ID_REUSED", "this request id was first used for a different request")
+  end
+  return { "replayed", receipt:sub(#fingerprint + 1) }
+end
+
+-- Commits the write sets together with the receipt, and returns the reply.
+function receipts.commit(write_sets, key, fingerprint, answer)
+  store.commit(write_sets, call.settings, key, fingerprint .. answer)
+  return { "answered", answer }
+end
+
+return receipts

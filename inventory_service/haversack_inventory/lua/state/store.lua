@@ -1,0 +1,120 @@
+-- The only Lua that calls Redis. `keys` is one owner's { records, index, log }; see keys.py.
+
+local store = {}
+
+-- Lua's `unpack` fails at 8,000 values. Even, so that field and value stay together.
+local ARGUMENTS_AT_ONCE = 2000
+local LARGEST_LOGGED_DELTA = 64 * 1024
+
+local function digits(number)
+  return ("%d"):format(number)
+end
+
+local function in_slices(command, key, arguments, on_reply)
+  for first = 1, #arguments, ARGUMENTS_AT_ONCE do
+    local last = math.min(first + ARGUMENTS_AT_ONCE - 1, #arguments)
+    local reply = redis.call(command, key, unpack(arguments, first, last))
+    if on_reply then
+      on_reply(reply, first - 1)
+    end
+  end
+end
+
+-- The channel has the name of the owner's first key. An ACL may forbid publishing, which must not
+-- fail a commit that is already written.
+local function publish(keys, message)
+  redis.pcall("SPUBLISH", keys.records, message)
+end
+
+function store.owner_keys(declared, first)
+  return { records = declared[first], index = declared[first + 1], log = declared[first + 2] }
+end
+
+function store.now_ms()
+  local time = redis.call("TIME")
+  return time[1] * 1000 + math.floor(time[2] / 1000)
+end
+
+function store.record(keys, field)
+  return redis.call("HGET", keys.records, field)
+end
+
+-- An absent record is `false`.
+function store.records(keys, fields)
+  local records = {}
+  in_slices("HMGET", keys.records, fields, function(reply, offset)
+    for position, record in ipairs(reply) do
+      records[offset + position] = record
+    end
+  end)
+  return records
+end
+
+function store.all_records(keys)
+  return redis.call("HGETALL", keys.records)
+end
+
+function store.all_fields(keys)
+  return redis.call("HKEYS", keys.records)
+end
+
+function store.index_range(keys, range, limit)
+  return redis.call("ZRANGE", keys.index, range.min, range.max, "BYLEX", "LIMIT", "0", digits(limit or -1))
+end
+
+function store.last_deltas(keys, count)
+  return redis.call("LRANGE", keys.log, digits(-count), "-1")
+end
+
+function store.receipt(key)
+  return redis.call("GET", key)
+end
+
+local function write_owner(writes, settings)
+  local keys = writes.keys
+  if writes.erase then
+    redis.call("UNLINK", keys.records, keys.index, keys.log)
+    return
+  end
+  -- Additions go first: a key that empties while its slot migrates cannot be written again.
+  in_slices("HSET", keys.records, writes.set)
+  in_slices("HDEL", keys.records, writes.delete)
+  in_slices("ZADD", keys.index, writes.index_add)
+  in_slices("ZREM", keys.index, writes.index_remove)
+  if writes.lifetime_changed then
+    for _, key in ipairs({ keys.records, keys.index }) do
+      if writes.expires_at_ms then
+        redis.call("PEXPIREAT", key, digits(writes.expires_at_ms))
+      else
+        redis.call("PERSIST", key)
+      end
+    end
+  end
+  if writes.delta and #writes.delta > LARGEST_LOGGED_DELTA then
+    redis.call("UNLINK", keys.log) -- The log has no holes, so a watcher that missed this gets a snapshot.
+  elseif writes.delta then
+    if redis.call("RPUSH", keys.log, writes.delta) > settings.log_length then
+      redis.call("LTRIM", keys.log, digits(-settings.log_length), "-1")
+    end
+    redis.call("PEXPIRE", keys.log, digits(settings.log_ms))
+  end
+end
+
+-- The only code that writes. Redis does not roll back, so all that can fail has been done by now.
+function store.commit(write_sets, settings, receipt_key, receipt)
+  for _, writes in ipairs(write_sets) do
+    write_owner(writes, settings)
+  end
+  if receipt_key then
+    redis.call("SET", receipt_key, receipt, "PX", digits(settings.receipt_ms))
+  end
+  for _, writes in ipairs(write_sets) do
+    if writes.delta then
+      publish(writes.keys, writes.delta)
+    elseif writes.erase or writes.created then
+      publish(writes.keys, "") -- Tells watchers to look again.
+    end
+  end
+end
+
+return store

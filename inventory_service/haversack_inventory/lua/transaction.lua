@@ -1,0 +1,93 @@
+-- Runs a transaction's operations against working copies, and returns write sets. It writes nothing.
+
+local call = require("call")
+local event = require("ops.event")
+local half = require("exchange.half")
+local kinds = require("kinds")
+local once_keys = require("state.once_keys")
+local peek = require("exchange.peek")
+local refusal = require("refusal")
+local weight = require("rules.weight")
+local write_set = require("state.write_set")
+
+local transaction = {}
+
+function transaction.check_revision(copy, expected)
+  if expected and expected ~= copy.header.revision then
+    refusal.raise(
+      "REVISION_MISMATCH",
+      "'%s' is at revision %d, not %d",
+      copy.owner,
+      copy.header.revision,
+      expected
+    )
+  end
+end
+
+local function check_guards(copy, request)
+  local header = copy.header
+  if request.once_key and once_keys.is_used(copy, request.once_key) then
+    refusal.raise("ALREADY_APPLIED", "once key '%s' has been used", request.once_key)
+  elseif request.deadline_ms and request.deadline_ms < call.now_ms then
+    refusal.raise(
+      "TOO_LATE",
+      "the transaction's deadline passed %d ms ago",
+      call.now_ms - request.deadline_ms
+    )
+  elseif request.issued_at_ms and request.issued_at_ms < header.created_at_ms then
+    refusal.raise("OWNER_RECREATED", "'%s' was created after the transaction was issued", copy.owner)
+  elseif request.claim and request.claim ~= header.claim then
+    refusal.raise(
+      "STALE_CLAIM",
+      "'%s' is under claim %d, not %d",
+      copy.owner,
+      header.claim or 0,
+      request.claim
+    )
+  end
+  transaction.check_revision(copy, request.expected_revision)
+end
+
+local function run_operation(context, operation, result)
+  require("ops." .. operation.kind)(context.copy, operation, result, context)
+  kinds.settle(context.copy)
+  weight.end_operation(context.copy)
+end
+
+-- Returns a result for each operation, and the write sets: the actor's, then the counterparty's.
+function transaction.run(copy, counterparty, request)
+  if not copy then
+    refusal.raise("OWNER_NOT_FOUND", "there is no owner '%s'", request.owner)
+  end
+  check_guards(copy, request)
+
+  local operations, results = request.operations, {}
+  local origin = { cause = "CAUSE_TRANSACTION", request_id = request.request_id, note = request.note }
+  for number, operation in ipairs(operations) do
+    operations[number] = operation.kind == "event" and event(copy, operation) or operation
+    operations[number].number = number
+    origin.cause = operation.authority == "server" and "CAUSE_SERVER_ACT" or origin.cause
+  end
+
+  -- An operation never sees the counterparty itself: it reads the peek and adds to the half.
+  local context = { copy = copy }
+  if request.counterparty then
+    context.peek = peek.take(counterparty, request.counterparty, copy.owner, operations)
+    context.half = half.new(copy.owner)
+  end
+  copy.scratch.results = results
+  for number, operation in ipairs(operations) do
+    results[number] = {}
+    refusal.blaming(number, run_operation, context, operation, results[number])
+  end
+  if counterparty then
+    half.apply(counterparty, context.half, results)
+  end
+
+  if request.once_key then
+    once_keys.use(copy, request.once_key, request.once_key_ms)
+  end
+  return results, { write_set.of(copy, origin), counterparty and write_set.of(counterparty, origin) }
+end
+
+return transaction

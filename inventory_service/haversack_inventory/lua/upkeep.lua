@@ -1,0 +1,52 @@
+-- What comes before any use of an owner: its own expiry, a refit, and the expiry of its items.
+-- These cannot be refused, so each is a commit of its own, and a large one is cut into chunks.
+
+local WorkingCopy = require("state.working_copy")
+local call = require("call")
+local entry = require("entry")
+local expiry = require("upkeep.expiry")
+local refit = require("upkeep.refit")
+local store = require("state.store")
+local write_set = require("state.write_set")
+
+local upkeep = {}
+
+local function is_past(time_ms)
+  return time_ms and time_ms <= call.now_ms
+end
+
+-- Returns what `work` returns: whether nothing is left to do.
+function upkeep.commit_chunk(copy, cause, work)
+  call.must_finish = true
+  local finished = work(copy)
+  store.commit({ write_set.of(copy, { cause = cause }, true) }, call.settings)
+  call.must_finish, call.work, call.searching = false, 0, 0
+  return finished
+end
+
+-- A working copy of the owner with nothing overdue, or nil if there is no such owner.
+function upkeep.open(owner, keys)
+  local copy = WorkingCopy.open(owner, keys)
+  if not copy then
+    return nil
+  end
+  local header = copy.header
+  if is_past(header.expires_at_ms) then
+    store.commit({ write_set.erasing(keys) }, call.settings)
+    return nil
+  elseif header.refit then
+    upkeep.commit_chunk(copy, "CAUSE_REFIT", refit.continue)
+    entry.interrupt("again")
+  elseif header.catalog ~= call.content.version then
+    refit.ask_for_rules(copy)
+  elseif is_past(header.due_at_ms) then
+    -- Going straight on matters: in a busy zone, something else would be due by the next call.
+    if not upkeep.commit_chunk(copy, "CAUSE_EXPIRY", expiry.run) then
+      entry.interrupt("again")
+    end
+    return WorkingCopy.open(owner, keys)
+  end
+  return copy
+end
+
+return upkeep

@@ -1,0 +1,60 @@
+-- Removes the items whose time has come. A bag on the ground takes its contents with it; any other
+-- bag leaves them in overflow.
+
+local bags = require("rules.bags")
+local call = require("call")
+local constants = require("constants")
+local containers = require("rules.containers")
+local index = require("state.index")
+local kinds = require("kinds")
+local placement = require("rules.placement")
+local store = require("state.store")
+
+local expiry = {}
+
+local ITEMS_PER_CHUNK = 200
+
+-- Only changes count, or reading a very large bag would fill every chunk before it began.
+local function chunk_is_full()
+  return call.work - call.searching > constants.WORK_IN_CHUNK
+end
+
+-- Returns false if the chunk ran out first. The item is still due then, and the next chunk goes on.
+local function expire(copy, item, keeps_contents)
+  if item.contents then
+    for _, inner in ipairs(kinds.in_order(copy:container(item.contents), copy:items_in(item.contents))) do
+      if chunk_is_full() then
+        return false
+      elseif keeps_contents then
+        placement.lift(copy, inner)
+        placement.put(copy, inner, copy:container(containers.OVERFLOW), {})
+      elseif not expire(copy, inner, false) then
+        return false
+      end
+    end
+  end
+  placement.lift(copy, item)
+  bags.delete(copy, item)
+  return true
+end
+
+function expiry.run(copy)
+  local due = copy:ids_in_range(index.items_due_by(call.now_ms), ITEMS_PER_CHUNK)
+  local finished = #due < ITEMS_PER_CHUNK
+  for _, id in ipairs(due) do
+    local item = copy:item(id) -- Gone already if its bag was due too.
+    local on_ground = item and bags.outermost(copy, copy:container(item.container)).spec.kind == "ground"
+    if chunk_is_full() or (item and not expire(copy, item, not on_ground)) then
+      finished = false
+      break
+    end
+  end
+  kinds.settle(copy)
+  if finished then
+    local next_due = store.index_range(copy.keys, index.items_due_after(call.now_ms), 1)[1]
+    copy.header.due_at_ms = next_due and index.time_in(next_due)
+  end
+  return finished
+end
+
+return expiry

@@ -1,0 +1,128 @@
+-- Fits an owner to another catalog version without destroying anything.
+--
+-- `start` stores the new rules and containers. If any of them bears on where items may lie, every
+-- container's occupancy is cleared and the items are seated again, in the passes below. `header.refit`
+-- holds the progress, and no transaction runs until it is gone.
+
+local bags = require("rules.bags")
+local call = require("call")
+local constants = require("constants")
+local containers = require("rules.containers")
+local entry = require("entry")
+local index = require("state.index")
+local kinds = require("kinds")
+local placement = require("rules.placement")
+local plain = require("plain")
+local templates = require("rules.templates")
+
+local refit = {}
+
+local PLACEMENT_RULES = { "width", "height", "shape", "tags", "stow_only", "blocks", "container" }
+local ITEMS_PER_READ = 100
+
+local function seat(copy, item)
+  if not placement.reseat(copy, item) then
+    item.homeless = true
+    copy:touch_item(item)
+  end
+end
+
+local function rehome(copy, item)
+  local candidates = { copy:find_container(item.container) }
+  for _, container in ipairs(containers.for_landing(copy)) do
+    candidates[#candidates + 1] = container
+  end
+  item.homeless = nil
+  placement.lift_unseated(copy, item)
+  for _, container in ipairs(candidates) do
+    if not placement.try(copy, item, container) then
+      return
+    end
+  end
+  placement.put(copy, item, copy:container(containers.OVERFLOW), {})
+end
+
+-- Items whose rules are as they were are seated first, so that one that has grown moves, and not its
+-- neighbours.
+local PASSES = {
+  bags.refit,
+  function(copy, item)
+    if not copy.header.refit.changed[item.definition] then
+      seat(copy, item)
+    end
+  end,
+  function(copy, item)
+    if copy.header.refit.changed[item.definition] then
+      seat(copy, item)
+    end
+  end,
+  function(copy, item)
+    if item.homeless then
+      rehome(copy, item)
+    end
+  end,
+}
+
+-- Returns whether the refit is complete.
+function refit.continue(copy)
+  local progress = copy.header.refit
+  local work_limit = call.work + constants.WORK_IN_CHUNK
+  while PASSES[progress.pass] do
+    local ids, entries = copy:ids_in_range(index.items_after(progress.cursor), ITEMS_PER_READ)
+    for position, id in ipairs(ids) do
+      if call.work > work_limit then
+        return false
+      end
+      PASSES[progress.pass](copy, copy:item(id))
+      progress.cursor = entries[position]
+      call.spend(2)
+    end
+    if #ids < ITEMS_PER_READ then
+      progress.pass, progress.cursor = progress.pass + 1, nil
+    end
+  end
+  copy.header.refit = nil
+  for _, container in ipairs(containers.of_owner(copy)) do
+    kinds.unsettle(copy, container)
+  end
+  kinds.settle(copy)
+  return true
+end
+
+-- Writes nothing, and tells Python what the owner holds.
+function refit.ask_for_rules(copy)
+  entry.interrupt("refit", {
+    owner = copy.owner,
+    from_version = copy.header.catalog,
+    template = copy.header.template,
+    definitions = copy:definitions_held(),
+  })
+end
+
+-- Python passes `false` for a definition that its catalog lacks; the stored rules then stand.
+function refit.start(copy)
+  local changed = {}
+  for _, definition in ipairs(copy:definitions_held()) do
+    local old, new = copy:rules(definition), call.content.rules[definition]
+    if new == nil then
+      refit.ask_for_rules(copy) -- It has gained a definition since it last asked.
+    elseif new and not plain.same(old, new) then
+      copy:set_rules(definition, new)
+      for _, rule in ipairs(PLACEMENT_RULES) do
+        changed[definition] = changed[definition] or not plain.same(old[rule], new[rule]) or nil
+      end
+    end
+  end
+  local containers_changed = call.content.template and templates.apply(copy, call.content.template)
+  copy.header.catalog = call.content.version
+  if not containers_changed and next(changed) == nil then
+    return true
+  end
+  for _, container in ipairs(containers.of_owner(copy)) do
+    kinds.clear(copy, container)
+  end
+  copy.header.refit = { pass = 1, changed = changed }
+  return refit.continue(copy)
+end
+
+return refit

@@ -1,0 +1,176 @@
+"""Turns what Lua returns and stores into messages. lua/state/records.lua describes the records."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import msgpack
+
+from haversack import errors
+from haversack.v1 import inventory_pb2, operations_pb2
+from haversack.v1 import state_pb2 as pb
+from haversack_kit import attributes
+
+Table = dict[str, Any]
+
+_INFO_FIELDS = [field.name for field in pb.OwnerInfo.DESCRIPTOR.fields]
+_PLAIN_ITEM_FIELDS = {"bound", "unseen", "contents", "expires_at_ms", "reserved_until_ms", "despawns_at_ms"}
+_BINDINGS = {None: pb.BINDING_UNSPECIFIED, "pickup": pb.BINDING_ON_PICKUP, "equip": pb.BINDING_ON_EQUIP}
+
+
+def raise_if_refused(answer: Any) -> None:
+    if isinstance(answer, dict) and (refusal := answer.get("refusal")):
+        error = errors.error_class(refusal["reason"])
+        raise error(
+            refusal["message"], operation=refusal.get("operation"), revision=refusal.get("revision", 0)
+        )
+
+
+def outcome(
+    answer: Sequence[Any], request: inventory_pb2.Transaction, *, replayed: bool
+) -> inventory_pb2.Outcome:
+    summary, own, theirs = answer
+    message = inventory_pb2.Outcome(
+        revision=summary["revision"],
+        # cmsgpack writes an empty table as a list.
+        results=[operations_pb2.OperationResult(**(result or {})) for result in summary["results"]],
+        replayed=replayed,
+    )
+    if own:
+        fill_delta(message.delta, request.owner, own)
+    if theirs:
+        fill_delta(message.counterparty_delta, request.counterparty, theirs)
+    return message
+
+
+def fill_delta(message: pb.Delta, owner: str, delta: Table) -> None:
+    message.owner = owner
+    message.revision = delta["revision"]
+    message.commit_id = delta["commit_id"]
+    message.parent_commit_id = delta["parent_commit_id"]
+    message.cause = pb.Cause.Value(delta["cause"])
+    message.request_id = delta.get("request_id", "")
+    message.note = delta.get("note", "")
+    for item_id, record in delta.get("added", ()):
+        _fill_item(message.added.add(), item_id, record)
+    for item_id, record in delta.get("changed", ()):
+        _fill_item(message.changed.add(), item_id, record)
+    if "removed" in delta:
+        message.removed.extend(delta["removed"])
+    if "containers" in delta:
+        message.containers.extend(map(_container, delta["containers"]))
+    if "removed_containers" in delta:
+        message.removed_containers.extend(delta["removed_containers"])
+    for definition, rules in delta.get("definitions", {}).items():
+        message.definitions[definition].CopyFrom(_rules(rules))
+    if "info" in delta:
+        message.info.CopyFrom(_info(delta["info"]))
+
+
+def snapshot(owner: str, fields_and_records: Sequence[bytes]) -> pb.Snapshot:
+    message = pb.Snapshot(owner=owner)
+    items, containers = [], []
+    for field, packed in zip(fields_and_records[::2], fields_and_records[1::2], strict=True):
+        kind, _, name = field.decode().partition(":")
+        if kind == "i":
+            items.append((name, msgpack.unpackb(packed)))
+        elif kind == "c":
+            containers.append(_container(msgpack.unpackb(packed)))
+        elif kind == "d":
+            message.definitions[name].CopyFrom(_rules(msgpack.unpackb(packed)["rules"]))
+        elif kind == "owner":
+            header = msgpack.unpackb(packed)
+            message.revision, message.commit_id = header["revision"], header["commit_id"]
+            message.info.CopyFrom(_info(header))
+    message.containers.extend(sorted(containers, key=lambda container: container.id))
+    for item_id, record in sorted(items, key=lambda item: item[1][4]):
+        _fill_item(message.items.add(), item_id, record)
+    return message
+
+
+def _fill_item(item: pb.Item, item_id: str, record: Sequence[Any]) -> None:
+    position = item.position
+    item.id = item_id
+    item.definition, item.count, item.level, item.revision, item.arrival, position.container, spot = record[
+        :7
+    ]
+    item.state = pb.ITEM_STATE_STOWED
+    if "x" in spot:
+        cell = position.cell
+        cell.x, cell.y, cell.rotation = spot["x"], spot["y"], spot["rotation"]
+    elif "point" in spot:
+        point = position.point
+        point.x, point.y, point.z, point.yaw = spot["point"]
+        item.state = pb.ITEM_STATE_DROPPED
+    elif "slot" in spot:
+        position.slot = spot["slot"]
+        item.state = pb.ITEM_STATE_EQUIPPED
+    elif "index" in spot:
+        position.index = spot["index"]
+    for field, value in record[7].items() if len(record) > 7 else ():
+        if field in _PLAIN_ITEM_FIELDS:
+            setattr(item, field, value)
+        elif field == "attributes":
+            for name, text in value.items():
+                item.attributes[name].CopyFrom(attributes.decode_value(text))
+        elif field == "reserved_for":
+            item.reserved_for.extend(value)
+        elif field == "active":
+            item.state = pb.ITEM_STATE_EQUIPPED
+
+
+def _info(header: Table) -> pb.OwnerInfo:
+    return pb.OwnerInfo(**{field: header[field] for field in _INFO_FIELDS if field in header})
+
+
+def _container(record: Table) -> pb.Container:
+    return pb.Container(
+        id=record["id"],
+        spec=_spec(record["spec"]),
+        bag=record.get("bag", ""),
+        blocked=record.get("blocked"),
+        active=record.get("active"),
+        configured=record.get("configured", False),
+    )
+
+
+def _access(rule: Table | None) -> pb.Access:
+    rule = rule or {"mode": "private"}
+    return pb.Access(
+        mode=pb.AccessMode.Value(f"ACCESS_MODE_{rule['mode'].upper()}"), members=rule.get("members")
+    )
+
+
+def _spec(spec: Table) -> pb.ContainerSpec:
+    return pb.ContainerSpec(
+        kind=pb.ContainerKind.Value(f"CONTAINER_KIND_{spec['kind'].upper()}"),
+        width=spec.get("width", 0),
+        height=spec.get("height", 0),
+        capacity=spec.get("capacity", 0),
+        slots=spec.get("slots"),
+        accepts=spec.get("accepts"),
+        rejects=spec.get("rejects"),
+        max_weight=spec.get("max_thousandths", 0) / 1000,
+        auto_place=spec.get("auto_place", False),
+        auto_rotate=spec.get("auto_rotate", False),
+        deposit=_access(spec.get("deposit")),
+        withdraw=_access(spec.get("withdraw")),
+        drop_lifetime_seconds=spec.get("drop_lifetime_ms", 0) / 1000,
+    )
+
+
+def _rules(rules: Table) -> pb.ItemRules:
+    return pb.ItemRules(
+        name=rules["name"],
+        width=rules["width"],
+        height=rules["height"],
+        shape=rules.get("shape"),
+        max_stack=rules["max_stack"],
+        tags=rules.get("tags"),
+        weight=rules.get("thousandths", 0) / 1000,
+        stow_only=rules.get("stow_only", False),
+        blocks=rules.get("blocks"),
+        binds=_BINDINGS[rules.get("binds")],
+        notify_on_pickup=rules.get("notify_on_pickup", False),
+        lifetime_seconds=rules.get("lifetime_ms", 0) / 1000,
+        container=_spec(rules["container"]) if "container" in rules else None,
+    )

@@ -1,0 +1,100 @@
+"""The RPCs of InventoryService."""
+
+import asyncio
+from collections.abc import AsyncGenerator
+from functools import partial
+
+from haversack import limits
+from haversack.errors import InvalidRequest, OwnerNotFound
+from haversack.v1 import inventory_pb2 as pb
+from haversack_inventory import listing
+from haversack_inventory.catalog import Catalog, next_version_text
+from haversack_inventory.encode import fields
+from haversack_inventory.keys import Keys
+from haversack_inventory.settings import InventorySettings
+from haversack_inventory.store import Store
+from haversack_inventory.watch.hub import Hub
+from haversack_kit import checks
+from haversack_kit.handlers import public_error
+from haversack_kit.redis_link import RedisLink
+from haversack_kit.versions import Versions
+
+DEFAULT_PAGE_SIZE = 100
+
+
+class InventoryServicer:
+    def __init__(self, link: RedisLink, settings: InventorySettings) -> None:
+        self._link = link
+        self._keys = Keys(settings.namespace)
+        self.catalogs = Versions(link, self._keys.catalog, Catalog)
+        self._store = Store(link, self._keys, self.catalogs, settings)
+        self.hub = Hub(link, self._keys, self._store, settings)
+
+    async def create_inventory(self, request: pb.CreateInventoryRequest) -> pb.CreateInventoryResponse:
+        snapshot, created = await self._store.create(
+            checks.identifier(request.owner, "owner"),
+            checks.identifier(request.template, "template"),
+            fields.duration(request.lifetime_seconds, "lifetime_seconds"),
+        )
+        return pb.CreateInventoryResponse(snapshot=snapshot, created=created)
+
+    async def get_inventory(self, request: pb.GetInventoryRequest) -> pb.GetInventoryResponse:
+        reading = await self._store.read(checks.identifier(request.owner, "owner"))
+        if reading.snapshot is None:
+            raise OwnerNotFound(f"there is no owner '{request.owner}'")
+        return pb.GetInventoryResponse(snapshot=reading.snapshot)
+
+    async def delete_inventory(self, request: pb.DeleteInventoryRequest) -> pb.DeleteInventoryResponse:
+        deleted = await self._store.delete(
+            checks.identifier(request.owner, "owner"),
+            fields.optional(request, "expected_revision"),
+            fields.optional_id(request.request_id, "request_id"),
+        )
+        return pb.DeleteInventoryResponse(deleted=deleted)
+
+    async def list_owners(self, request: pb.ListOwnersRequest) -> pb.ListOwnersResponse:
+        prefix = fields.optional_id(request.prefix, "prefix") or ""
+        size = checks.integer(request.page_size, "page_size", 0, limits.PAGE_SIZE) or DEFAULT_PAGE_SIZE
+        owners, token = await listing.list_owners(self._link, self._keys, prefix, size, request.page_token)
+        return pb.ListOwnersResponse(owners=owners, next_page_token=token)
+
+    async def apply(self, request: pb.ApplyRequest) -> pb.ApplyResponse:
+        return pb.ApplyResponse(outcome=await self._store.apply(request.transaction))
+
+    async def batch_apply(self, request: pb.BatchApplyRequest) -> pb.BatchApplyResponse:
+        batch = checks.at_most(request.transactions, "transactions", limits.TRANSACTIONS_IN_BATCH)
+        return pb.BatchApplyResponse(results=await asyncio.gather(*map(self._batch_entry, batch)))
+
+    async def _batch_entry(self, transaction: pb.Transaction) -> pb.BatchApplyResult:
+        try:
+            return pb.BatchApplyResult(outcome=await self._store.apply(transaction))
+        except Exception as error:
+            return pb.BatchApplyResult(refusal=public_error(error, "BatchApply").to_refusal())
+
+    async def watch(self, request: pb.WatchRequest) -> AsyncGenerator[pb.WatchResponse, None]:
+        tokens = {
+            checks.identifier(watched.owner, "owner"): checks.text(
+                watched.resume_token, "resume_token", limits.ID_CHARACTERS
+            )
+            for watched in checks.at_most(request.owners, "owners", limits.OWNERS_IN_WATCH)
+        }
+        if not tokens or len(tokens) < len(request.owners):
+            raise InvalidRequest("owners must name at least one owner, and none twice")
+        with self.hub.watcher(tokens) as watcher:
+            while True:
+                for response in await watcher.next_responses():
+                    yield response
+
+    async def get_catalog(self, request: pb.GetCatalogRequest) -> pb.GetCatalogResponse:
+        if request.version:
+            return pb.GetCatalogResponse(
+                version=request.version, catalog_json=await self.catalogs.text(request.version)
+            )
+        latest = await self.catalogs.refresh()
+        return pb.GetCatalogResponse(version=latest.number, catalog_json=latest.text)
+
+    async def publish_catalog(self, request: pb.PublishCatalogRequest) -> pb.PublishCatalogResponse:
+        version, changed = await self.catalogs.publish(
+            partial(next_version_text, request.catalog_json), fields.optional(request, "replaces_version")
+        )
+        return pb.PublishCatalogResponse(version=version, changed=changed)

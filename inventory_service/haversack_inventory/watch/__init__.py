@@ -1,0 +1,1 @@
+"""Watch streams: `subscriber` hears Redis, `hub` fans out, and each `watcher` keeps its stream gapless."""

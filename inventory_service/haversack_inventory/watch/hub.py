@@ -1,0 +1,148 @@
+"""Subscribes once to each watched owner, fans its deltas out, and checks on it when time calls for that."""
+
+import asyncio
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from haversack.errors import Unavailable
+from haversack_inventory.keys import Keys
+from haversack_inventory.settings import InventorySettings
+from haversack_inventory.store import Reading, Store
+from haversack_inventory.watch.subscriber import Subscriber
+from haversack_inventory.watch.watcher import Change, Watcher
+from haversack_kit.handlers import public_error
+from haversack_kit.redis_link import RedisLink
+
+CHECKS_AT_ONCE = 128
+
+
+@dataclass(eq=False)
+class Feed:
+    """One watched owner."""
+
+    owner: str
+    watchers: set[Watcher] = field(default_factory=set)
+    subscribed: bool = False
+    expiry_timer: asyncio.TimerHandle | None = None
+    expires_at: float = 0
+
+
+class Hub:
+    def __init__(self, link: RedisLink, keys: Keys, store: Store, settings: InventorySettings) -> None:
+        self.subscriber = Subscriber(link, self)
+        self._keys = keys
+        self._store = store
+        self._settings = settings
+        self._feeds: dict[bytes, Feed] = {}
+        self._watchers: set[Watcher] = set()
+        self._expiry_checks: set[asyncio.Task[None]] = set()
+
+    @contextmanager
+    def watcher(self, resume_tokens: Mapping[str, str]) -> Iterator[Watcher]:
+        """An owner is first read once its subscription is confirmed, so no commit falls in between."""
+        watcher = Watcher(resume_tokens, self._read, self._settings)
+        self._watchers.add(watcher)
+        for owner in resume_tokens:
+            channel = self._channel(owner)
+            if channel not in self._feeds:
+                self._feeds[channel] = Feed(owner)
+                self.subscriber.subscribe(channel)
+            self._feeds[channel].watchers.add(watcher)
+            if self._feeds[channel].subscribed:
+                watcher.look_again(owner)
+        try:
+            yield watcher
+        finally:
+            self._watchers.remove(watcher)
+            for owner in resume_tokens:
+                self._leave(self._channel(owner), watcher)
+
+    def _leave(self, channel: bytes, watcher: Watcher) -> None:
+        feed = self._feeds[channel]
+        feed.watchers.remove(watcher)
+        if not feed.watchers:
+            del self._feeds[channel]
+            self.subscriber.unsubscribe(channel)
+            if feed.expiry_timer:
+                feed.expiry_timer.cancel()
+
+    def _channel(self, owner: str) -> bytes:
+        return self._keys.owner(owner).records.encode()
+
+    def close(self) -> None:
+        self._end_all(Unavailable("the service is stopping; resume on another replica"))
+
+    def on_unreachable(self) -> None:
+        self._end_all(Unavailable("Redis is not answering"))
+
+    def _end_all(self, error: Unavailable) -> None:
+        for watcher in self._watchers:
+            watcher.end(error)
+
+    def on_subscribed(self, channel: bytes) -> None:
+        if feed := self._feeds.get(channel):
+            feed.subscribed = True
+            self.on_message(channel, b"")
+
+    def on_message(self, channel: bytes, message: bytes) -> None:
+        """An empty message says only that the owner has changed: it was created or deleted."""
+        feed = self._feeds.get(channel)
+        if feed and message:
+            change = Change.decode(feed.owner, message)
+            self._expect_expiry(feed, change.due_in_ms)
+            for watcher in feed.watchers:
+                watcher.offer(change)
+        elif feed:
+            for watcher in feed.watchers:
+                watcher.look_again(feed.owner)
+
+    async def beat(self) -> None:
+        """Checks every watched owner against Redis, and then lets each stream send a heartbeat."""
+        loop = asyncio.get_running_loop()
+        while True:
+            next_beat = loop.time() + self._settings.heartbeat_seconds
+            feeds = [feed for feed in self._feeds.values() if feed.subscribed]
+            for start in range(0, len(feeds), CHECKS_AT_ONCE):
+                await asyncio.gather(*map(self._check, feeds[start : start + CHECKS_AT_ONCE]))
+            for watcher in self._watchers:
+                watcher.beat()
+            await asyncio.sleep(next_beat - loop.time())
+
+    async def _read(self, owner: str, since: str) -> Reading:
+        reading = await self._store.read(owner, since=since)
+        if feed := self._feeds.get(self._channel(owner)):
+            self._expect_expiry(feed, reading.due_in_ms)
+        return reading
+
+    async def _check(self, feed: Feed) -> None:
+        """Reading an owner also applies whatever expiry or content change is due."""
+        if not feed.watchers:
+            return
+        try:
+            head = await self._store.read(feed.owner, head_only=True)
+        except Exception as failure:
+            error = public_error(failure, "Watch")
+            for watcher in feed.watchers:
+                watcher.end(error)
+            return
+        self._expect_expiry(feed, head.due_in_ms)
+        for watcher in feed.watchers:
+            watcher.compare(feed.owner, head.commit_id)
+
+    def _expect_expiry(self, feed: Feed, due_in_ms: int | None) -> None:
+        if due_in_ms is None or not feed.watchers:
+            return
+        loop = asyncio.get_running_loop()
+        due_at = loop.time() + due_in_ms / 1000
+        if feed.expiry_timer:
+            if feed.expires_at <= due_at:
+                return
+            feed.expiry_timer.cancel()
+        feed.expiry_timer, feed.expires_at = loop.call_at(due_at, self._on_expiry, feed), due_at
+
+    def _on_expiry(self, feed: Feed) -> None:
+        feed.expiry_timer = None
+        task = asyncio.create_task(self._check(feed))
+        self._expiry_checks.add(task)
+        task.add_done_callback(self._expiry_checks.discard)
