@@ -1,0 +1,234 @@
+# Generated from aio/mirror.py by `make generate`. Do not edit.
+"""A live copy of some owners' inventories."""
+
+import logging
+import time
+from collections.abc import Callable, Iterable
+from typing import Any, Self, TypeVar
+
+from haversack import calls, errors, events, limits
+from haversack.sync import runtime
+from haversack.sync.client import Client
+from haversack.sync.inventory import Inventory, Watch
+from haversack.v1.inventory_pb2 import Outcome, WatchEvent
+from haversack.view import BrokenChain, InventoryView
+
+log = logging.getLogger("haversack")
+
+EventType = TypeVar("EventType", bound=events.Event)
+
+HEARTBEATS_MISSED = 3
+_LACK_OF_ROOM = (errors.NoRoom, errors.TooHeavy)
+
+
+class Mirror:
+    """Follows owners over one stream, and reconnects and resumes by itself.
+
+    Use it in a `with` block, or call `start` and `close`. `mirror["ada"]` is that owner's latest view.
+    Listeners are called from the mirror's own task or thread, so they must not block or wait on it.
+    """
+
+    def __init__(self, inventory: Inventory, owners: Iterable[str] = ()) -> None:
+        self.inventory = inventory
+        self._owners = _checked({owners} if isinstance(owners, str) else set(owners))
+        self._views: dict[str, InventoryView | None] = {}
+        self._listeners: list[tuple[type[events.Event], Callable[[Any], object]]] = []
+        self._clients: list[Client] = [inventory]
+        self._changed = runtime.Signal()
+        self._workers: list[runtime.Worker] = []
+        self._stream: Watch | None = None
+        self._wanted_stream = 0
+        """Rises whenever the stream should be opened anew."""
+        self._live_stream = -1
+        self._heard_at = 0.0
+        self._patience_seconds = inventory.timeout
+        self._closed = False
+        self._failure: errors.HaversackError | None = None
+
+    def start(self) -> Self:
+        """Returns once every owner has been read."""
+        self.inventory.refusal_listeners.append(self._on_own_refusal)
+        self._workers = [runtime.Worker(self._follow), runtime.Worker(self._watch_for_silence)]
+        try:
+            self.wait_until(lambda: self.live)
+        except BaseException:
+            self.close()
+            raise
+        return self
+
+    def close(self) -> None:
+        self._closed = True
+        self._reopen()
+        for client in self._clients:
+            if self._on_own_refusal in client.refusal_listeners:
+                client.refusal_listeners.remove(self._on_own_refusal)
+        for worker in self._workers:
+            worker.join()
+
+    def __enter__(self) -> Self:
+        return self.start()
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def live(self) -> bool:
+        """False while it is reconnecting. The views then stay as they were last seen."""
+        return self._live_stream == self._wanted_stream
+
+    def get(self, owner: str) -> InventoryView | None:
+        """None if the owner does not exist, or is not followed."""
+        return self._views.get(owner) if owner in self._owners else None
+
+    def __getitem__(self, owner: str) -> InventoryView:
+        view = self.get(owner)
+        if view is None:
+            raise KeyError(f"{owner!r} {'does not exist' if owner in self._owners else 'is not followed'}")
+        return view
+
+    def follow(self, *owners: str) -> None:
+        """Adds owners, and returns once they have been read. The others resume where they were."""
+        before, self._owners = self._owners, _checked(self._owners | set(owners))
+        self._reopen()
+        try:
+            self.wait_until(lambda: self.live)
+        except errors.BadRequest:
+            self.unfollow(*(set(owners) - before))
+            raise
+
+    def unfollow(self, *owners: str) -> None:
+        self._owners = self._owners - set(owners)
+        self._reopen()
+
+    def on(self, kind: type[EventType], listener: Callable[[EventType], object]) -> Callable[[], None]:
+        """Calls `listener` with each event of a class in `haversack.events`. Returns a way to stop that."""
+        entry: tuple[type[events.Event], Callable[[Any], object]] = (kind, listener)
+        self._listeners.append(entry)
+        return lambda: self._listeners.remove(entry)
+
+    def hear_refusals_of(self, client: Client) -> None:
+        """Lets another client's refusals, such as the loot client's, fire `NoRoom` too."""
+        self._clients.append(client)
+        client.refusal_listeners.append(self._on_own_refusal)
+
+    def wait_until(self, condition: Callable[[], object], timeout: float | None = None) -> None:
+        """Waits for a condition on the mirror. Raises `Unavailable` after `timeout`, or the client's."""
+        seconds = self.inventory.timeout if timeout is None else timeout
+        self._changed.wait_for(lambda: condition() or self._failure or self._closed, seconds)
+        if not condition():
+            raise self._failure or errors.Unavailable(
+                "the mirror is closed" if self._closed else f"the mirror did not get there in {seconds:g} s"
+            )
+
+    def wait_for(self, outcome: Outcome, timeout: float | None = None) -> None:
+        """Waits until the mirror shows a transaction, for each followed owner that it changed."""
+        deltas = [
+            delta for delta in (outcome.delta, outcome.counterparty_delta) if delta.owner in self._owners
+        ]
+        for delta in deltas:
+            self.wait_for_revision(delta.owner, delta.revision, timeout)
+
+    def wait_for_revision(self, owner: str, revision: int, timeout: float | None = None) -> None:
+        self.wait_until(lambda: self._revision(owner) >= revision, timeout)
+
+    def _revision(self, owner: str) -> int:
+        view = self.get(owner)
+        return view.revision if view else 0
+
+    def _reopen(self) -> None:
+        self._wanted_stream += 1
+        self._failure = None
+        if stream := self._stream:
+            stream.cancel()
+        self._changed.notify()
+
+    def _on_own_refusal(self, refusal: calls.OwnRefusal) -> None:
+        if refusal.owner not in self._owners:
+            return
+        if isinstance(refusal.error, _LACK_OF_ROOM):
+            self._fire(events.NoRoom(refusal.owner, refusal.error))
+        elif isinstance(refusal.error, errors.OutOfSync) and refusal.error.revision != self._revision(
+            refusal.owner
+        ):
+            self._reopen()
+
+    def _follow(self) -> None:
+        pauses = calls.pauses()
+        while not self._closed:
+            number = self._wanted_stream
+            self._run_stream(number)
+            if self._live_stream == number:
+                self._live_stream, pauses = -1, calls.pauses()
+            self._until_reopened(number, next(pauses))
+
+    def _until_reopened(self, number: int, timeout: float) -> bool:
+        return self._changed.wait_for(lambda: self._wanted_stream != number, timeout)
+
+    def _run_stream(self, number: int) -> None:
+        owners = self._owners
+        self._views = {owner: view for owner, view in self._views.items() if owner in owners}
+        if not owners:
+            self._live_stream = number
+            self._changed.notify()
+            while not self._until_reopened(number, 60):
+                pass
+            return
+        tokens = {owner: view.commit_id for owner, view in self._views.items() if view}
+        self._heard_at = time.monotonic()
+        self._stream = stream = self.inventory.watch(sorted(owners), resume_tokens=tokens)
+        try:
+            while number == self._wanted_stream and (batch := stream.read()) is not None:
+                for event in batch:
+                    self._take(event, number)
+                self._heard_at = time.monotonic()
+                self._changed.notify()
+        except errors.Refused as refusal:
+            self._failure = refusal
+            self._changed.notify()
+        except (errors.HaversackError, BrokenChain) as failure:
+            log.info("the watch stream broke, and will be resumed: %s", failure)
+        finally:
+            self._stream = None
+            stream.cancel()
+
+    def _take(self, event: WatchEvent, number: int) -> None:
+        kind = event.WhichOneof("event")
+        if kind == "heartbeat":
+            self._live_stream, self._failure = number, None
+            self._patience_seconds = max(HEARTBEATS_MISSED * event.heartbeat.interval_seconds, 1)
+            return
+        if kind == "delta":
+            owner, old = event.delta.owner, self._views.get(event.delta.owner)
+            if old is None:
+                raise BrokenChain(f"a delta came for {owner}, which is absent")
+            new = old.after(event.delta)
+        elif kind == "snapshot":
+            owner, new = event.snapshot.owner, InventoryView.from_snapshot(event.snapshot)
+        elif kind == "absent":
+            owner, new = event.absent, None
+        else:
+            return  # An event from a newer service.
+        old, self._views[owner] = self._views.get(owner), new
+        if self._listeners and (old or new) and owner in self._owners:
+            for change in events.between(owner, old, new, event.delta if kind == "delta" else None):
+                self._fire(change)
+
+    def _fire(self, event: events.Event) -> None:
+        for kind, listener in list(self._listeners):
+            if isinstance(event, kind):
+                try:
+                    listener(event)
+                except Exception:
+                    log.exception("a listener for %s failed", kind.__name__)
+
+    def _watch_for_silence(self) -> None:
+        """A connection can die without closing. Missing heartbeats are the only sign."""
+        while not self._changed.wait_for(lambda: self._closed, min(self._patience_seconds, 3) / 3):
+            if self._stream and time.monotonic() - self._heard_at > self._patience_seconds:
+                self._reopen()
+
+
+def _checked(owners: set[str]) -> set[str]:
+    if len(owners) > limits.OWNERS_IN_WATCH:
+        raise errors.LimitExceeded(f"a mirror follows at most {limits.OWNERS_IN_WATCH:,} owners")
+    return owners
