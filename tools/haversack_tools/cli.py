@@ -9,7 +9,8 @@ import typer
 from rich.text import Text
 
 from haversack.errors import HaversackError
-from haversack_tools.commands import content
+from haversack_tools import loot_commands
+from haversack_tools.commands import content, demo, dev
 from haversack_tools.console import CommandFailed, err, out
 from haversack_tools.pack import PackError
 from haversack_tools.processes import StartFailed
@@ -32,7 +33,8 @@ def _root(
     """Inventory and loot for multiplayer games. Start with `haversack demo`."""
 
 
-content.register(app)
+for commands in (demo, dev, content, loot_commands):
+    commands.register(app)
 
 
 def main() -> None:

@@ -49,6 +49,9 @@ class Process:
         """What it has logged since it started."""
         return self.log.read_bytes()[self._log_offset :].decode(errors="replace")
 
+    def last_lines(self) -> str:
+        return "\n".join(self.output().splitlines()[-LOG_LINES_SHOWN:])
+
     def wait_until(self, ready: Callable[[], T | None]) -> T:
         """Polls `ready` until it gives a value. If the process dies first, the error quotes its log."""
         deadline = time.monotonic() + START_SECONDS
@@ -57,8 +60,7 @@ class Process:
                 return result
             time.sleep(0.02)
         self.stop()
-        last_lines = "\n".join(self.output().splitlines()[-LOG_LINES_SHOWN:])
-        raise StartFailed(f"{self.name} did not start:\n{last_lines}")
+        raise StartFailed(f"{self.name} did not start:\n{self.last_lines()}")
 
     def send_signal(self, number: int) -> None:
         if self.pid and self.running:

@@ -3,14 +3,18 @@
 import re
 
 from haversack_tools.pack import spellings
+from haversack_tools.pack.conform import squashed
 from haversack_tools.pack.findings import Place, Report, closest, did_you_mean
-from haversack_tools.pack.forms import ENTRIES, ID, ITEMS, OWNER, PRICES, ROW_NAME, Form
+from haversack_tools.pack.forms import ENTRIES, ID, OWNER, PRICES, ROW_NAME, Form
 from haversack_tools.pack.headers import Header
 from haversack_tools.pack.nodes import Node
 from haversack_tools.pack.records import RecordReader
 from haversack_tools.pack.schema import SCHEMA_KEY, SECTIONS
 from haversack_tools.pack.sheet_files import Sheet
 
+MOST_COMPARED = 500
+
+_SERIAL = re.compile(r"\d+|_(.|[ivx]+)$")
 _SECTION_REFERRED_TO = {
     **dict.fromkeys(["item", "currency", "guaranteed_items"], "items"),
     **dict.fromkeys(["table", "parents", "also"], "tables"),
@@ -25,6 +29,7 @@ class Assembly:
         self._prices: list[tuple[Node, Node]] = []
         self._records: list[Node] = []
         self._ids_by_row_name: dict[tuple[str, str], str] = {}
+        self._squashed_names: dict[str, dict[str, str]] = {}
 
     def add_document(self, document: Node) -> None:
         if document.value is not None and not isinstance(document.value, dict):
@@ -54,10 +59,14 @@ class Assembly:
                 if form is PRICES:
                     self._prices.append((owner, record))
                 else:
+                    if ("weight",) in header.keys and not ("weight" in record.members or record.damaged):
+                        self._report.warn(record.place, "the weight is empty, and counts as 1")
                     self._add_entry(owner, record, only_materials=sheet.title.casefold() == "materials")
 
     def finish(self) -> Node:
         """Entries and prices come last, as any file may define their table or vendor."""
+        for name, section in self._root.members.items():
+            self._squashed_names[name] = {squashed(key): key for key in section.members}
         for record in self._records:
             self._resolve_row_names(record)
         for owner, part, entry in self._entries:
@@ -81,16 +90,7 @@ class Assembly:
             return
         if row_name:
             self._ids_by_row_name[form.name, _text(row_name)] = _text(key)
-        if form is ITEMS:
-            self._join_sides(record)
         self._define(form.name, _text(key), record)
-
-    def _join_sides(self, item: Node) -> None:
-        width, height = (item.members.pop(side, None) for side in ("width", "height"))
-        if given := width or height:
-            if "size" in item.members:
-                self._report.error(given.place, "give size, or width and height, not both")
-            item.members["size"] = given.holding([side or given.holding(1) for side in (width, height)])
 
     def _owner(self, sheet: Sheet, header: Header, record: Node) -> Node | None:
         """The row's table or vendor. A sheet with no such column is named after it."""
@@ -139,7 +139,7 @@ class Assembly:
         definitions = self._root.members[section].members
         name = self._ids_by_row_name.get((section, _text(owner)), _text(owner))
         if name not in definitions:
-            self._warn_if_misspelt(section, name, owner.place)
+            self._check_new_name(section, name, owner.place)
         definition = definitions.setdefault(name, owner.holding({}))
         if definition.value is None:
             definition.value = {}
@@ -148,17 +148,17 @@ class Assembly:
             found.value = empty
         return found if type(found.value) is type(empty) else None
 
-    def _warn_if_misspelt(self, section: str, name: str, place: Place) -> None:
+    def _check_new_name(self, section: str, name: str, place: Place) -> None:
         """A slip in the table column would otherwise start a new table without a word."""
-        stem = re.sub(r"\d+|_.$", "", name)
-        others = [
-            each
-            for each in self._root.members[section].members
-            if abs(len(each) - len(name)) <= 1 and re.sub(r"\d+|_.$", "", each) != stem
-        ]
-        if likely := closest(name, others, likeness=1 - 1.1 / max(len(name), 6)):
-            kind = section.removesuffix("s")
-            self._report.warn(place, f"this starts a new {kind} {name!r}; did you mean {likely!r}?")
+        kind, names = section.removesuffix("s"), self._root.members[section].members
+        twin = self._squashed_names[section].setdefault(squashed(name), name)
+        if twin != name and re.findall(r"\d+", twin) == re.findall(r"\d+", name):
+            self._report.error(place, f"the {kind} {name!r} is also spelt {twin!r}; use one spelling")
+        elif len(names) <= MOST_COMPARED:
+            # Names in a series, such as tier_1 and tier_2, are alike on purpose.
+            others = [each for each in names if _SERIAL.sub("", each) != _SERIAL.sub("", name)]
+            if likely := closest(name, others, likeness=1 - 1.1 / max(len(name), 6)):
+                self._report.warn(place, f"this starts a new {kind} {name!r}; did you mean {likely!r}?")
 
     def _resolve_row_names(self, record: Node) -> None:
         """Unreal refers to a row by its name, even where the row has an id of its own, such as TableID."""

@@ -4,6 +4,7 @@ So "2x3" is a size and "80%" a chance in every kind of file, and no reader needs
 """
 
 import re
+import unicodedata
 
 from haversack_tools.pack import spellings
 from haversack_tools.pack.findings import Report, did_you_mean
@@ -96,4 +97,4 @@ def _parts(text: str, array: Schema, key: str) -> list[str] | tuple[str, str] | 
 
 def squashed(name: str) -> str:
     """What max_stack, Max Stack and MaxStack have in common."""
-    return re.sub(r"[\W_]+", "", name.casefold())
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())

@@ -1,7 +1,6 @@
 """The five kinds of sheet, and which key of the pack format each column stands for."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,6 +15,12 @@ ROW_NAME = ("row name",)
 """An Unreal DataTable's key column."""
 OWNER = ("owner",)
 """The table that an entry belongs to, or the vendor that a price does."""
+PAIRS = {
+    "size": ("width", "height"),
+    "count": ("min_count", "max_count"),
+    "rolls": ("min_rolls", "max_rolls"),
+}
+"""Keys whose two numbers may each have a column."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +42,7 @@ class Form:
         prefix, _, name = header.partition(".")
         if name and self.free_form and squashed(prefix) == self.free_form:
             return self.free_form, name.strip()
-        return self._by_squashed_header.get(squashed(unicodedata.normalize("NFKC", header)))
+        return self._by_squashed_header.get(squashed(header))
 
     def is_named_by(self, title: str) -> bool:
         return not set(self.titles).isdisjoint(snake_case(title).split("_"))
@@ -74,6 +79,8 @@ ENTRY = Form(
         weight="DropWeight",
         chance="DropChance",
         count="amount quantity StackRange",
+        min_count="min_count count_min",
+        max_count="max_count count_max",
         level_offset="ItemLevelOffsetRange LevelOffsetRange",
         min_level="MinSourceLevel",
         max_level="MaxSourceLevel",
@@ -110,12 +117,15 @@ TABLES = Form(
         name="TableName",
         parents="parent ParentTables",
         rolls="BaseDropCountRange",
+        min_rolls="min_rolls rolls_min",
+        max_rolls="max_rolls rolls_max",
         chance="BaseDropChance",
         entries="ItemEntries",
         materials="CurrencyEntries",
     ),
     fits=lambda keys, titled: (
-        "id" in keys and (titled or bool(keys & {"rolls", "parents", "also", "entries", "materials"}))
+        "id" in keys
+        and (titled or bool(keys & {"rolls", "max_rolls", "parents", "also", "entries", "materials"}))
     ),
     titles=("tables",),
 )

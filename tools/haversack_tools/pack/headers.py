@@ -55,7 +55,10 @@ def _as_header(form: Form, index: int, row: Sequence[str], first_column: int, ti
     titled = form.is_named_by(title)
     if form is TABLES and any(ENTRIES.keys_for(text) in (("item",), ("material",)) for text in row):
         return None
-    if first_column < len(row) and _is_row_name(row, keys, first_column, form, titled):
+    marked = [column for column, text in enumerate(row) if text == "---" or squashed(text) == "rowname"]
+    if marked and len(marked) < sum(map(bool, row)):
+        keys[marked[0]] = ROW_NAME
+    elif first_column < len(row) and _is_row_name(row, keys, first_column, form, titled):
         keys[first_column] = ROW_NAME
     known = {each for each in keys if each}
     if not form.fits({"id" if each == ROW_NAME else each[0] for each in known}, titled):
@@ -65,13 +68,11 @@ def _as_header(form: Form, index: int, row: Sequence[str], first_column: int, ti
 
 
 def _is_row_name(row: Sequence[str], keys: list[Keys | None], column: int, form: Form, titled: bool) -> bool:
-    """Whether the first column is the key of an Unreal DataTable."""
+    """Whether a first column headed Name, or not at all, is the key of an Unreal DataTable."""
     text = row[column]
     others = [each for each in keys[column + 1 :] if each]
-    if text == "---" or squashed(text) == "rowname":
-        return True
     if not text:
-        return bool(others) and ID not in others
+        return bool(others) and (ID not in others or "tableid" in map(squashed, row))
     if squashed(text) != "name":
         return False
     if ID in others:

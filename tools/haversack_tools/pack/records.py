@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 
 from haversack_tools.pack import spellings, unreal
 from haversack_tools.pack.conform import squashed
 from haversack_tools.pack.findings import Report, closest, quoted
-from haversack_tools.pack.forms import ENTRY, ID, ITEMS, OWNER, ROW_NAME, Form, Keys, snake_case
+from haversack_tools.pack.forms import ENTRY, ID, ITEMS, OWNER, PAIRS, ROW_NAME, Form, Keys, snake_case
 from haversack_tools.pack.headers import Header
 from haversack_tools.pack.nodes import Node
 from haversack_tools.pack.sheet_files import UNSAVED_FORMULA, Sheet
@@ -98,7 +99,17 @@ class RecordReader:
                 for key in column.keys[:-1]:
                     parent = parent.members.setdefault(key, cell.holding({}))
                 parent.members[column.keys[-1]] = value
+        self._join_pairs(record)
         return record
+
+    def _join_pairs(self, record: Node) -> None:
+        for key, names in PAIRS.items():
+            first, second = (record.members.pop(name, None) for name in names)
+            if given := first or second:
+                if key in record.members:
+                    self._report.error(given.place, f"give {key}, or {' and '.join(names)}, not both")
+                absent = given.holding(1) if key == "size" or not first else first
+                record.members[key] = given.holding([first or absent, second or replace(absent)])
 
     def _value(self, column: Column, cell: Node) -> Node:
         assert column.keys

@@ -20,7 +20,8 @@ def json_schema() -> Schema:
     sections: dict[str, Any] = {
         name: (field.annotation, {}) for name, field in (Catalog.model_fields | Tables.model_fields).items()
     }
-    schema = create_model("Pack", __base__=ContentModel, **sections).model_json_schema()
+    whole = create_model("Pack", __base__=ContentModel, **sections)
+    schema = whole.model_json_schema()
     schema["properties"][SCHEMA_KEY] = {"type": "string", "description": "For editors; Haversack ignores it."}
     return {SCHEMA_KEY: "https://json-schema.org/draft/2020-12/schema", **schema, "title": "Haversack pack"}
 

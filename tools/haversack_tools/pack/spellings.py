@@ -112,7 +112,8 @@ def _settle(text: str, readings: dict[Notation, Decimal], notation: Notation, wh
         return readings[POINT]
     small, large = (f"{value.normalize():f}" for value in sorted(readings.values(), key=abs))
     plain_small = f"{small}0" if len(small.partition(".")[2]) == 3 else small
-    raise Ambiguous(f"{quoted(text)} could mean {small} or {large}; write {plain_small} or {large}")
+    cure = f"{large} without the mark" if whole and "." in small else f"{plain_small} or {large}"
+    raise Ambiguous(f"{quoted(text)} could mean {small} or {large}; write {cure}")
 
 
 def range_ends(text: str) -> tuple[str, str] | None:

@@ -47,10 +47,11 @@ def validate(root: Node, report: Report) -> tuple[Catalog, Tables]:
         for name, item in catalog.items.items()
     }
     problems = [*catalog.problems(), *tables.problems(max_stacks)]
-    _report_problems([each for each in problems if each.unknown not in taken_out], root, report)
-    if not report.failed:
-        for warning in tables.warnings():
-            report.warn(root.follow(warning.path)[1].place, _about(warning.path, warning.message))
+    _report_problems(
+        [each for each in problems if not each.unknown or each.unknown not in taken_out], root, report
+    )
+    for warning in tables.warnings():
+        report.warn(root.follow(warning.path)[1].place, _about(warning.path, warning.message))
     return catalog, tables
 
 
@@ -105,18 +106,17 @@ def _report_problems(problems: Iterable[Problem], root: Node, report: Report) ->
     """Leaves out what may only follow from an error that has been reported."""
     whole = not report.failed
     for number, problem in enumerate(problems):
-        section, *_ = problem.path or ("",)
-        if not whole and _may_be_an_echo(problem, str(section), root, report):
+        if not whole and _may_be_an_echo(problem, root, report):
             continue
         hint = did_you_mean(problem.unknown, problem.known) if number < MOST_SUGGESTIONS else ""
         report.error(root.follow(problem.path)[1].place, _about(problem.path, problem.message + hint))
 
 
-def _may_be_an_echo(problem: Problem, section: str, root: Node, report: Report) -> bool:
+def _may_be_an_echo(problem: Problem, root: Node, report: Report) -> bool:
     if problem.unknown and report.incomplete:
         return True
     # What items and templates are checked against, slots and containers, lies inside the templates.
-    about_templates = section in ("items", "templates") and problem.path[-1] not in ("item", "vendor")
+    about_templates = problem.path[0] in ("items", "templates") and problem.path[-1] not in ("item", "vendor")
     return about_templates and (report.incomplete or _is_damaged(root.members["templates"]))
 
 

@@ -1,0 +1,116 @@
+"""`haversack dev`: the whole stack on this machine, following a pack as it is edited."""
+
+import signal
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from filelock import FileLock, Timeout
+
+from haversack import Inventory, Loot
+from haversack.errors import HaversackError
+from haversack_tools.commands.content import load_and_warn, print_published, print_refusal
+from haversack_tools.console import DEFAULT_INVENTORY, DEFAULT_LOOT, CommandFailed, err, out
+from haversack_tools.pack import SAMPLE, PackError, load_pack
+from haversack_tools.pack.changes import Changes
+from haversack_tools.publishing import publish_pack
+from haversack_tools.stack import Stack, lasting_stack
+
+POLL_SECONDS = 0.2
+INVENTORY_PORT, LOOT_PORT = (int(each.rpartition(":")[2]) for each in (DEFAULT_INVENTORY, DEFAULT_LOOT))
+
+
+def register(app: typer.Typer) -> None:
+    app.command(rich_help_panel="Running")(dev)
+
+
+def _port_option(service: str) -> object:
+    return typer.Option(
+        min=0, max=65535, metavar="PORT", envvar=f"HAVERSACK_{service}_PORT", help="0 takes any free port."
+    )
+
+
+def dev(
+    content: Annotated[
+        Path | None, typer.Option(metavar="PACK", help="Publish this pack, and again on every save.")
+    ] = None,
+    data: Annotated[Path, typer.Option(metavar="DIR", help="Where data and logs are kept.")] = Path(
+        ".haversack"
+    ),
+    inventory_port: Annotated[int, _port_option("INVENTORY")] = INVENTORY_PORT,
+    loot_port: Annotated[int, _port_option("LOOT")] = LOOT_PORT,
+) -> None:
+    """Run Redis and both services on loopback until Ctrl-C. Data survives a restart."""
+    changes = Changes(content) if content else None
+    pack = load_and_warn(content) if content else None
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
+    with (
+        suppress(KeyboardInterrupt),
+        _sole_use_of(data),
+        lasting_stack(data, inventory_port=inventory_port, loot_port=loot_port) as stack,
+        Inventory(stack.inventory_address) as inventory,
+        Loot(stack.loot_address) as loot,
+    ):
+        if pack or not (version := inventory.get_catalog().version):
+            print_published(publish_pack(pack or load_pack(SAMPLE), inventory, loot))
+        else:
+            out.print(f"Kept the content that is published already (catalog version {version}).")
+        _print_ready(stack, data, content)
+        while True:
+            time.sleep(POLL_SECONDS)
+            _require_running(stack)
+            if changes and changes.settled():
+                _publish_saved(changes.pack, inventory, loot)
+    out.print("Stopped.")
+
+
+@contextmanager
+def _sole_use_of(folder: Path) -> Iterator[None]:
+    """Two Redis processes that append to one file would ruin it."""
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        held = FileLock(folder / "lock").acquire(blocking=False)
+    except Timeout:
+        raise CommandFailed(
+            f"another `haversack dev` is using {folder}; stop it, or give this one its own --data and ports"
+        ) from None
+    with held:
+        yield
+
+
+def _print_ready(stack: Stack, data: Path, content: Path | None) -> None:
+    rows = {
+        "inventory": stack.inventory_address,
+        "loot": stack.loot_address,
+        "redis": stack.redis,
+        "files": data,
+        "content": f"{content}, published again on every save"
+        if content
+        else "give --content PACK to use yours",
+    }
+    for name, value in rows.items():
+        out.print(f"  {name:<10} {value}", soft_wrap=True)
+    out.print("Haversack is ready. Ctrl-C stops it.", style="bold green")
+
+
+def _require_running(stack: Stack) -> None:
+    for process in stack.processes:
+        if not process.running:
+            raise CommandFailed(
+                f"{process.name} stopped unexpectedly. The end of {process.log}:\n{process.last_lines()}"
+            )
+
+
+def _publish_saved(pack: Path, inventory: Inventory, loot: Loot) -> None:
+    """A faulty save is reported, and the stack goes on with what it had."""
+    try:
+        print_published(publish_pack(load_and_warn(pack), inventory, loot))
+    except PackError as error:
+        print_refusal(error)
+        err.print("Nothing was published.")
+    except (HaversackError, CommandFailed) as error:
+        err.print(f"Could not publish: {error}", style="red")
