@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 from haversack.aio.inventory import AsyncInventory
-from haversack.errors import ContentNotFound, LimitExceeded, Unavailable
+from haversack.errors import ContentNotFound, Unavailable
 from haversack.v1 import loot_pb2 as pb
 from haversack_kit.schema import parse_published, refuse_problems
 from haversack_kit.versions import Versions
@@ -48,11 +48,6 @@ class Edition:
         if self._worst is None or self._worst[0] is not stacks:
             self._worst = stacks, WorstCases(self.ruleset.tables, stacks.limits)
         return self._worst[1].of_roll(plan.table, plan.context.quantity, plan.guaranteed_items) * draws
-
-
-def refuse_excess(load: Load) -> None:
-    if excess := load.excess():
-        raise LimitExceeded(f"this call {excess}")
 
 
 class Content:

@@ -23,7 +23,7 @@ CLOCK_MARGIN_SECONDS = 60
 
 _PAST_KNOWING = (errors.TooLate, errors.OwnerRecreated)
 _BAD_DESTINATION = (errors.ContainerNotFound, errors.WrongContainerKind, errors.InvalidPosition)
-_BAD_RECEIVER = (errors.OwnerNotFound, errors.StaleClaim)
+_BAD_REQUEST = (errors.BadRequest, errors.OwnerNotFound, errors.StaleClaim)
 
 
 class Courier:
@@ -114,7 +114,7 @@ def _voids(roll: pb.RollRecord, refusal: errors.Refused) -> bool:
     headroom_guard = len(roll.cost)
     at_a_guard = refusal.operation is not None and refusal.operation <= headroom_guard
     nothing_was_rolled = roll.kind == pb.ROLL_KIND_SPAWN
-    return at_a_guard or nothing_was_rolled or isinstance(refusal, _BAD_RECEIVER + _BAD_DESTINATION)
+    return at_a_guard or nothing_was_rolled or isinstance(refusal, _BAD_REQUEST + _BAD_DESTINATION)
 
 
 def _with_status(roll: pb.RollRecord, status: pb.RollStatus.ValueType) -> pb.RollRecord:

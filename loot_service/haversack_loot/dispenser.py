@@ -9,7 +9,7 @@ from weakref import WeakValueDictionary
 
 from haversack import errors, limits
 from haversack.v1 import loot_pb2 as pb
-from haversack_loot.content import Content, refuse_excess
+from haversack_loot.content import Content
 from haversack_loot.courier import Courier
 from haversack_loot.orders import Order
 from haversack_loot.roll_log import Delivery, RollLog, StalePity, Stored
@@ -148,7 +148,7 @@ class Dispenser:
 
 
 def _refuse_oversized(order: Order, basis: Basis) -> None:
-    refuse_excess(basis.worst_case)
+    basis.worst_case.refuse_excess()
     if (stacks := basis.worst_case.stacks * len(order.shares)) > limits.ITEMS_IN_OWNER:
         raise errors.LimitExceeded(
             f"the party's rolls could make {stacks:,} stacks; a zone holds {limits.ITEMS_IN_OWNER:,}"

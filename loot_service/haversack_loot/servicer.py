@@ -9,7 +9,7 @@ from haversack.v1.state_pb2 import Item
 from haversack_kit import checks
 from haversack_kit.handlers import public_error
 from haversack_loot import messages, orders, pickups
-from haversack_loot.content import Content, refuse_excess
+from haversack_loot.content import Content
 from haversack_loot.courier import Courier
 from haversack_loot.dispenser import Dispensed, Dispenser
 from haversack_loot.odds import odds_of
@@ -40,7 +40,7 @@ class LootServicer:
         subject = messages.read_subject(request.origin, request.context)
         draws, misses = messages.read_draws(request.draws), messages.read_counters(request.pity, "pity")
         edition, plan = await self._content.plan(subject, request.tables_version)
-        refuse_excess(edition.worst_case(plan, draws, await self._content.current_stacks()))
+        edition.worst_case(plan, draws, await self._content.current_stacks()).refuse_excess()
         seed = request.seed if request.HasField("seed") else new_seed()
         results, after = messages.roll_results(edition.ruleset, plan, seed, misses, draws)
         return pb.RollResponse(results=results, seed=seed, tables_version=edition.number, pity=after)
@@ -80,7 +80,7 @@ class LootServicer:
         subject = messages.read_subject(request.origin, request.context)
         misses = await self._pity_of(request.player) if request.player else None
         edition, plan = await self._content.plan(subject, request.tables_version)
-        refuse_excess(edition.worst_case(plan, 1, await self._content.current_stacks()))
+        edition.worst_case(plan, 1, await self._content.current_stacks()).refuse_excess()
         async with self._computing_odds:
             odds = await asyncio.to_thread(odds_of, edition.ruleset, plan, misses)
         response = messages.odds_response(edition.ruleset, plan, odds)

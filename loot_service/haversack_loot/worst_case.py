@@ -11,6 +11,7 @@ from functools import cache
 from itertools import accumulate
 
 from haversack import limits
+from haversack.errors import LimitExceeded
 from haversack_loot.schema import Entry, GuaranteedItem, Reward, Table
 from haversack_loot.structure import all_entries, all_materials
 
@@ -36,6 +37,10 @@ class Load:
         if self.stacks > limits.STACKS_IN_ROLL:
             return f"could make {self.stacks:,} stacks; the limit is {limits.STACKS_IN_ROLL:,}"
         return None
+
+    def refuse_excess(self) -> None:
+        if excess := self.excess():
+            raise LimitExceeded(f"this roll {excess}")
 
 
 class _Heaviest:

@@ -101,6 +101,11 @@ def test_a_table_of_10000_entries_is_exact():
     assert chances["i10000"] == pytest.approx(1 - (1 - 10_000 / 50_005_000) ** 2)
 
 
+def test_a_unique_table_of_10000_entries_in_a_few_tiers_is_exact():
+    entries = [{"item": f"i{n}", "weight": 1 + n % 3} for n in range(10_000)]
+    assert sum(Rules({"unique": True, "rolls": 5, "entries": entries}).chances().values()) == pytest.approx(5)
+
+
 def test_a_table_too_large_for_an_exact_answer_is_labelled_as_an_estimate():
     entries = [{"item": f"i{n}", "weight": 1000 + n} for n in range(400)]
     odds = Rules({"unique": True, "rolls": 40, "entries": entries}).odds()

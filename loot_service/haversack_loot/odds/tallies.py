@@ -24,7 +24,7 @@ def one_more(tally: Tally, group: int) -> Tally:
 def unique_tallies(weights: Sequence[float], sizes: Sequence[int], picks: Counts, budget: Budget) -> Tallies:
     """Picks without replacement, from groups of `sizes` entries that each have the group's weight."""
     entries = sum(sizes)
-    tallies: Tallies = {tuple(sizes): sum(picks[entries:])}
+    tallies: Tallies = {tuple(sizes): sum(picks[entries:])} if any(picks[entries:]) else {}
     last = max((count for count, chance in enumerate(picks[:entries]) if chance), default=0)
     layer: Tallies = {(0,) * len(sizes): 1}
     for count in range(last + 1):

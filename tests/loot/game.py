@@ -1,0 +1,90 @@
+"""A small game on real services, which the loot tests share. Each test makes owners of its own."""
+
+import secrets
+from collections import Counter
+
+from haversack import Inventory, Loot, ops
+
+CATALOG = {
+    "items": {
+        "bone": {"name": "Old Bone", "max_stack": 100},
+        "gold": {"max_stack": 100},
+        "gem": {"max_stack": 10_000},
+        "sword": {"size": [1, 3]},
+        "ring": {},
+        "pebble": {},
+        "key": {},
+    },
+    "templates": {
+        "player": {"containers": {"bag": {"size": [14, 8]}, "stash": {"kind": "list"}}},
+        "pocket": {"containers": {"bag": {"size": [1, 1]}, "stash": {"kind": "list"}}},
+        "zone": {"containers": {"ground": {"kind": "ground"}, "cellar": {"kind": "ground"}}},
+    },
+}
+# The ring is so rare that it comes exactly when pity makes it certain.
+RING = {"item": "ring", "weight": 1e-15, "pity": {"counter": "ring", "certain_at": 5}}
+TABLES = {
+    "tables": {
+        "skeleton": {
+            "rolls": [2, 4],
+            "entries": [
+                {"item": "bone", "count": [1, 90]},
+                {"item": "sword", "level_offset": [-2, 2], "attributes": {"edge": [1, 10**6]}},
+            ],
+            "materials": [{"item": "gold", "count": [5, 25]}],
+        },
+        "hoard": {"entries": [{"item": "gold", "count": 250}]},
+        "wish": {"entries": [RING, {"item": "pebble"}]},
+        "other_wish": {"entries": [RING, {"item": "bone"}]},
+        "box": {"entries": [{"item": "ring"}, {"item": "sword", "weight": 1000}]},
+        "empty": {},
+    },
+    "sources": {"boss": {"table": "hoard", "level_override": 30, "guaranteed_items": [{"item": "key"}]}},
+    "pools": {"Era.Ancient": {"table": "hoard"}},
+}
+HERE = (0, 0, 0)
+
+
+class Game:
+    """Replicas sweep only when a test asks for one that does."""
+
+    def __init__(self, deployment, **inventory_settings):
+        self.deployment = deployment
+        self.inventory_service = deployment.start("inventory", **inventory_settings)
+        self.inventory = deployment.enter_context(Inventory(self.inventory_service.address))
+        self.inventory.publish_catalog(CATALOG)
+        self.loot_service, self.loot = self.replica()
+        self.loot.publish_tables(TABLES)
+
+    def replica(self, **settings):
+        defaults = {"inventory_address": self.inventory_service.address, "sweep_seconds": 3600}
+        service = self.deployment.start("loot", **defaults | settings)
+        return service, self.deployment.enter_context(Loot(service.address))
+
+    def owner(self, template="player", **items):
+        """A new owner. Gems go to its stash, and the rest to its bag."""
+        name = f"{template}-{secrets.token_hex(4)}"
+        self.inventory.create(name, template)
+        for item, count in items.items():
+            self.inventory.apply(name, ops.add(item, count, to="stash" if item == "gem" else "bag"))
+        return name
+
+    def keys_with(self, text):
+        """The loot service's keys that hold this text."""
+        every = self.deployment.keys()
+        return [key for key in every if ":loot:" in key and text in key]
+
+    def holdings(self, owner, container=None):
+        items = self.inventory.get(owner).items
+        return tally(item for item in items if container in (None, item.position.container))
+
+
+def tally(items):
+    counts = Counter()
+    for item in items:
+        counts[item.definition] += item.count
+    return counts
+
+
+def won(*rolls):
+    return tally(item for roll in rolls for each in roll.results for item in (*each.items, *each.materials))

@@ -1,0 +1,193 @@
+"""Lost messages, crashes and outages. A recorded roll arrives once, and is never rolled again."""
+
+import secrets
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from haversack import Loot, drop_request, errors, ops
+from haversack.v1 import loot_pb2 as pb
+from tests.loot.game import HERE, Game, won
+from tests.support.deployment import Deployment
+from tests.support.proxy import Proxy
+from tests.support.waiting import wait_until
+
+PRICE = ops.of("gem", 100)
+BEFORE_DELIVERY, BEFORE_MARK = "edit_request", "edit_reply"
+STEPS = pytest.mark.parametrize("step", [BEFORE_DELIVERY, BEFORE_MARK], ids=["undelivered", "unmarked"])
+
+
+@pytest.fixture(scope="module")
+def game(redis_url, tmp_path_factory):
+    """Its inventory service forgets receipts at once, so that only once keys can stop a second delivery."""
+    with Deployment(redis_url, tmp_path_factory.mktemp("faults")) as deployment:
+        yield Game(deployment, receipt_seconds=0.001)
+
+
+class Unlucky:
+    """A replica that reaches the inventory service through a proxy."""
+
+    def __init__(self, game, **settings):
+        self.proxy = game.deployment.enter_context(Proxy(game.inventory_service.address))
+        self.service, self.loot = game.replica(inventory_address=self.proxy.address, **settings)
+
+    def interrupt(self, step, call):
+        """Makes `call(client, note=..., request_id=...)`, and kills the replica when it reaches the step."""
+        note, reached = secrets.token_hex(8), threading.Event()
+
+        def hold_back(chunk):
+            if note.encode() in chunk:
+                reached.set()
+            return b"" if reached.is_set() else chunk
+
+        setattr(self.proxy, step, hold_back)
+        ids = {"note": note, "request_id": note}
+        with Loot(self.service.address, retry=False) as client, ThreadPoolExecutor(1) as pool:
+            answer = pool.submit(call, client, **ids)
+            wait_until(lambda: reached.is_set() or answer.done())
+            self.service.process.kill()
+            assert isinstance(answer.exception(), errors.Unavailable)
+        assert reached.is_set()
+        return ids
+
+
+def crash(game, step, call, **settings):
+    return Unlucky(game, inventory_timeout_seconds=60, **settings).interrupt(step, call)
+
+
+def paid_wish(player):
+    return lambda loot, **ids: loot.grant(player, table="wish", cost=PRICE, once_key="offer", **ids)
+
+
+@STEPS
+def test_the_sweeper_finishes_what_a_crash_left(game, zone, step):
+    crash(game, step, lambda loot, **ids: loot.drop(zone, HERE, table="skeleton", **ids))
+    (pending,) = game.loot.list_rolls(zone)
+    assert (pending.status, list(pending.results), pending.HasField("seed")) == (
+        pb.ROLL_STATUS_PENDING,
+        [],
+        False,
+    )
+    assert bool(game.holdings(zone)) == (step == BEFORE_MARK)
+
+    sweeper, _ = game.replica(sweep_seconds=0.05)
+    wait_until(lambda: game.loot.get_roll(zone, pending.id).status == pb.ROLL_STATUS_DELIVERED)
+    sweeper.stop()
+
+    assert game.holdings(zone) == won(game.loot.get_roll(zone, pending.id))
+    assert not game.keys_with(":pending")
+
+
+@STEPS
+def test_a_retry_on_another_replica_delivers_the_recorded_roll(game, ada, step):
+    ids = crash(game, step, paid_wish(ada))
+    (pending,) = game.loot.list_rolls(ada)
+    answer = paid_wish(ada)(game.loot, **ids)
+    assert (answer.roll.id, answer.replayed) == (pending.id, True)
+    assert (game.holdings(ada), game.loot.get_pity(ada)) == ({"gem": 900, "pebble": 1}, {"ring": 1})
+
+
+def test_a_players_next_roll_settles_the_pending_one_first(game, ada):
+    game.loot.set_pity(ada, {"ring": 3})
+    crash(game, BEFORE_DELIVERY, paid_wish(ada))
+    assert won(game.loot.grant(ada, table="wish").roll) == {"ring": 1}
+    assert game.holdings(ada) == {"gem": 900, "pebble": 1, "ring": 1}
+
+
+def test_a_once_key_whose_first_grant_came_to_nothing_serves_the_next(game, ada):
+    crash(game, BEFORE_DELIVERY, paid_wish(ada))
+    game.inventory.apply(ada, ops.remove(ops.of("gem", 950)))
+    answer = game.loot.grant(ada, table="wish", cost=ops.of("gem", 50), once_key="offer")
+    assert (answer.replayed, answer.roll.pity_before, game.holdings(ada)) == (
+        False,
+        {"ring": 0},
+        {"pebble": 1},
+    )
+
+
+def test_a_retry_serves_the_rest_of_a_party(game, zone):
+    def kill(loot, **ids):
+        return loot.drop(
+            zone, HERE, table="skeleton", party=[f"{zone}-{n}" for n in "abc"], personal=True, **ids
+        )
+
+    answer = kill(game.loot, **crash(game, BEFORE_MARK, kill))
+    assert (len(answer.rolls), game.holdings(zone)) == (3, won(*answer.rolls))
+
+
+def test_a_roll_is_not_delivered_to_an_owner_that_was_created_again(game, ada):
+    crash(game, BEFORE_MARK, paid_wish(ada))
+    game.inventory.delete(ada)
+    game.inventory.create(ada, "player")
+    game.inventory.apply(ada, ops.add("gem", 100))
+
+    assert game.loot.get_pity(ada) == {"ring": 1}
+    (roll,) = game.loot.list_rolls(ada)
+    assert (roll.status, won(roll), game.holdings(ada)) == (
+        pb.ROLL_STATUS_IN_DOUBT,
+        {"pebble": 1},
+        {"gem": 100},
+    )
+
+
+def test_a_roll_past_its_deadline_is_in_doubt(game, ada):
+    ids = crash(game, BEFORE_DELIVERY, paid_wish(ada), grant_delivery_seconds=0.001)
+    with pytest.raises(errors.TooLate):
+        paid_wish(ada)(game.loot, **ids)
+    assert (next(game.loot.list_rolls(ada)).status, game.holdings(ada)) == (
+        pb.ROLL_STATUS_IN_DOUBT,
+        {"gem": 1000},
+    )
+
+
+def test_a_pending_roll_whose_record_is_lost_does_not_block_its_player(game, ada):
+    crash(game, BEFORE_DELIVERY, paid_wish(ada))
+    game.deployment.redis.delete(*game.keys_with(f"{{{ada}}}:roll:"))
+    assert won(game.loot.grant(ada, table="wish").roll) == {"pebble": 1}
+
+
+def test_when_a_reply_from_inventory_is_lost_the_retry_gets_the_first_answer(deployment):
+    game = Game(deployment)
+    unlucky, zone, ada = Unlucky(game), game.owner("zone"), game.owner()
+
+    cut = unlucky.proxy.cut_next_reply_with(b"first note")
+    drops = unlucky.loot.drop(zone, HERE, table="hoard", note="first note").drops
+    assert cut.is_set()
+    assert list(drops) == list(game.inventory.get(zone).items)
+
+    cut = unlucky.proxy.cut_next_reply_with(b"second note")
+    answer = unlucky.loot.pickup(ada, zone, drops[0], count=10, note="second note")
+    assert (cut.is_set(), answer.picked_up, answer.outcome.replayed) == (True, 10, True)
+    assert (game.holdings(ada), game.holdings(zone)) == ({"gold": 10}, {"gold": 240})
+
+
+def test_calls_are_unavailable_without_redis_and_work_again_when_it_returns_without_the_library(
+    own_redis, tmp_path
+):
+    with Deployment(own_redis.url, tmp_path) as deployment:
+        game = Game(deployment)
+        service, patient = game.replica(inventory_timeout_seconds=0.2)
+        zone, ada = game.owner("zone"), game.owner()
+        (drop, *_) = patient.drop(zone, HERE, table="hoard").drops
+        patient.grant(ada, table="wish")
+        deployment.redis.function_flush()
+        own_redis.process.kill()
+
+        with Loot(service.address, retry=False) as hasty:
+            for call in (
+                lambda: hasty.drop(zone, HERE, table="hoard"),
+                lambda: hasty.grant(ada, table="wish"),
+                lambda: hasty.pickup(ada, zone, drop),
+                lambda: hasty.get_pity(ada),
+                hasty.get_tables,
+            ):
+                with pytest.raises(errors.Unavailable):
+                    call()
+            assert isinstance(
+                *hasty.batch_drop([drop_request(zone, HERE, table="hoard")]), errors.Unavailable
+            )
+
+        own_redis.start()
+        assert patient.grant(ada, table="wish").roll.pity_after == {"ring": 2}
+        assert patient.pickup(ada, zone, drop).picked_up == 100

@@ -1,0 +1,127 @@
+"""`haversack simulate`."""
+
+import math
+from collections import Counter
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.progress import track
+
+from haversack_loot.odds import Odds, Sample, odds_of
+from haversack_loot.roller import Roller, new_seed
+from haversack_tools.console import CommandFailed, PackPath, counted, err, out, print_json
+from haversack_tools.loot_commands import options
+from haversack_tools.loot_commands.chart import draw_chart
+from haversack_tools.loot_commands.figures import describe, estimate_notice, grid, number, percent
+from haversack_tools.loot_commands.odds import odds_json
+from haversack_tools.loot_commands.workbench import Workbench
+
+MOST_DRAWS = 10**9
+
+
+def simulate(
+    pack: PackPath,
+    table: Annotated[str, typer.Argument(metavar="TABLE", help=options.ORIGIN_HELP)],
+    draws: Annotated[int, typer.Option("--draws", "-n", min=1, max=MOST_DRAWS, help="How many.")] = 100_000,
+    seed: Annotated[int | None, typer.Option(min=0, max=2**64 - 1, help="Repeat an earlier run.")] = None,
+    level: options.Level = None,
+    tags: options.Tags = None,
+    quantity: options.Quantity = 1,
+    luck: options.Luck = 0,
+    guaranteed: options.Guaranteed = False,
+    source: options.AsSource = False,
+    item: Annotated[
+        str | None, typer.Option(help="Count the tries until this item drops. The default is the rarest.")
+    ] = None,
+    chart: Annotated[Path | None, typer.Option(metavar="FILE.svg", help="Save a chart.")] = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Run the real roller for one player, and set its counts beside the exact odds."""
+    if chart and chart.suffix.lower() != ".svg":
+        raise CommandFailed(f"a chart is an SVG image, so its name must end in .svg: {chart}")
+    if chart and not chart.parent.is_dir():
+        raise CommandFailed(f"there is no folder {chart.parent} for the chart")
+    context = options.context_of(level, tags, quantity, luck, guaranteed)
+    bench = Workbench(pack)
+    origin = bench.origin(table, as_source=source)
+    plan = bench.plan(origin, context)
+    exact = odds_of(bench.ruleset, plan)
+    if item is not None:
+        bench.require_item(item)
+    chased = item or next(reversed(exact.items), "")
+    seed = new_seed() if seed is None else seed
+
+    seen, waits = _run(Roller.seeded(bench.ruleset, plan, seed), draws, chased)
+
+    title = f"{counted(draws, 'draw')} of {origin}: {describe(plan.context)}"
+    if as_json:
+        tries = {"item": chased, "counts": dict(sorted(waits.items()))}
+        print_json(
+            {
+                "draws": draws,
+                "seed": str(seed),
+                "odds": odds_json(exact),
+                "seen": odds_json(seen),
+                "tries": tries,
+            }
+        )
+    else:
+        out.print(f"{title}; seed {seed}")
+        _print_comparison(exact, seen)
+        if chased:
+            out.print(_describe_waits(chased, waits))
+    if chart:
+        chart.write_text(draw_chart(title, exact, seen, chased, waits), "utf-8")
+        err.print(f"Saved {chart}")
+
+
+def _run(roller: Roller, draws: int, chased: str) -> tuple[Odds, Counter[int]]:
+    """The rates seen, and how often it took so many draws to get the chased item."""
+    sample, waits, last_hit = Sample(), Counter[int](), 0
+    for count in track(
+        range(1, draws + 1), "Rolling", console=err, transient=True, disable=not err.is_terminal
+    ):
+        if chased in sample.add(roller.draw()):
+            waits[count - last_hit] += 1
+            last_hit = count
+    return sample.odds(), waits
+
+
+def _print_comparison(exact: Odds, seen: Odds) -> None:
+    draws = seen.estimated_from
+    odds_heading = "Estimate" if exact.estimated_from else "Exact"
+    table = grid(["Item"], ["Draws", "Seen", odds_heading, "Off by", "Mean seen", odds_heading])
+
+    def add(label: str, share: float, chance: float, *means: float) -> None:
+        spread = math.sqrt(chance * (1 - chance) / draws)
+        off_by = f"{(share - chance) / spread:+.1f}σ" if spread else ""
+        table.add_row(
+            label, f"{round(share * draws):,}", percent(share), percent(chance), off_by, *map(number, means)
+        )
+
+    for item in exact.items | seen.items:
+        add(item, seen.of(item).chance, exact.of(item).chance, seen.of(item).mean, exact.of(item).mean)
+    if exact.nothing or seen.nothing:
+        add("(nothing at all)", seen.nothing, exact.nothing)
+    out.print(table)
+    if exact.estimated_from:
+        out.print(estimate_notice(exact.estimated_from))
+
+
+def _describe_waits(item: str, waits: Counter[int]) -> str:
+    if not waits:
+        return f"{item} never dropped."
+
+    def enough_for(fraction: float) -> int:
+        still_waiting = fraction * waits.total()
+        for tries in sorted(waits):
+            still_waiting -= waits[tries]
+            if still_waiting <= 0:
+                break
+        return tries
+
+    return (
+        f"Draws until {item}: half got it within {enough_for(0.5):,}, nine in ten within "
+        f"{enough_for(0.9):,}, and the longest wait was {max(waits):,}."
+    )

@@ -1,0 +1,87 @@
+"""A pack's tables, compiled as the service compiles them."""
+
+import contextlib
+from collections.abc import Iterable
+from difflib import get_close_matches
+from pathlib import Path
+from typing import NamedTuple
+
+from haversack.errors import ContentNotFound
+from haversack_loot.context import Context
+from haversack_loot.ruleset import OriginKind, Plan, Ruleset
+from haversack_loot.schema import Entry
+from haversack_loot.structure import all_entries, all_materials, reachable
+from haversack_loot.worst_case import WorstCases
+from haversack_tools.console import CommandFailed, err
+from haversack_tools.pack import load_pack
+
+
+class Origin(NamedTuple):
+    kind: OriginKind
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.name}"
+
+
+class Workbench:
+    def __init__(self, path: Path) -> None:
+        pack = load_pack(path)
+        self.ruleset = Ruleset(pack.tables)
+        self.origins = [
+            *(Origin("table", name) for name in pack.tables.tables),
+            *(Origin("source", name) for name in pack.tables.sources),
+            *(Origin("pool", tag) for tag in pack.tables.pools),
+        ]
+        self._items = pack.catalog.items
+        self._worst = WorstCases(
+            pack.tables.tables, {name: item.max_stack for name, item in self._items.items()}
+        )
+
+    def origin(self, name: str, *, as_source: bool) -> Origin:
+        kinds: list[OriginKind] = ["source"] if as_source else ["table", "source", "pool"]
+        for kind in kinds:
+            with contextlib.suppress(ContentNotFound):
+                self.ruleset.plan(kind, name, Context())
+                if kind == "table" and name in self.ruleset.content.sources:
+                    err.print(f"This is the table {name!r}. Add --source for the source of that name.")
+                return Origin(kind, name)
+        known = [origin.name for origin in self.origins if origin.kind in kinds]
+        raise unknown("source" if as_source else "table, source or pool", name, known)
+
+    def plan(self, origin: Origin, context: Context) -> Plan:
+        """Refuses what the service would."""
+        plan = self.ruleset.plan(*origin, context)
+        self._worst.of_roll(plan.table, plan.context.quantity, plan.guaranteed_items).refuse_excess()
+        return plan
+
+    def require_item(self, item: str) -> None:
+        if item not in self._items:
+            raise unknown("item", item, self._items)
+
+    def display_name(self, item: str) -> str:
+        return self._items[item].name or item
+
+    def tables_of(self, origin: Origin) -> list[str]:
+        table = self.ruleset.plan(*origin, Context()).table
+        return [] if table is None else reachable(self.ruleset.tables, table)
+
+    def entries_of(self, origin: Origin) -> list[Entry]:
+        """Every entry and material that could come into a roll, in any context."""
+        tables = self.ruleset.tables
+        return [
+            entry
+            for name in self.tables_of(origin)
+            for entry in (*all_entries(tables, name), *all_materials(tables, name))
+        ]
+
+    def can_name(self, origin: Origin, item: str) -> bool:
+        guaranteed = self.ruleset.plan(*origin, Context()).guaranteed_items
+        return any(each.item == item for each in guaranteed) or any(
+            entry.item == item for entry in self.entries_of(origin)
+        )
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> CommandFailed:
+    close = get_close_matches(name, list(known), n=1)
+    return CommandFailed(f"there is no {kind} {name!r}" + (f"; did you mean {close[0]!r}?" if close else ""))
