@@ -1,0 +1,124 @@
+"""What `check` finds, and the commands `check`, `schema` and `init`."""
+
+import json
+
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from haversack_tools.pack import SAMPLE, PackError, load_pack
+
+
+def test_every_error_is_reported_at_once_and_none_twice(pack):
+    pack.write("items.csv", "id,max_stack\nbone,lots\nsword,1\nring,0\n")
+    pack.write(
+        "loot.yaml",
+        """
+        items:
+          sword: {}
+        tables:
+          a:
+            parents: [b]
+            entries:
+              - {item: bone, count: [3, 1]}
+              - {item: swrod, wieght: 2}
+              - {itme: ring}
+              - {item: ring, chance: 1.5}
+          b: {parents: [a]}
+        templates:
+          player: {containers: {bag: {kind: gird}}, items: [{item: rign}]}
+        """,
+    )
+    errors = pack.errors()
+    (cycle,) = (error for error in errors if "cycle" in error)
+    assert cycle.endswith(("a → b → a", "b → a → b"))
+    assert [error for error in errors if error != cycle] == [
+        "items.csv:2 (cell B2): max_stack: expected a whole number, not 'lots'",
+        "items.csv:4 (cell B4): items.ring.max_stack: must be greater than or equal to 1, not 0",
+        "loot.yaml:2: duplicate item 'sword'; the first is at items.csv:3",
+        "loot.yaml:7: tables.a.entries.count: the range runs backwards: 3 is above 1",
+        "loot.yaml:8: tables.a.entries.item: there is no item 'swrod'; did you mean 'sword'?",
+        "loot.yaml:8: unknown key 'wieght'; did you mean 'weight'?",
+        "loot.yaml:9: unknown key 'itme'; did you mean 'item'?",
+        "loot.yaml:10: tables.a.entries.chance: must be from 0 to 1, not 1.5; for a percentage write 1.5%",
+        "loot.yaml:13: templates.player.containers.bag.kind: must be 'grid', 'list', 'ground', 'equipment' "
+        "or 'hotbar', not 'gird'; did you mean 'grid'?",
+        "loot.yaml:13: templates.player.items.item: there is no item 'rign'; did you mean 'ring'?",
+    ]
+
+
+def test_what_refers_to_a_faulty_definition_is_not_blamed(pack):
+    pack.write("loot.yaml", "tables: {t: {entries: [{item: bag}, {item: gold, count: 5000}]}}")
+    pack.write("items.yaml", "items: {bag: {max_stack: 2, container: {}}, gold: {max_stak: 5000}}")
+    assert [error.partition(":")[0] for error in pack.errors()] == ["items.yaml", "items.yaml"]
+    assert pack.write("items.yaml", "items: {").error().startswith("items.yaml:")
+
+
+def test_a_roll_that_could_pass_the_limits_is_an_error(pack):
+    pack.with_items("sword").write("t.yaml", "tables:\n  t: {rolls: 500, entries: [{item: sword, count: 3}]}")
+    assert pack.error().startswith("t.yaml:2: tables.t: a roll ")
+
+
+def test_an_entry_that_can_never_drop_is_a_warning(pack):
+    pack.with_items("bone").write("t.csv", "table,item,weight\nt,bone,1\nt,bone,0\n")
+    assert pack.warnings() == ["t.csv:3: tables.t.entries: it can never drop: its weight is 0"]
+
+
+SAMPLE_FILES = {path.name: path.read_text(encoding="utf-8") for path in sorted(SAMPLE.iterdir())}
+SLIPS = ["", "\n", "-", ",", ":", "[]", "{}", '"', "(", "%", "0", "null", "true", "1e99", "x", " ", "[[1]]"]
+
+
+@settings(max_examples=120, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
+@given(st.data())
+def test_a_damaged_pack_is_loaded_or_refused_with_a_place_and_never_crashes(pack, data):
+    name = data.draw(st.sampled_from(list(SAMPLE_FILES)))
+    text = SAMPLE_FILES[name]
+    start = data.draw(st.integers(0, len(text)))
+    damaged = text[:start] + data.draw(st.sampled_from(SLIPS)) + text[start + data.draw(st.integers(0, 8)) :]
+    for each, content in (SAMPLE_FILES | {name: damaged}).items():
+        pack.write(each, content.encode())
+    try:
+        findings = pack.load().warnings
+    except PackError as refusal:
+        findings = refusal.findings
+        assert any(finding.severity == "error" for finding in findings)
+    assert all(finding.place.file != str(pack.path) for finding in findings)
+
+
+def test_check_prints_errors_as_plain_text_and_fails(haversack, pack):
+    pack.write("a.json", '{"items": {"[bold]\\u001b[2J": {}}}')
+    said = haversack("check", pack.path, status=1)
+    assert said.stdout == ""
+    assert "a.json:1: error: items.[bold]\ufffd[2J: an id may not hold" in said.stderr
+    assert said.stderr.endswith("Found 1 error.\n")
+
+
+def test_check_names_a_missing_or_empty_pack(haversack, pack):
+    assert "nowhere: error: there is no such file or folder" in haversack("check", "nowhere", status=1).stderr
+    assert "found no content" in haversack("check", pack.path, status=1).stderr
+
+
+def test_warnings_fail_only_a_strict_check_and_stay_out_of_the_json(haversack, pack):
+    pack.write("items.csv", "id,max_stak\nbone,5\n")
+    said = haversack("check", pack.path, "--json")
+    assert json.loads(said.stdout)["items"]["bone"]["max_stack"] == 1
+    assert "warning" in said.stderr
+    assert "--strict allows none" in haversack("check", pack.path, "--strict", status=1).stderr
+
+
+def test_the_normalised_pack_is_a_pack_that_means_the_same(pack):
+    normalised = load_pack(SAMPLE).normalised()
+    assert pack.write("all.json", json.dumps(normalised)).load().normalised() == normalised
+
+
+def test_init_writes_a_clean_pack_with_its_schema_and_overwrites_nothing(haversack):
+    haversack("init", "game")
+    folder = haversack.folder / "game"
+    assert haversack("check", "game", "--strict").stdout.startswith("OK: 5 items")
+    schema = json.loads(haversack("schema").stdout)
+    assert json.loads((folder / "schema.json").read_text()) == schema
+    assert {"items", "templates", "tables", "sources"} < schema["properties"].keys()
+    assert "Not a percentage" in schema["$defs"]["Entry"]["properties"]["weight"]["description"]
+
+    (folder / "loot.yaml").write_text("mine")
+    assert "game is not empty" in haversack("init", "game", status=1).stderr
+    assert (folder / "loot.yaml").read_text() == "mine"

@@ -1,0 +1,103 @@
+"""`haversack dev`, on real processes."""
+
+import re
+import signal
+import socket
+import subprocess
+from contextlib import ExitStack
+
+import pytest
+import redis
+
+from haversack import Inventory
+from tests.support.waiting import wait_until
+
+ANY_PORTS = ("--inventory-port", 0, "--loot-port", 0)
+
+
+class Dev:
+    def __init__(self, process, log):
+        self.process = process
+        self._log = log
+        wait_until(lambda: "is ready" in self.said() or process.poll() is not None, timeout=60)
+        self.ports = dict(re.findall(r"(\w+) +(?:redis://)?127\.0\.0\.1:(\d+)", self.said()))
+        assert self.ports.keys() == {"inventory", "loot", "redis"}, self.said()
+
+    def said(self):
+        return self._log.read_text(encoding="utf-8")
+
+    def inventory(self):
+        return Inventory(f"127.0.0.1:{self.ports['inventory']}")
+
+    def listening(self):
+        return [name for name, port in self.ports.items() if accepts(int(port))]
+
+
+def accepts(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@pytest.fixture
+def dev(haversack, tmp_path):
+    def start(*options):
+        log = tmp_path / "dev.log"
+        with log.open("w") as output:
+            process = haversack.start("dev", *ANY_PORTS, *options, stdout=output, stderr=subprocess.STDOUT)
+        cleanup.enter_context(process)
+        cleanup.callback(process.terminate)
+        return Dev(process, log)
+
+    with ExitStack() as cleanup:
+        yield start
+
+
+def test_data_and_content_survive_ctrl_c_and_a_kill_leaves_no_process(dev, haversack):
+    first = dev()
+    with first.inventory() as inventory:
+        inventory.create("ada", "player")
+        inventory.publish_catalog({"items": {"mine": {}}})
+        inventory.owner("ada").add("mine", to="stash")
+        before = inventory.get("ada")
+    assert "another `haversack dev` is using .haversack" in haversack("dev", *ANY_PORTS, status=1).stderr
+    first.process.send_signal(signal.SIGINT)
+    assert first.process.wait() == 0
+    assert first.listening() == []
+
+    second = dev()
+    with second.inventory() as inventory:
+        assert inventory.get("ada") == before
+        assert inventory.get_catalog().version == 2
+    second.process.kill()
+    wait_until(lambda: second.listening() == [])
+
+
+def test_a_save_is_published_and_a_faulty_one_changes_nothing(dev, pack):
+    running = dev("--content", pack.write("items.csv", "id\nbone\n").path)
+    with running.inventory() as inventory:
+        pack.write("items.csv", "id,max_stack\nbone,many\n")
+        wait_until(lambda: "Nothing was published" in running.said())
+        assert "items.csv:2 (cell B2): error" in running.said()
+        assert inventory.get_catalog().version == 1
+
+        pack.write("items.csv", "id,max_stack\nbone,20\n")
+        wait_until(lambda: inventory.get_catalog().items["bone"]["max_stack"] == 20)
+        pack.write("more/gear.yaml", "items: {sword: {}}")
+        wait_until(lambda: "sword" in inventory.get_catalog().items)
+
+
+def test_when_a_child_dies_it_says_which_and_stops_the_rest(dev):
+    running = dev()
+    with redis.Redis.from_url(f"redis://127.0.0.1:{running.ports['redis']}") as client:
+        client.shutdown()
+    assert running.process.wait() == 1
+    assert "error: Redis stopped unexpectedly. The end of" in running.said()
+    assert running.listening() == []
+
+
+def test_a_busy_port_is_named_with_the_option_that_avoids_it(haversack):
+    with socket.create_server(("127.0.0.1", 0)) as busy:
+        port = busy.getsockname()[1]
+        said = haversack("dev", "--inventory-port", 0, "--loot-port", port, status=1).stderr
+    assert f"cannot listen on port {port}" in said
+    assert "--loot-port" in said

@@ -1,0 +1,74 @@
+"""What reaches a terminal or a CSV file."""
+
+import io
+
+import pytest
+from rich.table import Table
+from rich.text import Text
+
+from haversack.v1 import state_pb2 as pb
+from haversack.values import cell
+from haversack.view import InventoryView
+from haversack_tools.console import SafeConsole, csv_safe
+from haversack_tools.drawing import GridPicture
+
+
+def printed(renderable, encoding="utf-8"):
+    file = io.TextIOWrapper(io.BytesIO(), encoding=encoding)
+    SafeConsole(file=file, width=80, color_system=None).print(renderable)
+    file.seek(0)
+    return [line.rstrip() for line in file]
+
+
+def test_a_users_text_is_never_markup_and_never_a_control_sequence():
+    name = "[red]:skull:[/b]\x1b[2J\x9b\u202e"
+    table = Table.grid()
+    table.add_row(name)
+    for renderable in (name, Text(name), table):
+        assert printed(renderable) == ["[red]:skull:[/b]\ufffd[2J\ufffd\ufffd"]
+
+
+@pytest.mark.parametrize("formula", ["=1+1", "+1", "-1", "@SUM(A1)", "\t=1", " =1"])
+def test_text_in_a_csv_stays_text(formula):
+    assert csv_safe(formula) == f"'{formula}"
+
+
+def test_plain_text_goes_into_a_csv_unchanged_and_guarded_text_comes_back(pack):
+    assert csv_safe("Sword +1") == "Sword +1"
+    pack.write("items.csv", f"id,name\nsword,{csv_safe('+1 Sword')}\n")
+    assert pack.load().catalog.items["sword"].name == "+1 Sword"
+
+
+@pytest.fixture
+def picture():
+    snapshot = pb.Snapshot(
+        containers=[
+            pb.Container(id="bag", spec=pb.ContainerSpec(kind=pb.CONTAINER_KIND_GRID, width=4, height=2))
+        ],
+        items=[
+            pb.Item(id="1", definition="scythe", count=1, position=cell("bag", 0, 0, rotation=1)),
+            pb.Item(id="2", definition="shard", count=12, position=cell("bag", 0, 1)),
+            pb.Item(id="3", definition="shield", count=300, position=cell("bag", 3, 0)),
+        ],
+        definitions={
+            "scythe": pb.ItemRules(name="Scythe", width=2, height=3, shape=["##", "#.", "#."]),
+            "shard": pb.ItemRules(name="Bone Shard", width=1, height=1),
+            "shield": pb.ItemRules(name="Big Shield", width=1, height=1),
+        },
+    )
+    return GridPicture(InventoryView.from_snapshot(snapshot), "bag")
+
+
+def test_a_grid_is_drawn_with_each_items_outline(picture):
+    assert printed(picture) == [
+        "╭──────────────┬────╮",
+        "│ Sc           │ Bi │",
+        "├────┬────╮    ├────┤",
+        "│BS12│ ·  │    │ ·  │",
+        "╰────┴────┴────┴────╯",
+        "Sc Scythe   Bi Big Shield ×300   BS Bone Shard ×12",
+    ]
+
+
+def test_a_grid_is_drawn_in_ascii_where_the_terminal_has_nothing_else(picture):
+    assert printed(picture, "ascii")[2:4] == ["+----+----+    +----+", "|BS12| .  |    | .  |"]

@@ -1,0 +1,204 @@
+"""CSV and TSV: however a sheet was saved, it means the same, or the message says why not."""
+
+import codecs
+
+import pytest
+
+CLEAN = "id,name,size,max_stack,weight,rarity\nfoil,Épée,1x3,1,1.5,rare\nbone,Bone,1x1,2000,0.25,common\n"
+AS_YAML = """
+    items:
+      foil: {name: Épée, size: [1, 3], weight: 1.5, properties: {rarity: rare}}
+      bone: {name: Bone, max_stack: 2000, weight: 0.25, properties: {rarity: common}}
+"""
+SEMICOLONS = CLEAN.replace(",", ";")
+SAVED = {
+    "clean": CLEAN,
+    "semicolons": SEMICOLONS,
+    "tabs": CLEAN.replace(",", "\t"),
+    "separator line": "sep=;\n" + SEMICOLONS,
+    "decimal commas": SEMICOLONS.replace(".", ","),
+    "thousands points": SEMICOLONS.replace(".", ",").replace("2000", "2.000"),
+    "thousands commas": CLEAN.replace("2000", '"2,000"'),
+    "thousands spaces": CLEAN.replace("2000", "2\xa0000"),
+    "whole number with a point": CLEAN.replace("2000", "2000.000000"),
+    "exponent": CLEAN.replace("2000", "2.00E+03"),
+    "full-width digits": CLEAN.replace("2000", "２０００"),
+    "times sign": CLEAN.replace("1x3", "1 × 3"),
+    "Windows line ends": CLEAN.replace("\n", "\r\n"),
+    "old Mac line ends": CLEAN.replace("\n", "\r"),
+    "title": "Items of act one,,\nExported,today\n\n" + CLEAN,
+    "empty rows": CLEAN.replace("\n", "\n\n,,,\n  \n"),
+    "empty columns": "".join(f",{line},\n" for line in CLEAN.splitlines()),
+    "spaces": CLEAN.replace(",", " , "),
+    "header case": CLEAN.replace(
+        "id,name,size,max_stack,weight,rarity", "ID,Name,SIZE,Max Stack,Weight,RARITY"
+    ),
+    "column order": "".join(",".join(line.split(",")[::-1]) + "\n" for line in CLEAN.splitlines()),
+    "total": CLEAN + "Total,,,2001,1.75,\n",
+    "separate accents": CLEAN.replace("é", "e\u0301"),
+    "UTF-8 with a mark": codecs.BOM_UTF8 + CLEAN.encode(),
+    "UTF-16": CLEAN.encode("utf-16"),
+    "UTF-16 without a mark": CLEAN.encode("utf-16-be"),
+    "Windows-1252": CLEAN.encode("cp1252"),
+}
+
+
+@pytest.mark.parametrize("content", SAVED.values(), ids=SAVED)
+def test_a_sheet_means_the_same_however_it_was_saved(pack, other_pack, content):
+    expected = other_pack.write("items.yaml", AS_YAML).load().normalised()
+    assert pack.write("stuff.CSV", content).load().normalised() == expected
+
+
+def entry(pack, column, cell):
+    pack.with_items("bone").write("drops.csv", f"table;item;{column}\nt;bone;{cell}\n")
+    return pack
+
+
+@pytest.mark.parametrize(
+    ("column", "cell", "key", "value"),
+    [
+        ("chance", "80%", "chance", 0.8),
+        ("chance", "0,7 %", "chance", 0.007),
+        ("Chance (%)", "0.5", "chance", 0.005),
+        ("chance", "0,125", "chance", 0.125),
+        ("count", "3", "count", (3, 3)),
+        ("count", "1-3", "count", (1, 3)),
+        ("count", "1 – 3", "count", (1, 3)),
+        ("count", "1..3", "count", (1, 3)),
+        ("count", "1 to 3", "count", (1, 3)),
+        ("count", "[1, 3]", "count", (1, 3)),
+        ("min count;max count", "2;5", "count", (2, 5)),
+        ("min count;max count", "2;", "count", (2, 2)),
+        ("level_offset", "-2-2", "level_offset", (-2, 2)),
+        ("level_offset", "'-3..-1", "level_offset", (-3, -1)),
+        ("level_offset", "−1", "level_offset", (-1, -1)),
+        ("required_tags", "A.B, C | D", "required_tags", ["A.B", "C", "D"]),
+    ],
+)
+def test_spellings(pack, column, cell, key, value):
+    assert getattr(entry(pack, column, cell).load().tables.tables["t"].entries[0], key) == value
+
+
+@pytest.mark.parametrize(
+    ("column", "cell", "cause"),
+    [
+        *(
+            ("count", date, "is a date")
+            for date in ["03-Jan", "3. Mrz", "1/3/2026", "2026-01-03", "Jan-50", "1/3"]
+        ),
+        ("weight", "1,250", "could mean 1.25 or 1250"),
+        ("weight", "1.250", "could mean 1.25 or 1250"),
+        ("count", "1,000", "could mean 1 or 1000"),
+        ("count", "1,3", "expected a whole number"),
+        ("count", "3-1", "runs backwards"),
+        ("weight", "80%", "not a percentage"),
+        ("chance", "80", "for a percentage write 80%"),
+        ("weight", "#REF!", "its formula gave the error"),
+        ("weight", "NaN", "expected a number"),
+        ("weight", "1e999", "too large"),
+        ("attributes.power", "05-Sep", "is a date"),
+    ],
+)
+def test_a_doubtful_cell_is_named_with_its_cause(pack, column, cell, cause):
+    error = entry(pack, column, cell).error()
+    assert error.startswith("drops.csv:2 (cell C2): ")
+    assert cause in error
+
+
+def test_a_whole_number_with_three_decimals_is_not_guessed_at(pack):
+    assert "could mean 5 or 5000" in pack.write("items.csv", "id,max_stack\ngold,5.000\n").error()
+
+
+def test_all_five_kinds_of_sheet_make_the_same_pack_as_yaml(pack, other_pack):
+    pack.write("a.csv", "id,width,height,container.kind,container.size\nbone\ngold\nbag,2,,Grid,3x4\n")
+    pack.write("b.tsv", "id\tname\trolls\tchance\tparents\nboss\tBoss\t1-3\t80%\tbase\n")
+    pack.write(
+        "c.csv",
+        """
+        table,item,subtable,material,nothing,weight,pity.counter,pity.certain_at,attributes.edge,notes
+        base,bone,,,,3,,,0.0-1.0,for everyone
+        boss,bag,,,,1,bags,10,keen,
+        boss,,gems,,,2,,,,
+        boss,,,,x,4,,,,
+        boss,,,gold,,5,,,,
+        """,
+    )
+    pack.write("more/gems.csv", "item,weight\ngold,7\n")
+    pack.write("d.csv", "id,table,drop mode,quantity,guaranteed_items\nking,boss,Both,150%,bag|gold x2-5\n")
+    pack.write("e.csv", "vendor,item,buy_price,currency,resells\nsmith,bone,3,gold,yes\nsmith,bag,9,bone,\n")
+    other_pack.write(
+        "all.yaml",
+        """
+        items: {bone: {}, gold: {}, bag: {size: [2, 1], container: {size: [3, 4]}}}
+        tables:
+          base: {entries: [{item: bone, weight: 3, attributes: {edge: [0.0, 1.0]}}]}
+          gems: {entries: [{item: gold, weight: 7}]}
+          boss:
+            {name: Boss, rolls: [1, 3], chance: 0.8, parents: [base], materials: [{item: gold, weight: 5}],
+             entries: [{item: bag, pity: {counter: bags, certain_at: 10}, attributes: {edge: keen}},
+                       {table: gems, weight: 2}, {nothing: true, weight: 4}]}
+        sources:
+          king: {table: boss, quantity: 1.5, guaranteed_items: [{item: bag}, {item: gold, count: [2, 5]}]}
+        vendors:
+          smith:
+            currency: gold
+            resells: true
+            offers: {bone: {buy_price: 3}, bag: {buy_price: 9, currency: bone}}
+        """,
+    )
+    assert pack.load().normalised() == other_pack.load().normalised()
+    assert pack.warnings() == []
+    low, high = pack.load().tables.tables["base"].entries[0].attributes["edge"].range
+    assert isinstance(low, float) and isinstance(high, float)
+
+
+def test_other_columns_of_an_item_sheet_become_properties(pack):
+    pack.write(
+        "items.csv", "id,Drop Level,code,quest,properties.UI,_draft,blurb\n007,12,0042,TRUE,1.5,x,(old)\n"
+    )
+    properties = pack.load().catalog.items["007"].properties
+    assert properties == {"drop_level": 12, "code": "0042", "quest": True, "UI": 1.5, "blurb": "(old)"}
+
+
+def test_a_column_that_looks_misspelt_is_warned_of(pack):
+    pack.write("items.csv", "id,max_stak\nbone,5\n").write("t.csv", "table,item,wieght\nt,bone,5\n")
+    assert pack.warnings() == [
+        "items.csv:1 (cell B1): column 'max_stak' is read as the property 'max_stak'; "
+        "did you mean 'max_stack'?",
+        "t.csv:1 (cell C1): column 'wieght' is ignored; did you mean 'weight'?",
+    ]
+
+
+def test_a_slip_in_the_table_column_does_not_pass_in_silence(pack):
+    pack.with_items("bone").write(
+        "a.csv", "table,item\nskeleton,bone\nskeletn,bone\ntier_1,bone\ntier_2,bone\n"
+    )
+    assert pack.warnings() == [
+        "a.csv:3 (cell A3): this starts a new table 'skeletn'; did you mean 'skeleton'?"
+    ]
+    assert "also spelt 'skeleton'" in pack.write("b.csv", "table,item\nSkeleton,bone\n").error()
+
+
+def test_an_empty_weight_is_warned_of(pack):
+    assert entry(pack, "weight", "").warnings() == ["drops.csv:2: the weight is empty, and counts as 1"]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("id,name\nbone,Bone, small\n", "x.csv:2: this row has 3 cells and the header has 2"),
+        ('id,name\nbone,"Bone\nring,Ring\n', "x.csv:2: a quoted cell ends badly"),
+        ("id,name\n,Bone\n", "x.csv:2: this row has no id"),
+        ("id,max_stack,Max Stack\nbone,1,2\n", "x.csv:1 (cell C1): columns 'max_stack' and 'Max Stack' mean"),
+        ("id,size,width\nbone,1x2,1\n", "x.csv:2 (cell C2): give size, or width and height, not both"),
+        ('id,name\na,"two\nlines"\nb,\na,\n', "x.csv:5: duplicate item 'a'; the first is at x.csv:2"),
+        ("table,item\n,bone\n", "x.csv:2: this row names no table"),
+        ("table,itme\nt,bone\n", "is 'itme' meant to be 'item'?"),
+        ("", "x.csv: the file is empty"),
+        ("id,name\nmech,Меч героя\n".encode("cp1251"), "x.csv:2: the encoding is not UTF-8"),
+        ("id,name\nken,勇者の剣\n".encode("shift_jis"), "x.csv:2: the encoding is not UTF-8"),
+        ("id,name\na,é\n".encode() + "b,é\n".encode("cp1252"), "x.csv:3: the encoding is not UTF-8"),
+    ],
+)
+def test_a_broken_sheet_is_refused_with_its_place(pack, content, message):
+    assert message in pack.write("x.csv", content).error()
