@@ -12,6 +12,7 @@ from haversack_kit.schema import NOT_A_FLAG, ContentModel, Count, Id, Level, Pro
 Bound = TypeVar("Bound", int, float)
 
 LONGEST_NUMBER_BYTES = 24
+LEAST_WEIGHT = 1e-18
 
 
 def _as_pair(value: Any) -> Any:
@@ -33,6 +34,12 @@ def _span(end: Any) -> BeforeValidator:
     return BeforeValidator(_as_pair, json_schema_input_type=end | tuple[end, end])
 
 
+def _not_vanishing(weight: float) -> float:
+    if 0 < weight < LEAST_WEIGHT:
+        raise ValueError(f"a weight is 0, or at least {LEAST_WEIGHT}")
+    return weight
+
+
 def _attribute_value(value: Any) -> Value:
     if not isinstance(value, bool | int | float | str):
         raise ValueError("expected a number, text, true or false")
@@ -52,7 +59,7 @@ Offset = Annotated[int, Field(ge=-limits.LEVEL, le=limits.LEVEL), NOT_A_FLAG]
 LevelOrNone = Annotated[int, Field(ge=0, le=limits.LEVEL), NOT_A_FLAG]
 Tries = Annotated[int, Field(ge=1, le=limits.PITY_TRIES), NOT_A_FLAG]
 Chance = Annotated[float, Field(ge=0, le=1), NOT_A_FLAG]
-Weight = Annotated[float, Field(ge=0, le=limits.WEIGHT), NOT_A_FLAG]
+Weight = Annotated[float, Field(ge=0, le=limits.WEIGHT), NOT_A_FLAG, AfterValidator(_not_vanishing)]
 PickRange = Annotated[tuple[Picks, Picks], AfterValidator(_ascending), _span(Picks)]
 CountRange = Annotated[tuple[Count, Count], AfterValidator(_ascending), _span(Count)]
 OffsetRange = Annotated[tuple[Offset, Offset], AfterValidator(_ascending), _span(Offset)]

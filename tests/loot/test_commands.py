@@ -124,11 +124,11 @@ def test_the_disclosure_table_keeps_text_as_text(haversack, pack):
 
 
 def test_an_estimate_is_labelled_in_every_format(haversack, tmp_path):
-    items = {f"i{n}": {} for n in range(300)}
+    items = {f"i{n}": {} for n in range(1500)}
     entries = [{"item": item, "weight": 100 + n} for n, item in enumerate(items)]
     big = write(
         tmp_path / "big.json",
-        {"items": items, "tables": {"t": {"unique": True, "rolls": 9, "entries": entries}}},
+        {"items": items, "tables": {"t": {"unique": True, "rolls": 90, "entries": entries}}},
     )
     for form, label in [
         ((), "An estimate from"),

@@ -82,7 +82,26 @@ def test_a_unique_table_agrees_with_listing_every_order(picks):
         for item in expected:
             expected[item] += likelihood * (1 - math.prod(1 - c for name, _, c in order if name == item))
     table = [{"item": item, "weight": weight, "chance": chance} for item, weight, chance in entries]
-    assert Rules({"unique": True, "rolls": picks, "entries": table}).chances() == pytest.approx(expected)
+    assert Rules({"unique": True, "rolls": picks, "entries": table}).chances() == pytest.approx(
+        expected, rel=1e-11
+    )
+
+
+def test_a_unique_table_of_hundreds_of_weights_is_exact():
+    entries = [{"item": f"i{n}", "weight": n} for n in range(1, 301)]
+    total = sum(range(1, 301))
+    first_or_second = 1 / total + sum(n / total / (total - n) for n in range(2, 301))
+    assert Rules({"unique": True, "rolls": 2, "entries": entries}).chances()["i1"] == pytest.approx(
+        first_or_second, rel=1e-11
+    )
+    assert sum(Rules({"unique": True, "rolls": 10, "entries": entries}).chances().values()) == pytest.approx(
+        10, rel=1e-11
+    )
+
+
+def test_a_unique_table_with_weights_far_apart_is_exact():
+    chances = Rules({"unique": True, "rolls": 2, "entries": weighted(a=10**9, b=3e-9, c=1e-9)}).chances()
+    assert chances == pytest.approx({"a": 1, "b": 0.75, "c": 0.25}, rel=1e-11)
 
 
 def test_a_table_17_deep_is_exact_although_it_has_131072_paths():
@@ -107,11 +126,11 @@ def test_a_unique_table_of_10000_entries_in_a_few_tiers_is_exact():
 
 
 def test_a_table_too_large_for_an_exact_answer_is_labelled_as_an_estimate():
-    entries = [{"item": f"i{n}", "weight": 1000 + n} for n in range(400)]
+    entries = [{"item": f"i{n}", "weight": 1000 + n} for n in range(4000)]
     odds = Rules({"unique": True, "rolls": 40, "entries": entries}).odds()
     assert odds.estimated_from >= 1000
     assert sum(each.mean for each in odds.items.values()) == pytest.approx(40)
-    assert odds.of("i200").chance == pytest.approx(0.1, abs=0.03)
+    assert sum(odds.of(f"i{n}").mean for n in range(2000)) == pytest.approx(40 / 3, abs=0.5)
 
 
 def test_tables_rolled_together_on_one_counter_are_estimated():

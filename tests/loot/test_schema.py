@@ -20,6 +20,7 @@ def chain(length, link):
     [
         ({"item": "a", "weight": -1}, "greater than or equal to 0"),
         ({"item": "a", "weight": float("nan")}, "finite"),
+        ({"item": "a", "weight": 5e-324}, "0, or at least"),
         ({"item": "a", "weight": True}, "not true"),
         ({"item": "a", "chance": 80}, "less than or equal to 1"),
         ({"item": "a", "count": [3, 1]}, "runs backwards"),

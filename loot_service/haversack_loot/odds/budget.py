@@ -11,8 +11,12 @@ class Budget:
     def __init__(self) -> None:
         self._left = STEPS
 
+    def require(self, steps: int) -> None:
+        """Gives up at once on work that is known to be too much."""
+        if steps > self._left:
+            raise TooLarge
+
     def spend(self, steps: int) -> None:
         """Call it before the work."""
+        self.require(steps)
         self._left -= steps
-        if self._left < 0:
-            raise TooLarge

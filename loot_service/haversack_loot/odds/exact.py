@@ -1,7 +1,6 @@
 """Follows the roller's rules step by step, with probabilities in place of random numbers."""
 
 import math
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cache
 
@@ -10,13 +9,13 @@ from haversack_loot.odds import yields
 from haversack_loot.odds.budget import Budget, TooLarge
 from haversack_loot.odds.figures import ItemOdds, Odds
 from haversack_loot.odds.pity_chain import PityChain
-from haversack_loot.odds.tallies import unique_tallies, yield_of
+from haversack_loot.odds.unique import without_replacement
 from haversack_loot.odds.yields import ANYTHING, Counts, Yield
 from haversack_loot.ruleset import Plan, Ruleset
 from haversack_loot.schema import Entry
 from haversack_loot.structure import rolled_together
 
-ROUNDING = 1e-12
+ROUNDING = 1e-11
 
 
 class Calculator:
@@ -59,7 +58,7 @@ class Calculator:
         if deck.pitied:
             entries = self._with_pity(deck, picks)
         elif table.unique and deck.entries and len(picks) > 2:  # A lone pick has nothing to differ from.
-            entries = self._without_replacement(deck, picks)
+            entries = self._unique(deck, picks)
         else:
             entries = yields.repeated(self._one_pick(deck.entries), picks)
         material = self._one_pick(self._ruleset.materials(name, self._context).entries)
@@ -68,17 +67,12 @@ class Calculator:
         return yields.all_of([entries, materials, *others])
 
     def _with_pity(self, deck: Deck, picks: Counts) -> Yield:
-        groups = [*([self._once_picked(entry)] for entry, _ in deck.pitied), [self._one_pick(deck.ordinary)]]
-        tallies = PityChain(deck, self._context, self._budget).tallies(picks, self._misses)
-        return yield_of(groups, tallies, self._budget, unique=False)
+        groups = [*(self._once_picked(entry) for entry, _ in deck.pitied), self._one_pick(deck.ordinary)]
+        return PityChain(deck, self._context, self._budget).roll(groups, picks, self._misses)
 
-    def _without_replacement(self, deck: Deck, picks: Counts) -> Yield:
-        by_weight = defaultdict(list)
-        for entry in deck.entries:
-            by_weight[self._context.weight_of(entry)].append(self._once_picked(entry))
-        groups = list(by_weight.values())
-        tallies = unique_tallies(list(by_weight), [len(group) for group in groups], picks, self._budget)
-        return yield_of(groups, tallies, self._budget, unique=True)
+    def _unique(self, deck: Deck, picks: Counts) -> Yield:
+        entries = [(self._context.weight_of(entry), self._once_picked(entry)) for entry in deck.entries]
+        return without_replacement(entries, picks, self._budget)
 
     def _one_pick(self, entries: Sequence[Entry]) -> Yield:
         weights = [self._context.weight_of(entry) for entry in entries]

@@ -2,9 +2,10 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from itertools import pairwise
+from operator import mul
 from typing import NamedTuple
 
 from haversack_loot import pity
@@ -12,13 +13,15 @@ from haversack_loot.context import Context
 from haversack_loot.deck import Deck
 from haversack_loot.odds.budget import Budget, TooLarge
 from haversack_loot.odds.markov import stationary
-from haversack_loot.odds.tallies import Tallies, Tally, one_more
-from haversack_loot.odds.yields import Counts
+from haversack_loot.odds.yields import Counts, Yield, one_of
 from haversack_loot.schema import Pity
 
 Misses = tuple[int, ...]
+Tally = tuple[int, ...]
+"""How many of a roll's picks fell on each group."""
 
 STEPS_TO_EXPLORE_A_STATE = 30
+LOG_OF_NEVER = -1000  # Minus infinity would not survive being multiplied by no picks.
 
 
 class Move(NamedTuple):
@@ -37,15 +40,35 @@ class PityChain:
         self._ceilings = [_ceiling(rule) for rule in self._rules]
         self._moves = cache(self._find_moves)
 
-    def tallies(self, picks: Counts, misses: Mapping[str, int] | None) -> Tallies:
-        """How one roll's picks fall, from these counters, or else from where they are in the long run."""
+    def roll(self, groups: Sequence[Yield], picks: Counts, misses: Mapping[str, int] | None) -> Yield:
+        """One roll, from these counters or else in the long run. `groups` are what a pick of each gives."""
+        tallies = self._tallies(picks, misses)
+
+        @cache
+        def at_least_one(*hits: float) -> float:
+            self._budget.spend(len(tallies))
+            # Once the tally is known, the picks are independent again.
+            log_misses = [math.log1p(-hit) if hit < 1 else LOG_OF_NEVER for hit in hits]
+            return sum(
+                chance * -math.expm1(sum(map(mul, tally, log_misses))) for tally, chance in tallies.items()
+            )
+
+        mean_picks = [
+            sum(tally[group] * chance for tally, chance in tallies.items()) for group in range(len(groups))
+        ]
+        result = one_of(zip(mean_picks, groups, strict=True))
+        for item in result.chances:
+            result.chances[item] = at_least_one(*(group.chances.get(item, 0) for group in groups))
+        return result
+
+    def _tallies(self, picks: Counts, misses: Mapping[str, int] | None) -> dict[Tally, float]:
         if misses is None:
             start = self._long_run()
         else:
             start = {self._capped([misses.get(rule.counter, 0) for rule in self._rules]): 1}
         no_picks = (0,) * (len(self._rules) + 1)
         layer = {(state, no_picks): chance for state, chance in start.items()}
-        tallies: Tallies = defaultdict(float)
+        tallies: dict[Tally, float] = defaultdict(float)
         for count, chance_of_count in enumerate(picks):
             if count:
                 layer = self._pick_again(layer)
@@ -58,7 +81,7 @@ class PityChain:
         following: dict[tuple[Misses, Tally], float] = defaultdict(float)
         for (state, tally), chance in layer.items():
             for move in self._moves(state):
-                following[move.misses, one_more(tally, move.group)] += chance * move.chance
+                following[move.misses, _one_more(tally, move.group)] += chance * move.chance
         return following
 
     def _long_run(self) -> dict[Misses, float]:
@@ -90,6 +113,10 @@ class PityChain:
 
     def _capped(self, misses: list[int]) -> Misses:
         return tuple(map(min, misses, self._ceilings))
+
+
+def _one_more(tally: Tally, group: int) -> Tally:
+    return (*tally[:group], tally[group] + 1, *tally[group + 1 :])
 
 
 def _ceiling(rule: Pity) -> int:

@@ -31,7 +31,7 @@ class Yield:
         )
 
 
-def either(first: float, second: float) -> float:
+def _either(first: float, second: float) -> float:
     """The chance of at least one of two independent events, in a form that keeps tiny ones precise."""
     return first + second * (1 - first)
 
@@ -51,7 +51,7 @@ def all_of(independent: Iterable[Yield]) -> Yield:
     joint = Yield()
     for each in independent:
         for item, chance in each.chances.items():
-            joint.chances[item] = either(joint.chances[item], chance)
+            joint.chances[item] = _either(joint.chances[item], chance)
         for item, mean in each.means.items():
             joint.means[item] += mean
     return joint

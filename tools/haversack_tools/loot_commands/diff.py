@@ -14,7 +14,7 @@ from haversack_loot.schema import Entry
 from haversack_loot.structure import lineage
 from haversack_tools.console import counted, out, print_json
 from haversack_tools.loot_commands import options
-from haversack_tools.loot_commands.figures import describe, grid, number, percent
+from haversack_tools.loot_commands.figures import Grid, describe, number, percent
 from haversack_tools.loot_commands.workbench import Origin, Workbench, unknown
 
 MOST_CONTEXTS = 400
@@ -135,7 +135,7 @@ def _print(change: Change) -> None:
         out.print(f"{heading}, but no odds move in the {counted(change.contexts, 'context')} tried.\n")
         return
     out.print(f"{heading} ({counted(change.contexts, 'context')} tried)")
-    table = grid(["Item", "Moves most at"], ["At least one", "Mean count"])
+    table = Grid(["Item", "Moves most at"], ["At least one", "Mean count"])
     for move in change.moves:
         table.add_row(
             move.item,
@@ -143,7 +143,7 @@ def _print(change: Change) -> None:
             f"{percent(move.old.chance)} → {percent(move.new.chance)}",
             f"{number(move.old.mean)} → {number(move.new.mean)}",
         )
-    out.print(table)
+    table.print()
     out.print()
 
 

@@ -14,7 +14,7 @@ from haversack_loot.ruleset import Plan
 from haversack_loot.schema import Entry
 from haversack_tools.console import CommandFailed, PackPath, csv_safe, out, print_json
 from haversack_tools.loot_commands import options
-from haversack_tools.loot_commands.figures import describe, estimate_notice, grid, number, one_in, percent
+from haversack_tools.loot_commands.figures import Grid, describe, estimate_notice, number, one_in, percent
 from haversack_tools.loot_commands.workbench import Origin, Workbench, unknown
 
 ODDS_COLUMNS = ("At least one", "That is", "Mean count")
@@ -123,26 +123,26 @@ def _bands(answers: Sequence[Answer]) -> Iterator[tuple[str, Answer]]:
 
 def _print_one(answer: Answer) -> None:
     out.print(f"One draw of {answer.origin}: {describe(answer.plan.context)}")
-    table = grid(["Item"], ODDS_COLUMNS)
+    table = Grid(["Item"], ODDS_COLUMNS)
     for row in _rows(answer.odds):
         table.add_row(*row)
-    out.print(table)
+    table.print()
 
 
 def _print_sweep(answers: Sequence[Answer]) -> None:
     out.print(f"One draw of {answers[0].origin}")
-    table = grid(["Level", "Item"], ODDS_COLUMNS)
+    table = Grid(["Level", "Item"], ODDS_COLUMNS)
     for band, answer in _bands(answers):
         for index, row in enumerate(_rows(answer.odds)):
             table.add_row("" if index else band, *row)
-    out.print(table)
+    table.print()
 
 
 def _print_droppers(bench: Workbench, answers: Sequence[Answer], item: str) -> None:
     if not answers:
         out.print(f"Nothing drops {item}.")
         return
-    table = grid([f"Drops {item}", "Level"], ODDS_COLUMNS)
+    table = Grid([f"Drops {item}", "Level"], ODDS_COLUMNS)
     for band, answer in _bands(answers):
         fixed_level = answer.plan.context.level != answer.level
         table.add_row(
@@ -150,7 +150,7 @@ def _print_droppers(bench: Workbench, answers: Sequence[Answer], item: str) -> N
             f"{answer.plan.context.level} (fixed)" if fixed_level else band,
             *_cells(answer.odds, item),
         )
-    out.print(table)
+    table.print()
     idle = {answer.origin: None for answer in answers if not answer.odds.of(item).chance}
     filters = {_filters(e): None for origin in idle for e in bench.entries_of(origin) if e.item == item}
     if idle:
@@ -179,7 +179,7 @@ def _entries_json(bench: Workbench, plan: Plan) -> dict[str, Any]:
 def _print_entries(bench: Workbench, plan: Plan) -> None:
     listing = _entries_json(bench, plan)
     total = listing["total_weight"]
-    table = grid(["Eligible entry"], ["Weight", "Share of a pick", "Chance once picked"])
+    table = Grid(["Eligible entry"], ["Weight", "Share of a pick", "Chance once picked"])
     for entry in listing["entries"]:
         name = entry.get("item") or (f"table {entry['table']}" if "table" in entry else "(nothing)")
         table.add_row(
@@ -187,7 +187,7 @@ def _print_entries(bench: Workbench, plan: Plan) -> None:
         )
     table.add_row("(total)", number(total, 6))
     out.print()
-    out.print(table)
+    table.print()
 
 
 def odds_json(found: Odds) -> dict[str, Any]:

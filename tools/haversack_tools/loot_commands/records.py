@@ -21,7 +21,7 @@ from haversack_loot.ruleset import Ruleset
 from haversack_loot.schema import Tables
 from haversack_tools.console import DEFAULT_LOOT, CommandFailed, LootAddress, counted, out
 from haversack_tools.loot_commands import options
-from haversack_tools.loot_commands.figures import grid
+from haversack_tools.loot_commands.figures import Grid
 
 OWNER_HELP = "A player; or a zone, for drops that named no player."
 ROLLS_SHOWN = 20
@@ -106,10 +106,10 @@ def pity(
     elif not counters:
         out.print(f"All of {player}'s counters are at 0.")
     else:
-        table = grid(["Counter"], ["Misses since the last hit"])
+        table = Grid(["Counter"], ["Misses since the last hit"])
         for counter, misses in counters.items():
             table.add_row(counter, f"{misses:,}")
-        out.print(table)
+        table.print()
 
 
 def _replay(roll: pb.RollRecord, ruleset_of: Callable[[int], Ruleset]) -> bool | None:

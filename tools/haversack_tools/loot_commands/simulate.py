@@ -13,7 +13,7 @@ from haversack_loot.roller import Roller, new_seed
 from haversack_tools.console import CommandFailed, PackPath, counted, err, out, print_json
 from haversack_tools.loot_commands import options
 from haversack_tools.loot_commands.chart import draw_chart
-from haversack_tools.loot_commands.figures import describe, estimate_notice, grid, number, percent
+from haversack_tools.loot_commands.figures import Grid, describe, estimate_notice, number, percent
 from haversack_tools.loot_commands.odds import odds_json
 from haversack_tools.loot_commands.workbench import Workbench
 
@@ -91,7 +91,7 @@ def _run(roller: Roller, draws: int, chased: str) -> tuple[Odds, Counter[int]]:
 def _print_comparison(exact: Odds, seen: Odds) -> None:
     draws = seen.estimated_from
     odds_heading = "Estimate" if exact.estimated_from else "Exact"
-    table = grid(["Item"], ["Draws", "Seen", odds_heading, "Off by", "Mean seen", odds_heading])
+    table = Grid(["Item"], ["Draws", "Seen", odds_heading, "Off by", "Mean seen", odds_heading])
 
     def add(label: str, share: float, chance: float, *means: float) -> None:
         spread = math.sqrt(chance * (1 - chance) / draws)
@@ -104,7 +104,7 @@ def _print_comparison(exact: Odds, seen: Odds) -> None:
         add(item, seen.of(item).chance, exact.of(item).chance, seen.of(item).mean, exact.of(item).mean)
     if exact.nothing or seen.nothing:
         add("(nothing at all)", seen.nothing, exact.nothing)
-    out.print(table)
+    table.print()
     if exact.estimated_from:
         out.print(estimate_notice(exact.estimated_from))
 
