@@ -19,6 +19,11 @@ CHANNEL_OPTIONS = [
     # gRPC's own back-off grows to two minutes, which would outlast any restart.
     ("grpc.initial_reconnect_backoff_ms", 100),
     ("grpc.max_reconnect_backoff_ms", 1000),
+    # A connection that dies without closing would otherwise swallow every later call and stream.
+    ("grpc.keepalive_time_ms", 6000),
+    ("grpc.keepalive_timeout_ms", 5000),
+    ("grpc.http2.ping_timeout_ms", 5000),
+    ("grpc.http2.max_pings_without_data", 0),
     # Without this, channels to one address share a connection, and its back-off.
     ("grpc.use_local_subchannel_pool", 1),
 ]

@@ -31,6 +31,9 @@ class Deployment(ExitStack):
     def keys(self):
         return sorted(key.decode() for key in self.redis.scan_iter(f"{self.namespace}:*", count=1000))
 
+    def keys_of(self, *owners):
+        return [key for key in self.keys() if any(f"{{{owner}}}" in key for owner in owners)]
+
     def _delete_keys(self):
         with suppress(redis.ConnectionError):
             if keys := self.keys():

@@ -33,7 +33,7 @@ class Holder(Owner):
         return self[name or definition]
 
     def fill(self, *rows, container="bag", **definitions):
-        """Makes the grid look like the picture. A letter is a plain rectangle unless it is given a definition."""
+        """Makes the grid look like the picture. A letter with no definition is a plain rectangle."""
         operations = [ops.resize(container, width=len(rows[0]), height=len(rows))]
         letters = list(dict.fromkeys("".join(rows).replace(".", "")))
         for letter in letters:

@@ -17,6 +17,7 @@ class Proxy:
         self._target = (host, int(port))
         self._listener = socket.create_server(("127.0.0.1", 0))
         self._sockets = []
+        self._silenced = set()
         self.address = f"127.0.0.1:{self._listener.getsockname()[1]}"
         self.edit_request = self.edit_reply = lambda chunk: chunk
         threading.Thread(target=self._accept, daemon=True).start()
@@ -33,6 +34,10 @@ class Proxy:
 
         self.edit_reply = edit
         return cut
+
+    def silence_connections(self):
+        """Those that are open now stay open, and carry nothing more."""
+        self._silenced = set(self._sockets)
 
     def cut_connections(self):
         sockets, self._sockets = self._sockets, []
@@ -62,7 +67,8 @@ class Proxy:
     def _pump(self, source, sink, edit):
         with suppress(OSError):
             while (chunk := source.recv(1 << 16)) and (passed := getattr(self, edit)(chunk)) is not None:
-                sink.sendall(passed)
+                if sink not in self._silenced:
+                    sink.sendall(passed)
         _close(source, sink)
 
 

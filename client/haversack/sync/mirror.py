@@ -222,7 +222,7 @@ class Mirror:
                     log.exception("a listener for %s failed", kind.__name__)
 
     def _watch_for_silence(self) -> None:
-        """A connection can die without closing. Missing heartbeats are the only sign."""
+        """Keepalive pings find a dead connection. Only missing heartbeats show a stream that is stuck."""
         while not self._changed.wait_for(lambda: self._closed, min(self._patience_seconds, 3) / 3):
             if self._stream and time.monotonic() - self._heard_at > self._patience_seconds:
                 self._reopen()

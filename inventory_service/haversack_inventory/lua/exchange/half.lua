@@ -6,6 +6,7 @@ local items = require("rules.items")
 local kinds = require("kinds")
 local landing = require("rules.landing")
 local parcel = require("exchange.parcel")
+local peek = require("exchange.peek")
 local permission = require("exchange.permission")
 local placement = require("rules.placement")
 local plain = require("plain")
@@ -29,7 +30,7 @@ function half.take(context, operation, portion, to, result)
       context.half.takes,
       { number = operation.number, terms = terms, parcel = as_peeked, count = portion.count - left }
     )
-    peeked.item.count = peeked.item.count - (portion.count - left)
+    peek.note_taken(context.peek, peeked, portion.count - left)
   end
   if left > 0 then
     items.report(result, "left_over", peeked.item, left)

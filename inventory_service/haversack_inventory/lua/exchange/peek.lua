@@ -64,6 +64,16 @@ function peek.candidates(seen, operation, position)
   return found
 end
 
+-- A bag's contents go with it, so a later lot finds none of them left.
+function peek.note_taken(seen, peeked, count)
+  peeked.item.count = peeked.item.count - count
+  for _, inner in ipairs(peeked.item.count == 0 and peeked.inside or {}) do
+    if seen.parcels[inner.id] then
+      seen.parcels[inner.id].item.count = 0
+    end
+  end
+end
+
 function peek.portions(seen, operation, position, lot)
   local candidates = peek.candidates(seen, operation, position)
   if lot.item and candidates[1].count == 0 then

@@ -95,7 +95,9 @@ end
 
 -- Takes in an item that is new to this owner.
 function WorkingCopy:adopt_item(item)
-  assert(not self:item(item.id), "an item id is in use twice")
+  if self:item(item.id) then
+    refusal.raise("EXPECTATION_FAILED", "'%s' would receive item '%s' twice", self.owner, item.id)
+  end
   self:touch_item(item)
 end
 

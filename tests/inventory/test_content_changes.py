@@ -1,0 +1,210 @@
+"""Publishing catalogs, and refitting owners to them. A content change never destroys what a player owns."""
+
+import copy
+
+import msgpack
+import pytest
+
+from haversack import Inventory, Mirror, errors, ops
+from haversack.v1.state_pb2 import CAUSE_REFIT
+from tests.support.deployment import Deployment
+from tests.support.holder import Holder
+from tests.support.world import CATALOG
+
+
+@pytest.fixture(scope="module")
+def changing(redis_url, tmp_path_factory):
+    with Deployment(redis_url, tmp_path_factory.mktemp("content")) as deployment:
+        yield deployment
+
+
+@pytest.fixture(scope="module")
+def replicas(changing):
+    services = [changing.start("inventory", heartbeat_seconds=0.1) for _ in range(2)]
+    return [changing.enter_context(Inventory(service.address, timeout=30)) for service in services]
+
+
+@pytest.fixture
+def client(replicas):
+    replicas[0].publish_catalog(CATALOG)
+    return replicas[0]
+
+
+@pytest.fixture
+def ada(client):
+    return Holder(client, "player")
+
+
+@pytest.fixture
+def publish(client):
+    """Publishes the test catalog with some items and player containers changed, or with None removed."""
+
+    def changed(items=(), containers=(), **sections):
+        catalog = copy.deepcopy(CATALOG) | sections
+        for section, changes in (
+            (catalog["items"], items),
+            (catalog["templates"]["player"]["containers"], containers),
+        ):
+            for name, change in dict(changes).items():
+                if change is None:
+                    del section[name]
+                else:
+                    section[name] = section.get(name, {}) | change
+        return client.publish_catalog(catalog)
+
+    return changed
+
+
+def test_versions_only_rise_and_stay_as_they_were(client, publish):
+    first = client.get_catalog()
+    assert not client.publish_catalog(CATALOG, replaces_version=0).changed
+    assert publish({"arrow": {"properties": {"icon": "arrow.png"}}}).version == first.version + 1
+    with pytest.raises(errors.VersionConflict):
+        client.publish_catalog(CATALOG, replaces_version=first.version)
+    assert client.get_catalog().items["arrow"]["properties"] == {"icon": "arrow.png"}
+    assert client.get_catalog(first.version) == first
+    assert client.publish_catalog(CATALOG, replaces_version=first.version + 1).version == first.version + 2
+    with pytest.raises(errors.ContentNotFound):
+        client.get_catalog(first.version + 3)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("{", "Invalid JSON"),
+        ('{"items": {"a": {"size": [0, 1]}}}', "items.a.size.0"),
+        ('{"items": {"a": {"max_stak": 5}}}', "items.a.max_stak"),
+        ('{"items": {"{a}": {}}}', "braces"),
+        ('{"templates": {"t": {"items": [{"item": "ghost"}]}}}', "there is no item 'ghost'"),
+        ("[" * 100_000, "Invalid JSON"),
+    ],
+    ids=range(6),
+)
+def test_a_bad_catalog_is_refused_by_name_and_changes_nothing(client, text, cause):
+    before = client.get_catalog()
+    with pytest.raises(errors.InvalidContent, match=cause):
+        client.publish_catalog(text)
+    assert client.get_catalog() == before
+
+
+def test_another_replica_can_use_a_new_item_at_once_and_meets_a_refitted_owner(ada, publish, replicas):
+    publish({"comet": {}})
+    replicas[1].apply(ada.id, ops.add("comet"))
+    publish({"comet": {"name": "Halley"}})
+    assert ada.view.definitions["comet"].name == replicas[1].get(ada.id).definitions["comet"].name == "Halley"
+
+
+def test_an_item_whose_definition_is_removed_is_kept_and_can_be_moved_and_removed(ada, client, publish):
+    ada.give("tee")
+    publish({"tee": None})
+    assert client.get_catalog().items["tee"]["retired"]
+    ada.place(ada["tee"], ops.cell("stash", 0, 0))
+    assert ada.picture("stash")[:2] == ["ttt.", ".t.."]
+    ada.remove(ada["tee"])
+    assert ada.stacks() == []
+
+
+def test_a_stack_above_a_lowered_limit_stays_whole_takes_no_more_and_can_be_split(ada, publish):
+    ada.give("arrow", 80)
+    publish({"arrow": {"max_stack": 50}})
+    ada.refuses(errors.StackFull, ops.merge(ada.give("arrow", name="new"), ada["arrow"]))
+    ada.transfer(ada["arrow"], "stash")
+    ada.split(ada["arrow"], 30)
+    assert (ada.counts("bag"), ada.counts("stash")) == ([1], [50, 30])
+
+
+def test_an_item_that_grows_moves_and_its_neighbours_stay(ada, publish):
+    ada.fill("gab..", "gcd..", g="dagger")
+    publish({"dagger": {"size": [2, 2]}})
+    assert ada.picture() == [".abgg", ".cdgg"]
+    publish({"dagger": {"size": [3, 2]}})
+    assert (ada.picture(), ada["g"].position.container) == ([".ab..", ".cd.."], "overflow")
+
+
+def test_template_changes_apply_except_to_configured_containers(ada, publish):
+    ada.fill("..a")
+    ada.give("ring", to=ops.cell("stash", 3, 3))
+    ada.give("gold", 5, to="wallet")
+    ada.give("sword", to="gear")
+    ada.give("dagger", to="hotbar")
+    ada.select(0)
+    publish(
+        {"sword": {"tags": []}},
+        {
+            "bag": {"size": [1, 1]},
+            "stash": {"size": [2, 1]},
+            "wallet": None,
+            "hotbar": {"kind": "list"},
+            "vault": {},
+        },
+    )
+    assert (ada.picture(), ada.picture("stash"), ada.stacks("overflow")) == (["g.a"], ["r."], [("sword", 1)])
+    assert (ada["dagger"].position, ada["dagger"].state) == (ops.values.position("hotbar"), ada["a"].state)
+    assert list(ada.view.info.containers) == ["bag", "stash", "mail", "gear", "hotbar", "vault", "overflow"]
+
+
+def test_a_weapon_that_becomes_two_handed_comes_off_if_the_other_hand_is_full(ada, publish):
+    ada.apply(ops.add("sword", to="gear"), ops.add("shield", to="gear"))
+    publish({"sword": {"blocks": ["off_hand"]}})
+    assert (ada.worn(), ada.stacks("bag")) == ({"off_hand": "shield"}, [("sword", 1)])
+
+
+def test_a_bag_that_shrinks_or_stops_being_one_gives_up_its_contents(ada, publish):
+    ada.add("r1x1", 3, to=ada.give("pouch").contents)
+    ada.give("hammer")
+    publish({"pouch": {"container": {"size": [2, 1]}}, "hammer": {"container": {"kind": "list"}}})
+    assert (len(ada.stacks(ada["pouch"].contents)), ada.view.count("r1x1", container="bag")) == (2, 1)
+    ada.add("gold", to=ada["hammer"].contents)
+    publish({"pouch": {"container": None}})
+    assert (ada.view.count("r1x1", container="bag"), ada.view.count("gold", container="bag")) == (3, 1)
+    assert not any(name.startswith("@") for name in ada.view.containers)
+
+
+def test_a_change_that_does_not_concern_an_owner_gives_it_no_revision(ada, publish):
+    revision = ada.add("gold").revision
+    publish({"arrow": {"size": [2, 2]}})
+    assert ada.using(expected_revision=revision).add("gold").revision == revision + 1
+
+
+def test_a_price_change_trips_the_guard(ada, client, publish):
+    smith = Holder(client, "smith")
+    ada.add("gold", 99)
+    vendors = copy.deepcopy(CATALOG["vendors"])
+    vendors["smith"]["offers"]["sword"]["buy_price"] = 60
+    publish(vendors=vendors)
+    ada.refuses(errors.PriceChanged, ops.buy(ops.of("sword"), expected_price=50), facing=smith)
+
+
+def test_a_watched_owner_of_thousands_is_refitted_in_chunks_and_its_mirror_follows(ada, client, publish):
+    ada.resize("bag", width=50, height=50)
+    for _ in range(2):
+        ada.add("r1x1", 1000)
+    before = ada.view
+    with Mirror(client, [ada.id]) as mirror:
+        stream = iter(client.watch([ada.id], resume_tokens={ada.id: before.commit_id}))
+        assert next(stream).HasField("heartbeat")
+        publish({"r1x1": {"size": [2, 1]}})
+        assert next(event for event in stream if event.HasField("delta")).delta.cause == CAUSE_REFIT
+        after = ada.view
+        mirror.wait_for_revision(ada.id, after.revision)
+        assert mirror[ada.id].to_snapshot() == after.to_snapshot()
+    assert (after.items_by_id.keys(), after.revision > before.revision + 1) == (
+        before.items_by_id.keys(),
+        True,
+    )
+    assert ada.stacks("overflow") and not any(".." in row for row in ada.picture())
+
+
+def test_an_owner_in_a_newer_format_is_refused_and_left_untouched(ada, client, changing):
+    key = f"{changing.namespace}:owner:{{{ada.id}}}"
+    header = msgpack.packb(msgpack.unpackb(changing.redis.hget(key, "owner")) | {"format": 2})
+    changing.redis.hset(key, "owner", header)
+    for call in (
+        lambda: ada.view,
+        lambda: ada.add("gold"),
+        lambda: client.delete(ada.id),
+        client.watch([ada.id]).read,
+    ):
+        with pytest.raises(errors.NewerFormat):
+            call()
+    assert changing.redis.hget(key, "owner") == header

@@ -1,0 +1,57 @@
+"""Owners at their limits."""
+
+import grpc
+import pytest
+
+from haversack import errors, limits, ops
+from haversack.v1.inventory_pb2 import GetInventoryRequest
+from haversack.v1.inventory_pb2_grpc import InventoryServiceStub
+
+HERE = ops.point("ground", 0.1, 0.2, 0.3, 0.4)
+
+
+def test_an_owner_holds_ten_thousand_items_and_no_more(ada, zone):
+    for _ in range(10):
+        last = zone.add("r1x1", 1000, to=HERE).results[0].landed[-1].item_id
+    with pytest.raises(errors.LimitExceeded, match="10000 items"):
+        zone.add("r1x1", to=HERE)
+    with pytest.raises(errors.LimitExceeded, match="10000 items"):
+        ada.facing(zone).exchange(give=ada.give("sword"), give_to=HERE)
+    with pytest.raises(errors.LimitExceeded, match="1 more"):
+        zone.apply(ops.expect_headroom(1))
+    with pytest.raises(errors.LimitExceeded, match="work limit"):
+        zone.remove(ops.of("r1x1"))
+    ada.facing(zone).exchange(take=last)
+    zone.apply(ops.expect_headroom(1))
+    assert (len(zone.view.items()), len(ada.stacks())) == (limits.ITEMS_IN_OWNER - 1, 2)
+
+
+@pytest.mark.parametrize("attributes", [{"a": "x" * 4000}, {chr(48 + n): -1 for n in range(64)}])
+def test_the_largest_owner_fits_the_default_grpc_message_size(zone, service, attributes):
+    with pytest.raises(errors.LimitExceeded, match="bytes"):
+        for _ in range(100):
+            zone.add("r1x1", 100, to=HERE, attributes=attributes)
+    with grpc.insecure_channel(service.address) as channel:
+        snapshot = InventoryServiceStub(channel).GetInventory(GetInventoryRequest(owner=zone.id)).snapshot
+    assert snapshot.ByteSize() > 2 * 1024 * 1024
+    zone.remove(snapshot.items[0])
+
+
+def test_a_thousand_items_find_their_places_on_a_large_fragmented_grid(ada):
+    ada.resize("bag", width=128, height=128)
+    posts = [
+        ops.new_item("r1x1", at=ops.cell("bag", x, y)) for y in range(1, 64, 2) for x in range(1, 128, 2)
+    ]
+    for start in range(0, len(posts), 512):
+        ada.add_items(posts[start : start + 512])
+    added = ada.add("r2x2", 1000).delta.added
+    assert (len(added), min(item.position.cell.y for item in added)) == (1000, 64)
+    ada.picture()
+
+
+def test_a_reward_that_may_overflow_is_not_refused_for_the_work_of_searching(ada):
+    unlike = [ops.new_item("arrow", level=level) for level in range(1, 1001)]
+    with pytest.raises(errors.LimitExceeded, match="work limit"):
+        ada.add_items(unlike, to="mail")
+    ada.add_items(unlike, to="mail", on_no_room="overflow")
+    assert sorted(item.level for item in ada.view.items()) == list(range(1, 1001))

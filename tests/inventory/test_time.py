@@ -1,0 +1,101 @@
+"""Items, drops, reservations and owners that run out of time."""
+
+import pytest
+
+from haversack import Inventory, errors, ops
+from haversack.v1.state_pb2 import CAUSE_EXPIRY
+from tests.support.waiting import wait_until
+
+HERE = ops.point("ground", 0, 0)
+SOON = 0.05
+
+
+def wait_for_redis_clock(shared, time_ms):
+    """Lets the time pass without touching any owner."""
+    wait_until(lambda: (now := shared.redis.time())[0] * 1000 + now[1] // 1000 > time_ms)
+
+
+def test_an_expired_item_is_gone_before_the_next_transaction_sees_it(ada, shared):
+    ada.fill("a.")
+    (ice,) = ada.add("ice", lifetime_seconds=SOON).delta.added
+    wait_for_redis_clock(shared, ice.expires_at_ms)
+    assert ada.add("ring").revision == 5  # The expiry was a commit of its own.
+    assert ada.stacks() == [("r1x1", 1), ("ring", 1)]
+
+
+def test_a_despawned_drop_cannot_be_picked_up(ada, zone, shared):
+    (drop,) = zone.add("sword", to=HERE, drop=ops.drop_terms(lifetime_seconds=SOON)).delta.added
+    wait_for_redis_clock(shared, drop.despawns_at_ms)
+    with pytest.raises(errors.ItemNotFound):
+        ada.facing(zone).exchange(take=drop)
+
+
+def test_lifetimes_default_to_the_definitions_and_the_grounds_and_pickup_ends_a_despawn(ada, new):
+    arena = new("arena")
+    drop = arena.give("ice", to=HERE)
+    assert drop.expires_at_ms - drop.despawns_at_ms == (3600 - 600) * 1000
+    (ice,) = ada.facing(arena).exchange(take=drop).delta.added
+    assert (ice.expires_at_ms, ice.despawns_at_ms) == (drop.expires_at_ms, 0)
+    assert ada.update(ice, lifetime_seconds=0).delta.changed[0].expires_at_ms == 0
+
+
+def test_a_reservation_lapses(ada, zone, shared):
+    drop = zone.give("sword", to=HERE, drop=ops.drop_terms(reserved_for="another", reserved_seconds=SOON))
+    wait_for_redis_clock(shared, drop.reserved_until_ms)
+    assert ada.facing(zone).exchange(take=drop).delta.added[0].id == drop.id
+
+
+def test_an_expiring_bag_spills_into_overflow_but_a_despawning_one_takes_its_contents(ada, zone, shared):
+    for holder, where in ((ada, "bag"), (zone, HERE)):
+        inner = holder.give("pouch", name="inner", to=holder.give("pouch", name="outer", to=where).contents)
+        holder.add("gold", 5, to=inner.contents)
+        due = holder.update(holder["outer"], lifetime_seconds=SOON).delta.changed[0].expires_at_ms
+    wait_for_redis_clock(shared, due)
+    assert (ada.stacks(), ada["inner"].position.container) == ([("pouch", 1), ("gold", 5)], "overflow")
+    assert (zone.stacks(), list(zone.view.containers)) == ([], ["ground", "overflow"])
+
+
+def test_a_mass_expiry_is_done_in_chunks_before_any_answer(ada, zone, shared):
+    zone.add("ring", to=HERE)
+    drops = zone.add("r1x1", 1000, to=HERE, drop=ops.drop_terms(lifetime_seconds=SOON)).delta
+    ada.add("r1x1", 1000, to=ada.give("sack").contents)
+    due = ada.update(ada["sack"], lifetime_seconds=SOON).delta.changed[0].expires_at_ms
+    wait_for_redis_clock(shared, due)
+    assert (zone.stacks(), zone.view.revision > drops.revision + 1) == ([("ring", 1)], True)
+    assert ada.stacks() == ada.stacks("overflow") == [("r1x1", 1)] * 1000
+
+
+def test_an_owner_with_a_lifetime_leaves_nothing_behind_for_good(new, inventory, shared):
+    corpse = new("corpse")
+    corpse.using(once_key="loot").add("pouch")
+    keys = shared.keys_of(corpse.id)
+    assert len(keys) == 4 and all(0 < shared.redis.ttl(key) <= 600 for key in keys)
+    wait_for_redis_clock(shared, corpse.set_lifetime(SOON).delta.info.expires_at_ms)
+    assert not shared.redis.exists(*keys[:2])
+    with pytest.raises(errors.OwnerNotFound):
+        inventory.get(corpse.id)
+
+
+def test_a_lifetime_can_be_lifted(new, shared):
+    corpse = new("corpse", lifetime_seconds=30)
+    assert corpse.view.info.expires_at_ms - corpse.view.info.created_at_ms == 30_000
+    corpse.set_lifetime(0)
+    assert [shared.redis.ttl(key) for key in shared.keys_of(corpse.id)][:2] == [-1, -1]
+
+
+def test_watchers_see_despawns_and_an_owners_end_without_waiting_for_a_heartbeat(zone, shared):
+    with Inventory(shared.start("inventory", heartbeat_seconds=3600).address) as client:
+        events = (event for event in client.watch([zone.id]) if not event.HasField("heartbeat"))
+        assert next(events).HasField("snapshot")
+        zone.apply(
+            ops.add("ring", to=HERE, drop=ops.drop_terms(lifetime_seconds=0.5)),
+            ops.add("sword", to=HERE, drop=ops.drop_terms(lifetime_seconds=SOON)),
+        )
+        added = {item.id for item in next(events).delta.added}
+        while added:
+            delta = next(events).delta
+            assert delta.cause == CAUSE_EXPIRY
+            added -= set(delta.removed)
+        zone.set_lifetime(SOON)
+        assert next(events).delta.info.expires_at_ms
+        assert next(events).absent == zone.id
