@@ -1,7 +1,7 @@
 """What the services' content models share: field types, and problems that carry their place."""
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass, field
 from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
@@ -57,17 +57,17 @@ class Problem:
     message: str
     unknown: str = ""
     """For a reference to nothing, the name that was not found."""
-    known: tuple[str, ...] = ()
+    known: Collection[str] = field(default=(), compare=False, repr=False)
     """The names that it could have been."""
 
     def __str__(self) -> str:
         return f"{'.'.join(map(str, self.path))}: {self.message}" if self.path else self.message
 
 
-def unknown_reference(path: KeyPath, kind: str, name: str, known: Iterable[str]) -> Iterator[Problem]:
+def unknown_reference(path: KeyPath, kind: str, name: str, known: Collection[str]) -> Iterator[Problem]:
     """Yields a problem if `name` is not among the `known`."""
     if name not in known:
-        yield Problem(path, f"there is no {kind} {name!r}", name, tuple(known))
+        yield Problem(path, f"there is no {kind} {name!r}", name, known)
 
 
 def refuse_problems(problems: Iterable[Problem]) -> None:
