@@ -1,5 +1,8 @@
 """Reads a content pack. The services' models decide what is valid; this package knows files and places."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -32,7 +35,8 @@ def load_pack(path: Path) -> Pack:
     """Reads a folder, or one file. Raises `PackError` with everything that is wrong."""
     report = Report()
     try:
-        catalog, tables = validate(read_pack(path, report), report)
+        with _collector_paused():
+            catalog, tables = validate(read_pack(path, report), report)
     except Unreadable as unreadable:
         raise PackError([Finding(unreadable.place, "error", str(unreadable))]) from None
     for name, part in (("the catalog", catalog), ("the loot tables", tables)):
@@ -42,3 +46,13 @@ def load_pack(path: Path) -> Pack:
     if report.failed:
         raise PackError(report.findings)
     return Pack(catalog, tables, tuple(report.findings))
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A large pack is many objects and no cycles, and looking for those would take a third of the time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 QUOTED_CHARACTERS = 60
+LONGEST_NAME = 200
 
 
 class Place(NamedTuple):
@@ -81,6 +82,8 @@ class Report:
 
 
 def closest(name: str, known: Iterable[str], likeness: float = 0.7) -> str | None:
+    if len(name) > LONGEST_NAME:
+        return None
     by_folded = {each.casefold(): each for each in known}
     matches = difflib.get_close_matches(name.casefold(), by_folded, n=1, cutoff=likeness)
     return by_folded[matches[0]] if matches else None

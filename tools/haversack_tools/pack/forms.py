@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from haversack_tools.pack.conform import squashed
-from haversack_tools.pack.schema import Schema, definition, option
+from haversack_tools.pack.schema import Shape, shape_of
 
 Keys = tuple[str, ...]
 
@@ -54,14 +54,13 @@ def snake_case(header: str) -> str:
     return re.sub(r"[\W_]+", "_", parted.casefold()).strip("_") or header
 
 
-def _columns(schema: Schema, within: Keys = ()) -> dict[str, Keys]:
+def _columns(shape: Shape, within: Keys = ()) -> dict[str, Keys]:
     """A column for each of a model's keys, and one such as pity.counter for each key inside those."""
     columns: dict[str, Keys] = {}
-    for key, field in schema["properties"].items():
-        inner = option(field, "object")
-        if inner and "properties" in inner:
+    for key, inner in shape.keys.items():
+        if "object" in inner.by_type:
             columns |= _columns(inner, (*within, key))
-        elif not inner and key != "retired":
+        elif key != "retired":
             columns[".".join((*within, key))] = (*within, key)
     return columns
 
@@ -73,7 +72,7 @@ def _also(**headers: str) -> dict[str, Keys]:
 
 ENTRY = Form(
     "entry",
-    _columns(definition("Entry"))
+    _columns(shape_of("Entry"))
     | _also(
         item="item_id ItemManifest CurrencyManifest",
         weight="DropWeight",
@@ -93,7 +92,7 @@ ENTRY = Form(
 )
 ITEMS = Form(
     "items",
-    _columns(definition("Item"))
+    _columns(shape_of("Item"))
     | _also(
         id="id item_id",
         width="width",
@@ -111,7 +110,7 @@ ITEMS = Form(
 )
 TABLES = Form(
     "tables",
-    _columns(definition("Table"))
+    _columns(shape_of("Table"))
     | _also(
         id="id table TableID",
         name="TableName",
@@ -140,7 +139,7 @@ ENTRIES = Form(
 )
 SOURCES = Form(
     "sources",
-    _columns(definition("Source"))
+    _columns(shape_of("Source"))
     | _also(
         id="id source source_id",
         table="LootTable",
@@ -154,7 +153,7 @@ SOURCES = Form(
 )
 PRICES = Form(
     "prices",
-    _columns(definition("Offer"))
+    _columns(shape_of("Offer"))
     | _also(owner="vendor", item="item item_id ItemManifest", buy_price="price", resells="resells"),
     fits=lambda keys, titled: "item" in keys and bool(keys & {"buy_price", "sell_price"}),
     titles=("prices",),

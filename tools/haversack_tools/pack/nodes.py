@@ -13,7 +13,7 @@ MOST_DEPTH = 32
 Scalar: TypeAlias = str | int | float | bool | None
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Node:
     value: "Scalar | list[Node] | dict[str, Node]"
     place: Place

@@ -1,6 +1,6 @@
 """The whole pack format: the two services' models, side by side."""
 
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 from pydantic import create_model
@@ -11,6 +11,7 @@ from haversack_loot.schema import Tables
 
 Schema = dict[str, Any]
 
+ANY = "any"
 SCHEMA_KEY = "$schema"
 SECTIONS = (*Catalog.model_fields, *Tables.model_fields)
 
@@ -26,20 +27,50 @@ def json_schema() -> Schema:
     return {SCHEMA_KEY: "https://json-schema.org/draft/2020-12/schema", **schema, "title": "Haversack pack"}
 
 
-def definition(name: str) -> Schema:
-    found: Schema = json_schema()["$defs"][name]
-    return found
+class Shape:
+    """The forms that a value may take, read off its JSON Schema."""
+
+    def __init__(self, schema: Schema) -> None:
+        self.alternatives = _alternatives(schema)
+        self.by_type: dict[str, Schema] = {
+            each.get("type", ANY): each for each in reversed(self.alternatives)
+        }
+
+    @cached_property
+    def keys(self) -> dict[str, "Shape"]:
+        """Those of a model. A mapping by id has `any_key` instead."""
+        return {
+            key: Shape(each) for key, each in self.by_type.get("object", {}).get("properties", {}).items()
+        }
+
+    @cached_property
+    def any_key(self) -> "Shape | None":
+        schema = self.by_type.get("object", {}).get("additionalProperties", True)
+        return Shape(schema if isinstance(schema, dict) else {}) if schema is not False else None
+
+    @cached_property
+    def pair_end(self) -> "Shape | None":
+        """For a size or a range."""
+        return next(
+            (Shape(each["prefixItems"][0]) for each in self.alternatives if "prefixItems" in each), None
+        )
+
+    @cached_property
+    def element(self) -> "Shape | None":
+        return next((Shape(each["items"]) for each in self.alternatives if "items" in each), None)
 
 
-def options(schema: Schema) -> list[Schema]:
-    """The forms that a value may take, with references followed."""
+@cache
+def shape_of(model: str = "") -> Shape:
+    """That of a model, by its class name, or of the whole pack."""
+    return Shape(json_schema()["$defs"][model] if model else json_schema())
+
+
+def _alternatives(schema: Schema) -> list[Schema]:
     if "$ref" in schema:
-        return options(definition(schema["$ref"].rpartition("/")[2]))
-    if "anyOf" in schema:
-        return [option for each in schema["anyOf"] for option in options(each)]
-    return [schema]
-
-
-def option(schema: Schema, kind: str) -> Schema | None:
-    """The first form of a JSON type, such as "object"."""
-    return next((each for each in options(schema) if each.get("type") == kind), None)
+        return _alternatives(json_schema()["$defs"][schema["$ref"].rpartition("/")[2]])
+    return (
+        [each for option in schema["anyOf"] for each in _alternatives(option)]
+        if "anyOf" in schema
+        else [schema]
+    )

@@ -9,13 +9,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from haversack_tools.pack import spellings
-from haversack_tools.pack.findings import Place, Unreadable
+from haversack_tools.pack.findings import LONGEST_NAME, Place, Unreadable
 from haversack_tools.pack.headers import ROWS_SEARCHED, find_header
 from haversack_tools.pack.nodes import MOST_VALUES, Node
 from haversack_tools.pack.text_file import MOST_BYTES
 
 SEPARATORS = ",;\t|"
 MOST_COLUMNS = 1000
+TOP_CHARACTERS = 100_000
 UNSAVED_FORMULA = "#UNSAVED!"
 """Stands in a cell whose formula was saved without its result."""
 
@@ -34,13 +35,15 @@ class Sheet:
     def texts(self) -> list[list[str]]:
         """The top rows, among which the header is."""
         top = self.rows[: 2 * ROWS_SEARCHED]
-        return [[cell.value if isinstance(cell.value, str) else "?" for cell in row] for row in top]
+        return [
+            [cell.value[:LONGEST_NAME] if isinstance(cell.value, str) else "?" for cell in row] for row in top
+        ]
 
 
 def trimmed(text: str) -> str:
     """Without spaces around it, visible or not, or the apostrophe that keeps it from being a formula."""
     text = text.strip().strip("\ufeff\u200b").strip()
-    return text[1:] if re.match(r"'[=+@-]", text) else text
+    return text[1:] if text.startswith(("'=", "'+", "'-", "'@")) else text
 
 
 def check_size(cells: int, columns: int, place: Place) -> None:
@@ -62,12 +65,16 @@ def read_delimited(text: str, path: Path) -> Sheet:
     if declared := re.match(r'"?sep=(.)"?[,;\t]*(?=\n)', text, re.IGNORECASE):
         separator, text = declared[1], text[declared.end() :]
     else:
-        separator = max(SEPARATORS, key=lambda candidate: _header_score(text, candidate, path))
-    rows, cells = [], 0
-    for line, row in _rows(text, separator, file):
-        cells += len(row)
-        check_size(cells, len(row), Place(file, line))
-        rows.append([Node(each, Place(file, line, column)) for column, each in enumerate(row, 1)])
+        separator = max(
+            SEPARATORS, key=lambda candidate: _header_score(text[:TOP_CHARACTERS], candidate, path)
+        )
+    check_size(text.count("\n"), 0, Place(file))
+    rows = [
+        [Node(each, Place(file, line, column)) for column, each in enumerate(row, 1)]
+        for line, row in list(
+            _rows(text, separator, file)
+        )  # Whole, so that its size is known to be bearable.
+    ]
     # Where commas part the cells, a point is the decimal mark unless the numbers show otherwise.
     settle_notation(rows, spellings.Notation(decimal="." if separator == "," else ""))
     return Sheet(path.stem, Place(file), rows)
@@ -75,11 +82,13 @@ def read_delimited(text: str, path: Path) -> Sheet:
 
 def _rows(text: str, separator: str, file: str) -> Iterator[tuple[int, list[str]]]:
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
-    line = 1
+    line, cells = 1, 0
     try:
         for row in reader:
-            if any(cells := [trimmed(cell) for cell in row]):
-                yield line, cells
+            cells += len(row)
+            check_size(cells, len(row), Place(file, line))
+            if any(texts := [trimmed(cell) for cell in row]):
+                yield line, texts
             line = reader.line_num + 1
     except csv.Error:
         raise Unreadable(
@@ -92,7 +101,7 @@ def _header_score(text: str, separator: str, path: Path) -> float:
     rows: list[list[str]] = []
     try:
         for _, row in itertools.islice(_rows(text, separator, str(path)), ROWS_SEARCHED):
-            rows.append(row[:MOST_COLUMNS])
+            rows.append([cell[:LONGEST_NAME] for cell in row[:MOST_COLUMNS]])
     except Unreadable:
         pass  # The rows above the fault may still hold the header.
     header = find_header(rows, path.stem)

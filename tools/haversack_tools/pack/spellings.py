@@ -90,6 +90,8 @@ def notation_of(texts: Iterable[str], otherwise: Notation) -> Notation:
 def number(text: str, notation: Notation = UNKNOWN_NOTATION, *, whole: bool = False) -> int | float:
     """Such as 12, 0.5, 0,5, 1 250 or 80%."""
     digits = _tidy(text)
+    if digits.isascii() and digits.isdigit():
+        return int(digits)
     percent = digits.endswith("%") and not whole
     readings = _readings(digits[:-1].rstrip() if percent else digits)
     if not readings:

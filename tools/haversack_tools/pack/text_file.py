@@ -37,7 +37,7 @@ def read_text(path: Path, report: Report) -> str:
     data = read_bytes(path)
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise Unreadable(Place(str(path)), "this is a workbook, not text; save it with the ending .xlsx")
-    text = re.sub(r"\r+\n|\r", "\n", _decode(data, str(path), report))
+    text = re.sub(r"\r\r?\n|\r", "\n", _decode(data, str(path), report))
     if not text.strip():
         raise Unreadable(Place(str(path)), "the file is empty; save or export it again, or delete it")
     if text.lstrip().startswith("```"):

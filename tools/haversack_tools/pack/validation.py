@@ -16,12 +16,12 @@ from haversack_loot.schema import Tables
 from haversack_tools.pack.conform import conform
 from haversack_tools.pack.findings import Report, did_you_mean, quoted
 from haversack_tools.pack.nodes import Node
-from haversack_tools.pack.schema import json_schema
+from haversack_tools.pack.schema import shape_of
 
 Model = TypeVar("Model", bound=ContentModel)
 
-# Each suggestion searches every known name.
-MOST_SUGGESTIONS = 200
+# Each suggestion compares a name with every known one, so a large pack gets only its first few.
+MOST_COMPARISONS = 50_000
 
 _EXPECTED = {
     **dict.fromkeys(["model_type", "dict_type"], "keys and values"),
@@ -36,7 +36,7 @@ _EXPECTED = {
 def validate(root: Node, report: Report) -> tuple[Catalog, Tables]:
     """The models hold what was sound, which is the whole pack only if the report has no errors."""
     names = {name: set(section.members) for name, section in root.members.items()}
-    conform(root, json_schema(), report)
+    conform(root, shape_of(), report)
     catalog, tables = _sound_part(Catalog, root, report), _sound_part(Tables, root, report)
     taken_out = {key for name, keys in names.items() for key in keys - root.members[name].members.keys()}
 
@@ -63,18 +63,19 @@ def _sound_part(model: type[Model], root: Node, report: Report) -> Model:
             faults: dict[KeyPath, ErrorDetails] = {}
             for error in invalid.errors():
                 faults.setdefault(root.follow(error["loc"])[0], error)
-        doomed = []
+        parents, doomed = {}, set()
         for path, error in faults.items():
             node = root.follow(path)[1]
             if not _echoes(node, error):
                 report.error(node.place, _about(path, _describe(error, path, node)))
-            doomed.append((root.follow(path[:-1])[1], node))
-        for parent, node in doomed:
+            parents[path[:-1]] = root.follow(path[:-1])[1]
+            doomed.add(node)
+        for parent in parents.values():
             parent.damaged = True
             if isinstance(parent.value, dict):
-                parent.value = {key: each for key, each in parent.value.items() if each is not node}
+                parent.value = {key: each for key, each in parent.value.items() if each not in doomed}
             else:
-                parent.value = [each for each in parent.elements if each is not node]
+                parent.value = [each for each in parent.elements if each not in doomed]
 
 
 def _echoes(node: Node, error: ErrorDetails) -> bool:
@@ -104,20 +105,19 @@ def _describe(error: ErrorDetails, path: KeyPath, node: Node) -> str:
 
 def _report_problems(problems: Iterable[Problem], root: Node, report: Report) -> None:
     """Leaves out what may only follow from an error that has been reported."""
-    whole = not report.failed
-    for number, problem in enumerate(problems):
-        if not whole and _may_be_an_echo(problem, root, report):
+    templates_unsure = report.incomplete or _is_damaged(root.members["templates"])
+    comparisons = 0
+    for problem in problems:
+        if (problem.unknown and report.incomplete) or (templates_unsure and _rests_on_templates(problem)):
             continue
-        hint = did_you_mean(problem.unknown, problem.known) if number < MOST_SUGGESTIONS else ""
+        hint = did_you_mean(problem.unknown, problem.known) if comparisons < MOST_COMPARISONS else ""
+        comparisons += len(problem.known)
         report.error(root.follow(problem.path)[1].place, _about(problem.path, problem.message + hint))
 
 
-def _may_be_an_echo(problem: Problem, root: Node, report: Report) -> bool:
-    if problem.unknown and report.incomplete:
-        return True
-    # What items and templates are checked against, slots and containers, lies inside the templates.
-    about_templates = problem.path[0] in ("items", "templates") and problem.path[-1] not in ("item", "vendor")
-    return about_templates and (report.incomplete or _is_damaged(root.members["templates"]))
+def _rests_on_templates(problem: Problem) -> bool:
+    """Such as an unknown slot or container."""
+    return problem.path[0] in ("items", "templates") and problem.path[-1] not in ("item", "vendor")
 
 
 def _about(path: KeyPath, message: str) -> str:
