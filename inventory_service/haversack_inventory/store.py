@@ -40,8 +40,9 @@ FUNCTIONS = {
 CONSTANTS = {name: value for name, value in vars(limits).items() if name.isupper()} | {
     "FORMAT": FORMAT,
     "EXACT_INTEGER": 2**53 - 1,
-    "WORK_IN_TRANSACTION": 80_000,
-    "WORK_IN_SEARCH": 20_000,
+    # In the units of lua/call.lua. A transaction's is enough to create 1,000 stacks in a grid.
+    "WORK_IN_TRANSACTION": 45_000,
+    "WORK_IN_SEARCH": 10_000,
     "WORK_IN_CHUNK": 10_000,
 }
 

@@ -22,7 +22,7 @@ def test_an_owner_holds_ten_thousand_items_and_no_more(ada, zone):
     with pytest.raises(errors.LimitExceeded, match="work limit"):
         zone.remove(ops.of("r1x1"))
     ada.facing(zone).exchange(take=last)
-    zone.apply(ops.expect_headroom(1))
+    zone.apply(ops.expect_headroom(1), ops.mark_seen())
     assert (len(zone.view.items()), len(ada.stacks())) == (limits.ITEMS_IN_OWNER - 1, 2)
 
 

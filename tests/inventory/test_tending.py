@@ -86,7 +86,7 @@ def test_a_notable_item_is_unseen_until_marked_and_again_when_its_stack_grows(ad
     ada.mark_seen(ops.of("gem"))
     assert [item.definition for item in ada.view.unseen()] == ["ring"]
     assert ada.give("gem").unseen
-    ada.mark_seen()
+    ada.apply(ops.add("ring"), ops.mark_seen())
     assert ada.view.unseen() == []
 
 

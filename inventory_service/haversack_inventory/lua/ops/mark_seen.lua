@@ -5,15 +5,20 @@
 
 local lots = require("rules.lots")
 
-local EVERYTHING = { { worn_too = true } }
+local function mark(copy, found)
+  for _, item in ipairs(found) do
+    if item.unseen then
+      item.unseen = nil
+      copy:touch_item(item)
+    end
+  end
+end
 
 return function(copy, op)
-  for _, lot in ipairs(#op.lots > 0 and op.lots or EVERYTHING) do
-    for _, item in ipairs(lots.matches(copy, lot)) do
-      if item.unseen then
-        item.unseen = nil
-        copy:touch_item(item)
-      end
-    end
+  if #op.lots == 0 then
+    mark(copy, copy:unseen_items())
+  end
+  for _, lot in ipairs(op.lots) do
+    mark(copy, lots.matches(copy, lot))
   end
 end

@@ -3,6 +3,7 @@
 --
 --   i, container, definition, item id   every item
 --   b, container, item id               every bag
+--   u, item id                          every unseen item
 --   e, time, item id                    items that expire or despawn
 --   k, once key, time                   once keys, with their expiry or "never"
 --   x, time, once key                   once keys that expire
@@ -47,10 +48,21 @@ function index.entries_of(item)
   if item.contents then
     entries[#entries + 1] = entry("b", item.container, item.id)
   end
+  if item.unseen then
+    entries[#entries + 1] = entry("u", item.id)
+  end
   if index.due_at(item) then
     entries[#entries + 1] = entry("e", sortable(index.due_at(item)), item.id)
   end
   return entries
+end
+
+-- A shortcut for the commonest change, a move inside one container.
+function index.same_entries(a, b)
+  return a.container == b.container
+    and a.contents == b.contents
+    and a.unseen == b.unseen
+    and index.due_at(a) == index.due_at(b)
 end
 
 function index.items_in(container_id, definition)
@@ -65,6 +77,10 @@ end
 
 function index.bags_in(container_id)
   return starting_with("b", container_id)
+end
+
+function index.unseen()
+  return starting_with("u")
 end
 
 function index.items_due_by(time_ms)

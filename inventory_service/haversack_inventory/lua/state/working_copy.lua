@@ -152,6 +152,22 @@ function WorkingCopy:bags_in(container_id)
   end)
 end
 
+-- May name an item twice.
+function WorkingCopy:unseen_items()
+  local found = {}
+  local function consider(item)
+    found[#found + 1] = item and item.unseen and item or nil
+  end
+  for _, id in ipairs((self:ids_in_range(index.unseen()))) do
+    consider(self:item(id))
+  end
+  call.spend_searching(#self.touched / 4)
+  for _, field in ipairs(self.touched) do
+    consider(field:sub(1, #records.ITEM) == records.ITEM and self.current[field])
+  end
+  return found
+end
+
 function WorkingCopy:find_container(id)
   return self:read(records.CONTAINER .. id)
 end

@@ -47,8 +47,7 @@ local function add_entry(writes, entry)
 end
 
 local function reindex(writes, before, after)
-  local unmoved = before and after and before.container == after.container
-  if unmoved and before.contents == after.contents and index.due_at(before) == index.due_at(after) then
+  if before and after and index.same_entries(before, after) then
     return
   end
   local old, new = before and index.entries_of(before) or {}, after and index.entries_of(after) or {}
