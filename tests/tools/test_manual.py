@@ -1,0 +1,34 @@
+"""docs/content.md agrees with the product."""
+
+import re
+from pathlib import Path
+
+from haversack_tools.pack.forms import FORMS
+from haversack_tools.pack.schema import json_schema
+
+MANUAL = (Path(__file__).parents[2] / "docs" / "content.md").read_text(encoding="utf-8")
+
+
+def test_the_examples_together_are_a_clean_pack(pack):
+    for number, (kind, text) in enumerate(re.findall(r"```(yaml|csv)\n(.*?)```", MANUAL, re.DOTALL)):
+        pack.write(f"example{number}.{kind}", text)
+    assert pack.warnings() == []
+    assert pack.load().catalog.items["reed_hat"].properties == {"drop_level": 7}
+    assert [entry.weight for entry in pack.load().tables.tables["eel"].entries] == [12.5, 2, 5]
+
+
+def test_every_key_of_the_format_is_documented():
+    keys = {key for model in json_schema()["$defs"].values() for key in model.get("properties", ())}
+    assert {key for key in keys if f"`{key}`" not in MANUAL} == set()
+
+
+def test_every_unreal_property_maps_to_the_key_beside_it():
+    table = MANUAL.partition("| Sheet | Unreal property | Key |\n|---|---|---|\n")[2].partition("\n\n")[0]
+    forms = {form.name: form for form in FORMS}
+    assert table
+    for row in table.splitlines():
+        sheet, properties, keys = row.split("|")[1:4]
+        if sheet.strip():
+            form = forms[sheet.strip()]
+        read_as = [form.keys_for(name) for name in re.findall(r"`(\w+)`", properties)]
+        assert read_as == [(key,) for key in re.findall(r"`(\w+)`", keys)]
