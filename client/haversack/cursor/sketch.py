@@ -1,0 +1,77 @@
+"""A scratch copy of one owner, in which a move is rehearsed. It checks no rule."""
+
+import copy
+from collections.abc import Iterator
+
+from haversack import errors
+from haversack.v1.state_pb2 import Container, Item, ItemRules, Position
+from haversack.view import InventoryView
+
+
+class Sketch:
+    """Keeps its changes beside the view, which it leaves as it is."""
+
+    def __init__(self, view: InventoryView) -> None:
+        self.view = view
+        self.definitions = dict(view.definitions)
+        self.stacks_made = 0
+        self._containers = dict(view.containers)
+        self._changed: dict[str, Item | None] = {}
+
+    def rules(self, item: Item) -> ItemRules:
+        return self.definitions[item.definition]
+
+    def name(self, item: Item) -> str:
+        return self.rules(item).name
+
+    def label(self, container: Container) -> str:
+        """A bag's container has an id that would mean nothing to a player."""
+        bag = self._changed.get(container.bag) or self.view.item(container.bag)
+        return self.name(bag) if bag else container.id
+
+    def container(self, container_id: str) -> Container:
+        if container_id not in self._containers:
+            raise errors.ContainerNotFound(f"{self.view.owner} has no container {container_id!r}")
+        return self._containers[container_id]
+
+    def items_in(self, container_id: str) -> list[Item]:
+        unmoved = [item for item in self.view.items(container_id) if item.id not in self._changed]
+        moved = [item for item in self._changed.values() if item and item.position.container == container_id]
+        return unmoved + moved
+
+    def outwards(self, container: Container) -> Iterator[Container]:
+        """The container and those around it, as far as a bag that has been lifted."""
+        yield container
+        if bag := self._changed.get(container.bag, self.view.item(container.bag)):
+            yield from self.outwards(self.container(bag.position.container))
+
+    def lift(self, item: Item) -> None:
+        self._changed[item.id] = None
+
+    def put(self, item: Item, position: Position) -> None:
+        self._edit(item).position.CopyFrom(position)
+
+    def put_new(self, model: Item, count: int, position: Position) -> None:
+        self.stacks_made += 1
+        stack = copy.copy(model)
+        stack.id, stack.count = f"new {self.stacks_made}", count
+        self.put(stack, position)
+
+    def change_count(self, stack: Item, change: int) -> None:
+        if stack.count + change:
+            self._edit(stack).count += change
+        else:
+            self.lift(stack)
+
+    def bring_in(self, item: Item, source: InventoryView) -> None:
+        """Learns the rules and the contents of another owner's item, which is then as if lifted."""
+        inside = source.inside(item)
+        self._changed.update((each.id, each) for each in inside)
+        for each in (item, *inside):
+            self.definitions[each.definition] = source.rules(each)
+            if each.contents:
+                self._containers[each.contents] = source.containers[each.contents]
+
+    def _edit(self, item: Item) -> Item:
+        edited = self._changed[item.id] = copy.copy(item)
+        return edited
