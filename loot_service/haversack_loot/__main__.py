@@ -2,9 +2,8 @@
 
 from haversack.aio.inventory import AsyncInventory
 from haversack.v1 import loot_pb2
-from haversack_kit import serving
+from haversack_kit import launch, serving
 from haversack_kit.redis_link import RedisLink
-from haversack_kit.settings import load_settings
 from haversack_loot.content import Content
 from haversack_loot.courier import Courier
 from haversack_loot.dispenser import Dispenser
@@ -15,7 +14,7 @@ from haversack_loot.storage import Storage, in_ms
 from haversack_loot.tickets import Tickets
 
 
-async def serve(settings: LootSettings) -> None:
+async def serve(settings: LootSettings, seat: serving.Seat) -> None:
     storage = Storage(RedisLink(settings), settings.namespace)
     receipt_ms = in_ms(settings.receipt_seconds)
     tickets = Tickets(storage, receipt_ms)
@@ -34,15 +33,14 @@ async def serve(settings: LootSettings) -> None:
             loot_pb2.DESCRIPTOR.services_by_name["LootService"],
             LootServicer(content, dispenser, courier, rolls, inventory),
             settings=settings,
-            port=settings.loot_port,
+            seat=seat,
             link=storage.link,
             jobs=[content.follow_tables, content.follow_catalog, sweep],
         )
 
 
 def main() -> None:
-    settings = load_settings(LootSettings)
-    serving.run(serve(settings), settings)
+    launch.launch("haversack_loot", LootSettings, "loot_port", serve)
 
 
 if __name__ == "__main__":

@@ -45,6 +45,9 @@ class Dispenser:
 
     async def dispense(self, order: Order) -> Dispensed:
         """Raises the refusal if none of the order's rolls was delivered."""
+        # Orders outlive their calls, so the limit on calls alone would not bound them.
+        if len(self._running) >= self._settings.max_load:
+            raise errors.Overloaded("this replica has too many rolls under way")
         task = asyncio.create_task(self._dispense_in_time(order))
         self._running.add(task)
         task.add_done_callback(self._forget)

@@ -7,6 +7,7 @@ from haversack.aio.inventory import AsyncInventory
 from haversack.v1 import loot_pb2 as pb
 from haversack.v1.inventory_pb2 import Outcome, Transaction
 from haversack_kit import checks
+from haversack_kit.handlers import batch_refusal
 
 
 async def pick_up(inventory: AsyncInventory, request: pb.PickupRequest) -> pb.PickupResponse:
@@ -28,7 +29,7 @@ async def pick_up_each(
     return [
         pb.BatchPickupResult(pickup=_response(answer))
         if isinstance(answer, Outcome)
-        else pb.BatchPickupResult(refusal=answer.to_refusal())
+        else pb.BatchPickupResult(refusal=batch_refusal(answer, "BatchPickup"))
         for _, answer in sorted(answers.items())
     ]
 

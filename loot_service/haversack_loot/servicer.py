@@ -7,7 +7,8 @@ from haversack.aio.inventory import AsyncInventory
 from haversack.v1 import loot_pb2 as pb
 from haversack.v1.state_pb2 import Item
 from haversack_kit import checks
-from haversack_kit.handlers import public_error
+from haversack_kit.auth import Role, needs
+from haversack_kit.handlers import batch_refusal
 from haversack_loot import messages, orders, pickups
 from haversack_loot.content import Content
 from haversack_loot.courier import Courier
@@ -36,6 +37,7 @@ class LootServicer:
         # Odds can take a second of CPU. One at a time leaves the rest of the service its share.
         self._computing_odds = asyncio.Lock()
 
+    @needs(Role.READER)
     async def roll(self, request: pb.RollRequest) -> pb.RollResponse:
         subject = messages.read_subject(request.origin, request.context)
         draws, misses = messages.read_draws(request.draws), messages.read_counters(request.pity, "pity")
@@ -45,37 +47,44 @@ class LootServicer:
         results, after = messages.roll_results(edition.ruleset, plan, seed, misses, draws)
         return pb.RollResponse(results=results, seed=seed, tables_version=edition.number, pity=after)
 
+    @needs(Role.GAME)
     async def drop(self, request: pb.DropRequest) -> pb.DropResponse:
         done = await self._dispenser.dispense(orders.drop_order(request))
         rolls = [stored.roll for stored in done.rolls]
         return pb.DropResponse(drops=_landed(done), rolls=rolls, replayed=done.replayed)
 
+    @needs(Role.GAME)
     async def batch_drop(self, request: pb.BatchDropRequest) -> pb.BatchDropResponse:
         async def answer(drop: pb.DropRequest) -> pb.BatchDropResult:
             try:
                 return pb.BatchDropResult(drop=await self.drop(drop))
             except Exception as error:
-                return pb.BatchDropResult(refusal=public_error(error, "BatchDrop").to_refusal())
+                return pb.BatchDropResult(refusal=batch_refusal(error, "BatchDrop"))
 
         drops = checks.at_most(request.drops, "drops", limits.TRANSACTIONS_IN_BATCH)
         return pb.BatchDropResponse(results=await asyncio.gather(*map(answer, drops)))
 
+    @needs(Role.GAME)
     async def spawn(self, request: pb.SpawnRequest) -> pb.SpawnResponse:
         done = await self._dispenser.dispense(orders.spawn_order(request))
         return pb.SpawnResponse(drops=_landed(done), roll=done.rolls[0].roll, replayed=done.replayed)
 
+    @needs(Role.GAME)
     async def pickup(self, request: pb.PickupRequest) -> pb.PickupResponse:
         return await pickups.pick_up(self._inventory, request)
 
+    @needs(Role.GAME)
     async def batch_pickup(self, request: pb.BatchPickupRequest) -> pb.BatchPickupResponse:
         each = checks.at_most(request.pickups, "pickups", limits.TRANSACTIONS_IN_BATCH)
         return pb.BatchPickupResponse(results=await pickups.pick_up_each(self._inventory, each))
 
+    @needs(Role.GAME)
     async def grant(self, request: pb.GrantRequest) -> pb.GrantResponse:
         done = await self._dispenser.dispense(orders.grant_order(request))
         (stored,) = done.rolls
         return pb.GrantResponse(roll=stored.roll, outcome=stored.answer, replayed=done.replayed)
 
+    @needs(Role.READER)
     async def get_odds(self, request: pb.GetOddsRequest) -> pb.GetOddsResponse:
         subject = messages.read_subject(request.origin, request.context)
         misses = await self._pity_of(request.player) if request.player else None
@@ -89,6 +98,7 @@ class LootServicer:
             response.pity.update({name: misses.get(name, 0) for name in edition.ruleset.counters(plan)})
         return response
 
+    @needs(Role.READER)
     async def list_rolls(self, request: pb.ListRollsRequest) -> pb.ListRollsResponse:
         owner = checks.identifier(request.owner, "owner")
         size = checks.integer(request.page_size, "page_size", 0, limits.PAGE_SIZE) or DEFAULT_PAGE_SIZE
@@ -99,6 +109,7 @@ class LootServicer:
         wanted = [roll for roll in rolls if request.kind in (roll.kind, pb.ROLL_KIND_UNSPECIFIED)]
         return pb.ListRollsResponse(rolls=wanted, next_page_token=next_token)
 
+    @needs(Role.READER)
     async def get_roll(self, request: pb.GetRollRequest) -> pb.GetRollResponse:
         owner, roll_id = (
             checks.identifier(request.owner, "owner"),
@@ -109,9 +120,11 @@ class LootServicer:
             raise errors.RollNotFound(f"the log of {owner!r} has no roll {roll_id!r}")
         return pb.GetRollResponse(roll=stored.public)
 
+    @needs(Role.READER)
     async def get_pity(self, request: pb.GetPityRequest) -> pb.GetPityResponse:
         return pb.GetPityResponse(counters=await self._pity_of(request.player))
 
+    @needs(Role.ADMIN)
     async def set_pity(self, request: pb.SetPityRequest) -> pb.SetPityResponse:
         player = checks.identifier(request.player, "player")
         request_id = checks.identifier(request.request_id, "request_id")
@@ -121,6 +134,7 @@ class LootServicer:
         )
         return pb.SetPityResponse(counters=counters)
 
+    @needs(Role.READER)
     async def get_tables(self, request: pb.GetTablesRequest) -> pb.GetTablesResponse:
         edition = await self._content.edition(request.version)
         published = edition.published
@@ -130,6 +144,7 @@ class LootServicer:
             min_catalog_version=published.min_catalog_version,
         )
 
+    @needs(Role.ADMIN)
     async def publish_tables(self, request: pb.PublishTablesRequest) -> pb.PublishTablesResponse:
         return await self._content.publish(request)
 

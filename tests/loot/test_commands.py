@@ -180,7 +180,7 @@ def test_diff_finds_a_change_that_shows_only_at_some_level_and_tag(haversack, pa
     ring = skeleton["items"]["ring"]
     assert (ring["level"], ring["tags"]) == (3, ["Elite"])
     assert (ring["old"]["chance"], ring["new"]["chance"]) == pytest.approx((0.04, 0.2))
-    assert (captain["source"], wish["status"]) == ("captain", "removed")
+    assert (captain["source"], captain["items"]["ring"]["level"], wish["status"]) == ("captain", 9, "removed")
     assert ["ring", "level 3, tags Elite", "4% → 20%", "0.04 → 0.2"] in rows(haversack("diff", pack, new))
     assert haversack("diff", pack, pack) == "No odds change.\n"
 

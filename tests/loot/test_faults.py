@@ -188,6 +188,13 @@ def test_calls_are_unavailable_without_redis_and_work_again_when_it_returns_with
                 *hasty.batch_drop([drop_request(zone, HERE, table="hoard")]), errors.Unavailable
             )
 
-        own_redis.start()
+        def restart_before_the_retry(*timing):
+            if not own_redis.process.running:
+                own_redis.start()
+            return pause(*timing)
+
+        pause, patient._pause = patient._pause, restart_before_the_retry
+        (answer,) = patient.batch_drop([drop_request(zone, HERE, table="hoard")])
+        assert (len(answer.drops), game.holdings(zone)) == (3, {"gold": 500})
         assert patient.grant(ada, table="wish").roll.pity_after == {"ring": 2}
         assert patient.pickup(ada, zone, drop).picked_up == 100

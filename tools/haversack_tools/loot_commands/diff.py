@@ -116,14 +116,13 @@ def _contexts(
 def _largest_moves(benches: Sequence[Workbench], origin: Origin, contexts: Sequence[Context]) -> list[Move]:
     largest: dict[str, Move] = {}
     for context in contexts:
-        old, new = (
-            odds_of(bench.ruleset, bench.plan(origin, context)) if origin in bench.origins else NO_DROPS
-            for bench in benches
-        )
+        plans = {bench: bench.plan(origin, context) for bench in benches if origin in bench.origins}
+        old, new = (odds_of(bench.ruleset, plans[bench]) if bench in plans else NO_DROPS for bench in benches)
+        in_effect = list(plans.values())[-1].context  # A source may have set the level and added tags.
         for item in new.items | old.items:
             if not all(map(math.isclose, old.of(item), new.of(item))):
                 estimated = bool(old.estimated_from or new.estimated_from)
-                move = Move(item, context, old.of(item), new.of(item), estimated)
+                move = Move(item, in_effect, old.of(item), new.of(item), estimated)
                 if item not in largest or move.size > largest[item].size:
                     largest[item] = move
     return sorted(largest.values(), key=lambda move: move.size, reverse=True)

@@ -30,6 +30,8 @@ def percent(chance: float) -> str:
 
 
 def one_in(chance: float) -> str:
+    if chance == 1:
+        return "always"
     return f"1 in {number(1 / chance, 3)}" if chance > 1e-300 else "never"
 
 

@@ -70,7 +70,7 @@ def simulate(
         out.print(f"{title}; seed {seed}")
         _print_comparison(exact, seen)
         if chased:
-            out.print(_describe_waits(chased, waits))
+            out.print(_describe_waits(chased, waits), soft_wrap=True)
     if chart:
         chart.write_text(draw_chart(title, exact, seen, chased, waits), "utf-8")
         err.print(f"Saved {chart}")
