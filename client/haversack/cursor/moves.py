@@ -110,11 +110,10 @@ def _equipment(sketch: Sketch, name: str) -> Container:
 def _choose_slot(sketch: Sketch, item: Item, equipment: Container) -> str:
     if item.position.container == equipment.id:
         return item.position.slot
-    if free := spots.first_free(sketch, item, equipment):
-        return free.slot
-    if suitable := spots.slots_for(sketch, item, equipment):
-        return suitable[0]
-    raise errors.NotAccepted(f"no slot takes {sketch.name(item)}")
+    try:
+        return spots.require_free(sketch, item, Position(container=equipment.id)).slot
+    except errors.NoRoom:
+        return spots.slots_for(sketch, item, equipment)[0]
 
 
 def _homes_for_evicted(view: InventoryView, origin: str) -> list[str]:

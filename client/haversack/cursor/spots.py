@@ -91,8 +91,10 @@ def require_free(sketch: Sketch, item: Item, at: Position) -> Position:
     if not has_spot(at):
         if container.spec.kind == pb.CONTAINER_KIND_GROUND:
             raise errors.InvalidPosition(f"{sketch.name(item)} needs a point on {container.id}")
-        if found := first_free(sketch, item, container):
+        if found := _first_free(sketch, item, container):
             return found
+        if container.spec.kind == pb.CONTAINER_KIND_EQUIPMENT and not slots_for(sketch, item, container):
+            raise errors.NotAccepted(f"no slot of {container.id} takes {sketch.name(item)}")
         raise errors.NoRoom(f"no room for {sketch.name(item)} in {sketch.label(container)}")
     check_exists(sketch, item, at)
     if at.HasField("slot"):
@@ -103,7 +105,7 @@ def require_free(sketch: Sketch, item: Item, at: Position) -> Position:
     return at
 
 
-def first_free(sketch: Sketch, item: Item, container: Container) -> Position | None:
+def _first_free(sketch: Sketch, item: Item, container: Container) -> Position | None:
     taken = _taken(sketch, container.id).keys()
     places = _places(sketch, item, container)
     return next((at for at in places if taken.isdisjoint(_needs(sketch, item, at))), None)

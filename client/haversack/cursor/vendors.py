@@ -99,7 +99,7 @@ def _pay(sketch: Sketch, price: int, currency: str, catalog: Catalog) -> None:
             owed -= paid
     if owed:
         name = _rules(catalog, currency).name
-        raise errors.NotEnough(f"it costs {price:,} {name}, and {view.owner} has {price - owed:,}")
+        raise errors.NotEnough(f"it costs {price:,} {name}, and there is only {price - owed:,}")
 
 
 def _created(sketch: Sketch, model: Item) -> Item:

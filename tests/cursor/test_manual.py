@@ -1,0 +1,32 @@
+"""The pages that map names must not outlive them."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+import haversack
+from haversack import cursor
+from haversack.v1 import inventory_pb2, operations_pb2, state_pb2
+
+DOCS = Path(__file__).parents[2] / "docs"
+NAMES = vars(state_pb2) | vars(operations_pb2) | vars(inventory_pb2) | vars(cursor) | vars(haversack)
+
+
+def has_member(parent, name):
+    if hasattr(parent, "DESCRIPTOR"):
+        return name in parent.DESCRIPTOR.fields_by_name
+    return hasattr(parent, name) or name in getattr(parent, "__annotations__", ())
+
+
+def test_every_counterpart_of_an_unreal_name_exists():
+    counterparts = "\n".join(re.findall(r"^\|.+?\|(.+)\|$", (DOCS / "unreal.md").read_text("utf-8"), re.M))
+    named = {pair for pair in re.findall(r"`(\w+)\.(\w+)`", counterparts) if pair[0] != "properties"}
+    assert len(named) > 60
+    assert [pair for pair in named if not has_member(NAMES[pair[0]], pair[1])] == []
+
+
+@pytest.mark.parametrize("page", ["unreal.md", "cursor.md"])
+def test_every_linked_file_exists(page):
+    links = re.findall(r"\]\(([^)#]+)", (DOCS / page).read_text("utf-8"))
+    assert links and [link for link in links if not (DOCS / link).exists()] == []
