@@ -42,7 +42,7 @@ class Unlucky:
             return b"" if reached.is_set() else chunk
 
         setattr(self.proxy, step, hold_back)
-        ids = {"note": note, "request_id": note}
+        ids = {"note": note, "request_id": secrets.token_hex(8)}
         with Loot(self.service.address, retry=False) as client, ThreadPoolExecutor(1) as pool:
             answer = pool.submit(call, client, **ids)
             wait_until(lambda: reached.is_set() or answer.done())
