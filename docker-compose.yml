@@ -1,6 +1,5 @@
 # Redis, both services, and one job that publishes a pack. docs/running.md lists the variables.
 x-haversack: &haversack
-  image: ${HAVERSACK_IMAGE:-haversack:local}
   environment:
     HAVERSACK_NAMESPACE: ${HAVERSACK_NAMESPACE:-haversack}
     HAVERSACK_REDIS_URL: redis://redis:6379
@@ -9,7 +8,6 @@ x-haversack: &haversack
   read_only: true
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
-  # Every service names the build, so that none tries to pull the image.
   build:
     context: .
     args:

@@ -91,6 +91,7 @@ LAUGHS = "_a0: &a0 [x]\n" + "".join(f"_a{n}: &a{n} [{f'*a{n - 1},' * 9}]\n" for 
             "a.json:3: duplicate key 'a'; the first is at a.json:2",
         ),
         ("a.json", '{"items": {\n"a": {"weight": -1}}}', "a.json:2: items.a.weight: must be greater than or"),
+        ("a.json", '{"items": {"a": {"weight": "80%"}}}', "a.json:1: weight: a weight is not a percentage"),
         ("a.json", '{"items": {},}', "a.json:1: not valid JSON: remove the comma"),
         ("a.json", '{"items": {"a": {"weight": NaN}}}', "a.json:1: NaN is not a number"),
         ("a.json", '{"items": {"\\ud800": {}}}', "half of a \\u surrogate pair"),

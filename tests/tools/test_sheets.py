@@ -34,6 +34,9 @@ SAVED = {
         "id,name,size,max_stack,weight,rarity", "ID,Name,SIZE,Max Stack,Weight,RARITY"
     ),
     "column order": "".join(",".join(line.split(",")[::-1]) + "\n" for line in CLEAN.splitlines()),
+    "comments": CLEAN + "# Later\n#axe,Axe,1x2,1,3,rare\n",
+    "joined exports": CLEAN.replace("\nbone", "\n" + CLEAN.partition("\n")[0] + "\nbone"),
+    "skipped column": CLEAN.replace("rarity\n", "rarity,_weight\n").replace("rare\n", "rare,9\n"),
     "total": CLEAN + "Total,,,2001,1.75,\n",
     "separate accents": CLEAN.replace("é", "e\u0301"),
     "UTF-8 with a mark": codecs.BOM_UTF8 + CLEAN.encode(),
@@ -107,6 +110,22 @@ def test_a_doubtful_cell_is_named_with_its_cause(pack, column, cell, cause):
 
 def test_a_whole_number_with_three_decimals_is_not_guessed_at(pack):
     assert "could mean 5 or 5000" in pack.write("items.csv", "id,max_stack\ngold,5.000\n").error()
+
+
+def test_an_id_is_no_evidence_of_the_decimal_mark(pack):
+    assert "could mean 1.25 or 1250" in pack.write("items.csv", "id;weight\n1.1;1,250\n").error()
+
+
+def test_content_above_the_header_is_warned_of(pack):
+    pack.write("items.csv", "Act one\nbone,Bone,20\nid,name,max_stack\nring,Ring,1\n")
+    assert pack.warnings() == ["items.csv:2: skipped this row, which is above the header"]
+
+
+def test_one_offers_currency_is_not_taken_for_the_vendors(pack):
+    pack.with_items("bone", "pearl").write(
+        "p.csv", "vendor,item,price,currency\nv,pearl,9,\nv,bone,1,pearl\n"
+    )
+    assert pack.error() == "p.csv:2 (cell A2): vendors.v: currency is missing"
 
 
 def test_all_five_kinds_of_sheet_make_the_same_pack_as_yaml(pack, other_pack):

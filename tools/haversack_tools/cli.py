@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 from rich.text import Text
 
+from haversack.credentials import BadCredentials
 from haversack.errors import HaversackError
 from haversack_tools import loot_commands
 from haversack_tools.commands import content, demo, dev
@@ -45,7 +46,7 @@ def main() -> None:
     except PackError as error:
         content.print_refusal(error)
         sys.exit(1)
-    except (CommandFailed, StartFailed, HaversackError, OSError) as error:
+    except (CommandFailed, BadCredentials, StartFailed, HaversackError, OSError) as error:
         err.print(Text.assemble(("error: ", "bold red"), _describe(error)))
         sys.exit(1)
 

@@ -1,13 +1,24 @@
 """Runs the inventory or the loot service as a child process on loopback."""
 
+import os
 import re
 import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal
 
+from haversack import credentials
 from haversack_kit.settings import PREFIX
 from haversack_tools.processes import Process
+
+_DEPLOYMENT_SETTINGS = re.compile(rf"{PREFIX}(\w+_TOKENS|TLS_\w+|HOST|WORKERS|METRICS_PORT)")
+
+
+def forget_deployment_settings() -> None:
+    """A local stack is open and on loopback, whatever this shell holds for talking to a real one."""
+    for name in list(os.environ):
+        if name in credentials.VARIABLES.values() or _DEPLOYMENT_SETTINGS.fullmatch(name):
+            del os.environ[name]
 
 
 class LocalService:

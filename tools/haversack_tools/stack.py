@@ -13,7 +13,7 @@ import redis
 
 from haversack_kit.settings import PREFIX, ServiceSettings, load_settings
 from haversack_tools.local_redis import OLDEST_MAJOR_VERSION, LocalRedis
-from haversack_tools.local_service import LocalService
+from haversack_tools.local_service import LocalService, forget_deployment_settings
 from haversack_tools.processes import Process, StartFailed
 
 REDIS_URL = f"{PREFIX}REDIS_URL"
@@ -53,6 +53,7 @@ def throwaway_stack() -> Iterator[Stack]:
 def _start(
     cleanup: ExitStack, folder: Path, settings: dict[str, str], *, durable: bool, ports: tuple[int, int]
 ) -> Stack:
+    forget_deployment_settings()
     processes = []
     if url := _given_redis_url():
         _require_usable_redis(url)

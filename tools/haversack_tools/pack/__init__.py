@@ -50,7 +50,7 @@ def load_pack(path: Path) -> Pack:
 
 @contextmanager
 def _collector_paused() -> Iterator[None]:
-    """A large pack is many objects and no cycles, and looking for those would take a third of the time."""
+    """A large pack is many objects and no cycles, and looking for those would slow its loading."""
     gc.disable()
     try:
         yield

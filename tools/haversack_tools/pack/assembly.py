@@ -59,9 +59,7 @@ class Assembly:
                 if form is PRICES:
                     self._prices.append((owner, record))
                 else:
-                    if ("weight",) in header.keys and not ("weight" in record.members or record.damaged):
-                        self._report.warn(record.place, "the weight is empty, and counts as 1")
-                    self._add_entry(owner, record, only_materials=sheet.title.casefold() == "materials")
+                    self._add_entry(sheet, header, owner, record)
 
     def finish(self) -> Node:
         """Entries and prices come last, as any file may define their table or vendor."""
@@ -89,8 +87,8 @@ class Assembly:
             self._lose(record.place, "this row has no id")
             return
         if row_name:
-            self._ids_by_row_name[form.name, _text(row_name)] = _text(key)
-        self._define(form.name, _text(key), record)
+            self._ids_by_row_name[form.name, row_name.text] = key.text
+        self._define(form.name, key.text, record)
 
     def _owner(self, sheet: Sheet, header: Header, record: Node) -> Node | None:
         """The row's table or vendor. A sheet with no such column is named after it."""
@@ -105,29 +103,35 @@ class Assembly:
             return None
         return Node(sheet.title, sheet.place)
 
-    def _add_entry(self, table: Node, entry: Node, *, only_materials: bool) -> None:
+    def _add_entry(self, sheet: Sheet, header: Header, table: Node, entry: Node) -> None:
+        if ("weight",) in header.keys and not ("weight" in entry.members or entry.damaged):
+            self._report.warn(entry.place, "the weight is empty, and counts as 1")
         material = entry.members.pop("material", None)
         if material and entry.members.setdefault("item", material) is not material:
             self._report.error(material.place, "give item or material, not both")
-        self._entries.append((table, "materials" if material or only_materials else "entries", entry))
+        part = "materials" if material or sheet.title.casefold() == "materials" else "entries"
+        self._entries.append((table, part, entry))
 
     def _add_price(self, owner: Node, offer: Node) -> None:
         item = offer.members.pop("item", None)
         if item is None:
             self._report.error(offer.place, "this row names no item")
         elif offers := self._part_of("vendors", owner, "offers", {}):
-            vendor = self._root.members["vendors"].members[_text(owner)]
+            vendor = self._root.members["vendors"].members[owner.text]
             currency = offer.members.get("currency")
-            if currency and _text(vendor.members.setdefault("currency", currency)) == _text(currency):
+            if currency and not offers.members:
+                vendor.members.setdefault("currency", currency)
+            usual = vendor.members.get("currency")
+            if currency and usual and currency.text == usual.text:
                 del offer.members["currency"]
             if resells := offer.members.pop("resells", None):
                 self._set_resells(vendor, resells)
-            offers.add(_text(item), offer, self._report, "price for")
+            offers.add(item.text, offer, self._report, "price for")
 
     def _set_resells(self, vendor: Node, resells: Node) -> None:
         first = vendor.members.setdefault("resells", resells)
         try:
-            if spellings.flag(_text(first)) != spellings.flag(_text(resells)):
+            if spellings.flag(first.text) != spellings.flag(resells.text):
                 self._report.error(resells.place, f"resells is the vendor's, and differs from {first.place}")
         except spellings.Misspelt as misspelt:
             self._report.error(resells.place, f"resells: {misspelt}")
@@ -137,7 +141,7 @@ class Assembly:
     ) -> Node | None:
         """A table's entries or a vendor's offers. None if the schema is going to refuse their type."""
         definitions = self._root.members[section].members
-        name = self._ids_by_row_name.get((section, _text(owner)), _text(owner))
+        name = self._ids_by_row_name.get((section, owner.text), owner.text)
         if name not in definitions:
             self._check_new_name(section, name, owner.place)
         definition = definitions.setdefault(name, owner.holding({}))
@@ -170,7 +174,3 @@ class Assembly:
                         node.value = self._ids_by_row_name.get((section, node.value), node.value)
                 elif key in ("entries", "materials"):
                     self._resolve_row_names(node)
-
-
-def _text(node: Node) -> str:
-    return node.value if isinstance(node.value, str) else node.spelling

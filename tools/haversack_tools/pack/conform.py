@@ -63,8 +63,8 @@ def _conform_elements(node: Node, shape: Shape, report: Report, key: str) -> boo
 
 def _read_scalar(node: Node, shape: Shape, key: str) -> None:
     types, value = shape.by_type, node.value
-    if key == "weight" and (written := node.spelling or str(value)).endswith("%"):
-        raise Misspelt(f"a weight is not a percentage; write {written.rstrip('% ')}, or use chance")
+    if key == "weight" and node.text.endswith("%"):
+        raise Misspelt(f"a weight is not a percentage; write {node.text.rstrip('% ')}, or use chance")
     if isinstance(value, str):
         _read_text(node, value, shape, key)
     elif value is None:
@@ -73,7 +73,7 @@ def _read_scalar(node: Node, shape: Shape, key: str) -> None:
         elif "null" not in types:
             raise Misspelt("it has no value; give it one, or leave the key out")
     elif types.keys().isdisjoint(("integer", "number", "boolean")):
-        _read_text(node, node.spelling, shape, key)
+        _read_text(node, node.text, shape, key)
 
 
 def _read_text(node: Node, text: str, shape: Shape, key: str) -> None:

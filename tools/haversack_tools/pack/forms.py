@@ -10,6 +10,7 @@ from haversack_tools.pack.schema import Shape, shape_of
 
 Keys = tuple[str, ...]
 
+SKIPPED_STARTS = ("_", "#")
 ID = ("id",)
 ROW_NAME = ("row name",)
 """An Unreal DataTable's key column."""
@@ -39,6 +40,8 @@ class Form:
         return {squashed(header): keys for header, keys in self.columns.items()}
 
     def keys_for(self, header: str) -> Keys | None:
+        if header.startswith(SKIPPED_STARTS):
+            return None
         prefix, _, name = header.partition(".")
         if name and self.free_form and squashed(prefix) == self.free_form:
             return self.free_form, name.strip()

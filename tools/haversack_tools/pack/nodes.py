@@ -32,6 +32,11 @@ class Node:
     def elements(self) -> "list[Node]":
         return self.value if isinstance(self.value, list) else []
 
+    @property
+    def text(self) -> str:
+        """A scalar as it was written."""
+        return self.value if isinstance(self.value, str) else self.spelling
+
     def holding(self, value: "Scalar | list[Node] | dict[str, Node]") -> "Node":
         """Another value, from the same place."""
         return Node(value, self.place, notation=self.notation)

@@ -1,5 +1,6 @@
 """Turns a sheet's rows into records: mappings with the keys of the pack format."""
 
+import itertools
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -9,7 +10,18 @@ from typing import NamedTuple
 from haversack_tools.pack import spellings, unreal
 from haversack_tools.pack.conform import squashed
 from haversack_tools.pack.findings import Report, closest, quoted
-from haversack_tools.pack.forms import ENTRY, ID, ITEMS, OWNER, PAIRS, ROW_NAME, Form, Keys, snake_case
+from haversack_tools.pack.forms import (
+    ENTRY,
+    ID,
+    ITEMS,
+    OWNER,
+    PAIRS,
+    ROW_NAME,
+    SKIPPED_STARTS,
+    Form,
+    Keys,
+    snake_case,
+)
 from haversack_tools.pack.headers import Header
 from haversack_tools.pack.nodes import Node
 from haversack_tools.pack.sheet_files import UNSAVED_FORMULA, Sheet
@@ -37,7 +49,9 @@ class RecordReader:
     def __iter__(self) -> Iterator[Node]:
         header, rows = self._header, self._sheet.rows
         columns = self._columns(header.form, rows[header.row], header.keys)
-        body = rows[header.row + 1 :]
+        self._warn_of_data_above(rows[: header.row], columns)
+        body = [row for row in rows[header.row + 1 :] if not _is_remark(row, columns)]
+        self._settle_notation(body, columns)
         if not body:
             self._report.warn(self._sheet.place, "there are no rows below the header")
         for row in body:
@@ -54,10 +68,28 @@ class RecordReader:
             else:
                 yield self._record(Node({}, place), columns, row)
 
+    def _warn_of_data_above(self, rows: Sequence[Sequence[Node]], columns: Sequence[Column]) -> None:
+        """A title fills a cell or two. A fuller row may be content, or another table."""
+        full = min(max(sum(bool(column.header) for column in columns), 2), 3)
+        for row in rows:
+            if sum(cell.value != "" for cell in row) >= full:
+                self._report.warn(
+                    row[0].place._replace(column=0), "skipped this row, which is above the header"
+                )
+
+    def _settle_notation(self, body: Sequence[Sequence[Node]], columns: Sequence[Column]) -> None:
+        """An id such as 1.1, or a remark, says nothing of how numbers are written."""
+        telling = [bool(keys and keys not in _TEXTS and keys[0] not in _REFERENCES) for _, keys in columns]
+        cells = [cell for row in body for cell in itertools.compress(row, telling)]
+        texts = (cell.value for cell in cells if isinstance(cell.value, str))
+        notation = spellings.notation_of(texts, self._sheet.notation)
+        for cell in cells:
+            cell.notation = notation
+
     def _columns(self, form: Form, headers: Sequence[Node], keys: Sequence[Keys | None]) -> list[Column]:
         columns: list[Column] = []
         for cell, known in zip(headers, keys, strict=True):
-            text = cell.spelling if not isinstance(cell.value, str) else cell.value
+            text = cell.text
             target = known or self._unknown_column(form, text, cell)
             if target and (twin := next((each for each in columns if each.keys == target), None)):
                 self._report.error(cell.place, f"columns {twin.header!r} and {text!r} mean the same")
@@ -66,7 +98,7 @@ class RecordReader:
         return columns
 
     def _unknown_column(self, form: Form, text: str, cell: Node) -> Keys | None:
-        if not text or text.startswith(("_", "#")):
+        if not text or text.startswith(SKIPPED_STARTS):
             return None
         name = snake_case(text)
         bare = snake_case(re.sub(r"\(.*\)|\[.*\]", "", text))
@@ -108,8 +140,9 @@ class RecordReader:
             if given := first or second:
                 if key in record.members:
                     self._report.error(given.place, f"give {key}, or {' and '.join(names)}, not both")
-                absent = given.holding(1) if key == "size" or not first else first
-                record.members[key] = given.holding([first or absent, second or replace(absent)])
+                first = first or given.holding(1)
+                second = second or (given.holding(1) if key == "size" else replace(first))
+                record.members[key] = given.holding([first, second])
 
     def _value(self, column: Column, cell: Node) -> Node:
         assert column.keys
@@ -123,9 +156,9 @@ class RecordReader:
             return self._property(cell)
         if key == "attributes":
             return self._attribute(cell)
-        if "%" in column.header and not (written := cell.spelling or str(cell.value)).endswith("%"):
+        if "%" in column.header and not cell.text.endswith("%"):
             notation = cell.notation if isinstance(cell.value, str) else spellings.POINT
-            return Node(f"{written}%", cell.place, notation=notation)
+            return Node(f"{cell.text}%", cell.place, notation=notation)
         value = unreal.simplify(unreal.expand(cell))
         if key in ("entries", "materials"):
             return self._entries(value)
@@ -189,6 +222,14 @@ def _reference(node: Node) -> Node:
     if not isinstance(node.value, str):
         return node
     return node.holding("" if node.value == unreal.NO_REFERENCE else unreal.asset_name(node.value))
+
+
+def _is_remark(row: Sequence[Node], columns: Sequence[Column]) -> bool:
+    """A row that is commented out, or the header again, as where two exports were joined."""
+    first = row[0].text
+    if columns[0].keys in (ID, ROW_NAME, OWNER) and first.startswith(("#", "//")):
+        return not _FORMULA_ERROR.fullmatch(first)
+    return first == columns[0].header and [cell.text for cell in row] == [each.header for each in columns]
 
 
 def _is_total(row: Sequence[Node]) -> bool:

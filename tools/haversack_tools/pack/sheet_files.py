@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from haversack_tools.pack import spellings
 from haversack_tools.pack.findings import LONGEST_NAME, Place, Unreadable
 from haversack_tools.pack.headers import ROWS_SEARCHED, find_header
 from haversack_tools.pack.nodes import MOST_VALUES, Node
+from haversack_tools.pack.spellings import UNKNOWN_NOTATION, Notation
 from haversack_tools.pack.text_file import MOST_BYTES
 
 SEPARATORS = ",;\t|"
@@ -29,6 +29,8 @@ class Sheet:
     place: Place
     rows: list[list[Node]]
     """Empty rows are left out, and an empty cell holds ""."""
+    notation: Notation = UNKNOWN_NOTATION
+    """What to assume if its numbers do not show how they are written."""
     typed: bool = False
     """Its text is known to be text, as in JSON, even where it looks like a number."""
 
@@ -53,13 +55,6 @@ def check_size(cells: int, columns: int, place: Place) -> None:
         )
 
 
-def settle_notation(rows: list[list[Node]], otherwise: spellings.Notation) -> None:
-    cells = [cell for row in rows for cell in row]
-    notation = spellings.notation_of((cell.value for cell in cells if isinstance(cell.value, str)), otherwise)
-    for cell in cells:
-        cell.notation = notation
-
-
 def read_delimited(text: str, path: Path) -> Sheet:
     file = str(path)
     if declared := re.match(r'"?sep=(.)"?[,;\t]*(?=\n)', text, re.IGNORECASE):
@@ -76,8 +71,7 @@ def read_delimited(text: str, path: Path) -> Sheet:
         )  # Whole, so that its size is known to be bearable.
     ]
     # Where commas part the cells, a point is the decimal mark unless the numbers show otherwise.
-    settle_notation(rows, spellings.Notation(decimal="." if separator == "," else ""))
-    return Sheet(path.stem, Place(file), rows)
+    return Sheet(path.stem, Place(file), rows, Notation(decimal="." if separator == "," else ""))
 
 
 def _rows(text: str, separator: str, file: str) -> Iterator[tuple[int, list[str]]]:

@@ -13,10 +13,10 @@ from typing import Any
 
 import openpyxl
 
-from haversack_tools.pack import spellings
 from haversack_tools.pack.findings import Place, Report, Unreadable
+from haversack_tools.pack.forms import SKIPPED_STARTS
 from haversack_tools.pack.nodes import Node
-from haversack_tools.pack.sheet_files import UNSAVED_FORMULA, Sheet, check_size, settle_notation, trimmed
+from haversack_tools.pack.sheet_files import UNSAVED_FORMULA, Sheet, check_size, trimmed
 from haversack_tools.pack.text_file import read_bytes
 
 MOST_UNPACKED_BYTES = 64 * 1024 * 1024
@@ -41,7 +41,7 @@ def read_workbook(path: Path, report: Report) -> list[Sheet]:
             return [
                 _sheet(tab, formulas[tab.title], path, report, alone=len(results.worksheets) == 1)
                 for tab in results.worksheets
-                if not tab.title.startswith(("_", "#"))
+                if not tab.title.startswith(SKIPPED_STARTS)
             ]
     except Unreadable:
         raise
@@ -68,7 +68,6 @@ def _sheet(results: Any, formulas: Any, path: Path, report: Report, *, alone: bo
     check_size(width * len(rows), width, place)
     for row in rows:
         row += [Node("", row[0].place._replace(column=index + 1)) for index in range(len(row), width)]
-    settle_notation(rows, spellings.UNKNOWN_NOTATION)
     unnamed = re.fullmatch(r"(sheet|tabelle|feuil|hoja|planilha|лист) ?\d*", results.title, re.IGNORECASE)
     return Sheet(path.stem if alone and unnamed else results.title, place, rows)
 
