@@ -4,11 +4,13 @@ import os
 from contextlib import ExitStack
 
 import pytest
-import redis
 
 from haversack_tools.local_redis import LocalRedis
+from haversack_tools.local_service import forget_deployment_settings
 from tests.support.containers import redis_container
 from tests.support.deployment import Deployment
+
+forget_deployment_settings()
 
 
 @pytest.fixture(scope="session")
@@ -21,12 +23,6 @@ def redis_url(tmp_path_factory):
             cleanup.callback(server.stop)
             url = server.url
         yield url
-
-
-@pytest.fixture(scope="session")
-def raw_redis(redis_url):
-    with redis.Redis.from_url(redis_url) as client:
-        yield client
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ from haversack.aio.loot import AsyncLoot
 from haversack.aio.mirror import AsyncMirror
 from haversack.aio.owner import AsyncOwner
 from haversack.catalog import Catalog
+from haversack.credentials import Credentials
 from haversack.loot_requests import drop_request, pickup_request, scatter
 from haversack.sync.cursor import Cursor
 from haversack.sync.inventory import Inventory
@@ -24,6 +25,7 @@ __all__ = [
     "AsyncMirror",
     "AsyncOwner",
     "Catalog",
+    "Credentials",
     "Cursor",
     "Inventory",
     "InventoryView",

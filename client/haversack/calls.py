@@ -3,8 +3,10 @@
 import random
 import secrets
 from collections.abc import Iterator
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
+from urllib.parse import quote
 
 import grpc
 
@@ -31,6 +33,11 @@ CHANNEL_OPTIONS = [
 _OUTCOME_UNKNOWN = {grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.DEADLINE_EXCEEDED, grpc.StatusCode.CANCELLED}
 
 
+TRACE_KEY = "x-request-id"
+trace_id: ContextVar[str] = ContextVar("trace_id", default="")
+"""When set, calls carry it, and the services log it in place of the call's own request id."""
+
+
 @dataclass(frozen=True)
 class OwnRefusal:
     """A refusal that this process received for one owner. Mirrors listen for these."""
@@ -41,6 +48,12 @@ class OwnRefusal:
 
 def new_request_id() -> str:
     return secrets.token_hex(12)
+
+
+def metadata(token: str) -> tuple[tuple[str, str], ...]:
+    pairs = (("authorization", f"Bearer {token}"),) if token else ()
+    trace = trace_id.get()
+    return (*pairs, (TRACE_KEY, quote(trace))) if trace else pairs
 
 
 def pauses() -> Iterator[float]:
@@ -66,4 +79,6 @@ def from_rpc_error(failure: grpc.RpcError, address: str) -> errors.HaversackErro
         return errors.Unavailable(f"no answer from {address}: {details}")
     if failure.code() == grpc.StatusCode.RESOURCE_EXHAUSTED and "larger than max" in details:
         return errors.LimitExceeded(f"the request is too large: {details}")
+    if failure.code() == grpc.StatusCode.RESOURCE_EXHAUSTED:
+        return errors.Overloaded(f"{address} is overloaded: {details}")
     return errors.HaversackError(f"{address} answered {failure.code().name}: {details}")

@@ -259,3 +259,24 @@ class Internal(HaversackError):
 
     code = StatusCode.INTERNAL
     reason = "INTERNAL"
+
+
+class Overloaded(Unavailable):
+    """The service is too busy. Like any `Unavailable`, it says nothing about an earlier attempt."""
+
+    code = StatusCode.RESOURCE_EXHAUSTED
+    reason = "OVERLOADED"
+
+
+class NotAllowed(HaversackError):
+    """The caller was turned away before the request was read."""
+
+
+class Unauthenticated(NotAllowed):
+    code = StatusCode.UNAUTHENTICATED
+    reason = "UNAUTHENTICATED"
+
+
+class PermissionDenied(NotAllowed):
+    code = StatusCode.PERMISSION_DENIED
+    reason = "PERMISSION_DENIED"

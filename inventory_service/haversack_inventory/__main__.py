@@ -3,19 +3,18 @@
 from haversack.v1 import inventory_pb2
 from haversack_inventory.servicer import InventoryServicer
 from haversack_inventory.settings import InventorySettings
-from haversack_kit import serving
+from haversack_kit import launch, serving
 from haversack_kit.redis_link import RedisLink
-from haversack_kit.settings import load_settings
 
 
-async def serve(settings: InventorySettings) -> None:
+async def serve(settings: InventorySettings, seat: serving.Seat) -> None:
     link = RedisLink(settings)
     servicer = InventoryServicer(link, settings)
     await serving.serve(
         inventory_pb2.DESCRIPTOR.services_by_name["InventoryService"],
         servicer,
         settings=settings,
-        port=settings.inventory_port,
+        seat=seat,
         link=link,
         jobs=[servicer.catalogs.follow, servicer.hub.subscriber.run, servicer.hub.beat],
         on_stop=servicer.hub.close,
@@ -23,8 +22,7 @@ async def serve(settings: InventorySettings) -> None:
 
 
 def main() -> None:
-    settings = load_settings(InventorySettings)
-    serving.run(serve(settings), settings)
+    launch.launch("haversack_inventory", InventorySettings, "inventory_port", serve)
 
 
 if __name__ == "__main__":

@@ -15,7 +15,8 @@ from haversack_inventory.settings import InventorySettings
 from haversack_inventory.store import Store
 from haversack_inventory.watch.hub import Hub
 from haversack_kit import checks
-from haversack_kit.handlers import public_error
+from haversack_kit.auth import Role, needs
+from haversack_kit.handlers import batch_refusal
 from haversack_kit.redis_link import RedisLink
 from haversack_kit.versions import Versions
 
@@ -30,6 +31,7 @@ class InventoryServicer:
         self._store = Store(link, self._keys, self.catalogs, settings)
         self.hub = Hub(link, self._keys, self._store, settings)
 
+    @needs(Role.GAME)
     async def create_inventory(self, request: pb.CreateInventoryRequest) -> pb.CreateInventoryResponse:
         snapshot, created = await self._store.create(
             checks.identifier(request.owner, "owner"),
@@ -38,12 +40,14 @@ class InventoryServicer:
         )
         return pb.CreateInventoryResponse(snapshot=snapshot, created=created)
 
+    @needs(Role.READER)
     async def get_inventory(self, request: pb.GetInventoryRequest) -> pb.GetInventoryResponse:
         reading = await self._store.read(checks.identifier(request.owner, "owner"))
         if reading.snapshot is None:
             raise OwnerNotFound(f"there is no owner '{request.owner}'")
         return pb.GetInventoryResponse(snapshot=reading.snapshot)
 
+    @needs(Role.GAME)
     async def delete_inventory(self, request: pb.DeleteInventoryRequest) -> pb.DeleteInventoryResponse:
         deleted = await self._store.delete(
             checks.identifier(request.owner, "owner"),
@@ -52,15 +56,18 @@ class InventoryServicer:
         )
         return pb.DeleteInventoryResponse(deleted=deleted)
 
+    @needs(Role.READER)
     async def list_owners(self, request: pb.ListOwnersRequest) -> pb.ListOwnersResponse:
         prefix = fields.optional_id(request.prefix, "prefix") or ""
         size = checks.integer(request.page_size, "page_size", 0, limits.PAGE_SIZE) or DEFAULT_PAGE_SIZE
         owners, token = await listing.list_owners(self._link, self._keys, prefix, size, request.page_token)
         return pb.ListOwnersResponse(owners=owners, next_page_token=token)
 
+    @needs(Role.GAME)
     async def apply(self, request: pb.ApplyRequest) -> pb.ApplyResponse:
         return pb.ApplyResponse(outcome=await self._store.apply(request.transaction))
 
+    @needs(Role.GAME)
     async def batch_apply(self, request: pb.BatchApplyRequest) -> pb.BatchApplyResponse:
         batch = checks.at_most(request.transactions, "transactions", limits.TRANSACTIONS_IN_BATCH)
         return pb.BatchApplyResponse(results=await asyncio.gather(*map(self._batch_entry, batch)))
@@ -69,8 +76,9 @@ class InventoryServicer:
         try:
             return pb.BatchApplyResult(outcome=await self._store.apply(transaction))
         except Exception as error:
-            return pb.BatchApplyResult(refusal=public_error(error, "BatchApply").to_refusal())
+            return pb.BatchApplyResult(refusal=batch_refusal(error, "BatchApply"))
 
+    @needs(Role.READER)
     async def watch(self, request: pb.WatchRequest) -> AsyncGenerator[pb.WatchResponse, None]:
         tokens = {
             checks.identifier(watched.owner, "owner"): checks.text(
@@ -85,6 +93,7 @@ class InventoryServicer:
                 for response in await watcher.next_responses():
                     yield response
 
+    @needs(Role.READER)
     async def get_catalog(self, request: pb.GetCatalogRequest) -> pb.GetCatalogResponse:
         if request.version:
             return pb.GetCatalogResponse(
@@ -93,6 +102,7 @@ class InventoryServicer:
         latest = await self.catalogs.refresh()
         return pb.GetCatalogResponse(version=latest.number, catalog_json=latest.text)
 
+    @needs(Role.ADMIN)
     async def publish_catalog(self, request: pb.PublishCatalogRequest) -> pb.PublishCatalogResponse:
         version, changed = await self.catalogs.publish(
             partial(next_version_text, request.catalog_json), fields.optional(request, "replaces_version")

@@ -6,6 +6,8 @@ import logging
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
+from prometheus_client import Counter, Gauge
+
 from haversack import errors
 from haversack.aio.inventory import AsyncInventory
 from haversack.v1 import loot_pb2 as pb
@@ -20,6 +22,9 @@ T = TypeVar("T")
 
 # The once key must outlast the deadline, even if the two are judged by different Redis servers' clocks.
 CLOCK_MARGIN_SECONDS = 60
+
+PENDING_ROLLS = Gauge("haversack_pending_rolls", "Rolls recorded and not yet delivered, at the last sweep.")
+ROLLS_IN_DOUBT = Counter("haversack_rolls_in_doubt", "Rolls whose delivery could not be confirmed.")
 
 _PAST_KNOWING = (errors.TooLate, errors.OwnerRecreated)
 _BAD_DESTINATION = (errors.ContainerNotFound, errors.WrongContainerKind, errors.InvalidPosition)
@@ -41,6 +46,7 @@ class Courier:
             await self._tickets.spend(roll.receiver, roll.kind, roll.once_key, stored.delivery.once_ms)
         if roll.status == pb.ROLL_STATUS_IN_DOUBT:
             facts = {"roll": roll.id, "owner": stored.owner, "cause": roll.refusal.message}
+            ROLLS_IN_DOUBT.inc()
             log.warning("a roll is in doubt", extra=facts)
         return await self._rolls.mark(stored, roll, answer)
 
@@ -59,6 +65,7 @@ class Courier:
                 while overdue := await self._rolls.overdue(in_ms(every_seconds)):
                     if not any(await asyncio.gather(*(self._sweep_one(*each) for each in overdue))):
                         break
+                PENDING_ROLLS.set(await self._rolls.count_pending())
             await asyncio.sleep(every_seconds)
 
     async def _sweep_one(self, owner: str, roll_id: str) -> bool:

@@ -147,6 +147,11 @@ class RollLog:
         entries = (entry.decode().split(":", 1) for entry in chain.from_iterable(buckets))
         return [(owner, roll_id) for roll_id, owner in entries]
 
+    async def count_pending(self) -> int:
+        return sum(
+            await asyncio.gather(*(self._link.call("ZCARD", self._keys.pending(n)) for n in range(BUCKETS)))
+        )
+
     async def pity(self, player: str) -> dict[str, int]:
         """Raises Busy while a pending roll may still move the counters."""
         return _pity_reply(

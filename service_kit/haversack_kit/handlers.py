@@ -1,99 +1,187 @@
-"""Turns a servicer's plain methods into gRPC handlers, and its exceptions into statuses.
+"""Turns a servicer's plain methods into gRPC handlers that check the caller, bound the load, and report.
 
 The RPC `GetInventory` is served by `async def get_inventory(self, request)`, and a stream by an async
-generator. A method refuses by raising from `haversack.errors`.
+generator. Each is marked with `auth.needs`, and refuses by raising from `haversack.errors`.
 """
 
+import asyncio
 import contextlib
 import logging
 import re
-from collections.abc import AsyncGenerator, Awaitable, Callable
-from typing import Any, NoReturn
+import time
+from collections.abc import AsyncIterator, Iterator
+from typing import Any
+from urllib.parse import unquote
 
 import grpc
-from google.protobuf import any_pb2, message_factory
+from google.protobuf import message_factory
 from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
 from google.protobuf.message import DecodeError, Message
-from google.rpc import error_details_pb2, status_pb2
+from grpc_reflection.v1alpha import reflection
 
-from haversack import errors
+from haversack import calls, errors, limits
+from haversack.v1.errors_pb2 import Refusal
+from haversack_kit import metrics
+from haversack_kit.auth import Gate, Role, least_role
+from haversack_kit.settings import ServiceSettings
+from haversack_kit.statuses import abort
 
 log = logging.getLogger(__name__)
 
 Context = grpc.aio.ServicerContext[bytes, bytes]
 
-ERROR_DOMAIN = "haversack"
-# Clients drop trailers past 8 KiB, and the message is in them twice, percent-encoded and in base64.
-MESSAGE_BYTES = 1200
-
-
-def service_handler(service: ServiceDescriptor, servicer: object) -> grpc.GenericRpcHandler:
-    handlers = {method.name: _handler(method, servicer) for method in service.methods}
-    return grpc.method_handlers_generic_handler(service.full_name, handlers)
+# About one small transaction, so that a batch weighs as much as the calls that it replaces.
+BYTES_PER_UNIT_OF_LOAD = 128
 
 
 def public_error(error: Exception, where: str) -> errors.HaversackError:
-    """The error as a caller may see it. The text of an unexpected one goes only to the log."""
-    if isinstance(error, errors.HaversackError):
+    """An error in a call's work, as its caller may see it. The text of a surprise goes only to the log."""
+    if isinstance(error, errors.NotAllowed):
+        log.error("another service turned this one away; check HAVERSACK_TOKEN", extra={"method": where})
+        return errors.Unavailable("the service is not allowed to call one that it depends on")
+    if isinstance(error, errors.HaversackError) and error.code != grpc.StatusCode.UNKNOWN:
         return error
     log.error("call failed", extra={"method": where}, exc_info=error)
     return errors.Internal("the service failed; its log has the cause")
 
 
-def _handler(method: MethodDescriptor, servicer: object) -> "grpc.RpcMethodHandler[bytes, bytes]":
-    serve = getattr(servicer, re.sub(r"(?<!^)(?=[A-Z])", "_", method.name).lower())
-    request_type = message_factory.GetMessageClass(method.input_type)
-    if method.server_streaming:
-        return grpc.unary_stream_rpc_method_handler(_streaming(method.name, request_type, serve))
-    return grpc.unary_unary_rpc_method_handler(_unary(method.name, request_type, serve))
+def batch_refusal(error: Exception, method: str) -> Refusal:
+    """The answer for one entry of a batch."""
+    public = public_error(error, method)
+    metrics.REFUSALS.labels(method, public.reason).inc()
+    return public.to_refusal()
 
 
-def _unary(name: str, request_type: type[Message], serve: Callable[[Any], Awaitable[Message]]) -> Any:
-    async def handle(payload: bytes, context: Context) -> bytes:
+class Capacity:
+    """Admits work while there is room. The last one in may overshoot, so no legal request is too large."""
+
+    def __init__(self, limit: int, what: str) -> None:
+        self.used = 0
+        self._limit = limit
+        self._what = what
+
+    @contextlib.contextmanager
+    def taking(self, amount: int) -> Iterator[None]:
+        if self.used >= self._limit:
+            raise errors.Overloaded(f"this replica has too many {self._what}")
+        self.used += amount
         try:
-            return (await serve(_parse(request_type, payload))).SerializeToString()
-        except Exception as error:
-            await _abort(context, public_error(error, name))
-
-    return handle
+            yield
+        finally:
+            self.used -= amount
 
 
-def _streaming(
-    name: str, request_type: type[Message], serve: Callable[[Any], AsyncGenerator[Message, None]]
-) -> Any:
-    async def handle(payload: bytes, context: Context) -> None:
+class Handler:
+    """One RPC."""
+
+    def __init__(self, method: MethodDescriptor, servicer: object, gate: Gate, capacity: Capacity) -> None:
+        self._name = method.name
+        self._serve = getattr(servicer, re.sub(r"(?<!^)(?=[A-Z])", "_", method.name).lower())
+        self._role = least_role(self._serve)
+        self._request_type = message_factory.GetMessageClass(method.input_type)
+        self._is_stream = method.server_streaming
+        self._gate = gate
+        self._capacity = capacity
+        self._successes = metrics.CALLS.labels(method.name, "OK")
+        self._seconds = None if self._is_stream else metrics.CALL_SECONDS.labels(method.name)
+
+    def for_grpc(self) -> "grpc.RpcMethodHandler[bytes, bytes]":
+        if self._is_stream:
+            return grpc.unary_stream_rpc_method_handler(self._handle)
+        return grpc.unary_unary_rpc_method_handler(self._handle)
+
+    async def _handle(self, payload: bytes, context: Context) -> bytes | None:
+        started, headers, caller = time.perf_counter(), _headers(context), ""
         try:
-            async with contextlib.aclosing(serve(_parse(request_type, payload))) as responses:
+            caller = self._gate.admit(headers.get("authorization", ""), self._role).name
+            with self._capacity.taking(1 if self._is_stream else 1 + len(payload) // BYTES_PER_UNIT_OF_LOAD):
+                request = self._parse(payload)
+                trace = unquote(headers.get(calls.TRACE_KEY, "")) or _request_id(request)
+                calls.trace_id.set(trace[: limits.ID_CHARACTERS])
+                response = await self._answer(request, context)
+        except errors.HaversackError as error:
+            self._report(started, caller, error)
+            await abort(context, error)
+        except (asyncio.CancelledError, grpc.aio.InternalError) as gone:
+            metrics.CALLS.labels(self._name, "CANCELLED").inc()
+            if isinstance(gone, asyncio.CancelledError):
+                raise
+            return None  # A write failed because the caller has gone.
+        self._report(started, caller, None)
+        return response
+
+    def _parse(self, payload: bytes) -> Message:
+        try:
+            return self._request_type.FromString(payload)
+        except DecodeError:
+            raise errors.InvalidRequest(
+                f"the bytes sent are not a valid {self._request_type.__name__}"
+            ) from None
+
+    async def _answer(self, request: Message, context: Context) -> bytes | None:
+        try:
+            if not self._is_stream:
+                response: Message = await self._serve(request)
+                return response.SerializeToString()
+            async with contextlib.aclosing(self._serve(request)) as responses:
                 async for response in responses:
                     await context.write(response.SerializeToString())
         except grpc.aio.InternalError:
-            return  # A write failed because the caller has gone.
+            raise
         except Exception as error:
-            await _abort(context, public_error(error, name))
+            raise public_error(error, self._name) from None
+        return None
 
-    return handle
+    def _report(self, started: float, caller: str, error: errors.HaversackError | None) -> None:
+        seconds = time.perf_counter() - started
+        if self._seconds:
+            self._seconds.observe(seconds)
+        if error:
+            metrics.CALLS.labels(self._name, error.code.name).inc()
+            metrics.REFUSALS.labels(self._name, error.reason).inc()
+        else:
+            self._successes.inc()
+        if log.isEnabledFor(logging.DEBUG):
+            facts = {"method": self._name, "caller": caller, "outcome": error.reason if error else "OK"}
+            log.debug("call", extra=facts | {"ms": round(seconds * 1000, 3)})
 
 
-def _parse(request_type: type[Message], payload: bytes) -> Message:
-    try:
-        return request_type.FromString(payload)
-    except DecodeError:
-        raise errors.InvalidRequest(f"the bytes sent are not a valid {request_type.__name__}") from None
-
-
-async def _abort(context: Context, error: errors.HaversackError) -> NoReturn:
-    message = error.message.encode()[:MESSAGE_BYTES].decode(errors="ignore")
-    facts = {}
-    if error.operation is not None:
-        facts[errors.OPERATION_KEY] = str(error.operation)
-    if error.revision:
-        facts[errors.REVISION_KEY] = str(error.revision)
-    info = any_pb2.Any()
-    info.Pack(error_details_pb2.ErrorInfo(reason=error.reason, domain=ERROR_DOMAIN, metadata=facts))
-    status = status_pb2.Status(code=error.code.value[0], message=message, details=[info])
-    trailers = (
-        (errors.REASON_KEY, error.reason),
-        *facts.items(),
-        ("grpc-status-details-bin", status.SerializeToString()),
+def service_handler(
+    service: ServiceDescriptor, servicer: object, gate: Gate, settings: ServiceSettings
+) -> grpc.GenericRpcHandler:
+    load, streams = (
+        Capacity(settings.max_load, "calls in flight"),
+        Capacity(settings.max_streams, "open streams"),
     )
-    await context.abort(error.code, message, trailers)
+    metrics.LOAD.set_function(lambda: load.used)
+    metrics.WATCHERS.set_function(lambda: streams.used)
+    handlers = {
+        method.name: Handler(method, servicer, gate, streams if method.server_streaming else load).for_grpc()
+        for method in service.methods
+    }
+    return grpc.method_handlers_generic_handler(service.full_name, handlers)
+
+
+class GuardedReflection(reflection.aio.ReflectionServicer):  # type: ignore[misc]
+    def __init__(self, service_names: list[str], gate: Gate) -> None:
+        super().__init__(service_names)
+        self._gate = gate
+
+    async def ServerReflectionInfo(
+        self, requests: AsyncIterator[Any], context: Context
+    ) -> AsyncIterator[Any]:
+        try:
+            self._gate.admit(_headers(context).get("authorization", ""), Role.READER)
+        except errors.NotAllowed as error:
+            await abort(context, error)
+        async for response in super().ServerReflectionInfo(requests, context):
+            yield response
+
+
+def _headers(context: Context) -> dict[str, Any]:
+    pairs: Any = context.invocation_metadata() or ()
+    return dict(pairs)
+
+
+def _request_id(request: Message) -> str:
+    return getattr(getattr(request, "transaction", request), "request_id", "")

@@ -4,6 +4,8 @@ import json
 import logging
 from datetime import UTC, datetime
 
+from haversack.calls import trace_id
+
 _STANDARD_FIELDS = set(vars(logging.makeLogRecord({}))) | {"message", "asctime", "taskName"}
 
 
@@ -15,6 +17,8 @@ class JsonFormatter(logging.Formatter):
             "event": record.getMessage(),
             **{name: value for name, value in vars(record).items() if name not in _STANDARD_FIELDS},
         }
+        if request_id := trace_id.get():
+            entry.setdefault("request_id", request_id)
         if record.exc_info and record.exc_info[1]:
             entry["error"] = _describe(record.exc_info[1])
         return json.dumps(entry, default=str)
@@ -32,4 +36,10 @@ def _describe(error: BaseException) -> str:
 def configure_logging(level: str) -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(JsonFormatter())
-    logging.basicConfig(level=level.upper(), handlers=[handler], force=True)
+    # Only our own loggers go below warnings: a library's debug lines can quote commands, passwords included.
+    logging.basicConfig(
+        level=max(logging.WARNING, logging.getLevelName(level.upper())), handlers=[handler], force=True
+    )
+    for package in ("haversack", "haversack_kit", "haversack_inventory", "haversack_loot"):
+        logging.getLogger(package).setLevel(level.upper())
+    logging.captureWarnings(True)

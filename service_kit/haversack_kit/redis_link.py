@@ -5,6 +5,7 @@ costs an idle server nothing and grows with the load.
 """
 
 import asyncio
+import contextvars
 import logging
 import math
 from typing import Any, TypeAlias
@@ -60,7 +61,7 @@ class RedisLink:
         reply = asyncio.get_running_loop().create_future()
         self._queue.append((hiredis.pack_command(command), reply))  # type: ignore[arg-type]
         if self._sender is None or self._sender.done():
-            self._sender = asyncio.create_task(self._send_until_idle())
+            self._sender = asyncio.create_task(self._send_until_idle(), context=contextvars.Context())
         return reply
 
     async def close(self) -> None:
@@ -77,7 +78,9 @@ class RedisLink:
             except CONNECTION_FAILURES as failure:
                 await self._connection.disconnect(nowait=True)
                 if self._reachable:
-                    log.warning("redis is unreachable", extra={"cause": repr(failure)})
+                    log.warning(
+                        "redis is unreachable", extra={"cause": f"{type(failure).__name__}: {failure}"}
+                    )
                 self._reachable = False
                 # What queued up behind the failure fails too, rather than wait out a second timeout.
                 batch, self._queue = batch + self._queue, []

@@ -1,22 +1,24 @@
-"""Runs one service as a process: listen, work, and stop cleanly on SIGTERM or Ctrl-C."""
+"""Serves one service in this process: listen, work, and stop cleanly on SIGTERM or Ctrl-C."""
 
 import asyncio
-import contextlib
 import logging
+import os
 import signal
 import sys
 from collections.abc import Callable, Coroutine, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import grpc
 from google.protobuf.descriptor import ServiceDescriptor
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
-from grpc_reflection.v1alpha import reflection
+from grpc_reflection.v1alpha import reflection, reflection_pb2_grpc
+from prometheus_client import start_http_server
 
 from haversack import limits
-from haversack.errors import Unavailable
-from haversack_kit.handlers import service_handler
-from haversack_kit.logs import configure_logging
+from haversack_kit import redis_health
+from haversack_kit.auth import Gate
+from haversack_kit.handlers import GuardedReflection, service_handler
 from haversack_kit.redis_link import RedisLink
 from haversack_kit.settings import ServiceSettings
 
@@ -24,27 +26,19 @@ log = logging.getLogger(__name__)
 
 Job = Callable[[], Coroutine[Any, Any, None]]
 
-GRACE_SECONDS = 5
-HEALTH_SECONDS = 0.5
+GRACE_SECONDS = 8
 JOB_RESTART_SECONDS = 1
-SERVER_OPTIONS = [
-    ("grpc.max_receive_message_length", limits.REQUEST_BYTES),
-    # Otherwise a second server binds a busy port without a word, and takes half of its calls.
-    ("grpc.so_reuseport", 0),
-    ("grpc.keepalive_time_ms", 60_000),
-    ("grpc.keepalive_permit_without_calls", 1),
-    ("grpc.http2.min_ping_interval_without_data_ms", 5000),
-]
+# Left for health checks and for telling callers of an overload by name.
+SPARE_RPCS = 256
 
 
-def run(main: Coroutine[Any, Any, None], settings: ServiceSettings) -> None:
-    configure_logging(settings.log_level)
-    if sys.platform == "win32":
-        asyncio.run(main)
-    else:
-        import uvloop
+@dataclass(frozen=True)
+class Seat:
+    """Where this process listens, and which of several workers it is."""
 
-        uvloop.run(main)
+    port: int
+    worker: int | None = None
+    """None when it serves alone."""
 
 
 async def serve(
@@ -52,39 +46,34 @@ async def serve(
     servicer: object,
     *,
     settings: ServiceSettings,
-    port: int,
+    seat: Seat,
     link: RedisLink,
     jobs: Sequence[Job] = (),
     on_stop: Callable[[], None] | None = None,
 ) -> None:
     """Serves until a signal comes. `jobs` run beside the calls; `on_stop` should end open streams."""
-    server = grpc.aio.server(handlers=[service_handler(service, servicer)], options=SERVER_OPTIONS)
+    stopping = _stop_signal(seat)
     healthy = health.aio.HealthServicer()
-    health_pb2_grpc.add_HealthServicer_to_server(healthy, server)
-    reflection.enable_server_reflection(
-        [service.full_name, health.SERVICE_NAME, reflection.SERVICE_NAME], server
-    )
-    host = f"[{settings.host}]" if ":" in settings.host else settings.host
-    try:
-        port = server.add_insecure_port(f"{host}:{port}")
-    except RuntimeError:
-        sys.exit(f"cannot listen on {host}:{port}; is another program using it?")
+    server = _new_server(service, servicer, healthy, settings, seat)
+    facts = {"service": service.name, "address": _bind(server, settings, seat), "pid": os.getpid()}
+    if settings.metrics_port is not None:
+        facts["metrics_port"] = _serve_metrics(
+            settings, settings.metrics_port and settings.metrics_port + (seat.worker or 0)
+        )
 
-    async def report_health() -> None:
-        while True:
-            status = health_pb2.HealthCheckResponse.NOT_SERVING
-            with contextlib.suppress(Unavailable):
-                await link.call("PING")
-                status = health_pb2.HealthCheckResponse.SERVING
-            for name in ("", service.full_name):
-                await healthy.set(name, status)
-            await asyncio.sleep(HEALTH_SECONDS)
+    async def report(is_up: bool) -> None:
+        statuses = health_pb2.HealthCheckResponse
+        for name in ("", service.full_name):
+            await healthy.set(name, statuses.SERVING if is_up else statuses.NOT_SERVING)
 
-    stopping = _stop_signal()
-    await healthy.set("", health_pb2.HealthCheckResponse.NOT_SERVING)
-    tasks = [asyncio.create_task(_keep_running(job)) for job in (report_health, *jobs)]
+    async def monitor_redis() -> None:
+        await redis_health.monitor(link, report)
+
+    await report(False)
+    tasks = [asyncio.create_task(_keep_running(job)) for job in (monitor_redis, *jobs)]
     await server.start()
-    log.info("listening", extra={"service": service.name, "address": f"{host}:{port}"})
+    log.info("listening", extra=facts)
+
     await stopping.wait()
     await healthy.enter_graceful_shutdown()
     if on_stop:
@@ -97,11 +86,60 @@ async def serve(
     log.info("stopped", extra={"service": service.name})
 
 
-def _stop_signal() -> asyncio.Event:
+def _new_server(
+    service: ServiceDescriptor, servicer: object, healthy: Any, settings: ServiceSettings, seat: Seat
+) -> grpc.aio.Server:
+    gate = Gate(settings)
+    server = grpc.aio.server(
+        handlers=[service_handler(service, servicer, gate, settings)],
+        maximum_concurrent_rpcs=settings.max_load + settings.max_streams + SPARE_RPCS,
+        options=[
+            ("grpc.max_receive_message_length", limits.REQUEST_BYTES),
+            # Only workers share a port. Otherwise a second server would bind it without a word.
+            ("grpc.so_reuseport", int(seat.worker is not None)),
+            ("grpc.keepalive_time_ms", 60_000),
+            ("grpc.keepalive_permit_without_calls", 1),
+            ("grpc.http2.min_ping_interval_without_data_ms", 5000),
+        ],
+    )
+    health_pb2_grpc.add_HealthServicer_to_server(healthy, server)
+    names = [service.full_name, health.SERVICE_NAME, reflection.SERVICE_NAME]
+    reflection_pb2_grpc.add_ServerReflectionServicer_to_server(GuardedReflection(names, gate), server)
+    return server
+
+
+def _bind(server: grpc.aio.Server, settings: ServiceSettings, seat: Seat) -> str:
+    host = f"[{settings.host}]" if ":" in settings.host else settings.host
+    try:
+        if settings.tls_cert_file and settings.tls_key_file:
+            client_ca = settings.tls_client_ca_file.read_bytes() if settings.tls_client_ca_file else None
+            pair = settings.tls_key_file.read_bytes(), settings.tls_cert_file.read_bytes()
+            tls = grpc.ssl_server_credentials([pair], client_ca, require_client_auth=bool(client_ca))
+            return f"{host}:{server.add_secure_port(f'{host}:{seat.port}', tls)}"
+        return f"{host}:{server.add_insecure_port(f'{host}:{seat.port}')}"
+    except RuntimeError:
+        sys.exit(f"cannot listen on {host}:{seat.port}; is another program using it?")
+
+
+def _serve_metrics(settings: ServiceSettings, port: int) -> int:
+    try:
+        return start_http_server(port, settings.host)[0].server_port
+    except (OSError, OverflowError) as error:
+        sys.exit(f"cannot serve metrics on {settings.host}:{port}: {error}")
+
+
+def _stop_signal(seat: Seat) -> asyncio.Event:
     stopping = asyncio.Event()
     loop = asyncio.get_running_loop()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: loop.call_soon_threadsafe(stopping.set))
+    if seat.worker is not None:
+        # The supervisor holds a worker's standard input, so it closes even if the supervisor is killed.
+        def on_orphaned() -> None:
+            loop.remove_reader(sys.stdin.fileno())
+            stopping.set()
+
+        loop.add_reader(sys.stdin.fileno(), on_orphaned)
     return stopping
 
 

@@ -1,11 +1,16 @@
 """Settings that both services read from HAVERSACK_* variables."""
 
+import ipaddress
 import sys
-from typing import Literal, TypeVar
+from typing import Literal, Self, TypeVar
 
-from pydantic import Field, SecretStr, ValidationError, field_validator
+from pydantic import Field, FilePath, SecretStr, ValidationError, field_validator, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
-from redis.asyncio.connection import parse_url
+from redis import RedisError
+from redis.asyncio import ConnectionPool
+
+from haversack.credentials import BadCredentials, check_tls_files
+from haversack_kit.tokens import Tokens
 
 PREFIX = "HAVERSACK_"
 
@@ -22,24 +27,77 @@ class ServiceSettings(BaseSettings):
     namespace: str = Field(default="haversack", pattern=r"^[A-Za-z0-9_.-]{1,64}$")
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
+    reader_tokens: Tokens = ()
+    game_tokens: Tokens = ()
+    admin_tokens: Tokens = ()
+    allow_unauthenticated_network_access: bool = False
+    tls_cert_file: FilePath | None = None
+    tls_key_file: FilePath | None = None
+    tls_client_ca_file: FilePath | None = None
+
+    workers: int = Field(default=1, ge=1, le=256)
+    metrics_port: int | None = Field(default=None, ge=0, le=65535)
+    max_load: int = Field(default=4096, ge=1)
+    max_streams: int = Field(default=1000, ge=1)
+
+    @property
+    def has_tokens(self) -> bool:
+        return bool(self.reader_tokens or self.game_tokens or self.admin_tokens)
+
+    @model_validator(mode="after")
+    def _is_not_open_by_accident(self) -> Self:
+        if not (self.has_tokens or _is_loopback(self.host) or self.allow_unauthenticated_network_access):
+            raise ValueError(
+                f"refusing to listen on {self.host} with no tokens. Set {PREFIX}GAME_TOKENS and "
+                f"{PREFIX}ADMIN_TOKENS, or let anyone who can connect do anything with "
+                f"{PREFIX}ALLOW_UNAUTHENTICATED_NETWORK_ACCESS=true"
+            )
+        secrets = [token.digest for token in (*self.reader_tokens, *self.game_tokens, *self.admin_tokens)]
+        if len(set(secrets)) < len(secrets):
+            raise ValueError("one token is listed twice, so its role or its name would be ambiguous")
+        return self
+
+    @model_validator(mode="after")
+    def _has_usable_tls_files(self) -> Self:
+        if not (self.tls_cert_file or self.tls_key_file or self.tls_client_ca_file):
+            return self
+        if not (self.tls_cert_file and self.tls_key_file):
+            raise ValueError(f"TLS needs both {PREFIX}TLS_CERT_FILE and {PREFIX}TLS_KEY_FILE")
+        try:
+            check_tls_files(self.tls_client_ca_file, self.tls_cert_file, self.tls_key_file)
+        except BadCredentials as error:
+            raise ValueError(f"{PREFIX}TLS_*: {error}") from None
+        return self
+
     @field_validator("redis_url")
     @classmethod
     def _is_a_redis_url(cls, url: SecretStr) -> SecretStr:
         try:
-            parse_url(url.get_secret_value())
-        except ValueError:
+            ConnectionPool.from_url(url.get_secret_value()).make_connection()
+        except (ValueError, TypeError, RedisError):
             # The parser's own message can quote the URL, password included.
             raise ValueError("must look like redis://host:6379, rediss://host:6379 or unix://path") from None
         return url
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
 
 
 Settings = TypeVar("Settings", bound=ServiceSettings)
 
 
 def load_settings(settings_type: type[Settings]) -> Settings:
-    """Reads the environment, or exits naming each bad variable."""
+    """Reads the environment, or exits naming each bad variable. It never quotes a value."""
     try:
         return settings_type()
     except ValidationError as invalid:
-        lines = [f"{PREFIX}{str(error['loc'][0]).upper()}: {error['msg']}" for error in invalid.errors()]
+        lines = [
+            "".join(f"{PREFIX}{name}: ".upper() for name in error["loc"][:1])
+            + error["msg"].removeprefix("Value error, ")
+            for error in invalid.errors()
+        ]
         sys.exit("\n".join(lines))

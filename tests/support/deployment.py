@@ -19,11 +19,11 @@ class Deployment(ExitStack):
         self._folder = folder
         self.callback(self._delete_keys)
 
-    def start(self, name, **settings):
+    def start(self, name, *, port=0, **settings):
         """Starts one more replica of "inventory" or "loot"."""
         log = self._folder / f"{name}-{secrets.token_hex(2)}.log"
         service = LocalService(
-            name, log, {"redis_url": self.redis_url, "namespace": self.namespace, **settings}
+            name, log, {"redis_url": self.redis_url, "namespace": self.namespace, **settings}, port=port
         )
         self.callback(service.stop)
         return service

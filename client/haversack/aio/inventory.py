@@ -1,7 +1,6 @@
 """The inventory service's client."""
 
 import json
-import time
 from collections.abc import AsyncGenerator, Iterable, Mapping
 from typing import Any, Unpack
 
@@ -50,6 +49,7 @@ class AsyncInventory(AsyncClient):
     """Reads and changes inventories. A refusal is raised as its exception from `haversack.errors`."""
 
     service = "haversack.v1.InventoryService"
+    address_variable = "HAVERSACK_INVENTORY_ADDRESS"
     default_address = "127.0.0.1:50051"
 
     def owner(self, owner: str, **options: Unpack[TransactionOptions]) -> AsyncOwner:
@@ -102,7 +102,7 @@ class AsyncInventory(AsyncClient):
             "Apply",
             pb.ApplyRequest(transaction=prepared),
             pb.ApplyResponse,
-            owner="" if prepared.dry_run else prepared.owner,
+            owner=self._concerns(prepared),
             request_id=prepared.request_id,
         )
         return response.outcome
@@ -111,33 +111,15 @@ class AsyncInventory(AsyncClient):
         self, transactions: Iterable[pb.Transaction]
     ) -> list[pb.Outcome | errors.HaversackError]:
         """Runs independent transactions in one call. A refusal is returned in its place, not raised."""
-        batch = list(transactions)
-        answers: dict[int, pb.Outcome | errors.HaversackError] = {}
-        unanswered = list(range(len(batch)))
-        deadline = time.monotonic() + self.timeout
-        for pause in calls.pauses():
-            request = pb.BatchApplyRequest(transactions=[batch[index] for index in unanswered])
-            try:
-                response = await self._call("BatchApply", request, pb.BatchApplyResponse)
-            except errors.Unavailable:
-                if not answers:
-                    raise
-                break
-            for index, result in zip(unanswered, response.results, strict=True):
-                answers[index] = self._answer(batch[index], result)
-            unanswered = [index for index in unanswered if isinstance(answers[index], errors.Unavailable)]
-            if not unanswered or not await self._pause(pause, deadline):
-                break
-        return [answers[index] for index in range(len(batch))]
-
-    def _answer(
-        self, sent: pb.Transaction, result: pb.BatchApplyResult
-    ) -> pb.Outcome | errors.HaversackError:
-        if result.HasField("outcome"):
-            return result.outcome
-        return self._report(
-            errors.from_refusal(result.refusal), "" if sent.dry_run else sent.owner, sent.request_id
+        return await self._batch(
+            "BatchApply",
+            list(transactions),
+            lambda some: pb.BatchApplyRequest(transactions=some),
+            pb.BatchApplyResponse,
         )
+
+    def _concerns(self, sent: pb.Transaction) -> str:
+        return "" if sent.dry_run else sent.owner
 
     def watch(self, owners: Iterable[str], *, resume_tokens: Mapping[str, str] | None = None) -> AsyncWatch:
         """Opens a raw stream. An owner's resume token is the last `commit_id` seen for it."""
@@ -146,7 +128,8 @@ class AsyncInventory(AsyncClient):
             owners=[pb.WatchedOwner(owner=owner, resume_token=tokens.get(owner, "")) for owner in owners]
         )
         method: Any = self._channel.unary_stream(f"/{self.service}/Watch")
-        return AsyncWatch(method(request.SerializeToString()), self.address)
+        stream = method(request.SerializeToString(), metadata=calls.metadata(self._credentials.token))
+        return AsyncWatch(stream, self.address)
 
     async def get_catalog(self, version: int = 0) -> Catalog:
         """The latest catalog, or an earlier version."""

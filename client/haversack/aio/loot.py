@@ -1,11 +1,8 @@
 """The loot service's client."""
 
 import json
-import time
-from collections.abc import AsyncGenerator, Callable, Iterable, Mapping, Sequence
-from typing import Any, Literal, TypeVar, Unpack
-
-from google.protobuf.message import Message
+from collections.abc import AsyncGenerator, Iterable, Mapping, Sequence
+from typing import Any, Literal, Unpack
 
 from haversack import calls, errors, limits, values
 from haversack import loot_requests as requests
@@ -14,8 +11,6 @@ from haversack.loot_requests import DropOptions, PickupOptions, PointLike, RollO
 from haversack.v1 import loot_pb2 as pb
 from haversack.v1.operations_pb2 import DropTerms, NewItem
 from haversack.v1.state_pb2 import Item
-
-Request = TypeVar("Request", pb.DropRequest, pb.PickupRequest)
 
 
 class AsyncLoot(AsyncClient):
@@ -26,6 +21,7 @@ class AsyncLoot(AsyncClient):
     """
 
     service = "haversack.v1.LootService"
+    address_variable = "HAVERSACK_LOOT_ADDRESS"
     default_address = "127.0.0.1:50052"
 
     async def roll(
@@ -209,33 +205,5 @@ class AsyncLoot(AsyncClient):
         )
         return await self._call("PublishTables", request, pb.PublishTablesResponse)
 
-    async def _batch(
-        self,
-        method: str,
-        batch: list[Request],
-        bundle: Callable[[list[Request]], Message],
-        response_type: type[Any],
-    ) -> list[Any]:
-        """Sends a batch, and then again those of its entries whose outcome is unknown."""
-        answers: list[Any] = [None] * len(batch)
-        unknown = list(range(len(batch)))
-        deadline = time.monotonic() + self.timeout
-        for attempt, pause in enumerate(calls.pauses()):
-            try:
-                response = await self._call(method, bundle([batch[i] for i in unknown]), response_type)
-            except errors.Unavailable:
-                if attempt == 0:
-                    raise
-                break
-            for index, result in zip(unknown, response.results, strict=True):
-                answers[index] = self._answer(batch[index], result)
-            unknown = [index for index in unknown if isinstance(answers[index], errors.Unavailable)]
-            if not unknown or not await self._pause(pause, deadline):
-                break
-        return answers
-
-    def _answer(self, sent: pb.DropRequest | pb.PickupRequest, result: Any) -> Any:
-        if not result.HasField("refusal"):
-            return getattr(result, result.WhichOneof("result"))
-        owner = sent.player if isinstance(sent, pb.PickupRequest) else ""
-        return self._report(errors.from_refusal(result.refusal), owner, sent.request_id)
+    def _concerns(self, sent: Any) -> str:
+        return sent.player if isinstance(sent, pb.PickupRequest) else ""

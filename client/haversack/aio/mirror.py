@@ -43,6 +43,7 @@ class AsyncMirror:
         self._patience_seconds = inventory.timeout
         self._closed = False
         self._failure: errors.HaversackError | None = None
+        self._last_break = ""
 
     async def start(self) -> Self:
         """Returns once every owner has been read."""
@@ -115,9 +116,9 @@ class AsyncMirror:
         seconds = self.inventory.timeout if timeout is None else timeout
         await self._changed.wait_for(lambda: condition() or self._failure or self._closed, seconds)
         if not condition():
-            raise self._failure or errors.Unavailable(
-                "the mirror is closed" if self._closed else f"the mirror did not get there in {seconds:g} s"
-            )
+            cause = "" if self.live else self._last_break
+            late = f"the mirror did not get there in {seconds:g} s{cause}"
+            raise self._failure or errors.Unavailable("the mirror is closed" if self._closed else late)
 
     async def wait_for(self, outcome: Outcome, timeout: float | None = None) -> None:
         """Waits until the mirror shows a transaction, for each followed owner that it changed."""
@@ -181,10 +182,11 @@ class AsyncMirror:
                     self._take(event, number)
                 self._heard_at = time.monotonic()
                 self._changed.notify()
-        except errors.Refused as refusal:
+        except (errors.Refused, errors.NotAllowed) as refusal:
             self._failure = refusal
             self._changed.notify()
         except (errors.HaversackError, BrokenChain) as failure:
+            self._last_break = f" ({failure})"
             log.info("the watch stream broke, and will be resumed: %s", failure)
         finally:
             self._stream = None

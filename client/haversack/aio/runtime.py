@@ -9,6 +9,7 @@ import grpc
 
 sleep = asyncio.sleep
 insecure_channel = grpc.aio.insecure_channel
+secure_channel = grpc.aio.secure_channel
 
 
 class Worker:

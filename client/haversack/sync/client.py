@@ -1,6 +1,7 @@
 # Generated from aio/client.py by `make generate`. Do not edit.
 """The base of both services' clients: one channel, deadlines, retries and exceptions."""
 
+import os
 import time
 from collections.abc import Callable
 from typing import Any, ClassVar, Self, TypeVar
@@ -9,6 +10,7 @@ import grpc
 from google.protobuf.message import Message
 
 from haversack import calls, errors
+from haversack.credentials import Credentials
 from haversack.sync import runtime
 
 Response = TypeVar("Response", bound=Message)
@@ -19,9 +21,12 @@ class Client:
 
     A call that finds the service away is sent again, unchanged, until `timeout` seconds have passed.
     Its request id makes that safe. With `retry=False` the first failure is final.
+
+    An address or credentials that are not given come from the HAVERSACK_* variables.
     """
 
     service: ClassVar[str]
+    address_variable: ClassVar[str]
     default_address: ClassVar[str]
 
     def __init__(
@@ -30,12 +35,17 @@ class Client:
         *,
         timeout: float = calls.DEFAULT_TIMEOUT_SECONDS,
         retry: bool = True,
+        credentials: Credentials | None = None,
     ) -> None:
-        self.address = address or self.default_address
+        self.address = address or os.environ.get(self.address_variable) or self.default_address
         self.timeout = timeout
         self.retry = retry
         self.refusal_listeners: list[Callable[[calls.OwnRefusal], None]] = []
-        self._channel = runtime.insecure_channel(self.address, options=calls.CHANNEL_OPTIONS)
+        self._credentials = credentials or Credentials.from_env()
+        if tls := self._credentials.for_channel():
+            self._channel = runtime.secure_channel(self.address, tls, options=calls.CHANNEL_OPTIONS)
+        else:
+            self._channel = runtime.insecure_channel(self.address, options=calls.CHANNEL_OPTIONS)
         self._methods: dict[str, Any] = {}
 
     def close(self) -> None:
@@ -61,16 +71,46 @@ class Client:
             self._methods[method] = self._channel.unary_unary(f"/{self.service}/{method}")
         payload = request.SerializeToString()
         deadline = time.monotonic() + self.timeout
-        pauses = calls.pauses()
+        pauses, metadata = calls.pauses(), calls.metadata(self._credentials.token)
         while True:
             try:
-                reply = self._methods[method](payload, timeout=deadline - time.monotonic())
+                reply = self._methods[method](payload, timeout=deadline - time.monotonic(), metadata=metadata)
             except grpc.RpcError as failure:
                 error = calls.from_rpc_error(failure, self.address)
             else:
                 return response_type.FromString(reply)
             if not (isinstance(error, errors.Unavailable) and self._pause(next(pauses), deadline)):
                 raise self._report(error, owner, request_id)
+
+    def _batch(
+        self, method: str, batch: list[Any], bundle: Callable[[list[Any]], Message], response_type: type[Any]
+    ) -> list[Any]:
+        """Sends a batch, and then again those of its entries whose outcome is unknown."""
+        answers: list[Any] = [None] * len(batch)
+        unknown = list(range(len(batch)))
+        deadline = time.monotonic() + self.timeout
+        for attempt, pause in enumerate(calls.pauses()):
+            try:
+                response = self._call(method, bundle([batch[i] for i in unknown]), response_type)
+            except errors.Unavailable:
+                if attempt == 0:
+                    raise
+                break
+            for index, result in zip(unknown, response.results, strict=True):
+                answers[index] = self._answer(batch[index], result)
+            unknown = [index for index in unknown if isinstance(answers[index], errors.Unavailable)]
+            if not unknown or not self._pause(pause, deadline):
+                break
+        return answers
+
+    def _answer(self, sent: Any, result: Any) -> Any:
+        if result.HasField("refusal"):
+            return self._report(errors.from_refusal(result.refusal), self._concerns(sent), sent.request_id)
+        return getattr(result, result.WhichOneof("result"))
+
+    def _concerns(self, sent: Any) -> str:
+        """The owner whose mirrors should hear if this entry of a batch is refused."""
+        raise NotImplementedError
 
     def _pause(self, seconds: float, deadline: float) -> bool:
         """Waits before a retry, or returns False if there is to be none."""

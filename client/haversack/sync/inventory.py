@@ -2,7 +2,6 @@
 """The inventory service's client."""
 
 import json
-import time
 from collections.abc import Generator, Iterable, Mapping
 from typing import Any, Unpack
 
@@ -51,6 +50,7 @@ class Inventory(Client):
     """Reads and changes inventories. A refusal is raised as its exception from `haversack.errors`."""
 
     service = "haversack.v1.InventoryService"
+    address_variable = "HAVERSACK_INVENTORY_ADDRESS"
     default_address = "127.0.0.1:50051"
 
     def owner(self, owner: str, **options: Unpack[TransactionOptions]) -> Owner:
@@ -101,40 +101,22 @@ class Inventory(Client):
             "Apply",
             pb.ApplyRequest(transaction=prepared),
             pb.ApplyResponse,
-            owner="" if prepared.dry_run else prepared.owner,
+            owner=self._concerns(prepared),
             request_id=prepared.request_id,
         )
         return response.outcome
 
     def batch_apply(self, transactions: Iterable[pb.Transaction]) -> list[pb.Outcome | errors.HaversackError]:
         """Runs independent transactions in one call. A refusal is returned in its place, not raised."""
-        batch = list(transactions)
-        answers: dict[int, pb.Outcome | errors.HaversackError] = {}
-        unanswered = list(range(len(batch)))
-        deadline = time.monotonic() + self.timeout
-        for pause in calls.pauses():
-            request = pb.BatchApplyRequest(transactions=[batch[index] for index in unanswered])
-            try:
-                response = self._call("BatchApply", request, pb.BatchApplyResponse)
-            except errors.Unavailable:
-                if not answers:
-                    raise
-                break
-            for index, result in zip(unanswered, response.results, strict=True):
-                answers[index] = self._answer(batch[index], result)
-            unanswered = [index for index in unanswered if isinstance(answers[index], errors.Unavailable)]
-            if not unanswered or not self._pause(pause, deadline):
-                break
-        return [answers[index] for index in range(len(batch))]
-
-    def _answer(
-        self, sent: pb.Transaction, result: pb.BatchApplyResult
-    ) -> pb.Outcome | errors.HaversackError:
-        if result.HasField("outcome"):
-            return result.outcome
-        return self._report(
-            errors.from_refusal(result.refusal), "" if sent.dry_run else sent.owner, sent.request_id
+        return self._batch(
+            "BatchApply",
+            list(transactions),
+            lambda some: pb.BatchApplyRequest(transactions=some),
+            pb.BatchApplyResponse,
         )
+
+    def _concerns(self, sent: pb.Transaction) -> str:
+        return "" if sent.dry_run else sent.owner
 
     def watch(self, owners: Iterable[str], *, resume_tokens: Mapping[str, str] | None = None) -> Watch:
         """Opens a raw stream. An owner's resume token is the last `commit_id` seen for it."""
@@ -143,7 +125,8 @@ class Inventory(Client):
             owners=[pb.WatchedOwner(owner=owner, resume_token=tokens.get(owner, "")) for owner in owners]
         )
         method: Any = self._channel.unary_stream(f"/{self.service}/Watch")
-        return Watch(method(request.SerializeToString()), self.address)
+        stream = method(request.SerializeToString(), metadata=calls.metadata(self._credentials.token))
+        return Watch(stream, self.address)
 
     def get_catalog(self, version: int = 0) -> Catalog:
         """The latest catalog, or an earlier version."""

@@ -9,6 +9,7 @@ import grpc
 
 sleep = time.sleep
 insecure_channel = grpc.insecure_channel
+secure_channel = grpc.secure_channel
 
 
 class Worker:

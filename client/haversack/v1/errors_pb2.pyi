@@ -107,6 +107,12 @@ class _ReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Reason.ValueTy
     """UNAVAILABLE. A service or Redis did not answer. The outcome is unknown: send the same request again."""
     REASON_INTERNAL: _Reason.ValueType  # 81
     """INTERNAL. A fault in Haversack; the service's log has the details."""
+    REASON_OVERLOADED: _Reason.ValueType  # 82
+    """RESOURCE_EXHAUSTED. The service has too many calls or watchers. Wait, and send the same request again."""
+    REASON_UNAUTHENTICATED: _Reason.ValueType  # 90
+    """UNAUTHENTICATED. The call has no bearer token, or one that the service does not know."""
+    REASON_PERMISSION_DENIED: _Reason.ValueType  # 91
+    """PERMISSION_DENIED. The token's role does not allow this call."""
 
 class Reason(_Reason, metaclass=_ReasonEnumTypeWrapper):
     """Why a call was refused. Each comment opens with the gRPC status that the reason travels under.
@@ -200,6 +206,12 @@ REASON_UNAVAILABLE: Reason.ValueType  # 80
 """UNAVAILABLE. A service or Redis did not answer. The outcome is unknown: send the same request again."""
 REASON_INTERNAL: Reason.ValueType  # 81
 """INTERNAL. A fault in Haversack; the service's log has the details."""
+REASON_OVERLOADED: Reason.ValueType  # 82
+"""RESOURCE_EXHAUSTED. The service has too many calls or watchers. Wait, and send the same request again."""
+REASON_UNAUTHENTICATED: Reason.ValueType  # 90
+"""UNAUTHENTICATED. The call has no bearer token, or one that the service does not know."""
+REASON_PERMISSION_DENIED: Reason.ValueType  # 91
+"""PERMISSION_DENIED. The token's role does not allow this call."""
 Global___Reason: _TypeAlias = Reason  # noqa: Y015
 
 @_typing.final

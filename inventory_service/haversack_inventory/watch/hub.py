@@ -5,7 +5,9 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from haversack.errors import Unavailable
+from prometheus_client import Gauge
+
+from haversack.errors import Overloaded, Unavailable
 from haversack_inventory.keys import Keys
 from haversack_inventory.settings import InventorySettings
 from haversack_inventory.store import Reading, Store
@@ -15,6 +17,8 @@ from haversack_kit.handlers import public_error
 from haversack_kit.redis_link import RedisLink
 
 CHECKS_AT_ONCE = 128
+
+WATCHED_OWNERS = Gauge("haversack_watched_owners", "Owners that this process is subscribed to.")
 
 
 @dataclass(eq=False)
@@ -36,11 +40,18 @@ class Hub:
         self._settings = settings
         self._feeds: dict[bytes, Feed] = {}
         self._watchers: set[Watcher] = set()
+        self._watched = 0
         self._expiry_checks: set[asyncio.Task[None]] = set()
+        WATCHED_OWNERS.set_function(lambda: len(self._feeds))
 
     @contextmanager
     def watcher(self, resume_tokens: Mapping[str, str]) -> Iterator[Watcher]:
         """An owner is first read once its subscription is confirmed, so no commit falls in between."""
+        if self._watched + len(resume_tokens) > self._settings.max_watched_owners:
+            raise Overloaded(
+                f"this replica's streams may follow {self._settings.max_watched_owners:,} owners in all"
+            )
+        self._watched += len(resume_tokens)
         watcher = Watcher(resume_tokens, self._read, self._settings)
         self._watchers.add(watcher)
         for owner in resume_tokens:
@@ -55,6 +66,7 @@ class Hub:
             yield watcher
         finally:
             self._watchers.remove(watcher)
+            self._watched -= len(resume_tokens)
             for owner in resume_tokens:
                 self._leave(self._channel(owner), watcher)
 

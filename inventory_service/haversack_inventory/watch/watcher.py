@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 import msgpack
+from prometheus_client import Counter
 
 from haversack.v1.inventory_pb2 import Heartbeat, WatchEvent, WatchResponse
 from haversack_inventory import replies
@@ -15,6 +16,12 @@ from haversack_inventory.store import Reading
 MESSAGE_BYTES = 512 * 1024
 # Bounds the snapshots that one stream holds in memory.
 READS_AT_ONCE = 16
+
+RESYNCS = Counter(
+    "haversack_watch_resyncs",
+    "Times that a running stream fell behind an owner, by how it caught up.",
+    ["by"],
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,6 +115,9 @@ class Watcher:
         ]
         events = []
         for owner, reading in zip(owners, await asyncio.gather(*reads), strict=True):
+            was_following = self._commits[owner] and owner not in self._unstarted
+            if was_following and (reading.snapshot or reading.deltas):
+                RESYNCS.labels("snapshot" if reading.snapshot else "log").inc()
             if reading.snapshot:
                 events.append(_sized(WatchEvent(snapshot=reading.snapshot)))
             elif not reading.commit_id and (self._commits[owner] or owner in self._unstarted):

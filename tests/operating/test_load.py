@@ -1,0 +1,121 @@
+"""Overload, several workers, and stopping with calls in flight."""
+
+import os
+import signal
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import grpc
+import pytest
+
+from haversack import Inventory, errors, ops, transaction
+from haversack_tools.processes import StartFailed
+from tests.support.services import log_of, metric
+from tests.support.waiting import wait_until
+from tests.support.world import CATALOG
+
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="workers need Linux")
+
+
+def start(deployment, **settings):
+    service = deployment.start("inventory", metrics_port=0, **settings)
+    client = deployment.enter_context(Inventory(service.address, timeout=60))
+    client.publish_catalog(CATALOG)
+    client.create("ada", "player")
+    return service, client
+
+
+@pytest.fixture
+def frozen(own_redis):
+    """Freezes or thaws Redis, so that calls stay in flight."""
+    yield lambda is_frozen: own_redis.process.send_signal(signal.SIGSTOP if is_frozen else signal.SIGCONT)
+    own_redis.process.send_signal(signal.SIGCONT)
+
+
+def is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except OSError:
+        return False
+
+
+def test_overload_is_refused_at_once_and_the_sdk_waits_it_out(own_redis, deployment, frozen):
+    service, client = start(deployment, redis_url=own_redis.url, redis_timeout_seconds=60, max_load=20)
+    frozen(True)
+    with ThreadPoolExecutor() as pool, Inventory(service.address, retry=False) as impatient:
+        batch = pool.submit(client.batch_apply, [transaction("ada", ops.add("gold")) for _ in range(100)])
+        wait_until(lambda: metric(service, "haversack_load") >= 20)
+        with pytest.raises(errors.Overloaded) as refusal:
+            impatient.apply("ada", ops.add("gold"))
+        patient = pool.submit(client.apply, "ada", ops.add("gold"))
+        wait_until(lambda: metric(service, "haversack_refusals_total", reason="OVERLOADED") > 1)
+        frozen(False)
+    assert (refusal.value.code, len(batch.result()), patient.exception()) == (
+        grpc.StatusCode.RESOURCE_EXHAUSTED,
+        100,
+        None,
+    )
+    assert (client.get("ada").items[0].count, metric(service, "haversack_load")) == (101, 0)
+
+
+def test_too_many_watchers_are_refused_and_calls_go_on(deployment):
+    service, client = start(deployment, max_streams=2, max_watched_owners=5)
+    first = client.watch("abc")
+    first.read()
+    with pytest.raises(errors.Overloaded, match="5 owners"):
+        client.watch("def").read()
+    second = client.watch("d")
+    second.read()
+    with pytest.raises(errors.Overloaded, match="open streams"):
+        client.watch("e").read()
+    client.apply("ada", ops.add("gold"))
+    first.cancel()
+    wait_until(lambda: metric(service, "haversack_watchers") == 1)
+    assert client.watch("efgh").read()
+
+
+def test_sigterm_ends_streams_and_finishes_calls_in_flight(own_redis, deployment, frozen):
+    service, client = start(deployment, redis_url=own_redis.url, redis_timeout_seconds=60)
+    client.retry = False
+    stream = client.watch(["ada"])
+    stream.read()
+    frozen(True)
+    with ThreadPoolExecutor() as pool:
+        call = pool.submit(client.apply, "ada", ops.add("gold"))
+        wait_until(lambda: metric(service, "haversack_load") == 1)
+        service.process.send_signal(signal.SIGTERM)
+        with pytest.raises(errors.Unavailable, match="stopping"):
+            list(stream)
+        frozen(False)
+    assert call.result().revision == 2
+    wait_until(lambda: log_of(service, "stopped") and not service.process.running)
+
+
+@pytest.mark.parametrize("ending", ["stopped", "supervisor killed", "worker killed"])
+@linux_only
+def test_workers_share_one_port_and_end_together(deployment, ending):
+    service, client = start(deployment, workers=2)
+    listening = wait_until(lambda: len(entries := log_of(service, "listening")) == 2 and entries)
+    assert {entry["address"] for entry in listening} == {service.address}
+    sent = 0
+    while not all(metric(service, "haversack_calls_total", worker=n, method="Apply") for n in range(2)):
+        with Inventory(service.address) as connection:
+            sent = connection.apply("ada", ops.add("gold")).revision - 1
+    assert client.get("ada").items[0].count == sent
+
+    pids = [entry["pid"] for entry in listening]
+    {
+        "stopped": service.stop,
+        "supervisor killed": service.process.kill,
+        "worker killed": lambda: os.kill(pids[0], signal.SIGKILL),
+    }[ending]()
+    wait_until(lambda: not service.process.running and not any(map(is_running, pids)))
+    assert bool(log_of(service, "a worker failed")) == (ending == "worker killed")
+
+
+@linux_only
+def test_workers_do_not_join_a_port_that_is_in_use(deployment):
+    service, _ = start(deployment, workers=2)
+    with pytest.raises(StartFailed, match="cannot listen"):
+        deployment.start("inventory", workers=2, port=int(service.address.split(":")[1]))
