@@ -2,7 +2,7 @@
 --
 --   spot_field                              the field that marks a spot as one of its own
 --   objection(copy, container, item, spot)  why the item cannot lie there, or nil
---   find(copy, container, item)             the first free spot, or nil
+--   find(copy, container, item)             the first free spot; or nil, and why if not for lack of room
 --   occupy, release(copy, container, item)  keep the occupancy in step
 --   rank(container, item)                   a number that puts items in search order
 --   overlaps(copy, item, spot, other)       whether the item, at that spot, would cover the other
@@ -41,7 +41,8 @@ function kinds.in_order(container, items)
       ranks[item] = rank_of(container, item)
     end
     table.sort(items, function(a, b)
-      return ranks[a] < ranks[b]
+      -- Shapes with a gap at the top left can share an anchor.
+      return ranks[a] < ranks[b] or (ranks[a] == ranks[b] and a.arrival < b.arrival)
     end)
   end
   return items

@@ -20,17 +20,15 @@ end
 
 -- Lands a peeked portion in the actor, and has the half take as many as landed from the counterparty.
 function half.take(context, operation, portion, to, result)
-  local peeked = context.peek.parcels[portion.item.id]
+  local peeked = peek.parcel(context.peek, portion.item.id)
   local left = parcel.deliver(context.copy, peeked, portion.count, to, result)
   if left < portion.count then
-    local as_peeked = plain.copy(peeked)
-    as_peeked.item = plain.copy(peeked.item)
     local terms = permission.terms_of(context.half.actor, operation)
     table.insert(
       context.half.takes,
-      { number = operation.number, terms = terms, parcel = as_peeked, count = portion.count - left }
+      { number = operation.number, terms = terms, parcel = peeked, count = portion.count - left }
     )
-    peek.note_taken(context.peek, peeked, portion.count - left)
+    peek.note_taken(context.peek, portion.item.id, portion.count - left)
   end
   if left > 0 then
     items.report(result, "left_over", peeked.item, left)

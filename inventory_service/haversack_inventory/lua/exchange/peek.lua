@@ -4,6 +4,7 @@
 local lots = require("rules.lots")
 local parcel = require("exchange.parcel")
 local permission = require("exchange.permission")
+local plain = require("plain")
 local refusal = require("refusal")
 
 local peek = {}
@@ -64,8 +65,31 @@ function peek.candidates(seen, operation, position)
   return found
 end
 
+-- A peeked item as it is now: a bag comes without what the transaction has taken out of it.
+function peek.parcel(seen, id)
+  local peeked, now = seen.parcels[id], { inside = {}, containers = {}, rules = {} }
+  local function pack(original, count)
+    local item = plain.copy(original)
+    item.count = count
+    now.rules[item.definition] = peeked.rules[item.definition]
+    if item.contents then
+      now.containers[item.contents] = peeked.containers[item.contents]
+    end
+    return item
+  end
+  now.item = pack(peeked.item, peeked.item.count)
+  for _, inner in ipairs(peeked.inside) do
+    local left = seen.parcels[inner.id] and seen.parcels[inner.id].item.count or inner.count
+    if left > 0 and now.containers[inner.container] then
+      now.inside[#now.inside + 1] = pack(inner, left)
+    end
+  end
+  return now
+end
+
 -- A bag's contents go with it, so a later lot finds none of them left.
-function peek.note_taken(seen, peeked, count)
+function peek.note_taken(seen, id, count)
+  local peeked = seen.parcels[id]
   peeked.item.count = peeked.item.count - count
   for _, inner in ipairs(peeked.item.count == 0 and peeked.inside or {}) do
     if seen.parcels[inner.id] then

@@ -73,13 +73,20 @@ function equipment.objection(copy, container, item, spot)
   return unsuitable
 end
 
+-- When no slot would take the item even if it were empty, that is the objection, and not a lack of room.
 function equipment.find(copy, container, item)
+  local is_suited = false
   for _, slot in ipairs(container.spec.slots) do
-    if not equipment.objection(copy, container, item, { slot = slot.name }) then
+    local objection = equipment.objection(copy, container, item, { slot = slot.name })
+    if not objection then
       return { slot = slot.name }
     end
+    is_suited = is_suited or objection.reason == "OCCUPIED"
   end
-  return nil
+  if is_suited then
+    return nil
+  end
+  return nil, refusal.new("NOT_ACCEPTED", "no slot of '%s' takes '%s'", container.id, item.definition)
 end
 
 function equipment.occupy(copy, container, item)

@@ -15,7 +15,8 @@ local refs = require("rules.refs")
 local refusal = require("refusal")
 
 local function choose_slot(copy, container, item)
-  local free = equipment.find(copy, container, item)
+  local free, unsuited = equipment.find(copy, container, item)
+  refusal.raise_if(unsuited)
   if free then
     return free.slot
   end
@@ -24,7 +25,6 @@ local function choose_slot(copy, container, item)
       return slot.name
     end
   end
-  refusal.raise("NOT_ACCEPTED", "no slot of '%s' takes '%s'", container.id, item.definition)
 end
 
 local function lift_largest_first(copy, ids)

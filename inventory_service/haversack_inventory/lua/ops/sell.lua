@@ -12,20 +12,24 @@ local lots = require("rules.lots")
 local permission = require("exchange.permission")
 local prices = require("exchange.prices")
 
-local function select_goods(copy, lot)
+-- A search by tag or container passes over what the vendor does not buy. Asking for it by name is an error.
+local function select_goods(copy, lot, list)
   local is_filled = consume.spare_filled_bags(copy)
   return lots.select(copy, lot, function(item)
-    return is_filled(item) or permission.binding(copy, item, {})
+    local offer = list.offers[item.definition]
+    local is_unwanted = (lot.tag or lot.container) and not (offer and offer.sell_price)
+    return is_unwanted or is_filled(item) or permission.binding(copy, item, {})
   end)
 end
 
 return function(copy, op, result, context)
   prices.list(context.peek, {})
-  local goods, definitions = select_goods(copy, op.lot), {}
-  for position, portion in ipairs(goods) do
-    definitions[position] = portion.item.definition
+  local definitions = {}
+  for position, item in ipairs(lots.matches(copy, op.lot)) do
+    definitions[position] = item.definition
   end
   local list = prices.list(context.peek, definitions)
+  local goods = select_goods(copy, op.lot, list)
 
   local total, proceeds, by_currency = 0, {}, {}
   for _, portion in ipairs(goods) do

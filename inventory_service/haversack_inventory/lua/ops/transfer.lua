@@ -3,10 +3,20 @@
 -- Refuses: ITEM_NOT_FOUND, NOT_ENOUGH, and whatever keeps items from landing
 -- Effect:  each stack in turn lands at the destination. Those that are there already stay.
 
+local containers = require("rules.containers")
 local landing = require("rules.landing")
 local lots = require("rules.lots")
 local placement = require("rules.placement")
 local plain = require("plain")
+
+-- What would overflow out of overflow stays as it is, or each try would cut up and reorder the stacks.
+local function destination_from(origin, to)
+  if origin.id == containers.OVERFLOW and to.policy == "overflow" then
+    to = plain.copy(to)
+    to.policy = "partial"
+  end
+  return to
+end
 
 return function(copy, op, result)
   local is_target = {}
@@ -20,8 +30,8 @@ return function(copy, op, result)
   for _, lot in ipairs(op.lots) do
     local candidates = plain.filter(lots.candidates(copy, lot), is_elsewhere)
     for _, portion in ipairs(lots.portions(copy.owner, lot, candidates)) do
-      placement.lift(copy, portion.item)
-      landing.move(copy, portion.item, portion.count, op.to, result)
+      local origin = placement.lift(copy, portion.item)
+      landing.move(copy, portion.item, portion.count, destination_from(origin, op.to), result)
     end
   end
 end

@@ -31,7 +31,7 @@ end
 function items.create(copy, model, count)
   local item = plain.copy(model)
   item.id, item.count = call.new_item_id(), count
-  item.container, item.contents, item.active = nil, nil, nil
+  item.container, item.lifted_from, item.contents, item.active = nil, nil, nil, nil
   copy:adopt_item(item)
   if copy:rules(item.definition).container then
     bags.open(copy, item)

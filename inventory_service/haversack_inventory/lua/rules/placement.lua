@@ -106,9 +106,9 @@ function placement.spot_for(copy, item, container, spot)
       or kind.objection(copy, container, item, spot)
     return not objection and spot or nil, objection
   end
-  spot = kind.find(copy, container, item)
-  if spot then
-    return spot
+  local found, unsuited = kind.find(copy, container, item)
+  if found or unsuited then
+    return found, unsuited
   elseif container.spec.kind == "ground" then
     return nil,
       refusal.new("INVALID_POSITION", "'%s' is ground, so an item needs a point on it", container.id)
