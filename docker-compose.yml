@@ -5,6 +5,8 @@ x-haversack: &haversack
     HAVERSACK_REDIS_URL: redis://redis:6379
     HAVERSACK_INVENTORY_ADDRESS: inventory:50051
     HAVERSACK_LOOT_ADDRESS: loot:50052
+    # No tokens: only this project's containers, and the host itself, can reach the services.
+    HAVERSACK_ALLOW_UNAUTHENTICATED_NETWORK_ACCESS: "true"
   read_only: true
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]

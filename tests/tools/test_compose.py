@@ -39,3 +39,11 @@ def test_its_variables_and_its_pack_exist():
     assert SERVICES["loot"]["environment"].keys() - settings == {"HAVERSACK_LOOT_ADDRESS"}  # For `publish`.
     (mount,) = SERVICES["publish"]["volumes"]
     assert (ROOT / mount.partition(":")[0]).samefile(SAMPLE)
+
+
+def test_both_services_accept_their_settings(monkeypatch):
+    in_the_image = dict(re.findall(rf"({PREFIX}\w+)=(\S+)", (ROOT / "Dockerfile").read_text()))
+    for name, settings in (("inventory", InventorySettings), ("loot", LootSettings)):
+        for variable, value in (in_the_image | SERVICES[name]["environment"]).items():
+            monkeypatch.setenv(variable, value)
+        assert settings().host == "0.0.0.0"
