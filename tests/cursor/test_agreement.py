@@ -15,6 +15,7 @@ from tests.cursor.cramped import ITEMS, LOOT
 
 WORLDS = int(os.environ.get("CURSOR_WORLDS", 25))
 GESTURES_IN_WORLD = 120
+HAND_GEAR = ["greatsword", "greatsword", "shield", "dagger", "bolt", "gauntlets", "belt"]
 
 FORESEEN_REASONS = {
     "ACCESS_DENIED",
@@ -48,11 +49,14 @@ class World:
         # Few definitions in each world, so that alike stacks meet.
         self.definitions = [*random.sample(LOOT, 5), "gold", *random.sample(["pouch", "satchel", "sack"], 2)]
         self.definitions += 2 * random.sample(["ore", "ingot", "bolt", "token", "ice"], 2)
-        self.definitions += random.sample(["greatsword", "shield", "dagger", "bolt", "gauntlets", "belt"], 3)
+        self.definitions += random.sample(HAND_GEAR, 2)
         templates = random.choice(["pedlar", "porter"]), "camp", "trader"
         self.player, self.camp, self.trader = map(self._create, templates)
         member = ops.access(add=self.player)
         self.apply(self.camp, ops.set_access("rack", **{random.choice(["deposit", "withdraw"]): member}))
+        # Chance alone seldom brings a two-hander and an off hand together.
+        for definition in random.sample(HAND_GEAR, 3):
+            self.apply(self.player, ops.add(definition, to=["gear", "bag"], on_no_room="overflow"))
         for owner, stacks in ((self.player, 22), (self.camp, 12), (self.trader, 8)):
             for _ in range(stacks):
                 self._add_something(owner)
@@ -85,6 +89,8 @@ class World:
         namesakes = [each for each in self.views[target].items() if each.definition == item.definition]
         aims_at_namesake = namesakes and self.random.random() < 0.3
         to = self.random.choice(namesakes).position if aims_at_namesake else self.some_position(target)
+        if target == player and item.definition in HAND_GEAR and self.random.random() < 0.5:
+            to = ops.slot("gear", self.random.choice(["main_hand", "off_hand", "ring_left", "ring_right"]))
         gesture = Gesture(kind, item.id, to, source, target, reach)
         other = self.views[target if source == player else source]
         return gesture, resolve(gesture, self.views[player], other, catalog=self.catalog)

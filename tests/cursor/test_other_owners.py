@@ -88,6 +88,15 @@ def test_a_drag_from_a_chest_takes_what_fits(ada, new, cursor_of):
     assert cursor.drag(arrows, "bag", from_owner=chest.id).reason == "NO_ROOM"
 
 
+def test_an_item_that_binds_on_pickup_joins_a_bound_stack(ada, new, cursor_of):
+    chest = new("chest")
+    unbound = chest.give("relic")
+    cursor = cursor_of(ada.fill("r", r="relic"), chest)
+    assert ada["r"].bound and not unbound.bound
+    assert cursor.drag(unbound, cell("bag", 0, 0), from_owner=chest.id)
+    assert ada.stacks() == [("relic", 2)]
+
+
 def test_what_a_chest_has_no_room_for_stays_held(ada, new, cursor_of):
     chest, arrows = new("chest").fill("a", a=("arrow", 90)), ada.give("arrow", 30)
     cursor = cursor_of(ada, chest)
