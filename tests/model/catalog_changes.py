@@ -1,0 +1,63 @@
+"""Random changes to the catalog, of the kinds that force owners to be refitted."""
+
+import copy
+
+from tests.model.catalog import CATALOG
+
+CONTAINERS = (
+    {"size": [1, 1]},
+    {"size": [2, 2]},
+    {"size": [2, 4], "auto_rotate": True},
+    {"size": [3, 3], "max_weight": 1, "rejects": ["Material"]},
+    {"kind": "list"},
+    {"kind": "list", "capacity": 1},
+    {"kind": "list", "accepts": ["Hand", "Bag"]},
+)
+TEMPLATE_CONTAINERS = (
+    *CONTAINERS,
+    {"kind": "hotbar", "capacity": 2},
+    {"kind": "equipment", "slots": {"off_hand": [], "belt": ["Bag"]}},
+    {"kind": "ground"},
+)
+
+
+def _change_an_item(random, pack):
+    item = random.choice(list(pack["items"].values()))
+    match random.choice(("size", "size", "shape", "stack", "bag", "bag", "tags", "wearing")):
+        case "size":
+            item.pop("shape", None)
+            item["size"] = [random.randint(1, 3), random.randint(1, 3)]
+        case "shape":
+            item.pop("size", None)
+            item["shape"] = random.choice((["###", ".#."], ["#.", ".#"]))
+        case "stack":
+            item.pop("container", None)
+            item["max_stack"] = random.choice((1, 2, 7))
+        case "bag":
+            item.update(max_stack=1, container=random.choice(CONTAINERS))
+        case "tags":
+            item.update(tags=random.choice(([], ["Hand.Main"], ["Material"])), weight=random.choice((0, 3)))
+        case "wearing":
+            item.update(equippable=random.random() < 0.5, blocks=random.choice(([], ["off_hand"])))
+
+
+def _change_a_container(random, pack):
+    template = random.choice([pack["templates"]["player"], *pack["templates"].values()])
+    name = random.choice([*template["containers"], "satchel"])
+    template["items"] = []
+    if random.random() < 0.3:
+        template["containers"].pop(name, None)
+    else:
+        template["containers"][name] = random.choice(TEMPLATE_CONTAINERS)
+
+
+def changed_catalog(random):
+    """Always made from the first catalog, so each one also undoes the changes before it."""
+    pack = copy.deepcopy(CATALOG)
+    for _ in range(random.randint(1, 6)):
+        random.choice((_change_an_item, _change_an_item, _change_a_container))(random, pack)
+    # Keeps the slot that two-handers block in the pack, whatever has become of the players' gear.
+    pack["templates"]["mannequin"] = {
+        "containers": {"gear": {"kind": "equipment", "slots": {"off_hand": []}}}
+    }
+    return pack

@@ -1,0 +1,244 @@
+"""One cast of owners on the real service, checked against the model at every step."""
+
+import itertools
+from collections import Counter
+
+from google.protobuf import text_format
+
+from haversack import Mirror, errors, ops
+from haversack.v1 import state_pb2
+from haversack.v1.inventory_pb2 import Transaction
+from haversack.values import drop_terms, point
+from tests.model import comparing, invariants
+from tests.model.catalog import CAST
+from tests.model.reference import transaction as model
+from tests.model.reference.content import Content
+from tests.model.reference.messages import optional, owner_of
+from tests.model.reference.refusal import Refusal
+
+_numbers = itertools.count(1)
+
+
+def _altered(transaction, **fields):
+    copy = Transaction()
+    copy.CopyFrom(transaction)
+    copy.MergeFrom(Transaction(**fields))
+    return copy
+
+
+def _gist(refusal):
+    return refusal.reason, refusal.operation, refusal.revision
+
+
+def _deltas(outcome):
+    return optional(outcome, "delta"), optional(outcome, "counterparty_delta")
+
+
+def _check_same_answer(rehearsal, answer, known_ids):
+    complaint = "the dry run answered differently"
+    assert type(rehearsal) is type(answer), complaint
+    if isinstance(answer, errors.Refused):
+        assert _gist(rehearsal) == _gist(answer), complaint
+    else:
+        real, rehearsed = (comparing.without_new_ids(each, known_ids) for each in (answer, rehearsal))
+        comparing.check_same_message(real, rehearsed, complaint)
+
+
+class Game:
+    """`owners` is the state that the model and the service last agreed on, under the service's ids."""
+
+    def __init__(self, inventory, pack, tally):
+        self.inventory, self.tally = inventory, tally
+        inventory.publish_catalog(pack)
+        self.content = Content(pack)
+        self.owners, self.snapshots, self.history = {}, {}, []
+        self.ids_ever_seen = set()
+        number = next(_numbers)
+        for name, template in CAST.items():
+            snapshot = inventory.create(f"{name}-{number}", template)
+            modelled = model.create(self.content, snapshot.owner, template)
+            comparing.check_same_state(modelled, self._adopt(snapshot, modelled), ())
+        self.mirror = Mirror(inventory, self.owners).start()
+
+    def set_the_scene(self):
+        """Chance alone would seldom reserve a full bag on the ground, or nest bags to the limit."""
+        ada, bo, zone, *_ = self.owners
+
+        def add(owner, definition, count=1, **where):
+            transaction = Transaction(owner=owner, operations=[ops.add(definition, count, **where)])
+            self.play(transaction, rehearse=False)
+            return self.history[-1][1].delta.added[0].contents
+
+        for_bo = drop_terms(reserved_for=bo)
+        dropped_bag = add(zone, "pouch", to=point("ground", 3, 4), drop=for_bo)
+        add(zone, "gem", 2, to=dropped_bag)
+        add(zone, "ore", 8, to=point("ground", 3, 4, 2))
+        add(zone, "ring", to=point("ground", 0, 0), drop=for_bo)
+        innermost = "locker"
+        for bag in ("sack", "pouch", "pouch"):
+            innermost = add(ada, bag, to=innermost)
+        add(ada, "ore", 2, to=innermost)
+
+    def close(self):
+        self.mirror.close()
+        for owner_id in self.owners:
+            self.inventory.delete(owner_id)
+
+    def _adopt(self, snapshot, earlier):
+        owner = owner_of(snapshot, self.content)
+        invariants.check_is_sound(snapshot, owner)
+        # A snapshot does not show these.
+        owner.once_keys, owner.added_containers = earlier.once_keys, earlier.added_containers
+        self.owners[owner.id], self.snapshots[owner.id] = owner, snapshot
+        self.ids_ever_seen.update(item.id for item in snapshot.items)
+        return owner
+
+    def _send(self, transaction):
+        try:
+            return self.inventory.submit(transaction)
+        except errors.Refused as refusal:
+            return refusal
+
+    def _parties(self, transaction):
+        return [name for name in (transaction.owner, transaction.counterparty) if name]
+
+    def play(self, transaction, *, rehearse):
+        transaction.request_id = f"request-{next(_numbers)}"
+        before = [self.owners[name] for name in self._parties(transaction)]
+        try:
+            self._play(transaction, before, rehearse)
+        except Exception as failure:
+            for owner in before:
+                lines = comparing.as_text(comparing.outline(owner, self.ids_ever_seen))
+                failure.add_note("\n".join([f"Before, {owner.id} was:", *lines]))
+            failure.add_note(text_format.MessageToString(transaction, as_one_line=True))
+            raise
+
+    def _play(self, transaction, before, rehearse):
+        known_ids = {item.id for owner in before for item in owner.items()}
+        rehearsal = self._rehearse(transaction) if rehearse else None
+        answer = self._send(transaction)
+        if isinstance(answer, errors.Refused):
+            assert answer.revision == before[0].revision
+            self._check_unchanged(transaction)
+        else:
+            self._check_commit(transaction, answer, before, known_ids)
+        if rehearse:
+            _check_same_answer(rehearsal, answer, known_ids)
+        # A content change can make a bag of a whole stack, and the manual does not say how that divides.
+        if not any(item.inside and item.count > 1 for owner in before for item in owner.items()):
+            self._check_against_the_model(transaction, answer, before, known_ids)
+            self.tally.features["compared with the model"] += 1
+        self.history.append((transaction, answer))
+        self.tally.count(transaction, answer)
+
+    def _rehearse(self, transaction):
+        answer = self._send(_altered(transaction, dry_run=True))
+        self._check_unchanged(transaction)
+        self.tally.features["dry run"] += 1
+        return answer
+
+    def _check_unchanged(self, transaction):
+        for name in self._parties(transaction):
+            comparing.check_same_message(
+                self.snapshots[name], self.inventory.get(name), f"{name} has changed"
+            )
+
+    def _check_against_the_model(self, transaction, answer, before, known_ids):
+        is_refused = isinstance(answer, errors.Refused)
+        claims = [] if is_refused else [result.claim for result in answer.results if result.claim]
+        try:
+            run = model.apply(self.content, transaction, *before, claims=claims)
+        except Refusal as refusal:
+            verdict = f"the model refuses operation {refusal.operation} for {sorted(refusal.reasons)}"
+            assert is_refused, f"{verdict}; the service accepts"
+            agrees = answer.operation == refusal.operation and answer.reason in refusal.reasons
+            assert agrees, f"{verdict}; {_gist(answer)}: {answer}"
+            return
+        assert not is_refused, f"the model accepts; {_gist(answer)}: {answer}"
+        # Spelling out a default access rule changes the snapshot, and nothing in the model.
+        sets_access = any(each.configure.HasField("access") for each in transaction.operations)
+        cause = state_pb2.CAUSE_SERVER_ACT if run.is_server_act else state_pb2.CAUSE_TRANSACTION
+        for old, modelled, delta in zip(before, (run.owner, run.other), _deltas(answer), strict=False):
+            comparing.check_same_state(modelled, self.owners[old.id], known_ids)
+            was, now = (comparing.outline(each, known_ids, with_arrivals=True) for each in (old, modelled))
+            assert not delta or was != now or sets_access, "there is a delta although nothing changed"
+            assert not delta or delta.cause == cause
+        for index, results in enumerate(zip(run.results, answer.results, strict=True)):
+            modelled, served = (comparing.summary(each, known_ids) for each in results)
+            assert modelled == served, f"result {index} differs:\nmodel   {modelled}\nservice {served}"
+
+    def _check_commit(self, transaction, outcome, before, known_ids):
+        assert not outcome.replayed
+        ended_ids = self.ids_ever_seen - known_ids
+        for old, delta in zip(before, _deltas(outcome), strict=False):
+            old_snapshot, snapshot = self.snapshots[old.id], self.inventory.get(old.id)
+            new = self._adopt(snapshot, old)
+            new.added_containers |= new.containers.keys() - old.containers.keys()
+            assert ended_ids.isdisjoint(item.id for item in snapshot.items), "an id was used again"
+            if delta:
+                assert delta.request_id == transaction.request_id
+                invariants.check_delta_leads_from(old_snapshot, delta, snapshot)
+                invariants.check_item_revisions(old, new)
+                self._check_mirror(snapshot)
+            else:
+                comparing.check_same_message(old_snapshot, snapshot, f"{old.id} changed without a delta")
+        actor = self.owners[transaction.owner]
+        actor.once_keys |= {transaction.once_key} - {""}
+        assert outcome.revision == actor.revision
+        self._check_conservation(transaction, outcome, before)
+
+    def _check_conservation(self, transaction, outcome, before):
+        """Goes by the service's own results, and not by the model."""
+        expected = invariants.totals(before)
+        for operation, result in zip(transaction.operations, outcome.results, strict=True):
+            expected.update(self._created(transaction, operation.WhichOneof("kind"), result))
+            expected.subtract(comparing.amounts(result.destroyed))
+        assert invariants.totals(self.owners[owner.id] for owner in before) == expected, "not conserved"
+
+    def _created(self, transaction, kind, result):
+        landed = comparing.amounts(result.landed)
+        if kind == "buy":
+            offers = self.content.vendors[self.owners[transaction.counterparty].vendor]["offers"]
+            return Counter({name: count for name, count in landed.items() if offers[name].get("endless")})
+        return landed if kind in ("add", "craft", "sell") else Counter()
+
+    def _check_mirror(self, snapshot):
+        self.mirror.wait_for_revision(snapshot.owner, snapshot.revision)
+        comparing.check_same_message(
+            snapshot, self.mirror[snapshot.owner].to_snapshot(), "the mirror differs"
+        )
+
+    def repeat(self, transaction, first_answer):
+        """However the owners have changed since, the first answer comes back and nothing happens."""
+        answer = self._send(transaction)
+        if isinstance(first_answer, errors.Refused):
+            assert isinstance(answer, errors.Refused) and _gist(answer) == _gist(first_answer)
+        else:
+            assert not isinstance(answer, errors.Refused) and answer.replayed
+            answer.replayed = False
+            assert answer == first_answer
+        reused = self._send(_altered(transaction, note="something else"))
+        assert isinstance(reused, errors.RequestIdReused)
+        self._check_unchanged(transaction)
+        self.tally.features["repeat"] += 1
+
+    def publish(self, pack):
+        """The model does not say where a refit puts things: only that all is kept, and lies properly."""
+        self.inventory.publish_catalog(pack)
+        self.content = Content(pack)
+
+        def belongings(owner):
+            return {item.id: (item.definition.id, item.level, item.attributes) for item in owner.items()}
+
+        for old in list(self.owners.values()):
+            snapshot = self.inventory.get(old.id)
+            new = self._adopt(snapshot, old)
+            assert invariants.totals([new]) == invariants.totals([old]), f"a refit changed what {old.id} owns"
+            assert belongings(new).items() <= belongings(old).items()
+            self._check_mirror(snapshot)
+            places = {item.id: (item.home.id, item.spot) for item in old.items()}
+            self.tally.features["item moved by a refit"] += sum(
+                places[item.id] != (item.home.id, item.spot) for item in new.items()
+            )
+        self.tally.features["catalog"] += 1

@@ -1,0 +1,109 @@
+"""What holds of any snapshot, and of any delta, whatever was asked for."""
+
+from collections import Counter
+
+from haversack.v1 import state_pb2 as pb
+from tests.model.comparing import check_same_message
+from tests.model.reference import placing
+
+
+def totals(owners):
+    counts = Counter()
+    for owner in owners:
+        for item in owner.items():
+            counts[item.definition.id] += item.count
+    return counts
+
+
+def check_no_id_is_in_two_places(snapshots):
+    ids = Counter(item.id for snapshot in snapshots for item in snapshot.items)
+    assert not [item_id for item_id, places in ids.items() if places > 1], "an id is in two places"
+
+
+def check_is_sound(snapshot, owner):
+    """`owner` is the snapshot, read as a tree."""
+    containers = {each.id: each for each in owner.all_containers()}
+    items = {item.id: item for each in containers.values() for item in each.held}
+    assert sorted(containers) == [each.id for each in snapshot.containers], "a container is orphaned"
+    assert len(items) == len(snapshot.items), "an item lies where nobody can reach it"
+    assert len({item.arrival for item in snapshot.items}) == len(items), "two items share an arrival"
+    assert set(snapshot.definitions) == {item.definition.id for item in items.values()}
+    for sent in snapshot.containers:
+        container = containers[sent.id]
+        taken_by = _check_nothing_overlaps(container)
+        assert sent.bag == (container.bag.id if container.bag else "")
+        if container.kind == "equipment":
+            assert dict(sent.blocked) == {
+                slot: item.id for slot, item in taken_by.items() if slot != item.spot
+            }
+        if container.active is not None:
+            in_hand = container.in_slot(container.active)
+            assert in_hand and in_hand.definition.equippable, "the active slot has nothing to hold"
+    for sent in snapshot.items:
+        item = items[sent.id]
+        assert item.count >= 1
+        assert sent.state == _state_of(item), f"{item.id} has the wrong state"
+        assert bool(item.inside) == bool(item.definition.container), f"{item.id} is a bag in name only"
+
+
+def _check_nothing_overlaps(container):
+    taken_by = {}
+    for item in container.held:
+        assert placing.spot_exists(item, container, item.spot), f"{item.id} sticks out of {container.id}"
+        for place in placing.covered(item, container, item.spot):
+            assert taken_by.setdefault(place, item) is item, f"two items cover {place} of {container.id}"
+    if container.spec.capacity:
+        assert len(container.held) <= container.spec.capacity, f"{container.id} is over its capacity"
+    return taken_by
+
+
+def _state_of(item):
+    if item.home.kind == "ground":
+        return pb.ITEM_STATE_DROPPED
+    if item.home.kind == "equipment" or (item.home.kind == "hotbar" and item.home.active == item.spot):
+        return pb.ITEM_STATE_EQUIPPED
+    return pb.ITEM_STATE_STOWED
+
+
+def check_delta_leads_from(old, delta, new):
+    assert (delta.owner, delta.parent_commit_id, delta.revision) == (
+        old.owner,
+        old.commit_id,
+        old.revision + 1,
+    )
+    items = {item.id: item for item in old.items}
+    containers = {each.id: each for each in old.containers}
+    assert not any(item.id in items for item in delta.added), "an added item was there already"
+    assert all(item.id in items for item in delta.changed), "a changed item was not there"
+    for item_id in delta.removed:
+        del items[item_id]
+    for name in delta.removed_containers:
+        del containers[name]
+    items |= {item.id: item for item in (*delta.added, *delta.changed)}
+    containers |= {each.id: each for each in delta.containers}
+    rules = {**old.definitions, **delta.definitions}
+    reached = pb.Snapshot(
+        owner=old.owner,
+        revision=delta.revision,
+        commit_id=delta.commit_id,
+        info=delta.info if delta.HasField("info") else old.info,
+        containers=[containers[name] for name in sorted(containers)],
+        items=sorted(items.values(), key=lambda item: item.arrival),
+        definitions={item.definition: rules[item.definition] for item in items.values()},
+    )
+    check_same_message(new, reached, "the delta does not lead to the new snapshot")
+
+
+def check_item_revisions(old, new):
+    """An item's revision is the owner's when it, or anything inside it, changed, and else it stays."""
+
+    def details(item):
+        inside = item.inside and [(each.id, details(each)) for each in item.inside.items()]
+        traits = item.count, item.level, item.attributes, item.bound, item.unseen, item.reserved_for
+        return traits, item.home.id, item.spot, item.arrival, _state_of(item), inside
+
+    before = {item.id: item for item in old.items()}
+    for item in new.items():
+        was = before.get(item.id)
+        expected = was.revision if was and details(was) == details(item) else new.revision
+        assert item.revision == expected, f"{item.id} is at revision {item.revision}, not {expected}"

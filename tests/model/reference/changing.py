@@ -1,0 +1,182 @@
+"""Operations that create, destroy, alter or check things in one owner."""
+
+import math
+
+from haversack import limits
+from haversack.v1 import operations_pb2 as pb
+from tests.model.reference import placing
+from tests.model.reference.content import thousandths
+from tests.model.reference.landing import Landing, Portion
+from tests.model.reference.messages import MODES, attributes_of, optional, spec_of, typed_value
+from tests.model.reference.refusal import Refusal, in_any_order, refuse_for, require
+from tests.model.reference.selecting import matches, select
+from tests.model.reference.state import Access, Container
+
+
+def add(run, op):
+    for entry in op.items:
+        require(entry.definition in run.content.definitions, "CONTENT_NOT_FOUND")
+        left = Landing(run.owner, op.to, run.result.landed, at=optional(entry, "at")).create(
+            run.content.definitions[entry.definition],
+            entry.count or 1,
+            level=entry.level or 1,
+            attributes=attributes_of(entry.attributes),
+            bound=entry.bound,
+        )
+        if left:
+            run.result.left_over.append(Portion("", entry.definition, left, ""))
+
+
+def destroy(run, lot, *, with_contents=False):
+    def is_filled(item):
+        return {"NOT_EMPTY"} if item.contents() and not with_contents else set()
+
+    for item, count in select(run.owner, lot, run.results, barred=is_filled):
+        run.result.destroyed += [Portion.of(item, count), *map(Portion.of, item.contents())]
+        item.take(count)
+
+
+def remove(run, op):
+    destroy(run, op.lot, with_contents=op.with_contents)
+
+
+def traits_in_pack(entry):
+    attributes = {name: (type(value), value) for name, value in entry.get("attributes", {}).items()}
+    return {"level": entry.get("level", 1), "attributes": attributes, "bound": entry.get("bound", False)}
+
+
+def craft(run, op):
+    require(op.recipe in run.content.recipes, "CONTENT_NOT_FOUND")
+    recipe, times = run.content.recipes[op.recipe], op.times or 1
+
+    def lot_of(part, times, containers):
+        count = part.get("count", 1) * times
+        return pb.Lot(definition=part.get("item"), tag=part.get("tag"), count=count, containers=containers)
+
+    for part in sorted(recipe["inputs"], key=lambda part: "tag" in part):
+        destroy(run, lot_of(part, times, op.containers))
+    for part in recipe.get("tools", ()):
+        select(run.owner, lot_of(part, 1, [each.id for each in run.owner.all_containers()]))
+    landing = run.landing(op.to)
+    for part in recipe["outputs"]:
+        landing.create(
+            run.content.definitions[part["item"]], part.get("count", 1) * times, **traits_in_pack(part)
+        )
+
+
+def update(run, op):
+    item = run.item(op.item)
+    attributes = {name: value for name, value in item.attributes.items() if name not in op.unset}
+    attributes |= attributes_of(op.set)
+    in_any_order(
+        lambda: [_increment(attributes, step) for step in op.increments],
+        lambda: require(not op.HasField("drop") or item.home.kind == "ground", "WRONG_CONTAINER_KIND"),
+    )
+    item.attributes = attributes
+    item.level = op.level or item.level
+    if op.HasField("bound"):
+        item.bound = op.bound
+    if op.HasField("drop"):
+        item.reserved_for = frozenset(op.drop.reserved_for)
+    run.result.landed.append(Portion.of(item))
+
+
+def _increment(attributes, step):
+    kind, amount = typed_value(step.by)
+    held_kind, value = attributes.get(step.attribute, (kind, 0))
+    is_exact = held_kind is not int or abs(value) <= 2**53
+    require(is_exact, "ATTRIBUTE_OUT_OF_RANGE", "LIMIT_EXCEEDED")
+    require(held_kind is kind, "ATTRIBUTE_OUT_OF_RANGE")
+    total = value + amount
+    lowest = step.at_least if step.HasField("at_least") else -math.inf
+    highest = step.at_most if step.HasField("at_most") else math.inf
+    require(lowest <= total <= highest, "ATTRIBUTE_OUT_OF_RANGE")
+    attributes[step.attribute] = kind, total
+
+
+def mark_seen(run, op):
+    matched = [item for lot in op.lots for item in matches(run.owner, lot, run.results)]
+    for item in matched if op.lots else run.owner.items():
+        item.unseen = False
+
+
+def expect(run, op):
+    condition = op.WhichOneof("condition")
+    if condition == "headroom":
+        require(run.stacks_at_start + op.headroom.stacks <= limits.ITEMS_IN_OWNER, "LIMIT_EXCEEDED")
+        return
+    lot = getattr(op, condition)
+    try:
+        holds = sum(item.count for item in matches(run.owner, lot, run.results)) >= (lot.count or 1)
+    except Refusal as refusal:
+        if "ITEM_NOT_FOUND" not in refusal.reasons:
+            raise
+        holds = False
+    require(holds == (condition == "holds"), "EXPECTATION_FAILED")
+
+
+def claim(run, op):
+    run.owner.claim = run.result.claim = run.next_claim(run.owner.claim)
+
+
+def configure(run, op):
+    changes = {
+        "add_container": _add_container,
+        "remove_container": _remove_container,
+        "resize": _resize,
+        "access": _set_access,
+    }
+    change = op.WhichOneof("change")
+    changes[change](run, getattr(op, change))
+
+
+def _add_container(run, new):
+    owner = run.owner
+    require(new.id not in owner.containers, "CONTAINER_EXISTS")
+    owner.containers[new.id] = Container(new.id, spec_of(new.spec), configured=True)
+    owner.containers["overflow"] = owner.containers.pop("overflow")
+    owner.added_containers |= {new.id}
+
+
+def _remove_container(run, name):
+    owner = run.owner
+    reasons = {"NOT_EMPTY"} if owner.container(name).held else set()
+    refuse_for(reasons | (set() if name in owner.added_containers else {"WRONG_CONTAINER_KIND"}))
+    del owner.containers[name]
+
+
+def _configurable(run, name):
+    container = run.owner.container(name)
+    require(name != "overflow", "WRONG_CONTAINER_KIND")
+    container.configured = True
+    return container
+
+
+def _resize(run, change):
+    container = _configurable(run, change.container)
+    sizes = {name: getattr(change, name) for name in ("width", "height", "capacity") if change.HasField(name)}
+    sizes_of_kind = {"grid": {"width", "height"}, "list": {"capacity"}, "hotbar": {"capacity"}}
+    require(sizes.keys() <= sizes_of_kind.get(container.kind, set()), "WRONG_CONTAINER_KIND")
+    if change.HasField("max_weight"):
+        sizes["max_weight"] = thousandths(change.max_weight)
+    items, homeless = container.items(), []
+    container.spec, container.held = container.spec._replace(**sizes), []
+    for item in items:
+        (homeless if placing.spot_objections(item, container, item.spot) else container.held).append(item)
+    for item in homeless:
+        spot, reasons = placing.first_free(item, container)
+        if reasons:
+            require(change.on_no_room == pb.NO_ROOM_POLICY_OVERFLOW, "NO_ROOM")
+        placing.put(item, run.owner.containers["overflow"] if reasons else container, spot)
+        run.result.landed.append(Portion.of(item))
+
+
+def _set_access(run, change):
+    container = _configurable(run, change.container)
+    require(not container.bag, "WRONG_CONTAINER_KIND")
+    for direction in ("deposit", "withdraw"):
+        if edit := optional(change, direction):
+            rule = getattr(container.spec, direction)
+            members = rule.members.union(edit.add_members).difference(edit.remove_members)
+            rule = Access(MODES[edit.mode] if edit.mode else rule.mode, members)
+            container.spec = container.spec._replace(**{direction: rule})

@@ -1,0 +1,158 @@
+"""Whether a lifted item may lie somewhere, and putting it there."""
+
+import math
+
+from tests.model.reference.content import turned
+from tests.model.reference.refusal import refuse_for
+from tests.model.reference.state import Cell, Point, serial
+
+BAG_DEPTH = 4
+
+
+def covered(item, container, spot):
+    """The cells or the slots that the item would take up."""
+    match container.kind:
+        case "grid":
+            return {(spot.x + x, spot.y + y) for x, y in turned(item.definition.cells, spot.rotation)}
+        case "equipment":
+            return {spot} | (item.definition.blocks & container.spec.slots.keys())
+        case "hotbar":
+            return {spot}
+    return set()
+
+
+def in_the_way(item, container, spot):
+    wanted = covered(item, container, spot)
+    others = [other for other in container.items() if other is not item]
+    return [other for other in others if wanted & covered(other, container, other.spot)]
+
+
+def spot_exists(item, container, spot):
+    spec = container.spec
+    match container.kind:
+        case "grid":
+            return isinstance(spot, Cell) and all(
+                0 <= x < spec.width and 0 <= y < spec.height for x, y in covered(item, container, spot)
+            )
+        case "equipment":
+            return spot in spec.slots
+        case "hotbar":
+            return isinstance(spot, int) and 0 <= spot < spec.capacity
+        case "ground":
+            return isinstance(spot, Point)
+    return spot is None
+
+
+def slot_takes(item, container, slot):
+    definition = item.definition
+    return (
+        definition.equippable
+        and slot not in definition.blocks
+        and definition.passes(container.spec.slots[slot])
+    )
+
+
+def spot_objections(item, container, spot):
+    if not spot_exists(item, container, spot):
+        return {"INVALID_POSITION"}
+    reasons = set()
+    if container.kind == "equipment" and not slot_takes(item, container, spot):
+        reasons.add("NOT_ACCEPTED")
+    if in_the_way(item, container, spot):
+        reasons.add("OCCUPIED")
+    if container.kind == "list" and 0 < container.spec.capacity <= len(container.held):
+        reasons.add("NO_ROOM")
+    return reasons
+
+
+def first_free(item, container, rotations=None):
+    """The spot, and the reasons why there is none."""
+    spec = container.spec
+    match container.kind:
+        case "grid":
+            rotations = rotations or (item.rotation, 0, *((1, 2, 3) if spec.auto_rotate else ()))
+            free = {(x, y) for x in range(spec.width) for y in range(spec.height)}
+            free = free.difference(*(covered(other, container, other.spot) for other in container.held))
+            cells = (
+                Cell(x, y, turn) for turn in rotations for y in range(spec.height) for x in range(spec.width)
+            )
+            spots = (cell for cell in cells if covered(item, container, cell) <= free)
+        case "equipment":
+            spots = [slot for slot in spec.slots if slot_takes(item, container, slot)]
+            if not spots:
+                return None, {"NOT_ACCEPTED"}
+        case "hotbar":
+            spots = range(spec.capacity)
+        case _:
+            return None, spot_objections(item, container, None)
+    for spot in spots:
+        if not spot_objections(item, container, spot):
+            return spot, set()
+    return None, {"NO_ROOM"}
+
+
+def find_spot(item, container, spot):
+    return first_free(item, container) if spot is None else (spot, spot_objections(item, container, spot))
+
+
+def _bags_deep(item):
+    if not item.definition.container:
+        return 0
+    return 1 + max(map(_bags_deep, item.inside.held if item.inside else ()), default=0)
+
+
+def entry_objections(item, container):
+    """Why the container would not have this item, however much room it had."""
+    reasons, spec, definition = set(), container.spec, item.definition
+    if not definition.passes(spec.accepts) or definition.has_any(spec.rejects):
+        reasons.add("NOT_ACCEPTED")
+    if container.id == "overflow":
+        reasons.add("NOT_ACCEPTED")
+    bags_around = [each.bag for each in container.outwards() if each.bag]
+    if item in bags_around:
+        reasons.add("BAG_CYCLE")
+    if definition.container and len(bags_around) + _bags_deep(item) > BAG_DEPTH:
+        reasons.add("LIMIT_EXCEEDED")
+    return reasons
+
+
+def bearable(item, container):
+    """How many of the item the weight limits leave room for."""
+    limited = [each for each in container.outwards() if each.spec.max_weight]
+    if not limited or not item.unit_weight:
+        return math.inf
+    spare = min(max(each.spec.max_weight, each.load_found) - each.load() for each in limited)
+    return max(spare // item.unit_weight, 0)
+
+
+def objections(item, container, spot):
+    """The spot that the whole stack would take, and every reason why it cannot."""
+    spot, reasons = find_spot(item, container, spot)
+    reasons |= entry_objections(item, container)
+    if bearable(item, container) < item.count:
+        reasons.add("TOO_HEAVY")
+    return spot, reasons
+
+
+def put(item, container, spot, reserved_for=frozenset()):
+    if item.home is not container:
+        item.arrival = next(serial)
+        item.reserved_for = reserved_for if container.kind == "ground" else frozenset()
+    item.home, item.spot, item.lifted = container, spot, False
+    container.held.append(item)
+    if container.kind == "equipment" and item.definition.binds == "equip":
+        item.bound = True
+    if container.kind == "ground":
+        item.unseen = False
+
+
+def put_or_refuse(item, container, spot):
+    spot, reasons = objections(item, container, spot)
+    refuse_for(reasons)
+    put(item, container, spot)
+
+
+def pour(source, target, count):
+    source.count -= count
+    target.count += count
+    target.unseen |= source.unseen and target.home.kind != "ground"

@@ -1,0 +1,254 @@
+"""Owners, containers and items, as a tree."""
+
+import itertools
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from tests.model.reference.content import Definition, thousandths
+from tests.model.reference.refusal import Refusal, require
+
+NEW = "new-"
+"""Starts the id of an item that the service has yet to name."""
+
+# Above any arrival that the service has handed out, so that newcomers come last.
+serial = itertools.count(10**9)
+
+
+class Cell(NamedTuple):
+    x: int
+    y: int
+    rotation: int
+
+
+class Point(NamedTuple):
+    x: float
+    y: float
+    z: float
+    yaw: float
+
+
+class Access(NamedTuple):
+    mode: str
+    members: frozenset = frozenset()
+
+    def admits(self, owner_id):
+        return self.mode == "open" or (self.mode == "members" and owner_id in self.members)
+
+
+class Spec(NamedTuple):
+    kind: str
+    width: int
+    height: int
+    capacity: int
+    slots: dict
+    accepts: tuple
+    rejects: tuple
+    max_weight: int
+    auto_place: bool
+    auto_rotate: bool
+    deposit: Access
+    withdraw: Access
+
+    @classmethod
+    def from_pack(cls, entry):
+        kind = entry.get("kind", "grid")
+        access = "open" if kind == "ground" else "private"
+        width, height = entry.get("size", (14, 8) if kind == "grid" else (0, 0))
+        return cls(
+            kind=kind,
+            width=width,
+            height=height,
+            capacity=entry.get("capacity", 5 if kind == "hotbar" else 0),
+            slots={name: lowered(tags) for name, tags in entry.get("slots", {}).items()},
+            accepts=lowered(entry.get("accepts", ())),
+            rejects=lowered(entry.get("rejects", ())),
+            max_weight=thousandths(entry.get("max_weight", 0)),
+            auto_place=entry.get("auto_place", False),
+            auto_rotate=entry.get("auto_rotate", False),
+            deposit=Access(entry.get("deposit", access)),
+            withdraw=Access(entry.get("withdraw", access)),
+        )
+
+
+def lowered(tags):
+    return tuple(tag.lower() for tag in tags)
+
+
+def duplicate(thing, **changes):
+    twin = object.__new__(type(thing))
+    twin.__dict__ = vars(thing) | changes
+    return twin
+
+
+@dataclass(eq=False, repr=False)
+class Item:
+    definition: Definition
+    count: int
+    level: int = 1
+    attributes: dict = field(default_factory=dict)
+    """Name to (type, value), since 1, 1.0 and True differ. It is replaced, never changed in place."""
+    bound: bool = False
+    unseen: bool = False
+    reserved_for: frozenset = frozenset()
+    id: str = field(default_factory=lambda: f"{NEW}{next(serial)}")
+    revision: int = 0
+    arrival: int = 0
+    home: "Container | None" = None
+    """Where it lies or, while it is lifted, where it lay."""
+    lifted: bool = True
+    spot: Cell | Point | str | int | None = None
+    inside: "Container | None" = None
+
+    @property
+    def rotation(self):
+        return self.spot.rotation if isinstance(self.spot, Cell) else 0
+
+    @property
+    def unit_weight(self):
+        return self.definition.weight + (self.inside.load() if self.inside else 0)
+
+    @property
+    def room(self):
+        return max(self.definition.max_stack - self.count, 0)
+
+    def is_like(self, other):
+        traits = ("definition", "level", "bound", "attributes")
+        return all(getattr(self, trait) == getattr(other, trait) for trait in traits)
+
+    def contents(self):
+        """All that is in this bag, at any depth."""
+        return self.inside.everything() if self.inside else []
+
+    def lies_within(self, bag):
+        return any(container.bag is bag for container in self.home.outwards())
+
+    def lift(self):
+        self.home.held.remove(self)
+        self.lifted = True
+
+    def new_stack(self, count):
+        """A lifted stack of the same thing under a new id. A bag comes empty."""
+        stack = duplicate(self, id=f"{NEW}{next(serial)}", count=count, lifted=True, home=None, revision=0)
+        if self.definition.container:
+            stack.inside = Container(f"@{stack.id}", Spec.from_pack(self.definition.container), bag=stack)
+        return stack
+
+    def take(self, count):
+        """Lifts that many. The part that stays keeps the id."""
+        if count == self.count:
+            self.lift()
+            return self
+        self.count -= count
+        return self.new_stack(count)
+
+    def copy(self, home):
+        twin = duplicate(self, home=home)
+        twin.inside = self.inside and self.inside.copy(twin)
+        return twin
+
+
+@dataclass(eq=False, repr=False)
+class Container:
+    id: str
+    spec: Spec
+    bag: Item | None = None
+    active: int | None = None
+    configured: bool = False
+    held: list = field(default_factory=list)
+    load_found: int = 0
+    """Its load when the running operation began."""
+
+    @property
+    def kind(self):
+        return self.spec.kind
+
+    def items(self):
+        """In search order."""
+        return sorted(self.held, key=self._rank)
+
+    def _rank(self, item):
+        match self.kind:
+            case "grid":
+                return item.spot.y, item.spot.x, item.arrival
+            case "equipment":
+                return list(self.spec.slots).index(item.spot)
+            case "hotbar":
+                return item.spot
+        return item.arrival
+
+    def in_slot(self, slot):
+        return next((item for item in self.held if slot is not None and item.spot == slot), None)
+
+    def with_bags(self):
+        """Itself, followed by the containers of the bags in it."""
+        found = [self]
+        for bag in sorted([item for item in self.held if item.inside], key=self._rank):
+            found += bag.inside.with_bags()
+        return found
+
+    def everything(self):
+        return [item for container in self.with_bags() for item in container.items()]
+
+    def outwards(self):
+        """Itself, and each container around it."""
+        return [self, *(self.bag.home.outwards() if self.bag and not self.bag.lifted else ())]
+
+    def load(self):
+        return sum(item.unit_weight * item.count for item in self.held)
+
+    def copy(self, bag=None):
+        twin = duplicate(self, bag=bag)
+        twin.held = [item.copy(twin) for item in self.held]
+        return twin
+
+
+@dataclass(eq=False, repr=False)
+class Owner:
+    id: str
+    containers: dict
+    """In order, without those of bags."""
+    vendor: str = ""
+    binds_items: bool = False
+    revision: int = 1
+    claim: int = 0
+    once_keys: frozenset = frozenset()
+    added_containers: frozenset = frozenset()
+
+    def all_containers(self):
+        return [inner for container in self.containers.values() for inner in container.with_bags()]
+
+    def items(self):
+        return [item for container in self.all_containers() for item in container.items()]
+
+    def container(self, name):
+        found = self.containers.get(name) or next((c for c in self.all_containers() if c.id == name), None)
+        require(found, "CONTAINER_NOT_FOUND")
+        return found
+
+    def of_kind(self, kind, name):
+        """The named container, or with no name the first of this kind."""
+        if name:
+            require(self.container(name).kind == kind, "WRONG_CONTAINER_KIND")
+            return self.container(name)
+        for container in self.containers.values():
+            if container.kind == kind:
+                return container
+        raise Refusal("CONTAINER_NOT_FOUND")
+
+    def defaults(self):
+        containers = [each for each in self.containers.values() if each.id != "overflow"]
+        marked = [container for container in containers if container.spec.auto_place]
+        return marked or [container for container in containers if container.kind != "equipment"][:1]
+
+    def empty_idle_hands(self):
+        """No hotbar slot stays active unless it holds something that can be equipped."""
+        for container in self.containers.values():
+            item = container.in_slot(container.active)
+            if not item or not item.definition.equippable:
+                container.active = None
+
+    def items_in_hand(self):
+        return [each.in_slot(each.active) for each in self.containers.values() if each.active is not None]
+
+    def copy(self):
+        return duplicate(self, containers={name: each.copy() for name, each in self.containers.items()})

@@ -1,0 +1,92 @@
+"""Equipment and the hotbar."""
+
+from haversack.v1 import operations_pb2 as pb
+from tests.model.reference import placing, trading
+from tests.model.reference.landing import Landing, Portion
+from tests.model.reference.messages import optional
+from tests.model.reference.refusal import in_any_order, require
+
+
+def equip(run, op):
+    owner = run.owner
+    item, gear = in_any_order(lambda: run.item(op.item), lambda: owner.of_kind("equipment", op.container))
+    origin = item.home
+    slot = op.slot or (item.spot if origin is gear else _slot_for(item, gear))
+    require(slot in gear.spec.slots, "INVALID_POSITION")
+    evicted = placing.in_the_way(item, gear, slot)
+    homes = [] if origin.kind in ("equipment", "ground") else [origin]
+    homes += [each for each in owner.defaults() if each.kind != "equipment" and each is not origin]
+
+    def wear():
+        for each in (item, *evicted):
+            each.lift()
+        placing.put_or_refuse(item, gear, slot)
+
+    landing, _ = in_any_order(
+        lambda: evicted and Landing(owner, op.evict_to, run.result.landed, defaults=homes), wear
+    )
+
+    def landing_order(each):
+        return -len(each.definition.cells), slot not in placing.covered(each, gear, each.spot)
+
+    for each in sorted(evicted, key=landing_order):
+        landing.land(each)
+    run.result.landed.append(Portion.of(item))
+
+
+def _slot_for(item, gear):
+    taking = [slot for slot in gear.spec.slots if placing.slot_takes(item, gear, slot)]
+    require(taking, "NOT_ACCEPTED")
+    return next((slot for slot in taking if not placing.in_the_way(item, gear, slot)), taking[0])
+
+
+def unequip(run, op):
+    if not op.HasField("item"):
+        run.owner.of_kind("hotbar", "").active = None
+        return
+    item = run.item(op.item)
+    if item.home.kind == "hotbar":
+        if item.home.active == item.spot:
+            item.home.active = None
+        return
+    _, landing = in_any_order(
+        lambda: require(item.home.kind == "equipment", "WRONG_CONTAINER_KIND"),
+        lambda: Landing(run.owner, op.to, run.result.landed),
+    )
+    item.lift()
+    landing.land(item)
+
+
+def select(run, op):
+    hotbar, index = run.owner.of_kind("hotbar", op.container), optional(op, "index")
+    if index is not None:
+        require(0 <= index < hotbar.spec.capacity, "INVALID_POSITION")
+        require(hotbar.in_slot(index), "ITEM_NOT_FOUND")
+        require(hotbar.in_slot(index).definition.equippable, "NOT_ACCEPTED")
+    hotbar.active = index
+
+
+def cycle(run, op):
+    hotbar = run.owner.of_kind("hotbar", op.container)
+    slots = [item.spot for item in hotbar.items() if item.definition.equippable]
+    if op.backwards:
+        slots.reverse()
+    if slots:
+        hotbar.active = slots[0 if hotbar.active is None else (slots.index(hotbar.active) + 1) % len(slots)]
+
+
+def event(run, op):
+    match op.tag.lower().removeprefix("event.inventory."):
+        case "equipitemactor":
+            hotbar = run.owner.of_kind("hotbar", op.hotbar)
+            take = pb.ExchangeOperation(
+                take=[{"item": op.item}], take_to={"containers": [hotbar.id]}, reach=optional(op, "reach")
+            )
+            trading.exchange(run, take)
+        case "dropitem":
+            give = pb.ExchangeOperation(give=[{"item": {"active_in": op.hotbar}}], give_to=op.drop_to)
+            trading.exchange(run, give)
+        case "unequipitem":
+            select(run, pb.SelectOperation(container=op.hotbar))
+        case name:
+            cycle(run, pb.CycleOperation(container=op.hotbar, backwards=name == "equipprevious"))

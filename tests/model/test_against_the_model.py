@@ -1,0 +1,118 @@
+"""Random transactions, over real gRPC and real Redis, against the model in reference/.
+
+The run is the same each time. For other and longer ones:
+
+    HAVERSACK_MODEL_SEED=7 HAVERSACK_MODEL_SCALE=10 pytest tests/model -s --timeout=0
+"""
+
+import os
+from random import Random
+
+from hypothesis import HealthCheck, Phase, Verbosity, seed, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
+
+from haversack.v1 import operations_pb2 as pb
+from tests.model import invariants
+from tests.model.catalog import CATALOG
+from tests.model.catalog_changes import changed_catalog
+from tests.model.game import Game
+from tests.model.proposer import Proposer
+from tests.model.tally import Tally
+
+SEED = int(os.environ.get("HAVERSACK_MODEL_SEED", "0"))
+SCALE = int(os.environ.get("HAVERSACK_MODEL_SCALE", "1"))
+STEPS_IN_GAME = 100
+
+OPERATIONS = {field.name for field in pb.Operation.DESCRIPTOR.fields}
+REASONS = """
+    SAME_ITEM ITEM_NOT_FOUND CONTAINER_NOT_FOUND CONTENT_NOT_FOUND ALREADY_APPLIED NO_ROOM OCCUPIED
+    INVALID_POSITION NOT_ACCEPTED TOO_HEAVY NOT_ENOUGH NOT_STACKABLE STACK_FULL NOT_COVERING
+    WRONG_CONTAINER_KIND BAG_CYCLE ITEM_BOUND ACCESS_DENIED RESERVED OUT_OF_REACH NOT_TRADED
+    ATTRIBUTE_OUT_OF_RANGE STALE_CLAIM REVISION_MISMATCH EXPECTATION_FAILED PRICE_CHANGED
+"""
+FEATURES = (
+    *("several operations", "made_by", "left over", "overflow", "into a bag", "dry run", "repeat"),
+    *pb.Authority.keys(),
+)
+
+
+class Playing(RuleBasedStateMachine):
+    """Hypothesis draws each game's seed and no more: it favours simple choices, which are seldom legal."""
+
+    def __init__(self, inventory, tally, game_numbers, chance_of_new_catalog):
+        super().__init__()
+        self.game = Game(inventory, CATALOG, tally)
+        self.game_numbers = game_numbers
+        self.chance_of_new_catalog = chance_of_new_catalog
+
+    @initialize(game_seed=st.uuids())
+    def set_the_scene(self, game_seed):
+        # Seeds are numbered as they come, so that the games do not shift with Hypothesis's release or with
+        # the constants that it finds in the source, and so that it can play a failed game again.
+        number = self.game_numbers.setdefault(game_seed, len(self.game_numbers))
+        self.random = Random(f"{SEED} {self.chance_of_new_catalog} {number}")
+        self.proposer = Proposer(self.random)
+        self.game.set_the_scene()
+
+    @rule()
+    def transact(self):
+        game, random = self.game, self.random
+        if random.random() < self.chance_of_new_catalog:
+            game.publish(changed_catalog(random))
+        game.play(self.proposer.transaction(game.content, game.owners), rehearse=random.random() < 0.12)
+        if random.random() < 0.03:
+            game.repeat(*random.choice(game.history))
+
+    @invariant()
+    def no_id_is_in_two_places(self):
+        invariants.check_no_id_is_in_two_places(self.game.snapshots.values())
+
+    def teardown(self):
+        self.game.close()
+
+
+def play(inventory, *, games, chance_of_new_catalog=0):
+    tally, game_numbers = Tally(), {}
+
+    @seed(SEED)
+    def machine():
+        return Playing(inventory, tally, game_numbers, chance_of_new_catalog)
+
+    # A failure shows the owners and the one transaction that matters, so there is no shrinking.
+    options = settings(
+        max_examples=games * SCALE,
+        stateful_step_count=STEPS_IN_GAME,
+        phases=[Phase.generate],
+        database=None,
+        deadline=None,
+        print_blob=False,
+        verbosity=Verbosity.quiet,
+        suppress_health_check=list(HealthCheck),
+    )
+    try:
+        run_state_machine_as_test(machine, settings=options)
+    except Exception as failure:
+        failure.add_note(f"Repeat with HAVERSACK_MODEL_SEED={SEED} HAVERSACK_MODEL_SCALE={SCALE}")
+        raise
+    print(tally)
+    return tally
+
+
+def rarer_than(least, counts, names):
+    return {name: counts[name] for name in names if counts[name] < least}
+
+
+def test_the_service_does_what_the_model_does(inventory):
+    tally = play(inventory, games=22)
+
+    assert not rarer_than(15, tally.accepted, OPERATIONS)
+    assert not rarer_than(3, tally.refused, OPERATIONS - {"claim"})
+    assert not rarer_than(1, tally.reasons, REASONS.split())
+    assert not rarer_than(15, tally.features, FEATURES)
+
+
+def test_a_content_change_keeps_every_item_and_the_rules_hold_after_it(inventory):
+    tally = play(inventory, games=4, chance_of_new_catalog=0.15)
+
+    assert not rarer_than(30, tally.features, ["catalog", "item moved by a refit", "compared with the model"])
