@@ -3,9 +3,19 @@ ARG PYTHON_IMAGE=python:3.11-slim
 
 FROM ${PYTHON_IMAGE} AS build
 RUN python3 -m venv /opt/haversack
+ENV PATH=/opt/haversack/bin:$PATH \
+    PIP_NO_CACHE_DIR=1 \
+    PIP_DISABLE_PIP_VERSION_CHECK=1 \
+    PIP_CONSTRAINT=/source/constraints.txt
 WORKDIR /source
+
+# The dependencies first, so that a change to the code does not install them again.
+COPY pyproject.toml constraints.txt ./
+RUN python -c 'import tomllib; print(*tomllib.load(open("pyproject.toml", "rb"))["project"]["dependencies"], sep="\n")' \
+        >/tmp/requirements.txt \
+    && pip install --requirement /tmp/requirements.txt
 COPY . .
-RUN /opt/haversack/bin/pip install --no-cache-dir --disable-pip-version-check --constraint constraints.txt .
+RUN pip install --no-deps .
 
 FROM ${PYTHON_IMAGE}
 COPY --from=build /opt/haversack /opt/haversack

@@ -3,9 +3,10 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 CONDA_TOOL := $(BIN)/python -m haversack_tools.conda
+COMPOSE ?= scripts/compose
 LUA := inventory_service loot_service
 
-.PHONY: demo run test lint format generate clean
+.PHONY: demo run up down certificates test test-docker test-install lint format generate clean
 
 demo: .venv/.installed
 	$(BIN)/haversack demo
@@ -13,8 +14,26 @@ demo: .venv/.installed
 run: .venv/.installed
 	exec $(BIN)/haversack dev
 
+up:
+	@scripts/make-secrets
+	$(COMPOSE) up --build --wait inventory loot
+	$(COMPOSE) run --rm --no-deps --no-TTY publish
+	@echo "Haversack is up. Its tokens are in .env, and \`make down\` stops it."
+
+down:
+	$(COMPOSE) down
+
+certificates:
+	@scripts/make-certificates $(NAMES)
+
 test: .venv/.installed-dev
 	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+
+test-docker: .venv/.installed-dev
+	$(BIN)/pytest -m docker tests/docker $(ARGS)
+
+test-install: .venv/.installed-dev
+	$(BIN)/pytest -m install tests/install $(ARGS)
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

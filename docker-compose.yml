@@ -1,52 +1,116 @@
-# Redis, both services, and one job that publishes a pack. docs/running.md lists the variables.
-x-haversack: &haversack
-  environment:
-    HAVERSACK_NAMESPACE: ${HAVERSACK_NAMESPACE:-haversack}
-    HAVERSACK_REDIS_URL: redis://redis:6379
-    HAVERSACK_INVENTORY_ADDRESS: inventory:50051
-    HAVERSACK_LOOT_ADDRESS: loot:50052
-    # No tokens: only this project's containers, and the host itself, can reach the services.
-    HAVERSACK_ALLOW_UNAUTHENTICATED_NETWORK_ACCESS: "true"
+# Redis, both services, and a job that publishes the pack. `make up` starts it; see docs/deploy.md.
+
+x-confined: &confined
   read_only: true
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
-  build:
-    context: .
-    args:
-      PYTHON_IMAGE: ${HAVERSACK_PYTHON_IMAGE:-python:3.11-slim}
+  logging:
+    driver: json-file
+    options: {max-size: 20m, max-file: "5"}
+
+x-haversack: &haversack
+  <<: *confined
+  # Built once, by the inventory service, and never looked for in a registry.
+  image: ${COMPOSE_PROJECT_NAME}-app
+  pull_policy: never
+
+x-service: &service
+  <<: *haversack
+  restart: unless-stopped
+  stop_grace_period: 15s # Calls in flight get 8 seconds.
+
+x-service-environment: &service-environment
+  HAVERSACK_REDIS_URL: redis://:${HAVERSACK_REDIS_PASSWORD:?run `make up` or scripts/make-secrets to generate .env}@redis:6379
+  HAVERSACK_READER_TOKENS: ${HAVERSACK_READER_TOKENS:-}
+  HAVERSACK_GAME_TOKENS: loot:${HAVERSACK_LOOT_TOKEN:?run `make up` or scripts/make-secrets to generate .env}${HAVERSACK_GAME_TOKENS:+,${HAVERSACK_GAME_TOKENS}}
+  HAVERSACK_ADMIN_TOKENS: publish:${HAVERSACK_PUBLISH_TOKEN:?run `make up` or scripts/make-secrets to generate .env}${HAVERSACK_ADMIN_TOKENS:+,${HAVERSACK_ADMIN_TOKENS}}
+  HAVERSACK_METRICS_PORT: "9100"
+  # These pass through from .env, when they are there.
+  HAVERSACK_NAMESPACE:
+  HAVERSACK_LOG_LEVEL:
+  HAVERSACK_WORKERS:
+  HAVERSACK_MAX_LOAD:
+  HAVERSACK_MAX_STREAMS:
+  HAVERSACK_RECEIPT_SECONDS:
+
+x-healthcheck: &healthcheck
+  interval: 5s
+  timeout: 10s
+  retries: 3
+  start_period: 60s
 
 services:
   redis:
+    <<: *confined
     image: ${HAVERSACK_REDIS_IMAGE:-redis:8}
-    # An answered write is on disk, and nothing is ever evicted. Its port is not published.
-    command: >
-      redis-server --dir /data --protected-mode no
-      --appendonly yes --appendfsync always --maxmemory-policy noeviction
+    user: redis
+    environment:
+      REDISCLI_AUTH: ${HAVERSACK_REDIS_PASSWORD:?run `make up` or scripts/make-secrets to generate .env}
+    # An answered write is on disk, and nothing is ever evicted.
+    # The settings go in by standard input, which keeps the password out of the host's process list.
+    command:
+      - sh
+      - -c
+      - |
+        exec redis-server - <<END
+        requirepass "$$REDISCLI_AUTH"
+        dir /data
+        appendonly yes
+        appendfsync always
+        maxmemory-policy noeviction
+        END
+    healthcheck:
+      <<: *healthcheck
+      test: [CMD-SHELL, redis-cli ping | grep -q PONG]
     volumes:
       - redis-data:/data
     restart: unless-stopped
+    stop_grace_period: 60s
 
   inventory:
-    <<: *haversack
+    <<: *service
+    build:
+      context: .
+      args:
+        PYTHON_IMAGE: ${HAVERSACK_PYTHON_IMAGE:-python:3.11-slim}
     command: [haversack-inventory]
+    environment: *service-environment
+    healthcheck:
+      <<: *healthcheck
+      test: [CMD, python, -m, haversack_kit.probe, "127.0.0.1:50051"]
     ports:
       - 127.0.0.1:${HAVERSACK_INVENTORY_PORT:-50051}:50051
+      - 127.0.0.1:${HAVERSACK_INVENTORY_METRICS_PORT:-9151}:9100
+    # Any order works at the start. This one lets calls in flight finish at the stop.
     depends_on: [redis]
-    restart: unless-stopped
 
   loot:
-    <<: *haversack
+    <<: *service
     command: [haversack-loot]
+    environment:
+      <<: *service-environment
+      HAVERSACK_INVENTORY_ADDRESS: inventory:50051
+      HAVERSACK_TOKEN: ${HAVERSACK_LOOT_TOKEN:-}
+    healthcheck:
+      <<: *healthcheck
+      test: [CMD, python, -m, haversack_kit.probe, "127.0.0.1:50052"]
     ports:
       - 127.0.0.1:${HAVERSACK_LOOT_PORT:-50052}:50052
+      - 127.0.0.1:${HAVERSACK_LOOT_METRICS_PORT:-9152}:9100
     depends_on: [redis, inventory]
-    restart: unless-stopped
 
   publish:
     <<: *haversack
     command: [haversack, publish, /pack, --timeout, "60"]
+    environment:
+      HAVERSACK_INVENTORY_ADDRESS: inventory:50051
+      HAVERSACK_LOOT_ADDRESS: loot:50052
+      HAVERSACK_TOKEN: ${HAVERSACK_PUBLISH_TOKEN:-}
     volumes:
-      - ${HAVERSACK_PACK:-./tools/haversack_tools/sample}:/pack:ro
+      - type: bind
+        source: ${HAVERSACK_PACK:-./tools/haversack_tools/sample}
+        target: /pack
+        read_only: true
     depends_on: [inventory, loot]
 
 volumes:

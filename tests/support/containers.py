@@ -5,7 +5,7 @@ import os
 import docker
 from docker.errors import DockerException
 
-REDIS_IMAGE = os.environ.get("HAVERSACK_REDIS_IMAGE", "redis:8")
+REDIS_IMAGE = os.environ.get("HAVERSACK_REDIS_IMAGE") or "redis:8"
 
 
 def image_is_at_hand(image):
@@ -28,7 +28,8 @@ def redis_container(cleanup):
     from testcontainers.core.container import DockerContainer
     from testcontainers.core.wait_strategies import LogMessageWaitStrategy
 
-    container = DockerContainer(REDIS_IMAGE, command="redis-server --protected-mode no")
-    container.with_bind_ports(6379, ("127.0.0.1", None))
+    container = DockerContainer(REDIS_IMAGE, command=["redis-server", "--protected-mode", "no", "--save", ""])
+    # It has no password, and `with_bind_ports` can only publish on every interface.
+    container.ports["6379/tcp"] = ("127.0.0.1", None)
     cleanup.enter_context(container.waiting_for(LogMessageWaitStrategy("Ready to accept connections")))
     return f"redis://127.0.0.1:{container.get_exposed_port(6379)}"

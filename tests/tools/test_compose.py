@@ -1,49 +1,83 @@
-"""The promises that docs/running.md makes of the compose file, as far as they can be read off it."""
+"""What docs/deploy.md promises and no engine is needed to check. tests/docker runs the stack itself."""
 
 import re
+import stat
+import subprocess
 from pathlib import Path
 
+import pytest
 import yaml
+from cryptography import x509
+from dotenv import dotenv_values
 
+from haversack import credentials
 from haversack_inventory.settings import InventorySettings
+from haversack_kit.serving import GRACE_SECONDS
 from haversack_kit.settings import PREFIX
 from haversack_loot.settings import LootSettings
-from haversack_tools.pack import SAMPLE
 
 ROOT = Path(__file__).parents[2]
-WITH_DEFAULTS = re.sub(r"\$\{\w+:-([^}]*)\}", r"\1", (ROOT / "docker-compose.yml").read_text())
-SERVICES = yaml.safe_load(WITH_DEFAULTS)["services"]
+COMPOSE_FILE = (ROOT / "docker-compose.yml").read_text()
 
 
-def test_only_the_services_own_ports_are_published_and_only_on_loopback():
-    published = {name: service["ports"] for name, service in SERVICES.items() if "ports" in service}
-    inventory = InventorySettings.model_fields["inventory_port"].default
-    loot = LootSettings.model_fields["loot_port"].default
-    assert published == {
-        "inventory": [f"127.0.0.1:{inventory}:{inventory}"],
-        "loot": [f"127.0.0.1:{loot}:{loot}"],
+def run_script(name, *arguments, folder):
+    subprocess.run([ROOT / "scripts" / name, *arguments], cwd=folder, check=True, capture_output=True)
+
+
+def mode(path):
+    return stat.S_IMODE(path.stat().st_mode)
+
+
+@pytest.mark.parametrize("file", ["docker-compose.yml", "docker-compose.tls.yml"])
+@pytest.mark.parametrize(("service", "settings"), [("inventory", InventorySettings), ("loot", LootSettings)])
+def test_a_service_is_given_only_variables_that_it_reads(file, service, settings):
+    given = yaml.safe_load((ROOT / file).read_text())["services"][service]["environment"]
+    read = {f"{PREFIX}{name.upper()}" for name in settings.model_fields} | {*credentials.VARIABLES.values()}
+    assert given.keys() - read == set()
+
+
+@pytest.mark.parametrize("service", ["inventory", "loot"])
+def test_docker_waits_longer_than_a_service_takes_to_stop(service):
+    period = yaml.safe_load(COMPOSE_FILE)["services"][service]["stop_grace_period"]
+    assert int(period.removesuffix("s")) > GRACE_SECONDS
+
+
+def test_secrets_are_private_distinct_and_all_that_compose_needs(tmp_path):
+    run_script("make-secrets", folder=tmp_path)
+    secrets = dotenv_values(tmp_path / ".env")
+    assert secrets.keys() == set(re.findall(r"\$\{(\w+_(?:TOKENS?|PASSWORD))", COMPOSE_FILE))
+    assert all(re.fullmatch("[0-9a-f]{48}", secret) for secret in secrets.values())
+    assert len(set(secrets.values())) == len(secrets)
+    assert mode(tmp_path / ".env") == 0o600
+
+
+def test_secrets_are_added_to_an_existing_file_and_never_replaced(tmp_path):
+    env = tmp_path / ".env"
+    env.write_text("HAVERSACK_READER_TOKENS=\nHAVERSACK_REDIS_PASSWORD=mine")
+    run_script("make-secrets", folder=tmp_path)
+    values, text = dotenv_values(env), env.read_text()
+    assert (values["HAVERSACK_READER_TOKENS"], values["HAVERSACK_REDIS_PASSWORD"]) == ("", "mine")
+    assert values["HAVERSACK_GAME_TOKENS"] and mode(env) == 0o600
+    run_script("make-secrets", folder=tmp_path)
+    assert env.read_text() == text
+
+
+def test_a_deleted_certificate_is_renewed_with_new_names_by_the_same_authority(tmp_path):
+    tls = tmp_path / "tls"
+    run_script("make-certificates", folder=tmp_path)
+    kept = {path: path.read_bytes() for path in tls.iterdir() if path.stem != "loot"}
+    (tls / "loot.pem").unlink()
+    run_script("make-certificates", "loot.example", "192.0.2.7", folder=tmp_path)
+
+    assert {path: path.read_bytes() for path in kept} == kept
+    assert (mode(tls), mode(tls / "ca.key")) == (0o700, 0o600)
+    ca, loot = (x509.load_pem_x509_certificate((tls / name).read_bytes()) for name in ("ca.pem", "loot.pem"))
+    loot.verify_directly_issued_by(ca)
+    names = loot.extensions.get_extension_for_class(x509.SubjectAlternativeName).value
+    assert {str(name.value) for name in names} == {
+        "loot",
+        "localhost",
+        "127.0.0.1",
+        "loot.example",
+        "192.0.2.7",
     }
-
-
-def test_redis_keeps_every_answered_write():
-    options = dict(re.findall(r"--(\S+) (\S+)", SERVICES["redis"]["command"]))
-    assert (
-        options.items()
-        >= {"appendonly": "yes", "appendfsync": "always", "maxmemory-policy": "noeviction"}.items()
-    )
-    assert SERVICES["redis"]["volumes"] == [f"redis-data:{options['dir']}"]
-
-
-def test_its_variables_and_its_pack_exist():
-    settings = {f"{PREFIX}{name.upper()}" for name in LootSettings.model_fields}
-    assert SERVICES["loot"]["environment"].keys() - settings == {"HAVERSACK_LOOT_ADDRESS"}  # For `publish`.
-    (mount,) = SERVICES["publish"]["volumes"]
-    assert (ROOT / mount.partition(":")[0]).samefile(SAMPLE)
-
-
-def test_both_services_accept_their_settings(monkeypatch):
-    in_the_image = dict(re.findall(rf"({PREFIX}\w+)=(\S+)", (ROOT / "Dockerfile").read_text()))
-    for name, settings in (("inventory", InventorySettings), ("loot", LootSettings)):
-        for variable, value in (in_the_image | SERVICES[name]["environment"]).items():
-            monkeypatch.setenv(variable, value)
-        assert settings().host == "0.0.0.0"

@@ -1,0 +1,49 @@
+"""Whatever is stopped, every answered write is still there, and an open watch carries on."""
+
+import pytest
+
+from tests.docker.stack import SERVERS
+from tests.support.waiting import wait_until
+
+pytestmark = [pytest.mark.docker, pytest.mark.timeout(900)]
+
+
+@pytest.mark.parametrize("service", SERVERS)
+@pytest.mark.parametrize(("how", "status"), [("stop", 0), ("kill", 137)])
+def test_a_container_restarts_with_everything_intact(stack, game, service, how, status):
+    game.play_the_loop()
+    container = stack.container(service)
+    stack.compose(how, service)
+    assert container.wait()["StatusCode"] == status
+    container.start()
+    game.check_that_nothing_was_lost()
+    game.play_the_loop()
+
+
+def test_the_health_checks_fail_while_redis_is_away(stack):
+    def check(service):
+        container = stack.container(service)
+        _, *command = container.attrs["Config"]["Healthcheck"]["Test"]
+        return tuple(container.exec_run(command))
+
+    redis = stack.container("redis")
+    redis.stop()
+    try:
+        wait_until(lambda: check("inventory") == check("loot") == (1, b"NOT_SERVING\n"), 60)
+    finally:
+        redis.start()
+    wait_until(lambda: check("inventory") == check("loot") == (0, b"SERVING\n"), 60)
+
+
+def test_make_down_and_make_up_keep_the_data_and_the_secrets(stack, game):
+    game.play_the_loop()
+    secrets = stack.env_path.read_text()
+    stack.make("down")
+    assert stack.containers() == []
+
+    assert stack.make("up").count("(unchanged)") == 2
+    assert [stack.container(service).health for service in SERVERS] == ["healthy"] * 3
+    assert stack.env_path.read_text() == secrets
+    game.check_that_nothing_was_lost()
+    game.play_the_loop()
+    stack.start()  # `make up` keeps no publish container, and other tests look at one.
