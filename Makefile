@@ -16,7 +16,7 @@ run: .venv/.installed
 
 up:
 	@scripts/make-secrets
-	$(COMPOSE) up --build --wait inventory loot
+	$(COMPOSE) up --build --wait inventory loot || { $(COMPOSE) logs --tail 10; exit 1; }
 	$(COMPOSE) run --rm --no-deps --no-TTY publish
 	@echo "Haversack is up. Its tokens are in .env, and \`make down\` stops it."
 

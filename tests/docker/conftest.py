@@ -43,7 +43,7 @@ def stack(engine, images, tmp_path_factory):
             if name.startswith(("HAVERSACK_", "COMPOSE_")) and name != "HAVERSACK_CACHE_DIR":
                 environment.delenv(name)
         stack = Stack(tmp_path_factory.mktemp("checkout"), engine, images)
-        stack.build_image(cleanup)
+        cleanup.callback(stack.remove_image)
         yield cleanup.enter_context(stack)
 
 

@@ -1,12 +1,12 @@
 """The compose stack, in a copy of the checkout with a project name, ports and secrets of its own."""
 
-import re
 import secrets
 import shutil
 import subprocess
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
+from docker.errors import ImageNotFound
 from dotenv import dotenv_values
 from testcontainers.compose import DockerCompose
 
@@ -69,24 +69,15 @@ class Stack(DockerCompose):
     def make(self, target):
         return self.run("make", target, f"COMPOSE={COMPOSE}")
 
-    def build_image(self, cleanup: ExitStack):
-        """`cleanup` removes the image, and the build stage that Docker's classic builder leaves."""
-        before = {image.id for image in self.engine.images.list(all=True)}
-        steps = set(re.findall(r"---> (\w{12})$", self.compose("build"), re.MULTILINE))
-
-        def remove():
-            self.engine.images.remove(f"{self.project}-app")
-            for image in self.engine.images.list(filters={"dangling": True}):
-                if image.id not in before and image.id.removeprefix("sha256:")[:12] in steps:
-                    image.remove()
-
-        cleanup.callback(remove)
-
     def start(self):
         super().start()
         publish = self.container("publish")
         assert publish.wait(timeout=PATIENCE_SECONDS)["StatusCode"] == 0, self.compose("logs")
         self.wait_until_healthy()
+
+    def remove_image(self):
+        with suppress(ImageNotFound):  # The build failed.
+            self.engine.images.remove(f"{self.project}-app")
 
     def containers(self, *labels):
         labels = [f"com.docker.compose.{label}" for label in (f"project={self.project}", *labels)]

@@ -81,3 +81,15 @@ def test_a_deleted_certificate_is_renewed_with_new_names_by_the_same_authority(t
         "loot.example",
         "192.0.2.7",
     }
+
+
+def test_the_manual_lists_every_metric_and_no_other():
+    sources = [
+        path.read_text()
+        for package in ("service_kit", "inventory_service", "loot_service")
+        for path in (ROOT / package).rglob("*.py")
+    ]
+    defined = re.findall(r'(Counter|Gauge|Histogram)\(\s*"(haversack_\w+)"', "".join(sources))
+    exported = {f"{name}_total" if kind == "Counter" else name for kind, name in defined}
+    manual = (ROOT / "docs" / "deploy.md").read_text()
+    assert exported == set(re.findall(r"^\| `(haversack_\w+)`", manual, re.MULTILINE)) != set()
