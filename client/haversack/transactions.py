@@ -20,6 +20,7 @@ class TransactionOptions(TypedDict, total=False):
     note: str
     issued_at_ms: int
     deadline_ms: int
+    roll_id: str
 
 
 def transaction(owner: str, *operations: Operation, **options: Unpack[TransactionOptions]) -> Transaction:

@@ -11,6 +11,8 @@ class OwnerKeys(NamedTuple):
     """The sorted set of lua/state/index.lua."""
     log: str
     """The latest deltas, for watchers that have missed some."""
+    history: str
+    """The stream of lua/state/history.lua."""
 
 
 class Keys:
@@ -20,7 +22,7 @@ class Keys:
 
     def owner(self, owner: str) -> OwnerKeys:
         records = f"{self._prefix}{owner}}}"
-        return OwnerKeys(records, f"{records}:index", f"{records}:log")
+        return OwnerKeys(records, f"{records}:index", f"{records}:log", f"{records}:history")
 
     def receipt(self, owner: str, request_id: str) -> str:
         return f"{self._prefix}{owner}}}:receipt:{request_id}"

@@ -51,9 +51,9 @@ def fill_delta(message: pb.Delta, owner: str, delta: Table) -> None:
     message.request_id = delta.get("request_id", "")
     message.note = delta.get("note", "")
     for item_id, record in delta.get("added", ()):
-        _fill_item(message.added.add(), item_id, record)
+        fill_item(message.added.add(), item_id, record)
     for item_id, record in delta.get("changed", ()):
-        _fill_item(message.changed.add(), item_id, record)
+        fill_item(message.changed.add(), item_id, record)
     if "removed" in delta:
         message.removed.extend(delta["removed"])
     if "containers" in delta:
@@ -83,11 +83,11 @@ def snapshot(owner: str, fields_and_records: Sequence[bytes]) -> pb.Snapshot:
             message.info.CopyFrom(_info(header))
     message.containers.extend(sorted(containers, key=lambda container: container.id))
     for item_id, record in sorted(items, key=lambda item: item[1][4]):
-        _fill_item(message.items.add(), item_id, record)
+        fill_item(message.items.add(), item_id, record)
     return message
 
 
-def _fill_item(item: pb.Item, item_id: str, record: Sequence[Any]) -> None:
+def fill_item(item: pb.Item, item_id: str, record: Sequence[Any]) -> None:
     position = item.position
     item.id = item_id
     item.definition, item.count, item.level, item.revision, item.arrival, position.container, spot = record[

@@ -6,10 +6,12 @@ from functools import partial
 
 from haversack import limits
 from haversack.errors import InvalidRequest, OwnerNotFound
+from haversack.v1 import history_pb2
 from haversack.v1 import inventory_pb2 as pb
-from haversack_inventory import listing
+from haversack_inventory import audit, backup, history, listing
 from haversack_inventory.catalog import Catalog, next_version_text
 from haversack_inventory.encode import fields
+from haversack_inventory.encode.transaction import LATEST_TIME_MS
 from haversack_inventory.keys import Keys
 from haversack_inventory.settings import InventorySettings
 from haversack_inventory.store import Store
@@ -17,10 +19,15 @@ from haversack_inventory.watch.hub import Hub
 from haversack_kit import checks
 from haversack_kit.auth import Role, needs
 from haversack_kit.handlers import batch_refusal
+from haversack_kit.lua import ScriptFailed
 from haversack_kit.redis_link import RedisLink
 from haversack_kit.versions import Versions
 
 DEFAULT_PAGE_SIZE = 100
+
+
+def _page_size(asked: int) -> int:
+    return checks.integer(asked, "page_size", 0, limits.PAGE_SIZE) or DEFAULT_PAGE_SIZE
 
 
 class InventoryServicer:
@@ -59,7 +66,7 @@ class InventoryServicer:
     @needs(Role.READER)
     async def list_owners(self, request: pb.ListOwnersRequest) -> pb.ListOwnersResponse:
         prefix = fields.optional_id(request.prefix, "prefix") or ""
-        size = checks.integer(request.page_size, "page_size", 0, limits.PAGE_SIZE) or DEFAULT_PAGE_SIZE
+        size = _page_size(request.page_size)
         owners, token = await listing.list_owners(self._link, self._keys, prefix, size, request.page_token)
         return pb.ListOwnersResponse(owners=owners, next_page_token=token)
 
@@ -108,3 +115,40 @@ class InventoryServicer:
             partial(next_version_text, request.catalog_json), fields.optional(request, "replaces_version")
         )
         return pb.PublishCatalogResponse(version=version, changed=changed)
+
+    @needs(Role.READER)
+    async def list_history(self, request: pb.ListHistoryRequest) -> pb.ListHistoryResponse:
+        owner, size = checks.identifier(request.owner, "owner"), _page_size(request.page_size)
+        checks.integer(request.since_ms, "since_ms", 0, LATEST_TIME_MS)
+        checks.integer(request.until_ms, "until_ms", 0, LATEST_TIME_MS)
+        await self._store.read(owner, head_only=True)  # Whatever has expired enters the history now.
+        return await history.list_history(self._link, self._keys.owner(owner).history, request, size)
+
+    @needs(Role.READER)
+    async def audit_owner(self, request: pb.AuditOwnerRequest) -> pb.AuditOwnerResponse:
+        try:
+            stored = await self._store.stored(checks.identifier(request.owner, "owner"))
+        except ScriptFailed:
+            unopenable = history_pb2.Damage(
+                kind=history_pb2.DAMAGE_KIND_RECORD, message="it cannot be opened"
+            )
+            return pb.AuditOwnerResponse(damage=[unopenable])
+        return await asyncio.to_thread(audit.report, stored)
+
+    @needs(Role.ADMIN)
+    async def export_owner(self, request: pb.ExportOwnerRequest) -> pb.ExportOwnerResponse:
+        stored = await self._store.stored(checks.identifier(request.owner, "owner"))
+        return pb.ExportOwnerResponse(owner_json=await asyncio.to_thread(backup.to_json, stored))
+
+    @needs(Role.ADMIN)
+    async def import_owner(self, request: pb.ImportOwnerRequest) -> pb.ImportOwnerResponse:
+        request_id = fields.optional_id(request.request_id, "request_id")
+        stored = await asyncio.to_thread(backup.from_json, request.owner_json)
+        return pb.ImportOwnerResponse(
+            replaced=await self._store.put(stored, request_id, overwrite=request.overwrite)
+        )
+
+    @needs(Role.ADMIN)
+    async def erase_owner(self, request: pb.EraseOwnerRequest) -> pb.EraseOwnerResponse:
+        await self._store.erase(checks.identifier(request.owner, "owner"))
+        return pb.EraseOwnerResponse()

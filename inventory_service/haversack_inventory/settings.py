@@ -12,5 +12,7 @@ class InventorySettings(ServiceSettings):
     heartbeat_seconds: float = Field(default=5, ge=0.01, le=3600)
     delta_log_length: int = Field(default=64, ge=1, le=10_000)
     delta_log_seconds: float = Field(default=60, ge=0.001, le=limits.SECONDS)
+    history_seconds: float = Field(default=30 * 24 * 3600, ge=0.001, le=limits.SECONDS)
+    history_length: int = Field(default=1000, ge=1, le=10**9)
     max_watched_owners: int = Field(default=100_000, ge=1)
     watch_queue_bytes: int = Field(default=4 * 1024 * 1024, ge=1024)

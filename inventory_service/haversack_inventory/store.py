@@ -10,20 +10,23 @@ from typing import Any
 import msgpack
 
 from haversack import limits
-from haversack.errors import Unavailable
+from haversack.errors import OwnerNotFound, Unavailable
 from haversack.v1.inventory_pb2 import Outcome, Transaction
 from haversack.v1.state_pb2 import Snapshot
 from haversack_inventory import replies
+from haversack_inventory.audit import LEDGER_MODULUS
+from haversack_inventory.backup import FORMAT
 from haversack_inventory.catalog import Catalog, WantedPrices
-from haversack_inventory.encode.fields import table
+from haversack_inventory.encode.fields import Table, table
 from haversack_inventory.encode.transaction import encode_transaction, fingerprint
 from haversack_inventory.keys import Keys
 from haversack_inventory.settings import InventorySettings
+from haversack_inventory.stored import HEADER, StoredOwner
+from haversack_kit.auth import caller_name
 from haversack_kit.lua import LuaLibrary
 from haversack_kit.redis_link import RedisLink
 from haversack_kit.versions import Versions
 
-FORMAT = 1
 # 88 random bits a call. Item ids are this and a counter, so they are never derived from a seed.
 NONCE_BYTES = 11
 # Enough for the chunks of the largest refit, or a price request from every operation.
@@ -33,12 +36,15 @@ MOST_ATTEMPTS = 2000
 FUNCTIONS = {
     "apply": (),
     "create": (),
+    "import": (),
+    "erase": ("allow-oom",),
     "read": ("allow-oom",),
     "refit": ("allow-oom",),
     "delete": ("allow-oom",),
 }
 CONSTANTS = {name: value for name, value in vars(limits).items() if name.isupper()} | {
     "FORMAT": FORMAT,
+    "LEDGER_MODULUS": LEDGER_MODULUS,
     "EXACT_INTEGER": 2**53 - 1,
     # In the units of lua/call.lua. A transaction's is enough to create 1,000 stacks in a grid.
     "WORK_IN_TRANSACTION": 45_000,
@@ -70,6 +76,8 @@ class Store:
         self._settings = msgpack.packb(
             {
                 "receipt_ms": math.ceil(settings.receipt_seconds * 1000),
+                "history_length": settings.history_length,
+                "history_ms": math.ceil(settings.history_seconds * 1000),
                 "log_length": settings.delta_log_length,
                 "log_ms": math.ceil(settings.delta_log_seconds * 1000),
             }
@@ -103,10 +111,38 @@ class Store:
         return replies.snapshot(owner, records), word == b"created"
 
     async def delete(self, owner: str, expected_revision: int | None, request_id: str | None) -> bool:
-        keys = [*self._keys.owner(owner), *([self._keys.receipt(owner, request_id)] if request_id else [])]
-        request = msgpack.packb(table(owner=owner, expected_revision=expected_revision))
-        _, answer = await self._run("delete", keys, request, _bare, fingerprint(request))
+        answer = await self._run_once("delete", owner, request_id, table(expected_revision=expected_revision))
         return bool(answer["deleted"])
+
+    async def erase(self, owner: str) -> None:
+        await self._run_once("erase", owner, None, {})
+
+    async def put(self, stored: StoredOwner, request_id: str | None, *, overwrite: bool) -> bool:
+        """Stores an imported owner. True means that it replaced one."""
+        records = [
+            part for field, packed in stored.records.items() if field != HEADER for part in (field, packed)
+        ]
+        fields = {"header": stored.record(HEADER), "records": records, "index": sorted(stored.index)}
+        answer = await self._run_once("import", stored.owner, request_id, fields | {"overwrite": overwrite})
+        return bool(answer["replaced"])
+
+    async def _run_once(self, function: str, owner: str, request_id: str | None, fields: Table) -> Any:
+        keys = [*self._keys.owner(owner), *([self._keys.receipt(owner, request_id)] if request_id else [])]
+        # cmsgpack has no binary type, and reads any bytes as a string.
+        request = msgpack.packb(table(owner=owner, request_id=request_id, **fields), use_bin_type=False)
+        return (await self._run(function, keys, request, _bare, fingerprint(request)))[1]
+
+    async def stored(self, owner: str) -> StoredOwner:
+        request = msgpack.packb({"owner": owner, "with_index": True})
+        word, *parts = await self._run("read", self._keys.owner(owner), request, _bare)
+        if word == b"absent":
+            raise OwnerNotFound(f"there is no owner '{owner}'")
+        _, flat, index = parts
+        records = {
+            field.decode(errors="replace"): packed
+            for field, packed in zip(flat[::2], flat[1::2], strict=True)
+        }
+        return StoredOwner(owner, records, frozenset(entry.decode(errors="replace") for entry in index))
 
     async def read(self, owner: str, *, since: str = "", head_only: bool = False) -> Reading:
         """The deltas after the commit `since` if they are all at hand, and otherwise a snapshot."""
@@ -152,10 +188,17 @@ class Store:
             content = catalog.for_refit(report["template"], report.pop("definitions"))
             await self._call("refit", self._keys.owner(report["owner"]), content, msgpack.packb(report))
 
-    async def _call(self, function: str, keys: Sequence[str], content: bytes, *request: bytes) -> Any:
-        return await self._lua.call(
-            function, keys, self._settings, content, os.urandom(NONCE_BYTES).hex(), *request
-        )
+    async def _call(
+        self,
+        function: str,
+        keys: Sequence[str],
+        content: bytes,
+        request: bytes,
+        request_fingerprint: bytes = b"",
+    ) -> Any:
+        nonce = os.urandom(NONCE_BYTES).hex()
+        args = self._settings, content, nonce, request, request_fingerprint, caller_name.get()
+        return await self._lua.call(function, keys, *args, durable=function not in ("read", "refit"))
 
 
 def _bare(catalog: Catalog, _: WantedPrices | None) -> bytes:

@@ -2,6 +2,7 @@
 
 import hmac
 from collections.abc import Callable
+from contextvars import ContextVar
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any, TypeVar
@@ -25,6 +26,10 @@ class Role(IntEnum):
 class Caller:
     name: str
     role: Role
+
+
+caller_name: ContextVar[str] = ContextVar("caller_name", default="")
+"""The name of the token that the call in progress came with."""
 
 
 def needs(role: Role) -> Callable[[Method], Method]:

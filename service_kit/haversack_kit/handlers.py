@@ -22,7 +22,7 @@ from grpc_reflection.v1alpha import reflection
 from haversack import calls, errors, limits
 from haversack.v1.errors_pb2 import Refusal
 from haversack_kit import metrics
-from haversack_kit.auth import Gate, Role, least_role
+from haversack_kit.auth import Gate, Role, caller_name, least_role
 from haversack_kit.settings import ServiceSettings
 from haversack_kit.statuses import abort
 
@@ -94,6 +94,7 @@ class Handler:
         started, headers, caller = time.perf_counter(), _headers(context), ""
         try:
             caller = self._gate.admit(headers.get("authorization", ""), self._role).name
+            caller_name.set(caller)
             with self._capacity.taking(1 if self._is_stream else 1 + len(payload) // BYTES_PER_UNIT_OF_LOAD):
                 request = self._parse(payload)
                 trace = unquote(headers.get(calls.TRACE_KEY, "")) or _request_id(request)

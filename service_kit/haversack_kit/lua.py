@@ -21,6 +21,10 @@ local function require(name)
 end"""
 
 
+class ScriptFailed(RuntimeError):
+    """A fault in the Lua, or in the data that it met."""
+
+
 class LuaLibrary:
     """Its names carry a hash of its code, so two releases can share a Redis.
 
@@ -57,21 +61,24 @@ class LuaLibrary:
         fields = f'function_name = "{self.name}_{function}", callback = {callback}, flags = {{ {flag_list} }}'
         return f"redis.register_function({{ {fields} }})"
 
-    async def call(self, function: str, keys: Sequence[Argument], *args: Argument) -> Any:
+    async def call(
+        self, function: str, keys: Sequence[Argument], *args: Argument, durable: bool = True
+    ) -> Any:
         """Runs a function, loading the library first if this Redis lacks it."""
+        send = self._link.call if durable else self._link.look
         command = ("FCALL", f"{self.name}_{function}", len(keys), *keys, *args)
         try:
             try:
-                return await self._link.call(*command)
+                return await send(*command)
             except ResponseError as error:
                 if "Function not found" not in str(error):
                     raise
             if self._loading is None or self._loading.done():
-                self._loading = self._link.call("FUNCTION", "LOAD", "REPLACE", self.source)
+                self._loading = self._link.look("FUNCTION", "LOAD", "REPLACE", self.source)
             await asyncio.shield(self._loading)
-            return await self._link.call(*command)
+            return await send(*command)
         except ResponseError as error:
-            raise RuntimeError(re.sub(r"user_function:(\d+)", self._file_and_line, str(error))) from None
+            raise ScriptFailed(re.sub(r"user_function:(\d+)", self._file_and_line, str(error))) from None
 
     def _file_and_line(self, match: re.Match[str]) -> str:
         line = int(match[1])

@@ -20,7 +20,7 @@ async def monitor(link: RedisLink, report: Callable[[bool], Awaitable[None]]) ->
     inspected = 0
     while True:
         try:
-            await link.call("PING")
+            await link.look("PING")
             if inspected != link.connections_made:
                 inspected = link.connections_made
                 await _warn_of_risks(link)
@@ -35,7 +35,7 @@ async def monitor(link: RedisLink, report: Callable[[bool], Awaitable[None]]) ->
 async def _warn_of_risks(link: RedisLink) -> None:
     try:
         # INFO and not CONFIG, which managed services refuse.
-        text = (await link.call("INFO", "memory", "persistence")).decode()
+        text = (await link.look("INFO", "memory", "persistence")).decode()
     except ResponseError:
         log.warning("redis refuses INFO, so its eviction and persistence settings are unchecked")
         return

@@ -8,58 +8,64 @@ import asyncio
 import contextvars
 import logging
 import math
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import hiredis
 from redis import exceptions
-from redis.asyncio import ConnectionPool
 from redis.asyncio.connection import AbstractConnection
-from redis.asyncio.retry import Retry
-from redis.backoff import NoBackoff
 
 from haversack.errors import Unavailable
+from haversack_kit.primary import CONNECTION_FAILURES, Primary
 from haversack_kit.settings import ServiceSettings
 
 log = logging.getLogger(__name__)
 
 Argument: TypeAlias = bytes | str | int
-Queued: TypeAlias = tuple[bytes, asyncio.Future[Any]]
 
-CONNECTION_FAILURES = (exceptions.RedisError, OSError, TimeoutError)
 _PASSING_STATES = {"OOM", "BUSY", "MISCONF", "MASTERDOWN", "NOREPLICAS", "TRYAGAIN", "CLUSTERDOWN"}
 _REPLIES_PER_TIMEOUT = 16
+_BARRIER_SECONDS = 60
+
+
+class Queued(NamedTuple):
+    command: bytes
+    reply: asyncio.Future[Any]
+    must_be_durable: bool
+
+
+def pack(*command: Argument) -> bytes:
+    packed: bytes = hiredis.pack_command(command)  # type: ignore[arg-type]
+    return packed
 
 
 class RedisLink:
     def __init__(self, settings: ServiceSettings) -> None:
         self.timeout_seconds = settings.redis_timeout_seconds
+        self.primary = Primary(settings)
         self.connections_made = 0
         """Rises with each reconnection, after which Redis may hold other data."""
-        self._pool = ConnectionPool.from_url(
-            settings.redis_url.get_secret_value(),
-            protocol=2,
-            socket_timeout=self.timeout_seconds,
-            socket_connect_timeout=self.timeout_seconds,
-            # Whether a command may be sent twice is for the caller to judge.
-            retry=Retry(NoBackoff(), 0),
-        )
-        self._connection = self.new_connection()
+        self._settings = settings
+        self._barrier = _barrier(settings)
+        self._connection: AbstractConnection | None = None
         self._queue: list[Queued] = []
         self._sender: asyncio.Task[None] | None = None
-        self._reachable = True
-
-    def new_connection(self) -> AbstractConnection:
-        """An unopened connection to the same Redis, for a subscriber."""
-        connection: AbstractConnection = self._pool.make_connection()
-        return connection
+        self._trouble = ""
 
     def call(self, *command: Argument) -> asyncio.Future[Any]:
         """Queues a command at once, so commands run in the order of these calls.
 
-        The result is the raw reply. `Unavailable` means that the command may or may not have run.
+        The result is the raw reply, held back until what the command wrote or saw is as durable as the
+        settings ask. `Unavailable` means that the command may or may not have run.
         """
+        return self._enqueue(command, must_be_durable=bool(self._barrier))
+
+    def look(self, *command: Argument) -> asyncio.Future[Any]:
+        """Like `call`, for a reply that promises nothing, so it need not wait for replicas."""
+        return self._enqueue(command, must_be_durable=False)
+
+    def _enqueue(self, command: tuple[Argument, ...], *, must_be_durable: bool) -> asyncio.Future[Any]:
         reply = asyncio.get_running_loop().create_future()
-        self._queue.append((hiredis.pack_command(command), reply))  # type: ignore[arg-type]
+        self._queue.append(Queued(pack(*command), reply, must_be_durable))
         if self._sender is None or self._sender.done():
             self._sender = asyncio.create_task(self._send_until_idle(), context=contextvars.Context())
         return reply
@@ -67,53 +73,106 @@ class RedisLink:
     async def close(self) -> None:
         if self._sender:
             await self._sender
-        await self._connection.disconnect(nowait=True)
+        await self._disconnect()
+
+    async def _disconnect(self) -> None:
+        connection, self._connection = self._connection, None
+        if connection:
+            await connection.disconnect(nowait=True)
 
     async def _send_until_idle(self) -> None:
         while self._queue:
-            batch = [entry for entry in self._queue if not entry[1].cancelled()]
+            batch = [entry for entry in self._queue if not entry.reply.cancelled()]
             self._queue = []
             try:
                 await self._round_trip(batch)
             except CONNECTION_FAILURES as failure:
-                await self._connection.disconnect(nowait=True)
-                if self._reachable:
-                    log.warning(
-                        "redis is unreachable", extra={"cause": f"{type(failure).__name__}: {failure}"}
-                    )
-                self._reachable = False
+                await self._disconnect()
+                self._note_trouble("redis is unreachable", f"{type(failure).__name__}: {failure}")
                 # What queued up behind the failure fails too, rather than wait out a second timeout.
                 batch, self._queue = batch + self._queue, []
-                for _, reply in batch:
-                    if not reply.done():
-                        reply.set_exception(Unavailable("Redis is not answering"))
+                for entry in batch:
+                    _settle(entry.reply, Unavailable("Redis is not answering"))
 
     async def _round_trip(self, batch: list[Queued]) -> None:
-        connection = self._connection
-        if not connection.is_connected:
-            await connection.connect()
+        if self._connection and not self.primary.is_at_end_of(self._connection):
+            await self._disconnect()
+        if not self._connection:
+            self._connection = await self.primary.connect()
             self.connections_made += 1
+        connection, loop = self._connection, asyncio.get_running_loop()
+        needs_barrier = any(entry.must_be_durable for entry in batch)
+        held_back = []
         async with asyncio.timeout(self.timeout_seconds) as timeout:
-            await connection.send_packed_command(
-                b"".join(command for command, _ in batch), check_health=False
-            )
-            for number, (_, reply) in enumerate(batch, 1):
-                await self._read_into(reply)
+            commands = b"".join(entry.command for entry in batch) + (self._barrier if needs_barrier else b"")
+            await connection.send_packed_command(commands, check_health=False)
+            for number, entry in enumerate(batch, 1):
+                answer = await _read(connection)
+                if entry.must_be_durable:
+                    held_back.append((entry.reply, answer))
+                else:
+                    _settle(entry.reply, answer)
                 if number % _REPLIES_PER_TIMEOUT == 0:
-                    timeout.reschedule(asyncio.get_running_loop().time() + self.timeout_seconds)
-        if not self._reachable:
-            self._reachable = True
-            log.info("redis is back")
+                    timeout.reschedule(loop.time() + self.timeout_seconds)
+            if needs_barrier:
+                timeout.reschedule(loop.time() + self.timeout_seconds)
+                shortfall = self._shortfall(await _read(connection), await _read(connection))
+                for reply, answer in held_back:
+                    _settle(reply, Unavailable(shortfall) if shortfall else answer)
+                self._note_trouble("writes are not durable" if shortfall else "", shortfall)
+            elif self._trouble == "redis is unreachable":
+                self._note_trouble("", "")
 
-    async def _read_into(self, reply: asyncio.Future[Any]) -> None:
-        try:
-            value = await self._connection.read_response(timeout=math.inf)
-        except exceptions.ReadOnlyError:
-            raise  # The primary has moved, and only a new connection can find it.
-        except exceptions.ResponseError as error:
-            if not reply.done():
-                passing = error.status_code in _PASSING_STATES
-                reply.set_exception(Unavailable(f"Redis answered {error.status_code}") if passing else error)
-        else:
-            if not reply.done():
-                reply.set_result(value)
+    def _shortfall(self, written: Any, acknowledged: Any) -> str:
+        """Why the barrier's two replies do not prove durability, or nothing."""
+        for answer in (written, acknowledged):
+            if isinstance(answer, Exception):
+                return f"Redis cannot confirm the write: {answer}"
+        on_disk, replicas = acknowledged if self._settings.wait_for_disk else (1, acknowledged)
+        if not on_disk:
+            return "Redis has not written to its disk in time"
+        wanted = self._settings.wait_replicas
+        return f"only {replicas} of {wanted} Redis replicas confirmed the write" if replicas < wanted else ""
+
+    def _note_trouble(self, trouble: str, cause: str) -> None:
+        """Logs a change of state, and not every call that meets it."""
+        if trouble and trouble != self._trouble:
+            log.warning(trouble, extra={"cause": cause})
+        elif self._trouble and not trouble:
+            log.info("redis is back")
+        self._trouble = trouble
+
+
+def _barrier(settings: ServiceSettings) -> bytes:
+    """The commands that end a round trip when durability is asked for; one wait serves all its calls.
+
+    WAIT covers only this connection's own writes, so a replay, which merely reads, would pass it while
+    the first attempt was still unreplicated. Writing first makes it cover all that came before.
+    """
+    if not (settings.wait_replicas or settings.wait_for_disk):
+        return b""
+    patience_ms = math.ceil(settings.redis_timeout_seconds * 1000 / 2)
+    wait = ("WAITAOF", 1) if settings.wait_for_disk else ("WAIT",)
+    write = pack("SET", f"{settings.namespace}:barrier", "", "EX", _BARRIER_SECONDS)
+    return write + pack(*wait, settings.wait_replicas, patience_ms)
+
+
+async def _read(connection: AbstractConnection) -> Any:
+    """The next reply, or the exception that its caller should get."""
+    try:
+        return await connection.read_response(timeout=math.inf)
+    except exceptions.ReadOnlyError:
+        raise  # The primary has moved, and only a new connection can find it.
+    except exceptions.ResponseError as error:
+        if error.status_code in _PASSING_STATES:
+            return Unavailable(f"Redis answered {error.status_code}")
+        return error
+
+
+def _settle(reply: asyncio.Future[Any], answer: Any) -> None:
+    if reply.done():
+        return
+    if isinstance(answer, Exception):
+        reply.set_exception(answer)
+    else:
+        reply.set_result(answer)

@@ -70,7 +70,7 @@ async def serve(
         await redis_health.monitor(link, report)
 
     await report(False)
-    tasks = [asyncio.create_task(_keep_running(job)) for job in (monitor_redis, *jobs)]
+    tasks = [asyncio.create_task(_keep_running(job)) for job in (monitor_redis, link.primary.follow, *jobs)]
     await server.start()
     log.info("listening", extra=facts)
 

@@ -2,10 +2,10 @@
 
 import ipaddress
 import sys
-from typing import Literal, Self, TypeVar
+from typing import Annotated, Literal, Self, TypeVar
 
 from pydantic import Field, FilePath, SecretStr, ValidationError, field_validator, model_validator
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from redis import RedisError
 from redis.asyncio import ConnectionPool
 
@@ -23,6 +23,11 @@ class ServiceSettings(BaseSettings):
     host: str = "127.0.0.1"
     redis_url: SecretStr = SecretStr("redis://127.0.0.1:6379")
     redis_timeout_seconds: float = Field(default=5, gt=0)
+    redis_sentinels: Annotated[tuple[tuple[str, int], ...], NoDecode] = ()
+    redis_primary_name: str = "haversack"
+    redis_sentinel_password: SecretStr | None = None
+    wait_replicas: int = Field(default=0, ge=0, le=64)
+    wait_for_disk: bool = False
     # No colons or braces, so that one namespace is never a prefix of another's keys.
     namespace: str = Field(default="haversack", pattern=r"^[A-Za-z0-9_.-]{1,64}$")
     log_level: Literal["debug", "info", "warning", "error"] = "info"
@@ -68,6 +73,16 @@ class ServiceSettings(BaseSettings):
         except BadCredentials as error:
             raise ValueError(f"{PREFIX}TLS_*: {error}") from None
         return self
+
+    @field_validator("redis_sentinels", mode="before")
+    @classmethod
+    def _lists_addresses(cls, listed: object) -> object:
+        if not isinstance(listed, str):
+            return listed
+        addresses = [address.strip().rpartition(":") for address in listed.split(",")]
+        if not all(host and port.isdecimal() and int(port) < 65536 for host, _, port in addresses):
+            raise ValueError("must look like host:26379,host:26379")
+        return [(host.strip("[]"), int(port)) for host, _, port in addresses]
 
     @field_validator("redis_url")
     @classmethod

@@ -39,10 +39,10 @@ class Versions(Generic[Compiled]):
 
     async def refresh(self) -> Version[Compiled]:
         """The latest version, as Redis has it now."""
-        if self._is_current(await self._link.call("HLEN", self._key)):
+        if self._is_current(await self._link.look("HLEN", self._key)):
             return self.latest
         async with self._loading:
-            number = await self._link.call("HLEN", self._key)
+            number = await self._link.look("HLEN", self._key)
             if not self._is_current(number):
                 connection = self._link.connections_made
                 text = await self.text(number)
@@ -64,7 +64,7 @@ class Versions(Generic[Compiled]):
     async def text(self, number: int) -> str:
         if number == 0:
             return EMPTY
-        stored: bytes | None = await self._link.call("HGET", self._key, str(number))
+        stored: bytes | None = await self._link.look("HGET", self._key, str(number))
         if stored is None:
             raise ContentNotFound(f"there is no version {number}")
         return stored.decode()
@@ -78,6 +78,7 @@ class Versions(Generic[Compiled]):
             text = await asyncio.to_thread(next_text, latest)
             # Before the conflict check, so that a publish whose reply was lost can be sent again.
             if latest.number and text == latest.text:
+                await self._link.call("HLEN", self._key)  # The first attempt may not be durable yet.
                 return latest.number, False
             if replaces is not None and replaces != latest.number:
                 raise VersionConflict(f"the latest version is {latest.number}, not {replaces}")

@@ -89,17 +89,12 @@ def test_one_transaction_cannot_take_the_same_items_twice(ada, zone):
     assert (ada.counts(), zone.counts()) == ([10], [])
 
 
-def test_a_bag_and_an_item_in_it_cannot_both_be_taken(ada, zone):
-    gold = zone.give("gold", 10, to=zone.give("pouch", to=HERE).contents)
-    for lots in (
-        [zone["pouch"], ops.lot(gold, 3)],
-        [ops.lot(gold, 3), zone["pouch"]],
-        [zone["pouch"], gold],
-        [gold, zone["pouch"]],
-    ):
-        ada.refuses(errors.Refused, ops.exchange(take=lots), facing=zone)
-    ada.facing(zone).exchange(take=[of("pouch"), of("gold")])
-    assert (ada.stacks(), zone.stacks()) == ([("pouch", 1), ("gold", 10)], [])
+@pytest.mark.parametrize("count", [3, 10])
+def test_an_item_in_a_bag_arrives_once_when_both_are_taken(ada, zone, count):
+    gold = ops.lot(zone.give("gold", 10, to=zone.give("pouch", to=HERE).contents), count)
+    ada.refuses(errors.Refused, ops.exchange(take=[zone["pouch"], gold]), facing=zone)
+    ada.facing(zone).exchange(take=[gold, zone["pouch"], of("gold")])
+    assert (ada.view.count("gold", container="bag"), ada.view.count("gold"), zone.stacks()) == (count, 10, [])
 
 
 def test_of_twenty_players_at_one_drop_one_gets_it(new, zone, inventory, second_replica):

@@ -45,12 +45,13 @@ def test_an_unknown_template_or_owner_is_named(inventory):
             call()
 
 
-def test_deleting_leaves_only_receipts_which_expire(ada, inventory, shared):
+def test_deleting_leaves_only_history_and_receipts_which_expire(ada, inventory, shared):
     ada.using(once_key="quest").add("pouch")
     with pytest.raises(errors.RevisionMismatch):
         inventory.delete(ada.id, expected_revision=1)
     assert (inventory.delete(ada.id, expected_revision=2), inventory.delete(ada.id)) == (True, False)
-    left = shared.keys_of(ada.id)
+    history, *left = shared.keys_of(ada.id)
+    assert history.endswith(":history") and 0 < shared.redis.ttl(history) <= 30 * 24 * 3600
     assert left and all(":receipt:" in key and 0 < shared.redis.ttl(key) <= 300 for key in left)
 
 

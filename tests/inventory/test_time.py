@@ -4,28 +4,23 @@ import pytest
 
 from haversack import Inventory, errors, ops
 from haversack.v1.state_pb2 import CAUSE_EXPIRY
-from tests.support.waiting import wait_until
 
 HERE = ops.point("ground", 0, 0)
 SOON = 0.05
-
-
-def wait_for_redis_clock(shared, time_ms):
-    """Lets the time pass without touching any owner."""
-    wait_until(lambda: (now := shared.redis.time())[0] * 1000 + now[1] // 1000 > time_ms)
+HISTORY_SECONDS = 30 * 24 * 3600
 
 
 def test_an_expired_item_is_gone_before_the_next_transaction_sees_it(ada, shared):
     ada.fill("a.")
     (ice,) = ada.add("ice", lifetime_seconds=SOON).delta.added
-    wait_for_redis_clock(shared, ice.expires_at_ms)
+    shared.wait_for_clock(ice.expires_at_ms)
     assert ada.add("ring").revision == 5  # The expiry was a commit of its own.
     assert ada.stacks() == [("r1x1", 1), ("ring", 1)]
 
 
 def test_a_despawned_drop_cannot_be_picked_up(ada, zone, shared):
     (drop,) = zone.add("sword", to=HERE, drop=ops.drop_terms(lifetime_seconds=SOON)).delta.added
-    wait_for_redis_clock(shared, drop.despawns_at_ms)
+    shared.wait_for_clock(drop.despawns_at_ms)
     with pytest.raises(errors.ItemNotFound):
         ada.facing(zone).exchange(take=drop)
 
@@ -41,7 +36,7 @@ def test_lifetimes_default_to_the_definitions_and_the_grounds_and_pickup_ends_a_
 
 def test_a_reservation_lapses(ada, zone, shared):
     drop = zone.give("sword", to=HERE, drop=ops.drop_terms(reserved_for="another", reserved_seconds=SOON))
-    wait_for_redis_clock(shared, drop.reserved_until_ms)
+    shared.wait_for_clock(drop.reserved_until_ms)
     assert ada.facing(zone).exchange(take=drop).delta.added[0].id == drop.id
 
 
@@ -50,7 +45,7 @@ def test_an_expiring_bag_spills_into_overflow_but_a_despawning_one_takes_its_con
         inner = holder.give("pouch", name="inner", to=holder.give("pouch", name="outer", to=where).contents)
         holder.add("gold", 5, to=inner.contents)
         due = holder.update(holder["outer"], lifetime_seconds=SOON).delta.changed[0].expires_at_ms
-    wait_for_redis_clock(shared, due)
+    shared.wait_for_clock(due)
     assert (ada.stacks(), ada["inner"].position.container) == ([("pouch", 1), ("gold", 5)], "overflow")
     assert (zone.stacks(), list(zone.view.containers)) == ([], ["ground", "overflow"])
 
@@ -60,7 +55,7 @@ def test_a_mass_expiry_is_done_in_chunks_before_any_answer(ada, zone, shared):
     drops = zone.add("r1x1", 1000, to=HERE, drop=ops.drop_terms(lifetime_seconds=SOON)).delta
     ada.add("r1x1", 1000, to=ada.give("sack").contents)
     due = ada.update(ada["sack"], lifetime_seconds=SOON).delta.changed[0].expires_at_ms
-    wait_for_redis_clock(shared, due)
+    shared.wait_for_clock(due)
     assert (zone.stacks(), zone.view.revision > drops.revision + 1) == ([("ring", 1)], True)
     assert ada.stacks() == ada.stacks("overflow") == [("r1x1", 1)] * 1000
 
@@ -69,11 +64,12 @@ def test_an_owner_with_a_lifetime_leaves_nothing_behind_for_good(new, inventory,
     corpse = new("corpse")
     corpse.using(once_key="loot").add("pouch")
     keys = shared.keys_of(corpse.id)
-    assert len(keys) == 4 and all(0 < shared.redis.ttl(key) <= 600 for key in keys)
-    wait_for_redis_clock(shared, corpse.set_lifetime(SOON).delta.info.expires_at_ms)
-    assert not shared.redis.exists(*keys[:2])
+    assert len(keys) == 5 and all(0 < shared.redis.ttl(key) <= 600 + HISTORY_SECONDS for key in keys)
+    shared.wait_for_clock(corpse.set_lifetime(SOON).delta.info.expires_at_ms)
+    assert list(inventory.list_owners(corpse.id)) == []
     with pytest.raises(errors.OwnerNotFound):
         inventory.get(corpse.id)
+    assert [key for key in shared.keys_of(corpse.id) if ":receipt:" not in key] == [f"{keys[0]}:history"]
 
 
 def test_a_lifetime_can_be_lifted(new, shared):

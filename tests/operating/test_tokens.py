@@ -27,9 +27,11 @@ TOKENS = {
 
 # Written out, so that a new RPC or a changed role must be decided here too.
 MAY_CALL = {
-    "reader": "GetInventory ListOwners Watch GetCatalog Roll GetOdds ListRolls GetRoll GetPity GetTables",
+    "reader": "ListHistory AuditOwner ListPlayers AuditRolls "
+    "GetInventory ListOwners Watch GetCatalog Roll GetOdds ListRolls GetRoll GetPity GetTables",
     "game": "CreateInventory DeleteInventory Apply BatchApply Drop BatchDrop Spawn Pickup BatchPickup Grant",
-    "admin": "PublishCatalog PublishTables SetPity",
+    "admin": "ExportOwner ImportOwner EraseOwner ExportPlayer ImportPlayer ErasePlayer "
+    "PublishCatalog PublishTables SetPity",
 }
 METHODS = [
     method

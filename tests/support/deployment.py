@@ -6,6 +6,7 @@ from contextlib import ExitStack, suppress
 import redis
 
 from haversack_tools.local_service import LocalService
+from tests.support.waiting import wait_until
 
 
 class Deployment(ExitStack):
@@ -33,6 +34,10 @@ class Deployment(ExitStack):
 
     def keys_of(self, *owners):
         return [key for key in self.keys() if any(f"{{{owner}}}" in key for owner in owners)]
+
+    def wait_for_clock(self, time_ms):
+        """Lets a time pass by Redis's clock, without touching any owner."""
+        wait_until(lambda: (now := self.redis.time())[0] * 1000 + now[1] // 1000 > time_ms)
 
     def _delete_keys(self):
         with suppress(redis.ConnectionError):

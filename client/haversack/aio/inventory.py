@@ -13,6 +13,7 @@ from haversack.aio.owner import AsyncOwner
 from haversack.catalog import Catalog
 from haversack.transactions import TransactionOptions, transaction
 from haversack.v1 import inventory_pb2 as pb
+from haversack.v1.history_pb2 import HistoryEntry
 from haversack.v1.operations_pb2 import Operation
 from haversack.v1.state_pb2 import Snapshot
 
@@ -143,3 +144,38 @@ class AsyncInventory(AsyncClient):
         text = catalog if isinstance(catalog, str) else json.dumps(catalog)
         request = pb.PublishCatalogRequest(catalog_json=text, replaces_version=replaces_version)
         return await self._call("PublishCatalog", request, pb.PublishCatalogResponse)
+
+    async def history(
+        self, owner: str, *, item_id: str = "", definition: str = "", since_ms: int = 0, until_ms: int = 0
+    ) -> AsyncGenerator[HistoryEntry, None]:
+        """What the owner has gained and lost, newest first."""
+        request = pb.ListHistoryRequest(
+            owner=owner, item_id=item_id, definition=definition, since_ms=since_ms, until_ms=until_ms
+        )
+        while True:
+            page = await self._call("ListHistory", request, pb.ListHistoryResponse)
+            for entry in page.entries:
+                yield entry
+            if not page.next_page_token:
+                return
+            request.page_token = page.next_page_token
+
+    async def audit_owner(self, owner: str) -> pb.AuditOwnerResponse:
+        return await self._call("AuditOwner", pb.AuditOwnerRequest(owner=owner), pb.AuditOwnerResponse)
+
+    async def export_owner(self, owner: str) -> str:
+        """The owner as one line of JSON, for `import_owner`."""
+        return (
+            await self._call("ExportOwner", pb.ExportOwnerRequest(owner=owner), pb.ExportOwnerResponse)
+        ).owner_json
+
+    async def import_owner(self, owner_json: str, *, overwrite: bool = False) -> bool:
+        """Stores an exported owner. True means that it replaced one."""
+        request = pb.ImportOwnerRequest(
+            owner_json=owner_json, overwrite=overwrite, request_id=calls.new_request_id()
+        )
+        return (await self._call("ImportOwner", request, pb.ImportOwnerResponse)).replaced
+
+    async def erase_owner(self, owner: str) -> None:
+        """Destroys the owner and its history."""
+        await self._call("EraseOwner", pb.EraseOwnerRequest(owner=owner), pb.EraseOwnerResponse)

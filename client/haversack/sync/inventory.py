@@ -14,6 +14,7 @@ from haversack.sync.client import Client
 from haversack.sync.owner import Owner
 from haversack.transactions import TransactionOptions, transaction
 from haversack.v1 import inventory_pb2 as pb
+from haversack.v1.history_pb2 import HistoryEntry
 from haversack.v1.operations_pb2 import Operation
 from haversack.v1.state_pb2 import Snapshot
 
@@ -140,3 +141,38 @@ class Inventory(Client):
         text = catalog if isinstance(catalog, str) else json.dumps(catalog)
         request = pb.PublishCatalogRequest(catalog_json=text, replaces_version=replaces_version)
         return self._call("PublishCatalog", request, pb.PublishCatalogResponse)
+
+    def history(
+        self, owner: str, *, item_id: str = "", definition: str = "", since_ms: int = 0, until_ms: int = 0
+    ) -> Generator[HistoryEntry, None, None]:
+        """What the owner has gained and lost, newest first."""
+        request = pb.ListHistoryRequest(
+            owner=owner, item_id=item_id, definition=definition, since_ms=since_ms, until_ms=until_ms
+        )
+        while True:
+            page = self._call("ListHistory", request, pb.ListHistoryResponse)
+            for entry in page.entries:
+                yield entry
+            if not page.next_page_token:
+                return
+            request.page_token = page.next_page_token
+
+    def audit_owner(self, owner: str) -> pb.AuditOwnerResponse:
+        return self._call("AuditOwner", pb.AuditOwnerRequest(owner=owner), pb.AuditOwnerResponse)
+
+    def export_owner(self, owner: str) -> str:
+        """The owner as one line of JSON, for `import_owner`."""
+        return (
+            self._call("ExportOwner", pb.ExportOwnerRequest(owner=owner), pb.ExportOwnerResponse)
+        ).owner_json
+
+    def import_owner(self, owner_json: str, *, overwrite: bool = False) -> bool:
+        """Stores an exported owner. True means that it replaced one."""
+        request = pb.ImportOwnerRequest(
+            owner_json=owner_json, overwrite=overwrite, request_id=calls.new_request_id()
+        )
+        return (self._call("ImportOwner", request, pb.ImportOwnerResponse)).replaced
+
+    def erase_owner(self, owner: str) -> None:
+        """Destroys the owner and its history."""
+        self._call("EraseOwner", pb.EraseOwnerRequest(owner=owner), pb.EraseOwnerResponse)

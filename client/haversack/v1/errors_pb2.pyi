@@ -46,7 +46,7 @@ class _ReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Reason.ValueTy
     REASON_ALREADY_APPLIED: _Reason.ValueType  # 20
     """ALREADY_EXISTS. A transaction with this once key has been committed."""
     REASON_OWNER_EXISTS: _Reason.ValueType  # 21
-    """ALREADY_EXISTS. The owner exists, made from another template."""
+    """ALREADY_EXISTS. The owner exists: made from another template, or in the way of an import."""
     REASON_CONTAINER_EXISTS: _Reason.ValueType  # 22
     """ALREADY_EXISTS. The owner has a container with this id."""
     REASON_NO_ROOM: _Reason.ValueType  # 30
@@ -145,7 +145,7 @@ REASON_ROLL_NOT_FOUND: Reason.ValueType  # 14
 REASON_ALREADY_APPLIED: Reason.ValueType  # 20
 """ALREADY_EXISTS. A transaction with this once key has been committed."""
 REASON_OWNER_EXISTS: Reason.ValueType  # 21
-"""ALREADY_EXISTS. The owner exists, made from another template."""
+"""ALREADY_EXISTS. The owner exists: made from another template, or in the way of an import."""
 REASON_CONTAINER_EXISTS: Reason.ValueType  # 22
 """ALREADY_EXISTS. The owner has a container with this id."""
 REASON_NO_ROOM: Reason.ValueType  # 30

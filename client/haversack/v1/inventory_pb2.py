@@ -23,11 +23,12 @@ _sym_db = _symbol_database.Default()
 
 
 from haversack.v1 import errors_pb2 as haversack_dot_v1_dot_errors__pb2
+from haversack.v1 import history_pb2 as haversack_dot_v1_dot_history__pb2
 from haversack.v1 import operations_pb2 as haversack_dot_v1_dot_operations__pb2
 from haversack.v1 import state_pb2 as haversack_dot_v1_dot_state__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1chaversack/v1/inventory.proto\x12\x0chaversack.v1\x1a\x19haversack/v1/errors.proto\x1a\x1dhaversack/v1/operations.proto\x1a\x18haversack/v1/state.proto\"S\n\x16\x43reateInventoryRequest\x12\r\n\x05owner\x18\x01 \x01(\t\x12\x10\n\x08template\x18\x02 \x01(\t\x12\x18\n\x10lifetime_seconds\x18\x03 \x01(\x01\"T\n\x17\x43reateInventoryResponse\x12(\n\x08snapshot\x18\x01 \x01(\x0b\x32\x16.haversack.v1.Snapshot\x12\x0f\n\x07\x63reated\x18\x02 \x01(\x08\"$\n\x13GetInventoryRequest\x12\r\n\x05owner\x18\x01 \x01(\t\"@\n\x14GetInventoryResponse\x12(\n\x08snapshot\x18\x01 \x01(\x0b\x32\x16.haversack.v1.Snapshot\"q\n\x16\x44\x65leteInventoryRequest\x12\r\n\x05owner\x18\x01 \x01(\t\x12\x1e\n\x11\x65xpected_revision\x18\x02 \x01(\x04H\x00\x88\x01\x01\x12\x12\n\nrequest_id\x18\x03 \x01(\tB\x14\n\x12_expected_revision\"*\n\x17\x44\x65leteInventoryResponse\x12\x0f\n\x07\x64\x65leted\x18\x01 \x01(\x08\"J\n\x11ListOwnersRequest\x12\x0e\n\x06prefix\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\"=\n\x12ListOwnersResponse\x12\x0e\n\x06owners\x18\x01 \x03(\t\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\xae\x02\n\x0bTransaction\x12\r\n\x05owner\x18\x01 \x01(\t\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12+\n\noperations\x18\x03 \x03(\x0b\x32\x17.haversack.v1.Operation\x12\x14\n\x0c\x63ounterparty\x18\x04 \x01(\t\x12\x10\n\x08once_key\x18\x05 \x01(\t\x12\x18\n\x10once_key_seconds\x18\x06 \x01(\x01\x12\x1e\n\x11\x65xpected_revision\x18\x07 \x01(\x04H\x00\x88\x01\x01\x12\r\n\x05\x63laim\x18\x08 \x01(\x04\x12\x0f\n\x07\x64ry_run\x18\t \x01(\x08\x12\x0c\n\x04note\x18\n \x01(\t\x12\x14\n\x0cissued_at_ms\x18\x0b \x01(\x03\x12\x13\n\x0b\x64\x65\x61\x64line_ms\x18\x0c \x01(\x03\x42\x14\n\x12_expected_revision\"\xb2\x01\n\x07Outcome\x12\x10\n\x08revision\x18\x01 \x01(\x04\x12.\n\x07results\x18\x02 \x03(\x0b\x32\x1d.haversack.v1.OperationResult\x12\"\n\x05\x64\x65lta\x18\x03 \x01(\x0b\x32\x13.haversack.v1.Delta\x12/\n\x12\x63ounterparty_delta\x18\x04 \x01(\x0b\x32\x13.haversack.v1.Delta\x12\x10\n\x08replayed\x18\x05 \x01(\x08\">\n\x0c\x41pplyRequest\x12.\n\x0btransaction\x18\x01 \x01(\x0b\x32\x19.haversack.v1.Transaction\"7\n\rApplyResponse\x12&\n\x07outcome\x18\x01 \x01(\x0b\x32\x15.haversack.v1.Outcome\"D\n\x11\x42\x61tchApplyRequest\x12/\n\x0ctransactions\x18\x01 \x03(\x0b\x32\x19.haversack.v1.Transaction\"p\n\x10\x42\x61tchApplyResult\x12(\n\x07outcome\x18\x01 \x01(\x0b\x32\x15.haversack.v1.OutcomeH\x00\x12(\n\x07refusal\x18\x02 \x01(\x0b\x32\x15.haversack.v1.RefusalH\x00\x42\x08\n\x06result\"E\n\x12\x42\x61tchApplyResponse\x12/\n\x07results\x18\x01 \x03(\x0b\x32\x1e.haversack.v1.BatchApplyResult\"3\n\x0cWatchedOwner\x12\r\n\x05owner\x18\x01 \x01(\t\x12\x14\n\x0cresume_token\x18\x02 \x01(\t\":\n\x0cWatchRequest\x12*\n\x06owners\x18\x01 \x03(\x0b\x32\x1a.haversack.v1.WatchedOwner\"%\n\tHeartbeat\x12\x18\n\x10interval_seconds\x18\x01 \x01(\x01\"\xa7\x01\n\nWatchEvent\x12*\n\x08snapshot\x18\x01 \x01(\x0b\x32\x16.haversack.v1.SnapshotH\x00\x12$\n\x05\x64\x65lta\x18\x02 \x01(\x0b\x32\x13.haversack.v1.DeltaH\x00\x12\x10\n\x06\x61\x62sent\x18\x03 \x01(\tH\x00\x12,\n\theartbeat\x18\x04 \x01(\x0b\x32\x17.haversack.v1.HeartbeatH\x00\x42\x07\n\x05\x65vent\"9\n\rWatchResponse\x12(\n\x06\x65vents\x18\x01 \x03(\x0b\x32\x18.haversack.v1.WatchEvent\"$\n\x11GetCatalogRequest\x12\x0f\n\x07version\x18\x01 \x01(\x04\";\n\x12GetCatalogResponse\x12\x0f\n\x07version\x18\x01 \x01(\x04\x12\x14\n\x0c\x63\x61talog_json\x18\x02 \x01(\t\"a\n\x15PublishCatalogRequest\x12\x14\n\x0c\x63\x61talog_json\x18\x01 \x01(\t\x12\x1d\n\x10replaces_version\x18\x02 \x01(\x04H\x00\x88\x01\x01\x42\x13\n\x11_replaces_version\":\n\x16PublishCatalogResponse\x12\x0f\n\x07version\x18\x01 \x01(\x04\x12\x0f\n\x07\x63hanged\x18\x02 \x01(\x08\x32\xff\x05\n\x10InventoryService\x12^\n\x0f\x43reateInventory\x12$.haversack.v1.CreateInventoryRequest\x1a%.haversack.v1.CreateInventoryResponse\x12U\n\x0cGetInventory\x12!.haversack.v1.GetInventoryRequest\x1a\".haversack.v1.GetInventoryResponse\x12^\n\x0f\x44\x65leteInventory\x12$.haversack.v1.DeleteInventoryRequest\x1a%.haversack.v1.DeleteInventoryResponse\x12O\n\nListOwners\x12\x1f.haversack.v1.ListOwnersRequest\x1a .haversack.v1.ListOwnersResponse\x12@\n\x05\x41pply\x12\x1a.haversack.v1.ApplyRequest\x1a\x1b.haversack.v1.ApplyResponse\x12O\n\nBatchApply\x12\x1f.haversack.v1.BatchApplyRequest\x1a .haversack.v1.BatchApplyResponse\x12\x42\n\x05Watch\x12\x1a.haversack.v1.WatchRequest\x1a\x1b.haversack.v1.WatchResponse0\x01\x12O\n\nGetCatalog\x12\x1f.haversack.v1.GetCatalogRequest\x1a .haversack.v1.GetCatalogResponse\x12[\n\x0ePublishCatalog\x12#.haversack.v1.PublishCatalogRequest\x1a$.haversack.v1.PublishCatalogResponseB=\n\x10\x64\x65v.haversack.v1P\x01Z\x18haversack/v1;haversackv1\xaa\x02\x0cHaversack.V1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1chaversack/v1/inventory.proto\x12\x0chaversack.v1\x1a\x19haversack/v1/errors.proto\x1a\x1ahaversack/v1/history.proto\x1a\x1dhaversack/v1/operations.proto\x1a\x18haversack/v1/state.proto\"S\n\x16\x43reateInventoryRequest\x12\r\n\x05owner\x18\x01 \x01(\t\x12\x10\n\x08template\x18\x02 \x01(\t\x12\x18\n\x10lifetime_seconds\x18\x03 \x01(\x01\"T\n\x17\x43reateInventoryResponse\x12(\n\x08snapshot\x18\x01 \x01(\x0b\x32\x16.haversack.v1.Snapshot\x12\x0f\n\x07\x63reated\x18\x02 \x01(\x08\"$\n\x13GetInventoryRequest\x12\r\n\x05owner\x18\x01 \x01(\t\"@\n\x14GetInventoryResponse\x12(\n\x08snapshot\x18\x01 \x01(\x0b\x32\x16.haversack.v1.Snapshot\"q\n\x16\x44\x65leteInventoryRequest\x12\r\n\x05owner\x18\x01 \x01(\t\x12\x1e\n\x11\x65xpected_revision\x18\x02 \x01(\x04H\x00\x88\x01\x01\x12\x12\n\nrequest_id\x18\x03 \x01(\tB\x14\n\x12_expected_revision\"*\n\x17\x44\x65leteInventoryResponse\x12\x0f\n\x07\x64\x65leted\x18\x01 \x01(\x08\"J\n\x11ListOwnersRequest\x12\x0e\n\x06prefix\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\"=\n\x12ListOwnersResponse\x12\x0e\n\x06owners\x18\x01 \x03(\t\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\xbf\x02\n\x0bTransaction\x12\r\n\x05owner\x18\x01 \x01(\t\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12+\n\noperations\x18\x03 \x03(\x0b\x32\x17.haversack.v1.Operation\x12\x14\n\x0c\x63ounterparty\x18\x04 \x01(\t\x12\x10\n\x08once_key\x18\x05 \x01(\t\x12\x18\n\x10once_key_seconds\x18\x06 \x01(\x01\x12\x1e\n\x11\x65xpected_revision\x18\x07 \x01(\x04H\x00\x88\x01\x01\x12\r\n\x05\x63laim\x18\x08 \x01(\x04\x12\x0f\n\x07\x64ry_run\x18\t \x01(\x08\x12\x0c\n\x04note\x18\n \x01(\t\x12\x14\n\x0cissued_at_ms\x18\x0b \x01(\x03\x12\x13\n\x0b\x64\x65\x61\x64line_ms\x18\x0c \x01(\x03\x12\x0f\n\x07roll_id\x18\r \x01(\tB\x14\n\x12_expected_revision\"\xb2\x01\n\x07Outcome\x12\x10\n\x08revision\x18\x01 \x01(\x04\x12.\n\x07results\x18\x02 \x03(\x0b\x32\x1d.haversack.v1.OperationResult\x12\"\n\x05\x64\x65lta\x18\x03 \x01(\x0b\x32\x13.haversack.v1.Delta\x12/\n\x12\x63ounterparty_delta\x18\x04 \x01(\x0b\x32\x13.haversack.v1.Delta\x12\x10\n\x08replayed\x18\x05 \x01(\x08\">\n\x0c\x41pplyRequest\x12.\n\x0btransaction\x18\x01 \x01(\x0b\x32\x19.haversack.v1.Transaction\"7\n\rApplyResponse\x12&\n\x07outcome\x18\x01 \x01(\x0b\x32\x15.haversack.v1.Outcome\"D\n\x11\x42\x61tchApplyRequest\x12/\n\x0ctransactions\x18\x01 \x03(\x0b\x32\x19.haversack.v1.Transaction\"p\n\x10\x42\x61tchApplyResult\x12(\n\x07outcome\x18\x01 \x01(\x0b\x32\x15.haversack.v1.OutcomeH\x00\x12(\n\x07refusal\x18\x02 \x01(\x0b\x32\x15.haversack.v1.RefusalH\x00\x42\x08\n\x06result\"E\n\x12\x42\x61tchApplyResponse\x12/\n\x07results\x18\x01 \x03(\x0b\x32\x1e.haversack.v1.BatchApplyResult\"3\n\x0cWatchedOwner\x12\r\n\x05owner\x18\x01 \x01(\t\x12\x14\n\x0cresume_token\x18\x02 \x01(\t\":\n\x0cWatchRequest\x12*\n\x06owners\x18\x01 \x03(\x0b\x32\x1a.haversack.v1.WatchedOwner\"%\n\tHeartbeat\x12\x18\n\x10interval_seconds\x18\x01 \x01(\x01\"\xa7\x01\n\nWatchEvent\x12*\n\x08snapshot\x18\x01 \x01(\x0b\x32\x16.haversack.v1.SnapshotH\x00\x12$\n\x05\x64\x65lta\x18\x02 \x01(\x0b\x32\x13.haversack.v1.DeltaH\x00\x12\x10\n\x06\x61\x62sent\x18\x03 \x01(\tH\x00\x12,\n\theartbeat\x18\x04 \x01(\x0b\x32\x17.haversack.v1.HeartbeatH\x00\x42\x07\n\x05\x65vent\"9\n\rWatchResponse\x12(\n\x06\x65vents\x18\x01 \x03(\x0b\x32\x18.haversack.v1.WatchEvent\"$\n\x11GetCatalogRequest\x12\x0f\n\x07version\x18\x01 \x01(\x04\";\n\x12GetCatalogResponse\x12\x0f\n\x07version\x18\x01 \x01(\x04\x12\x14\n\x0c\x63\x61talog_json\x18\x02 \x01(\t\"a\n\x15PublishCatalogRequest\x12\x14\n\x0c\x63\x61talog_json\x18\x01 \x01(\t\x12\x1d\n\x10replaces_version\x18\x02 \x01(\x04H\x00\x88\x01\x01\x42\x13\n\x11_replaces_version\":\n\x16PublishCatalogResponse\x12\x0f\n\x07version\x18\x01 \x01(\x04\x12\x0f\n\x07\x63hanged\x18\x02 \x01(\x08\"\x93\x01\n\x12ListHistoryRequest\x12\r\n\x05owner\x18\x01 \x01(\t\x12\x0f\n\x07item_id\x18\x02 \x01(\t\x12\x12\n\ndefinition\x18\x03 \x01(\t\x12\x10\n\x08since_ms\x18\x04 \x01(\x03\x12\x10\n\x08until_ms\x18\x05 \x01(\x03\x12\x11\n\tpage_size\x18\x06 \x01(\x05\x12\x12\n\npage_token\x18\x07 \x01(\t\"[\n\x13ListHistoryResponse\x12+\n\x07\x65ntries\x18\x01 \x03(\x0b\x32\x1a.haversack.v1.HistoryEntry\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\"\n\x11\x41uditOwnerRequest\x12\r\n\x05owner\x18\x01 \x01(\t\"\xbd\x01\n\x12\x41uditOwnerResponse\x12$\n\x06\x64\x61mage\x18\x01 \x03(\x0b\x32\x14.haversack.v1.Damage\x12K\n\x0eitem_revisions\x18\x02 \x03(\x0b\x32\x33.haversack.v1.AuditOwnerResponse.ItemRevisionsEntry\x1a\x34\n\x12ItemRevisionsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x04:\x02\x38\x01\"#\n\x12\x45xportOwnerRequest\x12\r\n\x05owner\x18\x01 \x01(\t\")\n\x13\x45xportOwnerResponse\x12\x12\n\nowner_json\x18\x01 \x01(\t\"O\n\x12ImportOwnerRequest\x12\x12\n\nowner_json\x18\x01 \x01(\t\x12\x11\n\toverwrite\x18\x02 \x01(\x08\x12\x12\n\nrequest_id\x18\x03 \x01(\t\"\'\n\x13ImportOwnerResponse\x12\x10\n\x08replaced\x18\x01 \x01(\x08\"\"\n\x11\x45raseOwnerRequest\x12\r\n\x05owner\x18\x01 \x01(\t\"\x14\n\x12\x45raseOwnerResponse2\x9d\t\n\x10InventoryService\x12^\n\x0f\x43reateInventory\x12$.haversack.v1.CreateInventoryRequest\x1a%.haversack.v1.CreateInventoryResponse\x12U\n\x0cGetInventory\x12!.haversack.v1.GetInventoryRequest\x1a\".haversack.v1.GetInventoryResponse\x12^\n\x0f\x44\x65leteInventory\x12$.haversack.v1.DeleteInventoryRequest\x1a%.haversack.v1.DeleteInventoryResponse\x12O\n\nListOwners\x12\x1f.haversack.v1.ListOwnersRequest\x1a .haversack.v1.ListOwnersResponse\x12@\n\x05\x41pply\x12\x1a.haversack.v1.ApplyRequest\x1a\x1b.haversack.v1.ApplyResponse\x12O\n\nBatchApply\x12\x1f.haversack.v1.BatchApplyRequest\x1a .haversack.v1.BatchApplyResponse\x12\x42\n\x05Watch\x12\x1a.haversack.v1.WatchRequest\x1a\x1b.haversack.v1.WatchResponse0\x01\x12O\n\nGetCatalog\x12\x1f.haversack.v1.GetCatalogRequest\x1a .haversack.v1.GetCatalogResponse\x12[\n\x0ePublishCatalog\x12#.haversack.v1.PublishCatalogRequest\x1a$.haversack.v1.PublishCatalogResponse\x12R\n\x0bListHistory\x12 .haversack.v1.ListHistoryRequest\x1a!.haversack.v1.ListHistoryResponse\x12O\n\nAuditOwner\x12\x1f.haversack.v1.AuditOwnerRequest\x1a .haversack.v1.AuditOwnerResponse\x12R\n\x0b\x45xportOwner\x12 .haversack.v1.ExportOwnerRequest\x1a!.haversack.v1.ExportOwnerResponse\x12R\n\x0bImportOwner\x12 .haversack.v1.ImportOwnerRequest\x1a!.haversack.v1.ImportOwnerResponse\x12O\n\nEraseOwner\x12\x1f.haversack.v1.EraseOwnerRequest\x1a .haversack.v1.EraseOwnerResponseB=\n\x10\x64\x65v.haversack.v1P\x01Z\x18haversack/v1;haversackv1\xaa\x02\x0cHaversack.V1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,54 +36,78 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'haversack.v1.inventory_pb2'
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\020dev.haversack.v1P\001Z\030haversack/v1;haversackv1\252\002\014Haversack.V1'
-  _globals['_CREATEINVENTORYREQUEST']._serialized_start=130
-  _globals['_CREATEINVENTORYREQUEST']._serialized_end=213
-  _globals['_CREATEINVENTORYRESPONSE']._serialized_start=215
-  _globals['_CREATEINVENTORYRESPONSE']._serialized_end=299
-  _globals['_GETINVENTORYREQUEST']._serialized_start=301
-  _globals['_GETINVENTORYREQUEST']._serialized_end=337
-  _globals['_GETINVENTORYRESPONSE']._serialized_start=339
-  _globals['_GETINVENTORYRESPONSE']._serialized_end=403
-  _globals['_DELETEINVENTORYREQUEST']._serialized_start=405
-  _globals['_DELETEINVENTORYREQUEST']._serialized_end=518
-  _globals['_DELETEINVENTORYRESPONSE']._serialized_start=520
-  _globals['_DELETEINVENTORYRESPONSE']._serialized_end=562
-  _globals['_LISTOWNERSREQUEST']._serialized_start=564
-  _globals['_LISTOWNERSREQUEST']._serialized_end=638
-  _globals['_LISTOWNERSRESPONSE']._serialized_start=640
-  _globals['_LISTOWNERSRESPONSE']._serialized_end=701
-  _globals['_TRANSACTION']._serialized_start=704
-  _globals['_TRANSACTION']._serialized_end=1006
-  _globals['_OUTCOME']._serialized_start=1009
-  _globals['_OUTCOME']._serialized_end=1187
-  _globals['_APPLYREQUEST']._serialized_start=1189
-  _globals['_APPLYREQUEST']._serialized_end=1251
-  _globals['_APPLYRESPONSE']._serialized_start=1253
-  _globals['_APPLYRESPONSE']._serialized_end=1308
-  _globals['_BATCHAPPLYREQUEST']._serialized_start=1310
-  _globals['_BATCHAPPLYREQUEST']._serialized_end=1378
-  _globals['_BATCHAPPLYRESULT']._serialized_start=1380
-  _globals['_BATCHAPPLYRESULT']._serialized_end=1492
-  _globals['_BATCHAPPLYRESPONSE']._serialized_start=1494
-  _globals['_BATCHAPPLYRESPONSE']._serialized_end=1563
-  _globals['_WATCHEDOWNER']._serialized_start=1565
-  _globals['_WATCHEDOWNER']._serialized_end=1616
-  _globals['_WATCHREQUEST']._serialized_start=1618
-  _globals['_WATCHREQUEST']._serialized_end=1676
-  _globals['_HEARTBEAT']._serialized_start=1678
-  _globals['_HEARTBEAT']._serialized_end=1715
-  _globals['_WATCHEVENT']._serialized_start=1718
-  _globals['_WATCHEVENT']._serialized_end=1885
-  _globals['_WATCHRESPONSE']._serialized_start=1887
-  _globals['_WATCHRESPONSE']._serialized_end=1944
-  _globals['_GETCATALOGREQUEST']._serialized_start=1946
-  _globals['_GETCATALOGREQUEST']._serialized_end=1982
-  _globals['_GETCATALOGRESPONSE']._serialized_start=1984
-  _globals['_GETCATALOGRESPONSE']._serialized_end=2043
-  _globals['_PUBLISHCATALOGREQUEST']._serialized_start=2045
-  _globals['_PUBLISHCATALOGREQUEST']._serialized_end=2142
-  _globals['_PUBLISHCATALOGRESPONSE']._serialized_start=2144
-  _globals['_PUBLISHCATALOGRESPONSE']._serialized_end=2202
-  _globals['_INVENTORYSERVICE']._serialized_start=2205
-  _globals['_INVENTORYSERVICE']._serialized_end=2972
+  _globals['_AUDITOWNERRESPONSE_ITEMREVISIONSENTRY']._loaded_options = None
+  _globals['_AUDITOWNERRESPONSE_ITEMREVISIONSENTRY']._serialized_options = b'8\001'
+  _globals['_CREATEINVENTORYREQUEST']._serialized_start=158
+  _globals['_CREATEINVENTORYREQUEST']._serialized_end=241
+  _globals['_CREATEINVENTORYRESPONSE']._serialized_start=243
+  _globals['_CREATEINVENTORYRESPONSE']._serialized_end=327
+  _globals['_GETINVENTORYREQUEST']._serialized_start=329
+  _globals['_GETINVENTORYREQUEST']._serialized_end=365
+  _globals['_GETINVENTORYRESPONSE']._serialized_start=367
+  _globals['_GETINVENTORYRESPONSE']._serialized_end=431
+  _globals['_DELETEINVENTORYREQUEST']._serialized_start=433
+  _globals['_DELETEINVENTORYREQUEST']._serialized_end=546
+  _globals['_DELETEINVENTORYRESPONSE']._serialized_start=548
+  _globals['_DELETEINVENTORYRESPONSE']._serialized_end=590
+  _globals['_LISTOWNERSREQUEST']._serialized_start=592
+  _globals['_LISTOWNERSREQUEST']._serialized_end=666
+  _globals['_LISTOWNERSRESPONSE']._serialized_start=668
+  _globals['_LISTOWNERSRESPONSE']._serialized_end=729
+  _globals['_TRANSACTION']._serialized_start=732
+  _globals['_TRANSACTION']._serialized_end=1051
+  _globals['_OUTCOME']._serialized_start=1054
+  _globals['_OUTCOME']._serialized_end=1232
+  _globals['_APPLYREQUEST']._serialized_start=1234
+  _globals['_APPLYREQUEST']._serialized_end=1296
+  _globals['_APPLYRESPONSE']._serialized_start=1298
+  _globals['_APPLYRESPONSE']._serialized_end=1353
+  _globals['_BATCHAPPLYREQUEST']._serialized_start=1355
+  _globals['_BATCHAPPLYREQUEST']._serialized_end=1423
+  _globals['_BATCHAPPLYRESULT']._serialized_start=1425
+  _globals['_BATCHAPPLYRESULT']._serialized_end=1537
+  _globals['_BATCHAPPLYRESPONSE']._serialized_start=1539
+  _globals['_BATCHAPPLYRESPONSE']._serialized_end=1608
+  _globals['_WATCHEDOWNER']._serialized_start=1610
+  _globals['_WATCHEDOWNER']._serialized_end=1661
+  _globals['_WATCHREQUEST']._serialized_start=1663
+  _globals['_WATCHREQUEST']._serialized_end=1721
+  _globals['_HEARTBEAT']._serialized_start=1723
+  _globals['_HEARTBEAT']._serialized_end=1760
+  _globals['_WATCHEVENT']._serialized_start=1763
+  _globals['_WATCHEVENT']._serialized_end=1930
+  _globals['_WATCHRESPONSE']._serialized_start=1932
+  _globals['_WATCHRESPONSE']._serialized_end=1989
+  _globals['_GETCATALOGREQUEST']._serialized_start=1991
+  _globals['_GETCATALOGREQUEST']._serialized_end=2027
+  _globals['_GETCATALOGRESPONSE']._serialized_start=2029
+  _globals['_GETCATALOGRESPONSE']._serialized_end=2088
+  _globals['_PUBLISHCATALOGREQUEST']._serialized_start=2090
+  _globals['_PUBLISHCATALOGREQUEST']._serialized_end=2187
+  _globals['_PUBLISHCATALOGRESPONSE']._serialized_start=2189
+  _globals['_PUBLISHCATALOGRESPONSE']._serialized_end=2247
+  _globals['_LISTHISTORYREQUEST']._serialized_start=2250
+  _globals['_LISTHISTORYREQUEST']._serialized_end=2397
+  _globals['_LISTHISTORYRESPONSE']._serialized_start=2399
+  _globals['_LISTHISTORYRESPONSE']._serialized_end=2490
+  _globals['_AUDITOWNERREQUEST']._serialized_start=2492
+  _globals['_AUDITOWNERREQUEST']._serialized_end=2526
+  _globals['_AUDITOWNERRESPONSE']._serialized_start=2529
+  _globals['_AUDITOWNERRESPONSE']._serialized_end=2718
+  _globals['_AUDITOWNERRESPONSE_ITEMREVISIONSENTRY']._serialized_start=2666
+  _globals['_AUDITOWNERRESPONSE_ITEMREVISIONSENTRY']._serialized_end=2718
+  _globals['_EXPORTOWNERREQUEST']._serialized_start=2720
+  _globals['_EXPORTOWNERREQUEST']._serialized_end=2755
+  _globals['_EXPORTOWNERRESPONSE']._serialized_start=2757
+  _globals['_EXPORTOWNERRESPONSE']._serialized_end=2798
+  _globals['_IMPORTOWNERREQUEST']._serialized_start=2800
+  _globals['_IMPORTOWNERREQUEST']._serialized_end=2879
+  _globals['_IMPORTOWNERRESPONSE']._serialized_start=2881
+  _globals['_IMPORTOWNERRESPONSE']._serialized_end=2920
+  _globals['_ERASEOWNERREQUEST']._serialized_start=2922
+  _globals['_ERASEOWNERREQUEST']._serialized_end=2956
+  _globals['_ERASEOWNERRESPONSE']._serialized_start=2958
+  _globals['_ERASEOWNERRESPONSE']._serialized_end=2978
+  _globals['_INVENTORYSERVICE']._serialized_start=2981
+  _globals['_INVENTORYSERVICE']._serialized_end=4162
 # @@protoc_insertion_point(module_scope)

@@ -8,6 +8,7 @@ from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
 from haversack.v1 import errors_pb2 as _errors_pb2
+from haversack.v1 import history_pb2 as _history_pb2
 from haversack.v1 import operations_pb2 as _operations_pb2
 from haversack.v1 import state_pb2 as _state_pb2
 import builtins as _builtins
@@ -255,6 +256,7 @@ class Transaction(_message.Message):
     NOTE_FIELD_NUMBER: _builtins.int
     ISSUED_AT_MS_FIELD_NUMBER: _builtins.int
     DEADLINE_MS_FIELD_NUMBER: _builtins.int
+    ROLL_ID_FIELD_NUMBER: _builtins.int
     owner: _builtins.str
     """The owner that acts."""
     request_id: _builtins.str
@@ -281,6 +283,8 @@ class Transaction(_message.Message):
     """
     deadline_ms: _builtins.int
     """When not 0, arriving after this Unix millisecond gives TOO_LATE. Both times are by Redis's clock."""
+    roll_id: _builtins.str
+    """The loot roll that this delivers, for the history."""
     @_builtins.property
     def operations(self) -> _containers.RepeatedCompositeFieldContainer[_operations_pb2.Operation]:
         """1 to 128."""
@@ -300,10 +304,11 @@ class Transaction(_message.Message):
         note: _builtins.str = ...,
         issued_at_ms: _builtins.int = ...,
         deadline_ms: _builtins.int = ...,
+        roll_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_expected_revision", b"_expected_revision", "expected_revision", b"expected_revision"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_expected_revision", b"_expected_revision", "claim", b"claim", "counterparty", b"counterparty", "deadline_ms", b"deadline_ms", "dry_run", b"dry_run", "expected_revision", b"expected_revision", "issued_at_ms", b"issued_at_ms", "note", b"note", "once_key", b"once_key", "once_key_seconds", b"once_key_seconds", "operations", b"operations", "owner", b"owner", "request_id", b"request_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_expected_revision", b"_expected_revision", "claim", b"claim", "counterparty", b"counterparty", "deadline_ms", b"deadline_ms", "dry_run", b"dry_run", "expected_revision", b"expected_revision", "issued_at_ms", b"issued_at_ms", "note", b"note", "once_key", b"once_key", "once_key_seconds", b"once_key_seconds", "operations", b"operations", "owner", b"owner", "request_id", b"request_id", "roll_id", b"roll_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__expected_revision: _TypeAlias = _typing.Literal["expected_revision"]  # noqa: Y015
     _WhichOneofArgType__expected_revision: _TypeAlias = _typing.Literal["_expected_revision", b"_expected_revision"]  # noqa: Y015
@@ -724,3 +729,286 @@ class PublishCatalogResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___PublishCatalogResponse: _TypeAlias = PublishCatalogResponse  # noqa: Y015
+
+@_typing.final
+class ListHistoryRequest(_message.Message):
+    """Asks for a page of an owner's history. An entry must pass every filter that is set."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    OWNER_FIELD_NUMBER: _builtins.int
+    ITEM_ID_FIELD_NUMBER: _builtins.int
+    DEFINITION_FIELD_NUMBER: _builtins.int
+    SINCE_MS_FIELD_NUMBER: _builtins.int
+    UNTIL_MS_FIELD_NUMBER: _builtins.int
+    PAGE_SIZE_FIELD_NUMBER: _builtins.int
+    PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    owner: _builtins.str
+    """The owner's id. It need not exist any more."""
+    item_id: _builtins.str
+    """Only entries whose item, or related item, has this id."""
+    definition: _builtins.str
+    """Only entries about this definition."""
+    since_ms: _builtins.int
+    """Only entries from this Unix millisecond on."""
+    until_ms: _builtins.int
+    """Only entries before this Unix millisecond. 0 means no limit."""
+    page_size: _builtins.int
+    """At most this many, up to 1,000. 0 means 100."""
+    page_token: _builtins.str
+    """The previous page's next_page_token."""
+    def __init__(
+        self,
+        *,
+        owner: _builtins.str = ...,
+        item_id: _builtins.str = ...,
+        definition: _builtins.str = ...,
+        since_ms: _builtins.int = ...,
+        until_ms: _builtins.int = ...,
+        page_size: _builtins.int = ...,
+        page_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["definition", b"definition", "item_id", b"item_id", "owner", b"owner", "page_size", b"page_size", "page_token", b"page_token", "since_ms", b"since_ms", "until_ms", b"until_ms"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListHistoryRequest: _TypeAlias = ListHistoryRequest  # noqa: Y015
+
+@_typing.final
+class ListHistoryResponse(_message.Message):
+    """A page of history."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ENTRIES_FIELD_NUMBER: _builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    next_page_token: _builtins.str
+    """Empty on the last page."""
+    @_builtins.property
+    def entries(self) -> _containers.RepeatedCompositeFieldContainer[_history_pb2.HistoryEntry]:
+        """Newest first. A page may be short, or empty, without being the last."""
+
+    def __init__(
+        self,
+        *,
+        entries: _abc.Iterable[_history_pb2.HistoryEntry] | None = ...,
+        next_page_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["entries", b"entries", "next_page_token", b"next_page_token"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListHistoryResponse: _TypeAlias = ListHistoryResponse  # noqa: Y015
+
+@_typing.final
+class AuditOwnerRequest(_message.Message):
+    """Asks for one owner to be checked."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    OWNER_FIELD_NUMBER: _builtins.int
+    owner: _builtins.str
+    """The owner's id."""
+    def __init__(
+        self,
+        *,
+        owner: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["owner", b"owner"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AuditOwnerRequest: _TypeAlias = AuditOwnerRequest  # noqa: Y015
+
+@_typing.final
+class AuditOwnerResponse(_message.Message):
+    """What the check found."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class ItemRevisionsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.int
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.int = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    DAMAGE_FIELD_NUMBER: _builtins.int
+    ITEM_REVISIONS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def damage(self) -> _containers.RepeatedCompositeFieldContainer[_history_pb2.Damage]:
+        """Empty when all is well."""
+
+    @_builtins.property
+    def item_revisions(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
+        """Each item's id and revision, to look for an id in two owners. An item with the same revision in
+        two readings was in the owner all the time between them.
+        """
+
+    def __init__(
+        self,
+        *,
+        damage: _abc.Iterable[_history_pb2.Damage] | None = ...,
+        item_revisions: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["damage", b"damage", "item_revisions", b"item_revisions"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AuditOwnerResponse: _TypeAlias = AuditOwnerResponse  # noqa: Y015
+
+@_typing.final
+class ExportOwnerRequest(_message.Message):
+    """Asks for a copy of one owner."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    OWNER_FIELD_NUMBER: _builtins.int
+    owner: _builtins.str
+    """The owner's id."""
+    def __init__(
+        self,
+        *,
+        owner: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["owner", b"owner"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ExportOwnerRequest: _TypeAlias = ExportOwnerRequest  # noqa: Y015
+
+@_typing.final
+class ExportOwnerResponse(_message.Message):
+    """The copy."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    OWNER_JSON_FIELD_NUMBER: _builtins.int
+    owner_json: _builtins.str
+    """One JSON object, with "format" and "owner" among its keys. Keep the rest as it is."""
+    def __init__(
+        self,
+        *,
+        owner_json: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["owner_json", b"owner_json"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ExportOwnerResponse: _TypeAlias = ExportOwnerResponse  # noqa: Y015
+
+@_typing.final
+class ImportOwnerRequest(_message.Message):
+    """Asks for an exported owner to be stored."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    OWNER_JSON_FIELD_NUMBER: _builtins.int
+    OVERWRITE_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    owner_json: _builtins.str
+    """What ExportOwner gave. Damaged data gives INVALID_CONTENT, and a later format NEWER_FORMAT."""
+    overwrite: _builtins.bool
+    """Replace an owner that exists, which otherwise gives OWNER_EXISTS."""
+    request_id: _builtins.str
+    """When set, a repeat gets the first answer."""
+    def __init__(
+        self,
+        *,
+        owner_json: _builtins.str = ...,
+        overwrite: _builtins.bool = ...,
+        request_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["overwrite", b"overwrite", "owner_json", b"owner_json", "request_id", b"request_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ImportOwnerRequest: _TypeAlias = ImportOwnerRequest  # noqa: Y015
+
+@_typing.final
+class ImportOwnerResponse(_message.Message):
+    """The outcome of an import."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REPLACED_FIELD_NUMBER: _builtins.int
+    replaced: _builtins.bool
+    """True when it took the place of an existing owner."""
+    def __init__(
+        self,
+        *,
+        replaced: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["replaced", b"replaced"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ImportOwnerResponse: _TypeAlias = ImportOwnerResponse  # noqa: Y015
+
+@_typing.final
+class EraseOwnerRequest(_message.Message):
+    """Asks for an owner to be forgotten."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    OWNER_FIELD_NUMBER: _builtins.int
+    owner: _builtins.str
+    """The owner's id."""
+    def __init__(
+        self,
+        *,
+        owner: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["owner", b"owner"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___EraseOwnerRequest: _TypeAlias = EraseOwnerRequest  # noqa: Y015
+
+@_typing.final
+class EraseOwnerResponse(_message.Message):
+    """The owner and its history are gone, whether or not they were there."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___EraseOwnerResponse: _TypeAlias = EraseOwnerResponse  # noqa: Y015

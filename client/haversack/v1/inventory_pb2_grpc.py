@@ -81,6 +81,31 @@ class InventoryServiceStub:
                 request_serializer=haversack_dot_v1_dot_inventory__pb2.PublishCatalogRequest.SerializeToString,
                 response_deserializer=haversack_dot_v1_dot_inventory__pb2.PublishCatalogResponse.FromString,
                 _registered_method=True)
+        self.ListHistory = channel.unary_unary(
+                '/haversack.v1.InventoryService/ListHistory',
+                request_serializer=haversack_dot_v1_dot_inventory__pb2.ListHistoryRequest.SerializeToString,
+                response_deserializer=haversack_dot_v1_dot_inventory__pb2.ListHistoryResponse.FromString,
+                _registered_method=True)
+        self.AuditOwner = channel.unary_unary(
+                '/haversack.v1.InventoryService/AuditOwner',
+                request_serializer=haversack_dot_v1_dot_inventory__pb2.AuditOwnerRequest.SerializeToString,
+                response_deserializer=haversack_dot_v1_dot_inventory__pb2.AuditOwnerResponse.FromString,
+                _registered_method=True)
+        self.ExportOwner = channel.unary_unary(
+                '/haversack.v1.InventoryService/ExportOwner',
+                request_serializer=haversack_dot_v1_dot_inventory__pb2.ExportOwnerRequest.SerializeToString,
+                response_deserializer=haversack_dot_v1_dot_inventory__pb2.ExportOwnerResponse.FromString,
+                _registered_method=True)
+        self.ImportOwner = channel.unary_unary(
+                '/haversack.v1.InventoryService/ImportOwner',
+                request_serializer=haversack_dot_v1_dot_inventory__pb2.ImportOwnerRequest.SerializeToString,
+                response_deserializer=haversack_dot_v1_dot_inventory__pb2.ImportOwnerResponse.FromString,
+                _registered_method=True)
+        self.EraseOwner = channel.unary_unary(
+                '/haversack.v1.InventoryService/EraseOwner',
+                request_serializer=haversack_dot_v1_dot_inventory__pb2.EraseOwnerRequest.SerializeToString,
+                response_deserializer=haversack_dot_v1_dot_inventory__pb2.EraseOwnerResponse.FromString,
+                _registered_method=True)
 
 
 class InventoryServiceServicer:
@@ -151,6 +176,41 @@ class InventoryServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListHistory(self, request, context):
+        """Pages through what an owner has gained and lost, newest first. It outlives the owner.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def AuditOwner(self, request, context):
+        """Checks one owner's stored data against itself, as it is at one moment.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ExportOwner(self, request, context):
+        """Copies one owner out, as it is at one moment, once keys included.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ImportOwner(self, request, context):
+        """Copies an exported owner in, whole or not at all.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def EraseOwner(self, request, context):
+        """Destroys an owner and its history, recording nothing.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_InventoryServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -198,6 +258,31 @@ def add_InventoryServiceServicer_to_server(servicer, server):
                     servicer.PublishCatalog,
                     request_deserializer=haversack_dot_v1_dot_inventory__pb2.PublishCatalogRequest.FromString,
                     response_serializer=haversack_dot_v1_dot_inventory__pb2.PublishCatalogResponse.SerializeToString,
+            ),
+            'ListHistory': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListHistory,
+                    request_deserializer=haversack_dot_v1_dot_inventory__pb2.ListHistoryRequest.FromString,
+                    response_serializer=haversack_dot_v1_dot_inventory__pb2.ListHistoryResponse.SerializeToString,
+            ),
+            'AuditOwner': grpc.unary_unary_rpc_method_handler(
+                    servicer.AuditOwner,
+                    request_deserializer=haversack_dot_v1_dot_inventory__pb2.AuditOwnerRequest.FromString,
+                    response_serializer=haversack_dot_v1_dot_inventory__pb2.AuditOwnerResponse.SerializeToString,
+            ),
+            'ExportOwner': grpc.unary_unary_rpc_method_handler(
+                    servicer.ExportOwner,
+                    request_deserializer=haversack_dot_v1_dot_inventory__pb2.ExportOwnerRequest.FromString,
+                    response_serializer=haversack_dot_v1_dot_inventory__pb2.ExportOwnerResponse.SerializeToString,
+            ),
+            'ImportOwner': grpc.unary_unary_rpc_method_handler(
+                    servicer.ImportOwner,
+                    request_deserializer=haversack_dot_v1_dot_inventory__pb2.ImportOwnerRequest.FromString,
+                    response_serializer=haversack_dot_v1_dot_inventory__pb2.ImportOwnerResponse.SerializeToString,
+            ),
+            'EraseOwner': grpc.unary_unary_rpc_method_handler(
+                    servicer.EraseOwner,
+                    request_deserializer=haversack_dot_v1_dot_inventory__pb2.EraseOwnerRequest.FromString,
+                    response_serializer=haversack_dot_v1_dot_inventory__pb2.EraseOwnerResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -445,6 +530,141 @@ class InventoryService:
             '/haversack.v1.InventoryService/PublishCatalog',
             haversack_dot_v1_dot_inventory__pb2.PublishCatalogRequest.SerializeToString,
             haversack_dot_v1_dot_inventory__pb2.PublishCatalogResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListHistory(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/haversack.v1.InventoryService/ListHistory',
+            haversack_dot_v1_dot_inventory__pb2.ListHistoryRequest.SerializeToString,
+            haversack_dot_v1_dot_inventory__pb2.ListHistoryResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def AuditOwner(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/haversack.v1.InventoryService/AuditOwner',
+            haversack_dot_v1_dot_inventory__pb2.AuditOwnerRequest.SerializeToString,
+            haversack_dot_v1_dot_inventory__pb2.AuditOwnerResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ExportOwner(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/haversack.v1.InventoryService/ExportOwner',
+            haversack_dot_v1_dot_inventory__pb2.ExportOwnerRequest.SerializeToString,
+            haversack_dot_v1_dot_inventory__pb2.ExportOwnerResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ImportOwner(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/haversack.v1.InventoryService/ImportOwner',
+            haversack_dot_v1_dot_inventory__pb2.ImportOwnerRequest.SerializeToString,
+            haversack_dot_v1_dot_inventory__pb2.ImportOwnerResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def EraseOwner(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/haversack.v1.InventoryService/EraseOwner',
+            haversack_dot_v1_dot_inventory__pb2.EraseOwnerRequest.SerializeToString,
+            haversack_dot_v1_dot_inventory__pb2.EraseOwnerResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -49,6 +49,7 @@ def encode_transaction(source: Transaction) -> EncodedTransaction:
         note=checks.text(source.note, "note", limits.NOTE_CHARACTERS) or None,
         issued_at_ms=checks.integer(source.issued_at_ms, "issued_at_ms", 0, LATEST_TIME_MS) or None,
         deadline_ms=checks.integer(source.deadline_ms, "deadline_ms", 0, LATEST_TIME_MS) or None,
+        roll_id=fields.optional_id(source.roll_id, "roll_id"),
         operations=encoder.encode(operations),
     )
     real = msgpack.packb(request)

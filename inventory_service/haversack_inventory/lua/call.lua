@@ -11,6 +11,7 @@ function call.begin(args)
   call.settings = cmsgpack.unpack(args[1])
   call.content = cmsgpack.unpack(args[2])
   call.nonce = args[3]
+  call.caller = args[6] ~= "" and args[6] or nil
   call.now_ms = store.now_ms()
   call.created = 0
   call.work = 0

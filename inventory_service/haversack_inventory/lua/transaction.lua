@@ -49,6 +49,7 @@ local function check_guards(copy, request)
 end
 
 local function run_operation(context, operation, result)
+  context.copy.scratch.operation = operation.kind
   require("ops." .. operation.kind)(context.copy, operation, result, context)
   kinds.settle(context.copy)
   weight.end_operation(context.copy)
@@ -62,7 +63,12 @@ function transaction.run(copy, counterparty, request)
   check_guards(copy, request)
 
   local operations, results = request.operations, {}
-  local origin = { cause = "CAUSE_TRANSACTION", request_id = request.request_id, note = request.note }
+  local origin = {
+    cause = "CAUSE_TRANSACTION",
+    request_id = request.request_id,
+    note = request.note,
+    roll_id = request.roll_id,
+  }
   for number, operation in ipairs(operations) do
     operations[number] = operation.kind == "event" and event(copy, operation) or operation
     operations[number].number = number
@@ -75,7 +81,7 @@ function transaction.run(copy, counterparty, request)
     context.peek = peek.take(counterparty, request.counterparty, copy.owner, operations)
     context.half = half.new(copy.owner)
   end
-  copy.scratch.results = results
+  copy.scratch.results, copy.scratch.counterparty = results, request.counterparty
   for number, operation in ipairs(operations) do
     results[number] = {}
     refusal.blaming(number, run_operation, context, operation, results[number])

@@ -19,22 +19,30 @@ end
 function upkeep.commit_chunk(copy, cause, work)
   call.must_finish = true
   local finished = work(copy)
-  store.commit({ write_set.of(copy, { cause = cause }, true) }, call.settings)
+  store.commit({ write_set.of(copy, { cause = cause, operation = "expiry" }, true) }, call.settings)
   call.must_finish, call.work, call.searching = false, 0, 0
   return finished
 end
 
--- A working copy of the owner with nothing overdue, or nil if there is no such owner.
-function upkeep.open(owner, keys)
+-- A working copy of the owner, or nil if there is none or its lifetime is over.
+function upkeep.open_as_stored(owner, keys)
   local copy = WorkingCopy.open(owner, keys)
+  if copy and is_past(copy.header.expires_at_ms) then
+    local origin = { operation = "expiry", time_ms = copy.header.expires_at_ms }
+    store.commit({ write_set.ending(copy, "expired", origin) }, call.settings)
+    return nil
+  end
+  return copy
+end
+
+-- The same, with nothing overdue.
+function upkeep.open(owner, keys)
+  local copy = upkeep.open_as_stored(owner, keys)
   if not copy then
     return nil
   end
   local header = copy.header
-  if is_past(header.expires_at_ms) then
-    store.commit({ write_set.erasing(keys) }, call.settings)
-    return nil
-  elseif header.refit then
+  if header.refit then
     upkeep.commit_chunk(copy, "CAUSE_REFIT", refit.continue)
     entry.interrupt("again")
   elseif header.catalog ~= call.content.version then

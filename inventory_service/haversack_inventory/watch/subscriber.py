@@ -4,10 +4,10 @@ import asyncio
 import math
 from typing import Protocol
 
-import hiredis
 from redis.asyncio.connection import AbstractConnection
 
-from haversack_kit.redis_link import CONNECTION_FAILURES, RedisLink
+from haversack_kit.primary import CONNECTION_FAILURES, SENTINEL_SECONDS
+from haversack_kit.redis_link import RedisLink, pack
 
 RECONNECT_SECONDS = 0.1
 
@@ -48,29 +48,41 @@ class Subscriber:
                 self._unsent.clear()
                 self._wake.clear()
                 await self._wake.wait()
-            connection = self._link.new_connection()
             self._replies_heard = 0
             try:
-                await connection.connect()
-                self._unsent = [(b"SSUBSCRIBE", channel) for channel in self._channels]
-                async with asyncio.TaskGroup() as tasks:
-                    tasks.create_task(self._write(connection))
-                    tasks.create_task(self._read(connection))
-                    tasks.create_task(self._ping())
+                await self._listen(await self._link.primary.connect())
             except* CONNECTION_FAILURES:
                 # Streams outlive a connection that breaks, but not one that cannot be made again.
                 if not self._replies_heard:
                     self._listener.on_unreachable()
-            finally:
-                await connection.disconnect(nowait=True)
             await asyncio.sleep(RECONNECT_SECONDS)
+
+    async def _listen(self, connection: AbstractConnection) -> None:
+        self._unsent = [(b"SSUBSCRIBE", channel) for channel in self._channels]
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                for job in (
+                    self._write(connection),
+                    self._read(connection),
+                    self._ping(),
+                    self._stay_on_primary(connection),
+                ):
+                    tasks.create_task(job)
+        finally:
+            await connection.disconnect(nowait=True)
+
+    async def _stay_on_primary(self, connection: AbstractConnection) -> None:
+        while True:
+            await asyncio.sleep(SENTINEL_SECONDS)
+            if not self._link.primary.is_at_end_of(connection):
+                raise ConnectionError("Redis has a new primary")
 
     async def _write(self, connection: AbstractConnection) -> None:
         while True:
             self._wake.clear()
             commands, self._unsent = self._unsent, []
             if commands:
-                packed = b"".join(map(hiredis.pack_command, commands))  # type: ignore[arg-type]
+                packed = b"".join(pack(*command) for command in commands)
                 await connection.send_packed_command(packed, check_health=False)
             await self._wake.wait()
 

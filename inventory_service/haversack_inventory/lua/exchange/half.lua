@@ -2,6 +2,7 @@
 -- has run. It trusts nothing that the peek saw, because on a cluster time passes between the two.
 
 local containers = require("rules.containers")
+local history = require("state.history")
 local items = require("rules.items")
 local kinds = require("kinds")
 local landing = require("rules.landing")
@@ -21,7 +22,7 @@ end
 -- Lands a peeked portion in the actor, and has the half take as many as landed from the counterparty.
 function half.take(context, operation, portion, to, result)
   local peeked = peek.parcel(context.peek, portion.item.id)
-  local left = parcel.deliver(context.copy, peeked, portion.count, to, result)
+  local left = parcel.deliver(context.copy, peeked, portion.count, to, result, "landed")
   if left < portion.count then
     local terms = permission.terms_of(context.half.actor, operation)
     table.insert(
@@ -43,7 +44,7 @@ function half.give(context, operation, portion, to)
     context.half.gives,
     { number = operation.number, terms = terms, parcel = wrapped, count = portion.count, to = to }
   )
-  placement.take_away(context.copy, portion.item, portion.count)
+  placement.take_away(context.copy, portion.item, portion.count, "given")
 end
 
 local function apply_take(copy, take)
@@ -60,7 +61,7 @@ local function apply_take(copy, take)
   if not unchanged then
     refusal.raise("EXPECTATION_FAILED", "item '%s' changed while it was being taken", item.id)
   end
-  placement.take_away(copy, item, take.count)
+  placement.take_away(copy, item, take.count, "given")
 end
 
 -- Named containers must all be open to the actor. Of the defaults, those that are open are used.
@@ -87,17 +88,22 @@ end
 local function apply_give(copy, give, result)
   local left = parcel.deliver(copy, give.parcel, give.count, open_destination(copy, give), result, "given")
   if left > 0 then
+    history.note(copy, "received", give.parcel.item, left)
+    history.note(copy, "destroyed", give.parcel.item, left)
     items.report(result, "destroyed", give.parcel.item, left)
   end
 end
 
 -- All leave first, then all land.
 function half.apply(copy, planned, results)
+  copy.scratch.counterparty = planned.actor
   for _, take in ipairs(planned.takes) do
+    copy.scratch.operation = take.terms.operation
     refusal.blaming(take.number, apply_take, copy, take)
   end
   kinds.settle(copy)
   for _, give in ipairs(planned.gives) do
+    copy.scratch.operation = give.terms.operation
     refusal.blaming(give.number, apply_give, copy, give, results[give.number])
   end
   kinds.settle(copy)

@@ -3,6 +3,7 @@
 local bags = require("rules.bags")
 local call = require("call")
 local ground = require("kinds.ground")
+local history = require("state.history")
 local items = require("rules.items")
 local kinds = require("kinds")
 local landing = require("rules.landing")
@@ -60,6 +61,10 @@ function parcel.deliver(copy, wrapped, count, to, result, list)
   local left = landing.land(copy, item, count, to, result, list)
   if whole and not item.container then
     bags.delete(copy, item) -- It has merged away, or the rest of it stays with the giver.
+  elseif whole then
+    for _, inner in ipairs(wrapped.inside) do
+      history.note(copy, "received", copy:item(inner.id), inner.count)
+    end
   end
   return left
 end

@@ -84,7 +84,7 @@ end
 
 function permission.terms_of(actor, operation)
   local authority = operation.kind ~= "exchange" and "vendor" or operation.authority
-  return { actor = actor, authority = authority, reach = operation.reach }
+  return { actor = actor, operation = operation.kind, authority = authority, reach = operation.reach }
 end
 
 return permission

@@ -1,5 +1,5 @@
 -- Runs one transaction.
--- Keys: the owner's three, the counterparty's three if there is one, and the receipt unless there is
+-- Keys: the owner's four, the counterparty's four if there is one, and the receipt unless there is
 -- no request id. The answer is the list { outcome, delta, counterparty's delta }.
 
 local entry = require("entry")
@@ -29,7 +29,7 @@ return entry.wrap(function(keys, request, fingerprint)
   end
 
   local actor = upkeep.open(request.owner, store.owner_keys(keys, 1))
-  local counterparty = request.counterparty and upkeep.open(request.counterparty, store.owner_keys(keys, 4))
+  local counterparty = request.counterparty and upkeep.open(request.counterparty, store.owner_keys(keys, 5))
   local revision = actor and actor.header.revision
   local done, refused = refusal.catch(run, actor, counterparty, request)
   if refused then

@@ -1,5 +1,5 @@
 -- Makes an owner from the template that Python passed in, unless it exists.
--- Keys: the owner's three. The reply is "created" or "existed", and then every record.
+-- Keys: the owner's four. The reply is "created" or "existed", and then every record.
 
 local WorkingCopy = require("state.working_copy")
 local call = require("call")
@@ -35,7 +35,7 @@ local function create(owner_keys, request)
     item.unseen = nil
     landing.land(copy, item, item.count, { containers = start.containers, policy = "overflow" }, {})
   end
-  store.commit({ write_set.of(copy, {}) }, call.settings)
+  store.commit({ write_set.of(copy, { operation = "create" }) }, call.settings)
 end
 
 return entry.wrap(function(keys, request)

@@ -1,9 +1,10 @@
 -- Tells a reader what it lacks, given the commit id that it has (`since`).
--- Keys: the owner's three. The reply is "absent", or a word, { commit id, time until something
+-- Keys: the owner's four. The reply is "absent", or a word, { commit id, time until something
 -- expires }, and a list:
 --
 --   deltas     the deltas after `since`, if the log has them all; none if the reader is up to date
 --   snapshot   every record
+--   stored     every record, and then the index, because the reader asked for it
 --   head       nothing, because the reader asked only for the commit id
 
 local entry = require("entry")
@@ -34,6 +35,9 @@ return entry.wrap(function(keys, request)
   local head = cmsgpack.pack({ copy.header.commit_id, write_set.due_in_ms(copy.header) or false })
   if request.head_only then
     return { "head", head, {} }
+  end
+  if request.with_index then
+    return { "stored", head, store.all_records(copy.keys), store.whole_index(copy.keys) }
   end
   local deltas = request.since and deltas_since(copy, request.since)
   if deltas then

@@ -24,7 +24,7 @@ return function(copy, op, result)
   if count < source.count then
     items.report(result, "left_over", source, source.count - count)
   end
-  placement.take_away(copy, source, count)
+  placement.take_away(copy, source, count, "merged", target)
   refusal.raise_if(select(2, weight.bearable(copy, container, target, count)))
   placement.pour(copy, source, target, count)
   items.report(result, "landed", target, count)

@@ -21,7 +21,7 @@ local function pour_into_open_stacks(copy, item, open_stacks)
     if count > 0 then
       local is_last = count == item.count
       placement.pour(copy, item, stack, count)
-      placement.take_away(copy, item, count)
+      placement.take_away(copy, item, count, "merged", stack)
       if is_last then
         return false
       end

@@ -4,6 +4,7 @@
 -- Effect:  a new stack of `count` lies at `to`, or else in the same container: on the ground at the
 --          same point, under the same terms, and elsewhere at the first free place.
 
+local history = require("state.history")
 local items = require("rules.items")
 local placement = require("rules.placement")
 local refs = require("rules.refs")
@@ -30,5 +31,6 @@ return function(copy, op, result)
     part.reserved_for, part.reserved_until_ms = item.reserved_for, item.reserved_until_ms
     part.despawns_at_ms = item.despawns_at_ms
   end
+  history.note(copy, "split", part, part.count, item.id)
   items.report(result, "landed", part)
 end

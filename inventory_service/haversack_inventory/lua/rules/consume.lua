@@ -22,7 +22,7 @@ function consume.portion(copy, portion, result)
       items.report(result, "destroyed", inner)
     end
   end
-  placement.take_away(copy, portion.item, portion.count)
+  placement.take_away(copy, portion.item, portion.count, "destroyed")
 end
 
 function consume.lot(copy, lot, result, with_contents)

@@ -5,6 +5,7 @@ local bags = require("rules.bags")
 local call = require("call")
 local constants = require("constants")
 local containers = require("rules.containers")
+local history = require("state.history")
 local items = require("rules.items")
 local kinds = require("kinds")
 local placement = require("rules.placement")
@@ -33,7 +34,7 @@ function Landing:top_up_stacks(container, spot)
     local count = weight.bearable(copy, container, item, math.min(self.left, items.room_in(copy, stack)))
     if count > 0 then
       placement.pour(copy, item, stack, count)
-      self:landed(stack, count)
+      self:landed(stack, count, true)
     end
   end
 end
@@ -62,7 +63,21 @@ function Landing:fill_free_places(container, wanted_spot)
   return nil
 end
 
-function Landing:landed(stack, count)
+function Landing:note_in_history(stack, count, was_poured)
+  local copy, item = self.copy, self.item
+  if not item.id then
+    history.note(copy, "created", stack, count)
+  elseif self.is_received then
+    history.note(copy, "received", stack, count, stack ~= item and item.id)
+  elseif was_poured then
+    history.note(copy, "merged", item, count, stack.id)
+  elseif stack ~= item then
+    history.note(copy, "split", stack, count, item.id)
+  end
+end
+
+function Landing:landed(stack, count, was_poured)
+  self:note_in_history(stack, count, was_poured)
   self.left = self.left - count
   if stack ~= self.item then
     self.item.count = self.item.count - count
@@ -113,15 +128,17 @@ local function check_spot(copy, item, container, spot)
 end
 
 -- Lands `count` of an item that is lifted, or only described, and takes them off `item.count` unless
--- the item itself lands. Reports them in `result[list]`, and returns how many did not land.
-function landing.land(copy, item, count, to, result, list)
+-- the item itself lands. Returns how many did not land. For an item from another owner,
+-- `received_as` names the list of the result that reports it.
+function landing.land(copy, item, count, to, result, received_as)
   local self = setmetatable({
     copy = copy,
     item = item,
     left = count,
     terms = to.drop,
     result = result,
-    list = list or "landed",
+    list = received_as or "landed",
+    is_received = received_as ~= nil,
     may_overflow = to.policy == "overflow",
   }, Landing)
   local had_to_finish = call.must_finish

@@ -4,6 +4,7 @@
 local bags = require("rules.bags")
 local containers = require("rules.containers")
 local ground = require("kinds.ground")
+local history = require("state.history")
 local items = require("rules.items")
 local kinds = require("kinds")
 local refusal = require("refusal")
@@ -60,10 +61,15 @@ function placement.change_count(copy, item, change)
 end
 
 -- Takes `count` of a stack out of the owner, or the whole stack with all that is inside it.
-function placement.take_away(copy, item, count)
+-- `fate` is what the history says: "destroyed", "given", or "merged" into the stack `related`.
+function placement.take_away(copy, item, count, fate, related)
+  history.note(copy, fate, item, count, related and related.id)
   if count < item.count then
     placement.change_count(copy, item, -count)
   else
+    for _, inner in ipairs(bags.inside(copy, item)) do
+      history.note(copy, fate, inner, inner.count)
+    end
     placement.lift(copy, item)
     bags.delete(copy, item)
   end

@@ -4,7 +4,7 @@
 --   i:<item id>      an item, as a list, because there are many
 --   c:<container id> a container's spec and what watchers see of its state
 --   o:<container id> its occupancy, in the form that its kind chooses
---   d:<definition>   { holders, rules } for each definition that the owner holds
+--   d:<definition>   { holders, ledger, rules } for each definition that the owner holds
 
 local records = { HEADER = "owner", ITEM = "i:", CONTAINER = "c:", OCCUPANCY = "o:", DEFINITION = "d:" }
 

@@ -1,4 +1,4 @@
--- The only Lua that calls Redis. `keys` is one owner's { records, index, log }; see keys.py.
+-- The only Lua that calls Redis. `keys` is one owner's { records, index, log, history }; see keys.py.
 
 local store = {}
 
@@ -27,7 +27,12 @@ local function publish(keys, message)
 end
 
 function store.owner_keys(declared, first)
-  return { records = declared[first], index = declared[first + 1], log = declared[first + 2] }
+  return {
+    records = declared[first],
+    index = declared[first + 1],
+    log = declared[first + 2],
+    history = declared[first + 3],
+  }
 end
 
 function store.now_ms()
@@ -62,6 +67,10 @@ function store.index_range(keys, range, limit)
   return redis.call("ZRANGE", keys.index, range.min, range.max, "BYLEX", "LIMIT", "0", digits(limit or -1))
 end
 
+function store.whole_index(keys)
+  return redis.call("ZRANGE", keys.index, "0", "-1")
+end
+
 function store.last_deltas(keys, count)
   return redis.call("LRANGE", keys.log, digits(-count), "-1")
 end
@@ -70,27 +79,49 @@ function store.receipt(key)
   return redis.call("GET", key)
 end
 
+local function write_history(writes, settings)
+  local key = writes.keys.history
+  if writes.erase_history then
+    redis.call("UNLINK", key)
+  elseif writes.history then
+    local id = redis.call("XADD", key, "MAXLEN", digits(settings.history_length), "*", "c", writes.history)
+    redis.call("XTRIM", key, "MINID", digits(math.max(id:match("%d+") - settings.history_ms, 0)))
+    redis.call("PEXPIRE", key, digits(settings.history_ms))
+  end
+end
+
+-- No script runs when Redis expires a key. So an owner's records outlast it for as long as history is
+-- kept, and whoever looks first writes their expiry into the history.
+local function write_lifetime(keys, expires_at_ms, settings)
+  if expires_at_ms then
+    redis.call("PEXPIREAT", keys.records, digits(expires_at_ms + settings.history_ms))
+    redis.call("PEXPIREAT", keys.index, digits(expires_at_ms))
+  else
+    redis.call("PERSIST", keys.records)
+    redis.call("PERSIST", keys.index)
+  end
+end
+
 local function write_owner(writes, settings)
   local keys = writes.keys
+  write_history(writes, settings)
   if writes.erase then
     redis.call("UNLINK", keys.records, keys.index, keys.log)
     return
   end
+  local scored = {}
+  for position, entry in ipairs(writes.index_add) do
+    scored[2 * position - 1], scored[2 * position] = "0", entry
+  end
   -- Additions go first: a key that empties while its slot migrates cannot be written again.
   in_slices("HSET", keys.records, writes.set)
   in_slices("HDEL", keys.records, writes.delete)
-  in_slices("ZADD", keys.index, writes.index_add)
+  in_slices("ZADD", keys.index, scored)
   in_slices("ZREM", keys.index, writes.index_remove)
   if writes.lifetime_changed then
-    for _, key in ipairs({ keys.records, keys.index }) do
-      if writes.expires_at_ms then
-        redis.call("PEXPIREAT", key, digits(writes.expires_at_ms))
-      else
-        redis.call("PERSIST", key)
-      end
-    end
+    write_lifetime(keys, writes.expires_at_ms, settings)
   end
-  if writes.delta and #writes.delta > LARGEST_LOGGED_DELTA then
+  if writes.created or (writes.delta and #writes.delta > LARGEST_LOGGED_DELTA) then
     redis.call("UNLINK", keys.log) -- The log has no holes, so a watcher that missed this gets a snapshot.
   elseif writes.delta then
     if redis.call("RPUSH", keys.log, writes.delta) > settings.log_length then

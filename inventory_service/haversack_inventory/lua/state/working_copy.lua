@@ -26,6 +26,8 @@ function WorkingCopy.new(owner, keys, header, stored_header)
     touched = {}, -- fields in the order of their first change, and field -> true
     entered = {}, -- container id -> the ids of the items that were put in it
     indexed = {}, -- an index range -> the item ids in it
+    events = {}, -- for the history
+    ledgers = {}, -- definition -> what this commit adds to its ledger
     once_entries = { add = {}, remove = {} },
     scratch = {}, -- what rules remember between steps; never stored
   }, WorkingCopy)
@@ -205,7 +207,10 @@ end
 
 function WorkingCopy:set_rules(definition, rules)
   local held = self:read(records.DEFINITION .. definition)
-  self:write(records.DEFINITION .. definition, { holders = held and held.holders or 0, rules = rules })
+  self:write(
+    records.DEFINITION .. definition,
+    { holders = held.holders, ledger = held.ledger, rules = rules }
+  )
 end
 
 function WorkingCopy:definitions_held()

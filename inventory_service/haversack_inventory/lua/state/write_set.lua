@@ -3,10 +3,12 @@
 
 local call = require("call")
 local constants = require("constants")
+local history = require("state.history")
 local index = require("state.index")
 local plain = require("plain")
 local records = require("state.records")
 local refusal = require("refusal")
+local store = require("state.store")
 
 local write_set = {}
 
@@ -42,7 +44,6 @@ local function put(writes, field, record)
 end
 
 local function add_entry(writes, entry)
-  writes.index_add[#writes.index_add + 1] = "0"
   writes.index_add[#writes.index_add + 1] = entry
 end
 
@@ -61,11 +62,37 @@ local function reindex(writes, before, after)
   end
 end
 
-local function count_holder(copy, definition, change)
+local function holding(copy, definition)
   local field = records.DEFINITION .. definition
-  local held = copy:read(field) or { holders = 0, rules = copy:rules(definition) }
-  held.holders = held.holders + change
+  local held = copy:read(field) or { holders = 0, ledger = { 0, 0, 0, 0 }, rules = copy:rules(definition) }
   copy:write(field, held)
+  return held
+end
+
+-- The last line of defence: a commit whose items change by other amounts than its history explains
+-- is a fault in a rule, and is not written.
+local function post_ledgers(copy, changes)
+  local unexplained = {}
+  for _, change in ipairs(changes) do
+    local definition = (change.after or change.before).definition
+    local gain = (change.after and change.after.count or 0) - (change.before and change.before.count or 0)
+    unexplained[definition] = history.add(unexplained[definition] or 0, gain)
+  end
+  for definition, additions in pairs(copy.ledgers) do
+    unexplained[definition] = history.add(unexplained[definition] or 0, -history.balance(additions))
+    local ledger = holding(copy, definition).ledger
+    for column, amount in ipairs(additions) do
+      ledger[column] = history.add(ledger[column], amount)
+    end
+  end
+  for definition, amount in pairs(unexplained) do
+    assert(amount == 0, "the history does not explain a change in " .. definition)
+  end
+end
+
+local function count_holder(copy, definition, change)
+  local held = holding(copy, definition)
+  held.holders = held.holders + change
   copy.header.items = copy.header.items + change
   return held.rules
 end
@@ -194,7 +221,11 @@ function write_set.due_in_ms(header)
   return due_at and due_at - call.now_ms
 end
 
--- `origin` is { cause, request_id, note }. Upkeep is `forced`: no limit refuses it, and its progress is
+function write_set.commit_id(revision)
+  return ("%d-%s"):format(revision, call.nonce:sub(1, 12))
+end
+
+-- `origin` says what made the commit. Upkeep is `forced`: no limit refuses it, and its progress is
 -- stored even when watchers have nothing to see.
 function write_set.of(copy, origin, forced)
   call.must_finish = true -- What follows was paid for when the records were touched.
@@ -203,9 +234,12 @@ function write_set.of(copy, origin, forced)
   local writes =
     { keys = copy.keys, set = {}, delete = {}, index_add = {}, index_remove = copy.once_entries.remove }
   local delta = {}
-  for _, change in ipairs(item_changes(copy)) do
+  local changes = item_changes(copy)
+  for _, change in ipairs(changes) do
     write_item(copy, writes, delta, change)
   end
+  post_ledgers(copy, changes)
+  writes.history = history.entry(origin, copy.scratch.counterparty, copy.events)
   for _, field in ipairs(copy.touched) do
     if field:sub(1, #records.ITEM) ~= records.ITEM then
       write_other(copy, writes, delta, field)
@@ -222,14 +256,14 @@ function write_set.of(copy, origin, forced)
   local changed = next(delta) ~= nil
   if changed then
     header.revision = header.revision + 1
-    header.commit_id = ("%d-%s"):format(header.revision, call.nonce:sub(1, 12))
+    header.commit_id = write_set.commit_id(header.revision)
     delta.revision, delta.commit_id, delta.parent_commit_id =
       header.revision, header.commit_id, before.commit_id
     delta.cause, delta.request_id, delta.note = origin.cause, origin.request_id, origin.note
     delta.due_in_ms = write_set.due_in_ms(header)
     writes.delta = copy.stored_header and cmsgpack.pack(delta)
   end
-  if changed or forced then
+  if changed or forced or header.bytes ~= before.bytes then
     put(writes, records.HEADER, header)
   end
   if not copy.stored_header then
@@ -241,8 +275,10 @@ function write_set.of(copy, origin, forced)
   return writes
 end
 
-function write_set.erasing(keys)
-  return { keys = keys, erase = true }
+-- The end of an owner. `kind` is what the history says of its items.
+function write_set.ending(copy, kind, origin)
+  local events = history.note_all({}, kind, store.all_records(copy.keys))
+  return { keys = copy.keys, erase = true, history = history.entry(origin, nil, events) }
 end
 
 return write_set

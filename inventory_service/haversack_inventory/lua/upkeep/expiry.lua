@@ -5,6 +5,7 @@ local bags = require("rules.bags")
 local call = require("call")
 local constants = require("constants")
 local containers = require("rules.containers")
+local history = require("state.history")
 local index = require("state.index")
 local kinds = require("kinds")
 local placement = require("rules.placement")
@@ -33,6 +34,7 @@ local function expire(copy, item, keeps_contents)
       end
     end
   end
+  history.note(copy, "expired", item, item.count)
   placement.lift(copy, item)
   bags.delete(copy, item)
   return true

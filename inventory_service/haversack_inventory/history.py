@@ -1,0 +1,70 @@
+"""Pages through an owner's history stream, which lua/state/history.lua writes."""
+
+import re
+from collections.abc import Iterator
+
+import msgpack
+
+from haversack.errors import InvalidRequest
+from haversack.v1 import history_pb2
+from haversack.v1.inventory_pb2 import ListHistoryRequest, ListHistoryResponse
+from haversack_inventory import replies
+from haversack_kit.redis_link import RedisLink
+
+COMMITS_PER_READ = 20
+READS_PER_PAGE = 50
+PAGE_BYTES = 2 * 1024 * 1024
+
+# A commit's id in the stream, and how many of its events are still to be listed (none given: all).
+_TOKEN = re.compile(r"(\d{1,18}-\d{1,18})(?:/(\d{1,9}))?", re.ASCII)
+
+
+async def list_history(
+    link: RedisLink, key: str, request: ListHistoryRequest, page_size: int
+) -> ListHistoryResponse:
+    newest, events_left = "+", None
+    if request.page_token:
+        if not (token := _TOKEN.fullmatch(request.page_token)):
+            raise InvalidRequest("page_token is not one that ListHistory gave")
+        newest, events_left = token[1], None if token[2] is None else int(token[2])
+    page, size = ListHistoryResponse(), 0
+    for _ in range(READS_PER_PAGE):
+        # No commit is stored before it happens, so its id bounds the start of the range, though not the end.
+        commits = await link.look("XREVRANGE", key, newest, request.since_ms, "COUNT", COMMITS_PER_READ + 1)
+        for stream_id, (_, packed) in commits[:COMMITS_PER_READ]:
+            commit = stream_id.decode()
+            for number, entry in _matching(
+                request, commit, packed, events_left if commit == newest else None
+            ):
+                if len(page.entries) == page_size or size > PAGE_BYTES:
+                    page.next_page_token = f"{commit}/{number + 1}"
+                    return page
+                page.entries.append(entry)
+                size += entry.ByteSize()
+        if len(commits) <= COMMITS_PER_READ:
+            return page
+        newest, events_left = commits[-1][0].decode(), None
+    page.next_page_token = newest
+    return page
+
+
+def _matching(
+    request: ListHistoryRequest, commit: str, packed: bytes, events_left: int | None
+) -> Iterator[tuple[int, history_pb2.HistoryEntry]]:
+    unpacker = msgpack.Unpacker(max_buffer_size=len(packed))
+    unpacker.feed(packed)
+    heading, *events = unpacker
+    if heading["time_ms"] < request.since_ms or 0 < request.until_ms <= heading["time_ms"]:
+        return
+    for number, (kind, item_id, record, *rest) in reversed(list(enumerate(events[:events_left]))):
+        related, operation = (*rest, None, None)[:2]
+        if request.item_id in ("", item_id, related) and request.definition in ("", record[0]):
+            entry = history_pb2.HistoryEntry(
+                id=f"{commit}-{number}",
+                owner=request.owner,
+                kind=history_pb2.HistoryKind.Value(f"HISTORY_KIND_{kind.upper()}"),
+                related_item_id=related or "",
+                **heading | ({"operation": operation} if operation else {}),
+            )
+            replies.fill_item(entry.item, item_id, record)
+            yield number, entry

@@ -1,0 +1,81 @@
+"""An owner as it is stored, and what follows from its items, for audits and imports."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import msgpack
+
+from haversack.view import InventoryView
+from haversack_inventory import replies
+
+HEADER = "owner"
+# As in lua/state/write_set.lua.
+BYTES_PER_RECORD = 48
+BYTES_PER_ATTRIBUTE = 14
+NEVER = "never"
+
+OnceKeys = Mapping[str, int | None]
+"""Each key's expiry in Unix milliseconds, or None."""
+
+
+@dataclass(frozen=True)
+class StoredOwner:
+    owner: str
+    records: Mapping[str, bytes]
+    """As lua/state/records.lua describes them."""
+    index: frozenset[str]
+    """As lua/state/index.lua describes it."""
+
+    def record(self, field: str) -> Any:
+        return msgpack.unpackb(self.records[field]) if field in self.records else None
+
+    @cached_property
+    def view(self) -> InventoryView:
+        flat = [part for field, packed in self.records.items() for part in (field.encode(), packed)]
+        return InventoryView.from_snapshot(replies.snapshot(self.owner, flat))
+
+    def once_keys(self) -> OnceKeys:
+        # A key that was used again after it expired may be listed twice. The later entry sorts last.
+        entries = sorted(entry.split("\0") for entry in self.index if entry.startswith("k\0"))
+        return {key: None if expiry == NEVER else int(expiry) for _, key, expiry in entries}
+
+    def due_times(self) -> dict[str, int]:
+        times = {
+            item.id: [at for at in (item.expires_at_ms, item.despawns_at_ms) if at]
+            for item in self.view.items_by_id.values()
+        }
+        return {item_id: min(due) for item_id, due in times.items() if due}
+
+    def item_entries(self) -> set[str]:
+        """The index that the items call for."""
+        entries = {_entry("e", _sortable(due), item_id) for item_id, due in self.due_times().items()}
+        for item in self.view.items_by_id.values():
+            entries.add(_entry("i", item.position.container, item.definition, item.id))
+            if item.contents:
+                entries.add(_entry("b", item.position.container, item.id))
+            if item.unseen:
+                entries.add(_entry("u", item.id))
+        return entries | {""}
+
+    def size_in_bytes(self) -> int:
+        counted = (field for field in self.records if field.startswith(("i:", "c:", "d:")))
+        attributes = sum(len(item.attributes) for item in self.view.items_by_id.values())
+        records = sum(len(field.encode()) + len(self.records[field]) + BYTES_PER_RECORD for field in counted)
+        return records + attributes * BYTES_PER_ATTRIBUTE
+
+
+def once_key_entries(once_keys: OnceKeys) -> Iterable[str]:
+    for key, expiry in once_keys.items():
+        yield _entry("k", key, NEVER if expiry is None else _sortable(expiry))
+        if expiry is not None:
+            yield _entry("x", _sortable(expiry), key)
+
+
+def _entry(*parts: str) -> str:
+    return "\0".join(parts)
+
+
+def _sortable(time_ms: int) -> str:
+    return f"{time_ms:015d}"
