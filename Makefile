@@ -16,8 +16,8 @@ run: .venv/.installed
 
 up:
 	@scripts/make-secrets
-	$(COMPOSE) up --build --wait inventory loot || { $(COMPOSE) logs --tail 10; exit 1; }
-	$(COMPOSE) run --rm --no-deps --no-TTY publish
+	@$(COMPOSE) up --build --wait inventory loot || { $(COMPOSE) logs --tail 10; exit 1; }
+	@$(COMPOSE) run --rm --no-deps --no-TTY publish
 	@echo "Haversack is up. Its tokens are in .env, and \`make down\` stops it."
 
 down:

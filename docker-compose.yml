@@ -111,6 +111,7 @@ services:
         source: ${HAVERSACK_PACK:-./tools/haversack_tools/sample}
         target: /pack
         read_only: true
+        bind: {create_host_path: false} # A mistyped path is an error, not an empty pack.
     depends_on: [inventory, loot]
 
 volumes:

@@ -13,7 +13,13 @@ from pathlib import Path
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-VERSIONS = {"grpcurl": "1.9.*", "docker-compose": "2.40.*", "redis-server": "8.8.*", "selene": "0.29.*", "stylua": "2.5.*"}
+VERSIONS = {
+    "grpcurl": "1.9.*",
+    "docker-compose": "2.40.*",
+    "redis-server": "8.8.*",
+    "selene": "0.29.*",
+    "stylua": "2.5.*",
+}
 
 
 class FetchFailed(Exception):
