@@ -6,7 +6,7 @@ CONDA_TOOL := $(BIN)/python -m haversack_tools.conda
 COMPOSE ?= scripts/compose
 LUA := inventory_service loot_service
 
-.PHONY: demo run up down certificates test test-docker test-install lint format generate clean
+.PHONY: demo run up down certificates test test-servers test-docker test-install lint format generate clean
 
 demo: .venv/.installed
 	$(BIN)/haversack demo
@@ -28,6 +28,14 @@ certificates:
 
 test: .venv/.installed-dev
 	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+
+# `make test` runs on Redis 8. This runs the behaviour suite on the oldest Redis that works, and on Valkey.
+test-servers: .venv/.installed-dev
+	@set -e; for server in "redis-server 7.0" "valkey-server 9.1"; do \
+		program=$$($(CONDA_TOOL) --path $$server); "$$program" --version; \
+		HAVERSACK_REDIS_URL= HAVERSACK_REDIS_PROGRAM="$$program" \
+			$(BIN)/pytest -q -n 2 --dist loadfile tests/inventory tests/loot tests/model $(ARGS); \
+	done
 
 test-docker: .venv/.installed-dev
 	$(BIN)/pytest -m docker tests/docker $(ARGS)

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from haversack_tools.local_redis import LocalRedis
+from haversack_tools.local_redis import PROGRAM_VARIABLE, LocalRedis
 from haversack_tools.local_service import forget_deployment_settings
 from tests.support.containers import redis_container
 from tests.support.deployment import Deployment
@@ -17,7 +17,9 @@ forget_deployment_settings()
 def redis_url(tmp_path_factory):
     """The Redis in HAVERSACK_REDIS_URL, else one from testcontainers, else a local process."""
     with ExitStack() as cleanup:
-        url = os.environ.get("HAVERSACK_REDIS_URL") or redis_container(cleanup)
+        url = os.environ.get("HAVERSACK_REDIS_URL")
+        if not url and not os.environ.get(PROGRAM_VARIABLE):
+            url = redis_container(cleanup)
         if not url:
             server = LocalRedis(tmp_path_factory.mktemp("redis"), durable=False)
             cleanup.callback(server.stop)

@@ -1,6 +1,7 @@
 """Fetches a program from conda-forge into the user's cache, once.
 
-`python -m haversack_tools.conda stylua --check .` runs one.
+`python -m haversack_tools.conda stylua --check .` runs one, and `--path valkey-server 9.1` prints where
+one version is.
 """
 
 import asyncio
@@ -26,10 +27,11 @@ class FetchFailed(Exception):
     pass
 
 
-def program(name: str) -> Path:
-    """The path of a program in `VERSIONS`, which is downloaded if need be."""
+def program(name: str, version: str = "") -> Path:
+    """The path of a program, which is downloaded if need be. The default version is the one in `VERSIONS`."""
+    version = version or VERSIONS[name].removesuffix(".*")
     cache = Path(os.environ.get("HAVERSACK_CACHE_DIR") or user_cache_path("haversack"))
-    prefix = cache / f"{name}-{VERSIONS[name].removesuffix('.*')}"
+    prefix = cache / f"{name}-{version}"
     complete = prefix / ".complete"
     cache.mkdir(parents=True, exist_ok=True)
     with FileLock(cache / f"{name}.lock"):
@@ -37,7 +39,14 @@ def program(name: str) -> Path:
             print(f"Fetching {name} from conda-forge into {prefix}", file=sys.stderr)
             shutil.rmtree(prefix, ignore_errors=True)
             # In a process of its own: rattler's threads must not outlive it, nor meet a running event loop.
-            command = [sys.executable, "-m", "haversack_tools.conda", "--install", name, str(prefix)]
+            command = [
+                sys.executable,
+                "-m",
+                "haversack_tools.conda",
+                "--install",
+                f"{name} {version}.*",
+                str(prefix),
+            ]
             result = subprocess.run(command, capture_output=True, text=True)
             if not complete.exists():
                 cause = result.stderr.strip().splitlines()[-1:] or ["no reason given"]
@@ -45,11 +54,11 @@ def program(name: str) -> Path:
     return prefix / "bin" / name
 
 
-async def _install(name: str, prefix: Path) -> None:
+async def _install(spec: str, prefix: Path) -> None:
     import rattler
 
     system = rattler.VirtualPackage.detect()
-    records = await rattler.solve(["conda-forge"], [f"{name} {VERSIONS[name]}"], virtual_packages=system)
+    records = await rattler.solve(["conda-forge"], [spec], virtual_packages=system)
     await rattler.install(records, target_prefix=prefix, show_progress=False)
     (prefix / ".complete").touch()
 
@@ -57,5 +66,7 @@ async def _install(name: str, prefix: Path) -> None:
 if __name__ == "__main__":
     if sys.argv[1] == "--install":
         asyncio.run(_install(sys.argv[2], Path(sys.argv[3])))
+    elif sys.argv[1] == "--path":
+        print(program(*sys.argv[2:]))
     else:
         sys.exit(subprocess.call([program(sys.argv[1]), *sys.argv[2:]]))

@@ -1,5 +1,6 @@
 """Finds a real Redis program and runs it on loopback."""
 
+import os
 import re
 import shutil
 import socket
@@ -10,11 +11,16 @@ from haversack_tools import conda
 from haversack_tools.processes import Process, StartFailed
 
 OLDEST_MAJOR_VERSION = 7
+PROGRAM_VARIABLE = "HAVERSACK_REDIS_PROGRAM"
 PORT_ATTEMPTS = 3
 
 
 def find_program() -> Path:
-    """Redis or Valkey 7+ from PATH, or else conda-forge's Redis."""
+    """HAVERSACK_REDIS_PROGRAM, or Redis or Valkey 7+ from PATH, or else conda-forge's Redis."""
+    if chosen := os.environ.get(PROGRAM_VARIABLE):
+        if _major_version(chosen) < OLDEST_MAJOR_VERSION:
+            raise StartFailed(f"{PROGRAM_VARIABLE} is not a Redis or Valkey server of version 7 or later")
+        return Path(chosen)
     for name in ("redis-server", "valkey-server"):
         if (path := shutil.which(name)) and _major_version(path) >= OLDEST_MAJOR_VERSION:
             return Path(path)
