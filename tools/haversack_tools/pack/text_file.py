@@ -34,18 +34,22 @@ def read_bytes(path: Path) -> bytes:
 
 def read_text(path: Path, report: Report) -> str:
     """With plain line ends, and with accents composed, so that an id is equal to itself on every system."""
-    data = read_bytes(path)
+    return unicodedata.normalize("NFC", decode_text(read_bytes(path), str(path), report))
+
+
+def decode_text(data: bytes, file: str, report: Report) -> str:
+    """From whichever encoding it was saved in, with plain line ends."""
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        raise Unreadable(Place(str(path)), "this is a workbook, not text; save it with the ending .xlsx")
-    text = re.sub(r"\r\r?\n|\r", "\n", _decode(data, str(path), report))
+        raise Unreadable(Place(file), "this is a workbook, not text; save it with the ending .xlsx")
+    text = re.sub(r"\r\r?\n|\r", "\n", _decode(data, file, report))
     if not text.strip():
-        raise Unreadable(Place(str(path)), "the file is empty; save or export it again, or delete it")
+        raise Unreadable(Place(file), "the file is empty; save or export it again, or delete it")
     if text.lstrip().startswith("```"):
-        raise Unreadable(Place(str(path), 1), "remove the code fence (```) from around the content")
+        raise Unreadable(Place(file, 1), "remove the code fence (```) from around the content")
     if "\0" in text:
-        place = Place(str(path), line_at(text, text.index("\0")))
+        place = Place(file, line_at(text, text.index("\0")))
         raise Unreadable(place, f"this line holds a NUL character; remove it, and {_SAVE_AS_UTF8}")
-    return unicodedata.normalize("NFC", text)
+    return text
 
 
 def line_at(text: str, offset: int) -> int:

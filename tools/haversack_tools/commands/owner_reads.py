@@ -1,0 +1,92 @@
+"""The commands that look at owners: show and watch."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+from queue import Empty, SimpleQueue
+from typing import Annotated
+
+import typer
+from google.protobuf.json_format import MessageToDict
+from rich.text import Text
+
+from haversack import Inventory, InventoryView, Mirror
+from haversack.calls import DEFAULT_TIMEOUT_SECONDS
+from haversack.errors import Unavailable
+from haversack.events import ContentsChanged
+from haversack.v1.inventory_pb2 import WatchEvent
+from haversack_tools.change_lines import change_lines
+from haversack_tools.commands.content import Timeout
+from haversack_tools.console import DEFAULT_INVENTORY, InventoryAddress, err, out, print_json
+from haversack_tools.owner_picture import OwnerPicture
+
+LINK_CHECK_SECONDS = 0.2
+
+
+def show(
+    owner: Annotated[str, typer.Argument(metavar="OWNER", help="A player, a chest, a zone.")],
+    as_json: Annotated[bool, typer.Option("--json", help="Print the snapshot as proto JSON.")] = False,
+    inventory_address: InventoryAddress = DEFAULT_INVENTORY,
+    timeout: Timeout = DEFAULT_TIMEOUT_SECONDS,
+) -> None:
+    """Draw everything that an owner holds."""
+    with Inventory(inventory_address, timeout=timeout) as inventory:
+        snapshot = inventory.get(owner)
+    if as_json:
+        print_json(MessageToDict(snapshot))
+    else:
+        out.print(OwnerPicture(InventoryView.from_snapshot(snapshot)))
+
+
+def watch(
+    owners: Annotated[list[str], typer.Argument(metavar="OWNER...", help="They need not exist yet.")],
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print a WatchEvent a line, in proto JSON.")
+    ] = False,
+    inventory_address: InventoryAddress = DEFAULT_INVENTORY,
+    timeout: Timeout = DEFAULT_TIMEOUT_SECONDS,
+) -> None:
+    """Print owners' changes as they happen, until Ctrl-C."""
+    views: dict[str, InventoryView | None] = {}
+    with suppress(KeyboardInterrupt), Inventory(inventory_address, timeout=timeout) as inventory:
+        for change in _changes(inventory, owners):
+            if as_json:
+                print(json.dumps(MessageToDict(_watch_event(change))), flush=True)
+                continue
+            heading, *rest = change_lines(change.owner, views.get(change.owner), change.view, change.delta)
+            for line in (Text.assemble((f"{datetime.now(UTC):%H:%M:%S} ", "dim"), heading), *rest):
+                out.print(line, soft_wrap=True)
+            views[change.owner] = change.view
+
+
+def _changes(inventory: Inventory, owners: Sequence[str]) -> Iterator[ContentsChanged]:
+    """Each owner as it is, and then every change, for ever."""
+    # The mirror's listeners must not block, and a terminal or a pipe can.
+    queue: SimpleQueue[ContentsChanged] = SimpleQueue()
+    mirror = Mirror(inventory, owners)
+    mirror.on(ContentsChanged, queue.put)
+    with mirror:
+        absent = [owner for owner in dict.fromkeys(owners) if mirror.get(owner) is None]
+        yield from (ContentsChanged(owner, None, None) for owner in absent)
+        was_live = True
+        while True:
+            try:
+                yield queue.get(timeout=LINK_CHECK_SECONDS)
+            except Empty:
+                was_live = _report_link(mirror, was_live)
+
+
+def _report_link(mirror: Mirror, was_live: bool) -> bool:
+    """Silence must not look like an owner at rest. Raises if the service now refuses the watch."""
+    with suppress(Unavailable):
+        mirror.wait_until(lambda: mirror.live, timeout=0)
+    if (is_live := mirror.live) != was_live:
+        err.print("Connected again." if is_live else f"Lost {mirror.inventory.address}; reconnecting.")
+    return is_live
+
+
+def _watch_event(change: ContentsChanged) -> WatchEvent:
+    if change.delta is not None:
+        return WatchEvent(delta=change.delta)
+    return WatchEvent(snapshot=change.view.to_snapshot()) if change.view else WatchEvent(absent=change.owner)

@@ -1,0 +1,96 @@
+"""The command that says whether both services are serving, and which content they have."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from typing import Annotated
+
+import grpc
+import typer
+from grpc_health.v1 import health_pb2, health_pb2_grpc
+from rich.text import Text
+
+from haversack import Credentials, Inventory, Loot
+from haversack.errors import HaversackError
+from haversack.sync.client import Client
+from haversack_tools.commands.content import Timeout
+from haversack_tools.console import (
+    DEFAULT_INVENTORY,
+    DEFAULT_LOOT,
+    InventoryAddress,
+    LootAddress,
+    out,
+    print_json,
+)
+
+STATUS_SECONDS = 3
+
+
+@dataclass(frozen=True)
+class ServiceStatus:
+    address: str
+    serving: bool
+    content_version: int | None = None
+    """0 when nothing has been published, and None when it could not be read."""
+    problem: str | None = None
+
+
+def status(
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    inventory_address: InventoryAddress = DEFAULT_INVENTORY,
+    loot_address: LootAddress = DEFAULT_LOOT,
+    timeout: Timeout = STATUS_SECONDS,
+) -> None:
+    """Check both services' health, and print their content versions. Fails unless both are serving."""
+    with (
+        Inventory(inventory_address, timeout=timeout, retry=False) as inventory,
+        Loot(loot_address, timeout=timeout, retry=False) as loot,
+    ):
+        statuses = {
+            "inventory": _examine(inventory, lambda: inventory.get_catalog().version),
+            "loot": _examine(loot, lambda: loot.get_tables().version),
+        }
+    if as_json:
+        print_json({name: asdict(found) for name, found in statuses.items()})
+    else:
+        for name, content in (("inventory", "catalog"), ("loot", "tables")):
+            out.print(_line(name, content, statuses[name]), soft_wrap=True)
+    if not all(found.serving for found in statuses.values()):
+        raise typer.Exit(1)
+
+
+def _examine(client: Client, read_version: Callable[[], int]) -> ServiceStatus:
+    if problem := _health_problem(client):
+        return ServiceStatus(client.address, serving=False, problem=problem)
+    try:
+        return ServiceStatus(client.address, serving=True, content_version=read_version())
+    except HaversackError as error:  # Health needs no token, but the content does.
+        return ServiceStatus(client.address, serving=True, problem=f"{error.message} ({error.reason})")
+
+
+def _health_problem(client: Client) -> str | None:
+    tls = Credentials.from_env().for_channel()
+    request = health_pb2.HealthCheckRequest(service=client.service)
+    with (
+        grpc.secure_channel(client.address, tls) if tls else grpc.insecure_channel(client.address) as channel
+    ):
+        try:
+            answer = health_pb2_grpc.HealthStub(channel).Check(request, timeout=client.timeout)
+        except grpc.RpcError as failure:
+            if failure.code() in (grpc.StatusCode.NOT_FOUND, grpc.StatusCode.UNIMPLEMENTED):
+                return "another service answers at this address"
+            return f"no answer: {failure.details()}"
+    is_serving = answer.status == health_pb2.HealthCheckResponse.SERVING
+    return None if is_serving else "it cannot reach Redis, or is stopping"
+
+
+def _line(name: str, content: str, found: ServiceStatus) -> Text:
+    if not found.serving:
+        detail = found.problem
+    elif found.problem:
+        detail = f"{content} version unknown: {found.problem}"
+    else:
+        detail = (
+            f"{content} version {found.content_version}" if found.content_version else f"no {content} yet"
+        )
+    health = ("serving", "bold green") if found.serving else ("not serving", "bold red")
+    return Text.assemble((f"{name:<9}", "bold"), f"  {found.address}  ", health, f"  {detail}")
