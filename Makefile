@@ -6,7 +6,7 @@ CONDA_TOOL := $(BIN)/python -m haversack_tools.conda
 COMPOSE ?= scripts/compose
 LUA := inventory_service loot_service
 
-.PHONY: demo run up down certificates test test-servers test-docker test-install lint format generate clean
+.PHONY: demo run up down certificates test test-servers test-cpp test-docker test-install lint format generate vectors clean
 
 demo: .venv/.installed
 	$(BIN)/haversack demo
@@ -37,6 +37,9 @@ test-servers: .venv/.installed-dev
 			$(BIN)/pytest -q -n 2 --dist loadfile tests/inventory tests/loot tests/model $(ARGS); \
 	done
 
+test-cpp: .venv/.installed-dev
+	$(BIN)/pytest -m cpp tests/languages $(ARGS)
+
 test-docker: .venv/.installed-dev
 	$(BIN)/pytest -m docker tests/docker $(ARGS)
 
@@ -62,6 +65,9 @@ format: .venv/.installed-dev
 
 generate: .venv/.installed-dev
 	$(BIN)/python scripts/generate.py
+
+vectors: .venv/.installed
+	$(BIN)/python scripts/vectors.py
 
 clean:
 	rm -rf .venv .*_cache .hypothesis
