@@ -1,0 +1,1 @@
+"""The fault harness: bots play through real services while faults strike, and a checker judges the result."""

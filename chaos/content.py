@@ -1,0 +1,60 @@
+"""The game that the bots play. Each edition changes sizes, limits and odds, and never a price or a recipe."""
+
+from typing import Any
+
+ZONES = [f"zone-{n}" for n in range(4)]
+VENDOR = "smith"
+
+BUY_PRICES = {"ore": 3, "bone": 2, "sword": 40}
+SWORD_SELLS_FOR = 25
+SWORD_RECIPE = {"ore": 3, "bone": 1}
+WISH_PRICE = 10
+PITY_COUNTER, PITIED_ITEM, CERTAIN_AT = "ring", "ring", 8
+
+
+def catalog(edition: int) -> dict[str, Any]:
+    items: dict[str, Any] = {
+        "gold": {"max_stack": 5000},
+        "ore": {"max_stack": (50, 10, 30)[edition % 3]},
+        "bone": {"max_stack": (20, 40)[edition % 2]},
+        "sword": {"size": ([1, 3], [2, 3], [1, 2])[edition % 3]},
+        "hook": {"shape": (["#.", "##"], ["###", ".#."])[edition % 2]},
+        "ring": {},
+    }
+    starting = [{"item": "gold", "count": 500}, {"item": "ore", "count": 30}, {"item": "sword"}]
+    if edition % 2 == 0:  # Every other edition retires an item that the players hold.
+        items["heirloom"] = {"size": [2, 2]}
+        starting.append({"item": "heirloom"})
+    bag = {"size": ([10, 6], [6, 5], [8, 8], [12, 3])[edition % 4], "auto_rotate": True}
+    offers: dict[str, Any] = {
+        item: {"buy_price": price, "endless": True} for item, price in BUY_PRICES.items()
+    }
+    offers["sword"] = {"buy_price": BUY_PRICES["sword"], "sell_price": SWORD_SELLS_FOR}
+    inputs = [{"item": item, "count": count} for item, count in SWORD_RECIPE.items()]
+    return {
+        "items": items,
+        "templates": {
+            "player": {"containers": {"bag": bag}, "items": starting},
+            "zone": {"containers": {"ground": {"kind": "ground"}}},
+            "vendor": {"vendor": VENDOR, "containers": {"stock": {"kind": "list"}}},
+        },
+        "recipes": {"sword": {"inputs": inputs, "outputs": [{"item": "sword"}]}},
+        "vendors": {VENDOR: {"currency": "gold", "resells": True, "offers": offers}},
+    }
+
+
+def tables(edition: int) -> dict[str, Any]:
+    pity = {"counter": PITY_COUNTER, "starts_at": 5, "step": 0.1, "certain_at": CERTAIN_AT}
+    monster = [
+        {"item": "bone", "weight": 50, "count": [1, 5]},
+        {"item": "sword", "weight": 5 + 10 * (edition % 3), "attributes": {"edge": [1, 10**9]}},
+        {"item": "hook", "weight": 10, "chance": 0.5},
+    ]
+    wish = [{"item": PITIED_ITEM, "weight": 1 + edition % 2, "pity": pity}, {"item": "ore", "weight": 30}]
+    gold = [{"item": "gold", "count": [5, 25]}]
+    return {
+        "tables": {
+            "monster": {"rolls": [1, 2], "entries": monster, "materials": gold},
+            "wish": {"entries": wish},
+        }
+    }

@@ -1,0 +1,166 @@
+"""One run: start everything, play through the faults, inspect as it goes, and stop everything."""
+
+import asyncio
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from chaos.bots import Bots
+from chaos.checker.records import Records
+from chaos.checker.verdict import Verdict
+from chaos.content import VENDOR, ZONES
+from chaos.faults import Faults
+from chaos.fleet import Fleet
+from chaos.inspection import Inspector
+from chaos.moves import Moves
+from chaos.topologies import TOPOLOGIES, Single
+from chaos.waiting import until
+from chaos.watching import Watcher
+from haversack.v1.inventory_pb2 import CreateInventoryRequest
+from haversack.v1.state_pb2 import Snapshot
+
+BOTS = 6
+PLAYERS = [f"player-{n}" for n in range(64)]
+LEAST_BETWEEN_FAULTS = 300
+# Well inside the time for which the services keep their roll logs.
+INSPECTION_SECONDS = 45
+
+
+@dataclass(frozen=True)
+class Durability:
+    fsync: str
+    wait_replicas: int
+    wait_for_disk: bool
+
+
+DURABILITIES = {
+    "durable": Durability("always", wait_replicas=2, wait_for_disk=True),
+    "one-replica": Durability("always", wait_replicas=1, wait_for_disk=True),
+    "no-wait": Durability("everysec", wait_replicas=0, wait_for_disk=False),
+}
+
+
+@dataclass(frozen=True)
+class Options:
+    transactions: int
+    faults: int | None
+    minutes: float
+    only: list[str]
+    seed: int
+    topology: str
+    durability: str
+
+
+@dataclass
+class Result:
+    """Filled in as the run goes, so that one that is cut short still reports."""
+
+    verdict: Verdict = field(default_factory=Verdict)
+    faults: Counter[str] = field(default_factory=Counter)
+    accepted: int = 0
+    refused: int = 0
+    repeats: int = 0
+
+
+async def run(options: Options, folder: Path, result: Result, say: Callable[[str], None]) -> None:
+    durability = DURABILITIES[options.durability]
+    with TOPOLOGIES[options.topology](folder, fsync=durability.fsync) as redis:
+        waits = {
+            "wait_replicas": min(durability.wait_replicas, len(redis.replicas())),
+            "wait_for_disk": durability.wait_for_disk,
+        }
+        async with Fleet(folder, redis.settings() | waits, options.seed) as fleet:
+            await fleet.start()
+            await fleet.publish_next_edition()
+            await Game(options, redis, fleet, await _create_owners(fleet), result, say).play()
+
+
+async def _create_owners(fleet: Fleet) -> list[Snapshot]:
+    templates = dict.fromkeys(PLAYERS, "player") | dict.fromkeys(ZONES, "zone") | {VENDOR: "vendor"}
+    requests = (CreateInventoryRequest(owner=owner, template=name) for owner, name in templates.items())
+    answers = await asyncio.gather(
+        *(fleet.caller.read(fleet.inventory.CreateInventory, each) for each in requests)
+    )
+    return [answer.snapshot for answer in answers]
+
+
+class Game:
+    def __init__(
+        self,
+        options: Options,
+        redis: Single,
+        fleet: Fleet,
+        owners: Sequence[Snapshot],
+        result: Result,
+        say: Callable[[str], None],
+    ) -> None:
+        self._options = options
+        self._fleet = fleet
+        self._result = result
+        self._say = say
+        self._records = Records(result.verdict, owners)
+        replicas = [replica.address for replica in fleet.replicas["inventory"]]
+        # Each starts on a replica of its own, with half of the players and all of the zones.
+        self._watchers = [
+            Watcher(self._records, [each for each in owners if each.owner not in PLAYERS[half::2]], order)
+            for half, order in enumerate((replicas, replicas[::-1]))
+        ]
+        self._bots = Bots(fleet, self._records)
+        self._faults = Faults(redis, fleet, self._records, options.seed)
+        self._inspector = Inspector(fleet, self._records, [each.owner for each in owners], self._watchers)
+        self._started = self._inspected = time.monotonic()
+
+    async def play(self) -> None:
+        mirrors = {owner: copy for watcher in self._watchers for owner, copy in watcher.mirrors.items()}
+        async with asyncio.TaskGroup() as group:
+            tasks = [group.create_task(watcher.run()) for watcher in self._watchers]
+            for number in range(BOTS):
+                moves = Moves(f"bot{number}", self._options.seed, PLAYERS, mirrors)
+                tasks.append(group.create_task(self._bots.play(moves)))
+            await self._direct()
+            for task in tasks:
+                task.cancel()
+
+    async def _direct(self) -> None:
+        plan = self._faults.plan(self._options.faults, self._options.only)
+        for number, kind in enumerate(plan, 1):
+            await self._play_until(self._options.transactions * number // (len(plan) + 1))
+            if self._is_out_of_time():
+                self._report("out of time")
+                break
+            began = time.monotonic()
+            await self._faults.strike(kind)
+            self._result.faults[kind] += 1
+            self._report(f"fault {number} of {len(plan)}: {kind}, {time.monotonic() - began:.1f} s")
+        await self._play_until(self._options.transactions)
+        await self._inspect()
+        await self._inspector.audit()
+
+    async def _play_until(self, transactions: int) -> None:
+        records = self._records
+        goal = max(transactions, records.transactions + LEAST_BETWEEN_FAULTS)
+        while (so_far := records.transactions) < goal and not self._is_out_of_time():
+            if time.monotonic() - self._inspected > INSPECTION_SECONDS:
+                await self._inspect()
+                self._bots.resume()
+                goal = max(goal, records.transactions + LEAST_BETWEEN_FAULTS)
+            await until(lambda: records.transactions > so_far, "the bots to play on")
+
+    def _is_out_of_time(self) -> bool:
+        return time.monotonic() - self._started > 60 * self._options.minutes
+
+    async def _inspect(self) -> None:
+        began = time.monotonic()
+        await self._bots.rest()
+        await self._inspector.inspect()
+        self._inspected = time.monotonic()
+        self._result.accepted, self._result.refused = self._records.accepted, self._records.refused
+        self._result.repeats = self._fleet.caller.unknown
+        self._report(
+            f"inspection: {self._result.verdict.breaches.total()} breaches, {self._inspected - began:.1f} s"
+        )
+
+    def _report(self, event: str) -> None:
+        self._say(f"{time.monotonic() - self._started:6.0f} s {self._records.transactions:>10,}  {event}")
