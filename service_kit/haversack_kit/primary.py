@@ -27,6 +27,8 @@ class Primary:
     def __init__(self, settings: ServiceSettings) -> None:
         self._settings = settings
         self._address: Address | None = None
+        self._epoch = 0
+        self._last_failure = ""
         pool = ConnectionPool.from_url(
             settings.redis_url.get_secret_value(),
             protocol=2,
@@ -55,7 +57,7 @@ class Primary:
     async def connect(self) -> AbstractConnection:
         if self._sentinels and not await self.ask_sentinels():
             raise exceptions.ConnectionError(
-                f"no Sentinel knows a primary named {self._settings.redis_primary_name!r}"
+                f"no Sentinel named the primary {self._settings.redis_primary_name!r}: {self._last_failure}"
             )
         connection = self._to(self._address)
         try:
@@ -79,12 +81,15 @@ class Primary:
         """Believes the highest epoch, because a Sentinel that is cut off goes on naming the old primary."""
         async with self._asking:
             answers = [answer for answer in await asyncio.gather(*map(self._ask, self._sentinels)) if answer]
-        if answers:
-            votes = Counter(answers)
-            address = max(votes, key=lambda answer: (answer[0], votes[answer]))[1]
+        if not answers:
+            return self._address
+        votes = Counter(answers)
+        epoch, address = max(votes, key=lambda answer: (answer[0], votes[answer]))
+        # Epochs start again when the Sentinels are rebuilt, but only a majority can vouch for that.
+        if epoch >= self._epoch or 2 * len(answers) > len(self._sentinels):
             if self._address not in (None, address):
                 log.warning("redis has a new primary", extra={"address": f"{address[0]}:{address[1]}"})
-            self._address = address
+            self._epoch, self._address = epoch, address
         return self._address
 
     async def _ask(self, sentinel: AbstractConnection) -> tuple[int, Address] | None:
@@ -95,7 +100,8 @@ class Primary:
             # Only this command names the promoted replica while a failover is still under way.
             await sentinel.send_command("SENTINEL", "GET-MASTER-ADDR-BY-NAME", name)
             host, port = await sentinel.read_response()
-        except CONNECTION_FAILURES:
+        except CONNECTION_FAILURES as failure:
+            self._last_failure = f"{type(failure).__name__}: {failure}"
             await sentinel.disconnect(nowait=True)
             return None
         return int(facts[facts.index(b"config-epoch") + 1]), (host.decode(), int(port))

@@ -24,7 +24,12 @@ Argument: TypeAlias = bytes | str | int
 
 _PASSING_STATES = {"OOM", "BUSY", "MISCONF", "MASTERDOWN", "NOREPLICAS", "TRYAGAIN", "CLUSTERDOWN"}
 _REPLIES_PER_TIMEOUT = 16
-_BARRIER_SECONDS = 60
+# A plain SET fails while Redis is full, and reading and deleting must work then.
+_BARRIER_WRITE = "#!lua flags=allow-oom\nreturn redis.call('SET', KEYS[1], '', 'EX', 60)"
+
+
+class CannotWaitForDisk(exceptions.RedisError):
+    pass
 
 
 class Queued(NamedTuple):
@@ -91,14 +96,17 @@ class RedisLink:
                 self._note_trouble("redis is unreachable", f"{type(failure).__name__}: {failure}")
                 # What queued up behind the failure fails too, rather than wait out a second timeout.
                 batch, self._queue = batch + self._queue, []
+                why = str(failure) if isinstance(failure, CannotWaitForDisk) else "Redis is not answering"
                 for entry in batch:
-                    _settle(entry.reply, Unavailable("Redis is not answering"))
+                    _settle(entry.reply, Unavailable(why))
 
     async def _round_trip(self, batch: list[Queued]) -> None:
         if self._connection and not self.primary.is_at_end_of(self._connection):
             await self._disconnect()
         if not self._connection:
             self._connection = await self.primary.connect()
+            if self._settings.wait_for_disk:
+                await _require_waitaof(self._connection)
             self.connections_made += 1
         connection, loop = self._connection, asyncio.get_running_loop()
         needs_barrier = any(entry.must_be_durable for entry in batch)
@@ -153,8 +161,18 @@ def _barrier(settings: ServiceSettings) -> bytes:
         return b""
     patience_ms = math.ceil(settings.redis_timeout_seconds * 1000 / 2)
     wait = ("WAITAOF", 1) if settings.wait_for_disk else ("WAIT",)
-    write = pack("SET", f"{settings.namespace}:barrier", "", "EX", _BARRIER_SECONDS)
+    write = pack("EVAL", _BARRIER_WRITE, 1, f"{settings.namespace}:barrier")
     return write + pack(*wait, settings.wait_replicas, patience_ms)
+
+
+async def _require_waitaof(connection: AbstractConnection) -> None:
+    """Comes before any write, which would otherwise be made and never acknowledged."""
+    await connection.send_command("WAITAOF", 1, 0, 1)
+    try:
+        await connection.read_response()
+    except exceptions.ResponseError as error:
+        needs = "HAVERSACK_WAIT_FOR_DISK needs a primary on Redis 7.2 or later, with appendonly yes"
+        raise CannotWaitForDisk(f"{needs}: {error}") from None
 
 
 async def _read(connection: AbstractConnection) -> Any:
