@@ -4,6 +4,7 @@ from haversack.aio.inventory import AsyncInventory
 from haversack.v1 import loot_pb2
 from haversack_kit import launch, serving
 from haversack_kit.redis_link import RedisLink
+from haversack_loot.archive import Archive
 from haversack_loot.content import Content
 from haversack_loot.courier import Courier
 from haversack_loot.dispenser import Dispenser
@@ -11,6 +12,7 @@ from haversack_loot.roll_log import RollLog
 from haversack_loot.servicer import LootServicer
 from haversack_loot.settings import LootSettings
 from haversack_loot.storage import Storage, in_ms
+from haversack_loot.surveys import Surveys
 from haversack_loot.tickets import Tickets
 
 
@@ -31,7 +33,15 @@ async def serve(settings: LootSettings, seat: serving.Seat) -> None:
 
         await serving.serve(
             loot_pb2.DESCRIPTOR.services_by_name["LootService"],
-            LootServicer(content, dispenser, courier, rolls, inventory),
+            LootServicer(
+                content,
+                dispenser,
+                courier,
+                rolls,
+                inventory,
+                Archive(storage, receipt_ms),
+                Surveys(storage, rolls),
+            ),
             settings=settings,
             seat=seat,
             link=storage.link,

@@ -89,6 +89,7 @@ class Courier:
         self, pending: pb.RollRecord, delivery: Delivery
     ) -> tuple[pb.RollRecord, Outcome | None]:
         transaction = Transaction.FromString(delivery.transaction)
+        transaction.roll_id = pending.id
         transaction.issued_at_ms = pending.recorded_at_ms
         transaction.deadline_ms = pending.recorded_at_ms + delivery.window_ms
         transaction.once_key_seconds = delivery.window_ms / 1000 + CLOCK_MARGIN_SECONDS

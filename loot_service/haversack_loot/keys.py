@@ -4,6 +4,7 @@ An owner's keys lie in one of a fixed number of buckets, whose hash tag they sha
 pending rolls. Ids hold no braces, so the second pair marks off the owner's id without ambiguity.
 """
 
+import re
 import zlib
 
 BUCKETS = 64  # Part of the stored format: another number would look for each owner in another place.
@@ -13,9 +14,21 @@ class Keys:
     def __init__(self, namespace: str) -> None:
         self._prefix = f"{namespace}:loot"
         self.tables = f"{self._prefix}:tables"
+        self.of_any_owner = f"{self._prefix}:{{*}}:{{*"
+        """A pattern for SCAN."""
 
     def pending(self, bucket: int) -> str:
         return f"{self._prefix}:{{{bucket}}}:pending"
+
+    def doubts(self, bucket: int) -> str:
+        return f"{self._prefix}:{{{bucket}}}:doubts"
+
+    def index(self, owner: str) -> str:
+        """Names the owner's receipts and once keys, so that export and erasure need no SCAN."""
+        return self._of(owner, "index")
+
+    def indexed(self, owner: str, name: str) -> str:
+        return self._of(owner, name)
 
     def pity(self, player: str) -> str:
         return self._of(player, "pity")
@@ -27,19 +40,27 @@ class Keys:
     def pity_receipt(self, player: str, request_id: str) -> str:
         return self._of(player, f"pity-receipt:{request_id}")
 
+    def import_receipt(self, player: str, request_id: str) -> str:
+        return self._of(player, f"import-receipt:{request_id}")
+
     def log(self, owner: str) -> str:
         return self._of(owner, "log")
 
     def roll(self, owner: str, roll_id: str) -> list[str]:
         """All that recording or marking a roll touches, in the order that lua/store.lua names them."""
+        return [*self.record_and_answer(owner, roll_id), *self.shared_by_rolls(owner)]
+
+    def record_and_answer(self, owner: str, roll_id: str) -> list[str]:
+        return [self._of(owner, f"roll:{roll_id}"), self._of(owner, f"answer:{roll_id}")]
+
+    def shared_by_rolls(self, owner: str) -> list[str]:
         return [
-            self._of(owner, f"roll:{roll_id}"),
-            self._of(owner, f"answer:{roll_id}"),
             self.turn(owner),
             self.pity(owner),
             self.log(owner),
             self._of(owner, "expiries"),
             self.pending(_bucket(owner)),
+            self.doubts(_bucket(owner)),
         ]
 
     def receipt(self, receiver: str, request_id: str) -> str:
@@ -54,6 +75,18 @@ class Keys:
 
     def _of(self, owner: str, name: str) -> str:
         return f"{self._prefix}:{{{_bucket(owner)}}}:{{{owner}}}:{name}"
+
+
+def owner_marked_by(key: bytes) -> str | None:
+    """Whoever has anything stored has one of three keys. For those, the owner."""
+    found = re.search(r":\{([^{}]+)\}:(pity|log|index)$", key.decode())
+    return found[1] if found else None
+
+
+def once_key_named(name: str) -> tuple[int, str] | None:
+    """The roll kind and once key behind an entry of an index. None for a receipt."""
+    found = re.fullmatch(r"(?:once|spent):([0-9]+):(.+)", name)
+    return (int(found[1]), found[2]) if found else None
 
 
 def _bucket(owner: str) -> int:

@@ -36,6 +36,9 @@ class Delivery:
     once_ms: int
     """How long a grant's once key is remembered. 0 means for ever."""
 
+    def pack(self) -> bytes:
+        return bytes(msgpack.packb(astuple(self)))
+
 
 @dataclass(frozen=True)
 class Stored:
@@ -87,15 +90,15 @@ class RollLog:
     async def record(self, roll: pb.RollRecord, stacks: int, delivery: Delivery, until_ms: int) -> Stored:
         """Stores the roll as pending, or returns what is stored under its id. Raises Busy or StalePity."""
         owner = roll.player or roll.receiver
-        packed = roll.SerializeToString(), stacks, msgpack.packb(astuple(delivery))
+        packed = roll.SerializeToString(), stacks, delivery.pack()
         checks = until_ms, int(bool(roll.player)), *_in_pairs(roll.pity_before)
         match await self._call("record", owner, roll.id, *packed, *checks):
             case [b"stored", fields]:
-                return _stored(owner, fields)
+                return stored_from(owner, fields)
             case [b"busy", pending]:
                 raise Busy(pending.decode())
             case [b"stale", counters]:
-                raise StalePity(_counters(counters))
+                raise StalePity(counters_from(counters))
         raise Unavailable("the request expired before its roll was recorded")
 
     async def mark(self, pending: Stored, settled: pb.RollRecord, answer: Outcome | None) -> Stored:
@@ -103,17 +106,20 @@ class RollLog:
         assert pending.delivery
         record = settled.SerializeToString(), pending.delivery.keep_ms
         reply = answer.SerializeToString() if answer else b"", min(self._answer_ms, pending.delivery.keep_ms)
+        in_doubt = int(settled.status == pb.ROLL_STATUS_IN_DOUBT)
         fields = await self._call(
-            "mark", pending.owner, settled.id, *record, *reply, *_in_pairs(settled.pity_after)
+            "mark", pending.owner, settled.id, *record, *reply, in_doubt, *_in_pairs(settled.pity_after)
         )
-        return _stored(pending.owner, fields) if fields else Stored(pending.owner, settled, 0, None, answer)
+        return (
+            stored_from(pending.owner, fields) if fields else Stored(pending.owner, settled, 0, None, answer)
+        )
 
     async def abandon(self, owner: str, roll_id: str) -> None:
         await self._call("abandon", owner, roll_id)
 
     async def read(self, owner: str, roll_id: str) -> Stored | None:
         fields = await self._call("read", owner, roll_id) if ROLL_ID.fullmatch(roll_id) else None
-        return _stored(owner, fields) if fields else None
+        return stored_from(owner, fields) if fields else None
 
     async def page(self, owner: str, size: int, token: str) -> tuple[list[pb.RollRecord], str]:
         """Rolls older than the token, newest first, and the token that follows them."""
@@ -161,6 +167,7 @@ class RollLog:
     async def set_pity(self, player: str, counters: Mapping[str, int], request_id: str) -> dict[str, int]:
         keys = [self._keys.turn(player), self._keys.pity(player), self._keys.pity_receipt(player, request_id)]
         fingerprint = hashlib.sha256(repr(sorted(counters.items())).encode()).digest()
+        keys.append(self._keys.index(player))
         reply = await self._lua.call("set_pity", keys, fingerprint, self._receipt_ms, *_in_pairs(counters))
         return _pity_reply(reply)
 
@@ -176,10 +183,10 @@ def _pity_reply(reply: list[Any]) -> dict[str, int]:
             raise RequestIdReused("the request id was used for another request")
         case [b"too_many"]:
             raise LimitExceeded(f"a player has at most {limits.PITY_COUNTERS:,} pity counters")
-    return _counters(reply[1])
+    return counters_from(reply[1])
 
 
-def _stored(owner: str, fields: list[Any]) -> Stored:
+def stored_from(owner: str, fields: list[Any]) -> Stored:
     stored_format, at_us, body, stacks, delivery, answer = fields
     require_known_format(int(stored_format))
     roll = pb.RollRecord.FromString(body)
@@ -197,5 +204,5 @@ def _in_pairs(counters: Mapping[str, int]) -> list[str | int]:
     return [part for counter, misses in counters.items() for part in (counter, misses)]
 
 
-def _counters(pairs: list[bytes]) -> dict[str, int]:
+def counters_from(pairs: list[bytes]) -> dict[str, int]:
     return {counter.decode(): int(misses) for counter, misses in zip(pairs[::2], pairs[1::2], strict=True)}

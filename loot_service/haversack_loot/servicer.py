@@ -10,14 +10,17 @@ from haversack_kit import checks
 from haversack_kit.auth import Role, needs
 from haversack_kit.handlers import batch_refusal
 from haversack_loot import messages, orders, pickups
+from haversack_loot.archive import Archive
 from haversack_loot.content import Content
 from haversack_loot.courier import Courier
 from haversack_loot.dispenser import Dispensed, Dispenser
 from haversack_loot.odds import odds_of
 from haversack_loot.roll_log import RollLog
 from haversack_loot.roller import new_seed
+from haversack_loot.surveys import Surveys
 
 DEFAULT_PAGE_SIZE = 100
+DEFAULT_STUCK_MS = 60_000
 
 
 class LootServicer:
@@ -28,12 +31,16 @@ class LootServicer:
         courier: Courier,
         rolls: RollLog,
         inventory: AsyncInventory,
+        archive: Archive,
+        surveys: Surveys,
     ) -> None:
         self._content = content
         self._dispenser = dispenser
         self._courier = courier
         self._rolls = rolls
         self._inventory = inventory
+        self._archive = archive
+        self._surveys = surveys
         # Odds can take a second of CPU. One at a time leaves the rest of the service its share.
         self._computing_odds = asyncio.Lock()
 
@@ -147,6 +154,34 @@ class LootServicer:
     @needs(Role.ADMIN)
     async def publish_tables(self, request: pb.PublishTablesRequest) -> pb.PublishTablesResponse:
         return await self._content.publish(request)
+
+    @needs(Role.READER)
+    async def list_players(self, request: pb.ListPlayersRequest) -> pb.ListPlayersResponse:
+        players, next_token = await self._surveys.players(request.page_token)
+        return pb.ListPlayersResponse(players=players, next_page_token=next_token)
+
+    @needs(Role.READER)
+    async def audit_rolls(self, request: pb.AuditRollsRequest) -> pb.AuditRollsResponse:
+        stuck_ms = checks.milliseconds(request.stuck_seconds, "stuck_seconds") or DEFAULT_STUCK_MS
+        rolls, next_token = await self._surveys.troubled_rolls(stuck_ms, request.page_token)
+        return pb.AuditRollsResponse(rolls=rolls, next_page_token=next_token)
+
+    @needs(Role.ADMIN)
+    async def export_player(self, request: pb.ExportPlayerRequest) -> pb.ExportPlayerResponse:
+        player = checks.identifier(request.player, "player")
+        parts, next_token = await self._archive.export(player, request.page_token)
+        return pb.ExportPlayerResponse(parts_json=parts, next_page_token=next_token)
+
+    @needs(Role.ADMIN)
+    async def import_player(self, request: pb.ImportPlayerRequest) -> pb.ImportPlayerResponse:
+        request_id = checks.identifier(request.request_id, "request_id")
+        replaced = await self._archive.bring_in(request.part_json, request_id, overwrite=request.overwrite)
+        return pb.ImportPlayerResponse(replaced=replaced)
+
+    @needs(Role.ADMIN)
+    async def erase_player(self, request: pb.ErasePlayerRequest) -> pb.ErasePlayerResponse:
+        await self._archive.erase(checks.identifier(request.player, "player"))
+        return pb.ErasePlayerResponse()
 
     async def _pity_of(self, player: str) -> dict[str, int]:
         checks.identifier(player, "player")

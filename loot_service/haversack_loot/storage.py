@@ -11,8 +11,8 @@ from haversack_loot.keys import Keys
 
 FORMAT = 1
 
-_READS = ("read", "get_pity")
-_WRITES = ("admit", "release", "record", "mark", "abandon", "overdue", "set_pity")
+_READS = ("read", "get_pity", "export")
+_WRITES = ("admit", "release", "spend", "record", "mark", "abandon", "overdue", "set_pity", "import", "erase")
 
 
 class Storage:
@@ -29,7 +29,7 @@ class Storage:
 
 def require_known_format(stored_format: int) -> None:
     if stored_format > FORMAT:
-        raise NewerFormat(f"the roll is stored in format {stored_format}; this release reads up to {FORMAT}")
+        raise NewerFormat(f"the data is in format {stored_format}; this release reads up to {FORMAT}")
 
 
 def in_ms(seconds: float) -> int:

@@ -38,6 +38,10 @@ class Ticket:
         return cls(ticket_id, order_from_bytes(kind, request), seed, tables_version)
 
 
+def format_of(stored_ticket: bytes) -> int:
+    return int(msgpack.unpackb(stored_ticket)[0])
+
+
 class Tickets:
     def __init__(self, storage: Storage, receipt_ms: int) -> None:
         self._storage = storage
@@ -59,15 +63,15 @@ class Tickets:
         order = ticket.order
         if order.once_key:
             key = self._keys.once(order.receiver, order.kind, order.once_key)
-            await self._storage.lua.call("release", [key], ticket.as_stored)
+            await self._storage.lua.call("release", [self._keys.index(order.receiver), key], ticket.as_stored)
 
     async def spend(self, receiver: str, kind: int, once_key: str, lifetime_ms: int) -> None:
         """Remembers a once key beyond its ticket. A lifetime of 0 is for ever."""
-        expiry: tuple[str | int, ...] = ("PX", lifetime_ms) if lifetime_ms else ()
-        await self._storage.link.call("SET", self._keys.spent(receiver, kind, once_key), 1, "NX", *expiry)
+        keys = [self._keys.index(receiver), self._keys.spent(receiver, kind, once_key)]
+        await self._storage.lua.call("spend", keys, lifetime_ms)
 
     async def _admit(self, order: Order, fresh: Ticket | None, lifetimes: tuple[int, ...]) -> Ticket | None:
-        keys = [self._keys.receipt(order.receiver, order.request_id)]
+        keys = [self._keys.index(order.receiver), self._keys.receipt(order.receiver, order.request_id)]
         if order.once_key:
             scope = order.receiver, order.kind, order.once_key
             keys += [self._keys.once(*scope), self._keys.spent(*scope)]

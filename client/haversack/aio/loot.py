@@ -205,5 +205,55 @@ class AsyncLoot(AsyncClient):
         )
         return await self._call("PublishTables", request, pb.PublishTablesResponse)
 
+    async def list_players(self) -> AsyncGenerator[str, None]:
+        """Each player or receiver that has anything stored, once, in no particular order."""
+        request = pb.ListPlayersRequest()
+        seen: set[str] = set()
+        while True:
+            page = await self._call("ListPlayers", request, pb.ListPlayersResponse)
+            for player in page.players:
+                if player not in seen:
+                    seen.add(player)
+                    yield player
+            if not page.next_page_token:
+                return
+            request.page_token = page.next_page_token
+
+    async def audit_rolls(self, *, stuck_seconds: float = 60) -> list[pb.RollRecord]:
+        """The rolls that are in doubt, or have been pending for this long, oldest first."""
+        request = pb.AuditRollsRequest(stuck_seconds=stuck_seconds)
+        found: dict[str, pb.RollRecord] = {}
+        while True:
+            page = await self._call("AuditRolls", request, pb.AuditRollsResponse)
+            found.update((roll.id, roll) for roll in page.rolls)
+            if not page.next_page_token:
+                return sorted(found.values(), key=lambda roll: roll.recorded_at_ms)
+            request.page_token = page.next_page_token
+
+    async def export_player(self, player: str) -> AsyncGenerator[str, None]:
+        """Pity, once keys and the roll log as lines of JSON, for `import_player`. Usually there is one."""
+        request = pb.ExportPlayerRequest(player=player)
+        while True:
+            page = await self._call("ExportPlayer", request, pb.ExportPlayerResponse)
+            for part in page.parts_json:
+                yield part
+            if not page.next_page_token:
+                return
+            request.page_token = page.next_page_token
+
+    async def import_player(self, parts: Iterable[str], *, overwrite: bool = False) -> bool:
+        """Stores an exported player. True means that it replaced what they had."""
+        replaced = False
+        for part in [parts] if isinstance(parts, str) else parts:
+            request = pb.ImportPlayerRequest(
+                part_json=part, overwrite=overwrite, request_id=calls.new_request_id()
+            )
+            replaced |= (await self._call("ImportPlayer", request, pb.ImportPlayerResponse)).replaced
+        return replaced
+
+    async def erase_player(self, player: str) -> None:
+        """Removes the player's pity, once keys and roll log."""
+        await self._call("ErasePlayer", pb.ErasePlayerRequest(player=player), pb.ErasePlayerResponse)
+
     def _concerns(self, sent: Any) -> str:
         return sent.player if isinstance(sent, pb.PickupRequest) else ""

@@ -106,6 +106,31 @@ class LootServiceStub:
                 request_serializer=haversack_dot_v1_dot_loot__pb2.PublishTablesRequest.SerializeToString,
                 response_deserializer=haversack_dot_v1_dot_loot__pb2.PublishTablesResponse.FromString,
                 _registered_method=True)
+        self.ListPlayers = channel.unary_unary(
+                '/haversack.v1.LootService/ListPlayers',
+                request_serializer=haversack_dot_v1_dot_loot__pb2.ListPlayersRequest.SerializeToString,
+                response_deserializer=haversack_dot_v1_dot_loot__pb2.ListPlayersResponse.FromString,
+                _registered_method=True)
+        self.AuditRolls = channel.unary_unary(
+                '/haversack.v1.LootService/AuditRolls',
+                request_serializer=haversack_dot_v1_dot_loot__pb2.AuditRollsRequest.SerializeToString,
+                response_deserializer=haversack_dot_v1_dot_loot__pb2.AuditRollsResponse.FromString,
+                _registered_method=True)
+        self.ExportPlayer = channel.unary_unary(
+                '/haversack.v1.LootService/ExportPlayer',
+                request_serializer=haversack_dot_v1_dot_loot__pb2.ExportPlayerRequest.SerializeToString,
+                response_deserializer=haversack_dot_v1_dot_loot__pb2.ExportPlayerResponse.FromString,
+                _registered_method=True)
+        self.ImportPlayer = channel.unary_unary(
+                '/haversack.v1.LootService/ImportPlayer',
+                request_serializer=haversack_dot_v1_dot_loot__pb2.ImportPlayerRequest.SerializeToString,
+                response_deserializer=haversack_dot_v1_dot_loot__pb2.ImportPlayerResponse.FromString,
+                _registered_method=True)
+        self.ErasePlayer = channel.unary_unary(
+                '/haversack.v1.LootService/ErasePlayer',
+                request_serializer=haversack_dot_v1_dot_loot__pb2.ErasePlayerRequest.SerializeToString,
+                response_deserializer=haversack_dot_v1_dot_loot__pb2.ErasePlayerResponse.FromString,
+                _registered_method=True)
 
 
 class LootServiceServicer:
@@ -211,6 +236,41 @@ class LootServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListPlayers(self, request, context):
+        """Pages through the ids that have anything stored here: players, and receivers such as zones.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def AuditRolls(self, request, context):
+        """Pages through the rolls that need a person: those stuck pending, and those in doubt.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ExportPlayer(self, request, context):
+        """Copies a player or receiver out: pity, once keys and the roll log, pending rolls included.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ImportPlayer(self, request, context):
+        """Copies one part of an export in, whole or not at all.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ErasePlayer(self, request, context):
+        """Removes all that is stored under a player's or receiver's id. Pending rolls are dropped.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_LootServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -283,6 +343,31 @@ def add_LootServiceServicer_to_server(servicer, server):
                     servicer.PublishTables,
                     request_deserializer=haversack_dot_v1_dot_loot__pb2.PublishTablesRequest.FromString,
                     response_serializer=haversack_dot_v1_dot_loot__pb2.PublishTablesResponse.SerializeToString,
+            ),
+            'ListPlayers': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListPlayers,
+                    request_deserializer=haversack_dot_v1_dot_loot__pb2.ListPlayersRequest.FromString,
+                    response_serializer=haversack_dot_v1_dot_loot__pb2.ListPlayersResponse.SerializeToString,
+            ),
+            'AuditRolls': grpc.unary_unary_rpc_method_handler(
+                    servicer.AuditRolls,
+                    request_deserializer=haversack_dot_v1_dot_loot__pb2.AuditRollsRequest.FromString,
+                    response_serializer=haversack_dot_v1_dot_loot__pb2.AuditRollsResponse.SerializeToString,
+            ),
+            'ExportPlayer': grpc.unary_unary_rpc_method_handler(
+                    servicer.ExportPlayer,
+                    request_deserializer=haversack_dot_v1_dot_loot__pb2.ExportPlayerRequest.FromString,
+                    response_serializer=haversack_dot_v1_dot_loot__pb2.ExportPlayerResponse.SerializeToString,
+            ),
+            'ImportPlayer': grpc.unary_unary_rpc_method_handler(
+                    servicer.ImportPlayer,
+                    request_deserializer=haversack_dot_v1_dot_loot__pb2.ImportPlayerRequest.FromString,
+                    response_serializer=haversack_dot_v1_dot_loot__pb2.ImportPlayerResponse.SerializeToString,
+            ),
+            'ErasePlayer': grpc.unary_unary_rpc_method_handler(
+                    servicer.ErasePlayer,
+                    request_deserializer=haversack_dot_v1_dot_loot__pb2.ErasePlayerRequest.FromString,
+                    response_serializer=haversack_dot_v1_dot_loot__pb2.ErasePlayerResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -665,6 +750,141 @@ class LootService:
             '/haversack.v1.LootService/PublishTables',
             haversack_dot_v1_dot_loot__pb2.PublishTablesRequest.SerializeToString,
             haversack_dot_v1_dot_loot__pb2.PublishTablesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListPlayers(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/haversack.v1.LootService/ListPlayers',
+            haversack_dot_v1_dot_loot__pb2.ListPlayersRequest.SerializeToString,
+            haversack_dot_v1_dot_loot__pb2.ListPlayersResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def AuditRolls(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/haversack.v1.LootService/AuditRolls',
+            haversack_dot_v1_dot_loot__pb2.AuditRollsRequest.SerializeToString,
+            haversack_dot_v1_dot_loot__pb2.AuditRollsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ExportPlayer(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/haversack.v1.LootService/ExportPlayer',
+            haversack_dot_v1_dot_loot__pb2.ExportPlayerRequest.SerializeToString,
+            haversack_dot_v1_dot_loot__pb2.ExportPlayerResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ImportPlayer(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/haversack.v1.LootService/ImportPlayer',
+            haversack_dot_v1_dot_loot__pb2.ImportPlayerRequest.SerializeToString,
+            haversack_dot_v1_dot_loot__pb2.ImportPlayerResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ErasePlayer(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/haversack.v1.LootService/ErasePlayer',
+            haversack_dot_v1_dot_loot__pb2.ErasePlayerRequest.SerializeToString,
+            haversack_dot_v1_dot_loot__pb2.ErasePlayerResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -1,5 +1,5 @@
--- The only module that calls Redis. Redis does not roll back, so each function that uses it makes
--- all its checks before its first write.
+-- With archive.lua, the only module that calls Redis. Redis does not roll back, so each function that
+-- uses them makes all its checks before its first write.
 local constants = require("constants")
 
 local TRIMMED_AT_ONCE = 100
@@ -34,9 +34,54 @@ function store.expiry_of(key)
 end
 
 function store.delete_if(key, value)
-  if redis.call("GET", key) == value then
+  local matches = redis.call("GET", key) == value
+  if matches then
     redis.call("DEL", key)
   end
+  return matches
+end
+
+-- `expiries` scores its members by when they expire. This drops some that have, from it and from its
+-- `twin` if there is one, and lets both go with their last member.
+function store.trim(expiries, twin)
+  local before = whole(store.now_ms() - 1)
+  local expired = redis.call("ZRANGE", expiries, 0, before, "BYSCORE", "LIMIT", 0, TRIMMED_AT_ONCE)
+  local last_expiry = redis.call("ZRANGE", expiries, -1, -1, "WITHSCORES")[2]
+  for _, key in ipairs({ expiries, twin }) do
+    if #expired > 0 then
+      redis.call("ZREM", key, unpack(expired))
+    end
+    if last_expiry == "inf" then
+      redis.call("PERSIST", key)
+    elseif last_expiry then
+      redis.call("PEXPIREAT", key, whole(tonumber(last_expiry)))
+    end
+  end
+end
+
+-- An index leaves out the start that it shares with the owner's other keys.
+local function name_in(index, key)
+  return string.sub(key, #index - #"index" + 1)
+end
+
+-- Lists a key that has just been written in its owner's index.
+function store.list(index, key)
+  local expiry = store.expiry_of(key)
+  redis.call("ZADD", index, expiry == -1 and "inf" or whole(expiry), name_in(index, key))
+  store.trim(index)
+end
+
+function store.unlist(index, key)
+  redis.call("ZREM", index, name_in(index, key))
+  store.trim(index)
+end
+
+-- A lifetime of "0" is for ever.
+function store.put_if_absent(key, value, lifetime_ms)
+  if lifetime_ms == "0" then
+    return redis.call("SET", key, value, "NX")
+  end
+  return redis.call("SET", key, value, "NX", "PX", lifetime_ms)
 end
 
 function store.misses(pity_key, counter)
@@ -74,6 +119,7 @@ function store.roll(keys, id, owner)
     log = keys[5],
     expiries = keys[6],
     pending = keys[7],
+    doubts = keys[8],
   }
 end
 
@@ -93,8 +139,9 @@ local function log_entry(roll)
   return redis.call("HGET", roll.record, "at_us") .. ":" .. roll.id
 end
 
-function store.record(roll, body, stacks, delivery, takes_turn)
-  local at_us = now_us()
+-- `at_us` is given only for a roll that is imported.
+function store.record(roll, body, stacks, delivery, takes_turn, at_us)
+  at_us = at_us or now_us()
   redis.call("HSET", roll.record, "format", constants.FORMAT, "at_us", whole(at_us))
   redis.call("HSET", roll.record, "roll", body, "stacks", stacks, "delivery", delivery)
   redis.call("ZADD", roll.pending, whole(at_us / 1000), roll.pending_entry)
@@ -107,34 +154,23 @@ function store.record(roll, body, stacks, delivery, takes_turn)
   end
 end
 
--- Records expire by themselves. This drops their entries, and lets the log go with its last record.
-local function trim_log(roll, now_ms)
-  local expired =
-    redis.call("ZRANGE", roll.expiries, 0, whole(now_ms - 1), "BYSCORE", "LIMIT", 0, TRIMMED_AT_ONCE)
-  if #expired > 0 then
-    redis.call("ZREM", roll.log, unpack(expired))
-    redis.call("ZREM", roll.expiries, unpack(expired))
-  end
-  local last_expiry = redis.call("ZRANGE", roll.expiries, -1, -1, "WITHSCORES")[2]
-  if last_expiry ~= "inf" then
-    redis.call("PEXPIREAT", roll.log, whole(tonumber(last_expiry)))
-    redis.call("PEXPIREAT", roll.expiries, whole(tonumber(last_expiry)))
-  end
-end
-
 function store.end_turn(roll)
   redis.call("ZREM", roll.pending, roll.pending_entry)
   store.delete_if(roll.turn, roll.id)
 end
 
-function store.close(roll, body, keep_ms)
-  local now_ms = store.now_ms()
-  local expires_at = whole(now_ms + keep_ms)
+-- Records expire by themselves, and their entries in the log are trimmed afterwards.
+function store.close(roll, body, expires_at_ms, in_doubt)
+  local expires_at = whole(expires_at_ms)
   redis.call("HSET", roll.record, "roll", body)
   redis.call("HDEL", roll.record, "delivery")
   redis.call("ZADD", roll.expiries, expires_at, log_entry(roll))
   redis.call("PEXPIREAT", roll.record, expires_at)
-  trim_log(roll, now_ms)
+  store.trim(roll.expiries, roll.log)
+  if in_doubt then
+    redis.call("ZADD", roll.doubts, expires_at, roll.pending_entry)
+    store.trim(roll.doubts)
+  end
 end
 
 -- Moves each entry that it returns to the back, so that replicas share the work and none is starved.

@@ -1,12 +1,12 @@
 -- Decides which request a request id or a once key stands for: the first that came with it.
 --
--- keys:    the receipt; with a once key, also its ticket and its spent mark
+-- keys:    the receiver's index and the receipt; with a once key, also its ticket and its spent mark
 -- args:    the ticket to store, or "" only to look; the receipt's lifetime; the once key's lifetime
 -- returns: {"ticket", the one that counts, its expiry}, {"spent"} or {"none"}
 local store = require("store")
 
 return function(keys, args)
-  local receipt, once, spent = keys[1], keys[2], keys[3]
+  local index, receipt, once, spent = keys[1], keys[2], keys[3], keys[4]
   local ticket, receipt_ms, once_ms = args[1], args[2], args[3]
 
   for _, key in ipairs({ receipt, once }) do
@@ -24,6 +24,9 @@ return function(keys, args)
 
   if once then
     store.put(once, ticket, once_ms)
+    store.list(index, once)
   end
-  return { "ticket", ticket, store.put(receipt, ticket, receipt_ms) }
+  local expiry = store.put(receipt, ticket, receipt_ms)
+  store.list(index, receipt)
+  return { "ticket", ticket, expiry }
 end

@@ -2,11 +2,11 @@
 --
 -- keys:    a roll's
 -- args:    id, owner, the roll with its status, how long to keep it, the delivery's answer or "",
---          how long to keep that, and then the counters afterwards, in pairs
+--          how long to keep that, "1" if it is in doubt, and then the counters afterwards, in pairs
 -- returns: the roll as stored
 local store = require("store")
 
-local FIRST_COUNTER = 7
+local FIRST_COUNTER = 8
 
 return function(keys, args)
   local roll = store.roll(keys, args[1], args[2])
@@ -17,7 +17,7 @@ return function(keys, args)
     if answer ~= "" then
       store.put(roll.answer, answer, answer_ms)
     end
-    store.close(roll, body, keep_ms)
+    store.close(roll, body, store.now_ms() + keep_ms, args[7] == "1")
     store.end_turn(roll)
   end
   return store.read(roll)

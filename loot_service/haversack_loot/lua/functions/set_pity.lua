@@ -1,6 +1,6 @@
 -- Sets some of a player's counters, once for each request id.
 --
--- keys:    the player's turn and pity, and the request's receipt
+-- keys:    the player's turn and pity, the request's receipt, and the player's index
 -- args:    the request's fingerprint, the receipt's lifetime, and then the counters, in pairs
 -- returns: {"counters", all of them}, {"busy", the pending roll's id}, {"reused"} or {"too_many"}
 local constants = require("constants")
@@ -20,7 +20,7 @@ local function counters_added(pity, args)
 end
 
 return function(keys, args)
-  local turn, pity, receipt = keys[1], keys[2], keys[3]
+  local turn, pity, receipt, index = keys[1], keys[2], keys[3], keys[4]
   local fingerprint, receipt_ms = args[1], args[2]
 
   local earlier = store.get(receipt)
@@ -38,6 +38,7 @@ return function(keys, args)
     end
     store.set_counters(pity, args, FIRST_COUNTER)
     store.put(receipt, fingerprint, receipt_ms)
+    store.list(index, receipt)
   end
   return { "counters", store.counters(pity) }
 end

@@ -1,0 +1,110 @@
+-- All of one owner's data at once, for export, import and erasure.
+--
+-- Those functions' keys start with the ones that an owner's rolls share, and then its index. Their
+-- request names every other key by its place among the keys. A `batch` is some of what is stored:
+-- `rolls`, each with `id`, `entry` and the `key` before its answer's; and `marks`, the indexed keys,
+-- each with `name` and `key`.
+local store = require("store")
+
+local archive = {}
+
+function archive.owner(keys, id)
+  return { id = id, keys = keys, turn = keys[1], pity = keys[2], log = keys[3], index = keys[7] }
+end
+
+local function roll_of(owner, named)
+  local keys = owner.keys
+  return store.roll({ keys[named.key], keys[named.key + 1], unpack(keys, 1, 6) }, named.id, owner.id)
+end
+
+function archive.exists(owner)
+  return redis.call("EXISTS", owner.pity, owner.log, owner.index) > 0
+end
+
+function archive.read(owner, batch)
+  local rolls, marks = {}, {}
+  for place, named in ipairs(batch.rolls) do
+    local roll = roll_of(owner, named)
+    rolls[place] = { store.read(roll), store.expiry_of(roll.record), store.expiry_of(roll.answer) }
+  end
+  for place, mark in ipairs(batch.marks) do
+    local key = owner.keys[mark.key]
+    marks[place] = { store.get(key), store.expiry_of(key) }
+  end
+  return { store.counters(owner.pity), rolls, marks }
+end
+
+local function count_among(key, entries, field)
+  local count = 0
+  for _, entry in ipairs(entries) do
+    count = count + (redis.call("ZSCORE", key, entry[field]) and 1 or 0)
+  end
+  return count
+end
+
+function archive.is_all(owner, batch)
+  return count_among(owner.log, batch.rolls, "entry") == redis.call("ZCARD", owner.log)
+    and count_among(owner.index, batch.marks, "name") == redis.call("ZCARD", owner.index)
+end
+
+function archive.remove(owner, batch)
+  for _, named in ipairs(batch.rolls) do
+    local roll = roll_of(owner, named)
+    redis.call("DEL", roll.record, roll.answer)
+    redis.call("ZREM", roll.log, named.entry)
+    redis.call("ZREM", roll.expiries, named.entry)
+    redis.call("ZREM", roll.doubts, roll.pending_entry)
+    store.end_turn(roll)
+  end
+  for _, mark in ipairs(batch.marks) do
+    redis.call("DEL", owner.keys[mark.key])
+    redis.call("ZREM", owner.index, mark.name)
+  end
+end
+
+function archive.remove_pity(owner)
+  redis.call("DEL", owner.pity, owner.turn)
+end
+
+local function is_live(expires_at)
+  return expires_at == "0" or tonumber(expires_at) > store.now_ms()
+end
+
+local function put_until(key, value, expires_at)
+  if not is_live(expires_at) then
+    return false
+  elseif expires_at == "0" then
+    return redis.call("SET", key, value, "NX")
+  end
+  return redis.call("SET", key, value, "NX", "PXAT", expires_at)
+end
+
+local function add_roll(owner, new)
+  local roll = roll_of(owner, new)
+  if store.read(roll) or not is_live(new.expires_at) then
+    return
+  end
+  store.record(roll, new.body, new.stacks, new.delivery, new.takes_turn, tonumber(new.at_us))
+  if new.delivery == "" then
+    store.close(roll, new.body, tonumber(new.expires_at), new.in_doubt)
+    store.end_turn(roll)
+  end
+  if new.answer ~= "" then
+    put_until(roll.answer, new.answer, new.answer_expires_at)
+  end
+end
+
+-- Adds what is missing and has not expired. A time of "0" is never.
+function archive.add(owner, part)
+  store.set_counters(owner.pity, part.pity, 1)
+  for _, new in ipairs(part.rolls) do
+    add_roll(owner, new)
+  end
+  for _, mark in ipairs(part.marks) do
+    if put_until(owner.keys[mark.key], mark.value, mark.expires_at) then
+      store.list(owner.index, owner.keys[mark.key])
+    end
+  end
+end
+
+return archive

@@ -1,0 +1,18 @@
+-- Removes a batch of an owner's data, and its pity with the last.
+--
+-- keys:    as archive.lua says
+-- args:    the owner, and the batch
+-- returns: "done" or "more"
+local archive = require("archive")
+
+return function(keys, args)
+  local owner, batch = archive.owner(keys, args[1]), cmsgpack.unpack(args[2])
+
+  local is_last = archive.is_all(owner, batch)
+  archive.remove(owner, batch)
+  if not is_last then
+    return "more"
+  end
+  archive.remove_pity(owner)
+  return "done"
+end

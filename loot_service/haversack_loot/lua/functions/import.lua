@@ -1,0 +1,38 @@
+-- Stores one part of an export. A first part takes the place of the owner's data in the same step that
+-- removes the last batch of it, so a player is never seen without pity.
+--
+-- keys:    as archive.lua says
+-- args:    the owner, and the request: `part`, `old` (a batch to make way), `overwrite`, and the
+--          receipt's `key`, `fingerprint` and `lifetime`
+-- returns: "added", "replaced", "exists", "reused", or "more" when it only removed the batch
+local archive = require("archive")
+local store = require("store")
+
+return function(keys, args)
+  local owner, request = archive.owner(keys, args[1]), cmsgpack.unpack(args[2])
+  local receipt, fingerprint = keys[request.receipt.key], request.receipt.fingerprint
+
+  local earlier = store.get(receipt)
+  if earlier then
+    local same = string.sub(earlier, 1, #fingerprint) == fingerprint
+    return same and string.sub(earlier, #fingerprint + 1) or "reused"
+  end
+  local outcome = "added"
+  if not request.part.continues and archive.exists(owner) then
+    if not request.overwrite then
+      return "exists"
+    end
+    local is_last = archive.is_all(owner, request.old)
+    archive.remove(owner, request.old)
+    if not is_last then
+      return "more"
+    end
+    archive.remove_pity(owner)
+    outcome = "replaced"
+  end
+
+  archive.add(owner, request.part)
+  store.put(receipt, fingerprint .. outcome, request.receipt.lifetime)
+  store.list(owner.index, receipt)
+  return outcome
+end
