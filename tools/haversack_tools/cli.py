@@ -10,7 +10,7 @@ from rich.text import Text
 
 from haversack.credentials import BadCredentials
 from haversack.errors import HaversackError
-from haversack_tools import loot_commands
+from haversack_tools import loot_commands, support_commands
 from haversack_tools.commands import content, demo, dev, operate
 from haversack_tools.console import CommandFailed, err, out
 from haversack_tools.pack import PackError
@@ -34,7 +34,7 @@ def _root(
     """Inventory and loot for multiplayer games. Start with `haversack demo`."""
 
 
-for commands in (demo, dev, operate, content, loot_commands):
+for commands in (demo, dev, operate, content, loot_commands, support_commands):
     commands.register(app)
 
 
@@ -48,6 +48,9 @@ def main() -> None:
         sys.exit(1)
     except (CommandFailed, BadCredentials, StartFailed, HaversackError, OSError) as error:
         err.print(Text.assemble(("error: ", "bold red"), _describe(error)))
+        sys.exit(1)
+    except UnicodeEncodeError as error:  # Python lets such bytes into an argument, and protobuf does not.
+        err.print(Text.assemble(("error: ", "bold red"), f"{error.object!a} is not valid UTF-8"))
         sys.exit(1)
 
 

@@ -1,0 +1,97 @@
+"""Both services, with ways to look at their raw data and to leave rolls unfinished."""
+
+import sys
+
+import pytest
+
+from haversack import Loot, errors, limits, ops
+from haversack_tools import cli
+from tests.support.proxy import Proxy
+from tests.support.services import Services
+from tests.support.world import CATALOG
+
+# The ring is so rare that it comes exactly when pity makes it certain.
+RING = {"item": "ring", "weight": 1e-15, "pity": {"counter": "ring", "certain_at": 5}}
+TABLES = {"tables": {"wish": {"entries": [RING, {"item": "arrow"}]}, "empty": {}}}
+NO_SWEEPER = {"sweep_seconds": limits.SECONDS}
+HERE = (0, 0, 0)
+
+
+class Game(Services):
+    def __init__(self, deployment, **settings):
+        super().__init__(deployment, loot_settings=NO_SWEEPER, **settings)
+        self.deployment = deployment
+        self.redis = deployment.redis
+        self._cut_off = None
+
+    def publish(self):
+        self.inventory.publish_catalog(CATALOG)
+        self.loot.publish_tables(TABLES)
+        return self
+
+    def start_over(self):
+        if keys := self.keys_with("{"):
+            self.redis.delete(*keys)
+        self.ada, self.bob, self.cat = (self.owner(name) for name in ("ada", "bob", "cat"))
+        self.cave = self.owner("cave", "zone")
+        return self
+
+    def owner(self, name, template="player"):
+        self.inventory.create(name, template)
+        return self.inventory.owner(name)
+
+    def items(self, owner):
+        return list(self.inventory.get(owner.id).items)
+
+    def count(self, owner, definition):
+        return sum(item.count for item in self.items(owner) if item.definition == definition)
+
+    def keys_with(self, text):
+        every = self.deployment.keys()
+        return [key for key in every if text in key]
+
+    def key(self, ending):
+        (only,) = [key for key in self.keys_with(ending) if key.endswith(ending)]
+        return only
+
+    def raw(self):
+        """Every key's value, to show that nothing was touched."""
+        return {key: self.redis.dump(key) for key in self.keys_with("")}
+
+    def leave_pending(self, call):
+        """Makes `call(loot)` on a replica that records the roll and then cannot reach the inventory."""
+        if not self._cut_off:
+            proxy = self.deployment.enter_context(Proxy(self.inventory_service.address))
+            settings = {"inventory_address": proxy.address, "inventory_timeout_seconds": 0.3, **NO_SWEEPER}
+            service = self.deployment.start("loot", **settings)
+            with Loot(service.address, timeout=60) as patient:
+                patient.roll(table="empty")  # It needs the catalog before it is cut off.
+            proxy.edit_request = lambda chunk: None
+            self._cut_off = self.deployment.enter_context(Loot(service.address, timeout=60, retry=False))
+        with pytest.raises(errors.Unavailable):
+            call(self._cut_off)
+
+
+def made(outcome):
+    return outcome.delta.added[0]
+
+
+def give(giver, receiver, what, count=None, **options):
+    exchange = ops.exchange(give=ops.lot(what, count), authority="agreed", **options)
+    return giver.using(counterparty=receiver.id).apply(exchange)
+
+
+def command(game, monkeypatch, capsys):
+    """Runs `haversack` against a game, checks its exit status, and returns all that it printed."""
+
+    def run(*arguments, status=0, at=game):
+        monkeypatch.setenv("HAVERSACK_INVENTORY_ADDRESS", at.inventory_service.address)
+        monkeypatch.setenv("HAVERSACK_LOOT_ADDRESS", at.loot_service.address)
+        monkeypatch.setattr(sys, "argv", ["haversack", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ending:
+            cli.main()
+        printed = capsys.readouterr()
+        assert ending.value.code == status, printed.out + printed.err
+        return printed.out + printed.err
+
+    return run

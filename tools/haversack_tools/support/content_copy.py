@@ -1,0 +1,69 @@
+"""Copies every version of the content under its own number, which logged rolls need for their replay."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from haversack import Inventory, Loot
+from haversack.errors import ContentNotFound, InvalidContent
+from haversack_tools.support.export_file import FORMAT, Record
+
+KINDS = ("catalog", "tables")
+
+
+class Content:
+    def __init__(self, inventory: Inventory, loot: Loot) -> None:
+        self._inventory = inventory
+        self._loot = loot
+
+    def records(self) -> Iterator[Record]:
+        # The tables first, so that none needs a catalog that was published too late to be here.
+        for kind in reversed(KINDS):
+            for version in range(1, self._latest(kind) + 1):
+                yield Record(kind, self._version(kind, version))
+
+    def first_difference(self, records: Sequence[Record]) -> Record | None:
+        """The first whose number stands for other content here."""
+        latest = {kind: self._latest(kind) for kind in KINDS}
+        published = (record for record in records if record.name <= latest[record.kind])
+        return next((each for each in published if each.data != self._version(each.kind, each.name)), None)
+
+    def publish_missing(self, records: Sequence[Record]) -> int:
+        """Tables are checked against the latest catalog, so each goes in with the first that suits it."""
+        latest = {kind: self._latest(kind) for kind in KINDS}
+        missing = [record for record in records if record.name > latest[record.kind]]
+        catalogs = (record for record in missing if record.kind == "catalog")
+        for tables in (record for record in missing if record.kind == "tables"):
+            while True:
+                try:
+                    self._publish(tables)
+                    break
+                except (ContentNotFound, InvalidContent):
+                    if not (catalog := next(catalogs, None)):
+                        raise
+                    self._publish(catalog)
+        for catalog in catalogs:
+            self._publish(catalog)
+        return len(missing)
+
+    def _latest(self, kind: str) -> int:
+        return self._inventory.get_catalog().version if kind == "catalog" else self._loot.get_tables().version
+
+    def _version(self, kind: str, version: int) -> dict[str, Any]:
+        heading = {"format": FORMAT, "version": version}
+        if kind == "catalog":
+            sections = vars(self._inventory.get_catalog(version))
+            return heading | {"content": {name: each for name, each in sections.items() if name != "version"}}
+        tables = self._loot.get_tables(version)
+        return heading | {
+            "min_catalog_version": tables.min_catalog_version,
+            "content": json.loads(tables.tables_json),
+        }
+
+    def _publish(self, record: Record) -> None:
+        content, previous = record.data["content"], record.name - 1
+        if record.kind == "catalog":
+            self._inventory.publish_catalog(content, replaces_version=previous)
+        else:
+            least = record.data["min_catalog_version"]
+            self._loot.publish_tables(content, min_catalog_version=least, replaces_version=previous)

@@ -1,0 +1,107 @@
+"""Follows an item from one owner onwards, through gives, splits and merges."""
+
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+from haversack import Inventory
+from haversack.errors import OwnerNotFound
+from haversack.v1 import history_pb2 as pb
+from haversack.v1.state_pb2 import Item
+
+LOSSES = (pb.HISTORY_KIND_DESTROYED, pb.HISTORY_KIND_EXPIRED)
+# Coins spread without end. A sword takes one for each change of hands.
+MOST_STACKS = 500
+
+
+class Holding(NamedTuple):
+    owner: str
+    item: Item
+
+
+@dataclass(frozen=True)
+class Trail:
+    steps: list[pb.HistoryEntry]
+    """Oldest first."""
+    holdings: list[Holding]
+    """The stacks on the trail that exist now."""
+    cold: list[str]
+    """The owners that it went to, and whose history no longer tells of it."""
+    cut_short: bool
+    """It spread over more stacks than are followed."""
+
+    @property
+    def losses(self) -> list[pb.HistoryEntry]:
+        return [step for step in self.steps if step.kind in LOSSES]
+
+
+class _Lead(NamedTuple):
+    owner: str
+    item_id: str
+    cause: pb.HistoryEntry | None
+    """The step that led here. What the stack did before is not part of the trail."""
+
+
+def follow(inventory: Inventory, owner: str, item_id: str) -> Trail:
+    """Once an item has merged into a stack, the trail is that of the whole stack."""
+
+    @cache
+    def history_of(owner: str, item_id: str) -> list[pb.HistoryEntry]:
+        return list(inventory.history(owner, item_id=item_id))[::-1]
+
+    @cache
+    def items_of(owner: str) -> dict[str, Item]:
+        try:
+            return {item.id: item for item in inventory.get(owner).items}
+        except OwnerNotFound:
+            return {}
+
+    steps: dict[tuple[str, str], pb.HistoryEntry] = {}
+    followed: set[tuple[str, str, str]] = set()
+    stacks: dict[tuple[str, str], bool] = {}  # Whether the history tells of each.
+    leads = deque([_Lead(owner, item_id, None)])
+    while leads and len(stacks) < MOST_STACKS:
+        lead = leads.popleft()
+        entries = _since(lead.cause, history_of(lead.owner, lead.item_id))
+        stacks[lead.owner, lead.item_id] = stacks.get((lead.owner, lead.item_id), False) or bool(entries)
+        for entry in entries:
+            steps[entry.owner, entry.id] = entry
+            if (entry.owner, entry.id, lead.item_id) not in followed:
+                followed.add((entry.owner, entry.id, lead.item_id))
+                leads.extend(_onward(entry, lead.item_id))
+
+    holdings = [Holding(holder, item) for holder, stack in stacks if (item := items_of(holder).get(stack))]
+    cold = [holder for (holder, stack), told in stacks.items() if not told and stack not in items_of(holder)]
+    return Trail(_in_order(list(steps.values())), holdings, list(dict.fromkeys(cold)), bool(leads))
+
+
+def _since(cause: pb.HistoryEntry | None, entries: Sequence[pb.HistoryEntry]) -> Sequence[pb.HistoryEntry]:
+    if cause is None:
+        return entries
+    for place, entry in enumerate(entries):
+        is_other_half = entry.kind == pb.HISTORY_KIND_RECEIVED and (entry.counterparty, entry.request_id) == (
+            cause.owner,
+            cause.request_id,
+        )
+        if entry == cause or is_other_half:
+            return entries[place:]
+    return [entry for entry in entries if entry.time_ms >= cause.time_ms]
+
+
+def _onward(entry: pb.HistoryEntry, item_id: str) -> list[_Lead]:
+    if entry.item.id != item_id:
+        went_into_it = entry.kind in (pb.HISTORY_KIND_RECEIVED, pb.HISTORY_KIND_SPLIT)
+        return [_Lead(entry.owner, entry.item.id, entry)] if went_into_it else []
+    if entry.kind == pb.HISTORY_KIND_GIVEN:
+        return [_Lead(entry.counterparty, item_id, entry)]
+    if entry.kind == pb.HISTORY_KIND_MERGED:
+        return [_Lead(entry.owner, entry.related_item_id, entry)]
+    return []
+
+
+def _in_order(steps: list[pb.HistoryEntry]) -> list[pb.HistoryEntry]:
+    """Both halves of an exchange have one time, and the giver's reads better first."""
+    givers = {(step.owner, step.time_ms) for step in steps if step.kind == pb.HISTORY_KIND_GIVEN}
+    return sorted(steps, key=lambda step: (step.time_ms, (step.owner, step.time_ms) not in givers))

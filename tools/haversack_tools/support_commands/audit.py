@@ -1,0 +1,69 @@
+"""`haversack audit`."""
+
+from typing import Annotated
+
+import typer
+from rich.text import Text
+
+from haversack import Inventory, Loot, limits
+from haversack_tools.console import (
+    DEFAULT_INVENTORY,
+    DEFAULT_LOOT,
+    InventoryAddress,
+    LootAddress,
+    counted,
+    out,
+    print_json,
+)
+from haversack_tools.support import audit as auditing
+from haversack_tools.support_commands.shared import (
+    DEFAULT_TIMEOUT,
+    TIME_HELP,
+    Timeout,
+    progress_bar,
+    time_in_ms,
+)
+
+
+def audit(
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    stuck_after: Annotated[
+        float,
+        typer.Option(
+            min=0.001, max=limits.SECONDS, metavar="SECONDS", help="How long a roll may be pending."
+        ),
+    ] = 60,
+    doubts_since: Annotated[
+        str | None, typer.Option(metavar="TIME", help=f"Pass over earlier rolls in doubt. {TIME_HELP}")
+    ] = None,
+    inventory_address: InventoryAddress = DEFAULT_INVENTORY,
+    loot_address: LootAddress = DEFAULT_LOOT,
+    timeout: Timeout = DEFAULT_TIMEOUT,
+) -> None:
+    """Check every owner for damage and duplicates, and every roll for delivery. Safe on a live game."""
+    doubts_since_ms = time_in_ms(doubts_since, "--doubts-since")
+    with (
+        Inventory(inventory_address, timeout=timeout) as inventory,
+        Loot(loot_address, timeout=timeout) as loot,
+        progress_bar() as progress,
+    ):
+        report = auditing.audit(
+            inventory, loot, stuck_seconds=stuck_after, doubts_since_ms=doubts_since_ms, progress=progress
+        )
+    if as_json:
+        print_json(vars(report) | {"findings": [finding._asdict() for finding in report.findings]})
+    else:
+        for kind, owner, message in report.findings:
+            out.print(
+                Text.assemble((f"{kind}: ", "bold red"), (f"{owner}: ", "bold"), message), soft_wrap=True
+            )
+        verdict = (
+            (counted(len(report.findings), "finding"), "bold red")
+            if report.findings
+            else ("OK", "bold green")
+        )
+        out.print(
+            Text.assemble(verdict, f": {counted(report.owners, 'owner')}, {counted(report.items, 'item')}")
+        )
+    if report.findings:
+        raise typer.Exit(1)
