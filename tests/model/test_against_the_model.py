@@ -2,12 +2,13 @@
 
 The run is the same each time. For other and longer ones:
 
-    HAVERSACK_MODEL_SEED=7 HAVERSACK_MODEL_SCALE=10 pytest tests/model -s --timeout=0
+    HAVERSACK_MODEL_SEED=7 HAVERSACK_MODEL_SCALE=10 pytest tests/model -s
 """
 
 import os
 from random import Random
 
+import pytest
 from hypothesis import HealthCheck, Phase, Verbosity, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
@@ -23,6 +24,8 @@ from tests.model.tally import Tally
 SEED = int(os.environ.get("HAVERSACK_MODEL_SEED", "0"))
 SCALE = int(os.environ.get("HAVERSACK_MODEL_SCALE", "1"))
 STEPS_IN_GAME = 100
+
+pytestmark = pytest.mark.timeout(600 * SCALE)
 
 OPERATIONS = {field.name for field in pb.Operation.DESCRIPTOR.fields}
 REASONS = """
