@@ -6,7 +6,7 @@ CONDA_TOOL := $(BIN)/python -m haversack_tools.conda
 COMPOSE ?= scripts/compose
 LUA := inventory_service loot_service
 
-.PHONY: demo run up down certificates test test-servers test-cpp test-docker test-install lint format generate vectors clean
+.PHONY: demo run up down certificates test chaos test-chaos test-servers test-cpp test-docker test-install lint format generate vectors clean
 
 demo: .venv/.installed
 	$(BIN)/haversack demo
@@ -30,6 +30,12 @@ test: .venv/.installed-dev
 	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
 
 # `make test` runs on Redis 8. This runs the behaviour suite on the oldest Redis that works, and on Valkey.
+chaos: .venv/.installed
+	@$(BIN)/python -m chaos $(ARGS)
+
+test-chaos: .venv/.installed-dev
+	$(BIN)/pytest -m chaos tests/chaos $(ARGS)
+
 test-servers: .venv/.installed-dev
 	@set -e; for server in "redis-server 7.0" "valkey-server 9.1"; do \
 		program=$$($(CONDA_TOOL) --path $$server); "$$program" --version; \
