@@ -52,6 +52,7 @@ def _broken_records(stored: StoredOwner) -> Iterator[str]:
     view, header = stored.view, stored.record(HEADER)
     if any(type(header[name]) is not int for name in _COUNTERS) or header.get("refit"):
         yield "the header is malformed"
+    checks.identifier(view.info.template, "the template")
     for field in stored.records.keys() - {HEADER}:
         kind, _, name = field.partition(":")
         checks.identifier(name, "a record's name")
@@ -83,6 +84,8 @@ def _broken_item(view: InventoryView, item: state_pb2.Item) -> Iterator[str]:
         yield f"item {item.id} has no rules"
     elif not 0 < item.count <= limits.STACK_COUNT:
         yield f"item {item.id} has a count of {item.count}"
+    elif not 0 <= item.position.cell.rotation <= 3:
+        yield f"item {item.id} has a rotation of {item.position.cell.rotation}"
     elif item.contents and getattr(view.containers.get(item.contents), "bag", None) != item.id:
         yield f"bag {item.id} has lost its container"
     elif item.contents and _is_inside_itself(view, item):

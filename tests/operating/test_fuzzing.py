@@ -12,7 +12,7 @@ from haversack.v1 import inventory_pb2, loot_pb2
 from haversack_tools.pack import PackError, load_pack
 from tests.support.deployment import Deployment
 from tests.support.fuzzing import ODD_TEXT, ROUNDS, Fuzzer
-from tests.support.services import Services
+from tests.support.services import TABLES, Services
 from tests.support.world import CATALOG, GEAR
 
 SAMPLE = Path(__file__).parents[2] / "tools" / "haversack_tools" / "sample"
@@ -28,8 +28,11 @@ def services(redis_url, tmp_path_factory):
         yield Services(deployment).publish()
 
 
-def restock(inventory):
+def restock(services):
     """Returns a few of ada's items, and of the others'."""
+    inventory = services.inventory
+    inventory.publish_catalog(CATALOG)  # A random request may have published nothing in its place.
+    services.loot.publish_tables(TABLES)
     for owner, template in OWNERS.items():
         inventory.erase_owner(owner)
         inventory.create(owner, template)
@@ -80,7 +83,7 @@ def test_random_requests(services):
 
     for number in range(2500 * ROUNDS):
         if number % 250 == 0:
-            ids[:] = restock(inventory)
+            ids[:] = restock(services)
         method, call = fuzzer.choice(targets)
         request = fuzzer.message(method.input_type)
         if method.name == "Apply" and fuzzer.random() < 0.7:
@@ -108,7 +111,7 @@ def test_random_requests(services):
 
 def test_mutated_resume_tokens(services):
     inventory, fuzzer = services.inventory, Fuzzer(None)
-    restock(inventory)
+    restock(services)
     real = inventory.get("ada").commit_id
     latest = inventory.apply("ada", ops.add("gold")).delta.commit_id
     for token in [
@@ -125,7 +128,7 @@ def test_mutated_resume_tokens(services):
 
 def test_mutated_exports_are_refused_or_work(services):
     inventory, fuzzer, outcomes = services.inventory, Fuzzer(None), Counter()
-    restock(inventory)
+    restock(services)
     exported = inventory.export_owner("ada").encode()
     for _ in range(400 * ROUNDS):
         try:
