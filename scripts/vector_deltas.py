@@ -50,7 +50,7 @@ class Recorder:
 
 def _case(name: str, before: Snapshot, deltas: list[Delta], after: Snapshot, **more: int) -> Case:
     names = Names()
-    for item in (*before.items, *(item for delta in deltas for item in delta.added)):
+    for item in (*before.items, *(item for delta in deltas for item in (*delta.added, *delta.changed))):
         names.number(item.id, item.definition)
     for commit_id in (before.commit_id, *(id_ for d in deltas for id_ in (d.parent_commit_id, d.commit_id))):
         names.number(commit_id, "commit")

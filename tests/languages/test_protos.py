@@ -47,6 +47,7 @@ def test_plain_protoc_generates_code(tmp_path, language, file, declaration):
 @pytest.mark.skipif(
     not (shutil.which("javac") and JAVA_RUNTIME.exists()), reason="needs javac and protobuf.jar"
 )
+@pytest.mark.timeout(900)
 def test_the_java_messages_compile(tmp_path):
     generate("java", tmp_path)
     sources = tmp_path.rglob("*.java")

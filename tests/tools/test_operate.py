@@ -108,6 +108,7 @@ def test_show_draws_every_kind_of_container_and_the_bags_inside_bags(operator, g
     assert [line for line in lines_of(shown) if line in expected] == expected
     assert "│HP 2│ To │ HS │" in shown
     assert "overflow" not in shown
+    assert " \n" not in shown
 
 
 def test_the_ground_shows_where_drops_lie_and_whose_they_are(game):
@@ -214,6 +215,7 @@ def test_give_overflows_only_when_asked(operator, game, ada):
         ("--attribute=sharp", "takes NAME=VALUE"),
         (f"--attribute=serial={2**63}", "too large for a number"),
         ("--once-key=", "--once-key is empty"),
+        ("--note=caf\udce9", "is not valid UTF-8"),
     ],
 )
 def test_give_refuses_what_it_would_have_to_guess_at(operator, game, ada, option, message):
@@ -280,6 +282,8 @@ def test_a_transaction_is_read_however_it_was_saved(tmp_path, saved):
         (f"[{ADD_GOLD}]", "expected one transaction"),
         (ADD_GOLD.replace("count", "cuont"), r"items\[0\] has no field 'cuont'; did you mean 'count'\?"),
         (ADD_GOLD.replace("5", "1.5"), r"1.5 at Transaction.operations\[0\].add.items\[0\].count"),
+        (ADD_GOLD.replace("5", "null"), r"items\[0\].count is null"),
+        (ADD_GOLD.replace("5", '"n/a"'), r"expected a whole number at .*count, not 'n/a'"),
         ('{"operations": ["add"]}', "expected an object"),
         ('{"operations": [{"add": 5}]}', "expected an object"),
     ],

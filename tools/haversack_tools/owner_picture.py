@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
-from rich.padding import Padding
 from rich.table import Column, Table
 from rich.text import Text
 
@@ -74,6 +73,14 @@ def headline(view: InventoryView) -> str:
     return ", ".join(facts)
 
 
+def _indented(part: RenderableType, spaces: int, console: Console, options: ConsoleOptions) -> Iterator[Text]:
+    """Rich's own padding fills each line to the right, which then wraps when it is pasted into a ticket."""
+    for segments in console.render_lines(part, options.update_width(options.max_width - spaces), pad=False):
+        line = Text.assemble(" " * spaces, *((each.text, each.style or "") for each in segments))
+        line.rstrip()
+        yield line
+
+
 @dataclass(frozen=True)
 class OwnerPicture:
     """For `console.print`. Each container is followed by the bags in it, indented."""
@@ -86,7 +93,7 @@ class OwnerPicture:
             if name != "overflow" or self.view.items(name):
                 yield Text()
                 for depth, part in self._parts(self.view.containers[name], 0):
-                    yield Padding(part, (0, 0, 0, INDENT * depth), expand=False)
+                    yield from _indented(part, INDENT * depth, console, options)
 
     def _parts(self, container: pb.Container, depth: int) -> Iterator[tuple[int, RenderableType]]:
         items = self.view.items(container.id)

@@ -6,16 +6,22 @@ import sys
 from pathlib import Path
 
 from google.protobuf import json_format
-from google.protobuf.descriptor import Descriptor
+from google.protobuf.descriptor import Descriptor, FieldDescriptor
 
 from haversack.v1.inventory_pb2 import Transaction
-from haversack.v1.state_pb2 import AttributeValue
 from haversack_tools.console import CommandFailed, err
 from haversack_tools.pack.findings import Report, Unreadable, did_you_mean, quoted
 from haversack_tools.pack.json_file import read_json
 from haversack_tools.pack.text_file import MOST_BYTES, decode_text, read_bytes
 
 STANDARD_INPUT = "standard input"
+
+_INTEGERS = (
+    FieldDescriptor.CPPTYPE_INT32,
+    FieldDescriptor.CPPTYPE_INT64,
+    FieldDescriptor.CPPTYPE_UINT32,
+    FieldDescriptor.CPPTYPE_UINT64,
+)
 
 
 def read_transaction(path: Path) -> Transaction:
@@ -68,13 +74,22 @@ def _check_form(value: object, message: Descriptor, where: str) -> None:
             raise json_format.ParseError(f"{where} has no field {quoted(name)}{hint}")
         if name != field.json_name and field.json_name in value:
             raise json_format.ParseError(f"{where} has both {field.json_name!r} and {name!r}")
-        if field.message_type is None or inner is None:
-            continue
-        if not field.is_repeated:
-            _check_form(inner, field.message_type, f"{where}.{name}")
-        elif isinstance(inner, list) and not field.message_type.GetOptions().map_entry:
-            for index, each in enumerate(inner):
-                _check_form(each, field.message_type, f"{where}.{name}[{index}]")
-        elif isinstance(inner, dict) and field.message_type.GetOptions().map_entry:
-            for key, each in inner.items():
-                _check_form(each, AttributeValue.DESCRIPTOR, f"{where}.{name}[{quoted(key)}]")
+        _check_field(inner, field, f"{where}.{name}")
+
+
+def _check_field(value: object, field: FieldDescriptor, where: str) -> None:
+    if value is None and field.has_presence:
+        # Null reads as absent, and a lot without a count is all that there is.
+        raise json_format.ParseError(f"{where} is null; give it a value, or leave it out")
+    if field.cpp_type in _INTEGERS and isinstance(value, str) and not re.fullmatch("-?[0-9]+", value):
+        raise json_format.ParseError(f"expected a whole number at {where}, not {quoted(value)}")
+    if (message := field.message_type) is None:
+        return
+    if not field.is_repeated:
+        _check_form(value, message, where)
+    elif isinstance(value, dict) and message.GetOptions().map_entry:
+        for key, each in value.items():
+            _check_field(each, message.fields_by_name["value"], f"{where}[{quoted(key)}]")
+    elif isinstance(value, list):
+        for index, each in enumerate(value):
+            _check_form(each, message, f"{where}[{index}]")
