@@ -19,6 +19,7 @@ Address = tuple[str, int]
 
 CONNECTION_FAILURES = (exceptions.RedisError, OSError, TimeoutError)
 SENTINEL_SECONDS = 0.5
+SENTINEL_TIMEOUT_SECONDS = 1
 
 
 class Primary:
@@ -32,22 +33,20 @@ class Primary:
         pool = ConnectionPool.from_url(
             settings.redis_url.get_secret_value(),
             protocol=2,
-            socket_timeout=settings.redis_timeout_seconds,
             socket_connect_timeout=settings.redis_timeout_seconds,
             # Whether a command may be sent twice is for the caller to judge.
             retry=Retry(NoBackoff(), 0),
         )
         self._new_connection: Any = pool.connection_class
-        self._options = pool.connection_kwargs
+        # Callers set their own timeouts. With one of its own, redis-py sends through asyncio.wait_for,
+        # which in Python 3.11 swallows a cancellation that comes just as the send ends.
+        self._options = pool.connection_kwargs | {"socket_timeout": None}
         self._sentinels = [self._to_sentinel(address) for address in settings.redis_sentinels]
         self._asking = asyncio.Lock()
 
     def _to_sentinel(self, address: Address) -> AbstractConnection:
         password = self._settings.redis_sentinel_password
-        timeouts = dict.fromkeys(("socket_timeout", "socket_connect_timeout"), SENTINEL_SECONDS)
-        return self._to(
-            address, db=0, username=None, password=password and password.get_secret_value(), **timeouts
-        )
+        return self._to(address, db=0, username=None, password=password and password.get_secret_value())
 
     def _to(self, address: Address | None, **changes: object) -> AbstractConnection:
         where = {"host": address[0], "port": address[1]} if address else {}
@@ -61,11 +60,12 @@ class Primary:
             )
         connection = self._to(self._address)
         try:
-            await connection.connect()
-            if self._sentinels:
-                await connection.send_command("INFO", "replication")
-                if b"role:master" not in await connection.read_response():
-                    raise exceptions.ConnectionError("the address that Sentinel gave is a replica's")
+            async with asyncio.timeout(self._settings.redis_timeout_seconds):
+                await connection.connect()
+                if self._sentinels:
+                    await connection.send_command("INFO", "replication")
+                    if b"role:master" not in await connection.read_response():
+                        raise exceptions.ConnectionError("the address that Sentinel gave is a replica's")
         except BaseException:
             await connection.disconnect(nowait=True)
             raise
@@ -95,11 +95,12 @@ class Primary:
     async def _ask(self, sentinel: AbstractConnection) -> tuple[int, Address] | None:
         name = self._settings.redis_primary_name
         try:
-            await sentinel.send_command("SENTINEL", "MASTER", name)
-            facts = await sentinel.read_response()
-            # Only this command names the promoted replica while a failover is still under way.
-            await sentinel.send_command("SENTINEL", "GET-MASTER-ADDR-BY-NAME", name)
-            host, port = await sentinel.read_response()
+            async with asyncio.timeout(SENTINEL_TIMEOUT_SECONDS):
+                await sentinel.send_command("SENTINEL", "MASTER", name)
+                facts = await sentinel.read_response()
+                # Only this command names the promoted replica while a failover is still under way.
+                await sentinel.send_command("SENTINEL", "GET-MASTER-ADDR-BY-NAME", name)
+                host, port = await sentinel.read_response()
         except CONNECTION_FAILURES as failure:
             self._last_failure = f"{type(failure).__name__}: {failure}"
             await sentinel.disconnect(nowait=True)

@@ -15,7 +15,7 @@ from redis import exceptions
 from redis.asyncio.connection import AbstractConnection
 
 from haversack.errors import Unavailable
-from haversack_kit.primary import CONNECTION_FAILURES, Primary
+from haversack_kit.primary import Primary
 from haversack_kit.settings import ServiceSettings
 
 log = logging.getLogger(__name__)
@@ -91,7 +91,8 @@ class RedisLink:
             self._queue = []
             try:
                 await self._round_trip(batch)
-            except CONNECTION_FAILURES as failure:
+            except Exception as failure:
+                # Whatever went wrong, replies may be unread, and the next callers would take them as theirs.
                 await self._disconnect()
                 self._note_trouble("redis is unreachable", f"{type(failure).__name__}: {failure}")
                 # What queued up behind the failure fails too, rather than wait out a second timeout.
@@ -106,7 +107,8 @@ class RedisLink:
         if not self._connection:
             self._connection = await self.primary.connect()
             if self._settings.wait_for_disk:
-                await _require_waitaof(self._connection)
+                async with asyncio.timeout(self.timeout_seconds):
+                    await _require_waitaof(self._connection)
             self.connections_made += 1
         connection, loop = self._connection, asyncio.get_running_loop()
         needs_barrier = any(entry.must_be_durable for entry in batch)
