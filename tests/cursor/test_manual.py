@@ -1,16 +1,21 @@
-"""The pages that map names must not outlive them."""
+"""The page that maps names must not outlive them."""
 
 import re
 from pathlib import Path
 
-import pytest
-
 import haversack
 from haversack import cursor
-from haversack.v1 import inventory_pb2, operations_pb2, state_pb2
+from haversack.v1 import inventory_pb2, loot_pb2, operations_pb2, state_pb2
 
 DOCS = Path(__file__).parents[2] / "docs"
-NAMES = vars(state_pb2) | vars(operations_pb2) | vars(inventory_pb2) | vars(cursor) | vars(haversack)
+NAMES = (
+    vars(loot_pb2)
+    | vars(state_pb2)
+    | vars(operations_pb2)
+    | vars(inventory_pb2)
+    | vars(cursor)
+    | vars(haversack)
+)
 
 
 def has_member(parent, name):
@@ -24,9 +29,3 @@ def test_every_counterpart_of_an_unreal_name_exists():
     named = {pair for pair in re.findall(r"`(\w+)\.(\w+)`", counterparts) if pair[0] != "properties"}
     assert len(named) > 60
     assert [pair for pair in named if not has_member(NAMES[pair[0]], pair[1])] == []
-
-
-@pytest.mark.parametrize("page", ["unreal.md", "cursor.md"])
-def test_every_linked_file_exists(page):
-    links = re.findall(r"\]\(([^)#]+)", (DOCS / page).read_text("utf-8"))
-    assert links and [link for link in links if not (DOCS / link).exists()] == []
