@@ -55,3 +55,12 @@ def test_a_reward_that_may_overflow_is_not_refused_for_the_work_of_searching(ada
         ada.add_items(unlike, to="mail")
     ada.add_items(unlike, to="mail", on_no_room="overflow")
     assert sorted(item.level for item in ada.view.items()) == list(range(1, 1001))
+
+
+def test_the_work_limit_allows_what_the_manual_says(ada, zone):
+    for _ in range(4):
+        zone.add("r1x1", 1000, to=HERE)
+    zone.remove(ops.of("r1x1", 1))
+    ada.resize("bag", width=20, height=40)
+    zone.add("r1x2", 400, to=HERE)
+    assert len(ada.facing(zone).exchange(take=ops.of("r1x2")).delta.added) == 400

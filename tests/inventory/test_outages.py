@@ -20,7 +20,7 @@ from tests.support.world import CATALOG
 @pytest.fixture
 def stack(own_redis, tmp_path):
     with Deployment(own_redis.url, tmp_path) as deployment:
-        deployment.service = deployment.start("inventory", heartbeat_seconds=0.2, redis_timeout_seconds=1)
+        deployment.service = deployment.start("inventory", heartbeat_seconds=0.2, redis_timeout_seconds=3)
         deployment.client = deployment.enter_context(Inventory(deployment.service.address, timeout=30))
         deployment.impatient = deployment.enter_context(Inventory(deployment.service.address, retry=False))
         deployment.client.publish_catalog(CATALOG)

@@ -196,7 +196,7 @@ def test_a_stream_survives_the_loss_of_the_subscription_and_catches_up(private):
 def test_a_subscription_that_dies_without_closing_is_replaced(private, own_redis):
     with Proxy(f"127.0.0.1:{own_redis.port}") as proxy:
         watching = private(
-            heartbeat_seconds=NEVER, redis_url=f"redis://{proxy.address}", redis_timeout_seconds=1
+            heartbeat_seconds=NEVER, redis_url=f"redis://{proxy.address}", redis_timeout_seconds=2
         )
         ada = Holder(private(), "player")
         follower = Follower(watching, [ada.id])

@@ -79,6 +79,11 @@ class Game:
             innermost = add(ada, bag, to=innermost)
         add(ada, "ore", 2, to=innermost)
 
+    def check_records(self):
+        for owner_id, snapshot in self.snapshots.items():
+            assert not self.inventory.audit_owner(owner_id).damage
+            invariants.check_history_explains(snapshot, self.inventory.history(owner_id))
+
     def close(self):
         self.mirror.close()
         for owner_id in self.owners:

@@ -3,6 +3,7 @@
 from collections import Counter
 
 from haversack.v1 import state_pb2 as pb
+from haversack.v1.history_pb2 import HistoryKind
 from tests.model.comparing import check_same_message
 from tests.model.reference import placing
 
@@ -18,6 +19,20 @@ def totals(owners):
 def check_no_id_is_in_two_places(snapshots):
     ids = Counter(item.id for snapshot in snapshots for item in snapshot.items)
     assert not [item_id for item_id, places in ids.items() if places > 1], "an id is in two places"
+
+
+def check_history_explains(snapshot, entries):
+    """Stack by stack, the history adds up to what is held."""
+    counts = Counter()
+    for entry in entries:
+        kind = HistoryKind.Name(entry.kind).removeprefix("HISTORY_KIND_")
+        gain = entry.item.count if kind in ("CREATED", "RECEIVED", "SPLIT") else -entry.item.count
+        counts[entry.item.id] += gain
+        if kind in ("SPLIT", "MERGED"):
+            counts[entry.related_item_id] -= gain
+    assert {item_id: count for item_id, count in counts.items() if count} == {
+        item.id: item.count for item in snapshot.items
+    }
 
 
 def check_is_sound(snapshot, owner):

@@ -6,6 +6,7 @@ The run is the same each time. For other and longer ones:
 """
 
 import os
+import sys
 from random import Random
 
 import pytest
@@ -72,7 +73,11 @@ class Playing(RuleBasedStateMachine):
         invariants.check_no_id_is_in_two_places(self.game.snapshots.values())
 
     def teardown(self):
-        self.game.close()
+        try:
+            if not sys.exception():  # After a failure the snapshots are stale, and would only hide it.
+                self.game.check_records()
+        finally:
+            self.game.close()
 
 
 def play(inventory, *, games, chance_of_new_catalog=0):
