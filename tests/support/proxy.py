@@ -59,9 +59,10 @@ class Proxy:
                 except OSError:
                     client.close()
                     continue
+                for each in (client, server):  # Before a pump or a cut can close them.
+                    each.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                 self._sockets += [client, server]
                 for ends in ((client, server, "edit_request"), (server, client, "edit_reply")):
-                    ends[0].setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                     threading.Thread(target=self._pump, args=ends, daemon=True).start()
 
     def _pump(self, source, sink, edit):
