@@ -114,8 +114,8 @@ class RedisLink:
         needs_barrier = any(entry.must_be_durable for entry in batch)
         held_back = []
         async with asyncio.timeout(self.timeout_seconds) as timeout:
-            commands = b"".join(entry.command for entry in batch) + (self._barrier if needs_barrier else b"")
-            await connection.send_packed_command(commands, check_health=False)
+            commands = [entry.command for entry in batch] + (self._barrier if needs_barrier else [])
+            await connection.send_packed_command(b"".join(commands), check_health=False)
             for number, entry in enumerate(batch, 1):
                 answer = await _read(connection)
                 if entry.must_be_durable:
@@ -126,19 +126,19 @@ class RedisLink:
                     timeout.reschedule(loop.time() + self.timeout_seconds)
             if needs_barrier:
                 timeout.reschedule(loop.time() + self.timeout_seconds)
-                shortfall = self._shortfall(await _read(connection), await _read(connection))
+                shortfall = self._shortfall([await _read(connection) for _ in self._barrier])
                 for reply, answer in held_back:
                     _settle(reply, Unavailable(shortfall) if shortfall else answer)
                 self._note_trouble("writes are not durable" if shortfall else "", shortfall)
             elif self._trouble == "redis is unreachable":
                 self._note_trouble("", "")
 
-    def _shortfall(self, written: Any, acknowledged: Any) -> str:
-        """Why the barrier's two replies do not prove durability, or nothing."""
-        for answer in (written, acknowledged):
+    def _shortfall(self, answers: list[Any]) -> str:
+        """Why the barrier's replies do not prove durability, or nothing."""
+        for answer in answers:
             if isinstance(answer, Exception):
                 return f"Redis cannot confirm the write: {answer}"
-        on_disk, replicas = acknowledged if self._settings.wait_for_disk else (1, acknowledged)
+        on_disk, replicas = answers[-1] if self._settings.wait_for_disk else (1, answers[-1])
         if not on_disk:
             return "Redis has not written to its disk in time"
         wanted = self._settings.wait_replicas
@@ -153,18 +153,25 @@ class RedisLink:
         self._trouble = trouble
 
 
-def _barrier(settings: ServiceSettings) -> bytes:
+def _barrier(settings: ServiceSettings) -> list[bytes]:
     """The commands that end a round trip when durability is asked for; one wait serves all its calls.
 
     WAIT covers only this connection's own writes, so a replay, which merely reads, would pass it while
     the first attempt was still unreplicated. Writing first makes it cover all that came before.
     """
     if not (settings.wait_replicas or settings.wait_for_disk):
-        return b""
+        return []
     patience_ms = math.ceil(settings.redis_timeout_seconds * 1000 / 2)
-    wait = ("WAITAOF", 1) if settings.wait_for_disk else ("WAIT",)
     write = pack("EVAL", _BARRIER_WRITE, 1, f"{settings.namespace}:barrier")
-    return write + pack(*wait, settings.wait_replicas, patience_ms)
+    if not settings.wait_for_disk:
+        return [write, pack("WAIT", settings.wait_replicas, patience_ms)]
+    # A replica that is asked along with the write answers before it has synced its disk, and then not
+    # for up to a second. After WAIT, it is asked again when it has.
+    return [
+        write,
+        pack("WAIT", settings.wait_replicas, math.ceil(patience_ms / 4)),
+        pack("WAITAOF", 1, settings.wait_replicas, patience_ms),
+    ]
 
 
 async def _require_waitaof(connection: AbstractConnection) -> None:

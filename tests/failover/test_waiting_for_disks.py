@@ -1,6 +1,6 @@
 """With HAVERSACK_WAIT_FOR_DISK, the services' link to Redis holds a reply until the disks have the write."""
 
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pytest
 
@@ -56,6 +56,15 @@ async def test_a_write_is_not_acknowledged_while_one_disk_lacks_it(redis, link, 
     finally:
         server.ask("CONFIG", "SET", "appendfsync", "always")
     assert await answered(link, "SET", "sword", 1) == b"OK"
+
+
+async def test_a_quiet_game_does_not_wait_for_the_replicas_own_report(link):
+    """That comes once a second, and this link gives up in half of one: it could not pass three in a row."""
+    for _ in range(TRIES):
+        with suppress(errors.Unavailable):
+            assert [await link.call("SET", "sword", number) for number in range(3)] == [b"OK"] * 3
+            return
+    pytest.fail("no three writes in a row were confirmed")
 
 
 async def test_a_full_redis_still_confirms_reads_and_deletions(redis, link):
