@@ -81,21 +81,23 @@ class Archive:
                 case b"added" | b"replaced" as outcome:
                     return bool(outcome == b"replaced")
 
-    async def erase(self, player: str) -> None:
+    async def erase(self, player: str) -> bool:
+        """False means that there was nothing."""
         await self._refuse_newer_format(player)
         while True:
             call = _Call(self._keys, player)
-            if await self._run("erase", call, call.batch(await self._oldest(player))) == b"done":
-                return
+            outcome = await self._run("erase", call, call.batch(await self._oldest(player)))
+            if outcome != b"more":
+                return bool(outcome == b"erased")
 
     async def _refuse_newer_format(self, player: str) -> None:
-        """A later release may keep more than this one knows to remove."""
+        """A later release may keep more than this one knows to remove. Damage is no obstacle."""
         token = ""
         while True:
             batch, token = await self._newest(player, token)
             call = _Call(self._keys, player)
             _, rolls, marks = await self._run("export", call, call.batch(batch))
-            formats = [int(fields[0]) for fields, *_ in rolls if fields]
+            formats = [int(fields[0]) for fields, *_ in rolls if fields and fields[0].isdigit()]
             formats += [
                 format_of(value)
                 for name, (value, _) in zip(batch.names, marks, strict=True)

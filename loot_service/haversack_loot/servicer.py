@@ -180,8 +180,8 @@ class LootServicer:
 
     @needs(Role.ADMIN)
     async def erase_player(self, request: pb.ErasePlayerRequest) -> pb.ErasePlayerResponse:
-        await self._archive.erase(checks.identifier(request.player, "player"))
-        return pb.ErasePlayerResponse()
+        found = await self._archive.erase(checks.identifier(request.player, "player"))
+        return pb.ErasePlayerResponse(found=found)
 
     async def _pity_of(self, player: str) -> dict[str, int]:
         checks.identifier(player, "player")

@@ -39,7 +39,11 @@ class Ticket:
 
 
 def format_of(stored_ticket: bytes) -> int:
-    return int(msgpack.unpackb(stored_ticket)[0])
+    """0 for one that cannot be read."""
+    try:
+        return int(msgpack.unpackb(stored_ticket)[0])
+    except (ValueError, TypeError, LookupError):
+        return 0
 
 
 class Tickets:

@@ -57,7 +57,7 @@ def test_a_whole_game_moves_to_an_empty_deployment_with_every_content_version(de
     with pytest.raises(errors.AlreadyApplied):
         old.ada.using(once_key="quest").add("sword")
     haversack("audit", at=old)
-    assert f"{file}:" in haversack("import", file, status=1)
+    assert "version 2 would supersede the content" in haversack("import", file, status=1)
 
 
 def game_state(game):
@@ -202,3 +202,12 @@ def test_erasure_needs_the_id_again_and_leaves_only_receipts(game, haversack, mo
     assert [key for key in left if ":owner:{ada}:receipt:" not in key or game.redis.ttl(key) > 300] == []
     assert game.count(game.bob, "sword") == 1
     assert "Neither service had anything" in haversack("erase", "ada", "--yes")
+
+
+def test_damaged_data_does_not_stop_an_erasure(game, haversack):
+    roll = game.loot.grant("ada", table="wish", once_key="gift").roll
+    game.redis.hset(game.key(f":roll:{roll.id}"), "roll", b"\xff")
+    game.redis.set(game.key(":once:3:gift"), b"\xc1")
+    game.redis.hset(game.key(":owner:{ada}"), "owner", b"\xc1")
+    haversack("erase", "ada", "--yes")
+    assert game.deployment.keys_of("ada") == [game.key(f"{{ada}}:receipt:{roll.id}")]

@@ -44,6 +44,7 @@ def test_the_command_that_a_trail_suggests_gives_the_item_back_once(game, havers
     (back,) = game.items(game.ada)
     assert (back.level, back.bound, attributes_of(back)) == (7, True, attributes_of(lost_sword))
     assert next(game.inventory.history("ada")).note == "ticket 12"
+    assert f"It was restored as {back.id}" in haversack("trail", "ada", lost_sword.id)
 
 
 def test_staff_who_race_to_restore_it_to_different_owners_make_one(game, lost_sword):

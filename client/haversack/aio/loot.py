@@ -251,9 +251,10 @@ class AsyncLoot(AsyncClient):
             replaced |= (await self._call("ImportPlayer", request, pb.ImportPlayerResponse)).replaced
         return replaced
 
-    async def erase_player(self, player: str) -> None:
-        """Removes the player's pity, once keys and roll log."""
-        await self._call("ErasePlayer", pb.ErasePlayerRequest(player=player), pb.ErasePlayerResponse)
+    async def erase_player(self, player: str) -> bool:
+        """Removes the player's pity, once keys and roll log. False means that there were none."""
+        request = pb.ErasePlayerRequest(player=player)
+        return (await self._call("ErasePlayer", request, pb.ErasePlayerResponse)).found
 
     def _concerns(self, sent: Any) -> str:
         return sent.player if isinstance(sent, pb.PickupRequest) else ""

@@ -242,9 +242,10 @@ class Loot(Client):
             replaced |= (self._call("ImportPlayer", request, pb.ImportPlayerResponse)).replaced
         return replaced
 
-    def erase_player(self, player: str) -> None:
-        """Removes the player's pity, once keys and roll log."""
-        self._call("ErasePlayer", pb.ErasePlayerRequest(player=player), pb.ErasePlayerResponse)
+    def erase_player(self, player: str) -> bool:
+        """Removes the player's pity, once keys and roll log. False means that there were none."""
+        request = pb.ErasePlayerRequest(player=player)
+        return (self._call("ErasePlayer", request, pb.ErasePlayerResponse)).found
 
     def _concerns(self, sent: Any) -> str:
         return sent.player if isinstance(sent, pb.PickupRequest) else ""

@@ -1956,16 +1956,21 @@ Global___ErasePlayerRequest: _TypeAlias = ErasePlayerRequest  # noqa: Y015
 
 @_typing.final
 class ErasePlayerResponse(_message.Message):
-    """Nothing is stored under the id, whether or not anything was."""
+    """Nothing is stored under the id any more."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    FOUND_FIELD_NUMBER: _builtins.int
+    found: _builtins.bool
+    """False when nothing was, as in a repeat."""
     def __init__(
         self,
+        *,
+        found: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["found", b"found"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

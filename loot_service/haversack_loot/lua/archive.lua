@@ -18,7 +18,7 @@ local function roll_of(owner, named)
 end
 
 function archive.exists(owner)
-  return redis.call("EXISTS", owner.pity, owner.log, owner.index) > 0
+  return redis.call("EXISTS", owner.pity, owner.turn, owner.log, owner.index) > 0
 end
 
 function archive.read(owner, batch)

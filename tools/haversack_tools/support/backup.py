@@ -92,7 +92,7 @@ class Import:
     ) -> None:
         loot.get_tables()  # A loot service that is away should stop the import before it begins.
         if content and self._content:
-            self._publish(content_copy.Content(inventory, loot))
+            self._publish(content_copy.Content(inventory, loot), overwrite)
         elif not inventory.get_catalog().version:
             raise BadExport(f"the owners in {self._path} need their content; publish the pack first")
 
@@ -121,11 +121,16 @@ class Import:
         wanted = (each for each in export_file.read(self._path) if each.kind == kind and self._wants(each))
         return (list(parts) for _, parts in groupby(wanted, lambda record: record.name))
 
-    def _publish(self, content: content_copy.Content) -> None:
+    def _publish(self, content: content_copy.Content, overwrite: bool) -> None:
         if other := content.first_difference(self._content):
             raise BadExport(
                 f"{self._path}:{other.line}: {other.kind} version {other.name} is other content in this "
                 "deployment. Import into an empty one, or pass --no-content and lose the replay of old rolls"
+            )
+        if not overwrite and (newer := content.first_to_supersede(self._content)):
+            raise BadExport(
+                f"{self._path}:{newer.line}: {newer.kind} version {newer.name} would supersede the content "
+                "in this deployment; pass --overwrite to publish it, or --no-content"
             )
         self.versions_published = content.publish_missing(self._content)
 
@@ -143,11 +148,10 @@ class Import:
 
 def erase(inventory: Inventory, loot: Loot, player: str) -> bool:
     """False means that the id is unknown, and so perhaps mistyped."""
-    # Asking both first keeps a service that is away from leaving the job half done.
-    was_known = any([next(loot.export_player(player), None), _is_known(inventory, player)])
+    loot.get_tables()  # A loot service that is away should stop the erasure before it begins.
+    was_known = _is_known(inventory, player)
     inventory.erase_owner(player)  # First, so that no roll can be delivered to it any more.
-    loot.erase_player(player)
-    return was_known
+    return loot.erase_player(player) or was_known
 
 
 def _is_known(inventory: Inventory, owner: str) -> bool:

@@ -28,6 +28,11 @@ class Content:
         published = (record for record in records if record.name <= latest[record.kind])
         return next((each for each in published if each.data != self._version(each.kind, each.name)), None)
 
+    def first_to_supersede(self, records: Sequence[Record]) -> Record | None:
+        """The first that is newer than content which is published here."""
+        latest = {kind: self._latest(kind) for kind in KINDS}
+        return next((record for record in records if 0 < latest[record.kind] < record.name), None)
+
     def publish_missing(self, records: Sequence[Record]) -> int:
         """Tables are checked against the latest catalog, so each goes in with the first that suits it."""
         latest = {kind: self._latest(kind) for kind in KINDS}

@@ -114,7 +114,7 @@ def _record_objection(line: dict[str, Any]) -> str:
     if not isinstance(kind, str) or kind not in _NAMED_BY:
         return f"there is no kind of record {kind!r}"
     if not isinstance(data, dict) or line.get("crc32") != _checksum(data):
-        return "the record does not match its checksum, so it has been damaged or edited"
+        return "the record does not match its checksum, so it was damaged, edited or reordered"
     if not isinstance(data.get(_NAMED_BY[kind]), int if _NAMED_BY[kind] == "version" else str):
         return f"the record has no {_NAMED_BY[kind]}"
     return _format_objection(data)

@@ -71,6 +71,11 @@ def restore(
     return restored
 
 
+def restored_as(inventory: Inventory, loss: pb.HistoryEntry) -> list[Item]:
+    """The stacks that an earlier restore made or topped up, as they were then. Usually none."""
+    return _Restoration(inventory, loss.owner, loss.owner, "").restored_earlier(loss)
+
+
 def once_key_of(loss: pb.HistoryEntry) -> str:
     """An entry's id is unique only in its owner's history, and the key may be kept by another."""
     return f"restore:{loss.id}:{hashlib.sha256(loss.owner.encode()).hexdigest()[:12]}"
@@ -135,8 +140,8 @@ class _Restoration:
     def with_contents(
         self, loss: pb.HistoryEntry, where: Where, keeper: str, lifetime_seconds: float = 0
     ) -> Iterator[Restored]:
-        stacks = self._restored_earlier(loss)
-        if stacks is None and (stacks := self._give(loss, where, keeper, lifetime_seconds)):
+        stacks = self.restored_earlier(loss)
+        if not stacks and (stacks := self._give(loss, where, keeper, lifetime_seconds)):
             yield Restored(loss, self.receiver, stacks)
         for inner in self._lost_inside(loss):
             if not self.sign_of_life(inner):
@@ -145,13 +150,13 @@ class _Restoration:
                 spot.container = stacks[0].contents if stacks else ""
                 yield from self.with_contents(inner, spot if spot.container else None, keeper)
 
-    def _restored_earlier(self, loss: pb.HistoryEntry) -> list[Item] | None:
+    def restored_earlier(self, loss: pb.HistoryEntry) -> list[Item]:
         """Deleting an owner forgets its once keys, but not its history."""
         mark = f"{once_key_of(loss)}:"
         entries = self._history
         if giver := self._giver(loss):
             entries = [*entries, *self.inventory.history(giver, definition=loss.item.definition)]
-        return [entry.item for entry in entries if entry.request_id.startswith(mark)] or None
+        return [entry.item for entry in entries if entry.request_id.startswith(mark)]
 
     def _lost_inside(self, bag: pb.HistoryEntry) -> list[pb.HistoryEntry]:
         if not bag.item.contents:

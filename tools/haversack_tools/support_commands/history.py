@@ -77,6 +77,7 @@ def trail(
             ids = dict.fromkeys(each.item.id for each in islice(inventory.history(owner, definition=item), 5))
             hint = f"; that is a definition, and its latest ids are {', '.join(ids)}" if ids else ""
             raise CommandFailed(f"{owner!r} holds no item {item!r}, and its history has none{hint}")
+        conclusions = [] if as_json else _conclusions(inventory, found)
     if as_json:
         holdings = [{"owner": holder, "item": _as_json(held)} for holder, held in found.holdings]
         steps = [_as_json(step) for step in found.steps]
@@ -85,7 +86,7 @@ def trail(
     if found.steps:
         _print_entries(found.steps, with_owner=True)
         out.print()
-    for line in _conclusions(found):
+    for line in conclusions:
         out.print(line, soft_wrap=True)
 
 
@@ -121,14 +122,16 @@ def restore(
         out.print(f"Restored {_amount(lost.item)} to {receiver}: {places}.", soft_wrap=True)
 
 
-def _conclusions(found: Trail) -> list[str]:
+def _conclusions(inventory: Inventory, found: Trail) -> list[str]:
     lines = [
         f"{holder} has {_amount(item)} in {item.position.container} now: {item.id}."
         for holder, item in found.holdings
     ]
     for loss in found.losses[-LOSSES_SHOWN:]:
         command = shlex.join(["haversack", "restore", loss.owner, loss.id])
-        lines.append(f"{loss.owner} lost {_amount(loss.item)} ({_event(loss)}). To give it back: {command}")
+        back = restoring.restored_as(inventory, loss)
+        sequel = f"It was restored as {back[0].id}." if back else f"To give it back: {command}"
+        lines.append(f"{loss.owner} lost {_amount(loss.item)} ({_event(loss)}). {sequel}")
     lines += [f"The trail goes cold at {owner}, whose history no longer tells of it." for owner in found.cold]
     if found.cut_short:
         lines.append(f"It spread further than the {MOST_STACKS} stacks that were followed.")

@@ -2,17 +2,20 @@
 --
 -- keys:    as archive.lua says
 -- args:    the owner, and the batch
--- returns: "done" or "more"
+-- returns: "erased", "absent", or "more" when it only removed the batch
 local archive = require("archive")
 
 return function(keys, args)
   local owner, batch = archive.owner(keys, args[1]), cmsgpack.unpack(args[2])
 
+  if not archive.exists(owner) then
+    return "absent"
+  end
   local is_last = archive.is_all(owner, batch)
   archive.remove(owner, batch)
   if not is_last then
     return "more"
   end
   archive.remove_pity(owner)
-  return "done"
+  return "erased"
 end
