@@ -50,18 +50,24 @@ def report(result: Result, *, is_finished: bool) -> None:
     say(f"{'' if is_finished else 'UNFINISHED: '}{size}, {damage}")
 
 
+async def run_until_stopped(options: Options, folder: Path, result: Result) -> None:
+    """SIGTERM ends it as Ctrl-C does, with every server stopped."""
+    task = asyncio.create_task(run(options, folder, result, say))
+    asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
+    await task
+
+
 def main() -> int:
     options, result = parse_options(), Result()
     forget_deployment_settings()
-    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     gc.set_threshold(50_000)  # The records are many small objects without cycles.
     folder = Path(tempfile.mkdtemp(prefix="haversack-chaos-"))
     say(f"Seed {options.seed}, topology {options.topology}, durability {options.durability}")
     status = 2
     try:
-        asyncio.run(run(options, folder, result, say))
+        asyncio.run(run_until_stopped(options, folder, result))
         status = int(bool(result.verdict.breaches))
-    except (Exception, KeyboardInterrupt):
+    except (Exception, KeyboardInterrupt, asyncio.CancelledError):
         traceback.print_exc()
     if status:
         say(f"The servers' logs and data are in {folder}")
