@@ -1,4 +1,4 @@
-"""Overload, several workers, and stopping with calls in flight."""
+"""Overload, several workers, and starting and stopping."""
 
 import os
 import signal
@@ -11,7 +11,7 @@ import pytest
 
 from haversack import Inventory, errors, ops, transaction
 from haversack_tools.processes import StartFailed
-from tests.support.services import log_of, metric
+from tests.support.services import Services, log_of, metric
 from tests.support.waiting import wait_until
 from tests.support.world import CATALOG
 
@@ -119,3 +119,13 @@ def test_workers_do_not_join_a_port_that_is_in_use(deployment):
     service, _ = start(deployment, workers=2)
     with pytest.raises(StartFailed, match="cannot listen"):
         deployment.start("inventory", workers=2, port=int(service.address.split(":")[1]))
+
+
+def test_loot_may_start_before_inventory_and_both_before_redis(own_redis, deployment):
+    services = Services(deployment, redis_url=own_redis.url)
+    parts = (services.loot_service, services.inventory_service, own_redis)
+    for part in parts:
+        part.stop()
+    for part in parts:
+        part.start()
+    services.publish().play_the_loop()

@@ -70,6 +70,7 @@ class Owner:
     event = _method(ops.event)
     craft = _method(ops.craft)
     mark_seen = _method(ops.mark_seen)
+    expect = _method(ops.expect)
     add_container = _method(ops.add_container)
     remove_container = _method(ops.remove_container)
     resize = _method(ops.resize)

@@ -14,7 +14,6 @@ from haversack_tools.demo.casting import cast
 from haversack_tools.demo.play import Play
 from haversack_tools.pack import SAMPLE
 from haversack_tools.publishing import publish_pack
-from haversack_tools.stack import throwaway_stack
 
 SAMPLE_MONSTERS = ["skeleton", "skeleton_captain", "barrow_king"]
 
@@ -43,6 +42,8 @@ def demo(
     ] = None,
 ) -> None:
     """Play the whole loop on real processes: a kill, a race for the loot, and a tidy bag."""
+    from haversack_tools.stack import throwaway_stack  # redis-py would slow every command's start.
+
     pack = load_and_warn(content or SAMPLE)
     names = [table] if table else [] if content else SAMPLE_MONSTERS
     roles = cast(pack, names, level, tags or [])

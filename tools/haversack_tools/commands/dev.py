@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from filelock import FileLock, Timeout
@@ -17,7 +17,9 @@ from haversack_tools.console import DEFAULT_INVENTORY, DEFAULT_LOOT, CommandFail
 from haversack_tools.pack import SAMPLE, PackError, load_pack
 from haversack_tools.pack.changes import Changes
 from haversack_tools.publishing import publish_pack
-from haversack_tools.stack import Stack, lasting_stack
+
+if TYPE_CHECKING:
+    from haversack_tools.stack import Stack
 
 POLL_SECONDS = 0.2
 INVENTORY_PORT, LOOT_PORT = (int(each.rpartition(":")[2]) for each in (DEFAULT_INVENTORY, DEFAULT_LOOT))
@@ -44,6 +46,8 @@ def dev(
     loot_port: Annotated[int, _port_option("LOOT")] = LOOT_PORT,
 ) -> None:
     """Run Redis and both services on loopback until Ctrl-C. Data survives a restart."""
+    from haversack_tools.stack import lasting_stack  # redis-py would slow every command's start.
+
     changes = Changes(content) if content else None
     pack = load_and_warn(content) if content else None
     for number in (signal.SIGINT, signal.SIGTERM):
@@ -82,7 +86,7 @@ def _sole_use_of(folder: Path) -> Iterator[None]:
         yield
 
 
-def _print_ready(stack: Stack, data: Path, content: Path | None) -> None:
+def _print_ready(stack: "Stack", data: Path, content: Path | None) -> None:
     rows = {
         "inventory": stack.inventory_address,
         "loot": stack.loot_address,
@@ -97,7 +101,7 @@ def _print_ready(stack: Stack, data: Path, content: Path | None) -> None:
     out.print("Haversack is ready. Ctrl-C stops it.", style="bold green")
 
 
-def _require_running(stack: Stack) -> None:
+def _require_running(stack: "Stack") -> None:
     for process in stack.processes:
         if not process.running:
             raise CommandFailed(
