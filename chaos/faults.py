@@ -86,7 +86,7 @@ class Faults:
 
     async def _pause_service(self, name: Service) -> None:
         """It wakes up with requests in hand that their callers have since sent elsewhere."""
-        with _paused(self._chance.choice(self._fleet.replicas[name]).process):
+        with paused(self._chance.choice(self._fleet.replicas[name]).process):
             await self._let_callers_notice()
 
     async def _make_mischief(self, mischief: Mischief) -> None:
@@ -141,7 +141,7 @@ class Faults:
     async def _pause_primary(self, redis: Sentinel) -> None:
         """It wakes up deposed, with commands in hand."""
         primary = redis.primary()
-        with _paused(primary.process):
+        with paused(primary.process):
             await asyncio.to_thread(redis.wait_for_failover, primary)
 
     async def _cut_off_primary(self, redis: Sentinel) -> None:
@@ -153,7 +153,7 @@ class Faults:
 
 
 @contextmanager
-def _paused(process: Process) -> Iterator[None]:
+def paused(process: Process) -> Iterator[None]:
     process.send_signal(signal.SIGSTOP)
     try:
         yield

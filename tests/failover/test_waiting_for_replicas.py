@@ -1,10 +1,12 @@
 """With HAVERSACK_WAIT_REPLICAS, nothing is acknowledged or built upon until a replica has it."""
 
 import threading
+from contextlib import ExitStack
 from urllib.parse import urlsplit
 
 import pytest
 
+from chaos.faults import paused
 from haversack import ops
 from haversack.v1 import loot_pb2 as pb
 from haversack_loot.keys import Keys
@@ -16,15 +18,16 @@ UNPAID, PAID = {"gem": 1000}, {"gem": 900, "pebble": 1}
 
 
 def test_a_write_that_no_replica_has_is_not_acknowledged_nor_is_its_replay(game, redis, ada):
-    hasty, primary = game.hasty(game.inventory), redis.primary()
-    redis.cut_off(primary)
+    hasty = game.hasty(game.inventory)
+    with ExitStack() as faults:
+        # Frozen and not cut off: they still count for WAIT, as far as they had got.
+        for replica in redis.replicas():
+            faults.enter_context(paused(replica.process))
+        # The first attempt comes through another connection, so that the replay has no write of its own.
+        game.unwaiting.apply(ada, ops.add("key"), request_id="key")
+        assert_unconfirmed(lambda: hasty.apply(ada, ops.add("key"), request_id="key"))
+        assert_unconfirmed(lambda: hasty.apply(ada, ops.add("ring"), request_id="ring"))
 
-    # The first attempt comes through another connection, so that the replay has no write of its own.
-    game.unwaiting.apply(ada, ops.add("key"), request_id="key")
-    assert_unconfirmed(lambda: hasty.apply(ada, ops.add("key"), request_id="key"))
-    assert_unconfirmed(lambda: hasty.apply(ada, ops.add("ring"), request_id="ring"))
-
-    redis.reconnect(primary)
     assert game.inventory.apply(ada, ops.add("ring"), request_id="ring").replayed
     assert game.holdings(ada) == {"gem": 1000, "key": 1, "ring": 1}
 
