@@ -20,8 +20,8 @@ from haversack.v1.inventory_pb2 import Outcome, WatchEvent
 from haversack.v1.state_pb2 import Snapshot
 from haversack_tools.change_lines import change_lines
 from haversack_tools.cli import app
-from haversack_tools.console import CommandFailed
 from haversack_tools.owner_picture import OwnerPicture
+from haversack_tools.terminal import CommandFailed
 from haversack_tools.transaction_file import read_transaction
 from tests.support.deployment import Deployment
 from tests.support.proxy import Proxy

@@ -9,8 +9,8 @@ from rich.text import Text
 from haversack.v1 import state_pb2 as pb
 from haversack.values import cell
 from haversack.view import InventoryView
-from haversack_tools.console import SafeConsole, csv_safe
 from haversack_tools.drawing import GridPicture
+from haversack_tools.terminal import SafeConsole, csv_safe
 
 
 def printed(renderable, encoding="utf-8"):

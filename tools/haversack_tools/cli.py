@@ -12,9 +12,9 @@ from haversack.credentials import BadCredentials
 from haversack.errors import HaversackError
 from haversack_tools import loot_commands, support_commands
 from haversack_tools.commands import content, demo, dev, operate
-from haversack_tools.console import CommandFailed, err, out
 from haversack_tools.pack import PackError
 from haversack_tools.processes import StartFailed
+from haversack_tools.terminal import CommandFailed, err, out
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 

@@ -11,8 +11,8 @@ from rich.text import Text
 
 from haversack import InventoryView, attributes_of
 from haversack.v1 import state_pb2 as pb
-from haversack_tools.console import counted
 from haversack_tools.drawing import GridPicture, describe
+from haversack_tools.terminal import counted
 
 INDENT = 2
 

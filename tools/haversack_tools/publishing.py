@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from haversack import Inventory, Loot
 from haversack.errors import HaversackError, VersionConflict
-from haversack_tools.console import CommandFailed
 from haversack_tools.pack import Pack
+from haversack_tools.terminal import CommandFailed
 
 
 class Published(NamedTuple):

@@ -9,10 +9,10 @@ from google.protobuf import json_format
 from google.protobuf.descriptor import Descriptor, FieldDescriptor
 
 from haversack.v1.inventory_pb2 import Transaction
-from haversack_tools.console import CommandFailed, err
 from haversack_tools.pack.findings import Report, Unreadable, did_you_mean, quoted
 from haversack_tools.pack.json_file import read_json
 from haversack_tools.pack.text_file import MOST_BYTES, decode_text, read_bytes
+from haversack_tools.terminal import CommandFailed, err
 
 STANDARD_INPUT = "standard input"
 

@@ -10,7 +10,11 @@ import typer
 from rich.text import Text
 
 from haversack import Inventory, Loot
-from haversack_tools.console import (
+from haversack_tools.pack import SAMPLE, STARTER, Finding, Pack, PackError, load_pack
+from haversack_tools.pack.files import SCHEMA_ENDING
+from haversack_tools.pack.schema import json_schema
+from haversack_tools.publishing import Published, publish_again, publish_pack
+from haversack_tools.terminal import (
     DEFAULT_INVENTORY,
     DEFAULT_LOOT,
     CommandFailed,
@@ -22,10 +26,6 @@ from haversack_tools.console import (
     out,
     print_json,
 )
-from haversack_tools.pack import SAMPLE, STARTER, Finding, Pack, PackError, load_pack
-from haversack_tools.pack.files import SCHEMA_ENDING
-from haversack_tools.pack.schema import json_schema
-from haversack_tools.publishing import Published, publish_again, publish_pack
 
 FINDINGS_SHOWN = 500
 PUBLISH_SECONDS = 10

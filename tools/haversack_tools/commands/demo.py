@@ -9,11 +9,11 @@ import typer
 from haversack import Inventory, Loot, limits
 from haversack_loot.roller import new_seed
 from haversack_tools.commands.content import load_and_warn, summary
-from haversack_tools.console import out
 from haversack_tools.demo.casting import cast
 from haversack_tools.demo.play import Play
 from haversack_tools.pack import SAMPLE
 from haversack_tools.publishing import publish_pack
+from haversack_tools.terminal import out
 
 SAMPLE_MONSTERS = ["skeleton", "skeleton_captain", "barrow_king"]
 

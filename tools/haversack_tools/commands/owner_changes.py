@@ -16,7 +16,7 @@ from haversack.v1.inventory_pb2 import Outcome, Transaction
 from haversack.v1.operations_pb2 import OperationResult
 from haversack.values import Value
 from haversack_tools.commands.content import Timeout
-from haversack_tools.console import DEFAULT_INVENTORY, CommandFailed, InventoryAddress, err, out, print_json
+from haversack_tools.terminal import DEFAULT_INVENTORY, CommandFailed, InventoryAddress, err, out, print_json
 from haversack_tools.transaction_file import read_transaction
 
 OUTCOME_UNKNOWN = 3

@@ -13,7 +13,7 @@ from haversack import Credentials, Inventory, Loot
 from haversack.errors import HaversackError
 from haversack.sync.client import Client
 from haversack_tools.commands.content import Timeout
-from haversack_tools.console import (
+from haversack_tools.terminal import (
     DEFAULT_INVENTORY,
     DEFAULT_LOOT,
     InventoryAddress,

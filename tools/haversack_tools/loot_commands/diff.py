@@ -12,10 +12,10 @@ from haversack_loot.context import Context
 from haversack_loot.odds import ItemOdds, Odds, odds_of
 from haversack_loot.schema import Entry
 from haversack_loot.structure import lineage
-from haversack_tools.console import counted, out, print_json
 from haversack_tools.loot_commands import options
 from haversack_tools.loot_commands.figures import Grid, describe, number, percent
 from haversack_tools.loot_commands.workbench import Origin, Workbench, unknown
+from haversack_tools.terminal import counted, out, print_json
 
 MOST_CONTEXTS = 400
 NO_DROPS = Odds({}, nothing=1)

@@ -9,7 +9,7 @@ from rich.segment import Segment, Segments
 from rich.style import Style
 
 from haversack_loot.context import Context
-from haversack_tools.console import out
+from haversack_tools.terminal import out
 
 DIGITS = 4
 

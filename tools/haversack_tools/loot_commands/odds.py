@@ -12,10 +12,10 @@ import typer
 from haversack_loot.odds import Odds, odds_of
 from haversack_loot.ruleset import Plan
 from haversack_loot.schema import Entry
-from haversack_tools.console import CommandFailed, PackPath, csv_safe, out, print_json
 from haversack_tools.loot_commands import options
 from haversack_tools.loot_commands.figures import Grid, describe, estimate_notice, number, one_in, percent
 from haversack_tools.loot_commands.workbench import Origin, Workbench, unknown
+from haversack_tools.terminal import CommandFailed, PackPath, csv_safe, out, print_json
 
 ODDS_COLUMNS = ("At least one", "That is", "Mean count")
 

@@ -19,9 +19,9 @@ from haversack.v1 import loot_pb2 as pb
 from haversack_loot.messages import read_draws, read_subject, roll_results
 from haversack_loot.ruleset import Ruleset
 from haversack_loot.schema import Tables
-from haversack_tools.console import DEFAULT_LOOT, CommandFailed, LootAddress, counted, out
 from haversack_tools.loot_commands import options
 from haversack_tools.loot_commands.figures import Grid
+from haversack_tools.terminal import DEFAULT_LOOT, CommandFailed, LootAddress, counted, out
 
 OWNER_HELP = "A player; or a zone, for drops that named no player."
 ROLLS_SHOWN = 20

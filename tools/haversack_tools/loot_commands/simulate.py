@@ -10,12 +10,12 @@ from rich.progress import track
 
 from haversack_loot.odds import Odds, Sample, odds_of
 from haversack_loot.roller import Roller, new_seed
-from haversack_tools.console import CommandFailed, PackPath, counted, err, out, print_json
 from haversack_tools.loot_commands import options
 from haversack_tools.loot_commands.chart import draw_chart
 from haversack_tools.loot_commands.figures import Grid, describe, estimate_notice, number, percent
 from haversack_tools.loot_commands.odds import odds_json
 from haversack_tools.loot_commands.workbench import Workbench
+from haversack_tools.terminal import CommandFailed, PackPath, counted, err, out, print_json
 
 MOST_DRAWS = 10**9
 

@@ -12,8 +12,8 @@ from haversack_loot.ruleset import OriginKind, Plan, Ruleset
 from haversack_loot.schema import Entry
 from haversack_loot.structure import all_entries, all_materials, reachable
 from haversack_loot.worst_case import WorstCases
-from haversack_tools.console import CommandFailed, err
 from haversack_tools.pack import load_pack
+from haversack_tools.terminal import CommandFailed, err
 
 
 class Origin(NamedTuple):

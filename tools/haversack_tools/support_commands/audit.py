@@ -6,15 +6,6 @@ import typer
 from rich.text import Text
 
 from haversack import Inventory, Loot, limits
-from haversack_tools.console import (
-    DEFAULT_INVENTORY,
-    DEFAULT_LOOT,
-    InventoryAddress,
-    LootAddress,
-    counted,
-    out,
-    print_json,
-)
 from haversack_tools.support import audit as auditing
 from haversack_tools.support_commands.shared import (
     DEFAULT_TIMEOUT,
@@ -22,6 +13,15 @@ from haversack_tools.support_commands.shared import (
     Timeout,
     progress_bar,
     time_in_ms,
+)
+from haversack_tools.terminal import (
+    DEFAULT_INVENTORY,
+    DEFAULT_LOOT,
+    InventoryAddress,
+    LootAddress,
+    counted,
+    out,
+    print_json,
 )
 
 

@@ -7,7 +7,10 @@ from typing import Annotated
 import typer
 
 from haversack import Inventory, Loot
-from haversack_tools.console import (
+from haversack_tools.support import backup
+from haversack_tools.support.export_file import BadExport
+from haversack_tools.support_commands.shared import DEFAULT_TIMEOUT, Timeout, progress_bar
+from haversack_tools.terminal import (
     DEFAULT_INVENTORY,
     DEFAULT_LOOT,
     CommandFailed,
@@ -17,9 +20,6 @@ from haversack_tools.console import (
     err,
     out,
 )
-from haversack_tools.support import backup
-from haversack_tools.support.export_file import BadExport
-from haversack_tools.support_commands.shared import DEFAULT_TIMEOUT, Timeout, progress_bar
 
 NAMES_SHOWN = 5
 

@@ -14,11 +14,11 @@ from google.protobuf.message import Message
 from haversack import Inventory, limits
 from haversack.v1 import history_pb2 as pb
 from haversack.v1.state_pb2 import Item
-from haversack_tools.console import DEFAULT_INVENTORY, CommandFailed, InventoryAddress, out, print_json
 from haversack_tools.loot_commands.figures import Grid
 from haversack_tools.support import restore as restoring
 from haversack_tools.support.trail import MOST_STACKS, Trail, follow
 from haversack_tools.support_commands.shared import TIME_HELP, time_in_ms
+from haversack_tools.terminal import DEFAULT_INVENTORY, CommandFailed, InventoryAddress, out, print_json
 
 ENTRIES_SHOWN = 50
 LOSSES_SHOWN = 10

@@ -9,8 +9,8 @@ from typing import Annotated, TypeVar
 import typer
 from rich import progress
 
-from haversack_tools.console import CommandFailed, err
 from haversack_tools.support.work import Progress
+from haversack_tools.terminal import CommandFailed, err
 
 T = TypeVar("T")
 
