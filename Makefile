@@ -6,7 +6,7 @@ CONDA_TOOL := $(BIN)/python -m haversack_tools.conda
 COMPOSE ?= scripts/compose
 LUA := inventory_service loot_service
 
-.PHONY: demo run up down certificates test chaos test-chaos test-servers test-cpp test-docker test-install lint format generate vectors clean
+.PHONY: demo run up down certificates test bench chaos test-chaos test-servers test-cpp test-docker test-install lint format generate vectors clean
 
 demo: .venv/.installed
 	$(BIN)/haversack demo
@@ -28,6 +28,9 @@ certificates:
 
 test: .venv/.installed-dev
 	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+
+bench: .venv/.installed-dev
+	@$(BIN)/python -m benchmarks $(ARGS)
 
 # `make test` runs on Redis 8. This runs the behaviour suite on the oldest Redis that works, and on Valkey.
 chaos: .venv/.installed

@@ -1,0 +1,59 @@
+"""`make bench`: runs the rows and reports. A missed target is a result; only a wrong answer is a failure."""
+
+import argparse
+import gc
+import json
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import uvloop
+
+from benchmarks import report
+from benchmarks.load import WrongAnswer
+from benchmarks.results import Row
+from benchmarks.rows import ROWS
+from benchmarks.session import Session, Sizes
+from benchmarks.stack import running_stack
+
+
+async def run(rows: Sequence[Row], sizes: Sizes) -> report.Report:
+    async with running_stack() as stack:
+        session = Session(stack, sizes)
+        hardware = report.machine(session)
+        findings = {}
+        for row in rows:
+            # The collector's walk over earlier rows' owners would count as the service's latency.
+            gc.collect()
+            gc.freeze()
+            findings[row] = await row.run(session)
+            print(f"{row.name}: {findings[row].shown}", file=sys.stderr)
+        return report.assemble(session, hardware, findings)
+
+
+def positive(text: str) -> float:
+    if not 0 < float(text) < float("inf"):
+        raise ValueError(text)
+    return float(text)
+
+
+def main() -> None:
+    names = [row.name for row in ROWS]
+    parser = argparse.ArgumentParser("python -m benchmarks", description="See docs/performance.md.")
+    add = parser.add_argument
+    add("--only", nargs="+", choices=names, default=names, metavar="ROW", help=", ".join(names))
+    add("--seconds", type=positive, default=Sizes.round_seconds, help="of a round (default %(default)s)")
+    add("--rounds", type=int, choices=range(1, 100), default=Sizes.rounds, metavar="N", help="of each row")
+    add("--json", type=Path, default=Path("bench.json"), metavar="FILE", help="default %(default)s")
+    options = parser.parse_args()
+    sizes = Sizes(rounds=options.rounds, round_seconds=options.seconds)
+    try:
+        results = uvloop.run(run([row for row in ROWS if row.name in options.only], sizes))
+    except WrongAnswer as wrong:
+        sys.exit(f"Wrong answer: {wrong}")
+    print(report.as_text(results))
+    options.json.write_text(json.dumps(results, indent=2, ensure_ascii=False) + "\n", "utf-8")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,40 @@
+"""The game that the benchmarks play."""
+
+from typing import Any
+
+from haversack import limits
+
+SIDE = limits.GRID_SIDE
+# Their stacks never fill, so a bag still holds 40 items after any number of pickups.
+MATERIALS = [f"material_{n}" for n in range(10)]
+WEAPONS = [f"weapon_{n}" for n in range(7)]
+TRINKETS = [f"trinket_{n}" for n in range(4)]
+
+_ITEMS = {
+    **{name: {"max_stack": limits.STACK_COUNT, "tags": ["Item.Material"]} for name in MATERIALS},
+    **{name: {"size": [1, 2], "tags": ["Item.Weapon"], "weight": 2.5} for name in WEAPONS},
+    **{name: {"tags": ["Item.Trinket"]} for name in TRINKETS},
+    "pebble": {},
+}
+# First fit packs these 40 stacks into the upper half of the bag.
+_STARTING_ITEMS = [
+    *({"item": name, "count": 2, "level": 12, "attributes": {"durability": 80}} for name in WEAPONS),
+    *({"item": name, "count": 4} for name in TRINKETS),
+    *({"item": name, "count": 5} for name in MATERIALS),
+]
+
+CATALOG: dict[str, Any] = {
+    "items": _ITEMS,
+    "templates": {
+        "player": {"containers": {"bag": {"size": [14, 8], "auto_place": True}}, "items": _STARTING_ITEMS},
+        "warehouse": {"containers": {"bag": {"size": [SIDE, SIDE], "auto_place": True}}},
+        "zone": {"containers": {"ground": {"kind": "ground", "drop_lifetime_seconds": 1800}}},
+    },
+}
+TABLES = {
+    "tables": {
+        "monster": {
+            "entries": [{"item": name, "weight": n + 1, "count": [1, 5]} for n, name in enumerate(MATERIALS)]
+        }
+    }
+}

@@ -1,0 +1,44 @@
+"""What a row of the benchmark is, and what it finds."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+
+from benchmarks.load import Sample
+from benchmarks.session import Session
+
+
+@dataclass(frozen=True)
+class Finding:
+    shown: str
+    """The figure as the table has it."""
+    value: float | None = None
+    """The figure that the target is about."""
+    flaw: str = ""
+    """Why it misses the target, whatever the figure."""
+    samples: dict[str, Sample] = field(default_factory=dict)
+    details: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Target:
+    wording: str
+    """With {} for the bound."""
+    at_least: float | None = None
+    at_most: float | None = None
+
+    def __str__(self) -> str:
+        return self.wording.format(f"≤ {self.at_most:g}" if self.at_least is None else f"≥ {self.at_least:g}")
+
+    def is_met_by(self, finding: Finding) -> bool:
+        if finding.flaw or finding.value is None:
+            return False
+        too_low = self.at_least is not None and finding.value < self.at_least
+        return not (too_low or (self.at_most is not None and finding.value > self.at_most))
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    work: str
+    target: Target | None
+    run: Callable[[Session], Awaitable[Finding]]

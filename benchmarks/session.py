@@ -1,0 +1,66 @@
+"""What the rows of one run share: the stack, the owners, the sizes, and the baseline."""
+
+import secrets
+from dataclasses import dataclass
+
+from benchmarks.kills import Hunter
+from benchmarks.load import Sample, flat_out, for_each
+from benchmarks.moves import Bag, Mover
+from benchmarks.stack import Stack
+from haversack import limits
+from haversack.v1.state_pb2 import Snapshot
+
+CALLERS = 64
+PLAYERS_IN_ZONE = 10
+
+
+@dataclass(frozen=True)
+class Sizes:
+    """The defaults are those of the targets."""
+
+    owners: int = 1000
+    watched_owners: int = 5000
+    streams: int = 100
+    large: int = limits.ITEMS_IN_OWNER
+    """Items in a large owner, and entries in a large table."""
+    rounds: int = 3
+    round_seconds: float = 2
+    soak_seconds: float = 600
+
+    @property
+    def warm_up_seconds(self) -> float:
+        return self.round_seconds / 4
+
+
+class Session:
+    def __init__(self, stack: Stack, sizes: Sizes) -> None:
+        self.stack = stack
+        self.sizes = sizes
+        self.baselines: list[Sample] = []
+        self._bags: list[Bag] = []
+
+    async def create(self, template: str, count: int) -> list[Snapshot]:
+        names = [f"{template}-{secrets.token_hex(6)}" for _ in range(count)]
+        return await for_each(names, lambda name: self.stack.inventory.create(name, template))
+
+    async def bags(self, count: int) -> list[Bag]:
+        """Owners of 40 items, which only moves may change."""
+        self._bags += map(Bag, await self.create("player", count - len(self._bags)))
+        return self._bags[:count]
+
+    async def mover(self) -> Mover:
+        return Mover(self.stack, await self.bags(self.sizes.owners))
+
+    async def hunter(self, players: int) -> Hunter:
+        owners = await self.create("player", players)
+        zones = await self.create("zone", max(1, players // PLAYERS_IN_ZONE))
+        return Hunter(self.stack, [each.owner for each in owners], [each.owner for each in zones])
+
+    async def baseline(self) -> Sample:
+        """Measures F once more."""
+        step = (await self.mover()).call_the_empty_handler
+        if not self.baselines:
+            await flat_out(self.stack, step, callers=CALLERS, seconds=self.sizes.warm_up_seconds)
+        sample = await flat_out(self.stack, step, callers=CALLERS, seconds=self.sizes.round_seconds)
+        self.baselines.append(sample)
+        return sample

@@ -1,0 +1,86 @@
+"""Redis, both services and the empty server as real processes on loopback, with clients for them."""
+
+import re
+import secrets
+import sys
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Literal
+
+import grpc
+import psutil
+import redis
+
+from benchmarks import content, empty_server
+from haversack import AsyncInventory, AsyncLoot, Credentials, calls
+from haversack_tools.local_redis import LocalRedis
+from haversack_tools.local_service import LocalService, forget_deployment_settings
+from haversack_tools.processes import Process
+
+CALL_SECONDS = 60
+
+Server = Literal["inventory", "loot", "empty"]
+_SERVICES = {"inventory": AsyncInventory.service, "loot": AsyncLoot.service, "empty": empty_server.SERVICE}
+
+
+class Stack:
+    """Every write reaches the disk before it is answered. Tokens and metrics are on; the rest is default."""
+
+    def __init__(self, cleanup: AsyncExitStack) -> None:
+        forget_deployment_settings()
+        folder = Path(cleanup.enter_context(TemporaryDirectory(prefix="haversack-bench-")))
+        self.credentials = Credentials(secrets.token_hex(16))
+
+        server = LocalRedis(folder, durable=True)
+        cleanup.callback(server.stop)
+        self.redis: Any = cleanup.enter_context(redis.Redis.from_url(server.url))
+        token = self.credentials.token
+        settings = {"redis_url": server.url, "admin_tokens": f"bench:{token}", "metrics_port": 0}
+        inventory = LocalService("inventory", folder / "inventory.log", settings)
+        cleanup.callback(inventory.stop)
+        to_inventory = {"inventory_address": inventory.address, "token": token}
+        loot = LocalService("loot", folder / "loot.log", settings | to_inventory)
+        cleanup.callback(loot.stop)
+        empty = Process("The empty server", [sys.executable, empty_server.__file__], folder / "empty.log")
+        cleanup.callback(empty.stop)
+        listening = empty.wait_until(lambda: re.search(r"listening on (\S+)\n", empty.output()))
+
+        self.processes = {
+            "generator": psutil.Process(),
+            "empty": psutil.Process(empty.pid),
+            "inventory": psutil.Process(inventory.process.pid),
+            "loot": psutil.Process(loot.process.pid),
+            "redis": psutil.Process(server.process.pid),
+        }
+        self.inventory = AsyncInventory(inventory.address, credentials=self.credentials, timeout=CALL_SECONDS)
+        self.loot = AsyncLoot(loot.address, credentials=self.credentials, timeout=CALL_SECONDS)
+        addresses = {"inventory": inventory.address, "loot": loot.address, "empty": listening[1]}
+        self._channels = {
+            name: grpc.aio.insecure_channel(address, calls.CHANNEL_OPTIONS)
+            for name, address in addresses.items()
+        }
+        for channel in self._channels.values():
+            cleanup.push_async_callback(channel.close)
+        cleanup.push_async_exit(self.inventory)
+        cleanup.push_async_exit(self.loot)
+
+    def method(self, server: Server, name: str) -> Callable[[bytes], Awaitable[bytes]]:
+        """A bare call with a token and a deadline. Without the SDK, no retry can hide a failure."""
+        call: Any = self._channels[server].unary_unary(f"/{_SERVICES[server]}/{name}")
+        metadata = calls.metadata(self.credentials.token)
+        return lambda payload: call(payload, timeout=CALL_SECONDS, metadata=metadata)
+
+    def cpu_seconds(self) -> dict[str, float]:
+        """Of each process so far. Redis's includes the children that rewrite its append-only file."""
+        return {name: sum(process.cpu_times()[:4]) for name, process in self.processes.items()}
+
+
+@asynccontextmanager
+async def running_stack() -> AsyncIterator[Stack]:
+    async with AsyncExitStack() as cleanup:
+        stack = Stack(cleanup)
+        await stack.inventory.publish_catalog(content.CATALOG)
+        await stack.loot.publish_tables(content.TABLES)
+        yield stack
