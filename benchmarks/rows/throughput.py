@@ -4,8 +4,10 @@ from itertools import pairwise
 from statistics import median
 
 from benchmarks.load import Sample, Step, flat_out
+from benchmarks.moves import BATCH
 from benchmarks.results import Finding
 from benchmarks.session import CALLERS, Session
+from haversack import AsyncInventory
 
 BATCHES_AT_ONCE = 4
 
@@ -16,6 +18,14 @@ async def apply(session: Session) -> Finding:
 
 async def batch_apply(session: Session) -> Finding:
     return await _against_baseline(session, (await session.mover()).batch_apply, BATCHES_AT_ONCE)
+
+
+async def coalesced_apply(session: Session) -> Finding:
+    stack, mover = session.stack, await session.mover()
+    async with AsyncInventory(
+        stack.inventory.address, credentials=stack.credentials, retry=False, coalesce=True
+    ) as client:
+        return await _against_baseline(session, mover.through(client), BATCHES_AT_ONCE * BATCH)
 
 
 async def loot_cycle(session: Session) -> Finding:

@@ -77,7 +77,11 @@ def remove(what: LotLike, count: int | None = None, *, with_contents: bool = Fal
 
 def place(item: ItemLike, to: str | Position) -> Operation:
     """Moves a whole stack to a free position, or to a container's first free place."""
-    return Operation(place=pb.PlaceOperation(item=ref(item), to=values.position(to)))
+    operation = Operation()
+    move = operation.place
+    values.refer_to(item, move.item)
+    move.to.CopyFrom(values.position(to))
+    return operation
 
 
 def swap(first: ItemLike, second: ItemLike) -> Operation:

@@ -1,10 +1,13 @@
-"""Turns plain Python values into the messages that operations are made of."""
+"""Turns plain Python values into the messages that operations are made of.
+
+A message that is passed to a constructor is copied, so the most used ones are filled in place.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, TypeAlias
 
 from haversack.v1 import operations_pb2 as pb
-from haversack.v1.state_pb2 import AttributeValue, Cell, Item, Point, Position
+from haversack.v1.state_pb2 import AttributeValue, Item, Point, Position
 
 Value: TypeAlias = int | float | str | bool
 ItemLike: TypeAlias = str | Item | pb.ItemRef
@@ -17,7 +20,10 @@ NoRoom: TypeAlias = Literal["refuse", "overflow", "partial"]
 
 def cell(container: str, x: int, y: int, rotation: int = 0) -> Position:
     """A place in a grid. `rotation` counts clockwise quarter turns."""
-    return Position(container=container, cell=Cell(x=x, y=y, rotation=rotation))
+    place = Position(container=container)
+    spot = place.cell
+    spot.x, spot.y, spot.rotation = x, y, rotation
+    return place
 
 
 def slot(container: str, name_or_number: str | int) -> Position:
@@ -37,11 +43,18 @@ def ref(
 ) -> pb.ItemRef:
     """A reference, which refuses the transaction unless the item is `at`, holds `count` or has `revision`."""
     reference = pb.ItemRef(expected_position=at, expected_count=count, expected_revision=revision)
-    if isinstance(item, pb.ItemRef):
+    refer_to(item, reference)
+    return reference
+
+
+def refer_to(item: ItemLike, reference: pb.ItemRef) -> None:
+    if isinstance(item, str):
+        reference.id = item
+    elif isinstance(item, pb.ItemRef):
+        reference.SetInParent()
         reference.MergeFrom(item)
     else:
-        reference.id = item if isinstance(item, str) else item.id
-    return reference
+        reference.id = item.id
 
 
 def as_seen(item: Item) -> pb.ItemRef:
@@ -73,7 +86,7 @@ def lot(selection: LotLike, count: int | None = None) -> pb.Lot:
     if isinstance(selection, pb.Lot):
         selected.CopyFrom(selection)
     else:
-        selected.item.CopyFrom(ref(selection))
+        refer_to(selection, selected.item)
     if count is not None:
         selected.count = count
     return selected

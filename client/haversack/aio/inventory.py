@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import AsyncGenerator, Iterable, Mapping
+from functools import partial
 from typing import Any, Unpack
 
 import grpc
@@ -9,8 +10,10 @@ import grpc
 from haversack import calls, errors, limits
 from haversack.aio import runtime
 from haversack.aio.client import AsyncClient
+from haversack.aio.coalescer import Coalescer
 from haversack.aio.owner import AsyncOwner
 from haversack.catalog import Catalog
+from haversack.credentials import Credentials
 from haversack.transactions import TransactionOptions, transaction
 from haversack.v1 import inventory_pb2 as pb
 from haversack.v1.history_pb2 import HistoryEntry
@@ -52,6 +55,20 @@ class AsyncInventory(AsyncClient):
     service = "haversack.v1.InventoryService"
     address_variable = "HAVERSACK_INVENTORY_ADDRESS"
     default_address = "127.0.0.1:50051"
+
+    # Asyncio only.
+    def __init__(
+        self,
+        address: str | None = None,
+        *,
+        timeout: float = calls.DEFAULT_TIMEOUT_SECONDS,
+        retry: bool = True,
+        credentials: Credentials | None = None,
+        coalesce: bool = False,
+    ) -> None:
+        """With `coalesce`, concurrent transactions leave together, as `BatchApply`."""
+        super().__init__(address, timeout=timeout, retry=retry, credentials=credentials)
+        self._coalescer = Coalescer(self._send, self.address) if coalesce else None
 
     def owner(self, owner: str, **options: Unpack[TransactionOptions]) -> AsyncOwner:
         """A handle with a method for each operation: `inventory.owner("ada").add("gold", 5)`."""
@@ -99,14 +116,15 @@ class AsyncInventory(AsyncClient):
 
     async def submit(self, prepared: pb.Transaction) -> pb.Outcome:
         """Runs a transaction from `haversack.transaction`. Submitting it again replays its outcome."""
-        response = await self._call(
-            "Apply",
-            pb.ApplyRequest(transaction=prepared),
-            pb.ApplyResponse,
-            owner=self._concerns(prepared),
-            request_id=prepared.request_id,
-        )
-        return response.outcome
+        attempt = partial(self._apply_once, pb.ApplyRequest(transaction=prepared).SerializeToString())
+        return await self._persist(attempt, self._concerns(prepared), prepared.request_id)
+
+    async def _apply_once(self, request: bytes, deadline: float) -> pb.Outcome:
+        # Asyncio only.
+        if self._coalescer:
+            return await self._coalescer.apply(request, deadline)
+
+        return pb.ApplyResponse.FromString(await self._send("Apply", request, deadline)).outcome
 
     async def batch_apply(
         self, transactions: Iterable[pb.Transaction]

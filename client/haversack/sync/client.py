@@ -4,6 +4,7 @@
 import os
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any, ClassVar, Self, TypeVar
 
 import grpc
@@ -13,6 +14,7 @@ from haversack import calls, errors
 from haversack.credentials import Credentials
 from haversack.sync import runtime
 
+Answer = TypeVar("Answer")
 Response = TypeVar("Response", bound=Message)
 
 
@@ -67,20 +69,30 @@ class Client:
         request_id: str = "",
     ) -> Response:
         """Makes a call that is safe to repeat. A refusal is reported to the mirrors of `owner`."""
-        if method not in self._methods:
-            self._methods[method] = self._channel.unary_unary(f"/{self.service}/{method}")
-        payload = request.SerializeToString()
-        deadline = time.monotonic() + self.timeout
-        pauses, metadata = calls.pauses(), calls.metadata(self._credentials.token)
+        attempt = partial(self._send, method, request.SerializeToString())
+        return response_type.FromString(self._persist(attempt, owner, request_id))
+
+    def _persist(self, attempt: Callable[[float], Answer], owner: str, request_id: str) -> Answer:
+        """Gives `attempt` the deadline, and repeats it for as long as its outcome is unknown."""
+        deadline, pauses = time.monotonic() + self.timeout, calls.pauses()
         while True:
             try:
-                reply = self._methods[method](payload, timeout=deadline - time.monotonic(), metadata=metadata)
-            except grpc.RpcError as failure:
-                error = calls.from_rpc_error(failure, self.address)
-            else:
-                return response_type.FromString(reply)
+                return attempt(deadline)
+            except errors.HaversackError as failure:
+                error = failure
             if not (isinstance(error, errors.Unavailable) and self._pause(next(pauses), deadline)):
                 raise self._report(error, owner, request_id)
+
+    def _send(self, method: str, payload: bytes, deadline: float) -> bytes:
+        if method not in self._methods:
+            self._methods[method] = self._channel.unary_unary(f"/{self.service}/{method}")
+        try:
+            reply: bytes = self._methods[method](
+                payload, timeout=deadline - time.monotonic(), metadata=calls.metadata(self._credentials.token)
+            )
+        except grpc.RpcError as failure:
+            raise calls.from_rpc_error(failure, self.address) from None
+        return reply
 
     def _batch(
         self, method: str, batch: list[Any], bundle: Callable[[list[Any]], Message], response_type: type[Any]

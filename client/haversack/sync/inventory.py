@@ -3,6 +3,7 @@
 
 import json
 from collections.abc import Generator, Iterable, Mapping
+from functools import partial
 from typing import Any, Unpack
 
 import grpc
@@ -98,14 +99,11 @@ class Inventory(Client):
 
     def submit(self, prepared: pb.Transaction) -> pb.Outcome:
         """Runs a transaction from `haversack.transaction`. Submitting it again replays its outcome."""
-        response = self._call(
-            "Apply",
-            pb.ApplyRequest(transaction=prepared),
-            pb.ApplyResponse,
-            owner=self._concerns(prepared),
-            request_id=prepared.request_id,
-        )
-        return response.outcome
+        attempt = partial(self._apply_once, pb.ApplyRequest(transaction=prepared).SerializeToString())
+        return self._persist(attempt, self._concerns(prepared), prepared.request_id)
+
+    def _apply_once(self, request: bytes, deadline: float) -> pb.Outcome:
+        return pb.ApplyResponse.FromString(self._send("Apply", request, deadline)).outcome
 
     def batch_apply(self, transactions: Iterable[pb.Transaction]) -> list[pb.Outcome | errors.HaversackError]:
         """Runs independent transactions in one call. A refusal is returned in its place, not raised."""
