@@ -4,6 +4,7 @@ import argparse
 import gc
 import json
 import sys
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -26,8 +27,11 @@ async def run(rows: Sequence[Row], sizes: Sizes) -> report.Report:
             # The collector's walk over earlier rows' owners would count as the service's latency.
             gc.collect()
             gc.freeze()
+            started = time.monotonic()
             findings[row] = await row.run(session)
-            print(f"{row.name}: {findings[row].shown}", file=sys.stderr)
+            print(
+                f"{row.name} took {time.monotonic() - started:.0f} s: {findings[row].shown}", file=sys.stderr
+            )
         return report.assemble(session, hardware, findings)
 
 
@@ -44,9 +48,18 @@ def main() -> None:
     add("--only", nargs="+", choices=names, default=names, metavar="ROW", help=", ".join(names))
     add("--seconds", type=positive, default=Sizes.round_seconds, help="of a round (default %(default)s)")
     add("--rounds", type=int, choices=range(1, 100), default=Sizes.rounds, metavar="N", help="of each row")
+    add(
+        "--soak",
+        type=positive,
+        nargs="?",
+        const=Sizes.FULL_SOAK_SECONDS,
+        default=0,
+        metavar="SECONDS",
+        help="also run the memory soak; less than its %(const)s seconds cannot meet the target",
+    )
     add("--json", type=Path, default=Path("bench.json"), metavar="FILE", help="default %(default)s")
     options = parser.parse_args()
-    sizes = Sizes(rounds=options.rounds, round_seconds=options.seconds)
+    sizes = Sizes(rounds=options.rounds, round_seconds=options.seconds, soak_seconds=options.soak)
     try:
         results = uvloop.run(run([row for row in ROWS if row.name in options.only], sizes))
     except WrongAnswer as wrong:

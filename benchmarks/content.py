@@ -9,11 +9,22 @@ SIDE = limits.GRID_SIDE
 MATERIALS = [f"material_{n}" for n in range(10)]
 WEAPONS = [f"weapon_{n}" for n in range(7)]
 TRINKETS = [f"trinket_{n}" for n in range(4)]
+# For the hard cases.
+CRATES = {f"crate_{width}x{height}": [width, height] for width in range(1, 4) for height in range(1, 5)}
+COMBS = [f"comb_{n}" for n in range(40)]
+
+
+def _comb(teeth: int) -> dict[str, Any]:
+    """Every tooth is tested apart at every place. The spine comes last, and is what does not fit."""
+    return {"shape": 24 * [teeth * "#." + "#"] + 8 * [(2 * teeth + 1) * "#"]}
+
 
 _ITEMS = {
     **{name: {"max_stack": limits.STACK_COUNT, "tags": ["Item.Material"]} for name in MATERIALS},
     **{name: {"size": [1, 2], "tags": ["Item.Weapon"], "weight": 2.5} for name in WEAPONS},
     **{name: {"tags": ["Item.Trinket"]} for name in TRINKETS},
+    **{name: {"size": size} for name, size in CRATES.items()},
+    **{name: _comb(teeth) for teeth, name in enumerate(COMBS, 4)},
     "pebble": {},
 }
 # First fit packs these 40 stacks into the upper half of the bag.
@@ -27,7 +38,12 @@ CATALOG: dict[str, Any] = {
     "items": _ITEMS,
     "templates": {
         "player": {"containers": {"bag": {"size": [14, 8], "auto_place": True}}, "items": _STARTING_ITEMS},
-        "warehouse": {"containers": {"bag": {"size": [SIDE, SIDE], "auto_place": True}}},
+        "warehouse": {
+            "containers": {
+                "bag": {"size": [SIDE, SIDE], "auto_place": True, "auto_rotate": True},
+                "ground": {"kind": "ground"},
+            }
+        },
         "zone": {"containers": {"ground": {"kind": "ground", "drop_lifetime_seconds": 1800}}},
     },
 }

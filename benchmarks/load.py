@@ -59,23 +59,29 @@ async def measure(stack: Stack, work: Callable[[Sample], Awaitable[object]]) -> 
     return sample
 
 
+async def timed(sample: Sample, step: Awaitable[int]) -> float:
+    """Counts one step in the sample, and returns when it ended."""
+    started = time.perf_counter()
+    operations = await step
+    ended = time.perf_counter()
+    sample.operations += operations
+    sample.latencies.append(ended - started)
+    return ended
+
+
 async def flat_out(stack: Stack, step: Step, *, callers: int, seconds: float) -> Sample:
     """Each caller takes its next step as soon as the last is answered."""
 
     async def keep_calling(sample: Sample) -> None:
-        now = time.perf_counter()
-        end = now + seconds
-        while now < end:
-            operations = await step()
-            started, now = now, time.perf_counter()
-            sample.operations += operations
-            sample.latencies.append(now - started)
+        end = time.perf_counter() + seconds
+        while await timed(sample, step()) < end:
+            pass
 
     return await measure(stack, lambda sample: together(keep_calling(sample) for _ in range(callers)))
 
 
 async def paced(
-    step: Callable[[float], Awaitable[object]], *, per_second: float, seconds: float, most_at_once: int
+    step: Callable[[float], Awaitable[object]], *, per_second: float, seconds: float, most_at_once: int = 4
 ) -> None:
     """Steps on a timetable. Each is told when it was due, so that falling behind shows as latency."""
     started = time.perf_counter()

@@ -22,9 +22,10 @@ class Move(NamedTuple):
     y: int
     from_y: int
     least_revision: int
+    request_id: str
 
     def write_to(self, transaction: pb.Transaction) -> None:
-        transaction.owner, transaction.request_id = self.bag.owner, calls.new_request_id()
+        transaction.owner, transaction.request_id = self.bag.owner, self.request_id
         place = transaction.operations.add().place
         place.item.id, place.to.container = self.item_id, CONTAINER
         cell = place.to.cell
@@ -58,7 +59,7 @@ class Bag:
 
     def next_move(self) -> Move:
         self.revision_asked += 1
-        return Move(self, *self.hops.popleft(), self.revision_answered + 1)
+        return Move(self, *self.hops.popleft(), self.revision_answered + 1, calls.new_request_id())
 
 
 class Mover:
@@ -77,7 +78,7 @@ class Mover:
     async def call_the_empty_handler(self) -> int:
         """Sends what `apply` would, to a server that does not read it."""
         bag, request = self._bags[0], pb.ApplyRequest()
-        Move(bag, *bag.hops[0], 0).write_to(request.transaction)
+        Move(bag, *bag.hops[0], 0, calls.new_request_id()).write_to(request.transaction)
         if reply := await self._nothing(request.SerializeToString()):
             raise WrongAnswer(f"the empty handler gave {reply!r}")
         return 1

@@ -12,6 +12,7 @@ from typing import Any
 import grpc
 import psutil
 
+from benchmarks import sizing
 from benchmarks.load import Sample
 from benchmarks.results import Finding, Row
 from benchmarks.session import Session
@@ -48,6 +49,7 @@ def assemble(session: Session, hardware: dict[str, Any], findings: Mapping[Row, 
         "sizes": asdict(session.sizes),
         "baseline": _figures(sum(session.baselines, Sample())) | {"rounds": rounds} if rounds else None,
         "rows": rows,
+        "sizing": sizing.guide(rows),
         "targets": sum(row["met"] is not None for row in rows.values()),
         "targets_met": sum(bool(row["met"]) for row in rows.values()),
     }
@@ -95,6 +97,10 @@ def as_text(report: Report) -> str:
         if row["details"]:
             details = [[label, f"{value:,.1f}"] for label, value in row["details"].items()]
             parts.append(table([row["work"], ""], details))
+    if report["sizing"]:
+        heading = ["Calculated, for players online", *(f"{count:,}" for count in sizing.PLAYER_COUNTS)]
+        needs = [[label, *(f"{round(n, 1):,}" for n in line)] for label, line in report["sizing"].items()]
+        parts.append(table(heading, needs))
     verdicts = [
         [name, row["work"], row["target"], row["shown"], _verdict(row)]
         for name, row in rows.items()

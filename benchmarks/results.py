@@ -1,5 +1,6 @@
 """What a row of the benchmark is, and what it finds."""
 
+import math
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
@@ -23,17 +24,18 @@ class Finding:
 class Target:
     wording: str
     """With {} for the bound."""
-    at_least: float | None = None
-    at_most: float | None = None
+    at_least: float = -math.inf
+    at_most: float = math.inf
 
     def __str__(self) -> str:
-        return self.wording.format(f"≤ {self.at_most:g}" if self.at_least is None else f"≥ {self.at_least:g}")
+        return self.wording.format(
+            f"≤ {self.at_most:g}" if self.at_most < math.inf else f"≥ {self.at_least:g}"
+        )
 
     def is_met_by(self, finding: Finding) -> bool:
         if finding.flaw or finding.value is None:
             return False
-        too_low = self.at_least is not None and finding.value < self.at_least
-        return not (too_low or (self.at_most is not None and finding.value > self.at_most))
+        return self.at_least <= finding.value <= self.at_most
 
 
 @dataclass(frozen=True)

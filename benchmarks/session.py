@@ -1,22 +1,28 @@
 """What the rows of one run share: the stack, the owners, the sizes, and the baseline."""
 
 import secrets
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 from benchmarks.kills import Hunter
 from benchmarks.load import Sample, flat_out, for_each
 from benchmarks.moves import Bag, Mover
 from benchmarks.stack import Stack
-from haversack import limits
-from haversack.v1.state_pb2 import Snapshot
+from haversack import errors, limits, ops
+from haversack.v1.operations_pb2 import NewItem
+from haversack.v1.state_pb2 import Item, Snapshot
 
 CALLERS = 64
+ADDED_AT_ONCE = 500
 PLAYERS_IN_ZONE = 10
 
 
 @dataclass(frozen=True)
 class Sizes:
     """The defaults are those of the targets."""
+
+    FULL_SOAK_SECONDS: ClassVar[float] = 600
 
     owners: int = 1000
     watched_owners: int = 5000
@@ -25,7 +31,7 @@ class Sizes:
     """Items in a large owner, and entries in a large table."""
     rounds: int = 3
     round_seconds: float = 2
-    soak_seconds: float = 600
+    soak_seconds: float = 0
 
     @property
     def warm_up_seconds(self) -> float:
@@ -43,6 +49,20 @@ class Session:
         names = [f"{template}-{secrets.token_hex(6)}" for _ in range(count)]
         return await for_each(names, lambda name: self.stack.inventory.create(name, template))
 
+    async def stock(self, owner: str, items: Sequence[NewItem]) -> list[Item]:
+        """Adds items, in as many transactions as the work limit asks for."""
+        added: list[Item] = []
+        start, at_once = 0, ADDED_AT_ONCE
+        while some := items[start : start + at_once]:
+            try:
+                added += (await self.stack.inventory.apply(owner, ops.add_items(some))).delta.added
+                start += at_once
+            except errors.LimitExceeded as refusal:
+                at_once //= 2
+                if not at_once or "work limit" not in refusal.message:
+                    raise
+        return added
+
     async def bags(self, count: int) -> list[Bag]:
         """Owners of 40 items, which only moves may change."""
         self._bags += map(Bag, await self.create("player", count - len(self._bags)))
@@ -50,6 +70,9 @@ class Session:
 
     async def mover(self) -> Mover:
         return Mover(self.stack, await self.bags(self.sizes.owners))
+
+    async def fresh_mover(self, owners: int) -> Mover:
+        return Mover(self.stack, map(Bag, await self.create("player", owners)))
 
     async def hunter(self, players: int) -> Hunter:
         owners = await self.create("player", players)

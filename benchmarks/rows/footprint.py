@@ -1,0 +1,88 @@
+"""What each kind of data takes of Redis's `used_memory`, on a stack of its own.
+
+A kind is weighed by deleting it, because MEMORY USAGE leaves out much of what a small stream takes.
+"""
+
+from typing import Any
+
+from benchmarks.load import for_each
+from benchmarks.moves import BATCH
+from benchmarks.results import Finding
+from benchmarks.session import Session
+from benchmarks.stack import running_stack
+
+# Enough for the fixed cost of an owner's stream or list not to swamp that of an entry.
+ENTRIES_FOR_EACH = 48
+OWNERS_PER_BUSY_OWNER = 16
+
+IDLE_OWNER = "an idle owner of 40 items, bytes"
+MOVE_RECEIPT = "a move's receipt, bytes"
+LOGGED_DELTA = "an entry of a delta log, bytes"
+KILL_RECEIPTS = "the receipts of a drop and its pickup, bytes"
+HISTORY_ENTRY = "a history entry, bytes"
+ROLL_RECORD = "a roll's record, answer and once key, bytes"
+
+
+async def memory(outer: Session) -> Finding:
+    async with running_stack() as stack:
+        session = Session(stack, outer.sizes)
+        details = {IDLE_OWNER: await _idle_owner(session)} | await _moves(session) | await _kills(session)
+    kib = details[IDLE_OWNER] / 1024
+    return Finding(f"{kib:.1f} KiB", kib, details=details)
+
+
+async def _idle_owner(session: Session) -> float:
+    """Each has been played with, and then left until its receipts and its delta log are gone."""
+    redis, count = session.stack.redis, session.sizes.owners
+    mover = await session.mover()
+    await for_each(count * [""], lambda _: mover.apply())
+    for passing in ("*:receipt:*", "*:log", "*:history"):
+        _free(redis, passing)
+    return _free(redis, "*:owner:*") / count
+
+
+async def _moves(session: Session) -> dict[str, float]:
+    redis, owners = session.stack.redis, max(2, session.sizes.owners // OWNERS_PER_BUSY_OWNER)
+    mover = await session.fresh_mover(owners)
+    moves = sum([await mover.batch_apply(owners) for _ in range(ENTRIES_FOR_EACH)])
+    deltas = sum(map(redis.llen, _keys(redis, "*:log")))
+    weights = {
+        MOVE_RECEIPT: _free(redis, "*:receipt:*") / moves,
+        LOGGED_DELTA: _free(redis, "*:log") / deltas,
+    }
+    _free(redis, "*:owner:*")
+    return weights
+
+
+async def _kills(session: Session) -> dict[str, float]:
+    redis, players = session.stack.redis, max(2, session.sizes.owners // OWNERS_PER_BUSY_OWNER)
+    hunter = await session.hunter(players)
+    _free(redis, "*:history")
+    kills = sum([await hunter.kill_and_loot() for _ in range(1 + players * ENTRIES_FOR_EACH // BATCH)])
+    entries = sum(map(redis.xlen, _keys(redis, "*:history")))
+    return {
+        KILL_RECEIPTS: _free(redis, "*:receipt:*") / kills,
+        HISTORY_ENTRY: _free(redis, "*:history") / entries,
+        ROLL_RECORD: _free(redis, "*:loot:{*") / kills,
+    }
+
+
+def _keys(redis: Any, pattern: str) -> list[bytes]:
+    return list(redis.scan_iter(pattern, count=10_000))
+
+
+def _free(redis: Any, pattern: str) -> int:
+    """Deletes the keys, and returns the bytes that this gave back."""
+    keys = _keys(redis, pattern)
+    if not keys:
+        raise LookupError(f"no key matches {pattern}; has the layout changed?")
+    before = _used(redis)
+    for start in range(0, len(keys), 100):
+        redis.delete(*keys[start : start + 100])
+    return before - _used(redis)
+
+
+def _used(redis: Any) -> int:
+    """The buffers of clients and of the append-only file come and go."""
+    info = redis.info("memory")
+    return int(info["used_memory"] - info["mem_clients_normal"] - info["mem_aof_buffer"])
