@@ -22,7 +22,7 @@ async def serve(settings: LootSettings, seat: serving.Seat) -> None:
     tickets = Tickets(storage, receipt_ms)
     rolls = RollLog(storage, receipt_ms=receipt_ms, answer_ms=in_ms(settings.drop_log_seconds))
     async with AsyncInventory(
-        settings.inventory_address, timeout=settings.inventory_timeout_seconds
+        settings.inventory_address, timeout=settings.inventory_timeout_seconds, coalesce=True
     ) as inventory:
         content = Content(storage, inventory)
         courier = Courier(rolls, tickets, inventory)
