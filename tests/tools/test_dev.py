@@ -12,7 +12,7 @@ import redis
 from haversack import Inventory
 from tests.support.waiting import wait_until
 
-ANY_PORTS = ("--inventory-port", 0, "--loot-port", 0)
+ANY_PORTS = ("--inventory-port", 0, "--loot-port", 0, "--console-port", 0)
 
 
 class Dev:
@@ -20,8 +20,8 @@ class Dev:
         self.process = process
         self._log = log
         wait_until(lambda: "is ready" in self.said() or process.poll() is not None, timeout=60)
-        self.ports = dict(re.findall(r"(\w+) +(?:redis://)?127\.0\.0\.1:(\d+)", self.said()))
-        assert self.ports.keys() == {"inventory", "loot", "redis"}, self.said()
+        self.ports = dict(re.findall(r"(\w+) +(?:redis://|http://)?127\.0\.0\.1:(\d+)", self.said()))
+        assert self.ports.keys() == {"console", "inventory", "loot", "redis"}, self.said()
 
     def said(self):
         return self._log.read_text(encoding="utf-8")

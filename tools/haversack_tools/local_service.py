@@ -11,7 +11,9 @@ from haversack import credentials
 from haversack_kit.settings import PREFIX
 from haversack_tools.processes import Process
 
-_DEPLOYMENT_SETTINGS = re.compile(rf"{PREFIX}(\w+_TOKENS|TLS_\w+|HOST|WORKERS|METRICS_PORT)")
+_DEPLOYMENT_SETTINGS = re.compile(
+    rf"{PREFIX}(\w+_TOKENS|TLS_\w+|HOST|CONSOLE_(ALLOW_)?HOST|WORKERS|METRICS_PORT)"
+)
 
 
 def forget_deployment_settings() -> None:

@@ -5,13 +5,14 @@ import secrets
 import socket
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import redis
 
 from haversack_kit.settings import PREFIX, ServiceSettings, load_settings
+from haversack_tools.local_console import LocalConsole
 from haversack_tools.local_redis import OLDEST_MAJOR_VERSION, LocalRedis
 from haversack_tools.local_service import LocalService, forget_deployment_settings
 from haversack_tools.processes import Process, StartFailed
@@ -28,15 +29,21 @@ class Stack:
     redis: str
     """Where the data is, in words. It never holds a password."""
     processes: list[Process]
+    console_url: str = ""
 
 
 @contextmanager
-def lasting_stack(folder: Path, *, inventory_port: int, loot_port: int) -> Iterator[Stack]:
-    """Its logs, and the data of a Redis that it starts, stay in `folder`."""
-    for name, port in (("inventory", inventory_port), ("loot", loot_port)):
+def lasting_stack(folder: Path, *, inventory_port: int, loot_port: int, console_port: int) -> Iterator[Stack]:
+    """It has the web console too. Its logs, and the data of a Redis that it starts, stay in `folder`."""
+    for name, port in (("inventory", inventory_port), ("loot", loot_port), ("console", console_port)):
         _require_free(name, port)
     with ExitStack() as cleanup:
-        yield _start(cleanup, folder, {}, durable=True, ports=(inventory_port, loot_port))
+        stack = _start(cleanup, folder, {}, durable=True, ports=(inventory_port, loot_port))
+        console = LocalConsole(
+            folder / "console.log", stack.inventory_address, stack.loot_address, port=console_port
+        )
+        cleanup.callback(console.stop)
+        yield replace(stack, processes=[*stack.processes, console.process], console_url=console.url)
 
 
 @contextmanager

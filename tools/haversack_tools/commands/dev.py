@@ -12,6 +12,7 @@ from filelock import FileLock, Timeout
 
 from haversack import Inventory, Loot
 from haversack.errors import HaversackError
+from haversack_tools.commands.console import CONSOLE_PORT, port_option
 from haversack_tools.commands.content import load_and_warn, print_published, print_refusal
 from haversack_tools.pack import SAMPLE, PackError, load_pack
 from haversack_tools.pack.changes import Changes
@@ -29,12 +30,6 @@ def register(app: typer.Typer) -> None:
     app.command(rich_help_panel="Running")(dev)
 
 
-def _port_option(service: str) -> object:
-    return typer.Option(
-        min=0, max=65535, metavar="PORT", envvar=f"HAVERSACK_{service}_PORT", help="0 takes any free port."
-    )
-
-
 def dev(
     content: Annotated[
         Path | None, typer.Option(metavar="PACK", help="Publish this pack, and again on every save.")
@@ -42,10 +37,11 @@ def dev(
     data: Annotated[Path, typer.Option(metavar="DIR", help="Where data and logs are kept.")] = Path(
         ".haversack"
     ),
-    inventory_port: Annotated[int, _port_option("INVENTORY")] = INVENTORY_PORT,
-    loot_port: Annotated[int, _port_option("LOOT")] = LOOT_PORT,
+    inventory_port: Annotated[int, port_option("INVENTORY")] = INVENTORY_PORT,
+    loot_port: Annotated[int, port_option("LOOT")] = LOOT_PORT,
+    console_port: Annotated[int, port_option("CONSOLE")] = CONSOLE_PORT,
 ) -> None:
-    """Run Redis and both services on loopback until Ctrl-C. Data survives a restart."""
+    """Run Redis, both services and the web console on loopback until Ctrl-C. Data survives a restart."""
     from haversack_tools.stack import lasting_stack  # redis-py would slow every command's start.
 
     changes = Changes(content) if content else None
@@ -55,7 +51,9 @@ def dev(
     with (
         suppress(KeyboardInterrupt),
         _sole_use_of(data),
-        lasting_stack(data, inventory_port=inventory_port, loot_port=loot_port) as stack,
+        lasting_stack(
+            data, inventory_port=inventory_port, loot_port=loot_port, console_port=console_port
+        ) as stack,
         Inventory(stack.inventory_address) as inventory,
         Loot(stack.loot_address) as loot,
     ):
@@ -88,6 +86,7 @@ def _sole_use_of(folder: Path) -> Iterator[None]:
 
 def _print_ready(stack: "Stack", data: Path, content: Path | None) -> None:
     rows = {
+        "console": stack.console_url,
         "inventory": stack.inventory_address,
         "loot": stack.loot_address,
         "redis": stack.redis,

@@ -16,11 +16,10 @@ from google.protobuf.descriptor import EnumValueDescriptor
 from haversack import Loot, limits
 from haversack.errors import ContentNotFound
 from haversack.v1 import loot_pb2 as pb
-from haversack_loot.messages import read_draws, read_subject, roll_results
 from haversack_loot.ruleset import Ruleset
-from haversack_loot.schema import Tables
 from haversack_tools.loot_commands import options
 from haversack_tools.loot_commands.figures import Grid
+from haversack_tools.support.replay import roll_again, ruleset_from
 from haversack_tools.terminal import DEFAULT_LOOT, CommandFailed, LootAddress, counted, out
 
 OWNER_HELP = "A player; or a zone, for drops that named no player."
@@ -70,7 +69,7 @@ def replay(
 
         @cache
         def ruleset_of(version: int) -> Ruleset:
-            return Ruleset(Tables.model_validate_json(loot.get_tables(version).tables_json))
+            return ruleset_from(loot.get_tables(version))
 
         log: Iterable[pb.RollRecord]
         if owner is None:
@@ -119,13 +118,11 @@ def _replay(roll: pb.RollRecord, ruleset_of: Callable[[int], Ruleset]) -> bool |
         return None
     ruleset = ruleset_of(roll.tables_version)
     try:
-        plan = ruleset.plan(*read_subject(roll.origin, roll.context))
+        results, matches = roll_again(roll, ruleset)
     except ContentNotFound as missing:
         raise CommandFailed(
             f"roll {roll.id}: in tables version {roll.tables_version}, {missing.message}"
         ) from None
-    results, after = roll_results(ruleset, plan, roll.seed, roll.pity_before, read_draws(roll.draws))
-    matches = results == list(roll.results) and (not roll.player or after == dict(roll.pity_after))
     facts = f"seed {roll.seed}, tables version {roll.tables_version}"
     out.print(f"{roll.id}  {'matches' if matches else 'DIFFERS'} ({facts})", soft_wrap=True)
     out.print(f"    logged:   {_loot(roll.results)}", soft_wrap=True)

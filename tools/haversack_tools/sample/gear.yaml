@@ -9,15 +9,15 @@ items:
     properties: {icon: rusty_sword.png, socket: hand_r, animations: {equip: draw_sword, unequip: sheathe}}
   iron_sword: {name: Iron Sword, size: [1, 3], weight: 3.5, tags: [Item.Weapon.Sword]}
   bone_dagger: {name: Bone Dagger, size: [1, 2], weight: 0.8, tags: [Item.Weapon.Dagger]}
-  greatsword: {name: Greatsword, size: [2, 4], weight: 8, tags: [Item.Weapon.Sword], blocks: [off_hand]}
-  yew_bow: {name: Yew Bow, size: [2, 3], weight: 1.5, tags: [Item.Weapon.Bow], blocks: [off_hand]}
+  greatsword: {name: Greatsword, size: [2, 4], weight: 8, tags: [Item.Weapon.Sword, Rarity.Rare], blocks: [off_hand]}
+  yew_bow: {name: Yew Bow, size: [2, 3], weight: 1.5, tags: [Item.Weapon.Bow, Rarity.Uncommon], blocks: [off_hand]}
   grave_scythe:
     name: Grave Scythe
     shape: ["##",
             "#.",
             "#."]
     weight: 5
-    tags: [Item.Weapon.Polearm]
+    tags: [Item.Weapon.Polearm, Rarity.Epic]
     blocks: [off_hand]
     binds: equip
   dawnbringer:
@@ -30,7 +30,7 @@ items:
 
   wooden_shield: {name: Wooden Shield, size: [2, 2], weight: 4, tags: [Item.Shield]}
   leather_cap: {name: Leather Cap, size: [2, 2], weight: 0.7, tags: [Item.Armor.Head]}
-  chain_shirt: {name: Chain Shirt, size: [2, 3], weight: 9, tags: [Item.Armor.Body]}
+  chain_shirt: {name: Chain Shirt, size: [2, 3], weight: 9, tags: [Item.Armor.Body, Rarity.Uncommon]}
   barrow_crown:
     name: Barrow Crown
     size: [2, 1]
@@ -38,8 +38,8 @@ items:
     tags: [Item.Armor.Head, Rarity.Legendary]
     binds: pickup
     notify_on_pickup: true
-  gold_ring: {name: Gold Ring, weight: 0.01, tags: [Item.Ring], notify_on_pickup: true}
-  jade_ring: {name: Jade Ring, weight: 0.01, tags: [Item.Ring]}
+  gold_ring: {name: Gold Ring, weight: 0.01, tags: [Item.Ring, Rarity.Rare], notify_on_pickup: true}
+  jade_ring: {name: Jade Ring, weight: 0.01, tags: [Item.Ring, Rarity.Uncommon]}
 
   torch:
     name: Torch

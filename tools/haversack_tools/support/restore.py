@@ -1,9 +1,9 @@
 """Gives a destroyed or expired item back, once, as a new item like it."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from haversack import Inventory, calls, ops
@@ -74,6 +74,12 @@ def restore(
 def restored_as(inventory: Inventory, loss: pb.HistoryEntry) -> list[Item]:
     """The stacks that an earlier restore made or topped up, as they were then. Usually none."""
     return _Restoration(inventory, loss.owner, loss.owner, "").restored_earlier(loss)
+
+
+def restored_among(inventory: Inventory, losses: Iterable[pb.HistoryEntry]) -> list[pb.HistoryEntry]:
+    """Those that have been given back. Each loser's history is read once."""
+    job_for = cache(lambda loser: _Restoration(inventory, loser, loser, ""))
+    return [loss for loss in losses if job_for(loss.owner).restored_earlier(loss)]
 
 
 def once_key_of(loss: pb.HistoryEntry) -> str:

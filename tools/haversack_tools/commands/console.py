@@ -1,0 +1,74 @@
+"""`haversack console`."""
+
+import ipaddress
+import signal
+from contextlib import suppress
+from typing import Annotated
+
+import typer
+
+from haversack import Credentials, Inventory, Loot
+from haversack.calls import DEFAULT_TIMEOUT_SECONDS
+from haversack_tools.commands.content import Timeout
+from haversack_tools.terminal import (
+    DEFAULT_INVENTORY,
+    DEFAULT_LOOT,
+    CommandFailed,
+    InventoryAddress,
+    LootAddress,
+    out,
+)
+
+CONSOLE_PORT = 8750
+
+
+def register(app: typer.Typer) -> None:
+    app.command(rich_help_panel="Running")(console)
+
+
+def port_option(server: str) -> object:
+    return typer.Option(
+        min=0, max=65535, metavar="PORT", envvar=f"HAVERSACK_{server}_PORT", help="0 takes any free port."
+    )
+
+
+def console(
+    host: Annotated[
+        str,
+        typer.Option(metavar="ADDRESS", envvar="HAVERSACK_CONSOLE_HOST", help="The address to listen on."),
+    ] = "127.0.0.1",
+    port: Annotated[int, port_option("CONSOLE")] = CONSOLE_PORT,
+    allow_host: Annotated[
+        str,
+        typer.Option(
+            metavar="NAMES",
+            envvar="HAVERSACK_CONSOLE_ALLOW_HOST",
+            show_default=False,
+            help="Other names that browsers know the console by, with commas.",
+        ),
+    ] = "",
+    inventory_address: InventoryAddress = DEFAULT_INVENTORY,
+    loot_address: LootAddress = DEFAULT_LOOT,
+    timeout: Timeout = DEFAULT_TIMEOUT_SECONDS,
+) -> None:
+    """Serve the web console until Ctrl-C: live inventories, zones, loot odds and history."""
+    from haversack_tools.console import access, app, server  # Starlette would slow every command's start.
+
+    credentials = Credentials.from_env()
+    names = allow_host.replace(",", " ").split()
+    if odd := [name for name in names if "/" in name or "*" in name]:
+        raise CommandFailed(f"--allow-host takes whole names such as console.example.com, not {odd[0]!r}")
+    with server.listen(host, port) as listener:
+        address = ipaddress.ip_address(listener.getsockname()[0])
+        exposed = bool(names) or not address.is_loopback  # Another name means a proxy in front.
+        if exposed and credentials.token:
+            raise CommandFailed(
+                "other machines could reach this console, and would act with HAVERSACK_TOKEN. "
+                "Unset it, and each visitor signs in with their own"
+            )
+        addresses = {Inventory.service: inventory_address, Loot.service: loot_address}
+        door = access.Door(access.Visitor(addresses, credentials, timeout), exposed=exposed)
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        with suppress(KeyboardInterrupt):
+            out.print(f"The console is at {server.url_of(listener)}", soft_wrap=True)
+            server.serve(app.build_app(door, names if address.is_unspecified else [*names, host]), listener)

@@ -1,0 +1,142 @@
+"""One tab's WebSocket.
+
+The tab opens with a `Greeting`, and then sends moves. Each gets one answer, in order, and whatever the move
+changed is sent before its answer. Changes by anyone else are sent as they come.
+"""
+
+import asyncio
+from contextlib import suppress
+from typing import Annotated
+
+from pydantic import Field, TypeAdapter
+from starlette.concurrency import run_in_threadpool
+from starlette.websockets import WebSocket, WebSocketDisconnect
+
+from haversack import AsyncCursor, AsyncInventory, AsyncLoot, AsyncMirror, InventoryView, errors
+from haversack_tools.console import forms
+from haversack_tools.console.moves import AnyMove, Move
+from haversack_tools.console.pictures import Json, failure_json, owner_json
+from haversack_tools.console.seat import Seat
+
+GREETING_SECONDS = 10
+# A mirror does not announce that its stream has broken.
+LIVENESS_POLL_SECONDS = 0.25
+# A busy zone changes faster than anyone can see, so its changes are sent together.
+REDRAW_SECONDS = 0.03
+
+
+class Greeting(forms.Form):
+    token: str = ""
+    owner: forms.Id
+    others: Annotated[list[forms.Id], Field(max_length=2)] = Field(default_factory=list)
+    """A zone, and a chest or a vendor."""
+
+
+_GREETING = TypeAdapter(Greeting)
+_MOVE: TypeAdapter[Move] = TypeAdapter(AnyMove)
+
+
+async def connect(socket: WebSocket) -> None:
+    with suppress(WebSocketDisconnect):
+        await socket.accept()
+        try:
+            await _play(socket)
+        except errors.HaversackError as error:
+            await socket.send_json({"type": "failure"} | failure_json(error))
+            await socket.close()
+
+
+async def _play(socket: WebSocket) -> None:
+    try:
+        greeting = forms.read(_GREETING, await asyncio.wait_for(_receive(socket), GREETING_SECONDS))
+    except TimeoutError:
+        raise errors.Unavailable("no greeting came") from None
+    visitor = await run_in_threadpool(socket.app.state.door.admit, greeting.token)
+    owners = list(dict.fromkeys([greeting.owner, *greeting.others]))
+    async with (
+        visitor.connect(AsyncInventory) as inventory,
+        visitor.connect(AsyncLoot) as loot,
+        AsyncMirror(inventory, owners) as mirror,
+    ):
+        with AsyncCursor(mirror, greeting.owner, catalog=await inventory.get_catalog()) as cursor:
+            await _Tab(socket, Seat(cursor, loot), owners).run()
+
+
+async def _receive(socket: WebSocket) -> str | bytes:
+    message = await socket.receive()
+    if message["type"] == "websocket.disconnect":
+        raise WebSocketDisconnect
+    return message.get("text") or message.get("bytes") or ""
+
+
+class _Tab:
+    def __init__(self, socket: WebSocket, seat: Seat, owners: list[str]) -> None:
+        self._socket = socket
+        self._seat = seat
+        self._mirror = seat.cursor.mirror
+        self._owners = owners
+        self._sending = asyncio.Lock()
+        self._shown: dict[str, InventoryView | None] = {}
+        self._shown_catalog = seat.catalog
+        self._shown_state: Json = {}
+
+    async def run(self) -> None:
+        tasks = [asyncio.create_task(work) for work in (self._answer_moves(), self._follow_mirror())]
+        try:
+            done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+            done.pop().result()
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+
+    async def _answer_moves(self) -> None:
+        while True:
+            sent = await _receive(self._socket)
+            try:
+                answer = await forms.read(_MOVE, sent).make(self._seat) or {}
+            except errors.HaversackError as error:
+                answer = failure_json(error)
+            await self._send_changes()
+            await self._socket.send_json({"type": "answer"} | answer)
+
+    async def _follow_mirror(self) -> None:
+        """Ends if the stream is refused, as when its token has been withdrawn."""
+        while True:
+            await self._send_changes()
+            await asyncio.sleep(REDRAW_SECONDS)
+            with suppress(errors.Unavailable):
+                await self._mirror.wait_until(self._is_behind, LIVENESS_POLL_SECONDS)
+
+    def _state(self) -> Json:
+        held = self._seat.cursor.held_item
+        return {
+            "live": self._mirror.live,
+            "held": held.id if held else None,
+            "rotation": self._seat.cursor.rotation,
+        }
+
+    def _changed_views(self) -> dict[str, InventoryView | None]:
+        views = {owner: self._mirror.get(owner) for owner in self._owners}
+        return {
+            owner: view
+            for owner, view in views.items()
+            if owner not in self._shown or self._shown[owner] is not view
+        }
+
+    def _is_behind(self) -> bool:
+        return bool(self._changed_views()) or self._state() != self._shown_state
+
+    async def _send_changes(self) -> None:
+        async with self._sending:
+            if self._seat.catalog is not self._shown_catalog:  # Prices and rarities may differ.
+                self._shown, self._shown_catalog = {}, self._seat.catalog
+            if not self._is_behind():
+                return
+            changed, self._shown_state = self._changed_views(), self._state()
+            owners = [{"id": owner, "changes": self._changes(owner, view)} for owner, view in changed.items()]
+            self._shown |= changed
+            await self._socket.send_json({"type": "state", "owners": owners} | self._shown_state)
+
+    def _changes(self, owner: str, view: InventoryView | None) -> Json | None:
+        return owner_json(view, self._shown.get(owner), self._seat.catalog) if view else None

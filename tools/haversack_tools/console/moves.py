@@ -1,0 +1,240 @@
+"""Everything that a tab can ask of its seat. The cursor and the services decide what comes of it."""
+
+from abc import abstractmethod
+from typing import Annotated, Literal, TypeAlias
+
+from pydantic import Field
+
+from haversack import errors, limits, ops, scatter
+from haversack.v1.state_pb2 import Position
+from haversack_tools.console.forms import Count, Form, Id, IdOrNone, Level, RollForm
+from haversack_tools.console.pictures import Json
+from haversack_tools.console.seat import NOTE, Seat
+
+Index = Annotated[int, Field(ge=-limits.ITEMS_IN_OWNER, le=limits.ITEMS_IN_OWNER)]
+
+
+class Cell(Form):
+    x: Index
+    y: Index
+    rotation: Annotated[int, Field(ge=0, le=3)] = 0
+
+
+class Point(Form):
+    x: float
+    y: float
+    z: float
+
+
+class Target(Form):
+    """Without a spot it means anywhere in the container."""
+
+    owner: Id
+    container: Id
+    cell: Cell | None = None
+    slot: Id | Index | None = None
+    point: Point | None = None
+
+    def position(self) -> Position:
+        if self.cell:
+            return ops.cell(self.container, self.cell.x, self.cell.y, self.cell.rotation)
+        if self.point:
+            return ops.point(self.container, self.point.x, self.point.y, self.point.z)
+        return (
+            Position(container=self.container) if self.slot is None else ops.slot(self.container, self.slot)
+        )
+
+
+class Move(Form):
+    @abstractmethod
+    async def make(self, seat: Seat) -> Json | None:
+        """Returns what there is to tell, beyond what the mirror and the hold will show."""
+
+
+class Click(Move):
+    do: Literal["click"]
+    at: Target
+    preview: bool = False
+
+    async def make(self, seat: Seat) -> Json:
+        at, owner = self.at.position(), self.at.owner
+        move = (
+            seat.cursor.preview(at, owner=owner) if self.preview else await seat.cursor.click(at, owner=owner)
+        )
+        return seat.describe(move)
+
+
+class Drag(Move):
+    do: Literal["drag"]
+    item: Id
+    source: Id
+    at: Target
+    preview: bool = False
+
+    async def make(self, seat: Seat) -> Json:
+        to, owners = self.at.position(), (self.source, self.at.owner)
+        if self.preview:
+            return seat.describe(
+                seat.cursor.preview_drag(self.item, to, from_owner=owners[0], to_owner=owners[1])
+            )
+        return seat.describe(await seat.cursor.drag(self.item, to, from_owner=owners[0], to_owner=owners[1]))
+
+
+class Hold(Move):
+    do: Literal["hold"]
+    item: Id
+
+    async def make(self, seat: Seat) -> None:
+        seat.cursor.pick_up(seat.item(self.item))
+
+
+class Rotate(Move):
+    do: Literal["rotate"]
+
+    async def make(self, seat: Seat) -> None:
+        seat.cursor.rotate()
+
+
+class Cancel(Move):
+    do: Literal["cancel"]
+
+    async def make(self, seat: Seat) -> None:
+        seat.cursor.cancel()
+
+
+class Equip(Move):
+    do: Literal["equip"]
+    item: Id
+
+    async def make(self, seat: Seat) -> Json:
+        was_holding = seat.cursor.is_holding
+        seat.cursor.pick_up(seat.item(self.item))
+        try:
+            return seat.describe(await seat.cursor.equip())
+        finally:
+            if not was_holding:
+                seat.cursor.cancel()
+
+
+class Unequip(Move):
+    do: Literal["unequip"]
+    item: Id
+
+    async def make(self, seat: Seat) -> None:
+        await seat.apply(ops.unequip(ops.as_seen(seat.item(self.item))))
+
+
+class Split(Move):
+    """The new stack goes on the cursor."""
+
+    do: Literal["split"]
+    item: Id
+    count: Count
+
+    async def make(self, seat: Seat) -> None:
+        outcome = await seat.apply(ops.split(ops.as_seen(seat.item(self.item)), self.count))
+        seat.cursor.pick_up(outcome.delta.added[0])
+
+
+class Destroy(Move):
+    do: Literal["destroy"]
+    item: Id
+    count: Count
+    """What the visitor saw. A stack that has changed since is spared."""
+
+    async def make(self, seat: Seat) -> None:
+        await seat.apply(ops.remove(ops.ref(self.item, count=self.count), with_contents=True))
+
+
+class Sort(Move):
+    do: Literal["sort"]
+    container: Id
+
+    async def make(self, seat: Seat) -> None:
+        await seat.apply(ops.sort(self.container))
+
+
+class Cycle(Move):
+    do: Literal["cycle"]
+    hotbar: IdOrNone = ""
+    backwards: bool = False
+
+    async def make(self, seat: Seat) -> None:
+        await seat.apply(ops.cycle(backwards=self.backwards, hotbar=self.hotbar))
+
+
+class Select(Move):
+    do: Literal["select"]
+    index: Index | None
+
+    async def make(self, seat: Seat) -> None:
+        await seat.apply(ops.select(self.index))
+
+
+class MarkSeen(Move):
+    do: Literal["mark_seen"]
+
+    async def make(self, seat: Seat) -> None:
+        await seat.apply(ops.mark_seen())
+
+
+class Add(Move):
+    do: Literal["add"]
+    definition: Id
+    count: Count = 1
+    level: Level = 1
+
+    async def make(self, seat: Seat) -> None:
+        await seat.apply(ops.add(self.definition, self.count, level=self.level, on_no_room="overflow"))
+
+
+class Kill(Move):
+    do: Literal["kill"]
+    roll: RollForm
+    zone: Id
+    container: Id
+    point: Point
+    radius: float
+    up: Literal["x", "y", "z"] = "z"
+
+    async def make(self, seat: Seat) -> Json:
+        around = self.point.x, self.point.y, self.point.z
+        area = scatter(
+            around, radius=self.radius, spacing=self.radius / 2, up=self.up, container=self.container
+        )
+        answer = await seat.loot.drop(
+            self.zone, area, player=seat.cursor.owner, note=NOTE, **self.roll.options()
+        )
+        names = ", ".join(seat.name_of(drop.definition) for drop in answer.drops)
+        return {"message": f"{self.roll.name} dropped {names or 'nothing'}"}
+
+
+class Pickup(Move):
+    do: Literal["pickup"]
+    zone: Id
+    item: Id
+
+    async def make(self, seat: Seat) -> Json:
+        name = seat.name_of(seat.item(self.item, self.zone).definition)
+        answer = await seat.loot.pickup(seat.cursor.owner, self.zone, self.item, partial=True, note=NOTE)
+        if not answer.picked_up:
+            raise errors.NoRoom(f"{seat.cursor.owner} has no room for {name}, or cannot carry its weight")
+        await seat.cursor.mirror.wait_for(answer.outcome)
+        rest = f"; no room for the other {answer.left_over:,}" if answer.left_over else ""
+        return {"message": f"Picked up {answer.picked_up:,} × {name}{rest}", "left_over": answer.left_over}
+
+
+class ReadCatalog(Move):
+    """Nothing announces new content, so a tab asks when it comes back into view."""
+
+    do: Literal["read_catalog"]
+
+    async def make(self, seat: Seat) -> None:
+        latest = await seat.cursor.mirror.inventory.get_catalog()
+        if latest.version != seat.catalog.version:
+            seat.cursor.catalog = latest
+
+
+CursorMove: TypeAlias = Click | Drag | Hold | Rotate | Cancel | Equip
+OwnerMove: TypeAlias = Unequip | Split | Destroy | Sort | Cycle | Select | MarkSeen | Add
+AnyMove = Annotated[CursorMove | OwnerMove | Kill | Pickup | ReadCatalog, Field(discriminator="do")]

@@ -1,0 +1,52 @@
+"""The odds of one draw, as the loot service gives them, with the pity curves behind them."""
+
+from itertools import islice
+
+from haversack import Loot, loot_requests
+from haversack_loot.messages import read_context
+from haversack_tools.console.access import Visitor
+from haversack_tools.console.forms import IdOrNone, RollForm
+from haversack_tools.console.pictures import Json
+from haversack_tools.console.pity_curves import MOST_CURVES, Curve, curves_of
+from haversack_tools.loot_commands import figures
+from haversack_tools.support.replay import ruleset_from
+
+
+class Question(RollForm):
+    player: IdOrNone = ""
+    """Whose next draw. Without one, the rates in the long run."""
+
+
+def of_one_draw(visitor: Visitor, form: Question) -> Json:
+    options = form.options()
+    with visitor.connect(Loot) as loot:
+        odds = loot.get_odds(player=form.player, **options)
+        ruleset = ruleset_from(loot.get_tables(odds.tables_version))
+    plan = ruleset.plan(form.kind, form.name, read_context(loot_requests.context(options)))
+    return {
+        "tables_version": odds.tables_version,
+        "context": figures.describe(plan.context),
+        "estimate": figures.estimate_notice(odds.estimated_from) if odds.estimated_from else "",
+        "items": [
+            _chance_json(item.chance) | {"definition": item.definition, "mean": figures.number(item.mean)}
+            for item in odds.items
+        ],
+        "nothing": _chance_json(odds.nothing),
+        "curves": [
+            _curve_json(curve) | {"misses": odds.pity.get(curve.rule.counter, 0) if form.player else None}
+            for curve in islice(curves_of(ruleset, plan), MOST_CURVES)
+        ],
+    }
+
+
+def _chance_json(chance: float) -> Json:
+    return {"chance": chance, "percent": figures.percent(chance), "one_in": figures.one_in(chance)}
+
+
+def _curve_json(curve: Curve) -> Json:
+    return curve.rule.model_dump() | {
+        "item": curve.entry.item,
+        "table": curve.entry.table,
+        "alone": curve.alone,
+        "tries": [each._asdict() for each in curve.tries],
+    }

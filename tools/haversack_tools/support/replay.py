@@ -1,0 +1,27 @@
+"""Rolls a logged roll again, from its seed and its version of the tables."""
+
+from typing import NamedTuple
+
+from haversack.v1 import loot_pb2 as pb
+from haversack_loot.messages import read_draws, read_subject, roll_results
+from haversack_loot.ruleset import Ruleset
+from haversack_loot.schema import Tables
+
+
+class Replay(NamedTuple):
+    results: list[pb.LootResult]
+    matches: bool
+    """The results, and a player's pity afterwards, equal the log's."""
+
+
+def ruleset_from(published: pb.GetTablesResponse) -> Ruleset:
+    return Ruleset(Tables.model_validate_json(published.tables_json))
+
+
+def roll_again(roll: pb.RollRecord, ruleset: Ruleset) -> Replay:
+    """For a roll that shows its seed."""
+    plan = ruleset.plan(*read_subject(roll.origin, roll.context))
+    results, after = roll_results(ruleset, plan, roll.seed, roll.pity_before, read_draws(roll.draws))
+    return Replay(
+        results, results == list(roll.results) and (not roll.player or after == dict(roll.pity_after))
+    )
