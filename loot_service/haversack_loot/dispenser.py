@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import secrets
 from collections.abc import Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 from weakref import WeakValueDictionary
 
 from haversack import errors, limits
@@ -24,8 +24,7 @@ LONGEST_ORDER_SECONDS = 30
 SHORTEST_DROP_WINDOW_SECONDS = 10
 
 
-@dataclass(frozen=True)
-class Dispensed:
+class Dispensed(NamedTuple):
     rolls: list[Stored]
     replayed: bool
 
@@ -45,13 +44,17 @@ class Dispenser:
 
     async def dispense(self, order: Order) -> Dispensed:
         """Raises the refusal if none of the order's rolls was delivered."""
+        return await asyncio.shield(self.start(order))
+
+    def start(self, order: Order) -> asyncio.Task[Dispensed]:
+        """The same in the background. Wait for the task in a way that does not cancel it."""
         # Orders outlive their calls, so the limit on calls alone would not bound them.
         if len(self._running) >= self._settings.max_load:
             raise errors.Overloaded("this replica has too many rolls under way")
         task = asyncio.create_task(self._dispense_in_time(order))
         self._running.add(task)
         task.add_done_callback(self._forget)
-        return await asyncio.shield(task)
+        return task
 
     def _forget(self, task: asyncio.Task[Dispensed]) -> None:
         self._running.discard(task)

@@ -48,20 +48,16 @@ class Keys:
 
     def roll(self, owner: str, roll_id: str) -> list[str]:
         """All that recording or marking a roll touches, in the order that lua/store.lua names them."""
-        return [*self.record_and_answer(owner, roll_id), *self.shared_by_rolls(owner)]
+        return self.record_and_answer(owner, roll_id) + self.shared_by_rolls(owner)
 
     def record_and_answer(self, owner: str, roll_id: str) -> list[str]:
-        return [self._of(owner, f"roll:{roll_id}"), self._of(owner, f"answer:{roll_id}")]
+        start = self._of(owner, "")
+        return [f"{start}roll:{roll_id}", f"{start}answer:{roll_id}"]
 
     def shared_by_rolls(self, owner: str) -> list[str]:
-        return [
-            self.turn(owner),
-            self.pity(owner),
-            self.log(owner),
-            self._of(owner, "expiries"),
-            self.pending(_bucket(owner)),
-            self.doubts(_bucket(owner)),
-        ]
+        start, bucket = self._of(owner, ""), _bucket(owner)
+        own = [f"{start}turn", f"{start}pity", f"{start}log", f"{start}expiries"]
+        return [*own, self.pending(bucket), self.doubts(bucket)]
 
     def receipt(self, receiver: str, request_id: str) -> str:
         return self._of(receiver, f"receipt:{request_id}")

@@ -1,6 +1,6 @@
 """Between the contract's messages and the roller's own values."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from haversack import limits, values
@@ -85,10 +85,15 @@ def odds_response(ruleset: Ruleset, plan: Plan, odds: Odds) -> pb.GetOddsRespons
 
 
 def _result(draw: Draw) -> pb.LootResult:
-    return pb.LootResult(
-        items=_new_items(draw.items), materials=_new_items(draw.materials), total_rolls=draw.total_rolls
-    )
+    result = pb.LootResult(total_rolls=draw.total_rolls)
+    for rolled in draw.items:
+        _describe(rolled, result.items.add())
+    for rolled in draw.materials:
+        _describe(rolled, result.materials.add())
+    return result
 
 
-def _new_items(rolled: Iterable[Rolled]) -> list[NewItem]:
-    return [values.new_item(r.item, r.amount, level=r.level, attributes=r.attributes) for r in rolled]
+def _describe(rolled: Rolled, item: NewItem) -> None:
+    item.definition, item.count, item.level = rolled.item, rolled.amount, rolled.level
+    for name, value in rolled.attributes.items():
+        item.attributes[name].CopyFrom(values.attribute_value(value))

@@ -16,6 +16,9 @@ Request = pb.DropRequest | pb.SpawnRequest | pb.GrantRequest
 # Beside its cost, a delivery has a guard and the operation that adds the loot.
 LOTS_IN_COST = limits.OPERATIONS_IN_TRANSACTION - 2
 
+_UP_AXES = frozenset(pb.UpAxis.values())
+_SHARED = (pb.SHARING_UNSPECIFIED, pb.SHARING_SHARED)
+
 
 class Share(NamedTuple):
     """One roll of an order."""
@@ -34,8 +37,6 @@ class Order:
     """None for a Spawn."""
     seed: int | None = None
     draws: int = 1
-    scatter: pb.Scatter | None = None
-    """None for a Grant."""
     once_ms: int = 0
 
     def __post_init__(self) -> None:
@@ -55,15 +56,16 @@ class Order:
 
 
 def drop_order(request: pb.DropRequest) -> Order:
-    return Order(
+    order = Order(
         request,
         pb.ROLL_KIND_DROP,
         checks.identifier(request.zone, "zone"),
         _party_shares(request),
         subject=read_subject(request.origin, request.context),
         seed=request.seed if request.HasField("seed") else None,
-        scatter=_scatter(request.scatter),
     )
+    _check_scatter(request.scatter)
+    return order
 
 
 def spawn_order(request: pb.SpawnRequest) -> Order:
@@ -71,13 +73,14 @@ def spawn_order(request: pb.SpawnRequest) -> Order:
         raise InvalidRequest("items is required")
     for index, item in enumerate(checks.at_most(request.items, "items", limits.STACKS_IN_ROLL)):
         _check_new_item(item, f"items[{index}]")
-    return Order(
+    order = Order(
         request,
         pb.ROLL_KIND_SPAWN,
         checks.identifier(request.zone, "zone"),
         [Share(request.player, _terms(request.terms))],
-        scatter=_scatter(request.scatter),
     )
+    _check_scatter(request.scatter)
+    return order
 
 
 def grant_order(request: pb.GrantRequest) -> Order:
@@ -105,6 +108,8 @@ def order_from_bytes(kind: int, request: bytes) -> Order:
 
 
 def _party_shares(request: pb.DropRequest) -> list[Share]:
+    if not (request.party or request.HasField("terms")) and request.sharing in _SHARED:
+        return [Share(request.player)]
     terms = _terms(request.terms)
     party = checks.identifiers(request.party, "party", limits.RESERVED_FOR)
     if request.sharing not in pb.Sharing.values():
@@ -131,7 +136,7 @@ def _terms(terms: DropTerms) -> DropTerms:
     return terms
 
 
-def _scatter(scatter: pb.Scatter) -> pb.Scatter:
+def _check_scatter(scatter: pb.Scatter) -> None:
     if not (scatter.HasField("origin") or scatter.candidates):
         raise InvalidRequest("scatter needs an origin or candidates")
     checks.point(scatter.origin, "scatter.origin")
@@ -140,11 +145,10 @@ def _scatter(scatter: pb.Scatter) -> pb.Scatter:
         checks.point(point, f"scatter.candidates[{index}]")
     checks.number(scatter.radius, "scatter.radius", limits.COORDINATE)
     checks.number(scatter.spacing, "scatter.spacing", limits.COORDINATE)
-    if scatter.up not in pb.UpAxis.values():
+    if scatter.up not in _UP_AXES:
         raise InvalidRequest(f"scatter.up has no value {scatter.up}")
     if scatter.container:
         checks.identifier(scatter.container, "scatter.container")
-    return scatter
 
 
 def _check_new_item(item: NewItem, field: str) -> None:

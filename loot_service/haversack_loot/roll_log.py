@@ -3,10 +3,9 @@
 import asyncio
 import hashlib
 import re
-from collections.abc import Mapping
-from dataclasses import astuple, dataclass
+from collections.abc import Awaitable, Mapping
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgpack
 
@@ -24,8 +23,7 @@ READ_AT_ONCE = 50
 SWEPT_FROM_A_BUCKET = 16
 
 
-@dataclass(frozen=True)
-class Delivery:
+class Delivery(NamedTuple):
     """All that is needed to finish a pending roll, by any replica."""
 
     transaction: bytes
@@ -37,11 +35,10 @@ class Delivery:
     """How long a grant's once key is remembered. 0 means for ever."""
 
     def pack(self) -> bytes:
-        return bytes(msgpack.packb(astuple(self)))
+        return bytes(msgpack.packb(self))
 
 
-@dataclass(frozen=True)
-class Stored:
+class Stored(NamedTuple):
     owner: str
     """Whose log has it."""
     roll: pb.RollRecord
@@ -93,7 +90,10 @@ class RollLog:
         packed = roll.SerializeToString(), stacks, delivery.pack()
         checks = until_ms, int(bool(roll.player)), *_in_pairs(roll.pity_before)
         match await self._call("record", owner, roll.id, *packed, *checks):
-            case [b"stored", fields]:
+            case [b"recorded", at_us]:
+                roll.recorded_at_ms = at_us // 1000
+                return Stored(owner, roll, stacks, delivery, None)
+            case [b"earlier", fields]:
                 return stored_from(owner, fields)
             case [b"busy", pending]:
                 raise Busy(pending.decode())
@@ -110,9 +110,9 @@ class RollLog:
         fields = await self._call(
             "mark", pending.owner, settled.id, *record, *reply, in_doubt, *_in_pairs(settled.pity_after)
         )
-        return (
-            stored_from(pending.owner, fields) if fields else Stored(pending.owner, settled, 0, None, answer)
-        )
+        if fields:
+            return stored_from(pending.owner, fields)
+        return Stored(pending.owner, settled, pending.stacks, None, answer)
 
     async def abandon(self, owner: str, roll_id: str) -> None:
         await self._call("abandon", owner, roll_id)
@@ -171,8 +171,8 @@ class RollLog:
         reply = await self._lua.call("set_pity", keys, fingerprint, self._receipt_ms, *_in_pairs(counters))
         return _pity_reply(reply)
 
-    async def _call(self, function: str, owner: str, roll_id: str, *args: bytes | str | int) -> Any:
-        return await self._lua.call(function, self._keys.roll(owner, roll_id), roll_id, owner, *args)
+    def _call(self, function: str, owner: str, roll_id: str, *args: bytes | str | int) -> Awaitable[Any]:
+        return self._lua.call(function, self._keys.roll(owner, roll_id), roll_id, owner, *args)
 
 
 def _pity_reply(reply: list[Any]) -> dict[str, int]:
@@ -201,7 +201,7 @@ def stored_from(owner: str, fields: list[Any]) -> Stored:
 
 
 def _in_pairs(counters: Mapping[str, int]) -> list[str | int]:
-    return [part for counter, misses in counters.items() for part in (counter, misses)]
+    return [part for counter in counters for part in (counter, counters[counter])]
 
 
 def counters_from(pairs: list[bytes]) -> dict[str, int]:

@@ -43,13 +43,19 @@ class _Crowd:
     def admit(self, *point: float) -> bool:
         if not self._spacing:
             return True
-        cell = tuple(math.floor(part / max(self._spacing, SMALLEST_CELL)) for part in point)
-        for nearby in product(*((part - 1, part, part + 1) for part in cell)):
-            for other in self._cells.get(nearby, ()):
-                if math.dist(point, other) < self._spacing:
-                    return False
+        side = max(self._spacing, SMALLEST_CELL)
+        cell = tuple([math.floor(part / side) for part in point])
+        if self._cells and self._has_neighbour(point, cell):
+            return False
         self._cells[cell].append(point)
         return True
+
+    def _has_neighbour(self, point: Coordinates, cell: tuple[int, ...]) -> bool:
+        for nearby in product(*[(part - 1, part, part + 1) for part in cell]):
+            for other in self._cells.get(nearby, ()):
+                if math.dist(point, other) < self._spacing:
+                    return True
+        return False
 
 
 def _on_candidates(scatter: pb.Scatter) -> Iterator[Point]:

@@ -56,20 +56,28 @@ class LootServicer:
 
     @needs(Role.GAME)
     async def drop(self, request: pb.DropRequest) -> pb.DropResponse:
-        done = await self._dispenser.dispense(orders.drop_order(request))
-        rolls = [stored.roll for stored in done.rolls]
-        return pb.DropResponse(drops=_landed(done), rolls=rolls, replayed=done.replayed)
+        response = pb.DropResponse()
+        _describe_drop(await self._dispenser.dispense(orders.drop_order(request)), response)
+        return response
 
     @needs(Role.GAME)
     async def batch_drop(self, request: pb.BatchDropRequest) -> pb.BatchDropResponse:
-        async def answer(drop: pb.DropRequest) -> pb.BatchDropResult:
+        response = pb.BatchDropResponse()
+        started: dict[asyncio.Task[Dispensed], pb.BatchDropResult] = {}
+        for drop in checks.at_most(request.drops, "drops", limits.TRANSACTIONS_IN_BATCH):
+            result = response.results.add()
             try:
-                return pb.BatchDropResult(drop=await self.drop(drop))
+                started[self._dispenser.start(orders.drop_order(drop))] = result
             except Exception as error:
-                return pb.BatchDropResult(refusal=batch_refusal(error, "BatchDrop"))
-
-        drops = checks.at_most(request.drops, "drops", limits.TRANSACTIONS_IN_BATCH)
-        return pb.BatchDropResponse(results=await asyncio.gather(*map(answer, drops)))
+                result.refusal.CopyFrom(batch_refusal(error, "BatchDrop"))
+        if started:
+            await asyncio.wait(started)
+        for task, result in started.items():
+            try:
+                _describe_drop(task.result(), result.drop)
+            except Exception as error:
+                result.refusal.CopyFrom(batch_refusal(error, "BatchDrop"))
+        return response
 
     @needs(Role.GAME)
     async def spawn(self, request: pb.SpawnRequest) -> pb.SpawnResponse:
@@ -83,7 +91,7 @@ class LootServicer:
     @needs(Role.GAME)
     async def batch_pickup(self, request: pb.BatchPickupRequest) -> pb.BatchPickupResponse:
         each = checks.at_most(request.pickups, "pickups", limits.TRANSACTIONS_IN_BATCH)
-        return pb.BatchPickupResponse(results=await pickups.pick_up_each(self._inventory, each))
+        return await pickups.pick_up_each(self._inventory, each)
 
     @needs(Role.GAME)
     async def grant(self, request: pb.GrantRequest) -> pb.GrantResponse:
@@ -186,6 +194,14 @@ class LootServicer:
     async def _pity_of(self, player: str) -> dict[str, int]:
         checks.identifier(player, "player")
         return await self._courier.in_turn(player, lambda: self._rolls.pity(player))
+
+
+def _describe_drop(done: Dispensed, response: pb.DropResponse) -> None:
+    response.replayed = done.replayed
+    for stored in done.rolls:
+        response.rolls.add().CopyFrom(stored.roll)
+    for item in _landed(done):
+        response.drops.add().CopyFrom(item)
 
 
 def _landed(done: Dispensed) -> list[Item]:

@@ -1,16 +1,14 @@
 """Turns a ticket into rolls, each with the transaction that delivers it. No I/O happens here."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from haversack import ops
 from haversack.v1 import loot_pb2 as pb
 from haversack.v1.inventory_pb2 import Transaction
-from haversack.v1.operations_pb2 import NewItem, Operation
+from haversack.v1.operations_pb2 import NO_ROOM_POLICY_OVERFLOW, AddOperation, NewItem
 from haversack_kit import attributes
 from haversack_loot.messages import roll_results
-from haversack_loot.orders import Share
 from haversack_loot.roller import derived_seed
 from haversack_loot.ruleset import Plan, Ruleset
 from haversack_loot.scatter import Spots
@@ -20,8 +18,7 @@ from haversack_loot.worst_case import Load
 DEFAULT_GROUND = "ground"
 
 
-@dataclass(frozen=True)
-class Basis:
+class Basis(NamedTuple):
     """What an order means under one version of the content."""
 
     tables_version: int
@@ -32,8 +29,7 @@ class Basis:
     max_stacks: Mapping[str, int]
 
 
-@dataclass(frozen=True)
-class Shipment:
+class Shipment(NamedTuple):
     roll: pb.RollRecord
     transaction: Transaction
     stacks: int
@@ -55,30 +51,35 @@ class Packer:
         self._ticket = ticket
         self._order = ticket.order
         self._basis = basis
+        self._spots: Spots | None = None
 
     def pack(self, index: int, misses: Mapping[str, int], first_spot: int) -> Shipment:
         """The order's roll with this index. Earlier ones have used the points before `first_spot`."""
         order, request = self._order, self._order.request
-        share = order.shares[index]
         roll = self._roll(index, misses)
         loot = [item for result in roll.results for item in (*result.items, *result.materials)]
-        # Everything that may refuse the delivery comes first, and is the same whatever was rolled.
-        worst = self._basis.worst_case
-        guards = [
-            *map(ops.remove, roll.cost),
-            ops.expect_headroom(max(1, worst.stacks), worst.attribute_bytes),
-        ]
-        if order.scatter is not None:
-            loot = self._scattered(loot, order.scatter, first_spot)
         transaction = Transaction(
-            owner=order.receiver,
-            request_id=roll.id,
-            once_key=f"roll:{roll.id}",
-            operations=[*guards, self._add(loot, share)] if loot else guards,
-            claim=request.claim if isinstance(request, pb.GrantRequest) else 0,
-            note=request.note,
+            owner=order.receiver, request_id=roll.id, once_key=f"roll:{roll.id}", note=request.note
         )
-        return Shipment(roll, transaction, 0 if order.scatter is None else len(loot))
+        # Everything that may refuse the delivery comes first, and is the same whatever was rolled.
+        if isinstance(request, pb.GrantRequest):
+            transaction.claim = request.claim
+            transaction.operations.extend(map(ops.remove, request.cost))
+        headroom, worst = transaction.operations.add().expect.headroom, self._basis.worst_case
+        headroom.stacks, headroom.attribute_bytes = max(1, worst.stacks), worst.attribute_bytes
+        if not loot:
+            return Shipment(roll, transaction, 0)
+        add = transaction.operations.add().add
+        # Were a lack of room to refuse it, a nearly full bag would buy free re-rolls.
+        add.to.on_no_room = NO_ROOM_POLICY_OVERFLOW
+        if isinstance(request, pb.GrantRequest):
+            add.to.containers.extend(request.containers)
+            add.items.extend(loot)
+            return Shipment(roll, transaction, 0)
+        if terms := order.shares[index].terms:
+            add.to.drop.CopyFrom(terms)
+        self._scatter(loot, request.scatter, first_spot, add)
+        return Shipment(roll, transaction, len(add.items))
 
     def _roll(self, index: int, misses: Mapping[str, int]) -> pb.RollRecord:
         ticket, order, request = self._ticket, self._order, self._order.request
@@ -91,9 +92,10 @@ class Packer:
             receiver=order.receiver,
             request_id=order.request_id,
             once_key=order.once_key,
-            cost=request.cost if isinstance(request, pb.GrantRequest) else (),
             note=request.note,
         )
+        if isinstance(request, pb.GrantRequest):
+            roll.cost.extend(request.cost)
         if isinstance(request, pb.SpawnRequest):
             roll.results.add(items=request.items)
             return roll
@@ -104,34 +106,23 @@ class Packer:
         roll.seed = ticket.seed if alone else derived_seed(ticket.seed, f"member {player}")
         results, after = roll_results(*self._basis.rolling, roll.seed, misses, order.draws)
         roll.results.extend(results)
-        if player:
+        if player and after:
             roll.pity_before.update({counter: misses.get(counter, 0) for counter in after})
             roll.pity_after.update(after)
         return roll
 
-    def _add(self, loot: Sequence[NewItem], share: Share) -> Operation:
-        request = self._order.request
-        containers = request.containers if isinstance(request, pb.GrantRequest) else None
-        # Were a lack of room to refuse it, a nearly full bag would buy free re-rolls.
-        return ops.add_items(loot, to=containers, on_no_room="overflow", drop=share.terms)
-
-    def _scattered(self, loot: Sequence[NewItem], scatter: pb.Scatter, first_spot: int) -> list[NewItem]:
-        stacks = [stack for item in loot for stack in self._in_stacks(item)]
-        for stack, point in zip(stacks, self._spots.take(first_spot, len(stacks)), strict=True):
-            stack.at.container = scatter.container or DEFAULT_GROUND
+    def _scatter(
+        self, loot: Sequence[NewItem], scatter: pb.Scatter, first_spot: int, add: AddOperation
+    ) -> None:
+        stacks = [(item, count) for item in loot for count in self._stack_counts(item)]
+        self._spots = self._spots or Spots(scatter, derived_seed(self._ticket.seed, "scatter"))
+        for (item, count), point in zip(stacks, self._spots.take(first_spot, len(stacks)), strict=True):
+            stack = add.items.add()
+            stack.CopyFrom(item)
+            stack.count, stack.at.container = count, scatter.container or DEFAULT_GROUND
             stack.at.point.CopyFrom(point)
-        return stacks
 
-    def _in_stacks(self, item: NewItem) -> Iterator[NewItem]:
+    def _stack_counts(self, item: NewItem) -> list[int]:
         count = item.count or 1
         limit = self._basis.max_stacks.get(item.definition, count)
-        for left in range(count, 0, -limit):
-            stack = NewItem()
-            stack.CopyFrom(item)
-            stack.count = min(left, limit)
-            yield stack
-
-    @cached_property
-    def _spots(self) -> Spots:
-        assert self._order.scatter is not None
-        return Spots(self._order.scatter, derived_seed(self._ticket.seed, "scatter"))
+        return [min(left, limit) for left in range(count, 0, -limit)]

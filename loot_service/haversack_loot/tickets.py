@@ -5,8 +5,7 @@ a retry, or another call about the same death. It lies with the receiver, becaus
 name different players.
 """
 
-from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import msgpack
 
@@ -15,14 +14,13 @@ from haversack_loot.orders import Order, order_from_bytes
 from haversack_loot.storage import FORMAT, Storage, require_known_format
 
 
-@dataclass(frozen=True)
-class Ticket:
+class Ticket(NamedTuple):
     id: str
     order: Order
     seed: int
     tables_version: int
     expires_at_ms: int = 0
-    as_stored: bytes = field(default=b"", repr=False)
+    as_stored: bytes = b""
 
     def pack(self) -> bytes:
         request = self.order.request.SerializeToString()
@@ -31,11 +29,11 @@ class Ticket:
         )
 
     @classmethod
-    def unpack(cls, stored: bytes) -> Self:
+    def unpack(cls, stored: bytes, expires_at_ms: int = 0) -> Self:
         stored_format, *fields = msgpack.unpackb(stored)
         require_known_format(stored_format)
         ticket_id, kind, request, seed, tables_version = fields
-        return cls(ticket_id, order_from_bytes(kind, request), seed, tables_version)
+        return cls(ticket_id, order_from_bytes(kind, request), seed, tables_version, expires_at_ms, stored)
 
 
 def format_of(stored_ticket: bytes) -> int:
@@ -81,11 +79,13 @@ class Tickets:
             keys += [self._keys.once(*scope), self._keys.spent(*scope)]
         offered = fresh.pack() if fresh else b""
         match await self._storage.lua.call("admit", keys, offered, *lifetimes):
-            case [b"ticket", stored, expires_at_ms]:
-                ticket = fresh if fresh and stored == offered else Ticket.unpack(stored)
+            case [b"admitted", expires_at_ms] if fresh:
+                return fresh._replace(expires_at_ms=expires_at_ms, as_stored=offered)
+            case [b"earlier", stored, expires_at_ms]:
+                ticket = Ticket.unpack(stored, expires_at_ms)
                 if ticket.order.request_id == order.request_id and ticket.order.request != order.request:
                     raise RequestIdReused(f"request id {order.request_id!r} was used for another request")
-                return replace(ticket, expires_at_ms=expires_at_ms, as_stored=stored)
+                return ticket
             case [b"spent"]:
                 raise AlreadyApplied(f"once key {order.once_key!r} has been used for {order.receiver!r}")
         return None

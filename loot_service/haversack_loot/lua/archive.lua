@@ -86,7 +86,7 @@ local function add_roll(owner, new)
   end
   store.record(roll, new.body, new.stacks, new.delivery, new.takes_turn, tonumber(new.at_us))
   if new.delivery == "" then
-    store.close(roll, new.body, tonumber(new.expires_at), new.in_doubt)
+    store.close(roll, new.at_us, new.body, tonumber(new.expires_at), new.in_doubt)
     store.end_turn(roll)
   end
   if new.answer ~= "" then

@@ -2,33 +2,32 @@
 -- uses them makes all its checks before its first write.
 local constants = require("constants")
 
-local TRIMMED_AT_ONCE = 100
+local TRIMMED_AT_ONCE = "100"
 
 local store = {}
 
 local function whole(number)
-  return string.format("%.0f", number)
+  return string.format("%d", number)
 end
 
-local function now_us()
+function store.now_us()
   local time = redis.call("TIME")
   return time[1] * 1000000 + time[2]
 end
 
 function store.now_ms()
-  return math.floor(now_us() / 1000)
+  return math.floor(store.now_us() / 1000)
 end
 
 function store.get(key)
   return redis.call("GET", key)
 end
 
--- Returns when the value expires, in Unix milliseconds.
 function store.put(key, value, lifetime_ms)
   redis.call("SET", key, value, "PX", lifetime_ms)
-  return store.expiry_of(key)
 end
 
+-- In Unix milliseconds.
 function store.expiry_of(key)
   return redis.call("PEXPIRETIME", key)
 end
@@ -45,8 +44,8 @@ end
 -- `twin` if there is one, and lets both go with their last member.
 function store.trim(expiries, twin)
   local before = whole(store.now_ms() - 1)
-  local expired = redis.call("ZRANGE", expiries, 0, before, "BYSCORE", "LIMIT", 0, TRIMMED_AT_ONCE)
-  local last_expiry = redis.call("ZRANGE", expiries, -1, -1, "WITHSCORES")[2]
+  local expired = redis.call("ZRANGE", expiries, "0", before, "BYSCORE", "LIMIT", "0", TRIMMED_AT_ONCE)
+  local last_expiry = redis.call("ZRANGE", expiries, "-1", "-1", "WITHSCORES")[2]
   for _, key in ipairs({ expiries, twin }) do
     if #expired > 0 then
       redis.call("ZREM", key, unpack(expired))
@@ -64,11 +63,16 @@ local function name_in(index, key)
   return string.sub(key, #index - #"index" + 1)
 end
 
--- Lists a key that has just been written in its owner's index.
-function store.list(index, key)
+-- Lists keys that have just been written in their owner's index. Returns when the first expires.
+function store.list(index, key, another)
   local expiry = store.expiry_of(key)
   redis.call("ZADD", index, expiry == -1 and "inf" or whole(expiry), name_in(index, key))
-  store.trim(index)
+  if another then
+    store.list(index, another)
+  else
+    store.trim(index)
+  end
+  return expiry
 end
 
 function store.unlist(index, key)
@@ -123,30 +127,34 @@ function store.roll(keys, id, owner)
   }
 end
 
-function store.is_pending(roll)
-  return redis.call("HEXISTS", roll.record, "delivery") == 1
+-- When the roll was recorded, in microseconds and as text, or false if it is not pending.
+function store.pending_since(roll)
+  return redis.call("HEXISTS", roll.record, "delivery") == 1 and redis.call("HGET", roll.record, "at_us")
 end
 
 -- Returns false for a roll that is not there.
 function store.read(roll)
   local stored = redis.call("HMGET", roll.record, "format", "at_us", "roll", "stacks", "delivery")
+  if not stored[1] then
+    return false
+  end
   stored[6] = redis.call("GET", roll.answer)
-  return stored[1] and stored
+  return stored
 end
 
 -- The log is ordered by its entries' text, which starts with the time.
-local function log_entry(roll)
-  return redis.call("HGET", roll.record, "at_us") .. ":" .. roll.id
+local function log_entry(roll, at_us)
+  return at_us .. ":" .. roll.id
 end
 
--- `at_us` is given only for a roll that is imported.
 function store.record(roll, body, stacks, delivery, takes_turn, at_us)
-  at_us = at_us or now_us()
-  redis.call("HSET", roll.record, "format", constants.FORMAT, "at_us", whole(at_us))
+  local at = whole(at_us)
+  local entry = log_entry(roll, at)
+  redis.call("HSET", roll.record, "format", whole(constants.FORMAT), "at_us", at)
   redis.call("HSET", roll.record, "roll", body, "stacks", stacks, "delivery", delivery)
   redis.call("ZADD", roll.pending, whole(at_us / 1000), roll.pending_entry)
-  redis.call("ZADD", roll.log, 0, log_entry(roll))
-  redis.call("ZADD", roll.expiries, "inf", log_entry(roll))
+  redis.call("ZADD", roll.log, "0", entry)
+  redis.call("ZADD", roll.expiries, "inf", entry)
   redis.call("PERSIST", roll.log)
   redis.call("PERSIST", roll.expiries)
   if takes_turn then
@@ -160,11 +168,11 @@ function store.end_turn(roll)
 end
 
 -- Records expire by themselves, and their entries in the log are trimmed afterwards.
-function store.close(roll, body, expires_at_ms, in_doubt)
+function store.close(roll, at_us, body, expires_at_ms, in_doubt)
   local expires_at = whole(expires_at_ms)
   redis.call("HSET", roll.record, "roll", body)
   redis.call("HDEL", roll.record, "delivery")
-  redis.call("ZADD", roll.expiries, expires_at, log_entry(roll))
+  redis.call("ZADD", roll.expiries, expires_at, log_entry(roll, at_us))
   redis.call("PEXPIREAT", roll.record, expires_at)
   store.trim(roll.expiries, roll.log)
   if in_doubt then

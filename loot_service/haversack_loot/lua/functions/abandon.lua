@@ -6,7 +6,7 @@ local store = require("store")
 
 return function(keys, args)
   local roll = store.roll(keys, args[1], args[2])
-  if not store.is_pending(roll) then
+  if not store.pending_since(roll) then
     store.end_turn(roll)
   end
 end

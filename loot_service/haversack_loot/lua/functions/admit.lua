@@ -2,7 +2,7 @@
 --
 -- keys:    the receiver's index and the receipt; with a once key, also its ticket and its spent mark
 -- args:    the ticket to store, or "" only to look; the receipt's lifetime; the once key's lifetime
--- returns: {"ticket", the one that counts, its expiry}, {"spent"} or {"none"}
+-- returns: {"admitted", its expiry}, {"earlier", that ticket, its expiry}, {"spent"} or {"none"}
 local store = require("store")
 
 return function(keys, args)
@@ -12,7 +12,7 @@ return function(keys, args)
   for _, key in ipairs({ receipt, once }) do
     local earlier = store.get(key)
     if earlier then
-      return { "ticket", earlier, store.expiry_of(key) }
+      return { "earlier", earlier, store.expiry_of(key) }
     end
   end
   if spent and store.get(spent) then
@@ -24,9 +24,7 @@ return function(keys, args)
 
   if once then
     store.put(once, ticket, once_ms)
-    store.list(index, once)
   end
-  local expiry = store.put(receipt, ticket, receipt_ms)
-  store.list(index, receipt)
-  return { "ticket", ticket, expiry }
+  store.put(receipt, ticket, receipt_ms)
+  return { "admitted", store.list(index, receipt, once) }
 end

@@ -4,8 +4,8 @@
 -- keys:    a roll's
 -- args:    id, owner, the roll, its stacks, its delivery, its ticket's expiry, "1" for a player's roll,
 --          and then the counters that it started from, in pairs
--- returns: {"stored", the roll as stored}, {"busy", the pending roll's id}, {"stale", the counters}
---          or {"expired"}
+-- returns: {"recorded", when, in microseconds}, {"earlier", the roll as stored},
+--          {"busy", the pending roll's id}, {"stale", the counters} or {"expired"}
 local store = require("store")
 
 local FIRST_COUNTER = 8
@@ -17,10 +17,11 @@ return function(keys, args)
 
   local earlier = store.read(roll)
   if earlier then
-    return { "stored", earlier }
+    return { "earlier", earlier }
   end
   -- A record outlives its ticket. Past that, its absence no longer shows that there never was one.
-  if store.now_ms() >= ticket_expiry then
+  local now_us = store.now_us()
+  if now_us / 1000 >= ticket_expiry then
     return { "expired" }
   end
   local pending = takes_turn and store.get(roll.turn)
@@ -33,6 +34,6 @@ return function(keys, args)
     end
   end
 
-  store.record(roll, body, stacks, delivery, takes_turn)
-  return { "stored", store.read(roll) }
+  store.record(roll, body, stacks, delivery, takes_turn, now_us)
+  return { "recorded", now_us }
 end
