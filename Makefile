@@ -5,8 +5,9 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constr
 CONDA_TOOL := $(BIN)/python -m haversack_tools.conda
 COMPOSE ?= scripts/compose
 LUA := inventory_service loot_service
+BEHAVIOUR := tests/inventory tests/loot tests/model
 
-.PHONY: demo run up down certificates test bench chaos test-chaos test-servers test-cpp test-docker test-install lint format generate vectors clean
+.PHONY: demo run up down certificates test bench chaos test-chaos test-cluster test-servers test-cpp test-docker test-install lint format generate vectors clean
 
 demo: .venv/.installed
 	$(BIN)/haversack demo
@@ -32,18 +33,21 @@ test: .venv/.installed-dev
 bench: .venv/.installed-dev
 	@$(BIN)/python -m benchmarks $(ARGS)
 
-# `make test` runs on Redis 8. This runs the behaviour suite on the oldest Redis that works, and on Valkey.
 chaos: .venv/.installed
 	@$(BIN)/python -m chaos $(ARGS)
 
 test-chaos: .venv/.installed-dev
 	$(BIN)/pytest -m chaos tests/chaos $(ARGS)
 
+test-cluster: .venv/.installed-dev
+	$(BIN)/pytest -n 2 --dist loadfile --cluster -m "" tests/cluster $(BEHAVIOUR) tests/cursor tests/support_tools $(ARGS)
+
+# `make test` runs on Redis 8. This runs the behaviour suite on the oldest Redis that works, and on Valkey.
 test-servers: .venv/.installed-dev
 	@set -e; for server in "redis-server 7.0" "valkey-server 9.1"; do \
 		program=$$($(CONDA_TOOL) --path $$server); "$$program" --version; \
 		HAVERSACK_REDIS_URL= HAVERSACK_REDIS_PROGRAM="$$program" \
-			$(BIN)/pytest -q -n 2 --dist loadfile tests/inventory tests/loot tests/model $(ARGS); \
+			$(BIN)/pytest -q -n 2 --dist loadfile $(BEHAVIOUR) $(ARGS); \
 	done
 
 test-cpp: .venv/.installed-dev

@@ -10,10 +10,11 @@ from functools import partial
 from redis.exceptions import OutOfMemoryError
 
 from chaos.checker.records import Records
+from chaos.content import ZONES
 from chaos.fleet import Fleet, Service
 from chaos.proxy import Mischief
 from chaos.redis_node import Node
-from chaos.topologies import SERVICES, Sentinel, Single
+from chaos.topologies import SERVICES, Cluster, Replicated, Single
 from chaos.waiting import Stuck, until
 from haversack_tools.processes import Process
 
@@ -22,7 +23,8 @@ Fault = Callable[[], Awaitable[None]]
 UNKNOWN_OUTCOMES = 8
 VICTIMS_AT_EACH_PROXY = 8
 TRANSACTIONS_AFFECTED = 600
-BALLAST_KEY, BALLAST_BYTES, MOST_BALLAST = "ballast", 1 << 20, 256
+SLOTS_MOVED = 8
+BALLAST_BYTES, MOST_BALLAST = 1 << 20, 256
 
 
 class Faults:
@@ -45,13 +47,16 @@ class Faults:
             "pause-loot": partial(self._pause_service, "loot"),
             "restart-primary": self._restart_primary,
         }
-        if isinstance(redis, Sentinel):
+        if isinstance(redis, Replicated):
             self.kinds |= {
                 "restart-replica": self._restart_replica,
                 "kill-primary": partial(self._kill_primary, redis),
                 "pause-primary": partial(self._pause_primary, redis),
                 "cut-off-primary": partial(self._cut_off_primary, redis),
             }
+        if isinstance(redis, Cluster):
+            self._brief["move-slots"] = partial(self._move_slots, redis)
+            self.kinds |= self._brief | {"hold-slot": partial(self._hold_slot, redis)}
 
     def plan(self, count: int | None, only: list[str]) -> list[str]:
         """Every kind once, and then shuffled rounds in which the brief ones come twice."""
@@ -110,12 +115,13 @@ class Faults:
 
     async def _fill_memory(self) -> None:
         primary = self._redis.primary()
-        await asyncio.to_thread(_fill, primary)
+        ballast = self._redis.key_on(primary, "ballast")
+        await asyncio.to_thread(_fill, primary, ballast)
         # Expiry could make room again before anyone noticed.
         await asyncio.to_thread(primary.ask, "CONFIG", "SET", "maxmemory", BALLAST_BYTES)
         await self._let_callers_notice()
         await asyncio.to_thread(primary.ask, "CONFIG", "SET", "maxmemory", 0)
-        await asyncio.to_thread(primary.ask, "DEL", BALLAST_KEY)
+        await asyncio.to_thread(primary.ask, "DEL", ballast)
 
     async def _publish_content(self) -> None:
         await self._fleet.publish_next_edition()
@@ -132,24 +138,36 @@ class Faults:
         await asyncio.to_thread(server.process.kill)
         await asyncio.to_thread(server.start)
 
-    async def _kill_primary(self, redis: Sentinel) -> None:
+    async def _kill_primary(self, redis: Replicated) -> None:
         primary = redis.primary()
         await asyncio.to_thread(primary.process.kill)
         await asyncio.to_thread(redis.wait_for_failover, primary)
         await asyncio.to_thread(primary.start)
 
-    async def _pause_primary(self, redis: Sentinel) -> None:
+    async def _pause_primary(self, redis: Replicated) -> None:
         """It wakes up deposed, with commands in hand."""
         primary = redis.primary()
         with paused(primary.process):
             await asyncio.to_thread(redis.wait_for_failover, primary)
 
-    async def _cut_off_primary(self, redis: Sentinel) -> None:
+    async def _cut_off_primary(self, redis: Replicated) -> None:
         """It goes on taking writes that no replica gets."""
         primary = redis.primary()
         await asyncio.to_thread(redis.cut_off, primary)
         await asyncio.to_thread(redis.wait_for_failover, primary)
         await asyncio.to_thread(redis.reconnect, primary)
+
+    async def _move_slots(self, redis: Cluster) -> None:
+        for _ in range(SLOTS_MOVED):
+            move = await asyncio.to_thread(redis.begin_move, redis.busy_slot())
+            await asyncio.to_thread(move.complete)
+
+    async def _hold_slot(self, redis: Cluster) -> None:
+        """A zone's keys lie on two primaries until callers give up on it."""
+        move = await asyncio.to_thread(redis.begin_move, redis.slot_of(self._chance.choice(ZONES)))
+        await asyncio.to_thread(move.carry, 1)
+        await self._let_callers_notice()
+        await asyncio.to_thread(move.complete)
 
 
 @contextmanager
@@ -161,11 +179,11 @@ def paused(process: Process) -> Iterator[None]:
         process.send_signal(signal.SIGCONT)
 
 
-def _fill(server: Node) -> None:
+def _fill(server: Node, key: str) -> None:
     server.ask("CONFIG", "SET", "maxmemory", server.info("memory")["used_memory"] + BALLAST_BYTES)
     for _ in range(MOST_BALLAST):
         try:
-            server.ask("RPUSH", BALLAST_KEY, "x" * BALLAST_BYTES)
+            server.ask("RPUSH", key, "x" * BALLAST_BYTES)
         except OutOfMemoryError:
             return
     raise Stuck("Redis did not fill up")

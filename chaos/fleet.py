@@ -27,6 +27,7 @@ SETTINGS = {
     "drop_log_seconds": LOG_SECONDS,
     "grant_log_seconds": LOG_SECONDS,
     "sweep_seconds": 2,
+    "exchange_sweep_seconds": 0.2,
 }
 
 

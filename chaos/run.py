@@ -15,7 +15,7 @@ from chaos.faults import Faults
 from chaos.fleet import Fleet
 from chaos.inspection import Inspector
 from chaos.moves import Moves
-from chaos.topologies import TOPOLOGIES, Single
+from chaos.topologies import TOPOLOGIES, Cluster, Single
 from chaos.waiting import until
 from chaos.watching import Watcher
 from haversack.v1.inventory_pb2 import CreateInventoryRequest
@@ -68,7 +68,7 @@ async def run(options: Options, folder: Path, result: Result, say: Callable[[str
     durability = DURABILITIES[options.durability]
     with TOPOLOGIES[options.topology](folder, fsync=durability.fsync) as redis:
         waits = {
-            "wait_replicas": min(durability.wait_replicas, len(redis.replicas())),
+            "wait_replicas": min(durability.wait_replicas, redis.replicas_each),
             "wait_for_disk": durability.wait_for_disk,
         }
         async with Fleet(folder, redis.settings() | waits, options.seed) as fleet:
@@ -97,6 +97,7 @@ class Game:
         say: Callable[[str], None],
     ) -> None:
         self._options = options
+        self._redis = redis
         self._fleet = fleet
         self._result = result
         self._say = say
@@ -137,6 +138,8 @@ class Game:
         await self._play_until(self._options.transactions)
         await self._inspect()
         await self._inspector.audit()
+        if isinstance(self._redis, Cluster):
+            await asyncio.to_thread(self._redis.wait_until_swept)
 
     async def _play_until(self, transactions: int) -> None:
         records = self._records

@@ -5,7 +5,8 @@ from contextlib import ExitStack
 
 import pytest
 
-from haversack_tools.local_redis import PROGRAM_VARIABLE, LocalRedis
+from chaos.topologies import PrimariesOnly
+from haversack_tools.local_redis import PROGRAM_VARIABLE, LocalRedis, find_program
 from haversack_tools.local_service import forget_deployment_settings
 from tests.support.containers import redis_container
 from tests.support.deployment import Deployment
@@ -13,9 +14,22 @@ from tests.support.deployment import Deployment
 forget_deployment_settings()
 
 
+def pytest_addoption(parser):
+    parser.addoption("--cluster", action="store_true", help="run on a three-primary Redis Cluster")
+
+
 @pytest.fixture(scope="session")
-def redis_url(tmp_path_factory):
+def cluster(tmp_path_factory):
+    with PrimariesOnly(tmp_path_factory.mktemp("cluster"), fsync="no", program=find_program()) as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
+def redis_url(request, tmp_path_factory):
     """The Redis in HAVERSACK_REDIS_URL, else one from testcontainers, else a local process."""
+    if request.config.getoption("--cluster"):
+        yield request.getfixturevalue("cluster").settings()["redis_url"]
+        return
     with ExitStack() as cleanup:
         url = os.environ.get("HAVERSACK_REDIS_URL")
         if not url and not os.environ.get(PROGRAM_VARIABLE):

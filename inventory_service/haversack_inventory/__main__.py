@@ -4,7 +4,7 @@ from haversack.v1 import inventory_pb2
 from haversack_inventory.servicer import InventoryServicer
 from haversack_inventory.settings import InventorySettings
 from haversack_kit import launch, serving
-from haversack_kit.redis_link import RedisLink
+from haversack_kit.link import RedisLink
 
 
 async def serve(settings: InventorySettings, seat: serving.Seat) -> None:
@@ -16,7 +16,12 @@ async def serve(settings: InventorySettings, seat: serving.Seat) -> None:
         settings=settings,
         seat=seat,
         link=link,
-        jobs=[servicer.catalogs.follow, servicer.hub.subscriber.run, servicer.hub.beat],
+        jobs=[
+            servicer.catalogs.follow,
+            servicer.hub.subscriber.run,
+            servicer.hub.beat,
+            servicer.store.sweeper.run,
+        ],
         on_stop=servicer.hub.close,
     )
 

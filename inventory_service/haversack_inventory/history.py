@@ -9,7 +9,7 @@ from haversack.errors import InvalidRequest
 from haversack.v1 import history_pb2
 from haversack.v1.inventory_pb2 import ListHistoryRequest, ListHistoryResponse
 from haversack_inventory import replies
-from haversack_kit.redis_link import RedisLink
+from haversack_kit.link import RedisLink
 
 COMMITS_PER_READ = 20
 READS_PER_PAGE = 50

@@ -13,24 +13,33 @@ class OwnerKeys(NamedTuple):
     """The latest deltas, for watchers that have missed some."""
     history: str
     """The stream of lua/state/history.lua."""
+    lock: str
+    """On a cluster, the exchange that the owner has prepared and not finished."""
 
 
 class Keys:
     def __init__(self, namespace: str) -> None:
         self.catalog = f"{namespace}:catalog"
         self._prefix = f"{namespace}:owner:{{"
+        self.exchanges_pattern = f"{self._prefix}*}}:exchange*"
+        """Matches every lock and verdict. Ids hold no braces, so it matches nothing else."""
 
     def owner(self, owner: str) -> OwnerKeys:
         records = f"{self._prefix}{owner}}}"
-        return OwnerKeys(records, f"{records}:index", f"{records}:log", f"{records}:history")
+        return OwnerKeys(
+            records, f"{records}:index", f"{records}:log", f"{records}:history", f"{records}:exchange"
+        )
 
     def receipt(self, owner: str, request_id: str) -> str:
         return f"{self._prefix}{owner}}}:receipt:{request_id}"
+
+    def verdict(self, counterparty: str, attempt: str) -> str:
+        return f"{self._prefix}{counterparty}}}:exchange:{attempt}"
 
     def owners_pattern(self, id_prefix: str) -> str:
         """Matches the records of the owners whose ids start with this text. No other key ends in a brace."""
         literal = re.sub(r"[\\*?\[\]]", r"\\\g<0>", id_prefix)
         return f"{self._prefix}{literal}*}}"
 
-    def owner_of(self, records_key: bytes) -> str:
-        return records_key.decode()[len(self._prefix) : -1]
+    def owner_of(self, key: bytes) -> str:
+        return key.decode()[len(self._prefix) :].partition("}")[0]

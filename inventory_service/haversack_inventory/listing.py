@@ -11,7 +11,8 @@ from haversack.errors import InvalidRequest, Unavailable
 from haversack_inventory.audit import UNREADABLE
 from haversack_inventory.keys import Keys
 from haversack_inventory.stored import HEADER
-from haversack_kit.redis_link import RedisLink
+from haversack_kit.link import RedisLink
+from haversack_kit.link.scan import KeyScan
 
 KEYS_PER_SCAN = 250
 SCANS_PER_PAGE = 400
@@ -21,34 +22,31 @@ async def list_owners(
     link: RedisLink, keys: Keys, prefix: str, page_size: int, token: str
 ) -> tuple[list[str], str]:
     """A page and the next one's token. SCAN overshoots, so the token carries the ids that did not fit."""
-    cursor, owners = _read_token(token) if token else (0, [])
+    pattern = keys.owners_pattern(prefix)
+    scan, owners = _resume(link, pattern, token) if token else (KeyScan(link, pattern), [])
     for _ in range(SCANS_PER_PAGE):
-        if cursor is None or len(owners) >= page_size:
+        if not scan or scan.is_finished or len(owners) >= page_size:
             break
-        position, found = await link.look(
-            "SCAN", str(cursor), "MATCH", keys.owners_pattern(prefix), "COUNT", KEYS_PER_SCAN
-        )
-        cursor = int(position) or None
-        owners += map(keys.owner_of, await _living(link, found))
-    page, rest = owners[:page_size], owners[page_size:]
-    if cursor is None and not rest:
+        owners += map(keys.owner_of, await _living(link, await scan.step(KEYS_PER_SCAN)))
+    position, page, rest = scan.token if scan else "", owners[:page_size], owners[page_size:]
+    if not position and not rest:
         return page, ""
-    return page, base64.urlsafe_b64encode(json.dumps([cursor, rest]).encode()).decode()
+    return page, base64.urlsafe_b64encode(json.dumps([position, rest]).encode()).decode()
 
 
 async def _living(link: RedisLink, records_keys: list[bytes]) -> list[bytes]:
     """An expired owner's records stay for a while, for its history."""
     if not records_keys:
         return []
-    asked = (link.look("TIME"), *(link.look("HGET", key, HEADER) for key in records_keys))
-    clock, *headers = await asyncio.gather(*asked, return_exceptions=True)
-    for answer in (clock, *headers):
+    asked = (link.now_ms(), *(link.look("HGET", key, HEADER) for key in records_keys))
+    now_ms, *headers = await asyncio.gather(*asked, return_exceptions=True)
+    for answer in (now_ms, *headers):
         if isinstance(answer, Unavailable):
             raise answer
-    seconds, microseconds = map(int, cast(list[bytes], clock))
-    now_ms = seconds * 1000 + microseconds // 1000
     return [
-        key for key, header in zip(records_keys, headers, strict=True) if not _has_expired(header, now_ms)
+        key
+        for key, header in zip(records_keys, headers, strict=True)
+        if not _has_expired(header, cast(int, now_ms))
     ]
 
 
@@ -59,11 +57,12 @@ def _has_expired(header: object, now_ms: int) -> bool:
         return False  # It has no lifetime, or is damaged and must be listed for the audit to find.
 
 
-def _read_token(token: str) -> tuple[int | None, list[str]]:
+def _resume(link: RedisLink, pattern: str, token: str) -> tuple[KeyScan | None, list[str]]:
     try:
-        cursor, owners = json.loads(base64.urlsafe_b64decode(token))
-        if isinstance(owners, list) and (cursor is None or (type(cursor) is int and 0 < cursor < 2**64)):
-            return cursor, [owner.encode().decode() for owner in owners]
-    except (ValueError, TypeError, AttributeError, RecursionError):
+        match json.loads(base64.urlsafe_b64decode(token)):
+            case [str(position), list(owners)]:
+                scan = KeyScan(link, pattern, position) if position else None
+                return scan, [owner.encode().decode() for owner in owners]
+    except (ValueError, AttributeError, RecursionError):
         pass
     raise InvalidRequest("page_token is not one that ListOwners gave")

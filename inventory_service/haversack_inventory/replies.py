@@ -17,12 +17,15 @@ _PLAIN_ITEM_FIELDS = {"bound", "unseen", "contents", "expires_at_ms", "reserved_
 _BINDINGS = {None: pb.BINDING_UNSPECIFIED, "pickup": pb.BINDING_ON_PICKUP, "equip": pb.BINDING_ON_EQUIP}
 
 
-def raise_if_refused(answer: Any) -> None:
+def unless_refused(packed: bytes) -> Any:
+    """Unpacks what lua/answers.lua packs, and raises it if it is a refusal."""
+    answer = msgpack.unpackb(packed)
     if isinstance(answer, dict) and (refusal := answer.get("refusal")):
         error = errors.error_class(refusal["reason"])
         raise error(
             refusal["message"], operation=refusal.get("operation"), revision=refusal.get("revision", 0)
         )
+    return answer
 
 
 def outcome(

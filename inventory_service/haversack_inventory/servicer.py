@@ -19,8 +19,8 @@ from haversack_inventory.watch.hub import Hub
 from haversack_kit import checks
 from haversack_kit.auth import Role, needs
 from haversack_kit.handlers import batch_refusal
+from haversack_kit.link import RedisLink
 from haversack_kit.lua import ScriptFailed
-from haversack_kit.redis_link import RedisLink
 from haversack_kit.versions import Versions
 
 DEFAULT_PAGE_SIZE = 100
@@ -35,12 +35,12 @@ class InventoryServicer:
         self._link = link
         self._keys = Keys(settings.namespace)
         self.catalogs = Versions(link, self._keys.catalog, Catalog)
-        self._store = Store(link, self._keys, self.catalogs, settings)
-        self.hub = Hub(link, self._keys, self._store, settings)
+        self.store = Store(link, self._keys, self.catalogs, settings)
+        self.hub = Hub(link, self._keys, self.store, settings)
 
     @needs(Role.GAME)
     async def create_inventory(self, request: pb.CreateInventoryRequest) -> pb.CreateInventoryResponse:
-        snapshot, created = await self._store.create(
+        snapshot, created = await self.store.create(
             checks.identifier(request.owner, "owner"),
             checks.identifier(request.template, "template"),
             fields.duration(request.lifetime_seconds, "lifetime_seconds"),
@@ -49,14 +49,14 @@ class InventoryServicer:
 
     @needs(Role.READER)
     async def get_inventory(self, request: pb.GetInventoryRequest) -> pb.GetInventoryResponse:
-        reading = await self._store.read(checks.identifier(request.owner, "owner"))
+        reading = await self.store.read(checks.identifier(request.owner, "owner"))
         if reading.snapshot is None:
             raise OwnerNotFound(f"there is no owner '{request.owner}'")
         return pb.GetInventoryResponse(snapshot=reading.snapshot)
 
     @needs(Role.GAME)
     async def delete_inventory(self, request: pb.DeleteInventoryRequest) -> pb.DeleteInventoryResponse:
-        deleted = await self._store.delete(
+        deleted = await self.store.delete(
             checks.identifier(request.owner, "owner"),
             fields.optional(request, "expected_revision"),
             fields.optional_id(request.request_id, "request_id"),
@@ -72,7 +72,7 @@ class InventoryServicer:
 
     @needs(Role.GAME)
     async def apply(self, request: pb.ApplyRequest) -> pb.ApplyResponse:
-        return pb.ApplyResponse(outcome=await self._store.apply(request.transaction))
+        return pb.ApplyResponse(outcome=await self.store.apply(request.transaction))
 
     @needs(Role.GAME)
     async def batch_apply(self, request: pb.BatchApplyRequest) -> pb.BatchApplyResponse:
@@ -81,7 +81,7 @@ class InventoryServicer:
 
     async def _batch_entry(self, transaction: pb.Transaction) -> pb.BatchApplyResult:
         try:
-            return pb.BatchApplyResult(outcome=await self._store.apply(transaction))
+            return pb.BatchApplyResult(outcome=await self.store.apply(transaction))
         except Exception as error:
             return pb.BatchApplyResult(refusal=batch_refusal(error, "BatchApply"))
 
@@ -121,13 +121,13 @@ class InventoryServicer:
         owner, size = checks.identifier(request.owner, "owner"), _page_size(request.page_size)
         checks.integer(request.since_ms, "since_ms", 0, LATEST_TIME_MS)
         checks.integer(request.until_ms, "until_ms", 0, LATEST_TIME_MS)
-        await self._store.read(owner, head_only=True)  # Whatever has expired enters the history now.
+        await self.store.read(owner, head_only=True)  # Whatever has expired enters the history now.
         return await history.list_history(self._link, self._keys.owner(owner).history, request, size)
 
     @needs(Role.READER)
     async def audit_owner(self, request: pb.AuditOwnerRequest) -> pb.AuditOwnerResponse:
         try:
-            stored = await self._store.stored(checks.identifier(request.owner, "owner"))
+            stored = await self.store.stored(checks.identifier(request.owner, "owner"))
         except ScriptFailed:
             unopenable = history_pb2.Damage(
                 kind=history_pb2.DAMAGE_KIND_RECORD, message="it cannot be opened"
@@ -137,7 +137,7 @@ class InventoryServicer:
 
     @needs(Role.ADMIN)
     async def export_owner(self, request: pb.ExportOwnerRequest) -> pb.ExportOwnerResponse:
-        stored = await self._store.stored(checks.identifier(request.owner, "owner"))
+        stored = await self.store.stored(checks.identifier(request.owner, "owner"))
         return pb.ExportOwnerResponse(owner_json=await asyncio.to_thread(backup.to_json, stored))
 
     @needs(Role.ADMIN)
@@ -145,10 +145,10 @@ class InventoryServicer:
         request_id = fields.optional_id(request.request_id, "request_id")
         stored = await asyncio.to_thread(backup.from_json, request.owner_json)
         return pb.ImportOwnerResponse(
-            replaced=await self._store.put(stored, request_id, overwrite=request.overwrite)
+            replaced=await self.store.put(stored, request_id, overwrite=request.overwrite)
         )
 
     @needs(Role.ADMIN)
     async def erase_owner(self, request: pb.EraseOwnerRequest) -> pb.EraseOwnerResponse:
-        await self._store.erase(checks.identifier(request.owner, "owner"))
+        await self.store.erase(checks.identifier(request.owner, "owner"))
         return pb.EraseOwnerResponse()

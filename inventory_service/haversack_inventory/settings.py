@@ -14,5 +14,7 @@ class InventorySettings(ServiceSettings):
     delta_log_seconds: float = Field(default=60, ge=0.001, le=limits.SECONDS)
     history_seconds: float = Field(default=30 * 24 * 3600, ge=0.001, le=limits.SECONDS)
     history_length: int = Field(default=1000, ge=1, le=10**9)
+    exchange_seconds: float = Field(default=10, ge=0.001, le=3600)
+    exchange_sweep_seconds: float = Field(default=0.5, ge=0.001, le=3600)
     max_watched_owners: int = Field(default=100_000, ge=1)
     watch_queue_bytes: int = Field(default=4 * 1024 * 1024, ge=1024)

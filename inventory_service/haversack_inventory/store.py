@@ -1,56 +1,26 @@
-"""Calls the Lua functions, and gives them what they ask for until they answer. See lua/entry.lua."""
+"""What can be done to an owner, each as a call of a Lua function."""
 
-import math
-import os
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import msgpack
 
-from haversack import limits
-from haversack.errors import OwnerNotFound, Unavailable
+from haversack.errors import OwnerNotFound
 from haversack.v1.inventory_pb2 import Outcome, Transaction
 from haversack.v1.state_pb2 import Snapshot
 from haversack_inventory import replies
-from haversack_inventory.audit import LEDGER_MODULUS
-from haversack_inventory.backup import FORMAT
-from haversack_inventory.catalog import Catalog, WantedPrices
+from haversack_inventory.catalog import Catalog
+from haversack_inventory.cluster.attempts import Attempts, Exchange
+from haversack_inventory.cluster.settling import Settler
+from haversack_inventory.cluster.sweeper import Sweeper
 from haversack_inventory.encode.fields import Table, table
 from haversack_inventory.encode.transaction import encode_transaction, fingerprint
 from haversack_inventory.keys import Keys
+from haversack_inventory.scripts import Content, Scripts, bare
 from haversack_inventory.settings import InventorySettings
 from haversack_inventory.stored import HEADER, StoredOwner
-from haversack_kit.auth import caller_name
-from haversack_kit.lua import LuaLibrary
-from haversack_kit.redis_link import RedisLink
+from haversack_kit.link import RedisLink
 from haversack_kit.versions import Versions
-
-# 88 random bits a call. Item ids are this and a counter, so they are never derived from a seed.
-NONCE_BYTES = 11
-# Enough for the chunks of the largest refit, or a price request from every operation.
-MOST_ATTEMPTS = 2000
-
-# Reading and deleting must work while Redis is full: they are how an operator gets out of it.
-FUNCTIONS = {
-    "apply": (),
-    "create": (),
-    "import": (),
-    "erase": ("allow-oom",),
-    "read": ("allow-oom",),
-    "refit": ("allow-oom",),
-    "delete": ("allow-oom",),
-}
-CONSTANTS = {name: value for name, value in vars(limits).items() if name.isupper()} | {
-    "FORMAT": FORMAT,
-    "LEDGER_MODULUS": LEDGER_MODULUS,
-    "EXACT_INTEGER": 2**53 - 1,
-    # In the units of lua/call.lua. A transaction's is enough to create 1,000 stacks in a grid.
-    "WORK_IN_TRANSACTION": 45_000,
-    "WORK_IN_SEARCH": 10_000,
-    "WORK_IN_CHUNK": 10_000,
-}
 
 
 @dataclass(frozen=True)
@@ -70,43 +40,36 @@ class Store:
     ) -> None:
         self._keys = keys
         self._catalogs = catalogs
-        self._lua = LuaLibrary(
-            link, Path(__file__).with_name("lua"), functions=FUNCTIONS, constants=CONSTANTS
-        )
-        self._settings = msgpack.packb(
-            {
-                "receipt_ms": math.ceil(settings.receipt_seconds * 1000),
-                "history_length": settings.history_length,
-                "history_ms": math.ceil(settings.history_seconds * 1000),
-                "log_length": settings.delta_log_length,
-                "log_ms": math.ceil(settings.delta_log_seconds * 1000),
-            }
-        )
+        self._is_cluster = link.is_cluster
+        self._scripts = Scripts(link, keys, catalogs, settings)
+        self.settler = Settler(link, keys, self._scripts)
+        self._scripts.unlock = self.settler.unlock
+        self.attempts = Attempts(keys, self._scripts, self.settler, settings.exchange_seconds)
+        self.sweeper = Sweeper(link, keys, self.settler, settings.exchange_sweep_seconds)
 
     async def apply(self, transaction: Transaction) -> Outcome:
         encoded = encode_transaction(transaction)
         if not self._catalogs.latest.compiled.knows(encoded.definitions, encoded.recipes):
-            await (
-                self._catalogs.refresh()
-            )  # It may have been published a moment ago, through another replica.
-        keys = [*self._keys.owner(transaction.owner)]
-        if transaction.counterparty:
-            keys += self._keys.owner(transaction.counterparty)
-        if transaction.request_id:
-            keys.append(self._keys.receipt(transaction.owner, transaction.request_id))
-
-        def content(catalog: Catalog, prices: WantedPrices | None) -> bytes:
-            return catalog.for_transaction(encoded.definitions, encoded.recipes, prices)
-
-        word, answer = await self._run("apply", keys, encoded.packed, content, encoded.fingerprint)
-        return replies.outcome(answer, transaction, replayed=word == b"replayed")
+            await self._catalogs.refresh()  # Another replica may have published it a moment ago.
+        if transaction.counterparty and self._is_cluster:
+            word, answer = await self.attempts.run(Exchange(transaction, encoded))
+        else:
+            keys = [*self._keys.owner(transaction.owner)]
+            if transaction.counterparty:
+                keys += self._keys.owner(transaction.counterparty)
+            if transaction.request_id:
+                keys.append(self._keys.receipt(transaction.owner, transaction.request_id))
+            word, answer = await self._scripts.run(
+                "apply", keys, encoded.packed, encoded.fingerprint, content=encoded.content
+            )
+        return replies.outcome(replies.unless_refused(answer), transaction, replayed=word == b"replayed")
 
     async def create(self, owner: str, template: str, lifetime_ms: int | None) -> tuple[Snapshot, bool]:
         """The owner, and whether it is new."""
         await self._catalogs.refresh()  # Starting items are given once, so they must be the latest.
-        request = msgpack.packb(table(owner=owner, template=template, lifetime_ms=lifetime_ms))
+        request: Table = {"template": template, "lifetime_ms": lifetime_ms}
         word, records = await self._run(
-            "create", self._keys.owner(owner), request, lambda catalog, _: catalog.for_creation(template)
+            "create", owner, request, lambda catalog, _: catalog.for_creation(template)
         )
         return replies.snapshot(owner, records), word == b"created"
 
@@ -130,11 +93,11 @@ class Store:
         keys = [*self._keys.owner(owner), *([self._keys.receipt(owner, request_id)] if request_id else [])]
         # cmsgpack has no binary type, and reads any bytes as a string.
         request = msgpack.packb(table(owner=owner, request_id=request_id, **fields), use_bin_type=False)
-        return (await self._run(function, keys, request, _bare, fingerprint(request)))[1]
+        _, answer = await self._scripts.run(function, keys, request, fingerprint(request))
+        return replies.unless_refused(answer)
 
     async def stored(self, owner: str) -> StoredOwner:
-        request = msgpack.packb({"owner": owner, "with_index": True})
-        word, *parts = await self._run("read", self._keys.owner(owner), request, _bare)
+        word, *parts = await self._run("read", owner, {"with_index": True})
         if word == b"absent":
             raise OwnerNotFound(f"there is no owner '{owner}'")
         _, flat, index = parts
@@ -146,8 +109,9 @@ class Store:
 
     async def read(self, owner: str, *, since: str = "", head_only: bool = False) -> Reading:
         """The deltas after the commit `since` if they are all at hand, and otherwise a snapshot."""
-        request = msgpack.packb(table(owner=owner, since=since or None, head_only=head_only or None))
-        word, *parts = await self._run("read", self._keys.owner(owner), request, _bare)
+        word, *parts = await self._run(
+            "read", owner, {"since": since or None, "head_only": head_only or None}
+        )
         if word == b"absent":
             return Reading()
         commit_id, due_in_ms = msgpack.unpackb(parts[0])
@@ -155,51 +119,10 @@ class Store:
             return Reading(commit_id, due_in_ms or None, snapshot=replies.snapshot(owner, parts[1]))
         return Reading(commit_id, due_in_ms or None, deltas=parts[1])
 
-    async def _run(
-        self,
-        function: str,
-        keys: Sequence[str],
-        request: bytes,
-        content: Callable[[Catalog, WantedPrices | None], bytes],
-        request_fingerprint: bytes = b"",
-    ) -> list[Any]:
-        prices: WantedPrices | None = None
-        for _ in range(MOST_ATTEMPTS):
-            packed_content = content(self._catalogs.latest.compiled, prices)
-            reply: list[Any] = await self._call(function, keys, packed_content, request, request_fingerprint)
-            match reply[0]:
-                case b"answered" | b"replayed":
-                    answer = msgpack.unpackb(reply[1])
-                    replies.raise_if_refused(answer)
-                    return [reply[0], answer]
-                case b"refit":
-                    await self._refit(msgpack.unpackb(reply[1]))
-                case b"prices":
-                    wanted = msgpack.unpackb(reply[1])
-                    prices = wanted["vendor"], {*wanted["definitions"], *(prices[1] if prices else ())}
-                case word if word != b"again":
-                    return reply
-        raise Unavailable("the owner is still being brought up to date")
-
-    async def _refit(self, report: dict[str, Any]) -> None:
-        """An owner and this process follow different catalog versions. Either may be behind."""
-        catalog = (await self._catalogs.refresh()).compiled
-        if catalog.version != report["from_version"]:
-            content = catalog.for_refit(report["template"], report.pop("definitions"))
-            await self._call("refit", self._keys.owner(report["owner"]), content, msgpack.packb(report))
-
-    async def _call(
-        self,
-        function: str,
-        keys: Sequence[str],
-        content: bytes,
-        request: bytes,
-        request_fingerprint: bytes = b"",
-    ) -> Any:
-        nonce = os.urandom(NONCE_BYTES).hex()
-        args = self._settings, content, nonce, request, request_fingerprint, caller_name.get()
-        return await self._lua.call(function, keys, *args, durable=function not in ("read", "refit"))
-
-
-def _bare(catalog: Catalog, _: WantedPrices | None) -> bytes:
-    return catalog.bare
+    async def _run(self, function: str, owner: str, request: Table, content: Content = bare) -> list[Any]:
+        """For a function that has replies of its own, and answers only to refuse."""
+        packed = msgpack.packb(table(owner=owner, **request))
+        reply = await self._scripts.run(function, self._keys.owner(owner), packed, content=content)
+        if reply[0] == b"answered":
+            replies.unless_refused(reply[1])
+        return reply

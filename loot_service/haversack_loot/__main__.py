@@ -3,7 +3,7 @@
 from haversack.aio.inventory import AsyncInventory
 from haversack.v1 import loot_pb2
 from haversack_kit import launch, serving
-from haversack_kit.redis_link import RedisLink
+from haversack_kit.link import RedisLink
 from haversack_loot.archive import Archive
 from haversack_loot.content import Content
 from haversack_loot.courier import Courier

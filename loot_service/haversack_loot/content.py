@@ -56,7 +56,7 @@ class Content:
         self._inventory = inventory
         self._versions = Versions(storage.link, storage.keys.tables, Edition)
         self._earlier: dict[str, Edition] = {}
-        self._stacks_read_with: tuple[int, int] | None = None
+        self._stacks_read_with: object = None
         self._reading_stacks = asyncio.Lock()
         self.stacks = Stacks()
         """As last seen."""
@@ -129,9 +129,9 @@ class Content:
             item not in self.stacks.limits for item in including
         )
 
-    def _circumstances(self) -> tuple[int, int]:
+    def _circumstances(self) -> object:
         """When either changes, the catalog may have too: with a new pack, or with a restored Redis."""
-        return self._versions.latest.number, self._link.connections_made
+        return self._versions.latest.number, self._link.generation
 
     async def _read_stacks(self) -> Stacks:
         circumstances = self._circumstances()

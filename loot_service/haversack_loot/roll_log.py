@@ -144,14 +144,15 @@ class RollLog:
 
     async def overdue(self, age_ms: int) -> list[tuple[str, str]]:
         """The owner and id of some rolls that have been pending, and not handed out, for this long."""
-        buckets = await asyncio.gather(
-            *(
-                self._lua.call("overdue", [self._keys.pending(bucket)], age_ms, SWEPT_FROM_A_BUCKET)
-                for bucket in range(BUCKETS)
-            )
-        )
+        buckets = await asyncio.gather(*(self._overdue_in(bucket, age_ms) for bucket in range(BUCKETS)))
         entries = (entry.decode().split(":", 1) for entry in chain.from_iterable(buckets))
         return [(owner, roll_id) for roll_id, owner in entries]
+
+    async def _overdue_in(self, bucket: int, age_ms: int) -> Any:
+        try:
+            return await self._lua.call("overdue", [self._keys.pending(bucket)], age_ms, SWEPT_FROM_A_BUCKET)
+        except Unavailable:
+            return []  # One shard that is down must not hold up the others' rolls.
 
     async def count_pending(self) -> int:
         return sum(

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from haversack import limits
 from haversack.errors import NewerFormat
+from haversack_kit.link import RedisLink
 from haversack_kit.lua import LuaLibrary
-from haversack_kit.redis_link import RedisLink
 from haversack_loot.keys import Keys
 
 FORMAT = 1

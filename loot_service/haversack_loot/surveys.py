@@ -6,6 +6,7 @@ import re
 from haversack import limits
 from haversack.errors import InvalidRequest
 from haversack.v1 import loot_pb2 as pb
+from haversack_kit.link.scan import BadToken, KeyScan
 from haversack_loot.keys import BUCKETS, owner_marked_by
 from haversack_loot.roll_log import RollLog, without_result
 from haversack_loot.storage import Storage
@@ -23,19 +24,16 @@ class Surveys:
         self._sets = [of(n) for of in (self._keys.pending, self._keys.doubts) for n in range(BUCKETS)]
 
     async def players(self, token: str) -> tuple[list[str], str]:
-        if not re.fullmatch("[0-9]{0,19}", token):
-            raise InvalidRequest("page_token is not one that ListPlayers gave")
-        cursor = int(token or 0)
+        try:
+            scan = KeyScan(self._link, self._keys.of_any_owner, token)
+        except BadToken:
+            raise InvalidRequest("page_token is not one that ListPlayers gave") from None
         found: set[str] = set()
         for _ in range(SCANS_PER_PAGE):
-            position, keys = await self._link.call(
-                "SCAN", str(cursor), "MATCH", self._keys.of_any_owner, "COUNT", KEYS_PER_SCAN
-            )
-            cursor = int(position)
-            found.update(filter(None, map(owner_marked_by, keys)))
-            if not cursor or len(found) >= limits.PAGE_SIZE:
+            if scan.is_finished or len(found) >= limits.PAGE_SIZE:
                 break
-        return sorted(found), str(cursor or "")
+            found.update(filter(None, map(owner_marked_by, await scan.step(KEYS_PER_SCAN))))
+        return sorted(found), scan.token
 
     async def troubled_rolls(self, stuck_ms: int, token: str) -> tuple[list[pb.RollRecord], str]:
         """The token names one of the sets of pending and doubted rolls, and a cursor in it."""
@@ -51,8 +49,7 @@ class Surveys:
             entries += found[::2]
             cursor = int(position)
             place += not cursor
-        seconds, microseconds = map(int, await self._link.look("TIME"))
-        stuck_before_ms = seconds * 1000 + microseconds // 1000 - stuck_ms
+        stuck_before_ms = await self._link.now_ms() - stuck_ms
         named = (entry.decode().split(":", 1) for entry in entries)
         records = await asyncio.gather(*(self._rolls.read(owner, roll_id) for roll_id, owner in named))
         troubled = [

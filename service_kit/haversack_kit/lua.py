@@ -8,9 +8,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from redis.exceptions import ResponseError
-
-from haversack_kit.redis_link import Argument, RedisLink
+from haversack_kit.link import Argument, ErrorReply, RedisLink
+from haversack_kit.link.pipe import Pipe
 
 # While a library loads, Redis offers no standard library, so a module runs on its first `require`.
 _LOADER = """\
@@ -41,7 +40,8 @@ class LuaLibrary:
         constants: Mapping[str, int] | None = None,
     ) -> None:
         self._link = link
-        self._loading: asyncio.Future[Any] | None = None
+        self._functions = functions
+        self._loading: dict[Pipe, asyncio.Future[Any]] = {}
         self._first_lines: list[tuple[int, str]] = []
         fields = ", ".join(f"{name} = {value}" for name, value in (constants or {}).items())
         lines = [*_LOADER.split("\n"), f"sources.constants = function() return {{ {fields} }} end"]
@@ -65,20 +65,25 @@ class LuaLibrary:
         self, function: str, keys: Sequence[Argument], *args: Argument, durable: bool = True
     ) -> Any:
         """Runs a function, loading the library first if this Redis lacks it."""
+        assert function in self._functions  # Loading would never end.
         send = self._link.call if durable else self._link.look
         command = ("FCALL", f"{self.name}_{function}", len(keys), *keys, *args)
         try:
-            try:
-                return await send(*command)
-            except ResponseError as error:
-                if "Function not found" not in str(error):
-                    raise
-            if self._loading is None or self._loading.done():
-                self._loading = self._link.look("FUNCTION", "LOAD", "REPLACE", self.source)
-            await asyncio.shield(self._loading)
-            return await send(*command)
-        except ResponseError as error:
+            while True:
+                try:
+                    return await send(*command)
+                except ErrorReply as error:
+                    if "Function not found" not in str(error):
+                        raise
+                    await self._load_into(error.origin)
+        except ErrorReply as error:
             raise ScriptFailed(re.sub(r"user_function:(\d+)", self._file_and_line, str(error))) from None
+
+    async def _load_into(self, pipe: Pipe) -> None:
+        """Each primary of a cluster needs its own copy."""
+        if pipe not in self._loading or self._loading[pipe].done():
+            self._loading[pipe] = pipe.look("FUNCTION", "LOAD", "REPLACE", self.source)
+        await asyncio.shield(self._loading[pipe])
 
     def _file_and_line(self, match: re.Match[str]) -> str:
         line = int(match[1])

@@ -16,10 +16,10 @@ from grpc_reflection.v1alpha import reflection, reflection_pb2_grpc
 from prometheus_client import start_http_server
 
 from haversack import limits
-from haversack_kit import redis_health
 from haversack_kit.auth import Gate
 from haversack_kit.handlers import GuardedReflection, service_handler
-from haversack_kit.redis_link import RedisLink
+from haversack_kit.link import RedisLink
+from haversack_kit.link.health import monitor
 from haversack_kit.settings import ServiceSettings
 
 log = logging.getLogger(__name__)
@@ -67,10 +67,10 @@ async def serve(
             await healthy.set(name, statuses.SERVING if is_up else statuses.NOT_SERVING)
 
     async def monitor_redis() -> None:
-        await redis_health.monitor(link, report)
+        await monitor(link, report)
 
     await report(False)
-    tasks = [asyncio.create_task(_keep_running(job)) for job in (monitor_redis, link.primary.follow, *jobs)]
+    tasks = [asyncio.create_task(_keep_running(job)) for job in (monitor_redis, link.follow, *jobs)]
     await server.start()
     log.info("listening", extra=facts)
 
@@ -82,7 +82,7 @@ async def serve(
     for task in tasks:
         task.cancel()
     await asyncio.gather(*tasks, return_exceptions=True)
-    await link.close()
+    link.close()
     log.info("stopped", extra={"service": service.name})
 
 

@@ -14,6 +14,8 @@ from haversack_kit.tokens import Tokens
 
 PREFIX = "HAVERSACK_"
 
+Address = tuple[str, int]
+
 
 class ServiceSettings(BaseSettings):
     model_config = SettingsConfigDict(
@@ -23,9 +25,10 @@ class ServiceSettings(BaseSettings):
     host: str = "127.0.0.1"
     redis_url: SecretStr = SecretStr("redis://127.0.0.1:6379")
     redis_timeout_seconds: float = Field(default=5, gt=0)
-    redis_sentinels: Annotated[tuple[tuple[str, int], ...], NoDecode] = ()
+    redis_sentinels: Annotated[tuple[Address, ...], NoDecode] = ()
     redis_primary_name: str = "haversack"
     redis_sentinel_password: SecretStr | None = None
+    redis_cluster_nodes: Annotated[tuple[Address, ...], NoDecode] = ()
     wait_replicas: int = Field(default=0, ge=0, le=64)
     wait_for_disk: bool = False
     # No colons or braces, so that one namespace is never a prefix of another's keys.
@@ -63,6 +66,12 @@ class ServiceSettings(BaseSettings):
         return self
 
     @model_validator(mode="after")
+    def _has_one_topology(self) -> Self:
+        if self.redis_sentinels and self.redis_cluster_nodes:
+            raise ValueError(f"set {PREFIX}REDIS_SENTINELS or {PREFIX}REDIS_CLUSTER_NODES, not both")
+        return self
+
+    @model_validator(mode="after")
     def _has_usable_tls_files(self) -> Self:
         if not (self.tls_cert_file or self.tls_key_file or self.tls_client_ca_file):
             return self
@@ -74,14 +83,14 @@ class ServiceSettings(BaseSettings):
             raise ValueError(f"{PREFIX}TLS_*: {error}") from None
         return self
 
-    @field_validator("redis_sentinels", mode="before")
+    @field_validator("redis_sentinels", "redis_cluster_nodes", mode="before")
     @classmethod
     def _lists_addresses(cls, listed: object) -> object:
         if not isinstance(listed, str):
             return listed
         addresses = [address.strip().rpartition(":") for address in listed.split(",")]
         if not all(host and port.isdecimal() and int(port) < 65536 for host, _, port in addresses):
-            raise ValueError("must look like host:26379,host:26379")
+            raise ValueError("must look like host:port,host:port")
         return [(host.strip("[]"), int(port)) for host, _, port in addresses]
 
     @field_validator("redis_url")

@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 
 from haversack import limits
 from haversack.errors import ContentNotFound, LimitExceeded, Unavailable, VersionConflict
-from haversack_kit.redis_link import RedisLink
+from haversack_kit.link import RedisLink
 
 Compiled = TypeVar("Compiled")
 
@@ -34,7 +34,7 @@ class Versions(Generic[Compiled]):
         self._key = key
         self._compile = compile_text
         self._loading = asyncio.Lock()
-        self._loaded_on_connection = -1
+        self._loaded_in_generation: object = None
         self.latest = Version(0, EMPTY, compile_text(0, EMPTY))
 
     async def refresh(self) -> Version[Compiled]:
@@ -44,15 +44,15 @@ class Versions(Generic[Compiled]):
         async with self._loading:
             number = await self._link.look("HLEN", self._key)
             if not self._is_current(number):
-                connection = self._link.connections_made
+                generation = self._link.generation
                 text = await self.text(number)
                 if (number, text) != (self.latest.number, self.latest.text):
                     self.latest = Version(number, text, await asyncio.to_thread(self._compile, number, text))
-                self._loaded_on_connection = connection
+                self._loaded_in_generation = generation
             return self.latest
 
     def _is_current(self, number: int) -> bool:
-        return number == self.latest.number and self._loaded_on_connection == self._link.connections_made
+        return number == self.latest.number and self._loaded_in_generation == self._link.generation
 
     async def follow(self) -> None:
         """Keeps `latest` fresh, for as long as the service runs."""

@@ -17,7 +17,7 @@ pytestmark = pytest.mark.chaos
 ROOT = Path(__file__).parents[2]
 
 
-def run_with(tmp_path, fault, file=None, sound="", broken=""):
+def run_with(tmp_path, fault, file=None, sound="", broken="", topology="single"):
     """The exit status, the promises reported broken, and the items duplicated."""
     package = shutil.copytree(Path(haversack_inventory.__file__).parent, tmp_path / "haversack_inventory")
     if file:
@@ -25,7 +25,7 @@ def run_with(tmp_path, fault, file=None, sound="", broken=""):
         assert source.count(sound) == 1, f"{file} has changed; break it some other way"
         (package / file).write_text(source.replace(sound, broken))
     path = os.pathsep.join(filter(None, [str(tmp_path), os.environ.get("PYTHONPATH")]))
-    options = ["--topology", "single", "--seed", "1", "--transactions", "0", "--only", *fault]
+    options = ["--topology", topology, "--seed", "1", "--transactions", "0", "--only", *fault]
     result = subprocess.run(
         [sys.executable, "-m", "chaos", *options],
         cwd=ROOT,
@@ -55,3 +55,9 @@ def test_without_receipts_the_checker_finds_duplicates(tmp_path):
 def test_when_gap_repair_skips_deltas_the_checker_finds_wrong_mirrors_and_nothing_else(tmp_path):
     sabotage = "watch/watcher.py", "for packed in reading.deltas", "for packed in reading.deltas[-1:]"
     assert run_with(tmp_path, ["lose-messages"], *sabotage) == (1, {Promise.MIRRORED}, 0)
+
+
+def test_without_the_lock_the_checker_finds_damage_on_a_cluster(tmp_path):
+    sabotage = "lua/state/working_copy.lua", "store.is_locked(keys)", "false"
+    status, breached, _ = run_with(tmp_path, ["repeat-requests"], *sabotage, topology="cluster")
+    assert (status, Promise.CONSERVED in breached) == (1, True)

@@ -4,12 +4,11 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
-from redis import ConnectionError as RedisConnectionError
 
 from chaos.redis_node import HOST, Node, program_with_waitaof
-from chaos.topologies import PRIMARY_NAME
+from chaos.topologies.sentinel import PRIMARY_NAME
 from haversack import Mirror, ops
-from haversack_kit.primary import Primary
+from haversack_kit.link.sentinel import SentinelPrimary
 from haversack_kit.settings import ServiceSettings
 from tests.failover.replicated_game import assert_unconfirmed
 from tests.loot.game import HERE, tally
@@ -83,7 +82,7 @@ async def test_a_sentinel_that_missed_a_failover_is_not_believed_even_when_it_al
         Proxy(redis.sentinels[1].address) as second,
     ):
         listed = f"{stale.address},{first.address},{second.address}"
-        primary = Primary(ServiceSettings(**redis.settings() | {"redis_sentinels": listed}))
+        primary = SentinelPrimary(ServiceSettings(**redis.settings() | {"redis_sentinels": listed}))
         assert truth in [await primary.ask_sentinels() for _ in range(5)]
         first.edit_reply = second.edit_reply = lambda _: None
         assert await primary.ask_sentinels() == truth
@@ -97,15 +96,15 @@ def has_failed_over(redis):
 @pytest.mark.parametrize(
     ("mistake", "cause"),
     [
-        ({"redis_sentinel_password": None}, "Authentication"),
-        ({"redis_sentinel_password": "wrong"}, "Authentication"),
+        ({"redis_sentinel_password": None}, "NOAUTH"),
+        ({"redis_sentinel_password": "wrong"}, "WRONGPASS"),
         ({"redis_primary_name": "other"}, "No such master"),
     ],
 )
 async def test_a_wrong_sentinel_password_or_name_is_given_as_the_cause(game, mistake, cause):
-    primary, failures = Primary(ServiceSettings(**game.redis.settings() | mistake)), []
+    primary, failures = SentinelPrimary(ServiceSettings(**game.redis.settings() | mistake)), []
     for _ in range(5):  # On a busy machine a Sentinel may be too slow to refuse.
-        with pytest.raises(RedisConnectionError) as failure:
+        with pytest.raises(ConnectionError) as failure:
             await primary.connect()
         failures.append(str(failure.value))
     assert any(cause in text for text in failures), failures

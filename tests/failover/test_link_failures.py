@@ -1,46 +1,74 @@
 """However a round trip to Redis ends, no caller gets another's reply, and none waits for ever."""
 
 import asyncio
+from contextlib import closing
 
 import pytest
 
+from chaos.redis_node import Node
 from haversack import errors
-from haversack_kit import redis_link
-from haversack_kit.primary import Primary
-from haversack_kit.redis_link import RedisLink
+from haversack_kit.link import RedisLink
+from haversack_kit.link.pipe import Pipe
+from haversack_kit.link.wire import Dialler
 from haversack_kit.settings import ServiceSettings
+from haversack_tools.local_redis import find_program
+from tests.support.proxy import Proxy
 
-LOOP_TURNS = 8
 
-
-async def test_an_unforeseen_error_in_a_round_trip_does_not_put_replies_out_of_step(redis_url, monkeypatch):
-    async def fail(_):
+async def test_an_unforeseen_error_in_a_round_trip_does_not_put_replies_out_of_step(own_redis, monkeypatch):
+    def fail(*_):
         raise RuntimeError("unforeseen")
 
-    link = RedisLink(ServiceSettings(redis_url=redis_url))
-    with monkeypatch.context() as patch:
-        patch.setattr(redis_link, "_read", fail)
+    with closing(RedisLink(ServiceSettings(redis_url=own_redis.url))) as link:
+        with monkeypatch.context() as patch:
+            patch.setattr(Pipe, "_answer", fail)
+            calls = asyncio.gather(
+                link.call("ECHO", "first"), link.call("ECHO", "too"), return_exceptions=True
+            )
+            assert [type(each) for each in await asyncio.wait_for(calls, 30)] == [errors.Unavailable] * 2
+        assert await link.call("ECHO", "second") == b"second"
+
+
+async def test_a_reply_that_comes_after_its_timeout_reaches_nobody(own_redis):
+    with closing(RedisLink(ServiceSettings(redis_url=own_redis.url, redis_timeout_seconds=0.5))) as link:
         with pytest.raises(errors.Unavailable):
-            await asyncio.wait_for(link.call("ECHO", "first"), 30)
-    assert await link.call("ECHO", "second") == b"second"
-    await link.close()
+            await link.call("BLPOP", "mail", 0)
+        assert await link.call("RPUSH", "mail", "late") == 1
+        assert await link.call("ECHO", "next") == b"next"
 
 
-@pytest.mark.parametrize("turns", range(LOOP_TURNS))
-async def test_a_timeout_is_not_swallowed_at_any_moment_of_a_send(redis_url, turns):
-    """A timeout is a cancellation, and after a pause of the process it can fall on any turn of the loop."""
-    connection = await Primary(ServiceSettings(redis_url=redis_url)).connect()
+async def test_a_caller_that_leaves_does_not_pass_its_reply_on(own_redis):
+    with closing(RedisLink(ServiceSettings(redis_url=own_redis.url))) as link:
+        await link.call("PING")
+        abandoned = link.call("ECHO", "abandoned")
+        await asyncio.sleep(0)  # It is sent now.
+        abandoned.cancel()
+        assert await link.call("ECHO", "next") == b"next"
 
-    async def send_and_wait():
-        await connection.send_command("PING")
-        await asyncio.Event().wait()
 
-    task = asyncio.create_task(send_and_wait())
-    for _ in range(turns):
-        await asyncio.sleep(0)
-    task.cancel()
-    await asyncio.wait([task], timeout=10)
-    was_cancelled = task.cancelled()
-    task.cancel()
-    await connection.disconnect()
-    assert was_cancelled
+async def test_a_question_that_is_given_up_closes_its_wire(own_redis):
+    wire = await Dialler(ServiceSettings(redis_url=own_redis.url)).open(None)
+    with pytest.raises(TimeoutError):
+        await asyncio.wait_for(wire.ask("BLPOP", "mail", 0), 0.01)
+    with pytest.raises(ConnectionError):
+        await wire.ask("PING")
+
+
+async def test_a_server_that_is_not_redis_is_unavailable(own_redis):
+    with Proxy(f"127.0.0.1:{own_redis.port}") as proxy:
+        proxy.edit_reply = lambda _: b"HTTP/1.1 400 Bad Request\r\n\r\n"
+        link = RedisLink(ServiceSettings(redis_url=f"redis://{proxy.address}"))
+        with pytest.raises(errors.Unavailable):
+            await link.call("PING")
+
+
+async def test_the_url_may_name_a_database_or_a_unix_socket(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("u")
+    config = ["requirepass secret", f"unixsocket {folder}/s"]
+    with closing(Node(find_program(), folder / "redis", config, user=None, password="secret")) as server:
+        for url in (f"redis://:secret@{server.address}/3", f"unix://:secret@{folder}/s?db=3"):
+            with closing(RedisLink(ServiceSettings(redis_url=url))) as link:
+                await link.call("RPUSH", "mail", url)
+        assert server.info("keyspace").keys() == {"db3"}
+        server.ask("SELECT", 3)
+        assert server.ask("LLEN", "mail") == 2

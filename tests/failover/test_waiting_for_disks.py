@@ -7,7 +7,7 @@ import pytest
 from chaos.redis_node import Node, program_with_waitaof
 from chaos.topologies import Sentinel
 from haversack import errors
-from haversack_kit.redis_link import RedisLink
+from haversack_kit.link import RedisLink
 from haversack_kit.settings import ServiceSettings
 
 TRIES = 30
@@ -24,7 +24,7 @@ async def link(redis):
     waits = {"wait_replicas": 2, "wait_for_disk": True, "redis_timeout_seconds": 1}
     opened = RedisLink(ServiceSettings(**redis.settings() | waits))
     yield opened
-    await opened.close()
+    opened.close()
 
 
 async def answered(link, *command):

@@ -134,7 +134,7 @@ def test_a_dry_run_answers_as_the_real_call_and_writes_nothing(ada, zone, shared
     pickup = ops.exchange(take=zone.give("sword", to=ops.point("ground", 0, 0)))
 
     def stored():
-        return {key: shared.redis.dump(key) for key in shared.keys_of(ada.id, zone.id)}
+        return shared.contents(shared.keys_of(ada.id, zone.id))
 
     before = stored()
     dry = ada.using(counterparty=zone.id, request_id="r", dry_run=True).apply(pickup)

@@ -152,12 +152,12 @@ def test_one_stream_follows_a_thousand_owners(ada, inventory):
 def test_a_process_subscribes_once_for_an_owner_and_stops_with_its_last_watcher(ada, inventory, shared):
     channel = f"{shared.namespace}:owner:{{{ada.id}}}"
     first, second = Follower(inventory, [ada.id]), Follower(inventory, [ada.id])
-    assert shared.redis.pubsub_shardnumsub(channel)[0][1] == 1
+    assert shared.subscribers(channel) == 1
     first.stream.cancel()
     ada.add("gold")
     assert second.catches_up_with(ada) == ["delta"]
     second.stream.cancel()
-    wait_until(lambda: shared.redis.pubsub_shardnumsub(channel)[0][1] == 0)
+    wait_until(lambda: shared.subscribers(channel) == 0)
 
 
 def test_a_gap_is_filled_from_the_log_or_else_by_a_snapshot(private):

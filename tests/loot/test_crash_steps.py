@@ -2,13 +2,12 @@
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from urllib.parse import urlsplit
 
 import pytest
 
 from haversack import Loot, errors, ops
 from haversack.v1 import loot_pb2 as pb
-from tests.support.proxy import Proxy
+from tests.support.redis_proxies import RedisProxies
 from tests.support.waiting import wait_until
 
 
@@ -20,7 +19,6 @@ def wish(loot, player, price=100, request_id="wish"):
 
 def crash(game, function, call, *, once=None):
     """Kills a new replica as it calls this Lua function: before Redis has it, or when `once()` holds."""
-    address = urlsplit(game.deployment.redis_url).netloc.rpartition("@")[2]
     reached = threading.Event()
 
     def note_request(chunk):
@@ -28,13 +26,12 @@ def crash(game, function, call, *, once=None):
             reached.set()
         return b"" if reached.is_set() and not once else chunk
 
-    with Proxy(address) as proxy:
-        url = game.deployment.redis_url.replace(address, proxy.address)
-        service, _ = game.replica(redis_url=url, redis_timeout_seconds=60, inventory_timeout_seconds=60)
+    with RedisProxies(game.deployment) as proxies:
+        service, _ = game.replica(**proxies.settings, redis_timeout_seconds=60, inventory_timeout_seconds=60)
         with Loot(service.address, retry=False, timeout=60) as client, ThreadPoolExecutor(1) as pool:
             client.get_pity("anyone")  # Loads the library, so that the function is called only once.
-            proxy.edit_request = note_request
-            proxy.edit_reply = lambda chunk: b"" if reached.is_set() else chunk
+            proxies.edit_request = note_request
+            proxies.edit_reply = lambda chunk: b"" if reached.is_set() else chunk
             answer = pool.submit(call, client)
             wait_until(lambda: reached.is_set() and (not once or once()))
             service.process.kill()

@@ -95,7 +95,7 @@ def test_redis_over_mutual_tls_with_the_documented_acl_user(ours, tmp_path):
                 "inventory", redis_url=url.replace("hunter2", "hunter3"), log_level="debug"
             )
             (warning,) = wait_until(lambda: log_of(locked_out, "redis is unreachable"))
-            assert "Authentication" in warning["cause"]
+            assert "WRONGPASS" in warning["cause"]
             assert "hunter" not in services.output() + locked_out.process.output()
     finally:
         server.stop()

@@ -2,6 +2,7 @@
 
 import secrets
 from contextlib import ExitStack, suppress
+from urllib.parse import urlsplit
 
 import redis
 
@@ -17,15 +18,19 @@ class Deployment(ExitStack):
         self.redis_url = redis_url
         self.namespace = f"test-{secrets.token_hex(4)}"
         self.redis = self.enter_context(redis.Redis.from_url(redis_url))
+        self.settings = {"redis_url": redis_url}
+        self.clock = self.redis
+        if self.redis.info("cluster")["cluster_enabled"]:
+            self.redis = self.enter_context(redis.RedisCluster.from_url(redis_url))
+            self.settings["redis_cluster_nodes"] = urlsplit(redis_url).netloc.rpartition("@")[2]
         self._folder = folder
         self.callback(self._delete_keys)
 
     def start(self, name, *, port=0, **settings):
         """Starts one more replica of "inventory" or "loot"."""
         log = self._folder / f"{name}-{secrets.token_hex(2)}.log"
-        service = LocalService(
-            name, log, {"redis_url": self.redis_url, "namespace": self.namespace, **settings}, port=port
-        )
+        where = {} if "redis_url" in settings else self.settings
+        service = LocalService(name, log, {**where, "namespace": self.namespace, **settings}, port=port)
         self.callback(service.stop)
         return service
 
@@ -35,9 +40,25 @@ class Deployment(ExitStack):
     def keys_of(self, *owners):
         return [key for key in self.keys() if any(f"{{{owner}}}" in key for owner in owners)]
 
+    def contents(self, keys):
+        """What these keys hold. DUMP would not do: a hash's order changes as Redis rehashes it."""
+        readers = {
+            b"hash": self.redis.hgetall,
+            b"string": self.redis.get,
+            b"stream": self.redis.xrange,
+            b"list": lambda key: self.redis.lrange(key, 0, -1),
+            b"zset": lambda key: self.redis.zrange(key, 0, -1, withscores=True),
+        }
+        return {key: readers[self.redis.type(key)](key) for key in keys}
+
+    def subscribers(self, channel):
+        is_cluster = isinstance(self.redis, redis.RedisCluster)
+        server = self.redis.get_node_from_key(channel).redis_connection if is_cluster else self.redis
+        return server.pubsub_shardnumsub(channel)[0][1]
+
     def wait_for_clock(self, time_ms):
         """Lets a time pass by Redis's clock, without touching any owner."""
-        wait_until(lambda: (now := self.redis.time())[0] * 1000 + now[1] // 1000 > time_ms)
+        wait_until(lambda: (now := self.clock.time())[0] * 1000 + now[1] // 1000 > time_ms)
 
     def _delete_keys(self):
         with suppress(redis.ConnectionError):

@@ -56,7 +56,7 @@ class Game(Services):
 
     def raw(self):
         """Every key's value, to show that nothing was touched."""
-        return {key: self.redis.dump(key) for key in self.keys_with("")}
+        return self.deployment.contents(self.deployment.keys())
 
     def leave_pending(self, call):
         """Makes `call(loot)` on a replica that records the roll and then cannot reach the inventory."""

@@ -222,7 +222,9 @@ class ListOwnersResponse(_message.Message):
     """Empty on the last page."""
     @_builtins.property
     def owners(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """In no particular order. A page may be short, or empty, without being the last."""
+        """In no particular order. A page may be short, or empty, without being the last. An owner may be
+        listed twice, but one that exists throughout is never left out.
+        """
 
     def __init__(
         self,

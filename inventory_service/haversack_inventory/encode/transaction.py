@@ -8,6 +8,7 @@ import msgpack
 from haversack import limits
 from haversack.errors import InvalidRequest
 from haversack.v1.inventory_pb2 import Transaction
+from haversack_inventory.catalog import Catalog, WantedPrices
 from haversack_inventory.encode import fields
 from haversack_inventory.encode.operations import OperationEncoder
 from haversack_kit import checks
@@ -21,6 +22,9 @@ class EncodedTransaction:
     fingerprint: bytes
     definitions: set[str]
     recipes: set[str]
+
+    def content(self, catalog: Catalog, prices: WantedPrices | None) -> bytes:
+        return catalog.for_transaction(self.definitions, self.recipes, prices)
 
 
 def fingerprint(packed: bytes) -> bytes:

@@ -11,13 +11,13 @@ function call.begin(args)
   call.settings = cmsgpack.unpack(args[1])
   call.content = cmsgpack.unpack(args[2])
   call.nonce = args[3]
-  call.caller = args[6] ~= "" and args[6] or nil
+  call.caller = args[4] ~= "" and args[4] or nil
   call.now_ms = store.now_ms()
   call.created = 0
   call.work = 0
   call.searching = 0
   call.must_finish = false
-  return cmsgpack.unpack(args[4])
+  return cmsgpack.unpack(args[5])
 end
 
 -- Redis serves nobody else while a script runs, so every loop pays for its work. A unit is about a

@@ -3,9 +3,10 @@
 --   answered, replayed   the answer follows: an outcome, or { refusal }
 --   refit                an owner follows another catalog version; see upkeep/refit.lua
 --   prices               a vendor's prices are needed; see exchange/prices.lua
+--   locked               an owner is in the middle of an exchange; see functions/prepare.lua
 --   again                upkeep did one chunk and has more to do
 --
--- functions/read.lua adds its own. After the last three, Python calls again.
+-- Some functions add their own. After the last four, Python calls again.
 
 local call = require("call")
 local refusal = require("refusal")
@@ -19,7 +20,7 @@ end
 
 function entry.wrap(work)
   return function(keys, args)
-    local finished, reply, refused = pcall(refusal.catch, work, keys, call.begin(args), args[5])
+    local finished, reply, refused = pcall(refusal.catch, work, keys, call.begin(args), unpack(args, 6))
     if refused then
       return { "answered", cmsgpack.pack({ refusal = refused }) }
     elseif finished then

@@ -1,11 +1,10 @@
--- Runs a transaction's operations against working copies, and returns write sets. It writes nothing.
+-- Runs a transaction's operations against the actor's working copy, and returns a write set. It writes nothing.
 
 local call = require("call")
 local event = require("ops.event")
 local half = require("exchange.half")
 local kinds = require("kinds")
 local once_keys = require("state.once_keys")
-local peek = require("exchange.peek")
 local refusal = require("refusal")
 local weight = require("rules.weight")
 local write_set = require("state.write_set")
@@ -55,8 +54,9 @@ local function run_operation(context, operation, result)
   weight.end_operation(context.copy)
 end
 
--- Returns a result for each operation, and the write sets: the actor's, then the counterparty's.
-function transaction.run(copy, counterparty, request)
+-- `seen` is the peek, if there is a counterparty. Returns the actor's `writes` and new `revision`, the
+-- operations' `results`, the commit's `origin`, and the counterparty's `half`.
+function transaction.run(copy, request, seen)
   if not copy then
     refusal.raise("OWNER_NOT_FOUND", "there is no owner '%s'", request.owner)
   end
@@ -70,30 +70,30 @@ function transaction.run(copy, counterparty, request)
     roll_id = request.roll_id,
   }
   for number, operation in ipairs(operations) do
-    operations[number] = operation.kind == "event" and event(copy, operation) or operation
+    operations[number] = operation.kind == "event" and event.translate(copy, operation) or operation
     operations[number].number = number
     origin.cause = operation.authority == "server" and "CAUSE_SERVER_ACT" or origin.cause
   end
 
   -- An operation never sees the counterparty itself: it reads the peek and adds to the half.
-  local context = { copy = copy }
-  if request.counterparty then
-    context.peek = peek.take(counterparty, request.counterparty, copy.owner, operations)
-    context.half = half.new(copy.owner)
-  end
+  local context = { copy = copy, peek = seen, half = seen and half.new(copy.owner) }
   copy.scratch.results, copy.scratch.counterparty = results, request.counterparty
   for number, operation in ipairs(operations) do
     results[number] = {}
     refusal.blaming(number, run_operation, context, operation, results[number])
   end
-  if counterparty then
-    half.apply(counterparty, context.half, results)
-  end
 
   if request.once_key then
     once_keys.use(copy, request.once_key, request.once_key_ms)
   end
-  return results, { write_set.of(copy, origin), counterparty and write_set.of(counterparty, origin) }
+  local writes = write_set.of(copy, origin)
+  return {
+    writes = writes,
+    revision = copy.header.revision,
+    results = results,
+    origin = origin,
+    half = context.half,
+  }
 end
 
 return transaction

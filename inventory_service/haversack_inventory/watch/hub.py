@@ -1,7 +1,7 @@
 """Subscribes once to each watched owner, fans its deltas out, and checks on it when time calls for that."""
 
 import asyncio
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -14,7 +14,7 @@ from haversack_inventory.store import Reading, Store
 from haversack_inventory.watch.subscriber import Subscriber
 from haversack_inventory.watch.watcher import Change, Watcher
 from haversack_kit.handlers import public_error
-from haversack_kit.redis_link import RedisLink
+from haversack_kit.link import RedisLink
 
 CHECKS_AT_ONCE = 128
 
@@ -83,14 +83,12 @@ class Hub:
         return self._keys.owner(owner).records.encode()
 
     def close(self) -> None:
-        self._end_all(Unavailable("the service is stopping; resume on another replica"))
-
-    def on_unreachable(self) -> None:
-        self._end_all(Unavailable("Redis is not answering"))
-
-    def _end_all(self, error: Unavailable) -> None:
         for watcher in self._watchers:
-            watcher.end(error)
+            watcher.end(Unavailable("the service is stopping; resume on another replica"))
+
+    def on_unreachable(self, channels: Set[bytes]) -> None:
+        for watcher in {watcher for channel in channels for watcher in self._feeds[channel].watchers}:
+            watcher.end(Unavailable("Redis is not answering"))
 
     def on_subscribed(self, channel: bytes) -> None:
         if feed := self._feeds.get(channel):

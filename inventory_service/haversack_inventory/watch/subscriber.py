@@ -1,106 +1,59 @@
-"""The process's one pub/sub connection. It reconnects by itself, and never waits on a gRPC client."""
+"""Keeps each channel subscribed at the primary that holds its slot, wherever that slot goes."""
 
 import asyncio
-import math
-from typing import Protocol
 
-from redis.asyncio.connection import AbstractConnection
-
-from haversack_kit.primary import CONNECTION_FAILURES, SENTINEL_SECONDS
-from haversack_kit.redis_link import RedisLink, pack
-
-RECONNECT_SECONDS = 0.1
-
-
-class Listener(Protocol):
-    def on_subscribed(self, channel: bytes) -> None:
-        """Messages flow from now on. Any number may have been missed before."""
-
-    def on_message(self, channel: bytes, message: bytes) -> None: ...
-
-    def on_unreachable(self) -> None: ...
+from haversack.errors import Unavailable
+from haversack_inventory.watch.line import TEND_SECONDS, Line, Listener
+from haversack_kit.link import RedisLink
+from haversack_kit.link.pipe import Pipe
+from haversack_kit.link.slots import slot_of
 
 
 class Subscriber:
     def __init__(self, link: RedisLink, listener: Listener) -> None:
         self._link = link
         self._listener = listener
-        self._channels: set[bytes] = set()
-        self._unsent: list[tuple[bytes, ...]] = []
-        self._wake = asyncio.Event()
-        self._replies_heard = 0
+        self._lines: dict[Pipe, Line] = {}
+        self._homes: dict[bytes, Line | None] = {}
+        self._has_homeless = False
 
     def subscribe(self, channel: bytes) -> None:
-        self._channels.add(channel)
-        self._send(b"SSUBSCRIBE", channel)
+        self._homes[channel] = None
+        self._send_home(channel)
 
     def unsubscribe(self, channel: bytes) -> None:
-        self._channels.discard(channel)
-        self._send(b"SUNSUBSCRIBE", channel)
-
-    def _send(self, *command: bytes) -> None:
-        self._unsent.append(command)
-        self._wake.set()
+        if line := self._homes.pop(channel):
+            line.unsubscribe(channel)
 
     async def run(self) -> None:
-        while True:
-            while not self._channels:
-                self._unsent.clear()
-                self._wake.clear()
-                await self._wake.wait()
-            self._replies_heard = 0
-            try:
-                await self._listen(await self._link.primary.connect())
-            except* CONNECTION_FAILURES:
-                # Streams outlive a connection that breaks, but not one that cannot be made again.
-                if not self._replies_heard:
-                    self._listener.on_unreachable()
-            await asyncio.sleep(RECONNECT_SECONDS)
-
-    async def _listen(self, connection: AbstractConnection) -> None:
-        self._unsent = [(b"SSUBSCRIBE", channel) for channel in self._channels]
+        topology = self._link.topology
+        followed = topology.changes
         try:
-            async with asyncio.TaskGroup() as tasks:
-                for job in (
-                    self._write(connection),
-                    self._read(connection),
-                    self._ping(),
-                    self._stay_on_primary(connection),
-                ):
-                    tasks.create_task(job)
+            while True:
+                await asyncio.sleep(TEND_SECONDS)
+                if self._has_homeless:
+                    await topology.refresh()
+                elif followed == topology.changes:
+                    continue
+                followed, self._has_homeless = topology.changes, False
+                self._listener.on_unreachable({each for each in self._homes if not self._send_home(each)})
         finally:
-            await connection.disconnect(nowait=True)
+            for line in self._lines.values():
+                line.close()
 
-    async def _stay_on_primary(self, connection: AbstractConnection) -> None:
-        while True:
-            await asyncio.sleep(SENTINEL_SECONDS)
-            if not self._link.primary.is_at_end_of(connection):
-                raise ConnectionError("Redis has a new primary")
-
-    async def _write(self, connection: AbstractConnection) -> None:
-        while True:
-            self._wake.clear()
-            commands, self._unsent = self._unsent, []
-            if commands:
-                packed = b"".join(pack(*command) for command in commands)
-                await connection.send_packed_command(packed, check_health=False)
-            await self._wake.wait()
-
-    async def _ping(self) -> None:
-        """Notices a connection that has died without closing."""
-        while True:
-            heard_before = self._replies_heard
-            self._send(b"PING")
-            await asyncio.sleep(self._link.timeout_seconds)
-            if self._replies_heard == heard_before:
-                raise TimeoutError("Redis did not answer a ping")
-
-    async def _read(self, connection: AbstractConnection) -> None:
-        while True:
-            reply = await connection.read_response(timeout=math.inf)
-            self._replies_heard += 1
-            match reply:
-                case [b"smessage", channel, message]:
-                    self._listener.on_message(channel, message)
-                case [b"ssubscribe", channel, _]:
-                    self._listener.on_subscribed(channel)
+    def _send_home(self, channel: bytes) -> bool:
+        """False if no primary is known for the channel."""
+        try:
+            pipe = self._link.topology.pipe_for(slot_of(channel))
+        except Unavailable:
+            self._has_homeless = True
+            return False
+        if pipe not in self._lines:
+            self._lines[pipe] = Line(pipe.server, self._listener, self._link.timeout_seconds)
+        old, new = self._homes[channel], self._lines[pipe]
+        if old is not new:
+            if old:
+                old.unsubscribe(channel)
+            new.subscribe(channel)
+            self._homes[channel] = new
+        return True

@@ -1,6 +1,7 @@
 -- The half: what a transaction does to its counterparty, as plain data, applied once the actor's side
 -- has run. It trusts nothing that the peek saw, because on a cluster time passes between the two.
 
+local call = require("call")
 local containers = require("rules.containers")
 local history = require("state.history")
 local items = require("rules.items")
@@ -12,6 +13,7 @@ local permission = require("exchange.permission")
 local placement = require("rules.placement")
 local plain = require("plain")
 local refusal = require("refusal")
+local write_set = require("state.write_set")
 
 local half = {}
 
@@ -94,12 +96,25 @@ local function apply_give(copy, give, result)
   end
 end
 
--- All leave first, then all land.
-function half.apply(copy, planned, results)
-  copy.scratch.counterparty = planned.actor
-  for _, take in ipairs(planned.takes) do
+local function apply_takes(copy, takes)
+  for _, take in ipairs(takes) do
     copy.scratch.operation = take.terms.operation
     refusal.blaming(take.number, apply_take, copy, take)
+  end
+end
+
+function half.is_empty(planned)
+  return #planned.takes + #planned.gives == 0
+end
+
+-- All leave first, then all land. Returns the counterparty's write set.
+function half.run(copy, planned, results, origin)
+  call.must_finish = false
+  copy.scratch.counterparty = planned.actor
+  local _, refused = refusal.catch(apply_takes, copy, planned.takes)
+  if refused then
+    refused.in_taking = refused.reason ~= "LIMIT_EXCEEDED" or nil -- A fresh peek may choose better.
+    error(refused)
   end
   kinds.settle(copy)
   for _, give in ipairs(planned.gives) do
@@ -107,6 +122,7 @@ function half.apply(copy, planned, results)
     refusal.blaming(give.number, apply_give, copy, give, results[give.number])
   end
   kinds.settle(copy)
+  return write_set.of(copy, origin)
 end
 
 return half

@@ -1,6 +1,7 @@
 -- The peek: all that a transaction may know of its counterparty, as plain data, read before it starts.
 -- Taking one never refuses; a lot that cannot be taken holds its refusal for the operation to raise.
 
+local event = require("ops.event")
 local lots = require("rules.lots")
 local parcel = require("exchange.parcel")
 local permission = require("exchange.permission")
@@ -35,13 +36,16 @@ local function look_at(copy, seen, lot, terms)
 end
 
 -- `copy` is nil when the counterparty does not exist.
-function peek.take(copy, owner, actor, operations)
+function peek.take(copy, request)
+  local vendor = copy and copy.header.vendor
   local seen =
-    { owner = owner, exists = copy ~= nil, vendor = copy and copy.header.vendor, parcels = {}, lots = {} }
-  for number, operation in ipairs(copy and operations or {}) do
+    { owner = request.counterparty, exists = copy ~= nil, vendor = vendor, parcels = {}, lots = {} }
+  for number, asked in ipairs(copy and request.operations or {}) do
+    local operation = asked.kind == "event" and event.as_peeked(asked) or asked
     seen.lots[number] = {}
     for position, lot in ipairs(lots_taken_by(operation)) do
-      local ids, refused = refusal.catch(look_at, copy, seen, lot, permission.terms_of(actor, operation))
+      local ids, refused =
+        refusal.catch(look_at, copy, seen, lot, permission.terms_of(request.owner, operation))
       seen.lots[number][position] = { ids = ids, refusal = refused }
     end
   end

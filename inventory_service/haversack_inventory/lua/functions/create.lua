@@ -1,5 +1,5 @@
 -- Makes an owner from the template that Python passed in, unless it exists.
--- Keys: the owner's four. The reply is "created" or "existed", and then every record.
+-- Keys: the owner's. The reply is "created" or "existed", and then every record.
 
 local WorkingCopy = require("state.working_copy")
 local call = require("call")

@@ -1,5 +1,7 @@
--- Destroys an owner. Keys: the owner's four, and the receipt if there is a request id.
+-- Destroys an owner. Keys: the owner's, and the receipt if there is a request id.
 
+local answers = require("answers")
+local constants = require("constants")
 local entry = require("entry")
 local receipts = require("state.receipts")
 local refusal = require("refusal")
@@ -9,7 +11,8 @@ local upkeep = require("upkeep")
 local write_set = require("state.write_set")
 
 return entry.wrap(function(keys, request, fingerprint)
-  local replay = receipts.replay(keys[5], fingerprint)
+  local receipt_key = keys[constants.OWNER_KEYS + 1]
+  local replay = receipts.replay(receipt_key, fingerprint)
   if replay then
     return replay
   end
@@ -18,12 +21,10 @@ return entry.wrap(function(keys, request, fingerprint)
   if copy then
     local _, refused = refusal.catch(transaction.check_revision, copy, request.expected_revision)
     if refused then
-      refused.revision = copy.header.revision
-      answer = { refusal = refused }
-    else
-      local origin = { operation = "delete", request_id = request.request_id }
-      write_sets, answer = { write_set.ending(copy, "destroyed", origin) }, { deleted = true }
+      return receipts.commit({}, receipt_key, fingerprint, answers.refusal(refused, copy.header.revision))
     end
+    local origin = { operation = "delete", request_id = request.request_id }
+    write_sets, answer = { write_set.ending(copy, "destroyed", origin) }, { deleted = true }
   end
-  return receipts.commit(write_sets, keys[5], fingerprint, cmsgpack.pack(answer))
+  return receipts.commit(write_sets, receipt_key, fingerprint, cmsgpack.pack(answer))
 end)

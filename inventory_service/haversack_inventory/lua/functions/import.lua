@@ -1,6 +1,7 @@
 -- Stores an exported owner, whose records and index Python has checked and packed.
--- Keys: the owner's four, and the receipt if there is a request id.
+-- Keys: the owner's, and the receipt if there is a request id.
 
+local constants = require("constants")
 local entry = require("entry")
 local history = require("state.history")
 local receipts = require("state.receipts")
@@ -23,7 +24,8 @@ local function left_behind(old, new, step)
 end
 
 return entry.wrap(function(keys, request, fingerprint)
-  local replay = receipts.replay(keys[5], fingerprint)
+  local receipt_key = keys[constants.OWNER_KEYS + 1]
+  local replay = receipts.replay(receipt_key, fingerprint)
   if replay then
     return replay
   end
@@ -54,5 +56,5 @@ return entry.wrap(function(keys, request, fingerprint)
     expires_at_ms = header.expires_at_ms,
     history = history.entry({ operation = "import", request_id = request.request_id }, nil, events),
   }
-  return receipts.commit({ writes }, keys[5], fingerprint, cmsgpack.pack({ replaced = existing ~= nil }))
+  return receipts.commit({ writes }, receipt_key, fingerprint, cmsgpack.pack({ replaced = existing ~= nil }))
 end)

@@ -1,5 +1,5 @@
 -- Tells a reader what it lacks, given the commit id that it has (`since`).
--- Keys: the owner's four. The reply is "absent", or a word, { commit id, time until something
+-- Keys: the owner's. The reply is "absent", or a word, { commit id, time until something
 -- expires }, and a list:
 --
 --   deltas     the deltas after `since`, if the log has them all; none if the reader is up to date

@@ -1,5 +1,5 @@
 -- Starts fitting an owner to the catalog version that Python passed in.
--- Keys: the owner's four. It does nothing if the owner has left `from_version` meanwhile.
+-- Keys: the owner's. It does nothing if the owner has left `from_version` meanwhile.
 
 local WorkingCopy = require("state.working_copy")
 local entry = require("entry")

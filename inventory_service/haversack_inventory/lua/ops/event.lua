@@ -1,6 +1,6 @@
 -- event: stands for another operation.
 -- Inputs:  name (the tag's last segment, in lower case), hotbar, item, drop_to, reach
--- Unlike the other files here, this returns the operation to run, because the peek must see it first.
+-- Unlike the other files here, this gives the operation to run, because the peek must see it first.
 
 local containers = require("rules.containers")
 local refusal = require("refusal")
@@ -33,8 +33,17 @@ function TRANSLATIONS.equipprevious(_, hotbar)
   return { kind = "cycle", container = hotbar, backwards = true }
 end
 
-return function(copy, op)
+local event = {}
+
+-- All that the peek needs to know, which does not depend on the actor.
+function event.as_peeked(op)
+  return TRANSLATIONS[op.name](op, op.hotbar)
+end
+
+function event.translate(copy, op)
   local hotbar = refusal.catch(containers.of_kind, copy, op.hotbar, "hotbar")
   -- With no such hotbar, a `cycle` gives that refusal when its turn comes.
   return hotbar and TRANSLATIONS[op.name](op, hotbar.id) or { kind = "cycle", container = op.hotbar }
 end
+
+return event

@@ -23,4 +23,9 @@ function receipts.commit(write_sets, key, fingerprint, answer)
   return { "answered", answer }
 end
 
+-- The same for a transaction, which may be a dry run.
+function receipts.conclude(request, write_sets, key, fingerprint, answer)
+  return request.dry_run and { "answered", answer } or receipts.commit(write_sets, key, fingerprint, answer)
+end
+
 return receipts

@@ -1,4 +1,4 @@
--- The only Lua that calls Redis. `keys` is one owner's { records, index, log, history }; see keys.py.
+-- The only Lua that calls Redis. `keys` is one owner's { records, index, log, history, lock }; see keys.py.
 
 local store = {}
 
@@ -32,6 +32,7 @@ function store.owner_keys(declared, first)
     index = declared[first + 1],
     log = declared[first + 2],
     history = declared[first + 3],
+    lock = declared[first + 4],
   }
 end
 
@@ -131,7 +132,7 @@ local function write_owner(writes, settings)
   end
 end
 
--- The only code that writes. Redis does not roll back, so all that can fail has been done by now.
+-- The only code that changes an owner. Redis does not roll back, so all that can fail has been done by now.
 function store.commit(write_sets, settings, receipt_key, receipt)
   for _, writes in ipairs(write_sets) do
     write_owner(writes, settings)
@@ -145,6 +146,54 @@ function store.commit(write_sets, settings, receipt_key, receipt)
     elseif writes.erase or writes.created then
       publish(writes.keys, "") -- Tells watchers to look again.
     end
+  end
+end
+
+-- The rest serves an exchange on a cluster.
+
+function store.is_locked(keys)
+  return redis.call("EXISTS", keys.lock) == 1
+end
+
+-- A locked owner must not expire, because the counterparty may have given it something.
+function store.lock(keys, pending)
+  local fields = {}
+  for field, value in pairs(pending) do
+    table.insert(fields, field)
+    table.insert(fields, value)
+  end
+  redis.call("HSET", keys.lock, unpack(fields))
+  write_lifetime(keys, nil)
+end
+
+-- Returns the attempt, its request's fingerprint and its writes; or `false`.
+function store.pending(keys)
+  return unpack(redis.call("HMGET", keys.lock, "attempt", "fingerprint", "writes"))
+end
+
+function store.unlock(keys, expires_at_ms, settings)
+  redis.call("DEL", keys.lock)
+  if expires_at_ms then
+    write_lifetime(keys, expires_at_ms, settings)
+  end
+end
+
+function store.verdict(key)
+  local verdict, answer = unpack(redis.call("HMGET", key, "verdict", "answer"))
+  return verdict and { verdict = verdict, answer = answer }
+end
+
+-- It has no expiry yet: the actor may take any time to come for it.
+function store.put_verdict(key, decided, actor, deadline_ms)
+  redis.call("HSET", key, "verdict", decided.verdict, "answer", decided.answer)
+  redis.call("HSET", key, "actor", actor, "deadline_ms", digits(deadline_ms))
+end
+
+-- Until the deadline, only the verdict keeps a repeat of the order from being applied again.
+function store.expire_verdict(key, now_ms, settings)
+  local deadline_ms = redis.call("HGET", key, "deadline_ms")
+  if deadline_ms then
+    redis.call("PEXPIREAT", key, digits(math.max(now_ms, tonumber(deadline_ms)) + settings.verdict_ms), "NX")
   end
 end
 

@@ -3,6 +3,7 @@
 
 local call = require("call")
 local constants = require("constants")
+local entry = require("entry")
 local index = require("state.index")
 local plain = require("plain")
 local records = require("state.records")
@@ -33,8 +34,16 @@ function WorkingCopy.new(owner, keys, header, stored_header)
   }, WorkingCopy)
 end
 
+-- Only a cluster has locks.
+function WorkingCopy.require_unlocked(owner, keys)
+  if call.settings.exchange_ms and store.is_locked(keys) then
+    entry.interrupt("locked", { owner = owner })
+  end
+end
+
 -- Returns nil if there is no such owner.
 function WorkingCopy.open(owner, keys)
+  WorkingCopy.require_unlocked(owner, keys)
   local stored = store.record(keys, records.HEADER)
   if not stored then
     return nil
@@ -98,7 +107,10 @@ end
 -- Takes in an item that is new to this owner.
 function WorkingCopy:adopt_item(item)
   if self:item(item.id) then
-    refusal.raise("EXPECTATION_FAILED", "'%s' would receive item '%s' twice", self.owner, item.id)
+    local refused =
+      refusal.new("EXPECTATION_FAILED", "'%s' would receive item '%s' twice", self.owner, item.id)
+    refused.twice = true
+    error(refused)
   end
   self:touch_item(item)
 end
@@ -117,8 +129,8 @@ function WorkingCopy:ids_in_range(range, limit)
   local entries = store.index_range(self.keys, range, limit)
   call.spend_searching(2 + #entries)
   local ids = {}
-  for position, entry in ipairs(entries) do
-    ids[position] = index.last_part(entry)
+  for position, found in ipairs(entries) do
+    ids[position] = index.last_part(found)
   end
   self:load_items(ids)
   return ids, entries

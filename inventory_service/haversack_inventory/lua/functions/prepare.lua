@@ -1,0 +1,77 @@
+-- Step 2 of an exchange on a cluster: runs the transaction at the actor, and locks the actor with the
+-- writes that `finish` will make if the counterparty agrees.
+-- Keys: the actor's, and the receipt unless there is no request id.
+-- Arguments: what `peek` gave, and whether Python has been told to doubt a peek before.
+-- The reply is an answer if there is nothing to decide, "stale" if the peek must be taken again, or
+-- "prepared", the attempt's id and the order for `decide`.
+
+local answers = require("answers")
+local call = require("call")
+local constants = require("constants")
+local entry = require("entry")
+local half = require("exchange.half")
+local receipts = require("state.receipts")
+local refusal = require("refusal")
+local store = require("state.store")
+local transaction = require("transaction")
+local upkeep = require("upkeep")
+
+local function order_for(request, look, run, old_revision)
+  return cmsgpack.pack({
+    counterparty = request.counterparty,
+    dry_run = request.dry_run,
+    -- By the counterparty's own clock, so that it does not matter whether the two shards' clocks agree.
+    deadline_ms = look.time_ms + call.settings.exchange_ms,
+    commit_id = look.commit_id,
+    catalog = look.catalog,
+    time_ms = call.now_ms,
+    caller = call.caller,
+    created = call.created,
+    work = call.work - look.work, -- The half pays for loading the peeked items again.
+    half = run.half,
+    origin = run.origin,
+    results = run.results,
+    old_revision = old_revision,
+    revision = run.revision,
+    delta = run.writes.delta,
+  })
+end
+
+return entry.wrap(function(keys, request, fingerprint, packed_look, has_doubted)
+  local receipt_key = request.request_id and keys[constants.OWNER_KEYS + 1]
+  local replay = receipts.replay(receipt_key, fingerprint)
+  if replay then
+    return replay
+  end
+
+  local actor, look = upkeep.open(request.owner, store.owner_keys(keys, 1)), cmsgpack.unpack(packed_look)
+  refusal.raise_if(look.refusal)
+  if look.catalog ~= call.content.version then
+    return { "stale" }
+  end
+  call.work = look.work
+  local revision = actor and actor.header.revision
+  local run, refused = refusal.catch(transaction.run, actor, request, look.seen)
+  if refused and refused.twice and has_doubted == "" then
+    return { "stale" } -- Another request has brought the item over since the peek.
+  elseif refused then
+    return receipts.conclude(request, {}, receipt_key, fingerprint, answers.refusal(refused, revision))
+  elseif half.is_empty(run.half) then
+    local answer = answers.outcome(run.revision, run.results, run.writes.delta)
+    return receipts.conclude(request, { run.writes }, receipt_key, fingerprint, answer)
+  end
+
+  local order = order_for(request, look, run, revision)
+  if not request.dry_run then
+    run.writes.keys = nil
+    store.lock(actor.keys, {
+      attempt = call.nonce,
+      counterparty = request.counterparty,
+      request_id = request.request_id,
+      order = order,
+      fingerprint = fingerprint,
+      writes = cmsgpack.pack(run.writes),
+    })
+  end
+  return { "prepared", call.nonce, order }
+end)

@@ -1,0 +1,114 @@
+"""Calls the Lua functions, and gives them what they ask for until they answer. See lua/entry.lua."""
+
+import math
+import os
+from collections.abc import Awaitable, Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import msgpack
+
+from haversack import limits
+from haversack.errors import Unavailable
+from haversack_inventory.audit import LEDGER_MODULUS
+from haversack_inventory.backup import FORMAT
+from haversack_inventory.catalog import Catalog, WantedPrices
+from haversack_inventory.keys import Keys, OwnerKeys
+from haversack_inventory.settings import InventorySettings
+from haversack_kit.auth import caller_name
+from haversack_kit.link import RedisLink
+from haversack_kit.lua import LuaLibrary
+from haversack_kit.versions import Versions
+
+Content = Callable[[Catalog, WantedPrices | None], bytes]
+"""Picks what a call needs from the catalog."""
+
+# 88 random bits a call. Item ids are this and a counter, so they are never derived from a seed.
+NONCE_BYTES = 11
+# Enough for the chunks of the largest refit, or a price request from every operation.
+MOST_ATTEMPTS = 2000
+# How long a verdict outlasts its order's deadline: more than a promoted replica's clock can lag.
+VERDICT_MARGIN_SECONDS = 30
+
+# Reading and deleting must work while Redis is full: they are how an operator gets out of it. They may
+# first have to finish an exchange.
+FUNCTIONS = dict.fromkeys(("apply", "create", "import", "peek", "prepare"), ()) | dict.fromkeys(
+    ("erase", "read", "refit", "delete", "decide", "finish", "forget"), ("allow-oom",)
+)
+_PROMISE_NOTHING = {"read", "refit", "forget"}
+
+CONSTANTS = {name: value for name, value in vars(limits).items() if name.isupper()} | {
+    "FORMAT": FORMAT,
+    "OWNER_KEYS": len(OwnerKeys._fields),
+    "LEDGER_MODULUS": LEDGER_MODULUS,
+    "EXACT_INTEGER": 2**53 - 1,
+    # In the units of lua/call.lua. A transaction's is enough to create 1,000 stacks in a grid.
+    "WORK_IN_TRANSACTION": 45_000,
+    "WORK_IN_SEARCH": 10_000,
+    "WORK_IN_CHUNK": 10_000,
+}
+
+
+def bare(catalog: Catalog, _: WantedPrices | None) -> bytes:
+    return catalog.bare
+
+
+class Scripts:
+    unlock: Callable[[str], Awaitable[None]]
+    """Finishes the exchange that holds an owner's lock."""
+
+    def __init__(
+        self, link: RedisLink, keys: Keys, catalogs: Versions[Catalog], settings: InventorySettings
+    ) -> None:
+        self._keys = keys
+        self._catalogs = catalogs
+        self._lua = LuaLibrary(
+            link, Path(__file__).with_name("lua"), functions=FUNCTIONS, constants=CONSTANTS
+        )
+        on_a_cluster = {
+            "exchange_ms": math.ceil(settings.exchange_seconds * 1000),
+            "verdict_ms": VERDICT_MARGIN_SECONDS * 1000,
+        }
+        self._settings = msgpack.packb(
+            {
+                "receipt_ms": math.ceil(settings.receipt_seconds * 1000),
+                "history_length": settings.history_length,
+                "history_ms": math.ceil(settings.history_seconds * 1000),
+                "log_length": settings.delta_log_length,
+                "log_ms": math.ceil(settings.delta_log_seconds * 1000),
+            }
+            | (on_a_cluster if link.is_cluster else {})
+        )
+
+    async def run(
+        self, function: str, keys: Sequence[str], request: bytes, *more: bytes, content: Content = bare
+    ) -> list[Any]:
+        """The reply that ends the call. The first of `more` is the request's fingerprint."""
+        prices: WantedPrices | None = None
+        for _ in range(MOST_ATTEMPTS):
+            packed_content = content(self._catalogs.latest.compiled, prices)
+            reply: list[Any] = await self._call(function, keys, packed_content, request, more)
+            match reply[0]:
+                case b"refit":
+                    await self._refit(msgpack.unpackb(reply[1]))
+                case b"prices":
+                    wanted = msgpack.unpackb(reply[1])
+                    prices = wanted["vendor"], {*wanted["definitions"], *(prices[1] if prices else ())}
+                case b"locked":
+                    await self.unlock(msgpack.unpackb(reply[1])["owner"])
+                case word if word != b"again":
+                    return reply
+        raise Unavailable("the owner is still being brought up to date")
+
+    async def _refit(self, report: dict[str, Any]) -> None:
+        """An owner and this process follow different catalog versions. Either may be behind."""
+        catalog = (await self._catalogs.refresh()).compiled
+        if catalog.version != report["from_version"]:
+            content = catalog.for_refit(report["template"], report.pop("definitions"))
+            await self._call("refit", self._keys.owner(report["owner"]), content, msgpack.packb(report), ())
+
+    def _call(
+        self, function: str, keys: Sequence[str], content: bytes, request: bytes, more: Sequence[bytes]
+    ) -> Awaitable[Any]:
+        args = self._settings, content, os.urandom(NONCE_BYTES).hex(), caller_name.get(), request, *more
+        return self._lua.call(function, keys, *args, durable=function not in _PROMISE_NOTHING)

@@ -1,0 +1,181 @@
+"""The topology of Redis Cluster: which primary holds each slot, and what to do when one has moved."""
+
+import asyncio
+import logging
+import random
+import re
+from typing import Any, NamedTuple
+
+from haversack.errors import Unavailable
+from haversack_kit.link.informant import Informant
+from haversack_kit.link.pipe import Pipe, Request
+from haversack_kit.link.slots import SLOTS, slot_of
+from haversack_kit.link.wire import CONNECTION_FAILURES, Argument, Dialler, ErrorReply, Server
+from haversack_kit.settings import Address, ServiceSettings
+
+log = logging.getLogger(__name__)
+
+NODES_ASKED = 3
+SHORTEST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 0.002, 0.1
+# Enough to meet any one slot, all but once in e^16 times.
+BARRIER_KEYS_TRIED = 16 * SLOTS
+
+
+class View(NamedTuple):
+    """The cluster as one node sees it."""
+
+    epoch: int
+    spans: list[tuple[int, int, Address]]
+    """First slot, last slot and their primary."""
+    nodes: set[Address]
+
+
+class Cluster:
+    def __init__(self, settings: ServiceSettings) -> None:
+        self.changes = 0
+        """Rises whenever a slot is found to have another primary."""
+        self._settings = settings
+        self._dialler = Dialler(settings)
+        self._pipes: dict[Address, Pipe] = {}
+        self._primaries: list[Pipe] = []
+        self._holders: list[Pipe | None] = [None] * SLOTS
+        self._view = View(-1, [], set())
+        self._is_corrected = False
+        """Whether a redirection has overruled the view."""
+        self._informants: dict[Address, Informant] = {}
+        self._barrier_keys: dict[Pipe, str] = {}
+        self._refreshing: asyncio.Task[None] | None = None
+        self._last_failure = ""
+        self._keep_informants()
+
+    def send(self, key: Argument, request: Request) -> asyncio.Future[Any]:
+        request.slot = slot_of(key)
+        if pipe := self._holders[request.slot]:
+            return pipe.send(request)
+        self._start_refresh().add_done_callback(lambda _: self._send_again(request))
+        return request.reply
+
+    def _send_again(self, request: Request) -> None:
+        try:
+            self.pipe_for(request.slot).send(request)
+        except Unavailable as error:
+            request.settle(error)
+
+    def pipes(self) -> list[Pipe]:
+        return self._primaries
+
+    def pipe_for(self, slot: int) -> Pipe:
+        if pipe := self._holders[slot]:
+            return pipe
+        raise Unavailable("Redis is not answering" if self._last_failure else f"no Redis holds slot {slot}")
+
+    def redirect(self, request: Request, error: ErrorReply) -> None:
+        """While a slot moves, a script whose keys are not all in one place has to wait."""
+        loop = asyncio.get_running_loop()
+        request.first_redirected_at = request.first_redirected_at or loop.time()
+        waited = loop.time() - request.first_redirected_at
+        was_asking, request.asking = request.asking, False
+        if waited > self._settings.redis_timeout_seconds:
+            request.settle(Unavailable(f"Redis is moving slot {request.slot}"))
+            return
+        if error.code == "MOVED":
+            self._holders[request.slot] = self._pipe_to(_target_of(error))
+            self._is_corrected = True
+            self.changes += 1
+        if error.code == "ASK" and not was_asking:
+            request.asking = True
+            self._pipe_to(_target_of(error)).send(request)
+        else:
+            pause = min(max(waited / 2, SHORTEST_PAUSE_SECONDS), LONGEST_PAUSE_SECONDS)
+            loop.call_later(pause, self._send_again, request)
+
+    def barrier_key(self, pipe: Pipe) -> str:
+        key = self._barrier_keys.get(pipe)
+        if key and self._holders[slot_of(key)] is pipe:
+            return key
+        prefix, first = f"{self._settings.namespace}:barrier:", random.randrange(SLOTS)
+        numbers = range(first, first + BARRIER_KEYS_TRIED) if pipe in self._holders else ()
+        keys = (f"{prefix}{number}" for number in numbers)
+        self._barrier_keys[pipe] = next((key for key in keys if self._holders[slot_of(key)] is pipe), prefix)
+        return self._barrier_keys[pipe]
+
+    def forget_barrier_key(self, pipe: Pipe) -> None:
+        self._barrier_keys.pop(pipe, None)
+
+    async def refresh(self) -> None:
+        await asyncio.shield(self._start_refresh())
+
+    def _start_refresh(self) -> asyncio.Task[None]:
+        if not self._refreshing or self._refreshing.done():
+            self._refreshing = asyncio.create_task(self._ask_around())
+        return self._refreshing
+
+    async def _ask_around(self) -> None:
+        """Believes the highest epoch, because a node that is cut off goes on naming the old primaries."""
+        asked = random.sample(list(self._informants.values()), min(NODES_ASKED, len(self._informants)))
+        failure_before = self._last_failure
+        views = [view for view in await asyncio.gather(*map(self._ask, asked)) if view]
+        if not views:
+            if not failure_before:
+                log.warning("redis is unreachable", extra={"cause": self._last_failure})
+            return
+        self._last_failure = ""
+        latest = max(views, key=lambda view: view.epoch)
+        # Epochs start again when a cluster is rebuilt, but only all who were asked can vouch for that.
+        is_unanimous = [view.epoch for view in views] == [latest.epoch] * len(asked)
+        is_news = latest != self._view or self._is_corrected
+        if is_news and (latest.epoch >= self._view.epoch or is_unanimous):
+            self._adopt(latest)
+
+    async def _ask(self, informant: Informant) -> View | None:
+        try:
+            facts, slots = await informant.ask(("CLUSTER", "INFO"), ("CLUSTER", "SLOTS"))
+        except CONNECTION_FAILURES as failure:
+            self._last_failure = f"{type(failure).__name__}: {failure}"
+            return None
+
+        def address(node: list[Any]) -> Address:
+            return (node[0].decode() if node[0] else informant.address[0]), node[1]
+
+        epoch = re.search(rb"cluster_current_epoch:(\d+)", facts)
+        return View(
+            int(epoch[1]) if epoch else 0,
+            sorted((first, last, address(primary)) for first, last, primary, *_ in slots),
+            {address(node) for span in slots for node in span[2:]},
+        )
+
+    def _adopt(self, view: View) -> None:
+        self._view, self._is_corrected = view, False
+        self._holders = [None] * SLOTS
+        for first, last, address in view.spans:
+            self._holders[first : last + 1] = [self._pipe_to(address)] * (last + 1 - first)
+        self._primaries = list(dict.fromkeys(self._pipes[address] for _, _, address in view.spans))
+        self.changes += 1
+        self._keep_informants()
+
+    def _keep_informants(self) -> None:
+        """The listed nodes stay among them, because every other address may change."""
+        wanted = self._view.nodes | set(self._settings.redis_cluster_nodes)
+        for address in self._informants.keys() - wanted:
+            self._informants.pop(address).close()
+        for address in wanted - self._informants.keys():
+            self._informants[address] = Informant(self._dialler, address)
+
+    def _pipe_to(self, address: Address) -> Pipe:
+        if address not in self._pipes:
+            self._pipes[address] = Pipe(Server(self._dialler, address), self, self._settings)
+        return self._pipes[address]
+
+    def close(self) -> None:
+        if self._refreshing:
+            self._refreshing.cancel()
+        for pipe in self._pipes.values():
+            pipe.close()
+        for informant in self._informants.values():
+            informant.close()
+
+
+def _target_of(redirection: ErrorReply) -> Address:
+    """A redirection without a host means the host that gave it."""
+    host, _, port = str(redirection).split()[2].rpartition(":")
+    return host or redirection.origin.server.address[0], int(port)

@@ -1,0 +1,226 @@
+"""The connection to one primary, which concurrent callers share.
+
+Commands that arrive while a round trip is under way leave together in the next one, so batching
+costs an idle server nothing and grows with the load.
+"""
+
+import asyncio
+import contextvars
+import logging
+from collections import deque
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from haversack.errors import Unavailable
+from haversack_kit.link.barrier import Barrier, CannotWaitForDisk
+from haversack_kit.link.wire import Argument, ErrorReply, Server, Wire, pack
+from haversack_kit.settings import ServiceSettings
+
+log = logging.getLogger(__name__)
+
+_PASSING_STATES = {"OOM", "BUSY", "LOADING", "MISCONF", "MASTERDOWN", "NOREPLICAS", "CLUSTERDOWN"}
+_REDIRECTIONS = {"MOVED", "ASK", "TRYAGAIN"}
+# The primary has moved or the password has changed, and only a new connection can help.
+_DEAD_ENDS = {"READONLY", "NOAUTH"}
+_ASKING = pack("ASKING")
+_UNREACHABLE = "redis is unreachable"
+
+
+@dataclass(slots=True)
+class Request:
+    command: bytes
+    reply: asyncio.Future[Any]
+    must_be_durable: bool
+    slot: int = 0
+    asking: bool = False
+    """Whether it follows an ASK redirection."""
+    first_redirected_at: float = 0
+
+    def settle(self, answer: Any) -> None:
+        if self.reply.done():
+            return
+        if isinstance(answer, Exception):
+            self.reply.set_exception(answer)
+        else:
+            self.reply.set_result(answer)
+
+
+class Router(Protocol):
+    def barrier_key(self, pipe: "Pipe") -> str:
+        """A key that this primary may write."""
+
+    def forget_barrier_key(self, pipe: "Pipe") -> None:
+        """That key has moved."""
+
+    def redirect(self, request: Request, error: ErrorReply) -> None:
+        """The request did not run, because its key is elsewhere or on the move."""
+
+
+class Pipe:
+    def __init__(self, server: Server, router: Router, settings: ServiceSettings) -> None:
+        self.server = server
+        self.connections_made = 0
+        self._router = router
+        self._timeout_seconds = settings.redis_timeout_seconds
+        self._barrier = Barrier(settings)
+        self._loop = asyncio.get_running_loop()
+        self._context = contextvars.Context()  # Keeps one caller's trace id out of the log lines here.
+        self._wire: Wire | None = None
+        self._connecting: asyncio.Task[None] | None = None
+        self._is_busy = False
+        self._queue: list[Request] = []
+        self._in_flight: deque[Request | None] = deque()
+        self._held_back: list[tuple[Request, Any]] = []
+        self._barrier_replies: list[Any] = []
+        self._barrier_length = 0
+        self._heard_at = 0.0
+        self._watchdog: asyncio.TimerHandle | None = None
+        self._trouble = ""
+
+    def look(self, *command: Argument) -> asyncio.Future[Any]:
+        """Asks this primary in particular, without waiting for its replicas."""
+        return self.send(Request(pack(*command), self._loop.create_future(), must_be_durable=False))
+
+    def send(self, request: Request) -> asyncio.Future[Any]:
+        self._queue.append(request)
+        if not self._is_busy:
+            self._is_busy = True
+            self._loop.call_soon(self._start_trip, context=self._context)
+        return request.reply
+
+    def close(self) -> None:
+        if self._connecting:
+            self._connecting.cancel()
+        self._fail_all("the connection to Redis was closed")
+
+    def _start_trip(self) -> None:
+        if self._wire and self._wire.address != self.server.address:
+            self._disconnect()  # Sentinel has promoted another server, though this one may still answer.
+        batch = [request for request in self._queue if not request.reply.done()]
+        if not batch:
+            self._queue, self._is_busy = [], False
+        elif self._wire:
+            self._queue = []
+            self._write(self._wire, batch)
+        else:
+            self._connecting = self._loop.create_task(self._connect(), context=self._context)
+
+    async def _connect(self) -> None:
+        try:
+            self._wire = await self.server.connect()
+            async with asyncio.timeout(self._timeout_seconds):
+                await self._barrier.require_support(self._wire)
+        except Exception as failure:
+            self._give_up(failure)
+        else:
+            self._wire.receiver = self
+            self.connections_made += 1
+            if self._wire.is_open:
+                self._start_trip()
+            else:
+                self._give_up(ConnectionError("Redis closed the connection"))
+
+    def _write(self, wire: Wire, batch: list[Request]) -> None:
+        commands = []
+        for request in batch:
+            if request.asking:
+                commands.append(_ASKING)
+                self._in_flight.append(None)
+            commands.append(request.command)
+            self._in_flight.append(request)
+        if self._barrier.is_wanted and any(request.must_be_durable for request in batch):
+            barrier = self._barrier.commands(self._router.barrier_key(self))
+            self._barrier_length = len(barrier)
+            commands += barrier
+        self._heard_at = self._loop.time()
+        if not self._watchdog:
+            self._check_progress()
+        wire.write(b"".join(commands))
+
+    def on_reply(self, reply: Any) -> None:
+        self._heard_at = self._loop.time()
+        if not self._in_flight:
+            self._barrier_replies.append(reply)
+        elif request := self._in_flight[0]:
+            self._answer(request, reply)
+            self._in_flight.popleft()
+        else:
+            self._in_flight.popleft()
+        if not self._in_flight and len(self._barrier_replies) >= self._barrier_length:
+            self._end_trip()
+
+    def _answer(self, request: Request, reply: Any) -> None:
+        if isinstance(reply, ErrorReply):
+            reply.origin = self
+            if reply.code in _DEAD_ENDS:
+                raise reply
+            if reply.code in _REDIRECTIONS:
+                self._router.redirect(request, reply)
+            else:
+                is_passing = reply.code in _PASSING_STATES
+                request.settle(Unavailable(f"Redis answered {reply.code}") if is_passing else reply)
+        elif request.must_be_durable and self._barrier_length:
+            self._held_back.append((request, reply))
+        else:
+            request.settle(reply)
+
+    def _end_trip(self) -> None:
+        if len(self._barrier_replies) > self._barrier_length:
+            raise ConnectionError(f"Redis sent what nobody asked for: {self._barrier_replies[-1]!r:.100}")
+        if self._barrier_length:
+            shortfall = self._barrier.shortfall(self._barrier_replies)
+            if isinstance(moved := self._barrier_replies[0], ErrorReply) and moved.code in _REDIRECTIONS:
+                self._router.forget_barrier_key(self)
+            for request, reply in self._held_back:
+                request.settle(Unavailable(shortfall) if shortfall else reply)
+            self._held_back, self._barrier_replies, self._barrier_length = [], [], 0
+            self._note_trouble("writes are not durable" if shortfall else "", shortfall)
+        elif self._trouble == _UNREACHABLE:
+            self._note_trouble("", "")
+        self._start_trip()
+
+    def _check_progress(self) -> None:
+        """One timer watches every round trip, which is cheaper than a timeout for each."""
+        self._watchdog = None
+        if not (self._in_flight or self._barrier_length):
+            return
+        overdue_at = self._heard_at + self._timeout_seconds
+        if self._loop.time() < overdue_at:
+            self._watchdog = self._loop.call_at(overdue_at, self._check_progress, context=self._context)
+        else:
+            self._give_up(TimeoutError(f"no reply in {self._timeout_seconds:g} s"))
+
+    def on_lost(self, cause: Exception) -> None:
+        if self._in_flight or self._barrier_length:
+            self._give_up(cause)
+        else:
+            self._disconnect()
+
+    def _give_up(self, failure: Exception) -> None:
+        self._note_trouble(_UNREACHABLE, f"{type(failure).__name__}: {failure}")
+        self._fail_all(str(failure) if isinstance(failure, CannotWaitForDisk) else "Redis is not answering")
+
+    def _fail_all(self, why: str) -> None:
+        """What queued up behind a failure fails too, rather than wait out a second timeout."""
+        self._disconnect()
+        for request in (*(held for held, _ in self._held_back), *self._in_flight, *self._queue):
+            if request:
+                request.settle(Unavailable(why))
+        self._in_flight.clear()
+        self._queue, self._held_back, self._barrier_replies = [], [], []
+        self._barrier_length, self._is_busy = 0, False
+
+    def _disconnect(self) -> None:
+        wire, self._wire = self._wire, None
+        if wire:
+            wire.close()
+
+    def _note_trouble(self, trouble: str, cause: str) -> None:
+        """Logs a change of state, and not every call that meets it."""
+        if trouble != self._trouble:
+            where = {"address": "{}:{}".format(*self.server.address)} if self.server.address else {}
+            if trouble:
+                log.warning(trouble, extra=where | {"cause": cause})
+            else:
+                log.info("redis is back", extra=where)
+        self._trouble = trouble

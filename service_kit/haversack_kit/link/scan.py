@@ -1,0 +1,103 @@
+"""Walks the keys of every primary, a step at a time, and can be resumed from a token.
+
+SCAN finds every key that one run of one server holds throughout. So a primary's slots count as done only
+if, at the end of its scan, it is the same run and still holds them; the rest are scanned again.
+"""
+
+import base64
+import re
+import zlib
+from contextlib import suppress
+
+import msgpack
+
+from haversack.errors import Unavailable
+from haversack_kit.link import slots
+from haversack_kit.link.pipe import Pipe
+from haversack_kit.link.redis_link import RedisLink
+from haversack_kit.link.wire import ErrorReply
+
+_MASK_BYTES = slots.SLOTS // 8
+_LONGEST_STATE = 3 * _MASK_BYTES
+
+
+class BadToken(ValueError):
+    pass
+
+
+class KeyScan:
+    """It misses no key that exists throughout, and may give one twice."""
+
+    def __init__(self, link: RedisLink, pattern: str, token: str = "") -> None:
+        self._link = link
+        self._pattern = pattern
+        self._to_do, self._in_hand, self._server, self._run_id, self._cursor = slots.ALL_SLOTS, 0, "", "", 0
+        if token:
+            self._resume(token)
+
+    @property
+    def is_finished(self) -> bool:
+        return not self._to_do
+
+    @property
+    def token(self) -> str:
+        """Empty once it has finished."""
+        if self.is_finished:
+            return ""
+        masks = (mask.to_bytes(_MASK_BYTES) for mask in (self._to_do, self._in_hand))
+        state = msgpack.packb([*masks, self._server, self._run_id, self._cursor])
+        return base64.urlsafe_b64encode(zlib.compress(state)).decode()
+
+    def _resume(self, token: str) -> None:
+        try:
+            state = zlib.decompressobj().decompress(base64.urlsafe_b64decode(token), _LONGEST_STATE)
+            match msgpack.unpackb(state):
+                case [bytes(to_do), bytes(in_hand), str(server), str(run_id), int(cursor)] if cursor >= 0:
+                    self._to_do = int.from_bytes(to_do) & slots.ALL_SLOTS
+                    self._in_hand = int.from_bytes(in_hand) & self._to_do
+                    self._server, self._run_id, self._cursor = server, run_id, int(cursor)
+                    return
+        except (ValueError, TypeError, zlib.error):
+            pass
+        raise BadToken
+
+    async def step(self, count: int) -> list[bytes]:
+        """The matching keys among about `count` more."""
+        pipe = self._pipe_in_hand() or await self._take_next_primary()
+        cursor, keys = await pipe.look("SCAN", str(self._cursor), "MATCH", self._pattern, "COUNT", count)
+        found = [key for key in keys if self._in_hand >> slots.slot_of(key) & 1]
+        if not int(cursor):
+            run_id, held = await self._identify(pipe)
+            if run_id == self._run_id:
+                self._to_do &= ~(self._in_hand & held)
+            self._in_hand = 0
+        self._cursor = int(cursor)
+        return found
+
+    def _pipe_in_hand(self) -> Pipe | None:
+        pipes = self._link.topology.pipes() if self._in_hand else []
+        return next((pipe for pipe in pipes if self._name_of(pipe) == self._server), None)
+
+    async def _take_next_primary(self) -> Pipe:
+        for is_fresh in (False, True):
+            if is_fresh:
+                await self._link.topology.refresh()
+            for pipe in self._link.topology.pipes():
+                self._run_id, held = await self._identify(pipe)
+                if held & self._to_do:
+                    self._in_hand, self._server, self._cursor = held & self._to_do, self._name_of(pipe), 0
+                    return pipe
+        raise Unavailable(f"Redis is moving slot {slots.lowest_of(self._to_do)}, or has no primary for it")
+
+    def _name_of(self, pipe: Pipe) -> str:
+        """A token should not show an address."""
+        return f"{zlib.crc32(repr(pipe.server.address).encode()):x}" if self._link.is_cluster else ""
+
+    async def _identify(self, pipe: Pipe) -> tuple[str, int]:
+        """The server's run id, and the slots that it holds."""
+        run_id = None
+        with suppress(ErrorReply):  # An ACL may forbid INFO.
+            run_id = re.search(rb"run_id:(\w{12})", await pipe.look("INFO", "server"))
+        is_cluster = self._link.is_cluster
+        held = slots.held_firmly(await pipe.look("CLUSTER", "NODES")) if is_cluster else slots.ALL_SLOTS
+        return run_id[1].decode() if run_id else "", held

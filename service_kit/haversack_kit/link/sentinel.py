@@ -1,0 +1,70 @@
+"""A primary that Sentinel may replace at any time."""
+
+import asyncio
+import logging
+from collections import Counter
+
+from haversack_kit.link.informant import Informant
+from haversack_kit.link.wire import CONNECTION_FAILURES, Dialler, Server, Wire
+from haversack_kit.settings import Address, ServiceSettings
+
+log = logging.getLogger(__name__)
+
+
+class SentinelPrimary(Server):
+    """The URL still gives the user, password, database and TLS, but not the address."""
+
+    def __init__(self, settings: ServiceSettings) -> None:
+        super().__init__(Dialler(settings))
+        self._settings = settings
+        self._epoch = 0
+        self._last_failure = ""
+        password = settings.redis_sentinel_password
+        greetings = [("AUTH", password.get_secret_value())] if password else []
+        self._sentinels = [Informant(self._dialler, each, greetings) for each in settings.redis_sentinels]
+        self._asking = asyncio.Lock()
+
+    async def connect(self) -> Wire:
+        if not await self.ask_sentinels():
+            name = self._settings.redis_primary_name
+            raise ConnectionError(f"no Sentinel named the primary {name!r}: {self._last_failure}")
+        wire = await super().connect()
+        try:
+            async with asyncio.timeout(self._settings.redis_timeout_seconds):
+                if b"role:master" not in await wire.ask("INFO", "replication"):
+                    raise ConnectionError("the address that Sentinel gave is a replica's")
+        except BaseException:
+            wire.close()
+            raise
+        return wire
+
+    async def ask_sentinels(self) -> Address | None:
+        """Believes the highest epoch, because a Sentinel that is cut off goes on naming the old primary."""
+        async with self._asking:
+            answers = [answer for answer in await asyncio.gather(*map(self._ask, self._sentinels)) if answer]
+        if not answers:
+            return self.address
+        votes = Counter(answers)
+        epoch, address = max(votes, key=lambda answer: (answer[0], votes[answer]))
+        # Epochs start again when the Sentinels are rebuilt, but only a majority can vouch for that.
+        if epoch >= self._epoch or 2 * len(answers) > len(self._sentinels):
+            if self.address not in (None, address):
+                log.warning("redis has a new primary", extra={"address": f"{address[0]}:{address[1]}"})
+            self._epoch, self.address = epoch, address
+        return self.address
+
+    async def _ask(self, sentinel: Informant) -> tuple[int, Address] | None:
+        name = self._settings.redis_primary_name
+        try:
+            # Only the second command names the promoted replica while a failover is still under way.
+            facts, (host, port) = await sentinel.ask(
+                ("SENTINEL", "MASTER", name), ("SENTINEL", "GET-MASTER-ADDR-BY-NAME", name)
+            )
+        except CONNECTION_FAILURES as failure:
+            self._last_failure = f"{type(failure).__name__}: {failure}"
+            return None
+        return int(facts[facts.index(b"config-epoch") + 1]), (host.decode(), int(port))
+
+    def close(self) -> None:
+        for sentinel in self._sentinels:
+            sentinel.close()

@@ -1,0 +1,31 @@
+"""Redis Cluster's hash slots. A set of them is an integer with a bit for each."""
+
+from binascii import crc_hqx
+
+from haversack_kit.link.wire import Argument
+
+SLOTS = 16384
+ALL_SLOTS = (1 << SLOTS) - 1
+
+
+def slot_of(key: Argument) -> int:
+    name = key if isinstance(key, bytes) else str(key).encode()
+    tag, closed, _ = name.partition(b"{")[2].partition(b"}")
+    return crc_hqx(tag if closed and tag else name, 0) % SLOTS
+
+
+def lowest_of(slots: int) -> int:
+    return (slots & -slots).bit_length() - 1
+
+
+def held_firmly(cluster_nodes: bytes) -> int:
+    """The slots that the node which gave this CLUSTER NODES reply holds, and is not giving away."""
+    own = next(line for line in cluster_nodes.decode().splitlines() if "myself" in line.split()[2])
+    held = leaving = 0
+    for span in own.split()[8:]:
+        if span.startswith("["):
+            leaving |= 1 << int(span[1:].partition("-")[0])
+        else:
+            first, _, last = span.partition("-")
+            held |= (2 << int(last or first)) - (1 << int(first))
+    return held & ~leaving

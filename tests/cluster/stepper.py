@@ -1,0 +1,78 @@
+"""The steps of an exchange, one at a time."""
+
+import secrets
+
+from haversack.v1.inventory_pb2 import Transaction
+from haversack_inventory.catalog import Catalog
+from haversack_inventory.cluster.attempts import Exchange
+from haversack_inventory.encode.transaction import encode_transaction
+from haversack_inventory.keys import Keys
+from haversack_inventory.settings import InventorySettings
+from haversack_inventory.store import Store
+from haversack_kit.versions import Versions
+from tests.support.waiting import wait_until
+
+STEPS = ["peek", "prepare", "decide", "finish", "forget"]
+
+
+class Stepper:
+    @staticmethod
+    def settings_for(deployment, **changes):
+        usual = {"namespace": deployment.namespace, "exchange_seconds": 600}
+        return InventorySettings(**deployment.settings | usual | changes)
+
+    def __init__(self, link, settings):
+        self.keys = Keys(settings.namespace)
+        self._catalogs = Versions(link, self.keys.catalog, Catalog)
+        self.store = Store(link, self.keys, self._catalogs, settings)
+
+    async def open(self):
+        await self._catalogs.refresh()
+        return self
+
+    def begin(self, actor, counterparty, *operations):
+        owners = {"owner": actor.id, "counterparty": counterparty.id}
+        return Attempt(self, Transaction(**owners, request_id=secrets.token_hex(4), operations=operations))
+
+
+class Attempt:
+    def __init__(self, stepper, transaction):
+        self.transaction = transaction
+        self._keys, self._store = stepper.keys, stepper.store
+        self._exchange = Exchange(transaction, encode_transaction(transaction))
+
+    async def through(self, last):
+        for step in STEPS[: STEPS.index(last) + 1]:
+            await getattr(self, step)()
+        return self
+
+    async def peek(self):
+        self.look = await self._store.attempts.peek(self._exchange)
+
+    async def prepare(self):
+        self.prepared = await self._store.attempts.prepare(self._exchange, self.look)
+        return self.prepared
+
+    async def decide(self):
+        self.decision = await self._store.settler.decide(self.prepared)
+        return self.decision.verdict.decode()
+
+    async def finish(self):
+        await self._store.settler.finish(self.prepared, self.decision)
+
+    async def forget(self):
+        await self._store.settler.forget(self.verdict_key)
+
+    @property
+    def verdict_key(self):
+        return self._keys.verdict(self.prepared.counterparty, self.prepared.attempt)
+
+
+def left_for_good(deployment, *holders):
+    """The locks of these owners, and their verdicts that have no expiry."""
+    keys = deployment.keys_of(*(holder.id for holder in holders))
+    return [key for key in keys if ":exchange" in key and deployment.redis.ttl(key) == -1]
+
+
+def assert_tidy(deployment, *holders):
+    wait_until(lambda: not left_for_good(deployment, *holders))
