@@ -21,7 +21,6 @@ from benchmarks.stack import running_stack
 async def run(rows: Sequence[Row], sizes: Sizes) -> report.Report:
     async with running_stack() as stack:
         session = Session(stack, sizes)
-        hardware = report.machine(session)
         findings = {}
         for row in rows:
             # The collector's walk over earlier rows' owners would count as the service's latency.
@@ -32,7 +31,7 @@ async def run(rows: Sequence[Row], sizes: Sizes) -> report.Report:
             print(
                 f"{row.name} took {time.monotonic() - started:.0f} s: {findings[row].shown}", file=sys.stderr
             )
-        return report.assemble(session, hardware, findings)
+        return report.assemble(session, findings)
 
 
 def positive(text: str) -> float:

@@ -22,8 +22,7 @@ Report = dict[str, Any]
 PROCESSES = ["generator", "empty", "inventory", "loot", "redis"]
 
 
-def machine(session: Session) -> dict[str, Any]:
-    """Call it before any load, so that the load average tells of other programs."""
+def _machine(session: Session) -> dict[str, Any]:
     cpuinfo = Path("/proc/cpuinfo")
     model = re.search(r"model name\s*: (.*)", cpuinfo.read_text()) if cpuinfo.exists() else None
     data_folder = Path(tempfile.gettempdir()).resolve()
@@ -34,18 +33,18 @@ def machine(session: Session) -> dict[str, Any]:
         "processor": model[1] if model else platform.machine(),
         "cores": os.cpu_count(),
         "file system": max(mounts, key=lambda each: len(each.mountpoint)).fstype if mounts else "unknown",
-        "load average": round(psutil.getloadavg()[0], 2),
+        "cores taken by other programs": round(session.cores_taken_by_others(), 2),
         "Python": platform.python_version(),
         "grpcio": grpc.__version__,
         "Redis": session.stack.redis.info("server")["redis_version"],
     }
 
 
-def assemble(session: Session, hardware: dict[str, Any], findings: Mapping[Row, Finding]) -> Report:
+def assemble(session: Session, findings: Mapping[Row, Finding]) -> Report:
     rows = {row.name: _row(row, finding) for row, finding in findings.items()}
     rounds = [round(sample.per_second) for sample in session.baselines]
     return {
-        "machine": hardware,
+        "machine": _machine(session),
         "sizes": asdict(session.sizes),
         "baseline": _figures(sum(session.baselines, Sample())) | {"rounds": rounds} if rounds else None,
         "rows": rows,

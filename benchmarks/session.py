@@ -1,6 +1,7 @@
 """What the rows of one run share: the stack, the owners, the sizes, and the baseline."""
 
 import secrets
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
@@ -44,6 +45,12 @@ class Session:
         self.sizes = sizes
         self.baselines: list[Sample] = []
         self._bags: list[Bag] = []
+        self._started, self._others_at_start = time.monotonic(), stack.cpu_seconds_of_others()
+
+    def cores_taken_by_others(self) -> float:
+        """On average, since the start. Much above 0, the run's figures are not worth keeping."""
+        taken = self.stack.cpu_seconds_of_others() - self._others_at_start
+        return max(0, taken / (time.monotonic() - self._started))
 
     async def create(self, template: str, count: int) -> list[Snapshot]:
         names = [f"{template}-{secrets.token_hex(6)}" for _ in range(count)]

@@ -73,8 +73,14 @@ class Stack:
         return lambda payload: call(payload, timeout=CALL_SECONDS, metadata=metadata)
 
     def cpu_seconds(self) -> dict[str, float]:
-        """Of each process so far. Redis's includes the children that rewrite its append-only file."""
-        return {name: sum(process.cpu_times()[:4]) for name, process in self.processes.items()}
+        """So far. A child that rewrites Redis's file is left out: all its time would land in one round."""
+        return {name: sum(process.cpu_times()[:2]) for name, process in self.processes.items()}
+
+    def cpu_seconds_of_others(self) -> float:
+        """What the rest of the machine has used. Only the difference between two readings means anything."""
+        machine = psutil.cpu_times()
+        ours = sum(sum(process.cpu_times()[:4]) for process in self.processes.values())
+        return machine.user + machine.nice + machine.system - ours
 
 
 @asynccontextmanager

@@ -1,8 +1,10 @@
 """The rows that compare large with small. Cost is CPU time, in batches, so that gRPC's does not hide it."""
 
+import math
 from collections.abc import Awaitable, Callable
 from functools import partial
 from itertools import cycle
+from statistics import median
 
 from benchmarks.content import MATERIALS
 from benchmarks.kills import Find, Hunter
@@ -71,15 +73,14 @@ async def _compare(
     small_round: Callable[[], Awaitable[Sample]],
     large_round: Callable[[], Awaitable[Sample]],
 ) -> Finding:
-    small, large = Sample(), Sample()
-    for _ in range(2 * session.sizes.rounds):
-        small += await small_round()
-        large += await large_round()
+    rounds = [(await small_round(), await large_round()) for _ in range(2 * session.sizes.rounds)]
 
     def ratio(*processes: str) -> float:
-        # CPU clocks tick slowly, so a very short run may show none.
-        return large.cpu_us(*processes) / (small.cpu_us(*processes) or float("nan"))
+        # CPU clocks tick slowly, so a very short round may show none.
+        costs = ((small.cpu_us(*processes), large.cpu_us(*processes)) for small, large in rounds)
+        return median(large / small if small else math.inf for small, large in costs)
 
+    small, large = (sum(samples, Sample()) for samples in zip(*rounds, strict=True))
     overall = ratio("inventory", "loot", "redis")
     samples = {f"{SMALL} items": small, f"{session.sizes.large:,} items": large}
     return Finding(f"{overall:.2f} × ({ratio('redis'):.2f} × in Redis)", overall, samples=samples)
