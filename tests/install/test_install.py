@@ -4,10 +4,12 @@ import os
 import subprocess
 import sys
 import venv
+import zipfile
 from pathlib import Path
 
 import pytest
 
+from haversack_tools.console.app import STATIC
 from tests.support.services import Services
 
 pytestmark = [pytest.mark.install, pytest.mark.timeout(600)]
@@ -58,6 +60,8 @@ def clean(tmp_path):
 def test_a_wheel_runs_the_demo_and_starts_a_pack(clean):
     clean.pip("wheel", "--no-deps", "--wheel-dir", "dist", ROOT)
     (wheel,) = clean.folder.glob("dist/*.whl")
+    page = {path.relative_to(ROOT / "tools").as_posix() for path in STATIC.rglob("*.*")}
+    assert page - set(zipfile.ZipFile(wheel).namelist()) == set() != page
     clean.install(wheel)
     assert "No item was duplicated or lost." in clean.run(clean.bin / "haversack", "demo")
     clean.run(clean.bin / "haversack", "init", "my_game")

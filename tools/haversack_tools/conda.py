@@ -15,6 +15,7 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 
 VERSIONS = {
+    "biome": "2.4.*",
     "grpcurl": "1.9.*",
     "docker-compose": "2.40.*",
     "redis-server": "8.8.*",

@@ -23,7 +23,6 @@ def published(visitor: Visitor, form: Form) -> Json:
                 "name": item["name"] or name,
                 "tags": item["tags"],
                 "rarity": rarity_of(item["tags"], item["properties"]),
-                "retired": item["retired"],
             }
             for name, item in catalog.items.items()
         ],

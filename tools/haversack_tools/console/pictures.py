@@ -3,8 +3,6 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
-from google.protobuf.internal.enum_type_wrapper import EnumTypeWrapper
-
 from haversack import Catalog, InventoryView, attributes_of
 from haversack.errors import HaversackError
 from haversack.geometry import footprint
@@ -20,7 +18,7 @@ def failure_json(error: HaversackError) -> Json:
     return {"reason": error.reason, "message": error.message}
 
 
-def word_for(enum: EnumTypeWrapper | Any, value: int) -> str:
+def word_for(enum: Any, value: int) -> str:
     """ROLL_STATUS_IN_DOUBT is "in_doubt". Every enum drawn here has a name of two words."""
     return str(enum.Name(value)).lower().split("_", 2)[2] if value in enum.values() else "unknown"
 
@@ -69,8 +67,6 @@ def owner_json(view: InventoryView, since: InventoryView | None, catalog: Catalo
         "revision": view.revision,
         "template": view.info.template,
         "expires_at_ms": view.info.expires_at_ms,
-        "claimed": view.info.claim > 0,
-        "vendor": bool(view.info.vendor),
         "containers": [_container_json(view, view.containers[name]) for name in _in_order(view)],
         "definitions": [
             _definition_json(name, rules, catalog, view.info.vendor)

@@ -24,13 +24,18 @@ export function post(name, body = {}) {
 }
 
 async function call(url, { secret = token(), ...options }) {
-  const headers = { "content-type": "application/json", ...(secret && { authorization: `Bearer ${secret}` }) };
+  const headers = {
+    "content-type": "application/json",
+    ...(secret && { authorization: `Bearer ${secret}` }),
+  };
   let response, answer;
   try {
     response = await fetch(url, { headers, ...options });
     answer = await response.json();
   } catch {
-    const message = response ? `The console answered with status ${response.status}.` : "The console does not answer.";
+    const message = response
+      ? `The console answered with status ${response.status}.`
+      : "The console does not answer.";
     throw new Failure({ reason: "UNAVAILABLE", message });
   }
   if (response.status === 401 && secret === token()) dispatchEvent(new Event("turnedaway"));

@@ -44,7 +44,7 @@ const ICONS = [
 ].map(([icon, names, tint]) => ({ icon, names: names.split(" "), tint }));
 
 // These would be slivers in a square, so there they lie aslant.
-const SLENDER = ["sword", "dagger", "staff", "hammer", "arrow", "torch", "bow"];
+const SLENDER = ["sword", "dagger", "staff", "hammer", "arrow", "torch"];
 
 const TINTS = Object.entries({
   "#dd4a52": "health red garnet ruby blood",
@@ -65,7 +65,12 @@ export function icon(name, properties = {}) {
 }
 
 export function art(definition) {
-  const own = new Set([definition.id, ...definition.tags].join(" ").toLowerCase().split(/[^a-z]+/));
+  const own = new Set(
+    [definition.id, ...definition.tags]
+      .join(" ")
+      .toLowerCase()
+      .split(/[^a-z]+/),
+  );
   const suits = ({ names }) => names.some((name) => own.has(name));
   const match = ICONS.find(suits);
   const vars = { tint: TINTS.find(suits)?.tint ?? match?.tint ?? hueOf(definition.id) };
@@ -79,7 +84,10 @@ function hueOf(id) {
 }
 
 function initials(name) {
-  return (name.match(/[\p{L}\p{N}]+/gu) ?? ["?"]).slice(0, 2).map((word) => [...word][0]).join("");
+  return (name.match(/[\p{L}\p{N}]+/gu) ?? ["?"])
+    .slice(0, 2)
+    .map((word) => [...word][0])
+    .join("");
 }
 
 export function sizeOf(definition, rotation) {
@@ -120,13 +128,21 @@ export function spoken(item, definition) {
 }
 
 export function itemProperties(item, definition) {
-  return { role: "img", "aria-label": spoken(item, definition), "data-item": item.id, "data-rarity": definition.rarity };
+  return {
+    role: "img",
+    "aria-label": spoken(item, definition),
+    "data-item": item.id,
+    "data-rarity": definition.rarity,
+  };
 }
 
 /** At its true size and shape. */
 export function piece(item, definition, rotation) {
   const { width, height } = sizeOf(definition, rotation);
-  const cells = definition.cells?.[rotation] ?? [[width - 1, 0], [width - 1, height - 1]];
+  const cells = definition.cells?.[rotation] ?? [
+    [width - 1, 0],
+    [width - 1, height - 1],
+  ];
   const gapAtEndOf = (row) => width - 1 - Math.max(...cells.filter(([, y]) => y === row).map(([x]) => x));
   const vars = {
     width,

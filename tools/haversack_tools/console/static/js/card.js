@@ -12,15 +12,29 @@ export function card(item, definition) {
     h("h3", {}, definition.name),
     h("p", { class: "muted" }, kind),
     pairs(item.attributes, "attributes"),
-    pairs(facts(item, definition).filter(([, value]) => value), "facts"),
-    h("ul", { class: "conditions" }, conditions(item, definition).map((text) => text && h("li", {}, text))),
+    pairs(
+      facts(item, definition).filter(([, value]) => value),
+      "facts",
+    ),
+    h(
+      "ul",
+      { class: "conditions" },
+      conditions(item, definition).map((text) => text && h("li", {}, text)),
+    ),
     h("p", { class: "small muted" }, definition.tags.join(", ")),
     h("code", { class: "small muted" }, item.id),
   );
 }
 
 function pairs(rows, kind) {
-  return rows.length > 0 && h("dl", { class: kind }, rows.map(([name, value]) => [h("dt", {}, name), h("dd", {}, value)]));
+  return (
+    rows.length > 0 &&
+    h(
+      "dl",
+      { class: kind },
+      rows.map(([name, value]) => [h("dt", {}, name), h("dd", {}, value)]),
+    )
+  );
 }
 
 function facts(item, { max_stack, weight, price }) {

@@ -5,7 +5,12 @@ import { explain } from "./toasts.js";
 
 export function showDialog(title, ...content) {
   const heading = h("h2", { id: newId() }, title);
-  const dialog = h("dialog", { "aria-labelledby": heading.id, onclose: () => dialog.remove() }, heading, content);
+  const dialog = h(
+    "dialog",
+    { "aria-labelledby": heading.id, onclose: () => dialog.remove() },
+    heading,
+    content,
+  );
   document.body.append(dialog);
   dialog.showModal();
   return dialog;
@@ -15,7 +20,12 @@ export function showDialog(title, ...content) {
 export function ask({ title, text, fields = [], confirm, dangerous = false, submit }) {
   const problem = h("p", { class: "problem", role: "alert" });
   const accept = h("button", { class: dangerous ? "danger" : "primary" }, confirm);
-  const buttons = h("div", { class: "row end" }, button("Cancel", () => dialog.close()), accept);
+  const buttons = h(
+    "div",
+    { class: "row end" },
+    button("Cancel", () => dialog.close()),
+    accept,
+  );
   const form = h("form", { class: "stack", onsubmit }, text && h("p", {}, text), fields, problem, buttons);
   const dialog = showDialog(title, form);
 

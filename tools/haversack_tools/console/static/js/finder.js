@@ -8,7 +8,12 @@ const TYPING_PAUSE_MS = 150;
 export function finder({ label, value = "", placeholder = label, choose }) {
   const list = h("ul", { role: "listbox", id: newId(), "aria-label": "Owners" });
   const note = h("p", { class: "muted", role: "status" });
-  const popup = h("div", { class: "suggestions", hidden: true, onmousedown: (event) => event.preventDefault() }, list, note);
+  const popup = h(
+    "div",
+    { class: "suggestions", hidden: true, onmousedown: (event) => event.preventDefault() },
+    list,
+    note,
+  );
   const input = h("input", {
     role: "combobox",
     "aria-label": label,
@@ -34,7 +39,8 @@ export function finder({ label, value = "", placeholder = label, choose }) {
   function search(prefix) {
     close();
     show([], "Searching…");
-    const { signal } = (searching = new AbortController());
+    searching = new AbortController();
+    const { signal } = searching;
     timer = setTimeout(async () => {
       const found = await get("owners", { prefix }, { signal }).catch((failure) => ({ owners: [], failure }));
       if (!signal.aborted) show(found.owners, found.failure?.message ?? remark(found, prefix));
@@ -43,7 +49,10 @@ export function finder({ label, value = "", placeholder = label, choose }) {
 
   function show(found, text) {
     owners = found;
-    setChildren(list, owners.map((id) => h("li", { role: "option", id: newId(), onclick: () => pick(id) }, id)));
+    setChildren(
+      list,
+      owners.map((id) => h("li", { role: "option", id: newId(), onclick: () => pick(id) }, id)),
+    );
     note.textContent = text;
     popup.hidden = false;
     input.ariaExpanded = "true";
@@ -59,7 +68,7 @@ export function finder({ label, value = "", placeholder = label, choose }) {
 
   function activate(index) {
     active = index;
-    [...list.children].forEach((option, place) => (option.ariaSelected = String(place === index)));
+    for (const option of list.children) option.ariaSelected = String(option === list.children[index]);
     input.setAttribute("aria-activedescendant", list.children[index]?.id ?? "");
     list.children[index]?.scrollIntoView({ block: "nearest" });
   }

@@ -62,7 +62,8 @@ export class Link extends EventTarget {
       this.failure = new Failure(message);
       if (message.reason === "UNAUTHENTICATED") dispatchEvent(new Event("turnedaway"));
     } else {
-      for (const { id, changes } of message.owners) this.owners.set(id, changes && changed(this.owners.get(id), id, changes));
+      for (const { id, changes } of message.owners)
+        this.owners.set(id, changes && changed(this.owners.get(id), id, changes));
       Object.assign(this, { held: message.held, rotation: message.rotation, failure: null });
       this.#pauseMs = FIRST_PAUSE_MS;
       this.#become(message.live ? "live" : "reconnecting");
@@ -88,7 +89,12 @@ export class Link extends EventTarget {
 
 /** A new object for the owner, which shares its unchanged items with the old one. */
 function changed(old, id, { whole, items, removed, definitions, ...facts }) {
-  const owner = { id, ...facts, items: new Map(whole ? [] : old.items), definitions: new Map(whole ? [] : old.definitions) };
+  const owner = {
+    id,
+    ...facts,
+    items: new Map(whole ? [] : old.items),
+    definitions: new Map(whole ? [] : old.definitions),
+  };
   for (const itemId of removed) owner.items.delete(itemId);
   for (const item of items) owner.items.set(item.id, item);
   for (const definition of definitions) owner.definitions.set(definition.id, definition);

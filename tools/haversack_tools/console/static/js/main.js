@@ -2,7 +2,7 @@
 
 import { button, h, isSpokenFor, setChildren } from "./dom.js";
 import { finder } from "./finder.js";
-import { READ_ONLY, game, readCatalog, readGame } from "./game.js";
+import { game, READ_ONLY, readCatalog, readGame } from "./game.js";
 import { historyPage } from "./pages/history.js";
 import { inventoryPage } from "./pages/inventory.js";
 import { oddsPage } from "./pages/odds.js";
@@ -62,7 +62,9 @@ function openPage() {
   const page = PAGES.get(name);
   document.title = [parameters.owner, page.section, "Haversack"].filter(Boolean).join(" · ");
   drawMasthead(name, parameters.owner);
-  show((signal) => (parameters.owner || page.needsNoOwner ? page.draw(parameters, signal) : welcomePage(name)));
+  show((signal) =>
+    parameters.owner || page.needsNoOwner ? page.draw(parameters, signal) : welcomePage(name),
+  );
   main.focus({ preventScroll: true });
   scrollTo(0, 0);
 }
@@ -70,7 +72,11 @@ function openPage() {
 function drawMasthead(current, owner) {
   const links = SECTIONS.map((name) => {
     const { section } = PAGES.get(name);
-    return h("a", { href: href(name), "aria-current": section === PAGES.get(current).section && "page" }, section);
+    return h(
+      "a",
+      { href: href(name), "aria-current": section === PAGES.get(current).section && "page" },
+      section,
+    );
   });
   setChildren(sections, links);
   const choose = (id) => go(current === "trail" ? "history" : current, { owner: id });

@@ -11,27 +11,46 @@ const [LEFT, RIGHT, TOP, BOTTOM] = [46, 620, 12, 216];
 export function pityChart(curve, owner) {
   const { tries, misses } = curve;
   const xOf = (attempt) => LEFT + ((RIGHT - LEFT) * (attempt - 1)) / Math.max(1, tries.length - 1);
-  const line = (key) => tries.map((each, index) => `${index ? "L" : "M"}${xOf(index + 1).toFixed(1)} ${yOf(each[key]).toFixed(1)}`).join("");
+  const line = (key) =>
+    tries
+      .map((each, index) => `${index ? "L" : "M"}${xOf(index + 1).toFixed(1)} ${yOf(each[key]).toFixed(1)}`)
+      .join("");
   const pointer = svg("g", { class: "pointer" });
   const readout = h("p", { class: "legend" });
   const name = curve.item ? definitionOf(curve.item).name : (curve.table ?? "nothing");
   const chart = svg(
     "svg",
-    { class: "curve", viewBox: `0 0 ${WIDTH} ${HEIGHT}`, tabindex: 0, role: "slider", onpointermove, onkeydown },
+    {
+      class: "curve",
+      viewBox: `0 0 ${WIDTH} ${HEIGHT}`,
+      tabindex: 0,
+      role: "slider",
+      onpointermove,
+      onkeydown,
+    },
     axes(tries.length, xOf),
     svg("path", { class: "under", d: `${line("by_now")}V${BOTTOM}H${LEFT}z` }),
     svg("path", { class: "by-now", d: line("by_now") }),
     svg("path", { class: "share", d: line("share") }),
     pointer,
   );
-  Object.assign(chart, { ariaLabel: `Pity curve of ${name}, by try`, ariaValueMin: 1, ariaValueMax: tries.length });
+  Object.assign(chart, {
+    ariaLabel: `Pity curve of ${name}, by try`,
+    ariaValueMin: 1,
+    ariaValueMax: tries.length,
+  });
   let current;
 
   function point(attempt) {
     current = clamp(attempt, 1, tries.length);
     const { share, by_now } = tries[current - 1];
     const dot = (kind, chance) => svg("circle", { class: kind, cx: xOf(current), cy: yOf(chance), r: 4 });
-    setChildren(pointer, svg("path", { d: `M${xOf(current)} ${TOP}V${BOTTOM}` }), dot("by-now", by_now), dot("share", share));
+    setChildren(
+      pointer,
+      svg("path", { d: `M${xOf(current)} ${TOP}V${BOTTOM}` }),
+      dot("by-now", by_now),
+      dot("share", share),
+    );
     setChildren(
       readout,
       h("strong", {}, `Try ${amount(current)}: `),
@@ -48,14 +67,22 @@ export function pityChart(curve, owner) {
   }
 
   function onkeydown(event) {
-    const step = { ArrowLeft: -1, ArrowRight: 1, PageDown: -10, PageUp: 10, Home: -Infinity, End: Infinity }[event.key];
+    const step = { ArrowLeft: -1, ArrowRight: 1, PageDown: -10, PageUp: 10, Home: -Infinity, End: Infinity }[
+      event.key
+    ];
     if (!step) return;
     event.preventDefault();
     point(current + step);
   }
 
   point(misses === null ? tries.findIndex((each) => each.by_now >= 0.5) + 1 : misses + 1);
-  return section(`Pity: ${name}`, rules(curve), readout, chart, h("p", { class: "small muted" }, remarks(curve, owner)));
+  return section(
+    `Pity: ${name}`,
+    rules(curve),
+    readout,
+    chart,
+    h("p", { class: "small muted" }, remarks(curve, owner)),
+  );
 }
 
 function yOf(chance) {
@@ -65,13 +92,18 @@ function yOf(chance) {
 function axes(last, xOf) {
   const magnitude = 10 ** Math.max(0, Math.floor(Math.log10(last / 6)));
   const gap = [1, 2, 5, 10].map((factor) => factor * magnitude).find((each) => last / each <= 11);
-  const ticks = new Set([1, ...Array.from({ length: Math.floor(last / gap) }, (_, index) => (index + 1) * gap)]);
+  const ticks = new Set([
+    1,
+    ...Array.from({ length: Math.floor(last / gap) }, (_, index) => (index + 1) * gap),
+  ]);
   return [
     [0, 0.25, 0.5, 0.75, 1].map((chance) => [
       svg("path", { class: "rule", d: `M${LEFT} ${yOf(chance)}H${RIGHT}` }),
       svg("text", { x: LEFT - 8, y: yOf(chance) + 4, "text-anchor": "end" }, `${100 * chance}%`),
     ]),
-    [...ticks].map((attempt) => svg("text", { x: xOf(attempt), y: BOTTOM + 20, "text-anchor": "middle" }, amount(attempt))),
+    [...ticks].map((attempt) =>
+      svg("text", { x: xOf(attempt), y: BOTTOM + 20, "text-anchor": "middle" }, amount(attempt)),
+    ),
   ];
 }
 
@@ -82,7 +114,11 @@ function percent(chance) {
 }
 
 function rules({ counter, starts_at, certain_at }) {
-  const parts = [`counter ${counter}`, starts_at && `rises from try ${amount(starts_at)}`, certain_at && `hard pity at ${amount(certain_at)}`];
+  const parts = [
+    `counter ${counter}`,
+    starts_at && `rises from try ${amount(starts_at)}`,
+    certain_at && `hard pity at ${amount(certain_at)}`,
+  ];
   return parts.filter(Boolean).join(" · ");
 }
 
@@ -90,6 +126,7 @@ function remarks({ misses, alone, tries, certain_at }, owner) {
   return [
     misses !== null && `The next try of ${owner} is number ${amount(misses + 1)}. `,
     !alone && "Earlier pity entries of this table take their share first; their counters are taken to be 0. ",
-    (tries.length < certain_at || tries.at(-1).by_now < 0.999) && `Only the first ${amount(tries.length)} tries are drawn.`,
+    (tries.length < certain_at || tries.at(-1).by_now < 0.999) &&
+      `Only the first ${amount(tries.length)} tries are drawn.`,
   ];
 }

@@ -7,7 +7,13 @@ export function loading(text = "Loading…") {
 }
 
 export function empty(title, advice, ...controls) {
-  return h("div", { class: "state" }, h("h2", {}, title), h("p", {}, advice), h("div", { class: "row" }, controls));
+  return h(
+    "div",
+    { class: "state" },
+    h("h2", {}, title),
+    h("p", {}, advice),
+    h("div", { class: "row" }, controls),
+  );
 }
 
 export function failed(failure, retry) {
@@ -19,11 +25,12 @@ export function failed(failure, retry) {
 /** Fills an element from calls that take time. Only the latest counts, and what is on show dims meanwhile. */
 export class Outlet {
   element = h("div", { class: "outlet" });
-  #latest = null;
+  #latest = 0;
 
   async show(draw) {
-    const turn = (this.#latest = Symbol());
-    if (!this.element.firstChild || this.element.querySelector(":scope > .failed")) setChildren(this.element, loading());
+    const turn = ++this.#latest;
+    if (!this.element.firstChild || this.element.querySelector(":scope > .failed"))
+      setChildren(this.element, loading());
     this.element.ariaBusy = "true";
     const content = await draw().catch((failure) => failed(failure, () => this.show(draw)));
     if (turn !== this.#latest) return;

@@ -11,12 +11,24 @@ export function section(title, detail, ...content) {
 }
 
 export function table(headings, rows, kind) {
-  const head = h("thead", {}, h("tr", {}, headings.map((heading) => h("th", { scope: "col" }, heading))));
+  const head = h(
+    "thead",
+    {},
+    h(
+      "tr",
+      {},
+      headings.map((heading) => h("th", { scope: "col" }, heading)),
+    ),
+  );
   return h("div", { class: "scroller" }, h("table", { class: kind }, head, h("tbody", {}, rows.map(row))));
 }
 
 function row(cells) {
-  return h("tr", {}, cells.map((cell) => h("td", {}, cell)));
+  return h(
+    "tr",
+    {},
+    cells.map((cell) => h("td", {}, cell)),
+  );
 }
 
 /** Null if the log is empty. `read` takes the id of the last record that is on show. */

@@ -16,7 +16,8 @@ export function actionsFor(board, owner, item) {
   const worn = typeof item.at.slot === "string";
   const send = (verb, more) => link.send({ do: verb, item: item.id, ...more });
   return [
-    mine && canWear && { key: "E", label: worn ? "Unequip" : "Equip", run: () => send(worn ? "unequip" : "equip") },
+    mine &&
+      canWear && { key: "E", label: worn ? "Unequip" : "Equip", run: () => send(worn ? "unequip" : "equip") },
     mine && item.count > 1 && { key: "S", label: "Split…", run: () => split(name, item, send) },
     mine && !item.at.point && { key: "D", label: "Drop", run: () => drop(board, send) },
     mine && { key: "Delete", label: "Destroy…", run: () => destroy(name, item, send) },
@@ -37,7 +38,11 @@ function split(name, { count }, send) {
 
 function drop({ ground, link }, send) {
   if (!ground) return toast("Open a zone first, so that there is ground to drop it on.", "bad");
-  const at = { owner: ground.owner.id, container: ground.container.id, point: ground.view.toWorld(ground.somewhere()) };
+  const at = {
+    owner: ground.owner.id,
+    container: ground.container.id,
+    point: ground.view.toWorld(ground.somewhere()),
+  };
   return send("drag", { source: link.player, at });
 }
 

@@ -44,7 +44,8 @@ export class Board {
   panels(owner, wanted = () => true) {
     return owner.containers.filter(wanted).map((container) => {
       const key = JSON.stringify([owner.id, container.id, container.kind]);
-      if (!this.#panels.has(key)) this.#panels.set(key, new (PANELS[container.kind] ?? ListPanel)(this, owner, container));
+      if (!this.#panels.has(key))
+        this.#panels.set(key, new (PANELS[container.kind] ?? ListPanel)(this, owner, container));
       this.#panels.get(key).update(owner, container);
       return this.#panels.get(key).element;
     });
@@ -59,7 +60,11 @@ export class Board {
     const { status, owners, failure } = this.link;
     this.element.dataset.status = status;
     if (status === "failed") {
-      setChildren(this.element, failed(failure, () => go(route().page)));
+      // A neighbour's id may be what was refused.
+      setChildren(
+        this.element,
+        failed(failure, () => go(route().page, { zone: "", beside: "" })),
+      );
     } else {
       const stale = owners.size ? " What you see may be out of date." : "";
       const text = `Reconnecting…${stale}${failure ? ` (${failure.message})` : ""}`;

@@ -28,22 +28,28 @@ const HELP = [
 
 export function showHelp() {
   const rows = HELP.map(([keys, effect]) => [h("dt", {}, h("kbd", {}, keys)), h("dd", {}, effect)]);
-  const close = h("div", { class: "row end" }, button("Close", () => dialog.close()));
+  const close = h(
+    "div",
+    { class: "row end" },
+    button("Close", () => dialog.close()),
+  );
   const dialog = showDialog("Keys", h("dl", { class: "keys" }, rows), close);
 }
 
 export function bindControls(board, signal) {
-  const on = (type, listener) => addEventListener(type, listener, { signal, capture: type === "scroll" });
+  const on = (type, listener, capture = false) => addEventListener(type, listener, { signal, capture });
   bindPointer(board, on);
   on("keydown", (event) => {
-    if (!isSpokenFor(event) && onKey(board, event)) event.preventDefault();
+    const bouncing = event.repeat && !ARROWS[event.key];
+    if (!bouncing && !isSpokenFor(event) && onKey(board, event)) event.preventDefault();
   });
   on("keyup", ({ key }) => {
     if (key !== "Tab") return;
     board.hand.pointer = null;
     board.hand.refresh();
   });
-  on("scroll", () => board.hand.refresh());
+  // Each changes what is under the pointer, and none bubbles.
+  for (const type of ["scroll", "close"]) on(type, () => board.hand.refresh(), true);
 }
 
 function bindPointer(board, on) {
@@ -52,7 +58,8 @@ function bindPointer(board, on) {
   let press = null;
 
   on("pointerdown", (event) => {
-    press = event.button === 0 && board.panelOf(event.target) ? { from: pointerOf(event), dragging: false } : null;
+    press =
+      event.button === 0 && board.panelOf(event.target) ? { from: pointerOf(event), dragging: false } : null;
   });
   on("pointermove", (event) => {
     const { x, y } = pointerOf(event);
@@ -106,7 +113,9 @@ function onKey(board, { key, target }) {
 
 function step(hand, panel, [right, down]) {
   panel.step(right, down, hand.load);
-  panel.highlight(panel.spotAtCaret(hand.load), hand.load).scrollIntoView({ block: "nearest", inline: "nearest" });
+  panel
+    .highlight(panel.spotAtCaret(hand.load), hand.load)
+    .scrollIntoView({ block: "nearest", inline: "nearest" });
 }
 
 function sort({ hand, link }) {
@@ -117,7 +126,12 @@ function sort({ hand, link }) {
 function act(board, key) {
   const aim = board.hand.aim();
   const { owner, item } = board.hand.load ?? { owner: aim?.panel.owner, item: aim?.item };
-  return item && actionsFor(board, owner, item).find((action) => action.key.toUpperCase() === key)?.run();
+  return (
+    item &&
+    actionsFor(board, owner, item)
+      .find((action) => action.key.toUpperCase() === key)
+      ?.run()
+  );
 }
 
 function showMenu(board, pointer) {

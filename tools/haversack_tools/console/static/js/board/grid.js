@@ -31,7 +31,10 @@ export class GridPanel extends Panel {
     const side = width / this.container.width;
     const size = this.#sizeOf(load);
     // A load hangs from the pointer by its centre.
-    this.#caret = { x: Math.round((x - left) / side - size.width / 2), y: Math.round((y - top) / side - size.height / 2) };
+    this.#caret = {
+      x: Math.round((x - left) / side - size.width / 2),
+      y: Math.round((y - top) / side - size.height / 2),
+    };
     return this.spotAtCaret(load);
   }
 

@@ -5,11 +5,16 @@ import { button, clamp, h, setVars } from "../dom.js";
 import { amount, counted } from "../format.js";
 import { route } from "../route.js";
 import { MapView } from "./map_view.js";
-import { Panel, byArrival } from "./panel.js";
+import { byArrival, Panel } from "./panel.js";
 
 const MOST_DROPS = 200;
 const KEY_STEP = 0.05;
-const NUDGES = 12;
+// With less of the map than this for each drop, labels give way to icons.
+const PIXELS_FOR_A_LABEL = 13000;
+// In label sizes, the nearest first.
+const NUDGES = [0, 0.5, -0.5, 1, -1]
+  .flatMap((right) => [0, 1, -1, 2, -2, 3, -3, 4, -4].map((down) => [right, down]))
+  .sort((one, other) => Math.hypot(2 * one[0], one[1]) - Math.hypot(2 * other[0], other[1]));
 
 export class GroundPanel extends Panel {
   view = new MapView(route().parameters.up);
@@ -37,14 +42,17 @@ export class GroundPanel extends Panel {
 
   detail() {
     const { length } = this.items;
-    return length > MOST_DROPS ? `the newest ${MOST_DROPS} of ${amount(length)} drops` : counted(length, "drop");
+    return length > MOST_DROPS
+      ? `the newest ${MOST_DROPS} of ${amount(length)} drops`
+      : counted(length, "drop");
   }
 
   draw() {
     const known = new Set(this.#drops.map((drop) => drop.id));
     this.#drops = byArrival(this.items).slice(-MOST_DROPS);
     const fresh = this.#drops.filter((drop) => !known.has(drop.id));
-    const tag = (item, definition) => h("div", { class: "drop", ...itemProperties(item, definition) }, label(item, definition));
+    const tag = (item, definition) =>
+      h("div", { class: "drop", ...itemProperties(item, definition) }, label(item, definition));
     const nothing = !this.#drops.length && h("p", { class: "muted" }, "Nothing lies here.");
     this.show(this.#skull, this.#scale, nothing, this.elementsFor(this.#drops, tag), this.#marker);
     if (!fresh.every((drop) => this.view.shows(drop.at.point))) {
@@ -78,7 +86,8 @@ export class GroundPanel extends Panel {
 
   step(right, down, load) {
     const { left, top } = this.#aimed;
-    if (load) this.#aimed = { left: clamp(left + right * KEY_STEP, 0, 1), top: clamp(top + down * KEY_STEP, 0, 1) };
+    if (load)
+      this.#aimed = { left: clamp(left + right * KEY_STEP, 0, 1), top: clamp(top + down * KEY_STEP, 0, 1) };
     else this.#caret += right + down;
   }
 
@@ -97,19 +106,29 @@ export class GroundPanel extends Panel {
     this.#layOut();
   }
 
-  /** A label that would hide another moves up or down, and then stays put for as long as its drop does. */
+  /** A label that would hide another moves aside, and then stays put for as long as its drop does. */
   #layOut() {
     const { clientWidth: width, clientHeight: height } = this.surface;
     if (!width) return;
     this.#scale.textContent = `${amount(Number(this.view.width.toPrecision(3)))} units across`;
+    const crowded = this.#drops.length * PIXELS_FOR_A_LABEL > width * height;
+    if (crowded !== this.surface.classList.contains("crowded")) this.#boxes.clear();
+    this.surface.classList.toggle("crowded", crowded);
     const placeOf = (drop) => JSON.stringify([drop.id, drop.at.point, drop.count]);
     const before = this.#boxes;
-    this.#boxes = new Map(this.#drops.map(placeOf).filter((key) => before.has(key)).map((key) => [key, before.get(key)]));
+    this.#boxes = new Map(
+      this.#drops
+        .map(placeOf)
+        .filter((key) => before.has(key))
+        .map((key) => [key, before.get(key)]),
+    );
     for (const drop of this.#drops.filter((each) => !before.has(placeOf(each)))) {
       const { offsetWidth: wide, offsetHeight: tall } = this.elementOf(drop);
       const { left, top } = this.view.toMap(drop.at.point);
-      const x = this.view.shows(drop.at.point) ? clamp(left * width, wide / 2, width - wide / 2) : left * width;
-      this.#boxes.set(placeOf(drop), this.#clearOfOthers({ x, y: top * height, wide, tall }, height));
+      const x = this.view.shows(drop.at.point)
+        ? clamp(left * width, wide / 2, width - wide / 2)
+        : left * width;
+      this.#boxes.set(placeOf(drop), this.#clearOfOthers({ x, y: top * height, wide, tall }, width, height));
     }
     for (const drop of this.#drops) {
       const { x, y } = this.#boxes.get(placeOf(drop));
@@ -117,14 +136,21 @@ export class GroundPanel extends Panel {
     }
   }
 
-  #clearOfOthers(box, height) {
-    const others = [...this.#boxes.values()].filter((other) => Math.abs(other.x - box.x) < (other.wide + box.wide) / 2);
-    for (let nudge = 0; nudge <= NUDGES; nudge++) {
-      const y = box.y + (nudge % 2 ? 1 : -1) * Math.ceil(nudge / 2) * (box.tall + 2);
-      const inside = y >= box.tall / 2 && y <= height - box.tall / 2;
-      if (inside && others.every((other) => Math.abs(other.y - y) >= box.tall)) return { ...box, y };
-    }
-    return box;
+  #clearOfOthers(box, width, height) {
+    const { wide, tall } = box;
+    const others = [...this.#boxes.values()];
+    const isInside = ({ x, y }) =>
+      x === clamp(x, wide / 2, width - wide / 2) && y === clamp(y, tall / 2, height - tall / 2);
+    const isClear = ({ x, y }) =>
+      others.every(
+        (other) => Math.abs(other.x - x) > (other.wide + wide) / 2 || Math.abs(other.y - y) > tall,
+      );
+    const nudged = NUDGES.map(([right, down]) => ({
+      ...box,
+      x: box.x + right * (wide + 2),
+      y: box.y + down * (tall + 2),
+    }));
+    return nudged.find((each) => isInside(each) && isClear(each)) ?? box;
   }
 
   /** Drops that come together fly out from their middle. */

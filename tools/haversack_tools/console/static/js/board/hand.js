@@ -1,6 +1,6 @@
 // Turns clicks and drags into moves. What a move means, and whether it is allowed, is for the SDK's cursor to say.
 
-import { READ_ONLY, game } from "../game.js";
+import { game, READ_ONLY } from "../game.js";
 import { announce, report, toast } from "../toasts.js";
 import { Overlay } from "./overlay.js";
 
@@ -32,13 +32,23 @@ export class Hand {
   }
 
   aim(pointer = this.pointer) {
-    const panel = this.#board.panelOf(pointer ? document.elementFromPoint(pointer.x, pointer.y) : document.activeElement);
-    return panel && { panel, ...(pointer ? panel.spotAt(pointer.x, pointer.y, this.load) : panel.spotAtCaret(this.load)) };
+    const panel = this.#board.panelOf(
+      pointer ? document.elementFromPoint(pointer.x, pointer.y) : document.activeElement,
+    );
+    return (
+      panel && {
+        panel,
+        ...(pointer ? panel.spotAt(pointer.x, pointer.y, this.load) : panel.spotAtCaret(this.load)),
+      }
+    );
   }
 
   /** Gestures run one by one, so that each sees what the one before did, however fast they come. */
   inTurn(gesture) {
-    this.#turn = this.#turn.then(gesture).catch(report).then(() => this.refresh());
+    this.#turn = this.#turn
+      .then(gesture)
+      .catch(report)
+      .then(() => this.refresh());
   }
 
   play(move) {
@@ -85,7 +95,7 @@ export class Hand {
   }
 
   refresh() {
-    if (!this.load) this.#dragged = null;
+    if (!this.load) this.#dragged = this.#preview.answer = null;
     const { load } = this;
     const aim = this.aim();
     const verdict = aim && load ? this.#previewOf(this.#moveTo(aim)) : null;
@@ -98,7 +108,9 @@ export class Hand {
 
   #moveTo({ panel, spot }) {
     const at = { owner: panel.owner.id, container: panel.container.id, ...spot };
-    return this.#dragged ? { do: "drag", item: this.#dragged.id, source: this.#dragged.owner, at } : { do: "click", at };
+    return this.#dragged
+      ? { do: "drag", item: this.#dragged.id, source: this.#dragged.owner, at }
+      : { do: "click", at };
   }
 
   async #putDown(aim) {
@@ -108,7 +120,11 @@ export class Hand {
   }
 
   async #pickUp(panel, item) {
-    const { message, left_over } = await this.#link.send({ do: "pickup", zone: panel.owner.id, item: item.id });
+    const { message, left_over } = await this.#link.send({
+      do: "pickup",
+      zone: panel.owner.id,
+      item: item.id,
+    });
     toast(message, left_over ? "bad" : "good");
   }
 
@@ -122,13 +138,15 @@ export class Hand {
   #previewOf(move) {
     const preview = this.#preview;
     const key = JSON.stringify([move, this.#link.version]);
-    if (key !== preview.key && !preview.pending) {
+    if ((key !== preview.key || !preview.answer) && !preview.pending) {
       Object.assign(preview, { key, pending: true });
       const settle = (answer) => {
         Object.assign(preview, { answer, pending: false });
         this.refresh();
       };
-      this.#link.send({ ...move, preview: true }).then(settle, ({ message }) => settle({ action: "reject", message }));
+      this.#link
+        .send({ ...move, preview: true })
+        .then(settle, ({ message }) => settle({ action: "reject", message }));
     }
     return preview.answer;
   }

@@ -2,7 +2,7 @@
 
 import { itemProperties, label } from "../art.js";
 import { clamp, h } from "../dom.js";
-import { Panel, byArrival } from "./panel.js";
+import { byArrival, Panel } from "./panel.js";
 
 export class ListPanel extends Panel {
   #caret = 0;
@@ -10,12 +10,15 @@ export class ListPanel extends Panel {
 
   detail() {
     const { capacity } = this.container;
-    return [super.detail(), capacity && `${this.items.length} of ${capacity} stacks`].filter(Boolean).join(" · ");
+    return [super.detail(), capacity && `${this.items.length} of ${capacity} stacks`]
+      .filter(Boolean)
+      .join(" · ");
   }
 
   draw() {
     this.#rows = byArrival(this.items);
-    const line = (item, definition) => h("div", { class: "line", ...itemProperties(item, definition) }, label(item, definition));
+    const line = (item, definition) =>
+      h("div", { class: "line", ...itemProperties(item, definition) }, label(item, definition));
     this.show(this.#rows.length ? this.elementsFor(this.#rows, line) : h("p", { class: "muted" }, "Empty"));
   }
 

@@ -8,7 +8,9 @@ export function openMenu(actions, rect, choose) {
       menu.hidePopover();
       choose(action);
     };
-    return button([action.label, h("kbd", { "aria-hidden": "true" }, action.key)], pick, { role: "menuitem" });
+    return button([action.label, h("kbd", { "aria-hidden": "true" }, action.key)], pick, {
+      role: "menuitem",
+    });
   });
   const opener = document.activeElement;
   const menu = h("div", { role: "menu", popover: "auto", onkeydown, onbeforetoggle, ontoggle }, entries);

@@ -36,7 +36,11 @@ export class Overlay {
     ]);
     const showsLoad = load && (pointer || target) && !covered;
     const showsTooltip = !load && aim?.item && !covered;
-    setChildren(this.#layer, showsLoad && [this.#ghost, verdict && this.#hint], showsTooltip && this.#tooltip);
+    setChildren(
+      this.#layer,
+      showsLoad && [this.#ghost, verdict && this.#hint],
+      showsTooltip && this.#tooltip,
+    );
     if (showsLoad) this.#drawLoad(load, pointer ?? centreOf(target), verdict, tone);
     if (showsTooltip) this.#drawTooltip(aim);
     if (aim && !pointer) announce(describe(aim, load, verdict));
@@ -64,7 +68,11 @@ export class Overlay {
   #drawTooltip({ panel, item }) {
     const deed = panel.own ? "hold" : item.at.point ? "pick up" : "carry to a bag";
     const advice = `${game.mayChange ? `Click to ${deed} · ` : ""}Right-click for more`;
-    setChildren(this.#tooltip, card(item, panel.owner.definitions.get(item.definition)), h("p", { class: "advice small muted" }, advice));
+    setChildren(
+      this.#tooltip,
+      card(item, panel.owner.definitions.get(item.definition)),
+      h("p", { class: "advice small muted" }, advice),
+    );
     placeBeside(this.#tooltip, panel.elementOf(item).getBoundingClientRect());
   }
 }

@@ -44,12 +44,18 @@ export class Panel {
   detail() {
     const { bag, weight, max_weight } = this.container;
     const holder = this.owner.containers.find(({ id }) => id === this.owner.items.get(bag)?.at.container);
-    const parts = [holder && `in ${nameOf(this.owner, holder)}`, max_weight && `weight ${amount(weight)} / ${amount(max_weight)}`];
+    const parts = [
+      holder && `in ${nameOf(this.owner, holder)}`,
+      max_weight && `weight ${amount(weight)} / ${amount(max_weight)}`,
+    ];
     return parts.filter(Boolean).join(" · ");
   }
 
   addTool(label, move, name) {
-    if (this.own) this.tools.append(button(label, () => this.board.hand.play(move), { "aria-label": name, ...changing() }));
+    if (this.own)
+      this.tools.append(
+        button(label, () => this.board.hand.play(move), { "aria-label": name, ...changing() }),
+      );
   }
 
   /** An element for each item. One that has not changed keeps its element. */
@@ -59,7 +65,10 @@ export class Panel {
     return items.map((item) => {
       const definition = this.owner.definitions.get(item.definition);
       const old = before.get(item.id);
-      const element = old?.item === item && old.definition === definition ? old.element : make(item, definition, old?.element);
+      const element =
+        old?.item === item && old.definition === definition
+          ? old.element
+          : make(item, definition, old?.element);
       this.#drawn.set(item.id, { item, definition, element });
       return element;
     });

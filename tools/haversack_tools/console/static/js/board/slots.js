@@ -19,12 +19,18 @@ export class SlotsPanel extends Panel {
   draw() {
     const { kind, slots, capacity, blocked, active } = this.container;
     const names = kind === "hotbar" ? [...Array(capacity).keys()] : slots;
-    this.#slots = new Map(names.map((name) => [name, this.#slots.get(name) ?? h("div", { class: "slot", "data-slot": name })]));
+    this.#slots = new Map(
+      names.map((name) => [name, this.#slots.get(name) ?? h("div", { class: "slot", "data-slot": name })]),
+    );
     this.elementsFor(this.items, tile);
     for (const [name, element] of this.#slots) {
       element.classList.toggle("blocked", blocked.includes(name));
       element.classList.toggle("active", active === name);
-      setChildren(element, this.elementOf(this.#itemIn(name)), h("span", { class: "slot-name" }, captionOf(name)));
+      setChildren(
+        element,
+        this.elementOf(this.#itemIn(name)),
+        h("span", { class: "slot-name" }, captionOf(name)),
+      );
     }
     this.show([...this.#slots.values()]);
   }

@@ -17,15 +17,33 @@ const PREPOSITIONS = { received: "from", given: "to" };
 export function entryCells(entry) {
   const { item } = entry;
   const preposition = PREPOSITIONS[entry.kind];
-  const details = [item.level > 1 && `level ${item.level}`, item.bound && "bound", ...item.attributes.map((pair) => pair.join(": "))];
-  const cause = [entry.operation, entry.caller && `by ${entry.caller}`, entry.server_act && "as the server's act"];
-  const trail = h("a", { href: href("trail", { owner: entry.owner, item: item.id }), title: item.id }, "Trail");
+  const details = [
+    item.level > 1 && `level ${item.level}`,
+    item.bound && "bound",
+    ...item.attributes.map((pair) => pair.join(": ")),
+  ];
+  const cause = [
+    entry.operation,
+    entry.caller && `by ${entry.caller}`,
+    entry.server_act && "as the server's act",
+  ];
+  const trail = h(
+    "a",
+    { href: href("trail", { owner: entry.owner, item: item.id }), title: item.id },
+    "Trail",
+  );
   return [
     time(entry.time_ms),
     ownerLink(entry.owner),
-    [h("span", { class: ["event", entry.kind] }, words(entry.kind)), preposition && [` ${preposition} `, ownerLink(entry.counterparty)]],
+    [
+      h("span", { class: ["event", entry.kind] }, words(entry.kind)),
+      preposition && [` ${preposition} `, ownerLink(entry.counterparty)],
+    ],
     [label(item), h("div", { class: "small muted" }, details.filter(Boolean).join(" · "))],
-    [cause.filter(Boolean).join(" "), entry.note && h("div", { class: "small muted" }, h("q", {}, entry.note))],
+    [
+      cause.filter(Boolean).join(" "),
+      entry.note && h("div", { class: "small muted" }, h("q", {}, entry.note)),
+    ],
     h("div", { class: "row actions" }, trail, entry.lost && restoreControl(entry)),
   ];
 }
@@ -45,7 +63,11 @@ function restoreControl(entry) {
       ],
       confirm: "Restore",
       async submit(values) {
-        const { receiver, stacks } = await post("restore", { owner: entry.owner, entry: entry.id, ...values });
+        const { receiver, stacks } = await post("restore", {
+          owner: entry.owner,
+          entry: entry.id,
+          ...values,
+        });
         toast(`Restored ${counted(stacks.length, "stack")} to ${receiver}, in ${stacks[0].at.container}.`);
         control.replaceWith(done);
       },

@@ -3,9 +3,9 @@
 import { get } from "../api.js";
 import { field, h, valuesOf } from "../dom.js";
 import { remember } from "../route.js";
-import { Outlet, empty } from "../states.js";
+import { empty, Outlet } from "../states.js";
 import { pagedTable, section } from "../tables.js";
-import { HEADINGS, entryCells } from "./entries.js";
+import { entryCells, HEADINGS } from "./entries.js";
 import { definitionInput } from "./owner_bar.js";
 
 export function historyPage(parameters) {
@@ -30,10 +30,18 @@ export function historyPage(parameters) {
   async function list() {
     const { definition, since, until } = valuesOf(form);
     const [since_ms, until_ms] = [since, until].map((text) => text && Math.max(1, Date.parse(`${text}Z`)));
-    const rows = await pagedTable(HEADINGS, (after) => get("history", { owner, definition, since_ms, until_ms, after }), entryCells);
-    if (rows) return section("Gains and losses", "newest first; moves inside an owner are not recorded", rows);
+    const rows = await pagedTable(
+      HEADINGS,
+      (after) => get("history", { owner, definition, since_ms, until_ms, after }),
+      entryCells,
+    );
+    if (rows)
+      return section("Gains and losses", "newest first; moves inside an owner are not recorded", rows);
     if (definition || since || until) return empty("No entry matches", "Widen the filters.");
-    return empty(`“${owner}” has no history`, "Nothing was gained or lost under that id, or it was too long ago.");
+    return empty(
+      `“${owner}” has no history`,
+      "Nothing was gained or lost under that id, or it was too long ago.",
+    );
   }
 
   entries.show(list);

@@ -16,7 +16,13 @@ export function inventoryPage(parameters, signal) {
   const carried = h("div", { class: "carried" });
   const beside = neighbour(board, "beside", parameters.beside, "Trade with", "A chest, a vendor…");
   const zone = neighbour(board, "zone", parameters.zone, "Zone", "Somewhere to drop things…");
-  const columns = h("div", { class: "columns" }, worn, carried, h("div", { class: "column around" }, zone.element, beside.element));
+  const columns = h(
+    "div",
+    { class: "columns" },
+    worn,
+    carried,
+    h("div", { class: "column around" }, zone.element, beside.element),
+  );
 
   function layOut() {
     const { player } = board;
@@ -25,7 +31,12 @@ export function inventoryPage(parameters, signal) {
     setChildren(worn, NARROW_KINDS.map(ofKind));
     const isWide = (container) => !NARROW_KINDS.includes(container.kind) && !container.bag;
     const [first, ...rest] = board.panels(player, isWide);
-    setChildren(carried, first, board.panels(player, (container) => container.bag), rest);
+    setChildren(
+      carried,
+      first,
+      board.panels(player, (container) => container.bag),
+      rest,
+    );
     setVars(carried, { widest: Math.max(...player.containers.map(({ width }) => width)) });
     beside.draw();
     zone.draw();
@@ -37,15 +48,27 @@ export function inventoryPage(parameters, signal) {
 
 /** Another owner, with the box that chooses it. */
 function neighbour(board, parameter, id, label, placeholder) {
-  const search = finder({ label, placeholder, value: id, choose: (chosen) => go("inventory", { [parameter]: chosen }) });
-  const close = id && h("a", { class: "small", href: href("inventory", { [parameter]: "" }), "aria-label": `Close ${id}` }, "Close");
+  const search = finder({
+    label,
+    placeholder,
+    value: id,
+    choose: (chosen) => go("inventory", { [parameter]: chosen }),
+  });
+  const close =
+    id &&
+    h(
+      "a",
+      { class: "small", href: href("inventory", { [parameter]: "" }), "aria-label": `Close ${id}` },
+      "Close",
+    );
   const heading = h("div", { class: "neighbour" }, h("span", { class: "caption" }, label), search, close);
   const element = h("div", { class: "column" }, heading);
 
   function draw() {
     if (!id || id === board.link.player || (parameter === "beside" && id === board.zone)) return;
     const owner = board.link.owners.get(id);
-    const inUse = (container) => !(container.id === "overflow" || container.bag) || owner.contents.has(container.id);
+    const inUse = (container) =>
+      !(container.id === "overflow" || container.bag) || owner.contents.has(container.id);
     setChildren(element, heading, owner ? board.panels(owner, inUse) : absent(id, parameter === "zone"));
   }
 

@@ -8,12 +8,17 @@ import { empty } from "../states.js";
 
 export function newOwnerButton(text, { id = "", zone = false, created = () => {} }) {
   function open() {
-    const templates = game.templates.filter((each) => !zone || each.has_ground).map((each) => [each.id, each.id]);
+    const templates = game.templates
+      .filter((each) => !zone || each.has_ground)
+      .map((each) => [each.id, each.id]);
     ask({
       title: zone ? "New zone" : "New owner",
       text: templates.length ? "" : `No template${zone ? " with a ground container" : ""} is published.`,
       fields: [
-        field("Id", h("input", { name: "owner", value: id, required: true, maxlength: 128, autocomplete: "off" })),
+        field(
+          "Id",
+          h("input", { name: "owner", value: id, required: true, maxlength: 128, autocomplete: "off" }),
+        ),
         field("Template", select("template", templates, "player", { required: true })),
       ],
       confirm: "Create",
@@ -25,5 +30,9 @@ export function newOwnerButton(text, { id = "", zone = false, created = () => {}
 
 /** The page goes on following the id, so the owner appears as soon as anyone creates it. */
 export function absent(id, zone = false) {
-  return empty(`“${id}” does not exist`, "It will appear here if it is created.", newOwnerButton("Create it…", { id, zone }));
+  return empty(
+    `“${id}” does not exist`,
+    "It will appear here if it is created.",
+    newOwnerButton("Create it…", { id, zone }),
+  );
 }

@@ -6,7 +6,7 @@ import { field, h, select, valuesOf } from "../dom.js";
 import { definitionOf } from "../game.js";
 import { pityChart } from "../pity_chart.js";
 import { remember } from "../route.js";
-import { Outlet, empty } from "../states.js";
+import { empty, Outlet } from "../states.js";
 import { section, table } from "../tables.js";
 import { lootBar } from "./loot_bar.js";
 import { rollFields, rollOf } from "./roll_fields.js";
@@ -18,7 +18,8 @@ export function oddsPage(parameters, signal) {
   const page = new Outlet();
   page.show(async () => {
     const { origins } = await get("origins");
-    if (!origins.length) return empty("No loot tables are published", "Send a pack that has some with `haversack publish`.");
+    if (!origins.length)
+      return empty("No loot tables are published", "Send a pack that has some with `haversack publish`.");
     return explorer(origins, parameters, signal);
   });
   return [lootBar("odds"), page.element];
@@ -26,9 +27,19 @@ export function oddsPage(parameters, signal) {
 
 function explorer(origins, parameters, signal) {
   const { owner } = parameters;
-  const bases = [["", "In the long run"], ["next", `Next draw of ${owner}`]];
-  const fields = [rollFields("Table", origins, parameters), owner && field("Pity", select("basis", bases, parameters.basis))];
-  const form = h("form", { class: "panel filters", oninput, onsubmit: (event) => event.preventDefault() }, fields);
+  const bases = [
+    ["", "In the long run"],
+    ["next", `Next draw of ${owner}`],
+  ];
+  const fields = [
+    rollFields("Table", origins, parameters),
+    owner && field("Pity", select("basis", bases, parameters.basis)),
+  ];
+  const form = h(
+    "form",
+    { class: "panel filters", oninput, onsubmit: (event) => event.preventDefault() },
+    fields,
+  );
   const answer = new Outlet();
   let timer;
 
@@ -53,27 +64,46 @@ function explorer(origins, parameters, signal) {
 }
 
 function drawOdds(odds, owner) {
-  if (!odds.items.length) return empty("Nothing can drop", `No entry is eligible at ${odds.context}. Try another level, or tags.`);
+  if (!odds.items.length)
+    return empty("Nothing can drop", `No entry is eligible at ${odds.context}. Try another level, or tags.`);
   const basis = `${odds.estimate ? "estimated" : "exact"} · ${odds.context} · tables version ${odds.tables_version}`;
   const cut = odds.items.length > MOST_BARS ? `the likeliest ${MOST_BARS}` : "";
   return [
     odds.estimate && h("p", { class: "banner" }, odds.estimate),
-    h("div", { class: "halves" }, section("Chance of at least one", cut, bars(odds.items)), section("One draw", basis, figures(odds))),
-    h("div", { class: "halves" }, odds.curves.map((curve) => pityChart(curve, owner))),
+    h(
+      "div",
+      { class: "halves" },
+      section("Chance of at least one", cut, bars(odds.items)),
+      section("One draw", basis, figures(odds)),
+    ),
+    h(
+      "div",
+      { class: "halves" },
+      odds.curves.map((curve) => pityChart(curve, owner)),
+    ),
   ];
 }
 
 function bars(items) {
   const rows = items.slice(0, MOST_BARS).map((item) => {
     const { rarity } = definitionOf(item.definition);
-    const bar = h("span", { class: "bar", "data-rarity": rarity, vars: { share: item.chance / items[0].chance } });
+    const bar = h("span", {
+      class: "bar",
+      "data-rarity": rarity,
+      vars: { share: item.chance / items[0].chance },
+    });
     return h("div", { class: "bar-row" }, label(item), h("span", { class: "track" }, bar, item.percent));
   });
-  return h("div", { class: "bars", role: "img", "aria-label": "A bar chart of the chances in the table" }, rows);
+  return h(
+    "div",
+    { class: "bars", role: "img", "aria-label": "A bar chart of the chances in the table" },
+    rows,
+  );
 }
 
 function figures({ items, nothing }) {
   const rows = items.map((item) => [label(item), item.percent, item.one_in, item.mean]);
-  if (nothing.chance) rows.push([h("span", { class: "muted" }, "Nothing at all"), nothing.percent, nothing.one_in, ""]);
+  if (nothing.chance)
+    rows.push([h("span", { class: "muted" }, "Nothing at all"), nothing.percent, nothing.one_in, ""]);
   return table(["Item", "At least one", "That is", "Mean count"], rows, "figures");
 }

@@ -13,9 +13,19 @@ export class OwnerBar {
   constructor(board, ...extras) {
     this.board = board;
     this.#seen = button("", () => board.hand.play({ do: "mark_seen" }), changing());
-    const tools = [this.#seen, button("Add item…", () => addItem(board.link), changing()), button("Keys", showHelp)];
+    const tools = [
+      this.#seen,
+      button("Add item…", () => addItem(board.link), changing()),
+      button("Keys", showHelp),
+    ];
     const title = h("h1", {}, board.link.player);
-    this.element = h("div", { class: "title-bar" }, title, this.#facts, h("div", { class: "row tools" }, extras, tools));
+    this.element = h(
+      "div",
+      { class: "title-bar" },
+      title,
+      this.#facts,
+      h("div", { class: "row tools" }, extras, tools),
+    );
   }
 
   draw() {
@@ -23,7 +33,11 @@ export class OwnerBar {
     const unseen = [...player.items.values()].filter((item) => item.unseen).length;
     this.#seen.hidden = !unseen;
     this.#seen.textContent = `Mark ${amount(unseen)} as seen`;
-    const facts = [player.template, counted(player.items.size, "stack"), `revision ${amount(player.revision)}`];
+    const facts = [
+      player.template,
+      counted(player.items.size, "stack"),
+      `revision ${amount(player.revision)}`,
+    ];
     if (player.expires_at_ms) facts.push(`vanishes ${fromNow(player.expires_at_ms)}`);
     const live = link.status === "live" && h("span", { class: "chip live" }, "Live");
     setChildren(this.#facts, live, h("span", { class: "muted" }, facts.join(" · ")));
@@ -35,7 +49,12 @@ export class OwnerBar {
 export function definitionInput(properties) {
   const options = [...game.items.values()].map(({ id, name }) => h("option", { value: id }, name));
   const list = h("datalist", { id: newId() }, options);
-  return h("div", {}, h("input", { name: "definition", list: list.id, autocomplete: "off", maxlength: 128, ...properties }), list);
+  return h(
+    "div",
+    {},
+    h("input", { name: "definition", list: list.id, autocomplete: "off", maxlength: 128, ...properties }),
+    list,
+  );
 }
 
 function addItem(link) {
@@ -44,9 +63,15 @@ function addItem(link) {
     text: "What does not fit goes to overflow.",
     fields: [
       field("Item", definitionInput({ required: true })),
-      h("div", { class: "row" }, field("Count", numberInput("count", 1)), field("Level", numberInput("level", 1))),
+      h(
+        "div",
+        { class: "row" },
+        field("Count", numberInput("count", 1)),
+        field("Level", numberInput("level", 1)),
+      ),
     ],
     confirm: "Add",
-    submit: ({ definition, count, level }) => link.send({ do: "add", definition, count: Number(count), level: Number(level) }),
+    submit: ({ definition, count, level }) =>
+      link.send({ do: "add", definition, count: Number(count), level: Number(level) }),
   });
 }

@@ -16,7 +16,15 @@ export function rollFields(label, origins, { origin, level = 10, tags, luck = 0,
   return [
     field(label, h("select", { name: "origin" }, groups)),
     field("Level", numberInput("level", level)),
-    field("Tags", h("input", { name: "tags", value: tags, placeholder: "Enemy.Elite, Event.Winter", spellcheck: "false" })),
+    field(
+      "Tags",
+      h("input", {
+        name: "tags",
+        value: tags,
+        placeholder: "Enemy.Elite, Event.Winter",
+        spellcheck: "false",
+      }),
+    ),
     field("Luck", numberInput("luck", luck, { min: null, step: "any" })),
     field("Quantity", numberInput("quantity", quantity, { min: 0, step: "any" })),
   ];

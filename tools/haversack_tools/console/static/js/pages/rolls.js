@@ -4,7 +4,7 @@ import { get } from "../api.js";
 import { label } from "../art.js";
 import { button, h, setChildren } from "../dom.js";
 import { words } from "../format.js";
-import { Outlet, empty } from "../states.js";
+import { empty, Outlet } from "../states.js";
 import { ownerLink, pagedTable, section, time } from "../tables.js";
 import { toast } from "../toasts.js";
 import { lootBar } from "./loot_bar.js";
@@ -14,8 +14,16 @@ const HEADINGS = ["Time (UTC)", "Roll", "For", "Status", "Result", "Seed", "Repl
 export function rollsPage({ owner }) {
   const log = new Outlet();
   log.show(async () => {
-    const rows = await pagedTable(HEADINGS, (after) => get("rolls", { owner, after }), (roll) => cells(owner, roll));
-    if (!rows) return empty(`The log of “${owner}” has no rolls`, "Drops and grants appear here. Drops leave the log after an hour, by default.");
+    const rows = await pagedTable(
+      HEADINGS,
+      (after) => get("rolls", { owner, after }),
+      (roll) => cells(owner, roll),
+    );
+    if (!rows)
+      return empty(
+        `The log of “${owner}” has no rolls`,
+        "Drops and grants appear here. Drops leave the log after an hour, by default.",
+      );
     return section(`Rolls of ${owner}`, "newest first", rows);
   });
   return [lootBar("rolls"), log.element];
@@ -26,8 +34,12 @@ function cells(owner, roll) {
   const replay = async () => {
     try {
       const { matches, loot } = await get("replay", { owner, roll: roll.id });
-      const chip = h("span", { class: ["chip", matches ? "good" : "bad"] }, matches ? "Replay matches" : "Replay differs");
-      setChildren(verdict, h("div", { class: "row replayed" }, chip, lootOf(loot)));
+      const chip = h(
+        "span",
+        { class: ["chip", matches ? "good" : "bad"] },
+        matches ? "Replay matches" : "Replay differs",
+      );
+      setChildren(verdict, h("div", { class: "replayed" }, chip, h("div", { class: "row" }, lootOf(loot))));
     } catch (failure) {
       toast(failure.message, "bad", failure.reason);
     }
@@ -35,11 +47,22 @@ function cells(owner, roll) {
   const shown = ["delivered", "in_doubt"].includes(roll.status);
   return [
     time(roll.time_ms),
-    [h("div", {}, words(roll.kind), roll.origin && ` of ${roll.origin}, level ${roll.level}`), h("code", { class: "small muted" }, roll.id)],
+    [
+      h("div", {}, words(roll.kind), roll.origin && ` of ${roll.origin}, level ${roll.level}`),
+      h("code", { class: "small muted" }, roll.id),
+      roll.note && h("div", { class: "small muted" }, h("q", {}, roll.note)),
+    ],
     ownerLink(roll.receiver),
     h("span", { class: ["chip", roll.status !== "delivered" && "bad"] }, words(roll.status)),
-    [h("div", { class: "row" }, shown && lootOf(roll.loot)), verdict, h("div", { class: "small muted" }, [roll.refusal, roll.note].filter(Boolean).join(" · "))],
-    roll.seed && [h("code", { class: "small" }, roll.seed), h("div", { class: "small muted" }, `tables version ${roll.tables_version}`)],
+    [
+      h("div", { class: "row" }, shown && lootOf(roll.loot)),
+      verdict,
+      h("div", { class: "small muted" }, roll.refusal),
+    ],
+    roll.seed && [
+      h("code", { class: "small" }, roll.seed),
+      h("div", { class: "small muted" }, `tables version ${roll.tables_version}`),
+    ],
     roll.seed && button("Replay", replay),
   ];
 }

@@ -6,7 +6,11 @@ import { setToken, token } from "../token.js";
 
 export function signInPage() {
   const input = h("input", { type: "password", required: true, autocomplete: "current-password" });
-  const problem = h("p", { class: "problem", role: "alert" }, token() && "The services no longer accept your token.");
+  const problem = h(
+    "p",
+    { class: "problem", role: "alert" },
+    token() && "The services no longer accept your token.",
+  );
 
   async function onsubmit(event) {
     event.preventDefault();
@@ -25,7 +29,11 @@ export function signInPage() {
     "form",
     { class: "panel narrow stack", onsubmit },
     h("h1", {}, "Sign in"),
-    h("p", { class: "muted" }, "A reader's token can look. A game server's can also play and restore. Under compose, both are in .env."),
+    h(
+      "p",
+      { class: "muted" },
+      "A reader's token can look. A game server's can also play and restore. Under compose, both are in .env.",
+    ),
     field("Token", input),
     problem,
     h("button", { class: "primary" }, "Sign in"),

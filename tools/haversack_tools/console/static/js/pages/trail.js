@@ -6,23 +6,46 @@ import { h } from "../dom.js";
 import { href } from "../route.js";
 import { Outlet } from "../states.js";
 import { ownerLink, section, table } from "../tables.js";
-import { HEADINGS, entryCells } from "./entries.js";
+import { entryCells, HEADINGS } from "./entries.js";
 
 export function trailPage({ owner, item }) {
   const trail = new Outlet();
   trail.show(async () => {
     const found = await get("trail", { owner, item });
-    const steps = found.steps.length > 0 && section("Steps", "oldest first", table(HEADINGS, found.steps.map(entryCells)));
-    return [section("Where it is now", "", h("ul", { class: "conclusions" }, conclusions(found).map((line) => h("li", {}, line)))), steps];
+    const steps =
+      found.steps.length > 0 &&
+      section("Steps", "oldest first", table(HEADINGS, found.steps.map(entryCells)));
+    return [
+      section(
+        "Where it is now",
+        "",
+        h(
+          "ul",
+          { class: "conclusions" },
+          conclusions(found).map((line) => h("li", {}, line)),
+        ),
+      ),
+      steps,
+    ];
   });
   const back = h("a", { class: "tools", href: href("history") }, `All history of ${owner}`);
-  return [h("div", { class: "title-bar" }, h("h1", {}, "Trail"), h("code", { class: "muted" }, item), back), trail.element];
+  return [
+    h("div", { class: "title-bar" }, h("h1", {}, "Trail"), h("code", { class: "muted" }, item), back),
+    trail.element,
+  ];
 }
 
 function conclusions({ holdings, steps, cold, cut_short }) {
   return [
-    ...holdings.map(({ owner, item }) => [ownerLink(owner), " has ", label(item), ` in ${item.at.container}.`]),
-    ...steps.filter((step) => step.lost).map((loss) => [ownerLink(loss.owner), " lost ", label(loss.item), ` (${loss.kind}).`]),
+    ...holdings.map(({ owner, item }) => [
+      ownerLink(owner),
+      " has ",
+      label(item),
+      ` in ${item.at.container}.`,
+    ]),
+    ...steps
+      .filter((step) => step.lost)
+      .map((loss) => [ownerLink(loss.owner), " lost ", label(loss.item), ` (${loss.kind}).`]),
     ...cold.map((owner) => ["It goes cold at ", ownerLink(owner), ", whose history no longer tells of it."]),
     ...(cut_short ? ["It spread over more stacks than are followed."] : []),
   ];

@@ -6,7 +6,7 @@ import { h, isSpokenFor, select, setChildren, valuesOf } from "../dom.js";
 import { finder } from "../finder.js";
 import { changing, game } from "../game.js";
 import { go, remember } from "../route.js";
-import { Outlet, empty } from "../states.js";
+import { empty, Outlet } from "../states.js";
 import { toast } from "../toasts.js";
 import { absent, newOwnerButton } from "./new_owner.js";
 import { OwnerBar } from "./owner_bar.js";
@@ -23,7 +23,10 @@ export function zonePage(parameters, signal) {
     return empty("Choose a zone", "A zone is an owner with ground for drops to land on.", search, create);
   }
   const board = new Board({ ...parameters, beside: "" }, signal, layOut);
-  const up = select("up", UP_AXES, parameters.up, { "aria-label": "Up axis", onchange: () => go("zone", { up: up.value }) });
+  const up = select("up", UP_AXES, parameters.up, {
+    "aria-label": "Up axis",
+    onchange: () => go("zone", { up: up.value }),
+  });
   const bar = new OwnerBar(board, h("span", { class: "caption" }, "Zone"), search, up);
   const controls = new Outlet();
   controls.show(() => killForm(board, parameters, signal));
@@ -37,7 +40,8 @@ export function zonePage(parameters, signal) {
     const zone = board.link.owners.get(parameters.zone);
     const maps = zone && board.panels(zone, ({ kind }) => kind === "ground");
     if (!zone) setChildren(world, absent(parameters.zone, true));
-    else if (!maps.length) setChildren(world, empty(`“${zone.id}” has no ground`, "Choose another zone above."));
+    else if (!maps.length)
+      setChildren(world, empty(`“${zone.id}” has no ground`, "Choose another zone above."));
     else setChildren(world, maps);
     setChildren(carried, board.panels(player, receivesPickups(player)));
     return [bar.draw(), controls.element, columns];
@@ -48,15 +52,22 @@ export function zonePage(parameters, signal) {
 
 function receivesPickups({ containers }) {
   const chosen = containers.filter((container) => container.auto_place);
-  return (container) => container.kind !== "ground" && (chosen.length ? chosen : containers).includes(container);
+  return (container) =>
+    container.kind !== "ground" && (chosen.length ? chosen : containers).includes(container);
 }
 
 async function killForm(board, parameters, signal) {
   const { origins } = await get("origins");
-  if (!origins.length) return empty("No loot tables are published", "Drops that lie here can still be picked up.");
+  if (!origins.length)
+    return empty("No loot tables are published", "Drops that lie here can still be picked up.");
   const kill = h("button", { class: "primary", "aria-keyshortcuts": "K", ...changing() }, "Kill");
   const onchange = () => remember(valuesOf(form));
-  const form = h("form", { class: "panel filters", onsubmit, onchange }, rollFields("Source", origins, parameters), kill);
+  const form = h(
+    "form",
+    { class: "panel filters", onsubmit, onchange },
+    rollFields("Source", origins, parameters),
+    kill,
+  );
 
   function onsubmit(event) {
     event.preventDefault();
@@ -66,14 +77,20 @@ async function killForm(board, parameters, signal) {
       if (!ground) return toast("There is no ground for the drops to land on.", "bad");
       const { view, site, owner, container } = ground;
       const where = { zone: owner.id, container: container.id, point: view.toWorld(site), up: view.up };
-      const { message } = await board.link.send({ do: "kill", roll, radius: view.width * SCATTER_SHARE_OF_MAP, ...where });
+      const { message } = await board.link.send({
+        do: "kill",
+        roll,
+        radius: view.width * SCATTER_SHARE_OF_MAP,
+        ...where,
+      });
       toast(message);
       ground.moveSite(ground.somewhere());
     });
   }
 
   function onkeydown(event) {
-    if (event.key.toUpperCase() === "K" && !event.repeat && !isSpokenFor(event) && game.mayChange) form.requestSubmit();
+    if (event.key.toUpperCase() === "K" && !event.repeat && !isSpokenFor(event) && game.mayChange)
+      form.requestSubmit();
   }
 
   addEventListener("keydown", onkeydown, { signal });
