@@ -1,4 +1,4 @@
-# One image runs either service, or the `haversack` command.
+# One image runs either service, or the `haversack` command and its console.
 ARG PYTHON_IMAGE=python:3.11-slim
 
 FROM ${PYTHON_IMAGE} AS build
@@ -23,5 +23,5 @@ ENV PATH=/opt/haversack/bin:$PATH \
     PYTHONUNBUFFERED=1 \
     HAVERSACK_HOST=0.0.0.0
 USER 10001:10001
-EXPOSE 50051 50052
+EXPOSE 50051 50052 8750
 CMD ["haversack", "--help"]

@@ -7,7 +7,7 @@ COMPOSE ?= scripts/compose
 LUA := inventory_service loot_service
 BEHAVIOUR := tests/inventory tests/loot tests/model
 
-.PHONY: demo run up down certificates test bench chaos test-chaos test-cluster test-servers test-cpp test-docker test-install lint format generate vectors clean
+.PHONY: demo run up down certificates test bench chaos test-chaos test-cluster test-servers test-browser test-cpp test-docker test-install lint format generate vectors clean
 
 demo: .venv/.installed
 	$(BIN)/haversack demo
@@ -17,9 +17,10 @@ run: .venv/.installed
 
 up:
 	@scripts/make-secrets
-	@$(COMPOSE) up --build --wait inventory loot || { $(COMPOSE) logs --tail 10; exit 1; }
+	@$(COMPOSE) up --build --wait inventory loot console || { $(COMPOSE) logs --tail 10; exit 1; }
 	@$(COMPOSE) run --rm --no-deps --no-TTY publish
 	@echo "Haversack is up. Its tokens are in .env, and \`make down\` stops it."
+	@echo "The console is at http://$$($(COMPOSE) port console 8750). Sign in with one of those tokens."
 
 down:
 	$(COMPOSE) down
@@ -50,6 +51,9 @@ test-servers: .venv/.installed-dev
 			$(BIN)/pytest -q -n 2 --dist loadfile $(BEHAVIOUR) $(ARGS); \
 	done
 
+test-browser: .venv/.installed-dev
+	$(BIN)/pytest -m browser tests/browser $(ARGS)
+
 test-cpp: .venv/.installed-dev
 	$(BIN)/pytest -m cpp tests/languages $(ARGS)
 
@@ -68,6 +72,7 @@ lint: .venv/.installed-dev
 	$(BIN)/buf format --diff --exit-code
 	$(CONDA_TOOL) selene $(LUA)
 	$(CONDA_TOOL) stylua --check $(LUA)
+	$(CONDA_TOOL) biome check --error-on-warnings
 	$(BIN)/python scripts/generate.py --check
 
 format: .venv/.installed-dev
@@ -75,6 +80,7 @@ format: .venv/.installed-dev
 	$(BIN)/ruff format .
 	$(BIN)/buf format --write
 	$(CONDA_TOOL) stylua $(LUA)
+	$(CONDA_TOOL) biome check --write
 
 generate: .venv/.installed-dev
 	$(BIN)/python scripts/generate.py

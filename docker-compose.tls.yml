@@ -28,12 +28,14 @@ services:
       - {source: loot.pem, target: own.pem}
       - {source: loot.key, target: own.key}
 
-  publish:
+  publish: &tool
     environment: *client
     secrets:
       - ca.pem
       - {source: client.pem, target: own.pem}
       - {source: client.key, target: own.key}
+
+  console: *tool
 
 secrets:
   ca.pem: {file: ./tls/ca.pem}

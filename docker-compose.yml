@@ -1,4 +1,4 @@
-# Redis, both services, and a job that publishes the pack. `make up` starts it; see docs/deploy.md.
+# Redis, both services, the web console, and a job that publishes the pack. `make up` starts it; see docs/deploy.md.
 
 x-confined: &confined
   read_only: true
@@ -98,6 +98,25 @@ services:
       - 127.0.0.1:${HAVERSACK_LOOT_PORT:-50052}:50052
       - 127.0.0.1:${HAVERSACK_LOOT_METRICS_PORT:-9152}:9100
     depends_on: [redis, inventory]
+
+  # It holds no token: each visitor signs in with their own.
+  console:
+    <<: *service
+    command: [haversack, console, --host, 0.0.0.0]
+    environment:
+      HAVERSACK_INVENTORY_ADDRESS: inventory:50051
+      HAVERSACK_LOOT_ADDRESS: loot:50052
+      HAVERSACK_CONSOLE_ALLOW_HOST: # Passes through from .env.
+    healthcheck:
+      <<: *healthcheck
+      test:
+        - CMD
+        - python
+        - -c
+        - import http.client as h; c = h.HTTPConnection("127.0.0.1", 8750); c.request("GET", "/"); assert c.getresponse().status == 200
+    ports:
+      - 127.0.0.1:${HAVERSACK_CONSOLE_PORT:-8750}:8750
+    depends_on: [inventory, loot]
 
   publish:
     <<: *haversack

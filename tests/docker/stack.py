@@ -6,6 +6,7 @@ import subprocess
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
+import httpx
 from docker.errors import ImageNotFound
 from dotenv import dotenv_values
 from testcontainers.compose import DockerCompose
@@ -16,8 +17,8 @@ from tests.support.waiting import wait_until
 
 ROOT = Path(__file__).parents[2]
 COMPOSE = str(ROOT / "scripts" / "compose")
-SERVERS = ("redis", "inventory", "loot")
-PORTS = ("INVENTORY_PORT", "LOOT_PORT", "INVENTORY_METRICS_PORT", "LOOT_METRICS_PORT")
+SERVERS = ("redis", "inventory", "loot", "console")
+PORTS = ("INVENTORY_PORT", "LOOT_PORT", "INVENTORY_METRICS_PORT", "LOOT_METRICS_PORT", "CONSOLE_PORT")
 PATIENCE_SECONDS = 90
 
 
@@ -97,6 +98,11 @@ class Stack(DockerCompose):
             cleanup.enter_context(kind(self.address(name), credentials=credentials, timeout=PATIENCE_SECONDS))
             for kind, name in ((Inventory, "INVENTORY"), (Loot, "LOOT"))
         ]
+
+    def ask_console(self, path, role=None):
+        headers = {"authorization": f"Bearer {self.setting(f'{role}_TOKENS')}"} if role else {}
+        url = f"http://{self.address('CONSOLE')}/{path}"
+        return httpx.get(url, headers=headers, timeout=PATIENCE_SECONDS, trust_env=False)
 
     def address(self, name):
         return f"127.0.0.1:{self.setting(f'{name}_PORT')}"

@@ -33,6 +33,7 @@ def test_ports_are_on_loopback_and_redis_has_none(stack):
         return [each["HostIp"] for bound in stack.container(service).ports.values() for each in bound or ()]
 
     assert hosts("inventory") == hosts("loot") == ["127.0.0.1", "127.0.0.1"]
+    assert hosts("console") == ["127.0.0.1"]
     assert hosts("redis") == []
 
 
@@ -53,6 +54,7 @@ def test_each_container_has_only_the_secrets_that_it_needs(stack):
         "redis": {"REDIS_PASSWORD"},
         "inventory": SECRETS,
         "loot": SECRETS,
+        "console": set(),
         "publish": {"PUBLISH_TOKEN"},
     }
 
@@ -80,6 +82,16 @@ def test_each_generated_token_has_its_role(stack, game, cleanup):
             call()
     assert reader[0].get(game.player).revision == game.inventory.get(game.player).revision
     assert admin[1].set_pity(game.player, {}) == {}
+
+
+def test_the_console_serves_its_page_to_all_and_the_game_only_for_a_token(stack, game):
+    assert {
+        stack.ask_console(path).status_code for path in ("", "js/main.js", "css/base.css", "icons.svg")
+    } == {200}
+    assert stack.ask_console("api/owners").status_code == 401
+    assert stack.ask_console(f"api/owners?prefix={game.player}", "READER").json()["owners"] == [game.player]
+    roles = [stack.ask_console("api/visitor", role).json()["may_change"] for role in ("READER", "GAME")]
+    assert roles == [False, True]
 
 
 @pytest.mark.parametrize("service", ["INVENTORY", "LOOT"])

@@ -41,8 +41,10 @@ def test_make_down_and_make_up_keep_the_data_and_the_secrets(stack, game):
     stack.make("down")
     assert stack.containers() == []
 
-    assert stack.make("up").count("(unchanged)") == 2
-    assert [stack.container(service).health for service in SERVERS] == ["healthy"] * 3
+    said = stack.make("up")
+    assert said.count("(unchanged)") == 2
+    assert f"The console is at http://{stack.address('CONSOLE')}" in said
+    assert [stack.container(service).health for service in SERVERS] == ["healthy"] * len(SERVERS)
     assert stack.env_path.read_text() == secrets
     game.check_that_nothing_was_lost()
     game.play_the_loop()

@@ -37,7 +37,13 @@ def test_the_stack_is_healthy_published_and_playable_only_over(stack, tls, clean
     identity = {"cert_file": tls / "client.pem", "key_file": tls / "client.key"} if mutual else {}
     Game(*stack.clients(cleanup, **trust, **identity), cleanup).play_the_loop()
     check_that_neither_service_answers(stack, **trust if mutual else {})
+    assert stack.ask_console("api/origins", "READER").json()["origins"]
 
-    for service, own in (("inventory", "inventory"), ("loot", "loot"), ("publish", "client")):
+    for service, own in (
+        ("inventory", "inventory"),
+        ("loot", "loot"),
+        ("publish", "client"),
+        ("console", "client"),
+    ):
         mounted = {mount["Source"].rpartition("/")[2] for mount in stack.container(service).attrs["Mounts"]}
         assert {name for name in mounted if name.endswith(".key")} == {f"{own}.key"}
