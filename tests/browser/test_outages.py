@@ -65,5 +65,14 @@ def test_a_report_says_that_its_service_is_away_and_can_be_tried_again(game, vis
     expect(screen.page.get_by_role("table")).to_be_visible()
 
 
+def test_a_move_that_gets_no_answer_is_reported_as_unknown(game, visit):
+    screen = visit("zone", owner=game.new("player"), zone=game.new("zone"))
+    expect(screen.button("Kill")).to_be_visible()
+    with killed(game.loot_service):
+        screen.press("k")
+        expect(screen.toasts).to_contain_text("Waiting for an answer")
+        expect(screen.toasts).to_contain_text("may or may not have happened")
+
+
 def test_a_malformed_id_is_explained(visit):
     expect(visit("inventory", owner="{ada}").page.get_by_role("alert")).to_contain_text("braces")

@@ -56,7 +56,7 @@ class Tab:
 class Running(SampleGame):
     def __init__(self, deployment, folder):
         super().__init__(deployment)
-        self._deployment, self._folder = deployment, folder
+        self.deployment, self._folder = deployment, folder
         self.console = self.start_console()
 
     def start_console(self, port=0, **variables):
@@ -64,7 +64,7 @@ class Running(SampleGame):
         env = {f"HAVERSACK_{name}": value for name, value in variables.items()}
         log = self._folder / f"console-{secrets.token_hex(2)}.log"
         console = LocalConsole(log, *addresses, port=port, env=env)
-        self._deployment.callback(console.stop)
+        self.deployment.callback(console.stop)
         return console
 
     def new(self, template, *operations):

@@ -6,6 +6,7 @@ import socket
 import subprocess
 from contextlib import ExitStack
 
+import httpx
 import pytest
 import redis
 
@@ -59,6 +60,8 @@ def test_data_and_content_survive_ctrl_c_and_a_kill_leaves_no_process(dev, haver
         inventory.publish_catalog({"items": {"mine": {}}})
         inventory.owner("ada").add("mine", to="stash")
         before = inventory.get("ada")
+    found = httpx.get(f"http://127.0.0.1:{first.ports['console']}/api/owners", timeout=60, trust_env=False)
+    assert found.json()["owners"] == ["ada"]
     assert "another `haversack dev` is using .haversack" in haversack("dev", *ANY_PORTS, status=1).stderr
     first.process.send_signal(signal.SIGINT)
     assert first.process.wait() == 0

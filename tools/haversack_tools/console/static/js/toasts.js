@@ -3,6 +3,7 @@
 import { h } from "./dom.js";
 
 const MOST_SHOWN = 3;
+const SLOW_MS = 800;
 const SECONDS = { good: 4, bad: 9 };
 
 export function toast(text, tone = "good", code = "") {
@@ -12,6 +13,18 @@ export function toast(text, tone = "good", code = "") {
   tray.append(element);
   if (tray.children.length > MOST_SHOWN) tray.firstChild.remove();
   setTimeout(() => element.remove(), SECONDS[tone] * 1000);
+}
+
+/** Says so for as long as some work is slow, as when a service is away and its call is being repeated. */
+export async function patiently(work) {
+  const notice = h("div", { class: "toast waiting" }, "Waiting for an answer…");
+  const timer = setTimeout(() => document.getElementById("toasts").append(notice), SLOW_MS);
+  try {
+    return await work();
+  } finally {
+    clearTimeout(timer);
+    notice.remove();
+  }
 }
 
 export function report(failure) {

@@ -1,7 +1,7 @@
 // Turns clicks and drags into moves. What a move means, and whether it is allowed, is for the SDK's cursor to say.
 
 import { game, READ_ONLY } from "../game.js";
-import { announce, report, toast } from "../toasts.js";
+import { announce, patiently, report, toast } from "../toasts.js";
 import { Overlay } from "./overlay.js";
 
 export class Hand {
@@ -46,7 +46,7 @@ export class Hand {
   /** Gestures run one by one, so that each sees what the one before did, however fast they come. */
   inTurn(gesture) {
     this.#turn = this.#turn
-      .then(gesture)
+      .then(() => patiently(gesture))
       .catch(report)
       .then(() => this.refresh());
   }

@@ -5,7 +5,7 @@ import { button, h } from "../dom.js";
 import { changing, game } from "../game.js";
 import { go, href } from "../route.js";
 import { empty, Outlet } from "../states.js";
-import { report } from "../toasts.js";
+import { patiently, report } from "../toasts.js";
 import { newOwnerButton } from "./new_owner.js";
 
 export function welcomePage(page) {
@@ -24,7 +24,7 @@ export function welcomePage(page) {
       !found.complete && h("p", { class: "muted" }, "Search above for the rest."),
     ];
   });
-  const play = () => post("playground").then((parts) => go(page, parts), report);
+  const play = () => patiently(() => post("playground")).then((parts) => go(page, parts), report);
   return h(
     "div",
     { class: "welcome" },
