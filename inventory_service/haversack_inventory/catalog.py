@@ -18,7 +18,9 @@ class Catalog:
     def __init__(self, version: int, text: str) -> None:
         self.version = version
         self.source = schema.Catalog.model_validate_json(text)
-        self._rules = {name: content.item_rules(name, item) for name, item in self.source.items.items()}
+        self._rules = {
+            name: msgpack.packb(content.item_rules(name, item)) for name, item in self.source.items.items()
+        }
         self._templates = {name: content.template(each) for name, each in self.source.templates.items()}
         self._recipes = {name: content.recipe(each) for name, each in self.source.recipes.items()}
         self.bare = self._pack(())
@@ -57,7 +59,8 @@ class Catalog:
 
     def _pack(self, definitions: Iterable[str], **parts: Mapping[str, object] | None) -> bytes:
         rules = {definition: self._rules.get(definition, False) for definition in definitions}
-        packed: bytes = msgpack.packb({"version": self.version, "rules": rules, "recipes": {}, **parts})
+        # cmsgpack has no binary type, and reads any bytes as a string.
+        packed: bytes = msgpack.packb({"version": self.version, "rules": rules, **parts}, use_bin_type=False)
         return packed
 
 

@@ -71,11 +71,11 @@ class Scripts:
         }
         self._settings = msgpack.packb(
             {
-                "receipt_ms": math.ceil(settings.receipt_seconds * 1000),
+                "receipt_ms": str(math.ceil(settings.receipt_seconds * 1000)),
                 "history_length": settings.history_length,
                 "history_ms": math.ceil(settings.history_seconds * 1000),
                 "log_length": settings.delta_log_length,
-                "log_ms": math.ceil(settings.delta_log_seconds * 1000),
+                "log_ms": str(math.ceil(settings.delta_log_seconds * 1000)),
             }
             | (on_a_cluster if link.is_cluster else {})
         )

@@ -19,6 +19,10 @@ local function require(name)
   return loaded[name]
 end"""
 
+# Redis guards globals with a metatable, which makes each use of one slow.
+_LIBRARY = "cmsgpack, ipairs, math, next, pairs, pcall, redis, setmetatable, table, type, unpack"
+_LOCALS = f"local {_LIBRARY} = {_LIBRARY}"
+
 
 class ScriptFailed(RuntimeError):
     """A fault in the Lua, or in the data that it met."""
@@ -47,7 +51,7 @@ class LuaLibrary:
         lines = [*_LOADER.split("\n"), f"sources.constants = function() return {{ {fields} }} end"]
         for path in sorted(folder.rglob("*.lua")):
             relative = path.relative_to(folder)
-            lines.append(f'sources["{".".join(relative.with_suffix("").parts)}"] = function()')
+            lines.append(f'sources["{".".join(relative.with_suffix("").parts)}"] = function() {_LOCALS}')
             self._first_lines.append((len(lines) + 2, relative.as_posix()))
             lines += [*path.read_text("utf-8").split("\n"), "end"]
         digest = hashlib.sha256(repr((lines, functions)).encode()).hexdigest()

@@ -3,12 +3,13 @@
 
 local constants = require("constants")
 local refusal = require("refusal")
+local shared = require("shared")
 local store = require("state.store")
 
 local call = {}
 
 function call.begin(args)
-  call.settings = cmsgpack.unpack(args[1])
+  call.settings = shared.unpack(args[1])
   call.content = cmsgpack.unpack(args[2])
   call.nonce = args[3]
   call.caller = args[4] ~= "" and args[4] or nil

@@ -12,8 +12,12 @@ local refusal = require("refusal")
 
 local kinds = {}
 
+local modules = {}
+
 function kinds.of(container)
-  return require("kinds." .. container.spec.kind)
+  local name = container.spec.kind
+  modules[name] = modules[name] or require("kinds." .. name)
+  return modules[name]
 end
 
 function kinds.require(container, ...)

@@ -11,11 +11,11 @@ function plain.copy(source)
 end
 
 function plain.same(a, b)
-  if type(a) ~= "table" or type(b) ~= "table" then
+  if a == b or type(a) ~= "table" or type(b) ~= "table" then
     return a == b
   end
   for key, value in pairs(a) do
-    if not plain.same(value, b[key]) then
+    if value ~= b[key] and not plain.same(value, b[key]) then
       return false
     end
   end

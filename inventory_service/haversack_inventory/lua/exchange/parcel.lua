@@ -16,7 +16,7 @@ function parcel.wrap(copy, item)
   local wrapped = { inside = {}, containers = {}, rules = {} }
   local function pack(original)
     call.spend(3)
-    wrapped.rules[original.definition] = copy:rules(original.definition)
+    wrapped.rules[original.definition] = copy:packed_rules(original.definition)
     if original.contents then
       wrapped.containers[original.contents] = plain.copy(copy:container(original.contents))
     end

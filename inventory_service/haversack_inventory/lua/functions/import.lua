@@ -52,8 +52,7 @@ return entry.wrap(function(keys, request, fingerprint)
     index_add = request.index,
     index_remove = left_behind(store.whole_index(owner_keys), request.index, 1),
     created = true,
-    lifetime_changed = true,
-    expires_at_ms = header.expires_at_ms,
+    lifetime = { expires_at_ms = header.expires_at_ms },
     history = history.entry({ operation = "import", request_id = request.request_id }, nil, events),
   }
   return receipts.commit({ writes }, receipt_key, fingerprint, cmsgpack.pack({ replaced = existing ~= nil }))

@@ -14,13 +14,14 @@ local plain = require("plain")
 local refusal = require("refusal")
 
 local function add_container(copy, new)
-  local order = copy.header.containers
+  local order = plain.copy(copy.header.containers)
   if copy:find_container(new.id) then
     refusal.raise("CONTAINER_EXISTS", "'%s' has a container '%s'", copy.owner, new.id)
   elseif #order >= constants.CONTAINERS_IN_OWNER then
     refusal.raise("LIMIT_EXCEEDED", "an owner has at most %d containers", constants.CONTAINERS_IN_OWNER)
   end
   table.insert(order, #order, new.id) -- Overflow stays last.
+  copy.header.containers = order
   copy:touch_container({ id = new.id, spec = new.spec, configured = true, removable = true })
 end
 
@@ -30,7 +31,9 @@ local function remove_container(copy, id)
   elseif #copy:items_in(id) > 0 then
     refusal.raise("NOT_EMPTY", "'%s' still holds items", id)
   end
-  table.remove(copy.header.containers, plain.position_of(copy.header.containers, id))
+  copy.header.containers = plain.filter(copy.header.containers, function(other)
+    return other ~= id
+  end)
   copy:delete_container(id)
 end
 
@@ -39,7 +42,7 @@ local function reconfigured(copy, id)
   if id == containers.OVERFLOW then
     refusal.raise("WRONG_CONTAINER_KIND", "overflow cannot be configured")
   end
-  container.spec, container.configured = plain.copy(container.spec), true -- Bags share a spec.
+  container.spec, container.configured = plain.copy(container.spec), true -- Specs are shared.
   copy:touch_container(container)
   return container
 end

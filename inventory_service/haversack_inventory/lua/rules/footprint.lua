@@ -4,7 +4,7 @@ local call = require("call")
 
 local footprint = {}
 
--- By rules table, which lasts one call; weak, so that it is forgotten with it.
+-- By rules table; weak, so that it is forgotten with it.
 local known = setmetatable({}, { __mode = "k" })
 
 local function new_run(x, y, length)
@@ -12,7 +12,6 @@ local function new_run(x, y, length)
 end
 
 local function turned_clockwise(rows)
-  call.spend(#rows * #rows[1] / 4)
   local turned = {}
   for column = 1, #rows[1] do
     local cells = {}
@@ -57,8 +56,11 @@ function footprint.of(rules, rotation)
     else
       shape = of_rectangle(rules.width, rules.height)
     end
-    call.spend(#shape.runs)
     known[rules][rotation] = shape
+  end
+  if shape.paid_in ~= call.nonce then -- So that no refusal depends on what earlier calls left here.
+    shape.paid_in = call.nonce
+    call.spend(#shape.runs + (rules.shape and rotation * shape.width * shape.height / 4 or 0))
   end
   return shape
 end

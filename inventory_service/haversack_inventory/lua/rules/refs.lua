@@ -10,7 +10,7 @@ local refs = {}
 
 local function id_of(copy, ref)
   if ref.id then
-    return ref.id, ("item '%s'"):format(ref.id)
+    return ref.id
   elseif ref.made_by then
     local landed = copy.scratch.results[ref.made_by + 1].landed
     return landed and landed[#landed].item_id, ("item made by operation %d"):format(ref.made_by)
@@ -50,7 +50,7 @@ end
 function refs.resolve(copy, ref)
   local id, description = id_of(copy, ref)
   local item = id and copy:item(id)
-    or refusal.raise("ITEM_NOT_FOUND", "'%s' has no %s", copy.owner, description)
+    or refusal.raise("ITEM_NOT_FOUND", "'%s' has no %s", copy.owner, description or ("item '%s'"):format(id))
   check_expectations(item, ref)
   return item
 end

@@ -9,6 +9,8 @@ local refusal = require("refusal")
 
 local weight = {}
 
+local NO_LIMITS = {}
+
 local load_of
 
 local function weight_of(copy, item, count)
@@ -27,6 +29,9 @@ end
 
 -- The container and those around it that have a limit, each with this operation's tally.
 local function limits_around(copy, container)
+  if not (container.bag or container.spec.max_thousandths) then
+    return NO_LIMITS
+  end
   local limits = {}
   while container do
     if container.spec.max_thousandths then

@@ -22,6 +22,7 @@ function history.note(copy, kind, item, count, related_id)
   call.spend(3)
   local record = records.from_item(item)
   record[2], record[4], record[6] = count, item.revision or 0, item.container or item.lifted_from or ""
+  copy.events, copy.ledgers = copy.events or {}, copy.ledgers or {}
   copy.events[#copy.events + 1] =
     cmsgpack.pack({ kind, item.id, record, related_id or false, copy.scratch.operation })
   local column = LEDGER_COLUMNS[kind]
@@ -52,7 +53,7 @@ end
 
 -- Nil when nothing happened.
 function history.entry(origin, counterparty, events)
-  if #events == 0 then
+  if not events or #events == 0 then
     return nil
   end
   local heading = {

@@ -38,13 +38,17 @@ function index.time_in(found)
   return tonumber(found:match("^.%z(%d+)"))
 end
 
+-- Either time may be nil.
+function index.earlier(a, b)
+  return a and b and math.min(a, b) or a or b
+end
+
 function index.due_at(item)
-  local expires, despawns = item.expires_at_ms, item.despawns_at_ms
-  return expires and despawns and math.min(expires, despawns) or expires or despawns
+  return index.earlier(item.expires_at_ms, item.despawns_at_ms)
 end
 
 function index.entries_of(item)
-  local entries = { entry("i", item.container, item.definition, item.id) }
+  local entries = { "i\0" .. item.container .. "\0" .. item.definition .. "\0" .. item.id }
   if item.contents then
     entries[#entries + 1] = entry("b", item.container, item.id)
   end
@@ -62,7 +66,8 @@ function index.same_entries(a, b)
   return a.container == b.container
     and a.contents == b.contents
     and a.unseen == b.unseen
-    and index.due_at(a) == index.due_at(b)
+    and a.expires_at_ms == b.expires_at_ms
+    and a.despawns_at_ms == b.despawns_at_ms
 end
 
 function index.items_in(container_id, definition)

@@ -20,12 +20,12 @@ end
 
 function once_keys.use(copy, key, duration_ms)
   local expired = store.index_range(copy.keys, index.once_keys_due_by(call.now_ms), FORGOTTEN_PER_NEW_KEY)
+  copy.once_entries = { add = index.entries_of_once_key(key, call.after(duration_ms)), remove = {} }
   for _, due in ipairs(expired) do
     for _, entry in ipairs(index.entries_of_once_key(index.last_part(due), index.time_in(due))) do
       table.insert(copy.once_entries.remove, entry)
     end
   end
-  copy.once_entries.add = index.entries_of_once_key(key, call.after(duration_ms))
 end
 
 return once_keys

@@ -10,14 +10,24 @@ local function digits(number)
   return ("%d"):format(number)
 end
 
+-- No arguments, or nil, means nothing to do.
 local function in_slices(command, key, arguments, on_reply)
-  for first = 1, #arguments, ARGUMENTS_AT_ONCE do
+  for first = 1, arguments and #arguments or 0, ARGUMENTS_AT_ONCE do
     local last = math.min(first + ARGUMENTS_AT_ONCE - 1, #arguments)
     local reply = redis.call(command, key, unpack(arguments, first, last))
     if on_reply then
       on_reply(reply, first - 1)
     end
   end
+end
+
+local function with_scores(entries)
+  local scored = {}
+  for position, entry in ipairs(entries) do
+    scored[2 * position - 1] = "0"
+    scored[2 * position] = entry
+  end
+  return scored
 end
 
 -- The channel has the name of the owner's first key. An ACL may forbid publishing, which must not
@@ -110,17 +120,13 @@ local function write_owner(writes, settings)
     redis.call("UNLINK", keys.records, keys.index, keys.log)
     return
   end
-  local scored = {}
-  for position, entry in ipairs(writes.index_add) do
-    scored[2 * position - 1], scored[2 * position] = "0", entry
-  end
   -- Additions go first: a key that empties while its slot migrates cannot be written again.
   in_slices("HSET", keys.records, writes.set)
   in_slices("HDEL", keys.records, writes.delete)
-  in_slices("ZADD", keys.index, scored)
+  in_slices("ZADD", keys.index, writes.index_add and with_scores(writes.index_add))
   in_slices("ZREM", keys.index, writes.index_remove)
-  if writes.lifetime_changed then
-    write_lifetime(keys, writes.expires_at_ms, settings)
+  if writes.lifetime then
+    write_lifetime(keys, writes.lifetime.expires_at_ms, settings)
   end
   if writes.created or (writes.delta and #writes.delta > LARGEST_LOGGED_DELTA) then
     redis.call("UNLINK", keys.log) -- The log has no holes, so a watcher that missed this gets a snapshot.
@@ -128,7 +134,7 @@ local function write_owner(writes, settings)
     if redis.call("RPUSH", keys.log, writes.delta) > settings.log_length then
       redis.call("LTRIM", keys.log, digits(-settings.log_length), "-1")
     end
-    redis.call("PEXPIRE", keys.log, digits(settings.log_ms))
+    redis.call("PEXPIRE", keys.log, settings.log_ms)
   end
 end
 
@@ -138,7 +144,7 @@ function store.commit(write_sets, settings, receipt_key, receipt)
     write_owner(writes, settings)
   end
   if receipt_key then
-    redis.call("SET", receipt_key, receipt, "PX", digits(settings.receipt_ms))
+    redis.call("SET", receipt_key, receipt, "PX", settings.receipt_ms)
   end
   for _, writes in ipairs(write_sets) do
     if writes.delta then

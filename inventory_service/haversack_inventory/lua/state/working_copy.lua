@@ -8,6 +8,7 @@ local index = require("state.index")
 local plain = require("plain")
 local records = require("state.records")
 local refusal = require("refusal")
+local shared = require("shared")
 local store = require("state.store")
 
 local WORK_TO_LOAD = 5
@@ -16,21 +17,38 @@ local WORK_TO_WRITE = 25
 local WorkingCopy = {}
 WorkingCopy.__index = WorkingCopy
 
-function WorkingCopy.new(owner, keys, header, stored_header)
+-- What write_set.lua needs to know of the header as it was.
+local function summary_of(header)
+  return {
+    commit_id = header.commit_id,
+    items = header.items,
+    bytes = header.bytes,
+    expires_at_ms = header.expires_at_ms,
+    claim = header.claim,
+    containers = header.containers,
+    vendor = header.vendor,
+    binds_items = header.binds_items,
+  }
+end
+
+function WorkingCopy.new(owner, keys, header, is_stored)
   return setmetatable({
     owner = owner,
     keys = keys,
     header = header,
-    stored_header = stored_header,
-    stored = {}, -- field -> the bytes in Redis, or false
-    current = {}, -- field -> the record now, or false
-    touched = {}, -- fields in the order of their first change, and field -> true
-    entered = {}, -- container id -> the ids of the items that were put in it
-    indexed = {}, -- an index range -> the item ids in it
-    events = {}, -- for the history
-    ledgers = {}, -- definition -> what this commit adds to its ledger
-    once_entries = { add = {}, remove = {} },
-    scratch = {}, -- what rules remember between steps; never stored
+    before = is_stored and summary_of(header) or nil,
+    items = {}, -- id -> the item now, or false
+    loaded = {}, -- id -> { record, bytes } as in Redis
+    touched_items = {}, -- ids in the order of their first change, and id -> true
+    current = {}, -- any other field -> the record now, or false
+    stored = {}, -- that field -> the bytes in Redis, or false
+    touched = {}, -- those fields in the order of their first change, and field -> true
+    scratch = { operation = nil, results = nil, counterparty = nil, weights = nil }, -- for rules; never stored
+    known_rules = {}, -- definition -> its rules
+    lookups = nil, -- `entered`, container id -> the ids put in it; `indexed`, a range -> the ids in it
+    events = nil, -- for the history
+    ledgers = nil, -- definition -> what this commit adds to its ledger
+    once_entries = nil, -- { add, remove }, for the index
   }, WorkingCopy)
 end
 
@@ -53,19 +71,20 @@ function WorkingCopy.open(owner, keys)
     local message = "owner '%s' is stored in format %d, and this release reads up to %d"
     refusal.raise("NEWER_FORMAT", message, owner, header.format, constants.FORMAT)
   end
-  return WorkingCopy.new(owner, keys, header, stored)
+  return WorkingCopy.new(owner, keys, header, true)
 end
 
-function WorkingCopy:read(field)
-  if self.current[field] == nil then
+local function read(self, field, unpack_record)
+  local record = self.current[field]
+  if record == nil then
     local stored = store.record(self.keys, field)
-    self.stored[field] = stored
-    self.current[field] = stored and cmsgpack.unpack(stored)
+    record = stored and unpack_record(stored)
+    self.stored[field], self.current[field] = stored, record
   end
-  return self.current[field] or nil
+  return record or nil
 end
 
-function WorkingCopy:write(field, record)
+local function write(self, field, record)
   if not self.touched[field] then
     call.spend(WORK_TO_WRITE)
     self.touched[field] = true
@@ -77,31 +96,46 @@ function WorkingCopy:write(field, record)
   self.current[field] = record
 end
 
+local function keep_loaded(self, id, stored)
+  local record = stored and cmsgpack.unpack(stored)
+  self.loaded[id] = record and { record, #stored } or nil
+  self.items[id] = record and records.to_item(id, record)
+end
+
 function WorkingCopy:load_items(ids)
   local missing, fields = {}, {}
   for _, id in ipairs(ids) do
-    if self.current[records.ITEM .. id] == nil then
+    if self.items[id] == nil then
       missing[#missing + 1] = id
       fields[#fields + 1] = records.ITEM .. id
     end
   end
   call.spend_searching(#missing * WORK_TO_LOAD)
   for position, stored in ipairs(store.records(self.keys, fields)) do
-    self.stored[fields[position]] = stored
-    self.current[fields[position]] = stored and records.to_item(missing[position], cmsgpack.unpack(stored))
+    keep_loaded(self, missing[position], stored)
   end
 end
 
 function WorkingCopy:item(id)
-  local field = records.ITEM .. id
-  if self.current[field] == nil then
-    self:load_items({ id })
+  if self.items[id] == nil then
+    call.spend_searching(WORK_TO_LOAD)
+    keep_loaded(self, id, store.record(self.keys, records.ITEM .. id))
   end
-  return self.current[field] or nil
+  return self.items[id] or nil
+end
+
+-- Every item is loaded or adopted before it changes.
+local function write_item(self, id, item)
+  local touched = self.touched_items
+  if not touched[id] then
+    call.spend(WORK_TO_WRITE)
+    touched[id], touched[#touched + 1] = true, id
+  end
+  self.items[id] = item
 end
 
 function WorkingCopy:touch_item(item)
-  self:write(records.ITEM .. item.id, item)
+  write_item(self, item.id, item)
 end
 
 -- Takes in an item that is new to this owner.
@@ -116,13 +150,18 @@ function WorkingCopy:adopt_item(item)
 end
 
 function WorkingCopy:delete_item(item)
-  self:write(records.ITEM .. item.id, false)
+  write_item(self, item.id, false)
+end
+
+local function lookups_of(self)
+  self.lookups = self.lookups or { entered = {}, indexed = {} }
+  return self.lookups
 end
 
 function WorkingCopy:note_entry(item)
   self.header.arrivals = self.header.arrivals + 1
   item.arrival = self.header.arrivals
-  plain.append(self.entered, item.container, item.id)
+  plain.append(lookups_of(self).entered, item.container, item.id)
 end
 
 function WorkingCopy:ids_in_range(range, limit)
@@ -138,9 +177,10 @@ end
 
 -- The stored index knows nothing of this transaction, so its answer is corrected by what has moved.
 local function items_by_index(self, range, container_id, keep)
-  self.indexed[range.min] = self.indexed[range.min] or self:ids_in_range(range)
+  local lookups = lookups_of(self)
+  lookups.indexed[range.min] = lookups.indexed[range.min] or self:ids_in_range(range)
   local found, seen = {}, {}
-  for _, ids in ipairs({ self.indexed[range.min], self.entered[container_id] }) do
+  for _, ids in ipairs({ lookups.indexed[range.min], lookups.entered[container_id] }) do
     call.spend_searching(#ids / 2)
     for _, id in ipairs(ids) do
       local item = self:item(id)
@@ -175,15 +215,15 @@ function WorkingCopy:unseen_items()
   for _, id in ipairs((self:ids_in_range(index.unseen()))) do
     consider(self:item(id))
   end
-  call.spend_searching(#self.touched / 4)
-  for _, field in ipairs(self.touched) do
-    consider(field:sub(1, #records.ITEM) == records.ITEM and self.current[field])
+  call.spend_searching(#self.touched_items / 4)
+  for _, id in ipairs(self.touched_items) do
+    consider(self.items[id])
   end
   return found
 end
 
 function WorkingCopy:find_container(id)
-  return self:read(records.CONTAINER .. id)
+  return read(self, records.CONTAINER .. id, records.to_container)
 end
 
 function WorkingCopy:container(id)
@@ -192,37 +232,57 @@ function WorkingCopy:container(id)
 end
 
 function WorkingCopy:touch_container(container)
-  self:write(records.CONTAINER .. container.id, container)
+  write(self, records.CONTAINER .. container.id, container)
 end
 
 function WorkingCopy:delete_container(id)
-  self:write(records.CONTAINER .. id, false)
+  write(self, records.CONTAINER .. id, false)
   self:set_occupancy(id, false)
 end
 
 -- Nil while nothing has been put in the container.
 function WorkingCopy:occupancy(container_id)
-  return self:read(records.OCCUPANCY .. container_id)
+  return read(self, records.OCCUPANCY .. container_id, cmsgpack.unpack)
 end
 
 function WorkingCopy:set_occupancy(container_id, occupancy)
-  self:write(records.OCCUPANCY .. container_id, occupancy or false)
+  write(self, records.OCCUPANCY .. container_id, occupancy or false)
+end
+
+local function stored_holding(self, definition)
+  return read(self, records.DEFINITION .. definition, records.to_holding)
 end
 
 -- The owner's own copy of the rules, or for a definition that it does not hold, the catalog's.
-function WorkingCopy:rules(definition)
-  local held = self:read(records.DEFINITION .. definition)
+function WorkingCopy:packed_rules(definition)
+  local held = stored_holding(self, definition)
   return held and held.rules
     or call.content.rules[definition]
     or refusal.raise("CONTENT_NOT_FOUND", "the catalog has no item '%s'", definition)
 end
 
-function WorkingCopy:set_rules(definition, rules)
-  local held = self:read(records.DEFINITION .. definition)
-  self:write(
-    records.DEFINITION .. definition,
-    { holders = held.holders, ledger = held.ledger, rules = rules }
-  )
+-- They are shared with other calls, and must not be changed.
+function WorkingCopy:rules(definition)
+  local rules = self.known_rules[definition]
+  if not rules then
+    rules = shared.unpack(self:packed_rules(definition))
+    self.known_rules[definition] = rules
+  end
+  return rules
+end
+
+-- The holding, which the caller may change.
+function WorkingCopy:touch_holding(definition)
+  local held = stored_holding(self, definition)
+    or { holders = 0, ledger = { 0, 0, 0, 0 }, rules = self:packed_rules(definition) }
+  write(self, records.DEFINITION .. definition, held)
+  return held
+end
+
+function WorkingCopy:set_rules(definition, packed)
+  self:touch_holding(definition).rules, self.known_rules[definition] = packed, nil
+  self.scratch.new_rules = self.scratch.new_rules or {}
+  self.scratch.new_rules[definition] = self:rules(definition)
 end
 
 function WorkingCopy:definitions_held()

@@ -12,18 +12,17 @@ local store = require("state.store")
 
 local write_set = {}
 
-local INFO_FIELDS =
-  { "template", "created_at_ms", "expires_at_ms", "claim", "containers", "vendor", "binds_items" }
-
 -- What protobuf can add to a record's stored size, so that the size limit bounds a snapshot.
 local BYTES_PER_RECORD = 48
 local BYTES_PER_ATTRIBUTE = 14
 
-local function size_of(field, packed, item)
-  if not packed then
+local NOTHING = {}
+
+local function size_of(field, length, item)
+  if not length then
     return 0
   end
-  local bytes = #field + #packed + BYTES_PER_RECORD
+  local bytes = #field + length + BYTES_PER_RECORD
   if item and item.attributes then
     for _ in pairs(item.attributes) do
       bytes = bytes + BYTES_PER_ATTRIBUTE
@@ -32,41 +31,32 @@ local function size_of(field, packed, item)
   return bytes
 end
 
-local function put(writes, field, record)
-  if not record then
-    writes.delete[#writes.delete + 1] = field
-    return false
+-- Returns the record's length. No record deletes the field.
+local function put(writes, field, packed)
+  if not packed then
+    plain.append(writes, "delete", field)
+    return nil
   end
-  local packed = cmsgpack.pack(record)
-  writes.set[#writes.set + 1] = field
-  writes.set[#writes.set + 1] = packed
-  return packed
-end
-
-local function add_entry(writes, entry)
-  writes.index_add[#writes.index_add + 1] = entry
+  local set = writes.set
+  set[#set + 1] = field
+  set[#set + 1] = packed
+  return #packed
 end
 
 local function reindex(writes, before, after)
   if before and after and index.same_entries(before, after) then
     return
   end
-  local old, new = before and index.entries_of(before) or {}, after and index.entries_of(after) or {}
+  local old, new =
+    before and index.entries_of(before) or NOTHING, after and index.entries_of(after) or NOTHING
   for _, entry in ipairs(old) do
     if not plain.position_of(new, entry) then
-      writes.index_remove[#writes.index_remove + 1] = entry
+      plain.append(writes, "index_remove", entry)
     end
   end
   for _, entry in ipairs(new) do
-    add_entry(writes, entry)
+    plain.append(writes, "index_add", entry)
   end
-end
-
-local function holding(copy, definition)
-  local field = records.DEFINITION .. definition
-  local held = copy:read(field) or { holders = 0, ledger = { 0, 0, 0, 0 }, rules = copy:rules(definition) }
-  copy:write(field, held)
-  return held
 end
 
 -- The last line of defence: a commit whose items change by other amounts than its history explains
@@ -76,127 +66,131 @@ local function post_ledgers(copy, changes)
   for _, change in ipairs(changes) do
     local definition = (change.after or change.before).definition
     local gain = (change.after and change.after.count or 0) - (change.before and change.before.count or 0)
-    unexplained[definition] = history.add(unexplained[definition] or 0, gain)
+    if gain ~= 0 then
+      unexplained[definition] = history.add(unexplained[definition] or 0, gain)
+    end
   end
-  for definition, additions in pairs(copy.ledgers) do
+  for definition, additions in pairs(copy.ledgers or NOTHING) do
     unexplained[definition] = history.add(unexplained[definition] or 0, -history.balance(additions))
-    local ledger = holding(copy, definition).ledger
+    local ledger = copy:touch_holding(definition).ledger
     for column, amount in ipairs(additions) do
       ledger[column] = history.add(ledger[column], amount)
     end
   end
   for definition, amount in pairs(unexplained) do
-    assert(amount == 0, "the history does not explain a change in " .. definition)
+    if amount ~= 0 then
+      error("the history does not explain a change in " .. definition)
+    end
   end
 end
 
 local function count_holder(copy, definition, change)
-  local held = holding(copy, definition)
+  local held = copy:touch_holding(definition)
   held.holders = held.holders + change
   copy.header.items = copy.header.items + change
-  return held.rules
-end
-
-local function show_rules(delta, definition, rules)
-  delta.definitions = delta.definitions or {}
-  delta.definitions[definition] = rules
 end
 
 -- Returns the item's stored and present form if they differ.
-local function item_change(copy, field)
-  local stored, after = copy.stored[field], copy.current[field]
-  local record = stored and cmsgpack.unpack(stored)
+local function item_change(copy, id)
+  local loaded, after = copy.loaded[id], copy.items[id]
   assert(not after or after.container, "an item was lifted and never put down")
-  if not plain.same(record, after and records.from_item(after)) then
-    local id = field:sub(#records.ITEM + 1)
-    return { id = id, field = field, before = record and records.to_item(id, record), after = after }
+  local stored, record = loaded and loaded[1] or false, after and records.from_item(after)
+  if plain.same(stored, record) then
+    return nil
   end
-  return nil
+  return { id = id, before = stored and records.to_item(id, stored), after = after, record = record }
 end
 
 -- A bag changes with its contents, so that its revision guards them in a trade.
+local function add_bag(copy, changes, item)
+  local container = item and item.container:sub(1, 1) == "@" and copy:find_container(item.container)
+  local bag = container and copy:item(container.bag)
+  if bag and not changes[bag.id] then
+    changes[bag.id] = true
+    changes[#changes + 1] = { id = bag.id, before = bag, after = bag, record = records.from_item(bag) }
+  end
+end
+
+-- A list of the changes, which also maps their ids to true.
 local function item_changes(copy)
-  local changes, listed = {}, {}
-  local function list(change)
-    if change and not listed[change.field] then
-      listed[change.field] = true
-      changes[#changes + 1] = change
-    end
-  end
-  local function list_bag(container_id)
-    if container_id and container_id:sub(1, 1) == "@" then
-      local container = copy:find_container(container_id)
-      local bag = container and copy:item(container.bag)
-      list(bag and { id = bag.id, field = records.ITEM .. bag.id, before = bag, after = bag })
-    end
-  end
-  for _, field in ipairs(copy.touched) do
-    if field:sub(1, #records.ITEM) == records.ITEM then
-      list(item_change(copy, field))
+  local changes = {}
+  for _, id in ipairs(copy.touched_items) do
+    local change = item_change(copy, id)
+    if change then
+      changes[id], changes[#changes + 1] = true, change
     end
   end
   for _, change in ipairs(changes) do -- The list grows as it is walked, up to the outermost bag.
-    list_bag(change.before and change.before.container)
-    list_bag(change.after and change.after.container)
+    add_bag(copy, changes, change.before)
+    add_bag(copy, changes, change.after)
   end
   return changes
 end
 
 local function write_item(copy, writes, delta, change)
-  local header, before, after = copy.header, change.before, change.after
-  local record
+  local header, before, after, record = copy.header, change.before, change.after, change.record
   if after then
-    after.revision = header.revision + 1
-    record = records.from_item(after)
+    record[records.REVISION] = header.revision + 1
     plain.append(delta, before and "changed" or "added", { change.id, record })
     local due_at = index.due_at(after)
-    header.due_at_ms = due_at and math.min(due_at, header.due_at_ms or due_at) or header.due_at_ms
+    if due_at then
+      header.due_at_ms = math.min(due_at, header.due_at_ms or due_at)
+    end
   else
     plain.append(delta, "removed", change.id)
     count_holder(copy, before.definition, -1)
   end
   if not before then
-    show_rules(delta, after.definition, count_holder(copy, after.definition, 1))
+    count_holder(copy, after.definition, 1)
+    delta.definitions = delta.definitions or {}
+    delta.definitions[after.definition] = copy:rules(after.definition)
   end
-  local packed = put(writes, change.field, record)
-  local stored = copy.stored[change.field]
-  header.bytes = header.bytes + size_of(change.field, packed, after) - size_of(change.field, stored, before)
+  local field = records.ITEM .. change.id
+  local length = put(writes, field, record and cmsgpack.pack(record))
+  header.bytes = header.bytes + size_of(field, length, after)
+  header.bytes = header.bytes - size_of(field, before and copy.loaded[change.id][2], before)
   reindex(writes, before, after)
 end
 
 local function write_other(copy, writes, delta, field)
-  local kind, id = field:sub(1, 2), field:sub(3)
-  local stored, after = copy.stored[field], copy.current[field]
+  local kind, stored, after = field:sub(1, 2), copy.stored[field], copy.current[field]
+  local packed
   if kind == records.OCCUPANCY then
-    if stored or after then
-      put(writes, field, after)
-    end
-    return
+    return (stored or after) and put(writes, field, after and cmsgpack.pack(after))
+  elseif kind == records.DEFINITION then
+    packed = after.holders ~= 0 and records.pack_holding(after)
+  elseif plain.same(stored and records.to_container(stored), after) then
+    packed = stored
+  else
+    packed = after and cmsgpack.pack(after)
+    plain.append(delta, after and "containers" or "removed_containers", after or field:sub(3))
   end
-  after = after and after.holders ~= 0 and after
-  local before = stored and cmsgpack.unpack(stored)
-  if plain.same(before, after) then
-    return
-  end
-  copy.header.bytes = copy.header.bytes + size_of(field, put(writes, field, after)) - size_of(field, stored)
-  if kind == records.CONTAINER then
-    plain.append(delta, after and "containers" or "removed_containers", after or id)
-  elseif before and after and not plain.same(before.rules, after.rules) then
-    show_rules(delta, id, after.rules)
+  if packed ~= stored then
+    local header = copy.header
+    header.bytes = header.bytes
+      + size_of(field, put(writes, field, packed))
+      - size_of(field, stored and #stored)
   end
 end
 
+-- The OwnerInfo, if it has changed.
 local function changed_info(before, header)
-  for _, field in ipairs(INFO_FIELDS) do
-    if not plain.same(before[field], header[field]) then
-      local info = {}
-      for _, name in ipairs(INFO_FIELDS) do
-        info[name] = header[name]
-      end
-      return info
-    end
-  end
-  return nil
+  local is_same = before.expires_at_ms == header.expires_at_ms
+    and before.claim == header.claim
+    and before.vendor == header.vendor
+    and before.binds_items == header.binds_items
+    and plain.same(before.containers, header.containers)
+  return not is_same
+      and {
+        template = header.template,
+        created_at_ms = header.created_at_ms,
+        expires_at_ms = header.expires_at_ms,
+        claim = header.claim,
+        containers = header.containers,
+        vendor = header.vendor,
+        binds_items = header.binds_items,
+      }
+    or nil
 end
 
 -- An owner that a content change has pushed past a limit may still shrink.
@@ -217,7 +211,7 @@ end
 
 -- How long until something in the owner expires, or nil.
 function write_set.due_in_ms(header)
-  local due_at = index.due_at({ expires_at_ms = header.expires_at_ms, despawns_at_ms = header.due_at_ms })
+  local due_at = index.earlier(header.expires_at_ms, header.due_at_ms)
   return due_at and due_at - call.now_ms
 end
 
@@ -230,10 +224,28 @@ end
 function write_set.of(copy, origin, forced)
   call.must_finish = true -- What follows was paid for when the records were touched.
   local header = copy.header
-  local before = copy.stored_header and cmsgpack.unpack(copy.stored_header) or {}
-  local writes =
-    { keys = copy.keys, set = {}, delete = {}, index_add = {}, index_remove = copy.once_entries.remove }
-  local delta = {}
+  local before, once_entries = copy.before or NOTHING, copy.once_entries or NOTHING
+  local writes = {
+    keys = copy.keys,
+    set = { nil, nil, nil, nil, nil, nil, nil, nil }, -- Room for a move.
+    delete = nil,
+    index_add = once_entries.add,
+    index_remove = once_entries.remove,
+    history = nil,
+    delta = nil,
+    lifetime = nil,
+  }
+  local delta = {
+    definitions = copy.scratch.new_rules,
+    info = changed_info(before, header),
+    revision = nil,
+    commit_id = nil,
+    parent_commit_id = nil,
+    cause = nil,
+    request_id = nil,
+    note = nil,
+    due_in_ms = nil,
+  }
   local changes = item_changes(copy)
   for _, change in ipairs(changes) do
     write_item(copy, writes, delta, change)
@@ -241,18 +253,12 @@ function write_set.of(copy, origin, forced)
   post_ledgers(copy, changes)
   writes.history = history.entry(origin, copy.scratch.counterparty, copy.events)
   for _, field in ipairs(copy.touched) do
-    if field:sub(1, #records.ITEM) ~= records.ITEM then
-      write_other(copy, writes, delta, field)
-    end
-  end
-  for _, entry in ipairs(copy.once_entries.add) do
-    add_entry(writes, entry)
+    write_other(copy, writes, delta, field)
   end
   if not forced then
     check_limits(copy, before)
   end
 
-  delta.info = changed_info(before, header)
   local changed = next(delta) ~= nil
   if changed then
     header.revision = header.revision + 1
@@ -261,17 +267,18 @@ function write_set.of(copy, origin, forced)
       header.revision, header.commit_id, before.commit_id
     delta.cause, delta.request_id, delta.note = origin.cause, origin.request_id, origin.note
     delta.due_in_ms = write_set.due_in_ms(header)
-    writes.delta = copy.stored_header and cmsgpack.pack(delta)
+    writes.delta = copy.before and cmsgpack.pack(delta)
   end
   if changed or forced or header.bytes ~= before.bytes then
-    put(writes, records.HEADER, header)
+    put(writes, records.HEADER, cmsgpack.pack(header))
   end
-  if not copy.stored_header then
+  if not copy.before then
     writes.created = true
-    add_entry(writes, index.PERMANENT)
+    plain.append(writes, "index_add", index.PERMANENT)
   end
-  writes.lifetime_changed = before.expires_at_ms ~= header.expires_at_ms
-  writes.expires_at_ms = header.expires_at_ms
+  if before.expires_at_ms ~= header.expires_at_ms then
+    writes.lifetime = { expires_at_ms = header.expires_at_ms }
+  end
   return writes
 end
 

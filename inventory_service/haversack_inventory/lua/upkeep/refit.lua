@@ -13,6 +13,7 @@ local index = require("state.index")
 local kinds = require("kinds")
 local placement = require("rules.placement")
 local plain = require("plain")
+local shared = require("shared")
 local templates = require("rules.templates")
 
 local refit = {}
@@ -106,10 +107,12 @@ function refit.start(copy)
     local old, new = copy:rules(definition), call.content.rules[definition]
     if new == nil then
       refit.ask_for_rules(copy) -- It has gained a definition since it last asked.
-    elseif new and not plain.same(old, new) then
+    elseif new and not plain.same(old, shared.unpack(new)) then
       copy:set_rules(definition, new)
       for _, rule in ipairs(PLACEMENT_RULES) do
-        changed[definition] = changed[definition] or not plain.same(old[rule], new[rule]) or nil
+        changed[definition] = changed[definition]
+          or not plain.same(old[rule], copy:rules(definition)[rule])
+          or nil
       end
     end
   end
