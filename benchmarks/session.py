@@ -57,7 +57,7 @@ class Session:
         return await for_each(names, lambda name: self.stack.inventory.create(name, template))
 
     async def stock(self, owner: str, items: Sequence[NewItem]) -> list[Item]:
-        """Adds items, in as many transactions as the work limit asks for."""
+        """Adds items, in as many transactions as their limits ask for."""
         added: list[Item] = []
         start, at_once = 0, ADDED_AT_ONCE
         while some := items[start : start + at_once]:
@@ -66,7 +66,7 @@ class Session:
                 start += at_once
             except errors.LimitExceeded as refusal:
                 at_once //= 2
-                if not at_once or "work limit" not in refusal.message:
+                if not at_once or owner in refusal.message:  # The owner itself is full.
                     raise
         return added
 

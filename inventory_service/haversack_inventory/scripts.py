@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +25,7 @@ Content = Callable[[Catalog, WantedPrices | None], bytes]
 
 # 88 random bits a call. Item ids are this and a counter, so they are never derived from a seed.
 NONCE_BYTES = 11
+NONCES_AT_ONCE = 256
 # Enough for the chunks of the largest refit, or a price request from every operation.
 MOST_ATTEMPTS = 2000
 # How long a verdict outlasts its order's deadline: more than a promoted replica's clock can lag.
@@ -49,6 +50,11 @@ CONSTANTS = {name: value for name, value in vars(limits).items() if name.isupper
 }
 
 
+def _nonces() -> Iterator[str]:
+    while True:
+        yield from os.urandom(NONCES_AT_ONCE * NONCE_BYTES).hex(" ", NONCE_BYTES).split()
+
+
 def bare(catalog: Catalog, _: WantedPrices | None) -> bytes:
     return catalog.bare
 
@@ -61,6 +67,7 @@ class Scripts:
         self, link: RedisLink, keys: Keys, catalogs: Versions[Catalog], settings: InventorySettings
     ) -> None:
         self._keys = keys
+        self._nonces = _nonces()
         self._catalogs = catalogs
         self._lua = LuaLibrary(
             link, Path(__file__).with_name("lua"), functions=FUNCTIONS, constants=CONSTANTS
@@ -110,5 +117,5 @@ class Scripts:
     def _call(
         self, function: str, keys: Sequence[str], content: bytes, request: bytes, more: Sequence[bytes]
     ) -> Awaitable[Any]:
-        args = self._settings, content, os.urandom(NONCE_BYTES).hex(), caller_name.get(), request, *more
+        args = self._settings, content, next(self._nonces), caller_name.get(), request, *more
         return self._lua.call(function, keys, *args, durable=function not in _PROMISE_NOTHING)

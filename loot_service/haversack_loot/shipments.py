@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from haversack import ops
+from haversack import limits, ops
 from haversack.v1 import loot_pb2 as pb
 from haversack.v1.inventory_pb2 import Transaction
 from haversack.v1.operations_pb2 import NO_ROOM_POLICY_OVERFLOW, AddOperation, NewItem
@@ -67,6 +67,9 @@ class Packer:
             transaction.operations.extend(map(ops.remove, request.cost))
         headroom, worst = transaction.operations.add().expect.headroom, self._basis.worst_case
         headroom.stacks, headroom.attribute_bytes = max(1, worst.stacks), worst.attribute_bytes
+        if terms := order.shares[index].terms:
+            party = (len(owner.encode()) + limits.RESERVATION_OVERHEAD for owner in terms.reserved_for)
+            headroom.attribute_bytes += worst.stacks * sum(party)
         if not loot:
             return Shipment(roll, transaction, 0)
         add = transaction.operations.add().add
@@ -76,7 +79,7 @@ class Packer:
             add.to.containers.extend(request.containers)
             add.items.extend(loot)
             return Shipment(roll, transaction, 0)
-        if terms := order.shares[index].terms:
+        if terms:
             add.to.drop.CopyFrom(terms)
         self._scatter(loot, request.scatter, first_spot, add)
         return Shipment(roll, transaction, len(add.items))

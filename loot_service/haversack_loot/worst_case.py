@@ -36,6 +36,8 @@ class Load:
             return f"could take {self.picks:,} picks; the limit is {limits.PICKS_IN_ROLL:,}"
         if self.stacks > limits.STACKS_IN_ROLL:
             return f"could make {self.stacks:,} stacks; the limit is {limits.STACKS_IN_ROLL:,}"
+        if self.attribute_bytes > limits.CARGO_BYTES:
+            return f"could make {self.attribute_bytes:,} attribute bytes; the limit is {limits.CARGO_BYTES:,}"
         return None
 
     def refuse_excess(self) -> None:
@@ -104,4 +106,5 @@ class WorstCases:
     def _of_item(self, item: str, reward: Reward) -> Load:
         most = reward.count[1]
         stacks = -(-most // self._max_stacks.get(item, most))
-        return Load(0, stacks, stacks * reward.attribute_bytes)
+        overhead = len(reward.attributes) * limits.ATTRIBUTE_OVERHEAD
+        return Load(0, stacks, stacks * (reward.attribute_bytes + overhead))

@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import gc
 import logging
 import os
 import signal
@@ -17,6 +18,8 @@ from haversack_kit.serving import Seat
 from haversack_kit.settings import PREFIX, Settings, load_settings
 
 log = logging.getLogger(__name__)
+
+YOUNG_OBJECTS_BEFORE_COLLECTING = 20_000
 
 
 def launch(
@@ -53,6 +56,9 @@ def launch(
 
 
 def _run(main: Coroutine[Any, Any, None]) -> None:
+    # A batch holds thousands of objects that are no garbage, and the default would walk them again and again.
+    gc.freeze()
+    gc.set_threshold(YOUNG_OBJECTS_BEFORE_COLLECTING)
     if sys.platform == "win32":
         asyncio.run(main)
     else:

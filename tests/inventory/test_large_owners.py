@@ -28,9 +28,9 @@ def test_an_owner_holds_ten_thousand_items_and_no_more(ada, zone):
 
 @pytest.mark.parametrize("attributes", [{"a": "x" * 4000}, {chr(48 + n): -1 for n in range(64)}])
 def test_the_largest_owner_fits_the_default_grpc_message_size(zone, service, attributes):
-    with pytest.raises(errors.LimitExceeded, match="bytes"):
+    with pytest.raises(errors.LimitExceeded, match="would be larger than"):
         for _ in range(100):
-            zone.add("r1x1", 100, to=HERE, attributes=attributes)
+            zone.add("r1x1", 50, to=HERE, attributes=attributes)
     with grpc.insecure_channel(service.address) as channel:
         snapshot = InventoryServiceStub(channel).GetInventory(GetInventoryRequest(owner=zone.id)).snapshot
     assert snapshot.ByteSize() > 2 * 1024 * 1024
@@ -64,3 +64,24 @@ def test_the_work_limit_allows_what_the_manual_says(ada, zone):
     ada.resize("bag", width=20, height=40)
     zone.add("r1x2", 400, to=HERE)
     assert len(ada.facing(zone).exchange(take=ops.of("r1x2")).delta.added) == 400
+
+
+@pytest.mark.parametrize("policy", ["refuse", "overflow"])
+def test_what_new_stacks_carry_is_bounded_under_any_policy(zone, policy):
+    heavy = {"a": "x" * (4096 - len("a" + "t") - limits.ATTRIBUTE_OVERHEAD)}
+    most = limits.CARGO_BYTES // 4096
+    too_many = ops.add("r1x1", most + 1, to=HERE, attributes=heavy, on_no_room=policy)
+    assert "attributes and reservations" in zone.refuses(errors.LimitExceeded, too_many).message
+    zone.refuses(errors.LimitExceeded, ops.expect_headroom(1, limits.CARGO_BYTES + 1))
+    guard = ops.expect_headroom(most, limits.CARGO_BYTES)
+    zone.apply(guard, ops.add("r1x1", most, to=HERE, attributes=heavy, on_no_room=policy))
+    assert len(zone.stacks()) == most
+
+
+def test_attributes_count_towards_the_work_limit(ada):
+    many = {f"attribute_{n}": n for n in range(limits.ATTRIBUTES)}
+    for _ in range(6):
+        ada.add("r1x1", 50, to="mail", attributes=many)
+    with pytest.raises(errors.LimitExceeded, match="work limit"):
+        ada.remove(ops.everything_in("mail"))
+    ada.remove(ops.of("r1x1", 100))

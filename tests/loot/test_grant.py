@@ -4,7 +4,7 @@ import pytest
 
 from haversack import errors, limits, ops
 from haversack.v1 import loot_pb2 as pb
-from tests.loot.game import won
+from tests.loot.game import HERE, won
 from tests.loot.racing import at_once
 from tests.support.waiting import wait_until
 
@@ -65,6 +65,16 @@ def test_an_owner_without_headroom_for_the_worst_case_is_refused_whatever_the_re
         loot.grant(player, table="skeleton", seed=smallest)
     assert next(loot.list_rolls(player)).status == pb.ROLL_STATUS_VOIDED
     assert loot.grant(player, table="hoard").outcome.delta.added
+
+
+def test_a_drop_that_could_carry_too_many_reservations_is_refused_whatever_the_result(game, loot, zone):
+    raid = [f"{number:0128}" for number in range(limits.RESERVED_FOR)]
+    with pytest.raises(errors.LimitExceeded, match="reservations"):
+        loot.drop(zone, HERE, table="skeleton", quantity=5, party=raid)
+    assert ([roll.status for roll in loot.list_rolls(zone)], game.holdings(zone)) == (
+        [pb.ROLL_STATUS_VOIDED],
+        {},
+    )
 
 
 def test_a_grant_from_a_server_that_the_player_has_left_is_voided(game, loot, ada):

@@ -1173,7 +1173,9 @@ class Headroom(_message.Message):
     stacks: _builtins.int
     """Stacks that could still be added."""
     attribute_bytes: _builtins.int
-    """Bytes of attributes that those stacks could carry between them."""
+    """Bytes of attributes and reservations that those stacks could carry between them, within what one
+    transaction may create. An attribute counts 32 more than its name and value, and a reservation 8.
+    """
     def __init__(
         self,
         *,

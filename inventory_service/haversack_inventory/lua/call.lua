@@ -15,9 +15,11 @@ function call.begin(args)
   call.caller = args[4] ~= "" and args[4] or nil
   call.now_ms = store.now_ms()
   call.created = 0
+  call.cargo = 0
   call.work = 0
   call.searching = 0
   call.must_finish = false
+  call.may_stop_searching = false
   return cmsgpack.unpack(args[5])
 end
 
@@ -37,6 +39,20 @@ end
 function call.spend_searching(units)
   call.searching = call.searching + units
   call.spend(units)
+end
+
+-- What may overflow is never refused for the work that it takes: it stops searching instead.
+function call.has_searched_enough()
+  return call.may_stop_searching and call.searching > constants.WORK_IN_SEARCH
+end
+
+-- Bounds what new stacks carry, which the work limit cannot do for those that may overflow.
+function call.add_cargo(bytes)
+  call.cargo = call.cargo + bytes
+  if call.cargo > constants.CARGO_BYTES then
+    local message = "the stacks that a transaction creates may carry %d bytes of attributes and reservations"
+    refusal.raise("LIMIT_EXCEEDED", message, constants.CARGO_BYTES)
+  end
 end
 
 function call.new_item_id()

@@ -29,6 +29,7 @@ local function create(owner_keys, request)
     bytes = 0,
   })
   call.must_finish = true -- The schema bounds a template, and a published one must always work.
+  call.cargo = -math.huge
   templates.apply(copy, template)
   for _, start in ipairs(template.items) do
     local item = items.describe(copy, start)

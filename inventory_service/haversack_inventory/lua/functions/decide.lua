@@ -35,7 +35,7 @@ local function judge(order, keys)
     return CONFLICT
   end
   local has_changed = copy.header.commit_id ~= order.commit_id
-  call.caller, call.created, call.work = order.caller, order.created, order.work
+  call.caller, call.created, call.cargo, call.work = order.caller, order.created, order.cargo, order.work
   order.origin.time_ms = math.min(order.time_ms, call.now_ms) -- Both histories give one time.
   local writes, refused = refusal.catch(half.run, copy, order.half, order.results, order.origin)
   if not refused then

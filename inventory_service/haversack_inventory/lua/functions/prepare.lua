@@ -27,6 +27,7 @@ local function order_for(request, look, run, old_revision)
     time_ms = call.now_ms,
     caller = call.caller,
     created = call.created,
+    cargo = call.cargo,
     work = call.work - look.work, -- The half pays for loading the peeked items again.
     half = run.half,
     origin = run.origin,

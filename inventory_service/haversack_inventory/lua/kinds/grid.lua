@@ -42,10 +42,14 @@ local function mark(copy, container, item, fill)
 end
 
 -- Row-major first fit. `string.find` skips along a row to where the shape's first run is free.
+-- Returns x and y, or nothing; a third value says that it gave up.
 local function first_fit(rows, spec, shape, from_x, from_y)
   local first_run = shape.runs[1]
   for y = from_y, spec.height - shape.height do
     call.spend_searching(0.5)
+    if call.has_searched_enough() then
+      return nil, nil, true
+    end
     local x = y == from_y and from_x or 0
     while true do
       local found = rows[y + 1]:find(first_run.free, x + first_run.x + 1, true)
@@ -75,7 +79,10 @@ function grid.find(copy, container, item, rotations)
   for _, rotation in ipairs(rotations or rotations_to_try(container, item)) do
     local shape = footprint.of(rules, rotation)
     local from = searched_to[shape.key] or { x = 0, y = 0 }
-    local x, y = first_fit(rows, container.spec, shape, from.x, from.y)
+    local x, y, gave_up = first_fit(rows, container.spec, shape, from.x, from.y)
+    if gave_up then
+      return nil
+    end
     searched_to[shape.key] = { x = x or 0, y = y or container.spec.height }
     if x then
       return { x = x, y = y, rotation = rotation }

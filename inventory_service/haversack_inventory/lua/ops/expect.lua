@@ -3,6 +3,7 @@
 -- Refuses: EXPECTATION_FAILED; LIMIT_EXCEEDED for headroom
 -- Effect:  none.
 
+local call = require("call")
 local constants = require("constants")
 local lots = require("rules.lots")
 local refusal = require("refusal")
@@ -18,6 +19,8 @@ local function count_held(copy, lot)
 end
 
 local function check_headroom(copy, wanted)
+  call.add_cargo(wanted.attribute_bytes)
+  call.add_cargo(-wanted.attribute_bytes)
   local bytes = wanted.stacks * BYTES_PER_STACK + wanted.attribute_bytes * BYTES_PER_ATTRIBUTE_BYTE
   if copy.header.items + wanted.stacks > constants.ITEMS_IN_OWNER then
     local message = "'%s' holds %d items, and %d more would pass the limit of %d"

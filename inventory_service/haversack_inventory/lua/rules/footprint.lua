@@ -60,7 +60,7 @@ function footprint.of(rules, rotation)
   end
   if shape.paid_in ~= call.nonce then -- So that no refusal depends on what earlier calls left here.
     shape.paid_in = call.nonce
-    call.spend(#shape.runs + (rules.shape and rotation * shape.width * shape.height / 4 or 0))
+    call.spend_searching(#shape.runs + (rules.shape and (1 + rotation) * shape.width * shape.height / 4 or 0))
   end
   return shape
 end

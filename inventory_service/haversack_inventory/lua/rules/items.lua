@@ -39,12 +39,28 @@ function items.create(copy, model, count)
   return item
 end
 
+local function same_attributes(a, b)
+  if a == b or not a or not b then
+    return a == b
+  end
+  local compared = 0
+  for name, value in pairs(a) do
+    compared = compared + 1
+    if b[name] ~= value then
+      call.spend_searching(compared / 4)
+      return false
+    end
+  end
+  call.spend_searching(compared / 2)
+  return plain.same(b, a)
+end
+
 function items.alike(a, b)
   return a.definition == b.definition
     and a.level == b.level
     and a.bound == b.bound
     and a.expires_at_ms == b.expires_at_ms
-    and plain.same(a.attributes, b.attributes)
+    and same_attributes(a.attributes, b.attributes)
 end
 
 function items.stack_together(copy, a, b)

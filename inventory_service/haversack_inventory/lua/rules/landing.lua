@@ -3,13 +3,13 @@
 
 local bags = require("rules.bags")
 local call = require("call")
-local constants = require("constants")
 local containers = require("rules.containers")
 local history = require("state.history")
 local items = require("rules.items")
 local kinds = require("kinds")
 local placement = require("rules.placement")
 local plain = require("plain")
+local records = require("state.records")
 local refusal = require("refusal")
 local weight = require("rules.weight")
 
@@ -54,6 +54,9 @@ function Landing:fill_free_places(container, wanted_spot)
       -- The last of a stack that moves whole keeps its id.
       local stack = item.id and count == item.count and item or items.create(copy, item, count)
       placement.put(copy, stack, container, spot, self.terms)
+      if stack ~= item then
+        call.add_cargo(records.cargo_of(stack))
+      end
       self:landed(stack, count)
     end
     if too_heavy then
@@ -85,9 +88,8 @@ function Landing:landed(stack, count, was_poured)
   items.report(self.result, self.list, stack, count)
 end
 
--- What may overflow is never refused for the work that it takes: it stops searching instead.
 function Landing:may_search()
-  return self.left > 0 and not (self.may_overflow and call.searching > constants.WORK_IN_SEARCH)
+  return self.left > 0 and not call.has_searched_enough()
 end
 
 -- Returns the most telling objection if anything is left: the first that is not about tags.
@@ -143,6 +145,7 @@ function landing.land(copy, item, count, to, result, received_as)
   }, Landing)
   local had_to_finish = call.must_finish
   call.must_finish = had_to_finish or (self.may_overflow and not item.id)
+  call.may_stop_searching = self.may_overflow
 
   local targets, spot = landing.targets(copy, to), to.at and to.at.spot
   if spot then
@@ -163,7 +166,7 @@ function landing.land(copy, item, count, to, result, received_as)
   elseif self.left > 0 and to.policy ~= "partial" then
     error(objection)
   end
-  call.must_finish = had_to_finish
+  call.must_finish, call.may_stop_searching = had_to_finish, false
   return self.left
 end
 

@@ -9,6 +9,7 @@
 -- Lua copies a whole table each time that it outgrows its size, so the constructors here and in
 -- working_copy.lua name every field, even those that start as nil.
 
+local constants = require("constants")
 local shared = require("shared")
 
 local records = { HEADER = "owner", ITEM = "i:", CONTAINER = "c:", OCCUPANCY = "o:", DEFINITION = "d:" }
@@ -42,6 +43,18 @@ local function extras_of(item)
         homeless = item.homeless or nil,
       }
     or nil
+end
+
+-- What an item carries beyond its fixed fields, in bytes as limits.py counts them.
+function records.cargo_of(item)
+  local bytes = 0
+  for name, value in pairs(item.attributes or NO_EXTRAS) do
+    bytes = bytes + #name + #value + constants.ATTRIBUTE_OVERHEAD
+  end
+  for _, owner in ipairs(item.reserved_for or NO_EXTRAS) do
+    bytes = bytes + #owner + constants.RESERVATION_OVERHEAD
+  end
+  return bytes
 end
 
 function records.from_item(item)

@@ -11,8 +11,8 @@ local refusal = require("refusal")
 local shared = require("shared")
 local store = require("state.store")
 
-local WORK_TO_LOAD = 5
-local WORK_TO_WRITE = 25
+local WORK_TO_LOAD, BYTES_LOADED_PER_UNIT = 4, 40
+local WORK_TO_WRITE, CARGO_WRITTEN_PER_UNIT = 25, 16
 
 local WorkingCopy = {}
 WorkingCopy.__index = WorkingCopy
@@ -97,6 +97,7 @@ local function write(self, field, record)
 end
 
 local function keep_loaded(self, id, stored)
+  call.spend_searching(stored and #stored / BYTES_LOADED_PER_UNIT or 0)
   local record = stored and cmsgpack.unpack(stored)
   self.loaded[id] = record and { record, #stored } or nil
   self.items[id] = record and records.to_item(id, record)
@@ -125,17 +126,18 @@ function WorkingCopy:item(id)
 end
 
 -- Every item is loaded or adopted before it changes.
-local function write_item(self, id, item)
-  local touched = self.touched_items
+local function write_item(self, item, now)
+  local id, touched = item.id, self.touched_items
   if not touched[id] then
-    call.spend(WORK_TO_WRITE)
+    local cargo = (item.attributes or item.reserved_for) and records.cargo_of(item) or 0
+    call.spend(WORK_TO_WRITE + cargo / CARGO_WRITTEN_PER_UNIT)
     touched[id], touched[#touched + 1] = true, id
   end
-  self.items[id] = item
+  self.items[id] = now
 end
 
 function WorkingCopy:touch_item(item)
-  write_item(self, item.id, item)
+  write_item(self, item, item)
 end
 
 -- Takes in an item that is new to this owner.
@@ -150,7 +152,7 @@ function WorkingCopy:adopt_item(item)
 end
 
 function WorkingCopy:delete_item(item)
-  write_item(self, item.id, false)
+  write_item(self, item, false)
 end
 
 local function lookups_of(self)
