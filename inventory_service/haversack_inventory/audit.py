@@ -1,5 +1,6 @@
 """Checks an owner's stored data against itself. It shares no code with the Lua that wrote it."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -12,13 +13,14 @@ from haversack.v1 import state_pb2
 from haversack.v1.inventory_pb2 import AuditOwnerResponse
 from haversack.view import InventoryView
 from haversack_inventory.schema import OVERFLOW
-from haversack_inventory.stored import HEADER, StoredOwner
+from haversack_inventory.stored import HEADER, ROWS_IN_BAND, StoredOwner
 from haversack_kit import checks
 
 LEDGER_MODULUS = 2**48
 MOST_DAMAGE_LISTED = 100
 
 UNREADABLE = (ValueError, TypeError, LookupError, AttributeError, OverflowError, Refused)
+_BAND = re.compile(r"^(o:.*)\{[1-7]\}$")
 _COUNTERS = ("format", "catalog", "revision", "arrivals", "items", "bytes", "created_at_ms")
 _SPOTS = {
     state_pb2.CONTAINER_KIND_GRID: "cell",
@@ -54,7 +56,7 @@ def _broken_records(stored: StoredOwner) -> Iterator[str]:
         yield "the header is malformed"
     checks.identifier(view.info.template, "the template")
     for field in stored.records.keys() - {HEADER}:
-        kind, _, name = field.partition(":")
+        kind, _, name = _BAND.sub(r"\1", field).partition(":")
         checks.identifier(name, "a record's name")
         if kind not in ("i", "c", "o", "d") or (kind in ("c", "o") and name not in view.containers):
             yield f"record {field!r} belongs to nothing"
@@ -117,7 +119,7 @@ def _placement(stored: StoredOwner) -> Iterator[Finding]:
                     yield pb.DAMAGE_KIND_OVERLAP, f"in {container.id!r}, item {item.id} {fault}"
                     break
                 taken[place] = item.id
-        if not _occupancy_matches(view, container, taken, stored.record(f"o:{container.id}")):
+        if not _occupancy_matches(stored, container, taken):
             yield pb.DAMAGE_KIND_OCCUPANCY, f"the occupancy of {container.id!r} differs from its items"
 
 
@@ -143,17 +145,24 @@ def _exists(spec: state_pb2.ContainerSpec, place: tuple[int, int] | str | int) -
     )
 
 
-def _occupancy_matches(
-    view: InventoryView, container: state_pb2.Container, taken: dict[Any, str], occupancy: Any
-) -> bool:
-    spec, items = container.spec, view.items(container.id)
+def _occupancy_matches(stored: StoredOwner, container: state_pb2.Container, taken: dict[Any, str]) -> bool:
+    spec, items, occupancy = (
+        container.spec,
+        stored.view.items(container.id),
+        stored.record(f"o:{container.id}"),
+    )
     match spec.kind:
         case state_pb2.CONTAINER_KIND_GRID:
             rows = [
                 "".join("#" if (x, y) in taken else "." for x in range(spec.width))
                 for y in range(spec.height)
             ]
-            return bool(occupancy == rows or (occupancy is None and not items))
+            bands = stored.grid_bands(container.id)
+            wanted = (rows[n * ROWS_IN_BAND : (n + 1) * ROWS_IN_BAND] for n in range(len(bands)))
+            return (occupancy is not None or not any(bands)) and all(
+                band == due if band is not None else "#" not in "".join(due)
+                for band, due in zip(bands, wanted, strict=True)
+            )
         case state_pb2.CONTAINER_KIND_EQUIPMENT:
             worn = {item.position.slot: item.id for item in items}
             return (occupancy or {}) == worn and dict(container.blocked) | worn == taken

@@ -15,6 +15,7 @@ from haversack_inventory.backup import FORMAT
 from haversack_inventory.catalog import Catalog, WantedPrices
 from haversack_inventory.keys import Keys, OwnerKeys
 from haversack_inventory.settings import InventorySettings
+from haversack_inventory.stored import ROWS_IN_BAND
 from haversack_kit.auth import caller_name
 from haversack_kit.link import RedisLink
 from haversack_kit.lua import LuaLibrary
@@ -41,6 +42,7 @@ _PROMISE_NOTHING = {"read", "refit", "forget"}
 CONSTANTS = {name: value for name, value in vars(limits).items() if name.isupper()} | {
     "FORMAT": FORMAT,
     "OWNER_KEYS": len(OwnerKeys._fields),
+    "ROWS_IN_BAND": ROWS_IN_BAND,
     "LEDGER_MODULUS": LEDGER_MODULUS,
     "EXACT_INTEGER": 2**53 - 1,
     # In the units of lua/call.lua. A transaction's is enough to create 1,000 stacks in a grid.

@@ -7,6 +7,7 @@ from typing import Any
 
 import msgpack
 
+from haversack import limits
 from haversack.view import InventoryView
 from haversack_inventory import replies
 
@@ -15,6 +16,7 @@ HEADER = "owner"
 BYTES_PER_RECORD = 48
 BYTES_PER_ATTRIBUTE = 14
 NEVER = "never"
+ROWS_IN_BAND = 16
 
 OnceKeys = Mapping[str, int | None]
 """Each key's expiry in Unix milliseconds, or None."""
@@ -30,6 +32,11 @@ class StoredOwner:
 
     def record(self, field: str) -> Any:
         return msgpack.unpackb(self.records[field]) if field in self.records else None
+
+    def grid_bands(self, container: str) -> list[list[str] | None]:
+        """As lua/kinds/grid.lua stores them. One that nothing has lain in may be absent."""
+        numbers = range(1, limits.GRID_SIDE // ROWS_IN_BAND)
+        return [self.record(f"o:{container}"), *(self.record(f"o:{container}{{{n}}}") for n in numbers)]
 
     @cached_property
     def view(self) -> InventoryView:

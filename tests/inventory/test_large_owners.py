@@ -4,6 +4,7 @@ import grpc
 import pytest
 
 from haversack import errors, limits, ops
+from haversack.v1.history_pb2 import DAMAGE_KIND_OCCUPANCY
 from haversack.v1.inventory_pb2 import GetInventoryRequest
 from haversack.v1.inventory_pb2_grpc import InventoryServiceStub
 
@@ -85,3 +86,25 @@ def test_attributes_count_towards_the_work_limit(ada):
     with pytest.raises(errors.LimitExceeded, match="work limit"):
         ada.remove(ops.everything_in("mail"))
     ada.remove(ops.of("r1x1", 100))
+
+
+def test_a_tall_grid_keeps_its_cells_across_bands_resizes_and_exports(ada, inventory, shared):
+    def assert_sound():
+        assert not inventory.audit_owner(ada.id).damage
+
+    ada.resize("bag", width=4, height=70)
+    ada.give("r4x4", to=ops.cell("bag", 0, 62), name="a")
+    for y in (61, 64):
+        ada.refuses(errors.Occupied, ops.add("r1x2", to=ops.cell("bag", 3, y)))
+    assert_sound()
+    ada.place(ada["a"], ops.cell("bag", 0, 14))
+    assert [item.position.cell.y for item in ada.add("r4x4", 5).delta.added] == [0, 4, 8, 18, 22]
+    assert_sound()
+    inventory.import_owner(inventory.export_owner(ada.id), overwrite=True)
+    ada.refuses(errors.Occupied, ops.add("r1x1", to=ops.cell("bag", 0, 25)))
+    key = f"{shared.namespace}:owner:{{{ada.id}}}"
+    second_band = shared.redis.hget(key, "o:bag{1}")
+    ada.resize("bag", width=12, height=8)
+    assert_sound()
+    shared.redis.hset(key, "o:bag{1}", second_band)
+    assert [found.kind for found in inventory.audit_owner(ada.id).damage] == [DAMAGE_KIND_OCCUPANCY]

@@ -54,7 +54,7 @@ end
 
 -- Forgets what lies where, so that the items can be seated again.
 function kinds.clear(copy, container)
-  copy:set_occupancy(container.id, nil)
+  copy:clear_occupancy(container.id)
   copy.scratch[container] = nil
   container.blocked = nil
   copy:touch_container(container)

@@ -1,21 +1,41 @@
 -- A grid. A spot is { x, y, rotation }; the occupancy is one string a row, "#" for a covered cell.
+-- Rows are stored in bands, so that a move in a large grid reads and writes only a few of them.
 
 local call = require("call")
+local constants = require("constants")
 local footprint = require("rules.footprint")
 local refusal = require("refusal")
 
 local grid = { spot_field = "x" }
 
-local function rows_of(copy, container)
-  local rows = copy:occupancy(container.id)
-  if not rows then
-    rows = {}
-    for y = 1, container.spec.height do
-      rows[y] = ("."):rep(container.spec.width)
+local ROWS_IN_BAND = constants.ROWS_IN_BAND
+
+-- Bands are numbered from 0.
+local function band_of(copy, container, number)
+  local band = copy:occupancy(container.id, number)
+  if not band then
+    local empty_row = ("."):rep(container.spec.width)
+    band = {}
+    for y = 1, math.min(container.spec.height - number * ROWS_IN_BAND, ROWS_IN_BAND) do
+      band[y] = empty_row
     end
-    copy:set_occupancy(container.id, rows)
+    copy:set_occupancy(container.id, band, number)
   end
-  return rows
+  return band
+end
+
+-- All the rows, for reading. The first band always exists, because it says whether there may be more.
+local function rows_of(copy, container)
+  local first_band = band_of(copy, container, 0)
+  if container.spec.height <= ROWS_IN_BAND then
+    return first_band
+  end
+  return setmetatable({}, {
+    __index = function(rows, y)
+      rows[y] = band_of(copy, container, math.floor((y - 1) / ROWS_IN_BAND))[(y - 1) % ROWS_IN_BAND + 1]
+      return rows[y]
+    end,
+  })
 end
 
 local function is_free(rows, shape, x, y)
@@ -31,14 +51,19 @@ local function is_free(rows, shape, x, y)
 end
 
 local function mark(copy, container, item, fill)
-  local rows, spot = rows_of(copy, container), item.spot
+  local spot, number, band = item.spot, 0, band_of(copy, container, 0)
   local runs = footprint.of(copy:rules(item.definition), spot.rotation).runs
-  for _, run in ipairs(runs) do
-    local x, y = spot.x + run.x, spot.y + run.y + 1
-    rows[y] = rows[y]:sub(1, x) .. run[fill] .. rows[y]:sub(x + run.length + 1)
+  for position, run in ipairs(runs) do
+    local x, y = spot.x + run.x, spot.y + run.y
+    if position == 1 or y >= (number + 1) * ROWS_IN_BAND then
+      number = math.floor(y / ROWS_IN_BAND)
+      band = number == 0 and band or band_of(copy, container, number)
+      copy:set_occupancy(container.id, band, number)
+    end
+    local row = y % ROWS_IN_BAND + 1
+    band[row] = band[row]:sub(1, x) .. run[fill] .. band[row]:sub(x + run.length + 1)
   end
   call.spend(#runs)
-  copy:set_occupancy(container.id, rows)
 end
 
 -- Row-major first fit. `string.find` skips along a row to where the shape's first run is free.

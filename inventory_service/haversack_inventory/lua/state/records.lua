@@ -3,7 +3,7 @@
 --   owner            the header: format, revision, commit id, counters and OwnerInfo
 --   i:<item id>      an item, as a list, because there are many
 --   c:<container id> a container's spec and what watchers see of its state
---   o:<container id> its occupancy, in the form that its kind chooses
+--   o:<container id> its occupancy, in the form that its kind chooses; a tall grid goes on in o:<id>{1} …
 --   d:<definition>   a holding, { holders, ledger, rules }, for each definition that the owner holds
 --
 -- Lua copies a whole table each time that it outgrows its size, so the constructors here and in

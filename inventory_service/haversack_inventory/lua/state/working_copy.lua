@@ -239,16 +239,30 @@ end
 
 function WorkingCopy:delete_container(id)
   write(self, records.CONTAINER .. id, false)
-  self:set_occupancy(id, false)
+  self:clear_occupancy(id)
 end
 
--- Nil while nothing has been put in the container.
-function WorkingCopy:occupancy(container_id)
-  return read(self, records.OCCUPANCY .. container_id, cmsgpack.unpack)
+local function occupancy_field(container_id, band)
+  local field = records.OCCUPANCY .. container_id
+  return band and band > 0 and ("%s{%d}"):format(field, band) or field
 end
 
-function WorkingCopy:set_occupancy(container_id, occupancy)
-  write(self, records.OCCUPANCY .. container_id, occupancy or false)
+-- Nil while nothing has been put in the container. Only a grid has bands.
+function WorkingCopy:occupancy(container_id, band)
+  return read(self, occupancy_field(container_id, band), cmsgpack.unpack)
+end
+
+function WorkingCopy:set_occupancy(container_id, occupancy, band)
+  write(self, occupancy_field(container_id, band), occupancy or false)
+end
+
+function WorkingCopy:clear_occupancy(container_id)
+  local may_have_more = #(self:occupancy(container_id) or "") == constants.ROWS_IN_BAND
+  for band = 0, may_have_more and constants.GRID_SIDE / constants.ROWS_IN_BAND - 1 or 0 do
+    if self:occupancy(container_id, band) then
+      self:set_occupancy(container_id, false, band)
+    end
+  end
 end
 
 local function stored_holding(self, definition)
