@@ -56,10 +56,14 @@ async def latency(session: Session) -> Finding:
             await streams.enter_async_context(watching(stack.inventory, owners, on_delta))
             for owners in shares
         ]
+        before = stack.redis.info("persistence")
         sample = await measure(stack, drive)
+    # A rewrite takes one of the cores, which shows in the tail.
+    rewrites = stack.redis.info("persistence")["aof_rewrites"] - before["aof_rewrites"]
+    rewriting = ", while Redis rewrote its file" if rewrites or before["aof_rewrite_in_progress"] else ""
     resyncs = sum(watcher.resyncs for watcher in watchers)
     if due_times and not resyncs:
         raise WrongAnswer(f"{len(due_times):,} deltas never came")
     p99 = sample.latency_ms(99)
-    shown = f"{p99:.0f} ms at {sample.per_second / baseline:.2f} F, {resyncs:,} resyncs"
+    shown = f"{p99:.0f} ms at {sample.per_second / baseline:.2f} F, {resyncs:,} resyncs{rewriting}"
     return Finding(shown, p99, flaw="resyncs" if resyncs else "", samples={"": sample})

@@ -120,7 +120,7 @@ class Cluster(Replicated):
         (bystander,) = (each for each in others if each is not target)
         target.ask("CLUSTER", "SETSLOT", slot, "IMPORTING", _id_of(source))
         source.ask("CLUSTER", "SETSLOT", slot, "MIGRATING", _id_of(target))
-        return Move(slot, source, target, bystander, self._password)
+        return Move(slot, source, target, bystander, self.password)
 
     def cut_off(self, server: Node) -> None:
         super().cut_off(server)

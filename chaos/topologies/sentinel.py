@@ -37,7 +37,7 @@ class Sentinel(Replicated):
             f"requirepass {self._sentinel_password}",
             f"sentinel monitor {PRIMARY_NAME} {HOST} {first.port} 2",
             f"sentinel auth-user {PRIMARY_NAME} {PEERS}",
-            f"sentinel auth-pass {PRIMARY_NAME} {self._password}",
+            f"sentinel auth-pass {PRIMARY_NAME} {self.password}",
             f"sentinel down-after-milliseconds {PRIMARY_NAME} {PATIENT_MS}",
             f"sentinel failover-timeout {PRIMARY_NAME} {FAILOVER_TIMEOUT_MS}",
         ]

@@ -19,12 +19,14 @@ class Single(ExitStack):
 
     replicas_each = 0
 
-    def __init__(self, folder: Path, *, fsync: str = "always", program: Path | None = None) -> None:
+    def __init__(
+        self, folder: Path, *, fsync: str = "always", program: Path | None = None, password: str = ""
+    ) -> None:
         super().__init__()
         self._folder = folder
         self._program = program or program_with_waitaof()
         self._fsync = fsync
-        self._password = secrets.token_hex(8)
+        self.password = password or secrets.token_hex(8)
         self.servers: list[Node] = []
         try:
             self._start()
@@ -57,7 +59,7 @@ class Single(ExitStack):
         return self.primary().info("persistence").get("loading") == 0
 
     def _url(self, address: str) -> str:
-        return f"redis://{SERVICES}:{self._password}@{address}"
+        return f"redis://{SERVICES}:{self.password}@{address}"
 
     def _add_server(self, *more_config: str) -> None:
         config = [
@@ -69,12 +71,12 @@ class Single(ExitStack):
             "repl-backlog-size 32mb",
             "rdbcompression no",
             "user default off",
-            *(f"user {user} on >{self._password} ~* &* +@all" for user in (SERVICES, PEERS, HARNESS)),
+            *(f"user {user} on >{self.password} ~* &* +@all" for user in (SERVICES, PEERS, HARNESS)),
             f"masteruser {PEERS}",
-            f"masterauth {self._password}",
+            f"masterauth {self.password}",
             *more_config,
         ]
-        self.servers.append(self._node(f"redis-{len(self.servers)}", config, HARNESS, self._password))
+        self.servers.append(self._node(f"redis-{len(self.servers)}", config, HARNESS, self.password))
 
     def _node(self, name: str, config: Sequence[str], user: str | None, password: str) -> Node:
         node = Node(self._program, self._folder / name, config, user=user, password=password)

@@ -6,7 +6,7 @@ from typing import Any
 import msgpack
 
 from haversack import errors
-from haversack.v1 import inventory_pb2, operations_pb2
+from haversack.v1 import inventory_pb2
 from haversack.v1 import state_pb2 as pb
 from haversack_kit import attributes
 
@@ -14,6 +14,7 @@ Table = dict[str, Any]
 
 _INFO_FIELDS = [field.name for field in pb.OwnerInfo.DESCRIPTOR.fields]
 _PLAIN_ITEM_FIELDS = {"bound", "unseen", "contents", "expires_at_ms", "reserved_until_ms", "despawns_at_ms"}
+_CAUSES = dict(pb.Cause.items())
 _BINDINGS = {None: pb.BINDING_UNSPECIFIED, "pickup": pb.BINDING_ON_PICKUP, "equip": pb.BINDING_ON_EQUIP}
 
 
@@ -28,21 +29,17 @@ def unless_refused(packed: bytes) -> Any:
     return answer
 
 
-def outcome(
-    answer: Sequence[Any], request: inventory_pb2.Transaction, *, replayed: bool
-) -> inventory_pb2.Outcome:
+def fill_outcome(
+    message: inventory_pb2.Outcome, answer: Sequence[Any], request: inventory_pb2.Transaction
+) -> None:
     summary, own, theirs = answer
-    message = inventory_pb2.Outcome(
-        revision=summary["revision"],
-        # cmsgpack writes an empty table as a list.
-        results=[operations_pb2.OperationResult(**(result or {})) for result in summary["results"]],
-        replayed=replayed,
-    )
+    message.revision = summary["revision"]
+    for result in summary["results"]:
+        message.results.add(**(result or {}))  # cmsgpack writes an empty table as a list.
     if own:
         fill_delta(message.delta, request.owner, own)
     if theirs:
         fill_delta(message.counterparty_delta, request.counterparty, theirs)
-    return message
 
 
 def fill_delta(message: pb.Delta, owner: str, delta: Table) -> None:
@@ -50,7 +47,7 @@ def fill_delta(message: pb.Delta, owner: str, delta: Table) -> None:
     message.revision = delta["revision"]
     message.commit_id = delta["commit_id"]
     message.parent_commit_id = delta["parent_commit_id"]
-    message.cause = pb.Cause.Value(delta["cause"])
+    message.cause = _CAUSES[delta["cause"]]
     message.request_id = delta.get("request_id", "")
     message.note = delta.get("note", "")
     for item_id, record in delta.get("added", ()):
@@ -114,7 +111,7 @@ def fill_item(item: pb.Item, item_id: str, record: Sequence[Any]) -> None:
             setattr(item, field, value)
         elif field == "attributes":
             for name, text in value.items():
-                item.attributes[name].CopyFrom(attributes.decode_value(text))
+                attributes.decode_into(item.attributes[name], text)
         elif field == "reserved_for":
             item.reserved_for.extend(value)
         elif field == "active":

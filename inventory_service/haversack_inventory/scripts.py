@@ -90,7 +90,13 @@ class Scripts:
         )
 
     async def run(
-        self, function: str, keys: Sequence[str], request: bytes, *more: bytes, content: Content = bare
+        self,
+        function: str,
+        keys: Sequence[str],
+        request: bytes,
+        *more: bytes,
+        content: Content = bare,
+        stop_at_lock: bool = False,
     ) -> list[Any]:
         """The reply that ends the call. The first of `more` is the request's fingerprint."""
         prices: WantedPrices | None = None
@@ -103,7 +109,7 @@ class Scripts:
                 case b"prices":
                     wanted = msgpack.unpackb(reply[1])
                     prices = wanted["vendor"], {*wanted["definitions"], *(prices[1] if prices else ())}
-                case b"locked":
+                case b"locked" if not stop_at_lock:
                     await self.unlock(msgpack.unpackb(reply[1])["owner"])
                 case word if word != b"again":
                     return reply

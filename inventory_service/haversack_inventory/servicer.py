@@ -72,18 +72,22 @@ class InventoryServicer:
 
     @needs(Role.GAME)
     async def apply(self, request: pb.ApplyRequest) -> pb.ApplyResponse:
-        return pb.ApplyResponse(outcome=await self.store.apply(request.transaction))
+        response = pb.ApplyResponse()
+        await self.store.apply(request.transaction, response.outcome)
+        return response
 
     @needs(Role.GAME)
     async def batch_apply(self, request: pb.BatchApplyRequest) -> pb.BatchApplyResponse:
         batch = checks.at_most(request.transactions, "transactions", limits.TRANSACTIONS_IN_BATCH)
-        return pb.BatchApplyResponse(results=await asyncio.gather(*map(self._batch_entry, batch)))
+        response = pb.BatchApplyResponse()
+        await asyncio.gather(*[self._batch_entry(each, response.results.add()) for each in batch])
+        return response
 
-    async def _batch_entry(self, transaction: pb.Transaction) -> pb.BatchApplyResult:
+    async def _batch_entry(self, transaction: pb.Transaction, result: pb.BatchApplyResult) -> None:
         try:
-            return pb.BatchApplyResult(outcome=await self.store.apply(transaction))
+            await self.store.apply(transaction, result.outcome)
         except Exception as error:
-            return pb.BatchApplyResult(refusal=batch_refusal(error, "BatchApply"))
+            result.refusal.CopyFrom(batch_refusal(error, "BatchApply"))
 
     @needs(Role.READER)
     async def watch(self, request: pb.WatchRequest) -> AsyncGenerator[pb.WatchResponse, None]:

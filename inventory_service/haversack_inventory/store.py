@@ -47,7 +47,8 @@ class Store:
         self.attempts = Attempts(keys, self._scripts, self.settler, settings.exchange_seconds)
         self.sweeper = Sweeper(link, keys, self.settler, settings.exchange_sweep_seconds)
 
-    async def apply(self, transaction: Transaction) -> Outcome:
+    async def apply(self, transaction: Transaction, outcome: Outcome) -> None:
+        """Fills in `outcome`, which saves copying it into the response."""
         encoded = encode_transaction(transaction)
         if not self._catalogs.latest.compiled.knows(encoded.definitions, encoded.recipes):
             await self._catalogs.refresh()  # Another replica may have published it a moment ago.
@@ -62,7 +63,8 @@ class Store:
             word, answer = await self._scripts.run(
                 "apply", keys, encoded.packed, encoded.fingerprint, content=encoded.content
             )
-        return replies.outcome(replies.unless_refused(answer), transaction, replayed=word == b"replayed")
+        replies.fill_outcome(outcome, replies.unless_refused(answer), transaction)
+        outcome.replayed = word == b"replayed"
 
     async def create(self, owner: str, template: str, lifetime_ms: int | None) -> tuple[Snapshot, bool]:
         """The owner, and whether it is new."""

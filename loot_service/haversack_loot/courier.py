@@ -22,6 +22,9 @@ T = TypeVar("T")
 
 # The once key must outlast the deadline, even if the two are judged by different Redis servers' clocks.
 CLOCK_MARGIN_SECONDS = 60
+# By a clock that is ahead, a chest made just before its roll looks re-created since. A first delivery can
+# afford the benefit of the doubt: any other that has overtaken it has left a receipt.
+FIRST_DELIVERY_MARGIN_MS = 5000
 
 PENDING_ROLLS = Gauge("haversack_pending_rolls", "Rolls recorded and not yet delivered, at the last sweep.")
 ROLLS_IN_DOUBT = Counter("haversack_rolls_in_doubt", "Rolls whose delivery could not be confirmed.")
@@ -41,7 +44,7 @@ class Courier:
         """Delivers a pending roll and marks it. If the outcome is unknown it stays pending."""
         if stored.delivery is None:
             return stored
-        roll, answer = await self._deliver(stored.roll, stored.delivery)
+        roll, answer = await self._deliver(stored.roll, stored.delivery, stored.is_new)
         if roll.kind == pb.ROLL_KIND_GRANT and roll.once_key and roll.status != pb.ROLL_STATUS_VOIDED:
             await self._tickets.spend(roll.receiver, roll.kind, roll.once_key, stored.delivery.once_ms)
         if roll.status == pb.ROLL_STATUS_IN_DOUBT:
@@ -86,11 +89,11 @@ class Courier:
             await self._rolls.abandon(owner, roll_id)
 
     async def _deliver(
-        self, pending: pb.RollRecord, delivery: Delivery
+        self, pending: pb.RollRecord, delivery: Delivery, is_first: bool
     ) -> tuple[pb.RollRecord, Outcome | None]:
         transaction = Transaction.FromString(delivery.transaction)
         transaction.roll_id = pending.id
-        transaction.issued_at_ms = pending.recorded_at_ms
+        transaction.issued_at_ms = pending.recorded_at_ms + (FIRST_DELIVERY_MARGIN_MS if is_first else 0)
         transaction.deadline_ms = pending.recorded_at_ms + delivery.window_ms
         transaction.once_key_seconds = delivery.window_ms / 1000 + CLOCK_MARGIN_SECONDS
         try:

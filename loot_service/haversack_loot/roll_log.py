@@ -46,6 +46,8 @@ class Stored(NamedTuple):
     delivery: Delivery | None
     """Present while it is pending."""
     answer: Outcome | None
+    is_new: bool = False
+    """Whether this very call recorded it."""
 
     @property
     def public(self) -> pb.RollRecord:
@@ -92,7 +94,7 @@ class RollLog:
         match await self._call("record", owner, roll.id, *packed, *checks):
             case [b"recorded", at_us]:
                 roll.recorded_at_ms = at_us // 1000
-                return Stored(owner, roll, stacks, delivery, None)
+                return Stored(owner, roll, stacks, delivery, None, is_new=True)
             case [b"earlier", fields]:
                 return stored_from(owner, fields)
             case [b"busy", pending]:

@@ -25,15 +25,16 @@ def encode_value(value: AttributeValue, field: str) -> str:
     raise InvalidRequest(f"{field} has no value")
 
 
-def decode_value(text: str) -> AttributeValue:
+def decode_into(value: AttributeValue, text: str) -> None:
     match text[0]:
         case "i":
-            return AttributeValue(integer=int(text[1:]))
+            value.integer = int(text[1:])
         case "n":
-            return AttributeValue(number=float(text[1:]))
+            value.number = float(text[1:])
         case "f":
-            return AttributeValue(flag=text[1:] == "1")
-    return AttributeValue(text=text[1:])
+            value.flag = text[1:] == "1"
+        case _:
+            value.text = text[1:]
 
 
 def encode(attributes: Mapping[str, AttributeValue], field: str) -> dict[str, str]:

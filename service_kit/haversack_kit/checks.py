@@ -12,18 +12,18 @@ from haversack.v1.state_pb2 import Point
 T = TypeVar("T")
 
 # A brace would move the hash tag of a key, and control characters separate the parts of index entries.
-_FORBIDDEN_IN_ID = re.compile(r"[{}\x00-\x1f\x7f-\x9f]")
+_SOUND_ID = re.compile(rf"[^{{}}\x00-\x1f\x7f-\x9f]{{1,{limits.ID_CHARACTERS}}}").fullmatch
 # ASCII alone, because Lua and Python must agree on what ignoring case means.
 _TAG = re.compile(r"[A-Za-z0-9_-]+(\.[A-Za-z0-9_-]+)*")
 
 
 def identifier(value: str, field: str) -> str:
+    if _SOUND_ID(value):
+        return value
     if not value:
         raise InvalidRequest(f"{field} is required")
     text(value, field, limits.ID_CHARACTERS)
-    if _FORBIDDEN_IN_ID.search(value):
-        raise InvalidRequest(f"{field} may not hold braces or control characters: {value!r}")
-    return value
+    raise InvalidRequest(f"{field} may not hold braces or control characters: {value!r}")
 
 
 def identifiers(values: Sequence[str], field: str, most: int) -> list[str]:

@@ -9,7 +9,7 @@ import contextlib
 import logging
 import re
 import time
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator
 from typing import Any
 from urllib.parse import unquote
 
@@ -60,15 +60,12 @@ class Capacity:
         self._limit = limit
         self._what = what
 
-    @contextlib.contextmanager
-    def taking(self, amount: int) -> Iterator[None]:
+    def take(self, amount: int) -> int:
+        """The caller gives back what this returns."""
         if self.used >= self._limit:
             raise errors.Overloaded(f"this replica has too many {self._what}")
         self.used += amount
-        try:
-            yield
-        finally:
-            self.used -= amount
+        return amount
 
 
 class Handler:
@@ -91,15 +88,14 @@ class Handler:
         return grpc.unary_unary_rpc_method_handler(self._handle)
 
     async def _handle(self, payload: bytes, context: Context) -> bytes | None:
-        started, headers, caller = time.perf_counter(), _headers(context), ""
+        started, headers, caller, taken = time.perf_counter(), _headers(context), "", 0
         try:
             caller = self._gate.admit(headers.get("authorization", ""), self._role).name
             caller_name.set(caller)
-            with self._capacity.taking(1 if self._is_stream else 1 + len(payload) // BYTES_PER_UNIT_OF_LOAD):
-                request = self._parse(payload)
-                trace = unquote(headers.get(calls.TRACE_KEY, "")) or _request_id(request)
-                calls.trace_id.set(trace[: limits.ID_CHARACTERS])
-                response = await self._answer(request, context)
+            taken = self._capacity.take(1 if self._is_stream else 1 + len(payload) // BYTES_PER_UNIT_OF_LOAD)
+            request, trace = self._parse(payload), headers.get(calls.TRACE_KEY)
+            calls.trace_id.set((unquote(trace) if trace else _request_id(request))[: limits.ID_CHARACTERS])
+            response = await self._answer(request, context)
         except errors.HaversackError as error:
             self._report(started, caller, error)
             await abort(context, error)
@@ -108,6 +104,8 @@ class Handler:
             if isinstance(gone, asyncio.CancelledError):
                 raise
             return None  # A write failed because the caller has gone.
+        finally:
+            self._capacity.used -= taken
         self._report(started, caller, None)
         return response
 

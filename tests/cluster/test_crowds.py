@@ -8,6 +8,7 @@ import pytest
 
 from haversack import errors, ops
 from haversack.aio.inventory import AsyncInventory
+from haversack_inventory.cluster import turns
 from tests.cluster.stepper import assert_tidy
 from tests.support.services import metric
 
@@ -99,3 +100,15 @@ async def test_two_players_that_send_each_other_fifty_gifts(rush, crowd, deploym
     assert (outcomes, ada.view.count("gold"), bo.view.count("gold")) == ({"Outcome": 100}, 100, 100)
     assert attempts <= 4
     assert_tidy(deployment, ada, bo)
+
+
+async def test_a_queue_takes_newcomers_only_just_after_a_conflict(monkeypatch):
+    searches = turns.Turns()
+    async with searches.at("sword"):
+        assert not searches.is_contested("sword")
+    monkeypatch.setattr(turns, "CONTESTED_SECONDS", 3600)
+    async with searches.at("sword", after_conflict=True):
+        assert (searches.is_contested("sword"), searches.is_contested("ore")) == (True, False)
+    monkeypatch.setattr(turns, "CONTESTED_SECONDS", 0)
+    async with searches.at("sword", after_conflict=True):
+        assert not searches.is_contested("sword")

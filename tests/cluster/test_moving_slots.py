@@ -3,15 +3,19 @@
 import asyncio
 import secrets
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
 
 import pytest
 
+from chaos.faults import paused
+from chaos.topologies import PrimariesOnly
 from haversack import Inventory, Mirror, errors, ops
 from haversack_kit.link import RedisLink
 from haversack_kit.link.scan import KeyScan
 from haversack_kit.link.slots import slot_of
 from haversack_kit.settings import ServiceSettings
 from tests.cluster.stepper import STEPS, assert_tidy
+from tests.support.proxy import Proxy
 from tests.support.waiting import wait_until
 
 pytestmark = pytest.mark.cluster
@@ -126,3 +130,22 @@ async def test_a_link_that_was_not_told_of_the_cluster_names_the_setting(cluster
     with pytest.raises(errors.Unavailable, match="HAVERSACK_REDIS_CLUSTER_NODES"):
         await link.call("GET", cluster.key_on(cluster.servers[1], "elsewhere"))
     link.close()
+
+
+async def test_a_link_follows_a_cluster_that_was_rebuilt_with_an_earlier_epoch(cluster, tmp_path):
+    for _ in range(5):
+        for server in cluster.servers:
+            server.ask("CLUSTER", "BUMPEPOCH")
+    with PrimariesOnly(tmp_path, fsync="no", password=cluster.password) as rebuilt:
+        rebuilt.holder_of(slot_of("name")).ask("SET", "name", "rebuilt")
+        with Proxy(cluster.servers[0].address) as seed, ExitStack() as outage:
+            settings = {"redis_cluster_nodes": seed.address, "redis_timeout_seconds": 0.5}
+            link = outage.enter_context(closing(RedisLink(ServiceSettings(**cluster.settings() | settings))))
+            assert await link.call("GET", "name") is None
+            for server in cluster.servers:
+                outage.enter_context(paused(server.process))
+            seed.redirect(rebuilt.servers[0].address)
+            async with asyncio.timeout(60):
+                while link.topology.pipe_for(0).server.address[1] != rebuilt.holder_of(0).port:
+                    await link.topology.refresh()
+            assert await link.call("GET", "name") == b"rebuilt"

@@ -107,6 +107,7 @@ async def test_each_step_after_prepare_may_be_repeated(trade, deployment, ada, c
 
 async def test_a_repeated_prepare_finishes_the_first_and_replays_it(trade, ada, chest):
     await trade.through("prepare")
+    assert await trade.prepare() is None
     word, _ = await trade.prepare()
     assert (word, holdings(ada, chest)) == (b"replayed", [SWORD, GOLD])
 
@@ -206,6 +207,15 @@ async def test_a_second_click_on_one_item_is_told_that_it_is_gone(stepper, inven
     assert await second.prepare() is None
     with pytest.raises(errors.ItemNotFound):
         inventory.submit(second.transaction)
+
+
+async def test_a_peek_from_before_the_actors_last_exchange_is_taken_again(stepper, inventory, ada, chest):
+    replica = await stepper()
+    await replica.begin(ada, chest, ops.exchange(give=ada["gold"])).through("prepare")
+    back = await replica.begin(ada, chest, ops.exchange(take=ops.of("gold", 50))).through("peek")
+    assert await back.prepare() is None
+    inventory.submit(back.transaction)
+    assert holdings(ada, chest) == [GOLD, SWORD]
 
 
 async def test_a_refusal_at_the_counterparty_is_final_and_changes_nothing(stepper, inventory, new, ada):

@@ -46,6 +46,18 @@ async def test_a_caller_that_leaves_does_not_pass_its_reply_on(own_redis):
         assert await link.call("ECHO", "next") == b"next"
 
 
+async def test_a_stream_of_calls_large_and_small_each_gets_its_own_reply(own_redis):
+    """Callers that overlap make the pipe linger, and add to a trip that is under way."""
+
+    async def caller(name, burst):
+        for round_number in range(30):
+            words = [f"{name}-{round_number}-{number}".encode() for number in range(burst)]
+            assert await asyncio.gather(*(link.call("ECHO", word) for word in words)) == words
+
+    with closing(RedisLink(ServiceSettings(redis_url=own_redis.url))) as link:
+        await asyncio.gather(*(caller(name, burst) for name, burst in enumerate([1, 1, 2, 15, 16, 40])))
+
+
 async def test_a_question_that_is_given_up_closes_its_wire(own_redis):
     wire = await Dialler(ServiceSettings(redis_url=own_redis.url)).open(None)
     with pytest.raises(TimeoutError):

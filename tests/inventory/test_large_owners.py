@@ -108,3 +108,10 @@ def test_a_tall_grid_keeps_its_cells_across_bands_resizes_and_exports(ada, inven
     assert_sound()
     shared.redis.hset(key, "o:bag{1}", second_band)
     assert [found.kind for found in inventory.audit_owner(ada.id).damage] == [DAMAGE_KIND_OCCUPANCY]
+
+
+def test_a_long_search_of_the_counterparty_does_not_send_what_fits_to_overflow(ada, zone):
+    for _ in range(2):
+        zone.add("r1x1", 750, to=HERE)
+    ada.facing(zone).exchange(take=ops.of("r1x1", 1), on_no_room="overflow")
+    assert ada.stacks("bag") == [("r1x1", 1)]

@@ -1,9 +1,11 @@
 """Lost messages, crashes and outages. A recorded roll arrives once, and is never rolled again."""
 
+import contextlib
 import secrets
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import msgpack
 import pytest
 
 from haversack import Loot, drop_request, errors, ops
@@ -198,3 +200,16 @@ def test_calls_are_unavailable_without_redis_and_work_again_when_it_returns_with
         assert (len(answer.drops), game.holdings(zone)) == (3, {"gold": 500})
         assert patient.grant(ada, table="wish").roll.pity_after == {"ring": 2}
         assert patient.pickup(ada, zone, drop).picked_up == 100
+
+
+@pytest.mark.parametrize(("ahead_ms", "status"), [(4000, "DELIVERED"), (600_000, "IN_DOUBT")])
+def test_a_new_owner_on_a_shard_whose_clock_is_a_little_ahead_gets_its_loot(game, ahead_ms, status):
+    chest, redis = game.owner(), game.deployment.redis
+    key = f"{game.deployment.namespace}:owner:{{{chest}}}"
+    header = msgpack.unpackb(redis.hget(key, "owner"))
+    redis.hset(key, "owner", msgpack.packb(header | {"created_at_ms": header["created_at_ms"] + ahead_ms}))
+    with contextlib.suppress(errors.OwnerRecreated):
+        game.loot.grant(chest, table="hoard")
+    assert [pb.RollStatus.Name(roll.status) for roll in game.loot.list_rolls(chest)] == [
+        f"ROLL_STATUS_{status}"
+    ]

@@ -13,14 +13,18 @@ class Proxy:
     """
 
     def __init__(self, target):
-        host, port = target.rsplit(":", 1)
-        self._target = (host, int(port))
         self._listener = socket.create_server(("127.0.0.1", 0))
         self._sockets = []
         self._silenced = set()
+        self.redirect(target)
         self.address = f"127.0.0.1:{self._listener.getsockname()[1]}"
         self.edit_request = self.edit_reply = lambda chunk: chunk
         threading.Thread(target=self._accept, daemon=True).start()
+
+    def redirect(self, target):
+        host, port = target.rsplit(":", 1)
+        self._target = (host, int(port))
+        self.cut_connections()
 
     def cut_next_reply_with(self, marker):
         """Loses the next reply that holds these bytes, and its connection. The event says that it has."""

@@ -281,7 +281,8 @@ class Transaction(_message.Message):
     """Free text for watchers, up to 256 characters."""
     issued_at_ms: _builtins.int
     """When not 0, an owner created after this Unix millisecond gives OWNER_RECREATED. With a once
-    key, it makes a late redelivery safe although deletion forgets once keys.
+    key, it makes a late redelivery safe although deletion forgets once keys. A repeat of a
+    request may give another value.
     """
     deadline_ms: _builtins.int
     """When not 0, arriving after this Unix millisecond gives TOO_LATE. Both times are by Redis's clock."""

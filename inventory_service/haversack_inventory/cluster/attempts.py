@@ -4,6 +4,7 @@ import asyncio
 import random
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from prometheus_client import Histogram
@@ -30,6 +31,7 @@ ATTEMPTS = Histogram(
 class Exchange:
     transaction: Transaction
     encoded: EncodedTransaction
+    has_conflicted: bool = False
     has_doubted_a_peek: bool = False
 
 
@@ -46,15 +48,16 @@ class Attempts:
         """Replies as lua/functions/apply.lua does.
 
         Two kinds of exchange take turns, because together all but one would fail: those of one actor, and
-        those that search a counterparty where searches have begun to pick the same item.
+        those that make the same search of one counterparty, once they have begun to pick the same item.
         """
         transaction, loop = exchange.transaction, asyncio.get_running_loop()
         async with self._as_actor.at(transaction.owner), AsyncExitStack() as turn:
-            may_queue, give_up_at = _searches(transaction), loop.time() + self._patience_seconds
+            search, give_up_at = _search_in(transaction), loop.time() + self._patience_seconds
             for attempt in range(1, MOST_ATTEMPTS + 1):
-                if may_queue and (attempt > 1 or self._as_searcher.has_queue(transaction.counterparty)):
-                    await turn.enter_async_context(self._as_searcher.at(transaction.counterparty))
-                    may_queue, give_up_at = False, loop.time() + self._patience_seconds
+                if search and (exchange.has_conflicted or self._as_searcher.is_contested(search)):
+                    queue = self._as_searcher.at(search, after_conflict=exchange.has_conflicted)
+                    await turn.enter_async_context(queue)
+                    search, give_up_at = None, loop.time() + self._patience_seconds
                 began = loop.time()
                 if reply := await self._attempt(exchange):
                     break
@@ -79,7 +82,8 @@ class Attempts:
             return prepared
         conclude = self._settler.decide if exchange.transaction.dry_run else self._settler.settle
         decision = await conclude(prepared)
-        return None if decision.verdict == b"conflict" else [b"answered", decision.answer]
+        exchange.has_conflicted = decision.verdict == b"conflict"
+        return None if exchange.has_conflicted else [b"answered", decision.answer]
 
     async def peek(self, exchange: Exchange) -> bytes:
         keys = self._keys.owner(exchange.transaction.counterparty)
@@ -92,9 +96,13 @@ class Attempts:
         owner, request_id = transaction.owner, transaction.request_id
         keys = [*self._keys.owner(owner), *([self._keys.receipt(owner, request_id)] if request_id else [])]
         more = encoded.fingerprint, look, b"1" if exchange.has_doubted_a_peek else b""
-        match await self._scripts.run("prepare", keys, encoded.packed, *more, content=encoded.content):
+        run = partial(self._scripts.run, content=encoded.content, stop_at_lock=True)
+        match await run("prepare", keys, encoded.packed, *more):
             case [b"prepared", attempt, order]:
                 return Prepared(owner, attempt.decode(), transaction.counterparty, request_id, order)
+            case [b"locked", _]:  # That exchange may have changed the counterparty since the peek.
+                await self._settler.unlock(owner)
+                return None
             case [b"stale"]:
                 exchange.has_doubted_a_peek = True
                 return None
@@ -102,10 +110,12 @@ class Attempts:
                 return reply
 
 
-def _searches(transaction: Transaction) -> bool:
-    """Whether it takes from the counterparty anything that it does not name by id."""
-    return any(
-        not lot.HasField("item")
+def _search_in(transaction: Transaction) -> tuple[str, ...] | None:
+    """The counterparty, and what is taken from it without being named by id."""
+    sought = [
+        lot.definition or lot.tag or lot.container
         for operation in transaction.operations
         for lot in (*operation.exchange.take, *([operation.buy.lot] if operation.HasField("buy") else ()))
-    )
+        if not lot.HasField("item")
+    ]
+    return (transaction.counterparty, *sought) if sought else None

@@ -27,9 +27,9 @@ class Sweeper:
     async def run(self) -> None:
         while self._link.is_cluster:
             scan = KeyScan(self._link, self._keys.exchanges_pattern)
-            while not scan.is_finished:
-                await asyncio.sleep(self._pause_seconds)
-                with contextlib.suppress(Unavailable):
+            with contextlib.suppress(Unavailable):  # Starting again keeps the healthy shards swept.
+                while not scan.is_finished:
+                    await asyncio.sleep(self._pause_seconds)
                     await asyncio.gather(*map(self._sweep, await scan.step(KEYS_PER_STEP)))
 
     async def _sweep(self, key: bytes) -> None:

@@ -1,7 +1,10 @@
 """A whole transaction, checked and packed for lua/functions/apply.lua."""
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import msgpack
 
@@ -9,14 +12,38 @@ from haversack import limits
 from haversack.errors import InvalidRequest
 from haversack.v1.inventory_pb2 import Transaction
 from haversack_inventory.catalog import Catalog, WantedPrices
-from haversack_inventory.encode import fields
+from haversack_inventory.encode.fields import Table
 from haversack_inventory.encode.operations import OperationEncoder
 from haversack_kit import checks
 
 LATEST_TIME_MS = 2**53
 
 
-@dataclass(frozen=True, slots=True)
+def _as_given(value: object, _field: str) -> object:
+    return value
+
+
+def _time(value: int, field: str) -> int:
+    return checks.integer(value, field, 0, LATEST_TIME_MS)
+
+
+# A transaction's optional field -> its name in Lua, and its check.
+_OPTIONS: dict[str, tuple[str, Callable[[Any, str], object]]] = {
+    "request_id": ("request_id", checks.identifier),
+    "counterparty": ("counterparty", checks.identifier),
+    "once_key": ("once_key", checks.identifier),
+    "once_key_seconds": ("once_key_ms", checks.milliseconds),
+    "expected_revision": ("expected_revision", _as_given),
+    "claim": ("claim", _as_given),
+    "dry_run": ("dry_run", _as_given),
+    "note": ("note", partial(checks.text, most_characters=limits.NOTE_CHARACTERS)),
+    "issued_at_ms": ("issued_at_ms", _time),
+    "deadline_ms": ("deadline_ms", _time),
+    "roll_id": ("roll_id", checks.identifier),
+}
+
+
+@dataclass(slots=True)
 class EncodedTransaction:
     packed: bytes
     fingerprint: bytes
@@ -33,30 +60,21 @@ def fingerprint(packed: bytes) -> bytes:
 
 
 def encode_transaction(source: Transaction) -> EncodedTransaction:
-    owner = checks.identifier(source.owner, "owner")
+    request: Table = {"owner": checks.identifier(source.owner, "owner")}
     if not source.request_id and not source.dry_run:
         raise InvalidRequest("request_id is required: it is what makes a retry safe")
-    if source.counterparty == owner:
+    if source.counterparty == source.owner:
         raise InvalidRequest("the counterparty must be another owner")
-    if not source.operations:
-        raise InvalidRequest("a transaction needs at least one operation")
     operations = checks.at_most(source.operations, "operations", limits.OPERATIONS_IN_TRANSACTION)
-    encoder = OperationEncoder(has_counterparty=bool(source.counterparty))
-    request = fields.table(
-        owner=owner,
-        request_id=fields.optional_id(source.request_id, "request_id"),
-        counterparty=fields.optional_id(source.counterparty, "counterparty"),
-        once_key=fields.optional_id(source.once_key, "once_key"),
-        once_key_ms=fields.duration(source.once_key_seconds, "once_key_seconds"),
-        expected_revision=fields.optional(source, "expected_revision"),
-        claim=source.claim or None,
-        note=checks.text(source.note, "note", limits.NOTE_CHARACTERS) or None,
-        issued_at_ms=checks.integer(source.issued_at_ms, "issued_at_ms", 0, LATEST_TIME_MS) or None,
-        deadline_ms=checks.integer(source.deadline_ms, "deadline_ms", 0, LATEST_TIME_MS) or None,
-        roll_id=fields.optional_id(source.roll_id, "roll_id"),
-        operations=encoder.encode(operations),
-    )
-    real = msgpack.packb(request)
-    # A dry run has the real call's fingerprint, so that it finds the receipt that the real call would.
-    packed = msgpack.packb(request | {"dry_run": True}) if source.dry_run else real
-    return EncodedTransaction(packed, fingerprint(real), encoder.definitions, encoder.recipes)
+    if not operations:
+        raise InvalidRequest("a transaction needs at least one operation")
+    for field, value in source.ListFields():  # Only those that are set, which are few.
+        if option := _OPTIONS.get(field.name):
+            request[option[0]] = option[1](value, field.name)
+    encoder = OperationEncoder(has_counterparty="counterparty" in request)
+    request["operations"] = encoder.encode(operations)
+    # These may differ in a repeat. So a dry run finds the receipt that the real call would.
+    circumstances = {name: request.pop(name) for name in ("dry_run", "issued_at_ms") if name in request}
+    identity = msgpack.packb(request)
+    packed = msgpack.packb(request | circumstances) if circumstances else identity
+    return EncodedTransaction(packed, fingerprint(identity), encoder.definitions, encoder.recipes)

@@ -61,6 +61,7 @@ function transaction.run(copy, request, seen)
     refusal.raise("OWNER_NOT_FOUND", "there is no owner '%s'", request.owner)
   end
   check_guards(copy, request)
+  call.searching = 0 -- The peek's search is no reason to stop looking for room.
 
   local operations, results = request.operations, {}
   local origin = {

@@ -16,7 +16,8 @@ from haversack_inventory.watch.watcher import Change, Watcher
 from haversack_kit.handlers import public_error
 from haversack_kit.link import RedisLink
 
-CHECKS_AT_ONCE = 128
+CHECKS_AT_ONCE = 32
+SHARE_OF_BEAT = 0.8
 
 WATCHED_OWNERS = Gauge("haversack_watched_owners", "Owners that this process is subscribed to.")
 
@@ -114,6 +115,9 @@ class Hub:
             next_beat = loop.time() + self._settings.heartbeat_seconds
             feeds = [feed for feed in self._feeds.values() if feed.subscribed]
             for start in range(0, len(feeds), CHECKS_AT_ONCE):
+                # Spread out, because thousands at once would hold up every call and delta.
+                due = next_beat - self._settings.heartbeat_seconds * (1 - SHARE_OF_BEAT * start / len(feeds))
+                await asyncio.sleep(due - loop.time())
                 await asyncio.gather(*map(self._check, feeds[start : start + CHECKS_AT_ONCE]))
             for watcher in self._watchers:
                 watcher.beat()

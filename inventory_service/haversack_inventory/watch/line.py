@@ -1,10 +1,13 @@
 """The pub/sub connection to one primary. It reconnects by itself, and never waits on a gRPC client."""
 
 import asyncio
+import logging
 from collections.abc import Set
 from typing import Any, Protocol
 
 from haversack_kit.link.wire import CONNECTION_FAILURES, ErrorReply, Server, Wire, pack
+
+log = logging.getLogger(__name__)
 
 RECONNECT_SECONDS = 0.1
 TEND_SECONDS = 0.1
@@ -30,6 +33,7 @@ class Line:
         self._unconfirmed: set[bytes] = set()
         self._was_turned_away = False
         self._replies_heard = 0
+        self._last_cause = ""
 
     def subscribe(self, channel: bytes) -> None:
         self.channels.add(channel)
@@ -58,8 +62,8 @@ class Line:
             try:
                 self._wire = await self._server.connect()
                 await self._tend(self._wire)
-            except CONNECTION_FAILURES:
-                pass
+            except CONNECTION_FAILURES as failure:
+                self.on_lost(failure)
             finally:
                 if self._wire:
                     self._wire.close()
@@ -102,4 +106,7 @@ class Line:
         self._replies_heard += 1
 
     def on_lost(self, cause: Exception) -> None:
-        """`_tend` sees that the wire has closed."""
+        """`_tend` sees that the wire has closed. Each new cause is logged once."""
+        if (described := f"{type(cause).__name__}: {cause}") != self._last_cause:
+            log.warning("a subscription to redis failed", extra={"cause": described})
+        self._last_cause = described

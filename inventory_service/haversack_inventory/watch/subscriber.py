@@ -27,7 +27,7 @@ class Subscriber:
 
     async def run(self) -> None:
         topology = self._link.topology
-        followed = topology.changes
+        followed = -1
         try:
             while True:
                 await asyncio.sleep(TEND_SECONDS)
@@ -37,9 +37,10 @@ class Subscriber:
                     continue
                 followed, self._has_homeless = topology.changes, False
                 self._listener.on_unreachable({each for each in self._homes if not self._send_home(each)})
-        finally:
+        except asyncio.CancelledError:
             for line in self._lines.values():
                 line.close()
+            raise
 
     def _send_home(self, channel: bytes) -> bool:
         """False if no primary is known for the channel."""

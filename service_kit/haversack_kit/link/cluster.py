@@ -40,6 +40,7 @@ class Cluster:
         self._primaries: list[Pipe] = []
         self._holders: list[Pipe | None] = [None] * SLOTS
         self._view = View(-1, [], set())
+        self._epoch_heard_at = 0.0
         self._is_corrected = False
         """Whether a redirection has overruled the view."""
         self._informants: dict[Address, Informant] = {}
@@ -121,10 +122,14 @@ class Cluster:
             return
         self._last_failure = ""
         latest = max(views, key=lambda view: view.epoch)
-        # Epochs start again when a cluster is rebuilt, but only all who were asked can vouch for that.
-        is_unanimous = [view.epoch for view in views] == [latest.epoch] * len(asked)
-        is_news = latest != self._view or self._is_corrected
-        if is_news and (latest.epoch >= self._view.epoch or is_unanimous):
+        now = asyncio.get_running_loop().time()
+        if latest.epoch < self._view.epoch:
+            # Epochs start again in a rebuilt cluster. Only the lasting silence of the old one shows that.
+            if now < self._epoch_heard_at + self._settings.redis_timeout_seconds:
+                return
+            log.warning("redis cluster has an earlier epoch than before; following it")
+        self._epoch_heard_at = now
+        if latest != self._view or self._is_corrected:
             self._adopt(latest)
 
     async def _ask(self, informant: Informant) -> View | None:

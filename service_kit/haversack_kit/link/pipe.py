@@ -18,6 +18,12 @@ from haversack_kit.settings import ServiceSettings
 
 log = logging.getLogger(__name__)
 
+# Each trip costs both ends system calls, and Redis a sync of its file. When trips follow each other without
+# a break and are still small, waiting a moment for more commands saves more than it costs.
+TRIPS_BEFORE_LINGERING = 3
+WORTH_A_TRIP = 16
+LINGER_SECONDS = 0.002
+
 _PASSING_STATES = {"OOM", "BUSY", "LOADING", "MISCONF", "MASTERDOWN", "NOREPLICAS", "CLUSTERDOWN"}
 _REDIRECTIONS = {"MOVED", "ASK", "TRYAGAIN"}
 # The primary has moved or the password has changed, and only a new connection can help.
@@ -73,6 +79,8 @@ class Pipe:
         self._held_back: list[tuple[Request, Any]] = []
         self._barrier_replies: list[Any] = []
         self._barrier_length = 0
+        self._trips_in_a_row = 0
+        self._lingering: asyncio.TimerHandle | None = None
         self._heard_at = 0.0
         self._watchdog: asyncio.TimerHandle | None = None
         self._trouble = ""
@@ -86,6 +94,8 @@ class Pipe:
         if not self._is_busy:
             self._is_busy = True
             self._loop.call_soon(self._start_trip, context=self._context)
+        elif len(self._queue) == WORTH_A_TRIP:
+            self._loop.call_soon(self._send_early, context=self._context)
         return request.reply
 
     def close(self) -> None:
@@ -93,14 +103,26 @@ class Pipe:
             self._connecting.cancel()
         self._fail_all("the connection to Redis was closed")
 
+    def _send_early(self) -> None:
+        """Enough has gathered to end a wait, or to give Redis its next work before it runs out."""
+        if self._lingering:
+            self._lingering.cancel()
+            self._start_trip()
+            return
+        wire, may_add = self._wire, self._in_flight and not self._barrier.is_wanted  # A barrier comes last.
+        if may_add and wire and wire.address == self.server.address:
+            batch, self._queue = [request for request in self._queue if not request.reply.done()], []
+            self._write(wire, batch)
+
     def _start_trip(self) -> None:
+        self._lingering = None
         if self._wire and self._wire.address != self.server.address:
             self._disconnect()  # Sentinel has promoted another server, though this one may still answer.
         batch = [request for request in self._queue if not request.reply.done()]
         if not batch:
             self._queue, self._is_busy = [], False
         elif self._wire:
-            self._queue = []
+            self._queue, self._heard_at = [], self._loop.time()
             self._write(self._wire, batch)
         else:
             self._connecting = self._loop.create_task(self._connect(), context=self._context)
@@ -132,7 +154,6 @@ class Pipe:
             barrier = self._barrier.commands(self._router.barrier_key(self))
             self._barrier_length = len(barrier)
             commands += barrier
-        self._heard_at = self._loop.time()
         if not self._watchdog:
             self._check_progress()
         wire.write(b"".join(commands))
@@ -177,7 +198,11 @@ class Pipe:
             self._note_trouble("writes are not durable" if shortfall else "", shortfall)
         elif self._trouble == _UNREACHABLE:
             self._note_trouble("", "")
-        self._start_trip()
+        self._trips_in_a_row = self._trips_in_a_row + 1 if self._queue else 0
+        if self._trips_in_a_row > TRIPS_BEFORE_LINGERING and len(self._queue) < WORTH_A_TRIP:
+            self._lingering = self._loop.call_later(LINGER_SECONDS, self._start_trip, context=self._context)
+        else:
+            self._start_trip()
 
     def _check_progress(self) -> None:
         """One timer watches every round trip, which is cheaper than a timeout for each."""

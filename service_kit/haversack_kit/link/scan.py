@@ -79,15 +79,25 @@ class KeyScan:
         return next((pipe for pipe in pipes if self._name_of(pipe) == self._server), None)
 
     async def _take_next_primary(self) -> Pipe:
+        """One that is down is left for last."""
         for is_fresh in (False, True):
             if is_fresh:
                 await self._link.topology.refresh()
+            failure = Unavailable(
+                f"Redis is moving slot {slots.lowest_of(self._to_do)}, or has no primary for it"
+            )
             for pipe in self._link.topology.pipes():
-                self._run_id, held = await self._identify(pipe)
+                try:
+                    self._run_id, held = await self._identify(pipe)
+                except Unavailable as silence:
+                    failure = silence
+                    continue
                 if held & self._to_do:
                     self._in_hand, self._server, self._cursor = held & self._to_do, self._name_of(pipe), 0
                     return pipe
-        raise Unavailable(f"Redis is moving slot {slots.lowest_of(self._to_do)}, or has no primary for it")
+            if not self._link.is_cluster:
+                break
+        raise failure
 
     def _name_of(self, pipe: Pipe) -> str:
         """A token should not show an address."""
@@ -98,6 +108,9 @@ class KeyScan:
         run_id = None
         with suppress(ErrorReply):  # An ACL may forbid INFO.
             run_id = re.search(rb"run_id:(\w{12})", await pipe.look("INFO", "server"))
-        is_cluster = self._link.is_cluster
-        held = slots.held_firmly(await pipe.look("CLUSTER", "NODES")) if is_cluster else slots.ALL_SLOTS
-        return run_id[1].decode() if run_id else "", held
+        run = run_id[1].decode() if run_id else ""
+        if not self._link.is_cluster:
+            return run, slots.ALL_SLOTS
+        # A slot cannot leave and come back without raising the epoch.
+        epoch, held = slots.held_firmly(await pipe.look("CLUSTER", "NODES"))
+        return f"{run}/{epoch}", held

@@ -18,8 +18,8 @@ def lowest_of(slots: int) -> int:
     return (slots & -slots).bit_length() - 1
 
 
-def held_firmly(cluster_nodes: bytes) -> int:
-    """The slots that the node which gave this CLUSTER NODES reply holds, and is not giving away."""
+def held_firmly(cluster_nodes: bytes) -> tuple[int, int]:
+    """Of the node that gave this CLUSTER NODES reply: its epoch, and the slots that it is not giving away."""
     own = next(line for line in cluster_nodes.decode().splitlines() if "myself" in line.split()[2])
     held = leaving = 0
     for span in own.split()[8:]:
@@ -28,4 +28,4 @@ def held_firmly(cluster_nodes: bytes) -> int:
         else:
             first, _, last = span.partition("-")
             held |= (2 << int(last or first)) - (1 << int(first))
-    return held & ~leaving
+    return int(own.split()[6]), held & ~leaving

@@ -109,7 +109,7 @@ end
 
 -- All leave first, then all land. Returns the counterparty's write set.
 function half.run(copy, planned, results, origin)
-  call.must_finish = false
+  call.must_finish, call.searching = false, 0
   copy.scratch.counterparty = planned.actor
   local _, refused = refusal.catch(apply_takes, copy, planned.takes)
   if refused then
