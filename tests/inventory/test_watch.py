@@ -212,7 +212,8 @@ def test_a_reader_that_stops_reading_gets_a_snapshot_and_holds_nobody_up(private
     zone = Holder(client, "zone")
     with Inventory(client.address) as slow_client:
         slow = Follower(slow_client, [zone.id])
-        zone.add("r1x1", 100, to=HERE, attributes={"text": "x" * 4000})
+        for _ in range(2):
+            zone.add("r1x1", 50, to=HERE, attributes={"text": "x" * 4000})
         rewrites = [item.id for item in zone.view.items()]
         quick = Follower(client, [zone.id])
         for level in range(2, 150):  # About 60 MB, which is more than gRPC buffers.
