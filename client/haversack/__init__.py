@@ -6,7 +6,7 @@ from haversack.aio.inventory import AsyncInventory
 from haversack.aio.loot import AsyncLoot
 from haversack.aio.mirror import AsyncMirror
 from haversack.aio.owner import AsyncOwner
-from haversack.catalog import Catalog
+from haversack.catalog import Catalog, Offer
 from haversack.credentials import Credentials
 from haversack.loot_requests import drop_request, pickup_request, scatter
 from haversack.sync.cursor import Cursor
@@ -31,6 +31,7 @@ __all__ = [
     "InventoryView",
     "Loot",
     "Mirror",
+    "Offer",
     "Owner",
     "attributes_of",
     "drop_request",

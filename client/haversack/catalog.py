@@ -8,6 +8,16 @@ from haversack.v1 import inventory_pb2
 
 
 @dataclass(frozen=True)
+class Offer:
+    """A vendor's prices for one of an item. None means that it does not trade in that direction."""
+
+    buy_price: int | None = None
+    sell_price: int | None = None
+    currency: str = ""
+    endless: bool = False
+
+
+@dataclass(frozen=True)
 class Catalog:
     """One version. Each section maps ids to their entries in the pack format, defaults filled in."""
 
@@ -22,3 +32,12 @@ class Catalog:
         sections = json.loads(response.catalog_json)
         names = ("items", "templates", "recipes", "vendors")
         return cls(response.version, *(sections.get(name, {}) for name in names))
+
+    def offer(self, price_list: str, definition: str) -> Offer:
+        """What a price list, which is a vendor's `info.vendor`, asks and pays for a definition."""
+        vendor = self.vendors.get(price_list, {})
+        entry = vendor.get("offers", {}).get(definition)
+        if entry is None:
+            return Offer()
+        currency = entry["currency"] or vendor["currency"]
+        return Offer(entry["buy_price"], entry["sell_price"], currency, entry["endless"])

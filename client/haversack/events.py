@@ -9,28 +9,49 @@ from haversack.view import InventoryView
 
 @dataclass(frozen=True)
 class Event:
+    """Listen for this to hear everything."""
+
+
+@dataclass(frozen=True)
+class Disconnected(Event):
+    """The stream is lost. The views stay as they were last seen, and the mirror keeps trying.
+
+    It comes once for each outage, and again when the service begins to refuse the stream.
+    """
+
+    error: HaversackError
+    """`Unavailable` passes by itself. A refusal, such as `Unauthenticated`, needs someone to act."""
+
+
+@dataclass(frozen=True)
+class Reconnected(Event):
+    """Every owner is up to date again. The events that were missed have come before it."""
+
+
+@dataclass(frozen=True)
+class OwnerEvent(Event):
     owner: str
 
 
 @dataclass(frozen=True)
-class ItemAdded(Event):
+class ItemAdded(OwnerEvent):
     item: Item
 
 
 @dataclass(frozen=True)
-class ItemRemoved(Event):
+class ItemRemoved(OwnerEvent):
     item: Item
     """As it was last seen."""
 
 
 @dataclass(frozen=True)
-class ItemChanged(Event):
+class ItemChanged(OwnerEvent):
     item: Item
     before: Item
 
 
 @dataclass(frozen=True)
-class ContentsChanged(Event):
+class ContentsChanged(OwnerEvent):
     """Follows the item events of each commit, snapshot or disappearance."""
 
     view: InventoryView | None
@@ -40,7 +61,7 @@ class ContentsChanged(Event):
 
 
 @dataclass(frozen=True)
-class NoRoom(Event):
+class NoRoom(OwnerEvent):
     """One of this process's own calls was refused for lack of room. Other watchers hear nothing."""
 
     error: HaversackError

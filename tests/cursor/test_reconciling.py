@@ -208,6 +208,13 @@ def test_a_cursor_with_an_old_claim_is_refused(ada, cursor_of):
     assert cursor.drag(ada["a"], cell("bag", 2, 0)).reason == "STALE_CLAIM"
 
 
+def test_watchers_see_the_cursors_note(ada, cursor_of):
+    cursor, notes = cursor_of(ada.fill("a."), note="eu-west-3"), []
+    cursor.mirror.on(events.ContentsChanged, lambda change: notes.append(change.delta.note))
+    cursor.drag(ada["a"], cell("bag", 1, 0))
+    assert wait_until(lambda: notes) == ["eu-west-3"]
+
+
 def test_chained_swaps_keep_step_with_a_busy_mirror_thread(ada, cursor_of):
     cursor, heard, done = cursor_of(ada.fill("ab")), [], threading.Event()
     cursor.pick_up(ada["a"])

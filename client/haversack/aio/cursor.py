@@ -45,16 +45,23 @@ class AsyncCursor:
 
     Each move returns its `Resolution` once the mirror shows it. A refusal, foreseen or the server's, is a
     rejection that keeps the hold. After `Unavailable`, make the same call again: it is done at most once.
-    Vendors need the `catalog`. A `claim` goes with every transaction.
+    Vendors need the `catalog`. A `claim` and a `note` go with every transaction.
     """
 
     def __init__(
-        self, mirror: AsyncMirror, owner: str, *, catalog: Catalog | None = None, claim: int = 0
+        self,
+        mirror: AsyncMirror,
+        owner: str,
+        *,
+        catalog: Catalog | None = None,
+        claim: int = 0,
+        note: str = "",
     ) -> None:
         self.mirror = mirror
         self.owner = owner
         self.catalog = catalog
         self.claim = claim
+        self.note = note
         self._hold = Hold()
         self._busy = False
         self._unanswered: _Attempt | None = None
@@ -236,7 +243,11 @@ class AsyncCursor:
                 if not move or move.operation is None:
                     return move
                 sent = transaction(
-                    self.owner, move.operation, counterparty=move.counterparty, claim=self.claim
+                    self.owner,
+                    move.operation,
+                    counterparty=move.counterparty,
+                    claim=self.claim,
+                    note=self.note,
                 )
                 attempt = self._unanswered = _Attempt(call, move, sent)
                 if of_held_item:

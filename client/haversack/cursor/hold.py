@@ -3,13 +3,13 @@
 from dataclasses import dataclass, replace
 
 from haversack.cursor.resolution import Action, Resolution
-from haversack.events import Event
+from haversack.events import OwnerEvent
 from haversack.v1.state_pb2 import Item
 from haversack.view import InventoryView
 
 
 @dataclass(frozen=True)
-class HeldItemChanged(Event):
+class HeldItemChanged(OwnerEvent):
     """Something was picked up, put down, handed over or turned, or the held item itself changed."""
 
     item: Item | None

@@ -82,11 +82,9 @@ def sell(player: InventoryView, vendor: InventoryView, item: Item, catalog: Cata
 def _quote(
     catalog: Catalog, vendor: InventoryView, item: Item, side: Literal["buy_price", "sell_price"]
 ) -> _Quote:
-    price_list = catalog.vendors.get(vendor.info.vendor, {})
-    offer = price_list.get("offers", {}).get(item.definition, {})
-    if offer.get(side) is None:
-        return _Quote()
-    return _Quote(offer[side] * item.count, offer["currency"] or price_list["currency"], offer["endless"])
+    offer = catalog.offer(vendor.info.vendor, item.definition)
+    each = offer.buy_price if side == "buy_price" else offer.sell_price
+    return _Quote() if each is None else _Quote(each * item.count, offer.currency, offer.endless)
 
 
 def _pay(sketch: Sketch, price: int, currency: str, catalog: Catalog) -> None:

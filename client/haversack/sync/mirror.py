@@ -2,6 +2,7 @@
 """A live copy of some owners' inventories."""
 
 import logging
+import threading
 import time
 from collections.abc import Callable, Iterable
 from typing import Any, Self, TypeVar
@@ -19,6 +20,7 @@ EventType = TypeVar("EventType", bound=events.Event)
 
 HEARTBEATS_MISSED = 3
 _LACK_OF_ROOM = (errors.NoRoom, errors.TooHeavy)
+_TURNED_AWAY = (errors.Refused, errors.NotAllowed)
 
 
 class Mirror:
@@ -31,6 +33,10 @@ class Mirror:
     def __init__(self, inventory: Inventory, owners: Iterable[str] = ()) -> None:
         self.inventory = inventory
         self._owners = _checked({owners} if isinstance(owners, str) else set(owners))
+        self._unfollowed: set[str] = set()
+        """Owners whose views the next stream drops, even if they are followed again by then."""
+        # Players may join and leave on many threads. It is never held across a call or a wait.
+        self._lock = threading.Lock()
         self._views: dict[str, InventoryView | None] = {}
         self._listeners: list[tuple[type[events.Event], Callable[[Any], object]]] = []
         self._clients: list[Client] = [inventory]
@@ -40,11 +46,15 @@ class Mirror:
         self._wanted_stream = 0
         """Rises whenever the stream should be opened anew."""
         self._live_stream = -1
+        self._silent_stream = -1
         self._heard_at = 0.0
         self._patience_seconds = inventory.timeout
         self._closed = False
-        self._failure: errors.HaversackError | None = None
-        self._last_break = ""
+        self._has_been_live = False
+        self._outage: errors.HaversackError | None = None
+        """Why the last stream was lost, until another is live."""
+        self._refusal: errors.HaversackError | None = None
+        """Why the service refuses the stream that is wanted now."""
 
     def start(self) -> Self:
         """Returns once every owner has been read."""
@@ -74,7 +84,7 @@ class Mirror:
 
     @property
     def live(self) -> bool:
-        """False while it is reconnecting. The views then stay as they were last seen."""
+        """False in an outage, and for a moment after the owners change. The views stay as last seen."""
         return self._live_stream == self._wanted_stream
 
     def get(self, owner: str) -> InventoryView | None:
@@ -89,7 +99,8 @@ class Mirror:
 
     def follow(self, *owners: str) -> None:
         """Adds owners, and returns once they have been read. The others resume where they were."""
-        before, self._owners = self._owners, _checked(self._owners | set(owners))
+        with self._lock:
+            before, self._owners = self._owners, _checked(self._owners | set(owners))
         self._reopen()
         try:
             self.wait_until(lambda: self.live)
@@ -98,7 +109,10 @@ class Mirror:
             raise
 
     def unfollow(self, *owners: str) -> None:
-        self._owners = self._owners - set(owners)
+        """Drops owners and their views, without any event."""
+        with self._lock:
+            self._owners = self._owners - set(owners)
+            self._unfollowed.update(owners)
         self._reopen()
 
     def on(self, kind: type[EventType], listener: Callable[[EventType], object]) -> Callable[[], None]:
@@ -115,19 +129,22 @@ class Mirror:
     def wait_until(self, condition: Callable[[], object], timeout: float | None = None) -> None:
         """Waits for a condition on the mirror. Raises `Unavailable` after `timeout`, or the client's."""
         seconds = self.inventory.timeout if timeout is None else timeout
-        self._changed.wait_for(lambda: condition() or self._failure or self._closed, seconds)
+        self._changed.wait_for(lambda: condition() or self._refusal or self._closed, seconds)
         if not condition():
-            cause = "" if self.live else self._last_break
+            cause = f" ({self._outage})" if self._outage else ""
             late = f"the mirror did not get there in {seconds:g} s{cause}"
-            raise self._failure or errors.Unavailable("the mirror is closed" if self._closed else late)
+            raise self._refusal or errors.Unavailable("the mirror is closed" if self._closed else late)
 
     def wait_for(self, outcome: Outcome, timeout: float | None = None) -> None:
         """Waits until the mirror shows a transaction, for each followed owner that it changed."""
-        deltas = [
-            delta for delta in (outcome.delta, outcome.counterparty_delta) if delta.owner in self._owners
-        ]
-        for delta in deltas:
-            self.wait_for_revision(delta.owner, delta.revision, timeout)
+        deltas = outcome.delta, outcome.counterparty_delta
+        self.wait_until(
+            lambda: all(
+                delta.owner not in self._owners or self._revision(delta.owner) >= delta.revision
+                for delta in deltas
+            ),
+            timeout,
+        )
 
     def wait_for_revision(self, owner: str, revision: int, timeout: float | None = None) -> None:
         self.wait_until(lambda: self._revision(owner) >= revision, timeout)
@@ -137,8 +154,9 @@ class Mirror:
         return view.revision if view else 0
 
     def _reopen(self) -> None:
-        self._wanted_stream += 1
-        self._failure = None
+        with self._lock:
+            self._wanted_stream += 1
+            self._refusal = None
         if stream := self._stream:
             stream.cancel()
         self._changed.notify()
@@ -157,23 +175,27 @@ class Mirror:
         pauses = calls.pauses()
         while not self._closed:
             number = self._wanted_stream
-            self._run_stream(number)
+            error = self._run_stream(number)
             if self._live_stream == number:
                 self._live_stream, pauses = -1, calls.pauses()
+            if error and not self._closed:
+                self._on_lost(error, number)
             self._until_reopened(number, next(pauses))
 
     def _until_reopened(self, number: int, timeout: float) -> bool:
         return self._changed.wait_for(lambda: self._wanted_stream != number, timeout)
 
-    def _run_stream(self, number: int) -> None:
-        owners = self._owners
-        self._views = {owner: view for owner, view in self._views.items() if owner in owners}
+    def _run_stream(self, number: int) -> errors.HaversackError | None:
+        """Returns why the stream was lost, or None if the mirror itself wanted another."""
+        with self._lock:
+            owners, unfollowed, self._unfollowed = self._owners, self._unfollowed, set()
+        self._views = {owner: view for owner, view in self._views.items() if owner not in unfollowed}
         if not owners:
-            self._live_stream = number
+            self._on_live(number)
             self._changed.notify()
             while not self._until_reopened(number, 60):
                 pass
-            return
+            return None
         tokens = {owner: view.commit_id for owner, view in self._views.items() if view}
         self._heard_at = time.monotonic()
         self._stream = stream = self.inventory.watch(sorted(owners), resume_tokens=tokens)
@@ -183,20 +205,40 @@ class Mirror:
                     self._take(event, number)
                 self._heard_at = time.monotonic()
                 self._changed.notify()
-        except (errors.Refused, errors.NotAllowed) as refusal:
-            self._failure = refusal
-            self._changed.notify()
-        except (errors.HaversackError, BrokenChain) as failure:
-            self._last_break = f" ({failure})"
-            log.info("the watch stream broke, and will be resumed: %s", failure)
+        except errors.HaversackError as error:
+            return error
+        except BrokenChain as gap:
+            return errors.Unavailable(str(gap))
         finally:
             self._stream = None
             stream.cancel()
+        if number == self._silent_stream:
+            return errors.Unavailable(f"no heartbeat from {self.inventory.address}")
+        return errors.Unavailable("the stream ended") if number == self._wanted_stream else None
+
+    def _on_live(self, number: int) -> None:
+        was_lost = self._has_been_live and self._outage
+        self._live_stream, self._has_been_live = number, True
+        self._outage = self._refusal = None
+        if was_lost:
+            self._fire(events.Reconnected())
+
+    def _on_lost(self, error: errors.HaversackError, number: int) -> None:
+        log.info("the watch stream broke, and will be resumed: %s", error)
+        refused = isinstance(error, _TURNED_AWAY)
+        is_news = not self._outage or (refused and not isinstance(self._outage, _TURNED_AWAY))
+        self._outage = error
+        with self._lock:
+            if refused and number == self._wanted_stream:
+                self._refusal = error
+        if is_news and self._has_been_live:
+            self._fire(events.Disconnected(error))
+        self._changed.notify()
 
     def _take(self, event: WatchEvent, number: int) -> None:
         kind = event.WhichOneof("event")
         if kind == "heartbeat":
-            self._live_stream, self._failure = number, None
+            self._on_live(number)
             self._patience_seconds = max(HEARTBEATS_MISSED * event.heartbeat.interval_seconds, 1)
             return
         if kind == "delta":
@@ -227,6 +269,7 @@ class Mirror:
         """Keepalive pings find a dead connection. Only missing heartbeats show a stream that is stuck."""
         while not self._changed.wait_for(lambda: self._closed, min(self._patience_seconds, 3) / 3):
             if self._stream and time.monotonic() - self._heard_at > self._patience_seconds:
+                self._silent_stream = self._wanted_stream
                 self._reopen()
 
 

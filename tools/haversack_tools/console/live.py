@@ -16,11 +16,9 @@ from haversack import AsyncCursor, AsyncInventory, AsyncLoot, AsyncMirror, Inven
 from haversack_tools.console import forms
 from haversack_tools.console.moves import AnyMove, Move
 from haversack_tools.console.pictures import Json, failure_json, owner_json
-from haversack_tools.console.seat import Seat
+from haversack_tools.console.seat import NOTE, Seat
 
 GREETING_SECONDS = 10
-# A mirror does not announce that its stream has broken.
-LIVENESS_POLL_SECONDS = 0.25
 # A busy zone changes faster than anyone can see, so its changes are sent together.
 REDRAW_SECONDS = 0.03
 
@@ -58,7 +56,7 @@ async def _play(socket: WebSocket) -> None:
         visitor.connect(AsyncLoot) as loot,
         AsyncMirror(inventory, owners) as mirror,
     ):
-        with AsyncCursor(mirror, greeting.owner, catalog=await inventory.get_catalog()) as cursor:
+        with AsyncCursor(mirror, greeting.owner, catalog=await inventory.get_catalog(), note=NOTE) as cursor:
             await _Tab(socket, Seat(cursor, loot), owners).run()
 
 
@@ -106,7 +104,7 @@ class _Tab:
             await self._send_changes()
             await asyncio.sleep(REDRAW_SECONDS)
             with suppress(errors.Unavailable):
-                await self._mirror.wait_until(self._is_behind, LIVENESS_POLL_SECONDS)
+                await self._mirror.wait_until(self._is_behind)
 
     def _state(self) -> Json:
         held = self._seat.cursor.held_item
