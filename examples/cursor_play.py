@@ -1,6 +1,5 @@
 """Click to hold an item, swap it along, wear it and sell it. Start the services first with `make run`."""
 
-import os
 import secrets
 
 from haversack import Cursor, Inventory, Mirror, ops
@@ -10,7 +9,7 @@ from haversack.cursor import Resolution
 def main() -> None:
     run = secrets.token_hex(4)
     ada, smith = f"ada-{run}", f"smith-{run}"
-    with Inventory(os.environ.get("HAVERSACK_INVENTORY_ADDRESS")) as inventory:
+    with Inventory() as inventory:
         inventory.create(ada, "player", lifetime_seconds=600)
         inventory.create(smith, "blacksmith", lifetime_seconds=600)
         inventory.apply(

@@ -1,6 +1,5 @@
 """A five-slot hotbar, driven by gameplay tags. Start the services first with `make run`."""
 
-import os
 import secrets
 
 from haversack import Inventory, InventoryView, errors, ops
@@ -11,7 +10,7 @@ ON_THE_GROUND = ["rusty_sword", "crypt_key", "torch", "pickaxe", "rye_loaf", "ye
 def main() -> None:
     run = secrets.token_hex(4)
     player, zone = f"ada-{run}", f"meadow-{run}"
-    with Inventory(os.environ.get("HAVERSACK_INVENTORY_ADDRESS")) as inventory:
+    with Inventory() as inventory:
         catalog = inventory.get_catalog()
         inventory.create(player, "player", lifetime_seconds=600)
         inventory.create(zone, "zone", lifetime_seconds=600)

@@ -1,6 +1,5 @@
 """A trade that happens only as both players saw it. Start the services first with `make run`."""
 
-import os
 import secrets
 
 from haversack import Inventory, InventoryView, errors, ops
@@ -19,7 +18,7 @@ def agreed_trade(ada: InventoryView, bo: InventoryView) -> Operation:
 def main() -> None:
     run = secrets.token_hex(4)
     ada, bo = f"ada-{run}", f"bo-{run}"
-    with Inventory(os.environ.get("HAVERSACK_INVENTORY_ADDRESS")) as inventory:
+    with Inventory() as inventory:
 
         def look_at(owner: str) -> InventoryView:
             return InventoryView.from_snapshot(inventory.get(owner))

@@ -7,10 +7,6 @@ from pathlib import Path
 
 import pytest
 
-from haversack import Inventory
-from haversack_tools.pack import SAMPLE, load_pack
-from tests.support.deployment import Deployment
-
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
 PRINTED = {
@@ -50,18 +46,9 @@ PRINTED = {
 }
 
 
-@pytest.fixture(scope="module")
-def address(redis_url, tmp_path_factory):
-    with Deployment(redis_url, tmp_path_factory.mktemp("examples")) as deployment:
-        service = deployment.start("inventory")
-        with Inventory(service.address, timeout=30) as inventory:
-            inventory.publish_catalog(load_pack(SAMPLE).catalog.model_dump_json())
-        yield service.address
-
-
 @pytest.mark.parametrize("example", PRINTED)
-def test_an_example_prints_the_same_each_time_that_it_runs(address, example):
-    environment = os.environ | {"HAVERSACK_INVENTORY_ADDRESS": address}
+def test_an_example_prints_the_same_each_time_that_it_runs(game, example):
+    environment = os.environ | game.environment()
     for _ in range(2):
         run = subprocess.run(
             [sys.executable, EXAMPLES / example], env=environment, capture_output=True, text=True

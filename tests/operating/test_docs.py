@@ -1,35 +1,45 @@
-"""The manual's snippets run, and its tables keep up with the code."""
+"""The manual's tables and links keep up with the code. tests/examples runs its snippets and commands."""
 
-import os
+import inspect
 import re
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
+import typer
 
+from haversack import ops
 from haversack_inventory.settings import InventorySettings
 from haversack_loot.settings import LootSettings
-from tests.support.services import Services
+from haversack_tools.cli import app
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-@pytest.mark.parametrize(
-    ("page", "prints"), [("docs/sdk.md", "new: wooden_shield"), ("README.md", "ada now holds")]
-)
-def test_a_pages_python_snippets_run_on_the_sample_game(deployment, page, prints):
-    services = Services(deployment)
-    env = os.environ | {
-        "HAVERSACK_INVENTORY_ADDRESS": services.inventory_service.address,
-        "HAVERSACK_LOOT_ADDRESS": services.loot_service.address,
+def test_the_sdk_page_gives_every_operations_arguments():
+    def signature(function):
+        bare = [
+            each.replace(default=each.empty, annotation=each.empty)
+            for each in inspect.signature(function).parameters.values()
+        ]
+        return f"`{function.__name__}{inspect.Signature(bare)}`"
+
+    page = (ROOT / "docs" / "sdk.md").read_text()
+    builders = [
+        each for _, each in inspect.getmembers(ops, inspect.isfunction) if each.__module__ == ops.__name__
+    ]
+    assert len(builders) > 30
+    assert [each for each in map(signature, [*builders, ops.drop_terms, ops.reach]) if each not in page] == []
+
+
+def test_every_option_of_the_command_is_documented():
+    manual = "".join(page.read_text() for page in PAGES)
+    commands = typer.main.get_command(app).commands.values()
+    options = {
+        name for each in commands for option in each.params for name in option.opts if name[:2] == "--"
     }
-    sample = ROOT / "tools" / "haversack_tools" / "sample"
-    subprocess.run([sys.executable, "-m", "haversack_tools", "publish", sample], env=env, check=True)
-    program = "\n".join(re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL))
-    result = subprocess.run([sys.executable, "-c", program], env=env, capture_output=True, text=True)
-    assert (result.returncode, prints in result.stdout) == (0, True), result.stderr
+    assert len(options) > 40
+    assert options - set(re.findall(r"--[a-z-]+", manual)) == set()
 
 
 def test_every_setting_is_documented():

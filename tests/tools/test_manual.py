@@ -1,12 +1,17 @@
-"""docs/content.md agrees with the product."""
+"""What docs/content.md and docs/loot.md say about packs agrees with the product."""
 
+import json
 import re
 from pathlib import Path
 
+import yaml
+
+from haversack_tools.pack import SAMPLE
 from haversack_tools.pack.forms import FORMS
 from haversack_tools.pack.schema import json_schema
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "content.md").read_text(encoding="utf-8")
+LOOT_MANUAL = (Path(__file__).parents[2] / "docs" / "loot.md").read_text(encoding="utf-8")
 
 
 def test_the_examples_together_are_a_clean_pack(pack):
@@ -17,9 +22,21 @@ def test_the_examples_together_are_a_clean_pack(pack):
     assert [entry.weight for entry in pack.load().tables.tables["eel"].entries] == [12.5, 2, 5]
 
 
+def test_the_loot_examples_fit_into_the_sample_game(pack):
+    read = yaml.safe_load
+    table, entries, sources, pity = map(read, re.findall(r"```yaml\n(.*?)```", LOOT_MANUAL, re.DOTALL))
+    loot = read((SAMPLE / "loot.yaml").read_bytes()) | sources
+    loot["tables"] |= table["tables"] | {"boss_hoard": {"entries": entries}, "loot_box": pity}
+    pack.write("loot.json", json.dumps(loot))
+    for name in ("items.csv", "gear.yaml"):
+        pack.write(name, (SAMPLE / name).read_bytes())
+    assert pack.warnings() == []
+    assert sum(entry.weight for entry in pack.load().tables.tables["skeleton_common"].entries) == 145
+
+
 def test_every_key_of_the_format_is_documented():
     keys = {key for model in json_schema()["$defs"].values() for key in model.get("properties", ())}
-    assert {key for key in keys if f"`{key}`" not in MANUAL} == set()
+    assert {key for key in keys if f"`{key}`" not in MANUAL + LOOT_MANUAL} == set()
 
 
 def test_every_unreal_property_maps_to_the_key_beside_it():

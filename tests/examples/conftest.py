@@ -1,0 +1,10 @@
+import pytest
+
+from tests.support.deployment import Deployment
+from tests.support.sample_game import SampleGame
+
+
+@pytest.fixture(scope="session")
+def game(redis_url, tmp_path_factory):
+    with Deployment(redis_url, tmp_path_factory.mktemp("examples")) as deployment:
+        yield SampleGame(deployment)
