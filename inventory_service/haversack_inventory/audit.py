@@ -7,19 +7,16 @@ from contextlib import suppress
 from typing import Any
 
 from haversack import limits
-from haversack.errors import Refused
 from haversack.v1 import history_pb2 as pb
 from haversack.v1 import state_pb2
 from haversack.v1.inventory_pb2 import AuditOwnerResponse
 from haversack.view import InventoryView
 from haversack_inventory.schema import OVERFLOW
-from haversack_inventory.stored import HEADER, ROWS_IN_BAND, StoredOwner
+from haversack_inventory.stored import HEADER, LEDGER_MODULUS, ROWS_IN_BAND, UNREADABLE, StoredOwner
 from haversack_kit import checks
 
-LEDGER_MODULUS = 2**48
 MOST_DAMAGE_LISTED = 100
 
-UNREADABLE = (ValueError, TypeError, LookupError, AttributeError, OverflowError, Refused)
 _BAND = re.compile(r"^(o:.*)\{[1-7]\}$")
 _COUNTERS = ("format", "catalog", "revision", "arrivals", "items", "bytes", "created_at_ms")
 _SPOTS = {

@@ -9,10 +9,9 @@ import msgpack
 from haversack import limits
 from haversack.errors import InvalidContent, LimitExceeded, NewerFormat
 from haversack_inventory import audit
-from haversack_inventory.stored import HEADER, StoredOwner, once_key_entries
+from haversack_inventory.stored import FORMAT, HEADER, UNREADABLE, StoredOwner, once_key_entries
 from haversack_kit import checks
 
-FORMAT = 1
 # Version numbers mean nothing in another deployment, so an imported owner is always refitted.
 NO_CATALOG = -1
 
@@ -29,7 +28,7 @@ def from_json(text: str) -> StoredOwner:
         stored = _rebuild(json.loads(text, parse_constant=_not_json))
     except (NewerFormat, LimitExceeded):
         raise
-    except (*audit.UNREADABLE, RecursionError) as error:
+    except (*UNREADABLE, RecursionError) as error:
         raise InvalidContent(f"this is not an exported owner ({type(error).__name__}: {error})") from None
     if damage := audit.damage_in(stored):
         raise InvalidContent(f"the exported owner {stored.owner!r} is damaged: {damage[0].message}")

@@ -8,7 +8,7 @@ import msgpack
 from haversack.errors import InvalidRequest
 from haversack.v1 import history_pb2
 from haversack.v1.inventory_pb2 import ListHistoryRequest, ListHistoryResponse
-from haversack_inventory import replies
+from haversack_inventory.decode.records import fill_item
 from haversack_kit.link import RedisLink
 
 COMMITS_PER_READ = 20
@@ -66,5 +66,5 @@ def _matching(
                 related_item_id=related or "",
                 **heading | ({"operation": operation} if operation else {}),
             )
-            replies.fill_item(entry.item, item_id, record)
+            fill_item(entry.item, item_id, record)
             yield number, entry

@@ -33,6 +33,15 @@ class Keys:
     def receipt(self, owner: str, request_id: str) -> str:
         return f"{self._prefix}{owner}}}:receipt:{request_id}"
 
+    def of_request(self, owner: str, request_id: str | None, counterparty: str = "") -> list[str]:
+        """The owner's keys, then any counterparty's, then the receipt if there is a request id."""
+        keys = [*self.owner(owner)]
+        if counterparty:
+            keys += self.owner(counterparty)
+        if request_id:
+            keys.append(self.receipt(owner, request_id))
+        return keys
+
     def verdict(self, counterparty: str, attempt: str) -> str:
         return f"{self._prefix}{counterparty}}}:exchange:{attempt}"
 

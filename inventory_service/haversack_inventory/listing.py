@@ -8,9 +8,8 @@ from typing import cast
 import msgpack
 
 from haversack.errors import InvalidRequest, Unavailable
-from haversack_inventory.audit import UNREADABLE
 from haversack_inventory.keys import Keys
-from haversack_inventory.stored import HEADER
+from haversack_inventory.stored import HEADER, UNREADABLE
 from haversack_kit.link import RedisLink
 from haversack_kit.link.scan import KeyScan
 

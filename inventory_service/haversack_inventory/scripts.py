@@ -10,12 +10,10 @@ import msgpack
 
 from haversack import limits
 from haversack.errors import Unavailable
-from haversack_inventory.audit import LEDGER_MODULUS
-from haversack_inventory.backup import FORMAT
 from haversack_inventory.catalog import Catalog, WantedPrices
 from haversack_inventory.keys import Keys, OwnerKeys
 from haversack_inventory.settings import InventorySettings
-from haversack_inventory.stored import ROWS_IN_BAND
+from haversack_inventory.stored import FORMAT, LEDGER_MODULUS, ROWS_IN_BAND
 from haversack_kit.auth import caller_name
 from haversack_kit.link import RedisLink
 from haversack_kit.lua import LuaLibrary
@@ -28,7 +26,7 @@ Content = Callable[[Catalog, WantedPrices | None], bytes]
 NONCE_BYTES = 11
 NONCES_AT_ONCE = 256
 # Enough for the chunks of the largest refit, or a price request from every operation.
-MOST_ATTEMPTS = 2000
+MOST_CALLS = 2000
 # How long a verdict outlasts its order's deadline: more than a promoted replica's clock can lag.
 VERDICT_MARGIN_SECONDS = 30
 
@@ -37,6 +35,7 @@ VERDICT_MARGIN_SECONDS = 30
 FUNCTIONS = dict.fromkeys(("apply", "create", "import", "peek", "prepare"), ()) | dict.fromkeys(
     ("erase", "read", "refit", "delete", "decide", "finish", "forget"), ("allow-oom",)
 )
+# Nobody builds on the replies of these, so they need not wait for replicas.
 _PROMISE_NOTHING = {"read", "refit", "forget"}
 
 CONSTANTS = {name: value for name, value in vars(limits).items() if name.isupper()} | {
@@ -62,12 +61,17 @@ def bare(catalog: Catalog, _: WantedPrices | None) -> bytes:
 
 
 class Scripts:
-    unlock: Callable[[str], Awaitable[None]]
-    """Finishes the exchange that holds an owner's lock."""
+    """`unlock` finishes the exchange that holds an owner's lock."""
 
     def __init__(
-        self, link: RedisLink, keys: Keys, catalogs: Versions[Catalog], settings: InventorySettings
+        self,
+        link: RedisLink,
+        keys: Keys,
+        catalogs: Versions[Catalog],
+        settings: InventorySettings,
+        unlock: Callable[[str], Awaitable[None]],
     ) -> None:
+        self._unlock = unlock
         self._keys = keys
         self._nonces = _nonces()
         self._catalogs = catalogs
@@ -100,7 +104,7 @@ class Scripts:
     ) -> list[Any]:
         """The reply that ends the call. The first of `more` is the request's fingerprint."""
         prices: WantedPrices | None = None
-        for _ in range(MOST_ATTEMPTS):
+        for _ in range(MOST_CALLS):
             packed_content = content(self._catalogs.latest.compiled, prices)
             reply: list[Any] = await self._call(function, keys, packed_content, request, more)
             match reply[0]:
@@ -110,7 +114,7 @@ class Scripts:
                     wanted = msgpack.unpackb(reply[1])
                     prices = wanted["vendor"], {*wanted["definitions"], *(prices[1] if prices else ())}
                 case b"locked" if not stop_at_lock:
-                    await self.unlock(msgpack.unpackb(reply[1])["owner"])
+                    await self._unlock(msgpack.unpackb(reply[1])["owner"])
                 case word if word != b"again":
                     return reply
         raise Unavailable("the owner is still being brought up to date")
@@ -125,5 +129,6 @@ class Scripts:
     def _call(
         self, function: str, keys: Sequence[str], content: bytes, request: bytes, more: Sequence[bytes]
     ) -> Awaitable[Any]:
+        # In the order that lua/call.lua reads them.
         args = self._settings, content, next(self._nonces), caller_name.get(), request, *more
         return self._lua.call(function, keys, *args, durable=function not in _PROMISE_NOTHING)

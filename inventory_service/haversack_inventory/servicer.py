@@ -18,16 +18,10 @@ from haversack_inventory.store import Store
 from haversack_inventory.watch.hub import Hub
 from haversack_kit import checks
 from haversack_kit.auth import Role, needs
-from haversack_kit.handlers import batch_refusal
 from haversack_kit.link import RedisLink
 from haversack_kit.lua import ScriptFailed
+from haversack_kit.statuses import batch_refusal
 from haversack_kit.versions import Versions
-
-DEFAULT_PAGE_SIZE = 100
-
-
-def _page_size(asked: int) -> int:
-    return checks.integer(asked, "page_size", 0, limits.PAGE_SIZE) or DEFAULT_PAGE_SIZE
 
 
 class InventoryServicer:
@@ -66,7 +60,7 @@ class InventoryServicer:
     @needs(Role.READER)
     async def list_owners(self, request: pb.ListOwnersRequest) -> pb.ListOwnersResponse:
         prefix = fields.optional_id(request.prefix, "prefix") or ""
-        size = _page_size(request.page_size)
+        size = checks.page_size(request.page_size)
         owners, token = await listing.list_owners(self._link, self._keys, prefix, size, request.page_token)
         return pb.ListOwnersResponse(owners=owners, next_page_token=token)
 
@@ -122,7 +116,7 @@ class InventoryServicer:
 
     @needs(Role.READER)
     async def list_history(self, request: pb.ListHistoryRequest) -> pb.ListHistoryResponse:
-        owner, size = checks.identifier(request.owner, "owner"), _page_size(request.page_size)
+        owner, size = checks.identifier(request.owner, "owner"), checks.page_size(request.page_size)
         checks.integer(request.since_ms, "since_ms", 0, LATEST_TIME_MS)
         checks.integer(request.until_ms, "until_ms", 0, LATEST_TIME_MS)
         await self.store.read(owner, head_only=True)  # Whatever has expired enters the history now.
@@ -149,7 +143,7 @@ class InventoryServicer:
         request_id = fields.optional_id(request.request_id, "request_id")
         stored = await asyncio.to_thread(backup.from_json, request.owner_json)
         return pb.ImportOwnerResponse(
-            replaced=await self.store.put(stored, request_id, overwrite=request.overwrite)
+            replaced=await self.store.import_(stored, request_id, overwrite=request.overwrite)
         )
 
     @needs(Role.ADMIN)

@@ -8,11 +8,12 @@ import msgpack
 from haversack.errors import OwnerNotFound
 from haversack.v1.inventory_pb2 import Outcome, Transaction
 from haversack.v1.state_pb2 import Snapshot
-from haversack_inventory import replies
 from haversack_inventory.catalog import Catalog
 from haversack_inventory.cluster.attempts import Attempts, Exchange
 from haversack_inventory.cluster.settling import Settler
 from haversack_inventory.cluster.sweeper import Sweeper
+from haversack_inventory.decode.answers import fill_outcome, unless_refused
+from haversack_inventory.decode.records import snapshot
 from haversack_inventory.encode.fields import Table, table
 from haversack_inventory.encode.transaction import encode_transaction, fingerprint
 from haversack_inventory.keys import Keys
@@ -41,9 +42,8 @@ class Store:
         self._keys = keys
         self._catalogs = catalogs
         self._is_cluster = link.is_cluster
-        self._scripts = Scripts(link, keys, catalogs, settings)
+        self._scripts = Scripts(link, keys, catalogs, settings, self._unlock)
         self.settler = Settler(link, keys, self._scripts)
-        self._scripts.unlock = self.settler.unlock
         self.attempts = Attempts(keys, self._scripts, self.settler, settings.exchange_seconds)
         self.sweeper = Sweeper(link, keys, self.settler, settings.exchange_sweep_seconds)
 
@@ -55,15 +55,11 @@ class Store:
         if transaction.counterparty and self._is_cluster:
             word, answer = await self.attempts.run(Exchange(transaction, encoded))
         else:
-            keys = [*self._keys.owner(transaction.owner)]
-            if transaction.counterparty:
-                keys += self._keys.owner(transaction.counterparty)
-            if transaction.request_id:
-                keys.append(self._keys.receipt(transaction.owner, transaction.request_id))
+            keys = self._keys.of_request(transaction.owner, transaction.request_id, transaction.counterparty)
             word, answer = await self._scripts.run(
                 "apply", keys, encoded.packed, encoded.fingerprint, content=encoded.content
             )
-        replies.fill_outcome(outcome, replies.unless_refused(answer), transaction)
+        fill_outcome(outcome, unless_refused(answer), transaction)
         outcome.replayed = word == b"replayed"
 
     async def create(self, owner: str, template: str, lifetime_ms: int | None) -> tuple[Snapshot, bool]:
@@ -73,7 +69,7 @@ class Store:
         word, records = await self._run(
             "create", owner, request, lambda catalog, _: catalog.for_creation(template)
         )
-        return replies.snapshot(owner, records), word == b"created"
+        return snapshot(owner, records), word == b"created"
 
     async def delete(self, owner: str, expected_revision: int | None, request_id: str | None) -> bool:
         answer = await self._run_once("delete", owner, request_id, table(expected_revision=expected_revision))
@@ -82,21 +78,14 @@ class Store:
     async def erase(self, owner: str) -> None:
         await self._run_once("erase", owner, None, {})
 
-    async def put(self, stored: StoredOwner, request_id: str | None, *, overwrite: bool) -> bool:
-        """Stores an imported owner. True means that it replaced one."""
+    async def import_(self, stored: StoredOwner, request_id: str | None, *, overwrite: bool) -> bool:
+        """True means that it replaced an owner."""
         records = [
             part for field, packed in stored.records.items() if field != HEADER for part in (field, packed)
         ]
         fields = {"header": stored.record(HEADER), "records": records, "index": sorted(stored.index)}
         answer = await self._run_once("import", stored.owner, request_id, fields | {"overwrite": overwrite})
         return bool(answer["replaced"])
-
-    async def _run_once(self, function: str, owner: str, request_id: str | None, fields: Table) -> Any:
-        keys = [*self._keys.owner(owner), *([self._keys.receipt(owner, request_id)] if request_id else [])]
-        # cmsgpack has no binary type, and reads any bytes as a string.
-        request = msgpack.packb(table(owner=owner, request_id=request_id, **fields), use_bin_type=False)
-        _, answer = await self._scripts.run(function, keys, request, fingerprint(request))
-        return replies.unless_refused(answer)
 
     async def stored(self, owner: str) -> StoredOwner:
         word, *parts = await self._run("read", owner, {"with_index": True})
@@ -118,7 +107,7 @@ class Store:
             return Reading()
         commit_id, due_in_ms = msgpack.unpackb(parts[0])
         if word == b"snapshot":
-            return Reading(commit_id, due_in_ms or None, snapshot=replies.snapshot(owner, parts[1]))
+            return Reading(commit_id, due_in_ms or None, snapshot=snapshot(owner, parts[1]))
         return Reading(commit_id, due_in_ms or None, deltas=parts[1])
 
     async def _run(self, function: str, owner: str, request: Table, content: Content = bare) -> list[Any]:
@@ -126,5 +115,16 @@ class Store:
         packed = msgpack.packb(table(owner=owner, **request))
         reply = await self._scripts.run(function, self._keys.owner(owner), packed, content=content)
         if reply[0] == b"answered":
-            replies.unless_refused(reply[1])
+            unless_refused(reply[1])
         return reply
+
+    async def _run_once(self, function: str, owner: str, request_id: str | None, fields: Table) -> Any:
+        """For a function that always answers, and with a request id replays its first answer."""
+        keys = self._keys.of_request(owner, request_id)
+        # cmsgpack has no binary type, and reads any bytes as a string.
+        request = msgpack.packb(table(owner=owner, request_id=request_id, **fields), use_bin_type=False)
+        _, answer = await self._scripts.run(function, keys, request, fingerprint(request))
+        return unless_refused(answer)
+
+    async def _unlock(self, owner: str) -> None:
+        await self.settler.unlock(owner)

@@ -1,4 +1,4 @@
-"""An owner as it is stored, and what follows from its items, for audits and imports."""
+"""The stored format of an owner, and what follows from its items, for audits and imports."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -8,15 +8,23 @@ from typing import Any
 import msgpack
 
 from haversack import limits
+from haversack.errors import Refused
 from haversack.view import InventoryView
-from haversack_inventory import replies
+from haversack_inventory.decode.records import snapshot
 
+# scripts.py gives these to Lua.
+FORMAT = 1
+LEDGER_MODULUS = 2**48
+ROWS_IN_BAND = 16
+
+# These repeat what lua/state/ says.
 HEADER = "owner"
-# As in lua/state/write_set.lua.
+NEVER = "never"
 BYTES_PER_RECORD = 48
 BYTES_PER_ATTRIBUTE = 14
-NEVER = "never"
-ROWS_IN_BAND = 16
+
+UNREADABLE = (ValueError, TypeError, LookupError, AttributeError, OverflowError, Refused)
+"""What reading a damaged record may raise."""
 
 OnceKeys = Mapping[str, int | None]
 """Each key's expiry in Unix milliseconds, or None."""
@@ -41,7 +49,7 @@ class StoredOwner:
     @cached_property
     def view(self) -> InventoryView:
         flat = [part for field, packed in self.records.items() for part in (field.encode(), packed)]
-        return InventoryView.from_snapshot(replies.snapshot(self.owner, flat))
+        return InventoryView.from_snapshot(snapshot(self.owner, flat))
 
     def once_keys(self) -> OnceKeys:
         # A key that was used again after it expired may be listed twice. The later entry sorts last.

@@ -53,8 +53,8 @@ class Archive:
             return [], page.next_token
         return await asyncio.to_thread(list, _parts(player, pity, page, bool(token))), page.next_token
 
-    async def bring_in(self, text: str, request_id: str, *, overwrite: bool) -> bool:
-        """Stores a part. True means that it replaced what the player had."""
+    async def import_part(self, text: str, request_id: str, *, overwrite: bool) -> bool:
+        """True means that it replaced what the player had."""
         part = await asyncio.to_thread(exports.read_part, text)
         replaces = overwrite and not part.continues
         if replaces:

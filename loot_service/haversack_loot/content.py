@@ -27,11 +27,11 @@ class Published(Tables):
 
 
 @dataclass(frozen=True)
-class Stacks:
-    """The stack limits of one catalog version."""
+class StackLimits:
+    """Those of one catalog version."""
 
     version: int = 0
-    limits: Mapping[str, int] = field(default_factory=dict)
+    max_stacks: Mapping[str, int] = field(default_factory=dict)
     retired: Collection[str] = ()
 
 
@@ -42,11 +42,11 @@ class Edition:
         self.number = number
         self.published = Published.model_validate_json(text)
         self.ruleset = Ruleset(self.published)
-        self._worst: tuple[Stacks, WorstCases] | None = None
+        self._worst: tuple[StackLimits, WorstCases] | None = None
 
-    def worst_case(self, plan: Plan, draws: int, stacks: Stacks) -> Load:
-        if self._worst is None or self._worst[0] is not stacks:
-            self._worst = stacks, WorstCases(self.ruleset.tables, stacks.limits)
+    def worst_case(self, plan: Plan, draws: int, limits: StackLimits) -> Load:
+        if self._worst is None or self._worst[0] is not limits:
+            self._worst = limits, WorstCases(self.ruleset.tables, limits.max_stacks)
         return self._worst[1].of_roll(plan.table, plan.context.quantity, plan.guaranteed_items) * draws
 
 
@@ -56,10 +56,9 @@ class Content:
         self._inventory = inventory
         self._versions = Versions(storage.link, storage.keys.tables, Edition)
         self._earlier: dict[str, Edition] = {}
-        self._stacks_read_with: object = None
-        self._reading_stacks = asyncio.Lock()
-        self.stacks = Stacks()
-        """As last seen."""
+        self._limits_read_with: object = None
+        self._reading_limits = asyncio.Lock()
+        self._limits = StackLimits()
 
     async def edition(self, number: int) -> Edition:
         """Version 0 is the latest."""
@@ -86,24 +85,24 @@ class Content:
         edition = await self.edition(version)
         return edition, edition.ruleset.plan(*subject)
 
-    async def current_stacks(self, including: Collection[str] = ()) -> Stacks:
+    async def stack_limits(self, including: Collection[str] = ()) -> StackLimits:
         """At least as new as the tables, since a pack's catalog is published before them."""
-        if self._stacks_are_behind(including):
-            async with self._reading_stacks:
-                if self._stacks_are_behind(including):
-                    await self._read_stacks()
-        return self.stacks
+        if self._limits_are_behind(including):
+            async with self._reading_limits:
+                if self._limits_are_behind(including):
+                    await self._read_limits()
+        return self._limits
 
     async def publish(self, request: pb.PublishTablesRequest) -> pb.PublishTablesResponse:
         tables = await asyncio.to_thread(parse_published, Tables, request.tables_json)
-        async with self._reading_stacks:
-            stacks = await self._read_stacks()
-        if stacks.version < request.min_catalog_version:
+        async with self._reading_limits:
+            limits = await self._read_limits()
+        if limits.version < request.min_catalog_version:
             raise ContentNotFound(
                 f"the tables need catalog version {request.min_catalog_version}, "
-                f"but the latest is {stacks.version}"
+                f"but the latest is {limits.version}"
             )
-        on_offer = {item: limit for item, limit in stacks.limits.items() if item not in stacks.retired}
+        on_offer = {item: limit for item, limit in limits.max_stacks.items() if item not in limits.retired}
         await asyncio.to_thread(refuse_problems, tables.problems(on_offer))
         published = Published(**dict(tables), min_catalog_version=request.min_catalog_version)
         replaces = request.replaces_version if request.HasField("replaces_version") else None
@@ -119,29 +118,29 @@ class Content:
         while True:
             with contextlib.suppress(ContentNotFound, Unavailable):
                 # Asking for the next version is cheap for as long as there is none.
-                await self._inventory.get_catalog(self.stacks.version + 1)
-                async with self._reading_stacks:
-                    await self._read_stacks()
+                await self._inventory.get_catalog(self._limits.version + 1)
+                async with self._reading_limits:
+                    await self._read_limits()
             await asyncio.sleep(CATALOG_POLL_SECONDS)
 
-    def _stacks_are_behind(self, including: Collection[str]) -> bool:
-        return self._stacks_read_with != self._circumstances() or any(
-            item not in self.stacks.limits for item in including
+    def _limits_are_behind(self, including: Collection[str]) -> bool:
+        return self._limits_read_with != self._circumstances() or any(
+            item not in self._limits.max_stacks for item in including
         )
 
     def _circumstances(self) -> object:
         """When either changes, the catalog may have too: with a new pack, or with a restored Redis."""
         return self._versions.latest.number, self._link.generation
 
-    async def _read_stacks(self) -> Stacks:
+    async def _read_limits(self) -> StackLimits:
         circumstances = self._circumstances()
         catalog = await self._inventory.get_catalog()
-        stacks = Stacks(
+        limits = StackLimits(
             catalog.version,
             {name: item["max_stack"] for name, item in catalog.items.items()},
             {name for name, item in catalog.items.items() if item["retired"]},
         )
-        if stacks != self.stacks:  # Worst cases are cached for as long as this stays the same object.
-            self.stacks = stacks
-        self._stacks_read_with = circumstances
-        return self.stacks
+        if limits != self._limits:  # Worst cases are cached for as long as this stays the same object.
+            self._limits = limits
+        self._limits_read_with = circumstances
+        return self._limits

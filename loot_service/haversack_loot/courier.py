@@ -12,7 +12,7 @@ from haversack import errors
 from haversack.aio.inventory import AsyncInventory
 from haversack.v1 import loot_pb2 as pb
 from haversack.v1.inventory_pb2 import Outcome, Transaction
-from haversack_loot.roll_log import Busy, Delivery, RollLog, Stored, without_result
+from haversack_loot.roll_log import Busy, Delivery, RollLog, StoredRoll, without_result
 from haversack_loot.storage import in_ms
 from haversack_loot.tickets import Tickets
 
@@ -40,7 +40,7 @@ class Courier:
         self._tickets = tickets
         self._inventory = inventory
 
-    async def settle(self, stored: Stored) -> Stored:
+    async def settle(self, stored: StoredRoll) -> StoredRoll:
         """Delivers a pending roll and marks it. If the outcome is unknown it stays pending."""
         if stored.delivery is None:
             return stored

@@ -12,7 +12,7 @@ from haversack.v1 import loot_pb2 as pb
 from haversack_loot.content import Content
 from haversack_loot.courier import Courier
 from haversack_loot.orders import Order
-from haversack_loot.roll_log import Delivery, RollLog, StalePity, Stored
+from haversack_loot.roll_log import Delivery, RollLog, StalePity, StoredRoll
 from haversack_loot.roller import new_seed
 from haversack_loot.settings import LootSettings
 from haversack_loot.shipments import Basis, Packer, load_of
@@ -25,7 +25,7 @@ SHORTEST_DROP_WINDOW_SECONDS = 10
 
 
 class Dispensed(NamedTuple):
-    rolls: list[Stored]
+    rolls: list[StoredRoll]
     replayed: bool
 
 
@@ -102,18 +102,18 @@ class Dispenser:
         if order.subject is None:
             assert isinstance(order.request, pb.SpawnRequest)
             named = [item.definition for item in order.request.items]
-            stacks = await self._content.current_stacks(including=named)
-            if unknown := [item for item in named if item not in stacks.limits]:
+            max_stacks = (await self._content.stack_limits(including=named)).max_stacks
+            if unknown := [item for item in named if item not in max_stacks]:
                 raise errors.ContentNotFound(f"there is no item {unknown[0]!r}")
-            return Basis(0, None, load_of(order.request.items, stacks.limits), stacks.limits)
+            return Basis(0, None, load_of(order.request.items, max_stacks), max_stacks)
         edition, plan = await self._content.plan(order.subject, version)
-        stacks = await self._content.current_stacks()
-        worst_case = edition.worst_case(plan, order.draws, stacks)
-        return Basis(edition.number, (edition.ruleset, plan), worst_case, stacks.limits)
+        stack_limits = await self._content.stack_limits()
+        worst_case = edition.worst_case(plan, order.draws, stack_limits)
+        return Basis(edition.number, (edition.ruleset, plan), worst_case, stack_limits.max_stacks)
 
-    async def _fulfil(self, ticket: Ticket, basis: Basis) -> list[Stored]:
+    async def _fulfil(self, ticket: Ticket, basis: Basis) -> list[StoredRoll]:
         packer = Packer(ticket, basis)
-        rolls: list[Stored] = []
+        rolls: list[StoredRoll] = []
         for index, share in enumerate(ticket.order.shares):
             queue = self._queues.setdefault(share.player, asyncio.Lock()) if share.player else None
             async with queue or contextlib.nullcontext():
@@ -121,12 +121,12 @@ class Dispenser:
                 rolls.append(await self._courier.settle(recorded))
         return rolls
 
-    async def _record(self, ticket: Ticket, packer: Packer, index: int, first_spot: int) -> Stored:
+    async def _record(self, ticket: Ticket, packer: Packer, index: int, first_spot: int) -> StoredRoll:
         """Starts from no pity, which is right for most tables. Redis answers a wrong guess with the truth."""
         order = ticket.order
         misses: Mapping[str, int] = {}
 
-        async def attempt() -> Stored:
+        async def attempt() -> StoredRoll:
             shipment = packer.pack(index, misses, first_spot)
             transaction = shipment.transaction.SerializeToString()
             delivery = Delivery(transaction, self._window_ms(order), self._log_ms(order), order.once_ms)

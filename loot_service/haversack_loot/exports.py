@@ -6,13 +6,13 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 
 from google.protobuf import json_format
 from google.protobuf.message import Message
-from pydantic import Field, PlainSerializer, PlainValidator, ValidationError, model_validator
+from pydantic import Field, PlainSerializer, PlainValidator, model_validator
 
 from haversack import limits
 from haversack.errors import InvalidContent, Refused
 from haversack.v1 import loot_pb2 as pb
 from haversack.v1.inventory_pb2 import Outcome, Transaction
-from haversack_kit.schema import ContentModel, Id, Problem, refuse_problems
+from haversack_kit.schema import ContentModel, Id, parse_json
 from haversack_loot.orders import order_from_bytes
 from haversack_loot.roll_log import ROLL_ID
 from haversack_loot.storage import require_known_format
@@ -159,11 +159,7 @@ def read_part(text: str) -> Part:
         raise InvalidContent(f"the export is not JSON: {error}") from None
     if isinstance(fields, dict) and isinstance(fields.get("format"), int):
         require_known_format(fields["format"])
-    try:
-        return Part.model_validate_json(text)
-    except ValidationError as invalid:
-        refuse_problems(Problem(error["loc"], error["msg"]) for error in invalid.errors())
-        raise
+    return parse_json(Part, text)
 
 
 def in_runs(

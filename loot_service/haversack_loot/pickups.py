@@ -8,7 +8,7 @@ from haversack.v1 import loot_pb2 as pb
 from haversack.v1.inventory_pb2 import Outcome, Transaction
 from haversack.v1.operations_pb2 import NO_ROOM_POLICY_PARTIAL
 from haversack_kit import checks
-from haversack_kit.handlers import batch_refusal
+from haversack_kit.statuses import batch_refusal
 
 
 async def pick_up(inventory: AsyncInventory, request: pb.PickupRequest) -> pb.PickupResponse:

@@ -38,7 +38,7 @@ class Delivery(NamedTuple):
         return bytes(msgpack.packb(self))
 
 
-class Stored(NamedTuple):
+class StoredRoll(NamedTuple):
     owner: str
     """Whose log has it."""
     roll: pb.RollRecord
@@ -86,7 +86,7 @@ class RollLog:
         self._receipt_ms = receipt_ms
         self._answer_ms = answer_ms
 
-    async def record(self, roll: pb.RollRecord, stacks: int, delivery: Delivery, until_ms: int) -> Stored:
+    async def record(self, roll: pb.RollRecord, stacks: int, delivery: Delivery, until_ms: int) -> StoredRoll:
         """Stores the roll as pending, or returns what is stored under its id. Raises Busy or StalePity."""
         owner = roll.player or roll.receiver
         packed = roll.SerializeToString(), stacks, delivery.pack()
@@ -94,7 +94,7 @@ class RollLog:
         match await self._call("record", owner, roll.id, *packed, *checks):
             case [b"recorded", at_us]:
                 roll.recorded_at_ms = at_us // 1000
-                return Stored(owner, roll, stacks, delivery, None, is_new=True)
+                return StoredRoll(owner, roll, stacks, delivery, None, is_new=True)
             case [b"earlier", fields]:
                 return stored_from(owner, fields)
             case [b"busy", pending]:
@@ -103,7 +103,7 @@ class RollLog:
                 raise StalePity(counters_from(counters))
         raise Unavailable("the request expired before its roll was recorded")
 
-    async def mark(self, pending: Stored, settled: pb.RollRecord, answer: Outcome | None) -> Stored:
+    async def mark(self, pending: StoredRoll, settled: pb.RollRecord, answer: Outcome | None) -> StoredRoll:
         """Returns the roll as it now stands, which is another's mark if that came first."""
         assert pending.delivery
         record = settled.SerializeToString(), pending.delivery.keep_ms
@@ -114,12 +114,12 @@ class RollLog:
         )
         if fields:
             return stored_from(pending.owner, fields)
-        return Stored(pending.owner, settled, pending.stacks, None, answer)
+        return StoredRoll(pending.owner, settled, pending.stacks, None, answer)
 
     async def abandon(self, owner: str, roll_id: str) -> None:
         await self._call("abandon", owner, roll_id)
 
-    async def read(self, owner: str, roll_id: str) -> Stored | None:
+    async def read(self, owner: str, roll_id: str) -> StoredRoll | None:
         fields = await self._call("read", owner, roll_id) if ROLL_ID.fullmatch(roll_id) else None
         return stored_from(owner, fields) if fields else None
 
@@ -189,12 +189,12 @@ def _pity_reply(reply: list[Any]) -> dict[str, int]:
     return counters_from(reply[1])
 
 
-def stored_from(owner: str, fields: list[Any]) -> Stored:
+def stored_from(owner: str, fields: list[Any]) -> StoredRoll:
     stored_format, at_us, body, stacks, delivery, answer = fields
     require_known_format(int(stored_format))
     roll = pb.RollRecord.FromString(body)
     roll.recorded_at_ms = int(at_us) // 1000
-    return Stored(
+    return StoredRoll(
         owner,
         roll,
         int(stacks),

@@ -8,7 +8,7 @@ from haversack.v1 import loot_pb2 as pb
 from haversack.v1.state_pb2 import Item
 from haversack_kit import checks
 from haversack_kit.auth import Role, needs
-from haversack_kit.handlers import batch_refusal
+from haversack_kit.statuses import batch_refusal
 from haversack_loot import messages, orders, pickups
 from haversack_loot.archive import Archive
 from haversack_loot.content import Content
@@ -19,7 +19,6 @@ from haversack_loot.roll_log import RollLog
 from haversack_loot.roller import new_seed
 from haversack_loot.surveys import Surveys
 
-DEFAULT_PAGE_SIZE = 100
 DEFAULT_STUCK_MS = 60_000
 
 
@@ -49,7 +48,7 @@ class LootServicer:
         subject = messages.read_subject(request.origin, request.context)
         draws, misses = messages.read_draws(request.draws), messages.read_counters(request.pity, "pity")
         edition, plan = await self._content.plan(subject, request.tables_version)
-        edition.worst_case(plan, draws, await self._content.current_stacks()).refuse_excess()
+        edition.worst_case(plan, draws, await self._content.stack_limits()).refuse_excess()
         seed = request.seed if request.HasField("seed") else new_seed()
         results, after = messages.roll_results(edition.ruleset, plan, seed, misses, draws)
         return pb.RollResponse(results=results, seed=seed, tables_version=edition.number, pity=after)
@@ -104,7 +103,7 @@ class LootServicer:
         subject = messages.read_subject(request.origin, request.context)
         misses = await self._pity_of(request.player) if request.player else None
         edition, plan = await self._content.plan(subject, request.tables_version)
-        edition.worst_case(plan, 1, await self._content.current_stacks()).refuse_excess()
+        edition.worst_case(plan, 1, await self._content.stack_limits()).refuse_excess()
         async with self._computing_odds:
             odds = await asyncio.to_thread(odds_of, edition.ruleset, plan, misses)
         response = messages.odds_response(edition.ruleset, plan, odds)
@@ -116,7 +115,7 @@ class LootServicer:
     @needs(Role.READER)
     async def list_rolls(self, request: pb.ListRollsRequest) -> pb.ListRollsResponse:
         owner = checks.identifier(request.owner, "owner")
-        size = checks.integer(request.page_size, "page_size", 0, limits.PAGE_SIZE) or DEFAULT_PAGE_SIZE
+        size = checks.page_size(request.page_size)
         if request.kind not in pb.RollKind.values():
             raise errors.InvalidRequest(f"kind has no value {request.kind}")
         token = checks.text(request.page_token, "page_token", limits.ID_CHARACTERS)
@@ -183,7 +182,7 @@ class LootServicer:
     @needs(Role.ADMIN)
     async def import_player(self, request: pb.ImportPlayerRequest) -> pb.ImportPlayerResponse:
         request_id = checks.identifier(request.request_id, "request_id")
-        replaced = await self._archive.bring_in(request.part_json, request_id, overwrite=request.overwrite)
+        replaced = await self._archive.import_part(request.part_json, request_id, overwrite=request.overwrite)
         return pb.ImportPlayerResponse(replaced=replaced)
 
     @needs(Role.ADMIN)

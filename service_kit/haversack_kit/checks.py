@@ -11,6 +11,8 @@ from haversack.v1.state_pb2 import Point
 
 T = TypeVar("T")
 
+DEFAULT_PAGE_SIZE = 100
+
 # A brace would move the hash tag of a key, and control characters separate the parts of index entries.
 _SOUND_ID = re.compile(rf"[^{{}}\x00-\x1f\x7f-\x9f]{{1,{limits.ID_CHARACTERS}}}").fullmatch
 # ASCII alone, because Lua and Python must agree on what ignoring case means.
@@ -64,6 +66,10 @@ def integer(value: int, field: str, least: int, most: int) -> int:
 
 def count(value: int, field: str) -> int:
     return integer(value, field, 1, limits.STACK_COUNT)
+
+
+def page_size(asked: int) -> int:
+    return integer(asked, "page_size", 0, limits.PAGE_SIZE) or DEFAULT_PAGE_SIZE
 
 
 def finite(value: float, field: str) -> float:

@@ -20,11 +20,10 @@ from google.protobuf.message import DecodeError, Message
 from grpc_reflection.v1alpha import reflection
 
 from haversack import calls, errors, limits
-from haversack.v1.errors_pb2 import Refusal
 from haversack_kit import metrics
 from haversack_kit.auth import Gate, Role, caller_name, least_role
 from haversack_kit.settings import ServiceSettings
-from haversack_kit.statuses import abort
+from haversack_kit.statuses import abort, public_error
 
 log = logging.getLogger(__name__)
 
@@ -32,24 +31,6 @@ Context = grpc.aio.ServicerContext[bytes, bytes]
 
 # About one small transaction, so that a batch weighs as much as the calls that it replaces.
 BYTES_PER_UNIT_OF_LOAD = 128
-
-
-def public_error(error: Exception, where: str) -> errors.HaversackError:
-    """An error in a call's work, as its caller may see it. The text of a surprise goes only to the log."""
-    if isinstance(error, errors.NotAllowed):
-        log.error("another service turned this one away; check HAVERSACK_TOKEN", extra={"method": where})
-        return errors.Unavailable("the service is not allowed to call one that it depends on")
-    if isinstance(error, errors.HaversackError) and error.code != grpc.StatusCode.UNKNOWN:
-        return error
-    log.error("call failed", extra={"method": where}, exc_info=error)
-    return errors.Internal("the service failed; its log has the cause")
-
-
-def batch_refusal(error: Exception, method: str) -> Refusal:
-    """The answer for one entry of a batch."""
-    public = public_error(error, method)
-    metrics.REFUSALS.labels(method, public.reason).inc()
-    return public.to_refusal()
 
 
 class Capacity:

@@ -85,6 +85,10 @@ def parse_published(model: type[Model], text: str) -> Model:
     """Reads the JSON of a publish call, or refuses it naming what is wrong."""
     if len(text.encode()) > limits.CONTENT_BYTES:
         raise LimitExceeded(f"the content is larger than the limit of {limits.CONTENT_BYTES:,} bytes")
+    return parse_json(model, text)
+
+
+def parse_json(model: type[Model], text: str) -> Model:
     try:
         return model.model_validate_json(text)
     except ValidationError as invalid:

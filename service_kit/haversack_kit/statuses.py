@@ -1,5 +1,6 @@
-"""Sends an error as a gRPC status, with its reason in ErrorInfo and in plain trailers."""
+"""How an error reaches the caller: as a gRPC status, or as one entry of a batch."""
 
+import logging
 from typing import Any, NoReturn
 
 import grpc
@@ -7,13 +8,36 @@ from google.protobuf import any_pb2
 from google.rpc import error_details_pb2, status_pb2
 
 from haversack import errors
+from haversack.v1.errors_pb2 import Refusal
+from haversack_kit import metrics
+
+log = logging.getLogger(__name__)
 
 ERROR_DOMAIN = "haversack"
 # Clients drop trailers past 8 KiB, and the message is in them twice, percent-encoded and in base64.
 MESSAGE_BYTES = 1200
 
 
+def public_error(error: Exception, where: str) -> errors.HaversackError:
+    """An error in a call's work, as its caller may see it. The text of a surprise goes only to the log."""
+    if isinstance(error, errors.NotAllowed):
+        log.error("another service turned this one away; check HAVERSACK_TOKEN", extra={"method": where})
+        return errors.Unavailable("the service is not allowed to call one that it depends on")
+    if isinstance(error, errors.HaversackError) and error.code != grpc.StatusCode.UNKNOWN:
+        return error
+    log.error("call failed", extra={"method": where}, exc_info=error)
+    return errors.Internal("the service failed; its log has the cause")
+
+
+def batch_refusal(error: Exception, method: str) -> Refusal:
+    """The answer for one entry of a batch."""
+    public = public_error(error, method)
+    metrics.REFUSALS.labels(method, public.reason).inc()
+    return public.to_refusal()
+
+
 async def abort(context: grpc.aio.ServicerContext[Any, Any], error: errors.HaversackError) -> NoReturn:
+    """The reason goes in ErrorInfo and in plain trailers."""
     message = error.message.encode()[:MESSAGE_BYTES].decode(errors="ignore")
     facts = {}
     if error.operation is not None:

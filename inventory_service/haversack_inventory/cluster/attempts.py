@@ -72,12 +72,12 @@ class Attempts:
         return reply
 
     async def _attempt(self, exchange: Exchange) -> list[Any] | None:
-        look = await self.peek(exchange)
+        peeked = await self.peek(exchange)
         # A caller that leaves now must not leave a lock.
-        return await asyncio.shield(self._settler.detach(self._carry_out(exchange, look)))
+        return await asyncio.shield(self._settler.detach(self._carry_out(exchange, peeked)))
 
-    async def _carry_out(self, exchange: Exchange, look: bytes) -> list[Any] | None:
-        prepared = await self.prepare(exchange, look)
+    async def _carry_out(self, exchange: Exchange, peeked: bytes) -> list[Any] | None:
+        prepared = await self.prepare(exchange, peeked)
         if not isinstance(prepared, Prepared):
             return prepared
         conclude = self._settler.decide if exchange.transaction.dry_run else self._settler.settle
@@ -87,15 +87,15 @@ class Attempts:
 
     async def peek(self, exchange: Exchange) -> bytes:
         keys = self._keys.owner(exchange.transaction.counterparty)
-        look: bytes = (await self._scripts.run("peek", keys, exchange.encoded.packed))[1]
-        return look
+        peeked: bytes = (await self._scripts.run("peek", keys, exchange.encoded.packed))[1]
+        return peeked
 
-    async def prepare(self, exchange: Exchange, look: bytes) -> Prepared | list[Any] | None:
+    async def prepare(self, exchange: Exchange, peeked: bytes) -> Prepared | list[Any] | None:
         """What is to be decided, or the reply if nothing is, or None if the peek is out of date."""
         transaction, encoded = exchange.transaction, exchange.encoded
         owner, request_id = transaction.owner, transaction.request_id
-        keys = [*self._keys.owner(owner), *([self._keys.receipt(owner, request_id)] if request_id else [])]
-        more = encoded.fingerprint, look, b"1" if exchange.has_doubted_a_peek else b""
+        keys = self._keys.of_request(owner, request_id)
+        more = encoded.fingerprint, peeked, b"1" if exchange.has_doubted_a_peek else b""
         run = partial(self._scripts.run, content=encoded.content, stop_at_lock=True)
         match await run("prepare", keys, encoded.packed, *more):
             case [b"prepared", attempt, order]:

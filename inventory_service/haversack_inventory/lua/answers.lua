@@ -1,4 +1,4 @@
--- What the caller of a transaction is told, packed as its receipt keeps it. replies.py reads it.
+-- What the caller of a transaction is told, packed as its receipt keeps it. decode/answers.py reads it.
 
 local answers = {}
 

@@ -8,6 +8,7 @@ local store = require("state.store")
 
 local call = {}
 
+-- `args` are as scripts.py sends them. Returns the request.
 function call.begin(args)
   call.settings = shared.unpack(args[1])
   call.content = cmsgpack.unpack(args[2])

@@ -18,6 +18,7 @@ function entry.interrupt(word, details)
   error({ reply = { word, cmsgpack.pack(details or {}) } })
 end
 
+-- `work` gets the keys, the request, and any further arguments. It returns the reply.
 function entry.wrap(work)
   return function(keys, args)
     local finished, reply, refused = pcall(refusal.catch, work, keys, call.begin(args), unpack(args, 6))

@@ -1,4 +1,4 @@
--- Runs a transaction's operations against the actor's working copy, and returns a write set. It writes nothing.
+-- Runs a transaction's operations against the actor's working copy. It writes nothing.
 
 local call = require("call")
 local event = require("ops.event")
@@ -47,6 +47,7 @@ local function check_guards(copy, request)
   transaction.check_revision(copy, request.expected_revision)
 end
 
+-- Each file in ops/ is a function of the working copy, its inputs, its result to fill in, and the context.
 local function run_operation(context, operation, result)
   context.copy.scratch.operation = operation.kind
   require("ops." .. operation.kind)(context.copy, operation, result, context)
@@ -54,9 +55,9 @@ local function run_operation(context, operation, result)
   weight.end_operation(context.copy)
 end
 
--- `seen` is the peek, if there is a counterparty. Returns the actor's `writes` and new `revision`, the
+-- `peeked` is the peek, if there is a counterparty. Returns the actor's `writes` and new `revision`, the
 -- operations' `results`, the commit's `origin`, and the counterparty's `half`.
-function transaction.run(copy, request, seen)
+function transaction.run(copy, request, peeked)
   if not copy then
     refusal.raise("OWNER_NOT_FOUND", "there is no owner '%s'", request.owner)
   end
@@ -77,7 +78,7 @@ function transaction.run(copy, request, seen)
   end
 
   -- An operation never sees the counterparty itself: it reads the peek and adds to the half.
-  local context = { copy = copy, peek = seen, half = seen and half.new(copy.owner) }
+  local context = { copy = copy, peeked = peeked, half = peeked and half.new(copy.owner) }
   copy.scratch.results, copy.scratch.counterparty = results, request.counterparty
   for number, operation in ipairs(operations) do
     results[number] = {}

@@ -1,1 +1,5 @@
-"""Watch streams: `subscriber` hears Redis, `hub` fans out, and each `watcher` keeps its stream gapless."""
+"""Watch streams.
+
+A delta comes from Redis down a `line`, one for each primary, which `subscriber` keeps subscribed. `hub`
+decodes it and fans it out, and each `watcher` keeps its own stream gapless.
+"""

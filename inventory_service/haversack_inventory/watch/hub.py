@@ -12,9 +12,9 @@ from haversack_inventory.keys import Keys
 from haversack_inventory.settings import InventorySettings
 from haversack_inventory.store import Reading, Store
 from haversack_inventory.watch.subscriber import Subscriber
-from haversack_inventory.watch.watcher import Change, Watcher
-from haversack_kit.handlers import public_error
+from haversack_inventory.watch.watcher import SharedDelta, Watcher
 from haversack_kit.link import RedisLink
+from haversack_kit.statuses import public_error
 
 CHECKS_AT_ONCE = 32
 SHARE_OF_BEAT = 0.8
@@ -30,7 +30,8 @@ class Feed:
     watchers: set[Watcher] = field(default_factory=set)
     subscribed: bool = False
     expiry_timer: asyncio.TimerHandle | None = None
-    expires_at: float = 0
+    expiry_at: float = 0
+    """When that timer fires, by the event loop's clock."""
 
 
 class Hub:
@@ -100,10 +101,10 @@ class Hub:
         """An empty message says only that the owner has changed: it was created or deleted."""
         feed = self._feeds.get(channel)
         if feed and message:
-            change = Change.decode(feed.owner, message)
-            self._expect_expiry(feed, change.due_in_ms)
+            delta = SharedDelta.decode(feed.owner, message)
+            self._expect_expiry(feed, delta.due_in_ms)
             for watcher in feed.watchers:
-                watcher.offer(change)
+                watcher.offer(delta)
         elif feed:
             for watcher in feed.watchers:
                 watcher.look_again(feed.owner)
@@ -150,10 +151,10 @@ class Hub:
         loop = asyncio.get_running_loop()
         due_at = loop.time() + due_in_ms / 1000
         if feed.expiry_timer:
-            if feed.expires_at <= due_at:
+            if feed.expiry_at <= due_at:
                 return
             feed.expiry_timer.cancel()
-        feed.expiry_timer, feed.expires_at = loop.call_at(due_at, self._on_expiry, feed), due_at
+        feed.expiry_timer, feed.expiry_at = loop.call_at(due_at, self._on_expiry, feed), due_at
 
     def _on_expiry(self, feed: Feed) -> None:
         feed.expiry_timer = None

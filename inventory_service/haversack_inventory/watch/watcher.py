@@ -9,7 +9,7 @@ import msgpack
 from prometheus_client import Counter
 
 from haversack.v1.inventory_pb2 import Heartbeat, WatchEvent, WatchResponse
-from haversack_inventory import replies
+from haversack_inventory.decode.records import fill_delta
 from haversack_inventory.settings import InventorySettings
 from haversack_inventory.store import Reading
 
@@ -25,8 +25,8 @@ RESYNCS = Counter(
 
 
 @dataclass(frozen=True, slots=True)
-class Change:
-    """A delta, decoded once for all the streams that want it."""
+class SharedDelta:
+    """Decoded once for all the streams that want it."""
 
     owner: str
     revision: int
@@ -37,9 +37,9 @@ class Change:
     size: int
 
     @classmethod
-    def decode(cls, owner: str, packed: bytes) -> "Change":
+    def decode(cls, owner: str, packed: bytes) -> "SharedDelta":
         delta, event = msgpack.unpackb(packed), WatchEvent()
-        replies.fill_delta(event.delta, owner, delta)
+        fill_delta(event.delta, owner, delta)
         ids = delta["revision"], delta["commit_id"], delta["parent_commit_id"]
         return cls(owner, *ids, delta.get("due_in_ms"), event, event.ByteSize())
 
@@ -58,20 +58,20 @@ class Watcher:
         self._unstarted = set(resume_tokens)
         self._behind: dict[str, bool] = {}
         """The owners to read from Redis, and for each whether only a snapshot will do."""
-        self._queue: list[Change] = []
+        self._queue: list[SharedDelta] = []
         self._queued_bytes = 0
         self._heartbeat_due = True
         self._ended: Exception | None = None
         self._wake = asyncio.Event()
 
-    def offer(self, change: Change) -> None:
+    def offer(self, delta: SharedDelta) -> None:
         """Never waits: a client too slow for its queue gets snapshots in its place."""
-        if self._queue and self._queued_bytes + change.size > self._settings.watch_queue_bytes:
-            self._behind.update((dropped.owner, True) for dropped in (*self._queue, change))
+        if self._queue and self._queued_bytes + delta.size > self._settings.watch_queue_bytes:
+            self._behind.update((dropped.owner, True) for dropped in (*self._queue, delta))
             self._queue, self._queued_bytes = [], 0
-        elif not self._behind.get(change.owner):
-            self._queue.append(change)
-            self._queued_bytes += change.size
+        elif not self._behind.get(delta.owner):
+            self._queue.append(delta)
+            self._queued_bytes += delta.size
         self._wake.set()
 
     def look_again(self, owner: str) -> None:
@@ -122,23 +122,23 @@ class Watcher:
                 events.append(_sized(WatchEvent(snapshot=reading.snapshot)))
             elif not reading.commit_id and (self._commits[owner] or owner in self._unstarted):
                 events.append(_sized(WatchEvent(absent=owner)))
-            changes = (Change.decode(owner, packed) for packed in reading.deltas)
-            events += [(change.event, change.size) for change in changes]
+            deltas = (SharedDelta.decode(owner, packed) for packed in reading.deltas)
+            events += [(delta.event, delta.size) for delta in deltas]
             self._commits[owner] = reading.commit_id
             self._unstarted.discard(owner)
         return events
 
     def _drain_queue(self) -> list[tuple[WatchEvent, int]]:
         events = []
-        for change in self._queue:
-            commit_id = self._commits[change.owner]
-            if change.owner in self._unstarted:
-                self.look_again(change.owner)
-            elif change.parent_commit_id == commit_id:
-                self._commits[change.owner] = change.commit_id
-                events.append((change.event, change.size))
-            elif change.revision > _revision_of(commit_id):
-                self.look_again(change.owner)
+        for delta in self._queue:
+            commit_id = self._commits[delta.owner]
+            if delta.owner in self._unstarted:
+                self.look_again(delta.owner)
+            elif delta.parent_commit_id == commit_id:
+                self._commits[delta.owner] = delta.commit_id
+                events.append((delta.event, delta.size))
+            elif delta.revision > _revision_of(commit_id):
+                self.look_again(delta.owner)
             # Otherwise a read has overtaken it. If the past itself has changed, `compare` finds out.
         self._queue, self._queued_bytes = [], 0
         return events

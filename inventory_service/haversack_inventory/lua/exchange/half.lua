@@ -23,18 +23,18 @@ end
 
 -- Lands a peeked portion in the actor, and has the half take as many as landed from the counterparty.
 function half.take(context, operation, portion, to, result)
-  local peeked = peek.parcel(context.peek, portion.item.id)
-  local left = parcel.deliver(context.copy, peeked, portion.count, to, result, "landed")
+  local wrapped = peek.parcel(context.peeked, portion.item.id)
+  local left = parcel.deliver(context.copy, wrapped, portion.count, to, result, "landed")
   if left < portion.count then
     local terms = permission.terms_of(context.half.actor, operation)
     table.insert(
       context.half.takes,
-      { number = operation.number, terms = terms, parcel = peeked, count = portion.count - left }
+      { number = operation.number, terms = terms, parcel = wrapped, count = portion.count - left }
     )
-    peek.note_taken(context.peek, portion.item.id, portion.count - left)
+    peek.note_taken(context.peeked, portion.item.id, portion.count - left)
   end
   if left > 0 then
-    items.report(result, "left_over", peeked.item, left)
+    items.report(result, "left_over", wrapped.item, left)
   end
 end
 
@@ -50,15 +50,15 @@ function half.give(context, operation, portion, to)
 end
 
 local function apply_take(copy, take)
-  local peeked = take.parcel.item
-  local item = copy:item(peeked.id)
-    or refusal.raise("ITEM_NOT_FOUND", "'%s' has no item '%s'", copy.owner, peeked.id)
+  local expected = take.parcel.item
+  local item = copy:item(expected.id)
+    or refusal.raise("ITEM_NOT_FOUND", "'%s' has no item '%s'", copy.owner, expected.id)
   refusal.raise_if(permission.taking(copy, item, take.terms))
   local unchanged
-  if take.count == peeked.count then
+  if take.count == expected.count then
     unchanged = plain.same(parcel.wrap(copy, item), take.parcel)
   else
-    unchanged = item.count >= take.count and items.alike(item, peeked)
+    unchanged = item.count >= take.count and items.alike(item, expected)
   end
   if not unchanged then
     refusal.raise("EXPECTATION_FAILED", "item '%s' changed while it was being taken", item.id)

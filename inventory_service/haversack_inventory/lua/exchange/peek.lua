@@ -1,6 +1,7 @@
 -- The peek: all that a transaction may know of its counterparty, as plain data, read before it starts.
--- Taking one never refuses; a lot that cannot be taken holds its refusal for the operation to raise.
+-- Making one never refuses; a lot that cannot be taken holds its refusal for the operation to raise.
 
+local containers = require("rules.containers")
 local event = require("ops.event")
 local lots = require("rules.lots")
 local parcel = require("exchange.parcel")
@@ -16,10 +17,11 @@ local function lots_taken_by(operation)
     or {}
 end
 
-local function look_at(copy, seen, lot, terms)
-  -- A closed container that is asked for by name is an error, not an empty result.
+local function look_at(copy, peeked, lot, terms)
+  -- A closed container that is asked for by name is an error, not an empty result. So is any search
+  -- of a vendor: all its containers are closed alike, and overflow is the one that every owner has.
   local named = lots.named_containers(copy, lot)
-    or copy.header.vendor and { copy:container("overflow") }
+    or copy.header.vendor and { copy:container(containers.OVERFLOW) }
     or {}
   for _, container in ipairs(named) do
     refusal.raise_if(permission.access(copy, container, "withdraw", terms))
@@ -30,60 +32,60 @@ local function look_at(copy, seen, lot, terms)
   local ids = {}
   for position, item in ipairs(candidates) do
     ids[position] = item.id
-    seen.parcels[item.id] = seen.parcels[item.id] or parcel.wrap(copy, item)
+    peeked.parcels[item.id] = peeked.parcels[item.id] or parcel.wrap(copy, item)
   end
   return ids
 end
 
 -- `copy` is nil when the counterparty does not exist.
-function peek.take(copy, request)
+function peek.of(copy, request)
   local vendor = copy and copy.header.vendor
-  local seen =
+  local peeked =
     { owner = request.counterparty, exists = copy ~= nil, vendor = vendor, parcels = {}, lots = {} }
   for number, asked in ipairs(copy and request.operations or {}) do
     local operation = asked.kind == "event" and event.as_peeked(asked) or asked
-    seen.lots[number] = {}
+    peeked.lots[number] = {}
     for position, lot in ipairs(lots_taken_by(operation)) do
       local ids, refused =
-        refusal.catch(look_at, copy, seen, lot, permission.terms_of(request.owner, operation))
-      seen.lots[number][position] = { ids = ids, refusal = refused }
+        refusal.catch(look_at, copy, peeked, lot, permission.terms_of(request.owner, operation))
+      peeked.lots[number][position] = { ids = ids, refusal = refused }
     end
   end
-  return seen
+  return peeked
 end
 
-function peek.require_owner(seen)
-  if not seen.exists then
-    refusal.raise("OWNER_NOT_FOUND", "there is no counterparty '%s'", seen.owner)
+function peek.require_owner(peeked)
+  if not peeked.exists then
+    refusal.raise("OWNER_NOT_FOUND", "there is no counterparty '%s'", peeked.owner)
   end
 end
 
 -- The peeked items that one lot of an operation matches, less what the transaction has taken so far.
-function peek.candidates(seen, operation, position)
-  local looked = seen.lots[operation.number][position]
-  refusal.raise_if(looked.refusal)
+function peek.candidates(peeked, operation, position)
+  local matched = peeked.lots[operation.number][position]
+  refusal.raise_if(matched.refusal)
   local found = {}
-  for _, id in ipairs(looked.ids) do
-    found[#found + 1] = seen.parcels[id].item
+  for _, id in ipairs(matched.ids) do
+    found[#found + 1] = peeked.parcels[id].item
   end
   return found
 end
 
 -- A peeked item as it is now: a bag comes without what the transaction has taken out of it.
-function peek.parcel(seen, id)
-  local peeked, now = seen.parcels[id], { inside = {}, containers = {}, rules = {} }
+function peek.parcel(peeked, id)
+  local wrapped, now = peeked.parcels[id], { inside = {}, containers = {}, rules = {} }
   local function pack(original, count)
     local item = plain.copy(original)
     item.count = count
-    now.rules[item.definition] = peeked.rules[item.definition]
+    now.rules[item.definition] = wrapped.rules[item.definition]
     if item.contents then
-      now.containers[item.contents] = peeked.containers[item.contents]
+      now.containers[item.contents] = wrapped.containers[item.contents]
     end
     return item
   end
-  now.item = pack(peeked.item, peeked.item.count)
-  for _, inner in ipairs(peeked.inside) do
-    local left = seen.parcels[inner.id] and seen.parcels[inner.id].item.count or inner.count
+  now.item = pack(wrapped.item, wrapped.item.count)
+  for _, inner in ipairs(wrapped.inside) do
+    local left = peeked.parcels[inner.id] and peeked.parcels[inner.id].item.count or inner.count
     if left > 0 and now.containers[inner.container] then
       now.inside[#now.inside + 1] = pack(inner, left)
     end
@@ -92,22 +94,22 @@ function peek.parcel(seen, id)
 end
 
 -- A bag's contents go with it, so a later lot finds none of them left.
-function peek.note_taken(seen, id, count)
-  local peeked = seen.parcels[id]
-  peeked.item.count = peeked.item.count - count
-  for _, inner in ipairs(peeked.item.count == 0 and peeked.inside or {}) do
-    if seen.parcels[inner.id] then
-      seen.parcels[inner.id].item.count = 0
+function peek.note_taken(peeked, id, count)
+  local wrapped = peeked.parcels[id]
+  wrapped.item.count = wrapped.item.count - count
+  for _, inner in ipairs(wrapped.item.count == 0 and wrapped.inside or {}) do
+    if peeked.parcels[inner.id] then
+      peeked.parcels[inner.id].item.count = 0
     end
   end
 end
 
-function peek.portions(seen, operation, position, lot)
-  local candidates = peek.candidates(seen, operation, position)
+function peek.portions(peeked, operation, position, lot)
+  local candidates = peek.candidates(peeked, operation, position)
   if lot.item and candidates[1].count == 0 then
     refusal.raise("ITEM_NOT_FOUND", "item '%s' has been taken earlier in this transaction", candidates[1].id)
   end
-  return lots.portions(seen.owner, lot, candidates)
+  return lots.portions(peeked.owner, lot, candidates)
 end
 
 return peek

@@ -10,28 +10,28 @@ local refusal = require("refusal")
 local prices = {}
 
 -- Returns the price list, with an offer or `false` for each of these definitions.
-function prices.list(seen, definitions)
-  peek.require_owner(seen)
-  if not seen.vendor then
-    refusal.raise("NOT_TRADED", "'%s' is not a vendor", seen.owner)
+function prices.list(peeked, definitions)
+  peek.require_owner(peeked)
+  if not peeked.vendor then
+    refusal.raise("NOT_TRADED", "'%s' is not a vendor", peeked.owner)
   end
   local list = call.content.vendor
   for _, definition in ipairs(definitions) do
-    if not list or list.id ~= seen.vendor or list.offers[definition] == nil then
-      entry.interrupt("prices", { vendor = seen.vendor, definitions = definitions })
+    if not list or list.id ~= peeked.vendor or list.offers[definition] == nil then
+      entry.interrupt("prices", { vendor = peeked.vendor, definitions = definitions })
     end
   end
   return list
 end
 
 -- `side` is "buy_price" or "sell_price".
-function prices.offer(seen, list, definition, side)
+function prices.offer(peeked, list, definition, side)
   local offer = list.offers[definition]
   if not offer or not offer[side] then
     refusal.raise(
       "NOT_TRADED",
       "'%s' does not %s '%s'",
-      seen.owner,
+      peeked.owner,
       side == "buy_price" and "sell" or "buy",
       definition
     )

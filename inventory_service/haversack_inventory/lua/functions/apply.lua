@@ -14,7 +14,8 @@ local transaction = require("transaction")
 local upkeep = require("upkeep")
 
 local function run_both(actor, counterparty, request)
-  local run = transaction.run(actor, request, request.counterparty and peek.take(counterparty, request))
+  local peeked = request.counterparty and peek.of(counterparty, request)
+  local run = transaction.run(actor, request, peeked)
   local theirs = counterparty and half.run(counterparty, run.half, run.results, run.origin)
   local answer = answers.outcome(run.revision, run.results, run.writes.delta, theirs and theirs.delta)
   return { write_sets = { run.writes, theirs }, answer = answer }

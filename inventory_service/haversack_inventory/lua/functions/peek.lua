@@ -11,13 +11,13 @@ local upkeep = require("upkeep")
 
 return entry.wrap(function(keys, request)
   local copy, refused = refusal.catch(upkeep.open, request.counterparty, store.owner_keys(keys, 1))
-  local look = {
-    seen = peek.take(copy, request),
+  local for_prepare = {
+    peeked = peek.of(copy, request),
     refusal = refused,
     commit_id = copy and copy.header.commit_id,
     catalog = call.content.version,
     time_ms = call.now_ms,
   }
-  look.work = call.work
-  return { "peeked", cmsgpack.pack(look) }
+  for_prepare.work = call.work
+  return { "peeked", cmsgpack.pack(for_prepare) }
 end)

@@ -16,19 +16,19 @@ local store = require("state.store")
 local transaction = require("transaction")
 local upkeep = require("upkeep")
 
-local function order_for(request, look, run, old_revision)
+local function order_for(request, from_peek, run, old_revision)
   return cmsgpack.pack({
     counterparty = request.counterparty,
     dry_run = request.dry_run,
     -- By the counterparty's own clock, so that it does not matter whether the two shards' clocks agree.
-    deadline_ms = look.time_ms + call.settings.exchange_ms,
-    commit_id = look.commit_id,
-    catalog = look.catalog,
+    deadline_ms = from_peek.time_ms + call.settings.exchange_ms,
+    commit_id = from_peek.commit_id,
+    catalog = from_peek.catalog,
     time_ms = call.now_ms,
     caller = call.caller,
     created = call.created,
     cargo = call.cargo,
-    work = call.work - look.work, -- The half pays for loading the peeked items again.
+    work = call.work - from_peek.work, -- The half pays for loading the peeked items again.
     half = run.half,
     origin = run.origin,
     results = run.results,
@@ -38,21 +38,21 @@ local function order_for(request, look, run, old_revision)
   })
 end
 
-return entry.wrap(function(keys, request, fingerprint, packed_look, has_doubted)
+return entry.wrap(function(keys, request, fingerprint, packed_peek, has_doubted)
   local receipt_key = request.request_id and keys[constants.OWNER_KEYS + 1]
   local replay = receipts.replay(receipt_key, fingerprint)
   if replay then
     return replay
   end
 
-  local actor, look = upkeep.open(request.owner, store.owner_keys(keys, 1)), cmsgpack.unpack(packed_look)
-  refusal.raise_if(look.refusal)
-  if look.catalog ~= call.content.version then
+  local actor, from_peek = upkeep.open(request.owner, store.owner_keys(keys, 1)), cmsgpack.unpack(packed_peek)
+  refusal.raise_if(from_peek.refusal)
+  if from_peek.catalog ~= call.content.version then
     return { "stale" }
   end
-  call.work = look.work
+  call.work = from_peek.work
   local revision = actor and actor.header.revision
-  local run, refused = refusal.catch(transaction.run, actor, request, look.seen)
+  local run, refused = refusal.catch(transaction.run, actor, request, from_peek.peeked)
   if refused and refused.twice and has_doubted == "" then
     return { "stale" } -- Another request has brought the item over since the peek.
   elseif refused then
@@ -62,7 +62,7 @@ return entry.wrap(function(keys, request, fingerprint, packed_look, has_doubted)
     return receipts.conclude(request, { run.writes }, receipt_key, fingerprint, answer)
   end
 
-  local order = order_for(request, look, run, revision)
+  local order = order_for(request, from_peek, run, revision)
   if not request.dry_run then
     run.writes.keys = nil
     store.lock(actor.keys, {

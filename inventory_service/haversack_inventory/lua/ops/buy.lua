@@ -19,11 +19,11 @@ local function pay(copy, op, result, offer, count)
 end
 
 return function(copy, op, result, context)
-  local seen = context.peek
-  prices.list(seen, {})
-  local on_show = op.lot.item and peek.candidates(seen, op, 1)[1] or {}
+  local peeked = context.peeked
+  prices.list(peeked, {})
+  local on_show = op.lot.item and peek.candidates(peeked, op, 1)[1] or {}
   local definition = on_show.definition or op.lot.definition
-  local offer = prices.offer(seen, prices.list(seen, { definition }), definition, "buy_price")
+  local offer = prices.offer(peeked, prices.list(peeked, { definition }), definition, "buy_price")
   local count = op.lot.count or on_show.count or 1
 
   if offer.endless then
@@ -32,7 +32,8 @@ return function(copy, op, result, context)
       { definition = definition, count = count, level = on_show.level, attributes = on_show.attributes }
     return landing.create(copy, goods, op.to, result)
   end
-  local portions = peek.portions(seen, op, 1, { item = op.lot.item, definition = definition, count = count })
+  local portions =
+    peek.portions(peeked, op, 1, { item = op.lot.item, definition = definition, count = count })
   pay(copy, op, result, offer, count)
   for _, portion in ipairs(portions) do
     half.take(context, op, portion, op.to, result)

@@ -20,11 +20,12 @@ return function(copy, op, result)
   end
 
   local anchor = placement.anchor_for(occupant, held.spot)
-  local origin = placement.lift(copy, held)
+  local source = placement.lift(copy, held)
   placement.lift(copy, occupant)
   placement.place(copy, held, target, op.to.spot)
-  if placement.try(copy, occupant, origin, anchor) then
-    placement.place(copy, occupant, origin)
+  local objection = placement.try(copy, occupant, source, anchor)
+  if objection then
+    placement.place(copy, occupant, source) -- The first free place.
   end
   items.report(result, "landed", held)
   items.report(result, "landed", occupant)

@@ -41,16 +41,16 @@ local function lift_largest_first(copy, ids)
   return evicted
 end
 
-local function eviction_destination(copy, to, origin)
+local function eviction_destination(copy, to, source)
   if to.at or to.containers then
     return to
   end
   local ids = {}
-  if origin.spec.kind ~= "equipment" and origin.spec.kind ~= "ground" then
-    ids[1] = origin.id
+  if source.spec.kind ~= "equipment" and source.spec.kind ~= "ground" then
+    ids[1] = source.id
   end
   for _, container in ipairs(containers.for_landing(copy)) do
-    if container ~= origin and container.spec.kind ~= "equipment" then
+    if container ~= source and container.spec.kind ~= "equipment" then
       ids[#ids + 1] = container.id
     end
   end
@@ -62,14 +62,14 @@ end
 return function(copy, op, result)
   local item, container = refs.resolve(copy, op.item), containers.of_kind(copy, op.container, "equipment")
   local worn_in = item.container == container.id and item.spot.slot
-  local origin = placement.lift(copy, item)
+  local source = placement.lift(copy, item)
   local slot = op.slot or worn_in or choose_slot(copy, container, item)
   refusal.raise_if(equipment.unsuitable(copy, container, item, slot))
 
   local evicted = lift_largest_first(copy, equipment.in_the_way(copy, container, item, slot))
   placement.place(copy, item, container, { slot = slot })
   for _, worn in ipairs(evicted) do
-    landing.move(copy, worn, worn.count, eviction_destination(copy, op.evict_to, origin), result)
+    landing.move(copy, worn, worn.count, eviction_destination(copy, op.evict_to, source), result)
   end
   items.report(result, "landed", item)
 end

@@ -12,7 +12,7 @@ local peek = require("exchange.peek")
 local permission = require("exchange.permission")
 
 return function(copy, op, result, context)
-  peek.require_owner(context.peek)
+  peek.require_owner(context.peeked)
   local function is_bound(item)
     return permission.binding(copy, item, op)
   end
@@ -24,7 +24,7 @@ return function(copy, op, result, context)
   end
   kinds.settle(copy)
   for position, lot in ipairs(op.take) do
-    for _, portion in ipairs(peek.portions(context.peek, op, position, lot)) do
+    for _, portion in ipairs(peek.portions(context.peeked, op, position, lot)) do
       half.take(context, op, portion, op.take_to, result)
     end
   end

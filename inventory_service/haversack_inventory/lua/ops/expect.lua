@@ -19,7 +19,7 @@ local function count_held(copy, lot)
 end
 
 local function check_headroom(copy, wanted)
-  call.add_cargo(wanted.attribute_bytes)
+  call.add_cargo(wanted.attribute_bytes) -- Refuses if it is too much.
   call.add_cargo(-wanted.attribute_bytes)
   local bytes = wanted.stacks * BYTES_PER_STACK + wanted.attribute_bytes * BYTES_PER_ATTRIBUTE_BYTE
   if copy.header.items + wanted.stacks > constants.ITEMS_IN_OWNER then

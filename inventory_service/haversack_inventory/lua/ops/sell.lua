@@ -23,17 +23,17 @@ local function select_goods(copy, lot, list)
 end
 
 return function(copy, op, result, context)
-  prices.list(context.peek, {})
+  prices.list(context.peeked, {})
   local definitions = {}
   for position, item in ipairs(lots.matches(copy, op.lot)) do
     definitions[position] = item.definition
   end
-  local list = prices.list(context.peek, definitions)
+  local list = prices.list(context.peeked, definitions)
   local goods = select_goods(copy, op.lot, list)
 
   local total, proceeds, by_currency = 0, {}, {}
   for _, portion in ipairs(goods) do
-    local offer = prices.offer(context.peek, list, portion.item.definition, "sell_price")
+    local offer = prices.offer(context.peeked, list, portion.item.definition, "sell_price")
     if not by_currency[offer.currency] then
       by_currency[offer.currency] = { definition = offer.currency, count = 0 }
       proceeds[#proceeds + 1] = by_currency[offer.currency]

@@ -10,8 +10,8 @@ local placement = require("rules.placement")
 local plain = require("plain")
 
 -- What would overflow out of overflow stays as it is, or each try would cut up and reorder the stacks.
-local function destination_from(origin, to)
-  if origin.id == containers.OVERFLOW and to.policy == "overflow" then
+local function destination_from(source, to)
+  if source.id == containers.OVERFLOW and to.policy == "overflow" then
     to = plain.copy(to)
     to.policy = "partial"
   end
@@ -30,8 +30,8 @@ return function(copy, op, result)
   for _, lot in ipairs(op.lots) do
     local candidates = plain.filter(lots.candidates(copy, lot), is_elsewhere)
     for _, portion in ipairs(lots.portions(copy.owner, lot, candidates)) do
-      local origin = placement.lift(copy, portion.item)
-      landing.move(copy, portion.item, portion.count, destination_from(origin, op.to), result)
+      local source = placement.lift(copy, portion.item)
+      landing.move(copy, portion.item, portion.count, destination_from(source, op.to), result)
     end
   end
 end

@@ -136,6 +136,7 @@ function placement.try(copy, item, container, wanted_spot)
   return objection
 end
 
+-- The same, but it raises the objection.
 function placement.place(copy, item, container, spot)
   refusal.raise_if(placement.try(copy, item, container, spot))
 end

@@ -1,4 +1,4 @@
--- The stored form of an owner: one hash of msgpack records. replies.py reads the same form.
+-- The stored form of an owner: one hash of msgpack records. decode/records.py reads the same form.
 --
 --   owner            the header: format, revision, commit id, counters and OwnerInfo
 --   i:<item id>      an item, as a list, because there are many

@@ -36,7 +36,8 @@ local function rehome(copy, item)
   item.homeless = nil
   placement.lift_unseated(copy, item)
   for _, container in ipairs(candidates) do
-    if not placement.try(copy, item, container) then
+    local objection = placement.try(copy, item, container)
+    if not objection then
       return
     end
   end

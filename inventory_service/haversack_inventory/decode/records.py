@@ -1,16 +1,13 @@
-"""Turns what Lua returns and stores into messages. lua/state/records.lua describes the records."""
+"""Snapshots and deltas, from the records that lua/state/records.lua describes."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import msgpack
 
-from haversack import errors
-from haversack.v1 import inventory_pb2
 from haversack.v1 import state_pb2 as pb
+from haversack_inventory.encode.fields import Table
 from haversack_kit import attributes
-
-Table = dict[str, Any]
 
 _INFO_FIELDS = [field.name for field in pb.OwnerInfo.DESCRIPTOR.fields]
 _PLAIN_ITEM_FIELDS = {"bound", "unseen", "contents", "expires_at_ms", "reserved_until_ms", "despawns_at_ms"}
@@ -18,31 +15,8 @@ _CAUSES = dict(pb.Cause.items())
 _BINDINGS = {None: pb.BINDING_UNSPECIFIED, "pickup": pb.BINDING_ON_PICKUP, "equip": pb.BINDING_ON_EQUIP}
 
 
-def unless_refused(packed: bytes) -> Any:
-    """Unpacks what lua/answers.lua packs, and raises it if it is a refusal."""
-    answer = msgpack.unpackb(packed)
-    if isinstance(answer, dict) and (refusal := answer.get("refusal")):
-        error = errors.error_class(refusal["reason"])
-        raise error(
-            refusal["message"], operation=refusal.get("operation"), revision=refusal.get("revision", 0)
-        )
-    return answer
-
-
-def fill_outcome(
-    message: inventory_pb2.Outcome, answer: Sequence[Any], request: inventory_pb2.Transaction
-) -> None:
-    summary, own, theirs = answer
-    message.revision = summary["revision"]
-    for result in summary["results"]:
-        message.results.add(**(result or {}))  # cmsgpack writes an empty table as a list.
-    if own:
-        fill_delta(message.delta, request.owner, own)
-    if theirs:
-        fill_delta(message.counterparty_delta, request.counterparty, theirs)
-
-
 def fill_delta(message: pb.Delta, owner: str, delta: Table) -> None:
+    """`delta` is as lua/state/write_set.lua makes it."""
     message.owner = owner
     message.revision = delta["revision"]
     message.commit_id = delta["commit_id"]

@@ -1,0 +1,1 @@
+"""Turns the plain tables that Lua answers with and stores into messages."""
