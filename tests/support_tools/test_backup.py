@@ -9,8 +9,8 @@ import sys
 import pytest
 
 from haversack import Inventory, errors
+from haversack_tools.commands.support import shared
 from haversack_tools.support import export_file
-from haversack_tools.support_commands import shared
 from haversack_tools.terminal import SafeConsole
 from tests.support.world import CATALOG
 from tests.support_tools.game import HERE, TABLES, Game, give, made

@@ -1,1 +1,1 @@
-"""The `haversack` command: content files, a local stack and the demo."""
+"""The `haversack` command: content files, a local stack, the demo, support work and the web console."""

@@ -10,8 +10,7 @@ from rich.text import Text
 
 from haversack.credentials import BadCredentials
 from haversack.errors import HaversackError
-from haversack_tools import loot_commands, support_commands
-from haversack_tools.commands import console, content, demo, dev, operate
+from haversack_tools.commands import console, content, demo, dev, loot, operate, support
 from haversack_tools.pack import PackError
 from haversack_tools.processes import StartFailed
 from haversack_tools.terminal import CommandFailed, err, out
@@ -34,7 +33,7 @@ def _root(
     """Inventory and loot for multiplayer games. Start with `haversack demo`."""
 
 
-for commands in (demo, dev, console, operate, content, loot_commands, support_commands):
+for commands in (demo, dev, console, operate, content, loot, support):
     commands.register(app)
 
 

@@ -1,41 +1,20 @@
-"""What every command shares: safe output, the usual arguments, and a failure that needs no traceback."""
+"""What every command shares: safe output, and a failure that needs no traceback."""
 
 import json
 import re
-from collections.abc import Iterable
-from pathlib import Path
-from typing import Annotated, Any
+from collections.abc import Iterable, Sequence
+from itertools import zip_longest
+from typing import Any
 
-import typer
+from rich.cells import cell_len
 from rich.console import Console, ConsoleOptions, RenderableType
-from rich.segment import Segment
+from rich.segment import Segment, Segments
+from rich.style import Style
 from rich.text import Text
-
-from haversack import Inventory, Loot
 
 # Terminal escapes, and the marks that reverse the direction of what follows.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
-
-DEFAULT_INVENTORY = Inventory.default_address
-DEFAULT_LOOT = Loot.default_address
-
-PackPath = Annotated[
-    Path, typer.Argument(metavar="PACK", help="A folder of content files, or one file.", show_default=False)
-]
-InventoryAddress = Annotated[
-    str,
-    typer.Option(
-        "--inventory",
-        envvar="HAVERSACK_INVENTORY_ADDRESS",
-        metavar="HOST:PORT",
-        help="The inventory service.",
-    ),
-]
-LootAddress = Annotated[
-    str,
-    typer.Option("--loot", envvar="HAVERSACK_LOOT_ADDRESS", metavar="HOST:PORT", help="The loot service."),
-]
 
 
 class CommandFailed(Exception):
@@ -63,6 +42,34 @@ def _printable(text: str) -> str:
 
 out = SafeConsole()
 err = SafeConsole(stderr=True, soft_wrap=True)
+
+
+class TextTable:
+    """Columns of labels and then of figures. Rich's tables would take seconds over 10,000 rows."""
+
+    def __init__(self, labels: Sequence[str], figures: Sequence[str]) -> None:
+        self._label_columns = len(labels)
+        self._rows = [(*labels, *figures)]
+
+    def add_row(self, *cells: str) -> None:
+        self._rows.append(cells)
+
+    def print(self) -> None:
+        widths = [max(map(cell_len, column)) for column in zip_longest(*self._rows, fillvalue="")]
+        heading, *body = (self._line(row, widths) for row in self._rows)
+        out.print(
+            Segments(
+                [Segment(f"{heading}\n", Style(bold=True)), Segment("".join(f"{line}\n" for line in body))]
+            ),
+            crop=False,
+        )
+
+    def _line(self, cells: Sequence[str], widths: Sequence[int]) -> str:
+        padded = []
+        for column, (cell, width) in enumerate(zip(cells, widths, strict=False)):
+            gap = " " * (width - cell_len(cell))
+            padded.append(cell + gap if column < self._label_columns else gap + cell)
+        return "   ".join(padded).rstrip()
 
 
 def print_json(value: object) -> None:

@@ -1,1 +1,1 @@
-"""The subcommands. Each module adds its own with `register(app)`."""
+"""The subcommands. cli.py adds each group with its `register(app)`."""

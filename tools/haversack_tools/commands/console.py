@@ -9,27 +9,20 @@ import typer
 
 from haversack import Credentials, Inventory, Loot
 from haversack.calls import DEFAULT_TIMEOUT_SECONDS
-from haversack_tools.commands.content import Timeout
-from haversack_tools.terminal import (
+from haversack_tools.commands.options import (
+    CONSOLE_PORT,
     DEFAULT_INVENTORY,
     DEFAULT_LOOT,
-    CommandFailed,
     InventoryAddress,
     LootAddress,
-    out,
+    Timeout,
+    port_option,
 )
-
-CONSOLE_PORT = 8750
+from haversack_tools.terminal import CommandFailed, out
 
 
 def register(app: typer.Typer) -> None:
     app.command(rich_help_panel="Running")(console)
-
-
-def port_option(server: str) -> object:
-    return typer.Option(
-        min=0, max=65535, metavar="PORT", envvar=f"HAVERSACK_{server}_PORT", help="0 takes any free port."
-    )
 
 
 def console(

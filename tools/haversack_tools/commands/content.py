@@ -10,29 +10,22 @@ import typer
 from rich.text import Text
 
 from haversack import Inventory, Loot
+from haversack_tools.commands.options import (
+    DEFAULT_INVENTORY,
+    DEFAULT_LOOT,
+    InventoryAddress,
+    LootAddress,
+    PackPath,
+    Timeout,
+)
 from haversack_tools.pack import SAMPLE, STARTER, Finding, Pack, PackError, load_pack
 from haversack_tools.pack.files import SCHEMA_ENDING
 from haversack_tools.pack.schema import json_schema
 from haversack_tools.publishing import Published, publish_again, publish_pack
-from haversack_tools.terminal import (
-    DEFAULT_INVENTORY,
-    DEFAULT_LOOT,
-    CommandFailed,
-    InventoryAddress,
-    LootAddress,
-    PackPath,
-    counted,
-    err,
-    out,
-    print_json,
-)
+from haversack_tools.terminal import CommandFailed, counted, err, out, print_json
 
 FINDINGS_SHOWN = 500
 PUBLISH_SECONDS = 10
-
-Timeout = Annotated[
-    float, typer.Option(min=0.1, max=3600, metavar="SECONDS", help="How long to wait for each service.")
-]
 
 
 def register(app: typer.Typer) -> None:

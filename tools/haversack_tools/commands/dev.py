@@ -12,12 +12,12 @@ from filelock import FileLock, Timeout
 
 from haversack import Inventory, Loot
 from haversack.errors import HaversackError
-from haversack_tools.commands.console import CONSOLE_PORT, port_option
 from haversack_tools.commands.content import load_and_warn, print_published, print_refusal
+from haversack_tools.commands.options import CONSOLE_PORT, DEFAULT_INVENTORY, DEFAULT_LOOT, port_option
 from haversack_tools.pack import SAMPLE, PackError, load_pack
 from haversack_tools.pack.changes import Changes
 from haversack_tools.publishing import publish_pack
-from haversack_tools.terminal import DEFAULT_INVENTORY, DEFAULT_LOOT, CommandFailed, err, out
+from haversack_tools.terminal import CommandFailed, err, out
 
 if TYPE_CHECKING:
     from haversack_tools.stack import Stack

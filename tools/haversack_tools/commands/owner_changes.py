@@ -15,8 +15,8 @@ from haversack.calls import DEFAULT_TIMEOUT_SECONDS, new_request_id
 from haversack.v1.inventory_pb2 import Outcome, Transaction
 from haversack.v1.operations_pb2 import OperationResult
 from haversack.values import Value
-from haversack_tools.commands.content import Timeout
-from haversack_tools.terminal import DEFAULT_INVENTORY, CommandFailed, InventoryAddress, err, out, print_json
+from haversack_tools.commands.options import DEFAULT_INVENTORY, InventoryAddress, Timeout
+from haversack_tools.terminal import CommandFailed, err, out, print_json
 from haversack_tools.transaction_file import read_transaction
 
 OUTCOME_UNKNOWN = 3

@@ -17,9 +17,9 @@ from haversack.errors import Unavailable
 from haversack.events import ContentsChanged
 from haversack.v1.inventory_pb2 import WatchEvent
 from haversack_tools.change_lines import change_lines
-from haversack_tools.commands.content import Timeout
+from haversack_tools.commands.options import DEFAULT_INVENTORY, InventoryAddress, Timeout
 from haversack_tools.owner_picture import OwnerPicture
-from haversack_tools.terminal import DEFAULT_INVENTORY, InventoryAddress, err, out, print_json
+from haversack_tools.terminal import err, out, print_json
 
 LINK_CHECK_SECONDS = 0.2
 

@@ -12,15 +12,14 @@ from rich.text import Text
 from haversack import Credentials, Inventory, Loot
 from haversack.errors import HaversackError
 from haversack.sync.client import Client
-from haversack_tools.commands.content import Timeout
-from haversack_tools.terminal import (
+from haversack_tools.commands.options import (
     DEFAULT_INVENTORY,
     DEFAULT_LOOT,
     InventoryAddress,
     LootAddress,
-    out,
-    print_json,
+    Timeout,
 )
+from haversack_tools.terminal import out, print_json
 
 STATUS_SECONDS = 3
 

@@ -2,7 +2,7 @@
 
 import typer
 
-from haversack_tools.support_commands import audit, backup, history
+from haversack_tools.commands.support import audit, backup, history
 
 
 def register(app: typer.Typer) -> None:

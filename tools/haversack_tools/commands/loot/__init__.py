@@ -2,7 +2,7 @@
 
 import typer
 
-from haversack_tools.loot_commands import diff, odds, records, simulate
+from haversack_tools.commands.loot import diff, odds, records, simulate
 
 
 def register(app: typer.Typer) -> None:

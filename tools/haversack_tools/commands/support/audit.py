@@ -6,23 +6,16 @@ import typer
 from rich.text import Text
 
 from haversack import Inventory, Loot, limits
-from haversack_tools.support import audit as auditing
-from haversack_tools.support_commands.shared import (
+from haversack_tools.commands.options import DEFAULT_INVENTORY, DEFAULT_LOOT, InventoryAddress, LootAddress
+from haversack_tools.commands.support.shared import (
     DEFAULT_TIMEOUT,
     TIME_HELP,
     Timeout,
     progress_bar,
     time_in_ms,
 )
-from haversack_tools.terminal import (
-    DEFAULT_INVENTORY,
-    DEFAULT_LOOT,
-    InventoryAddress,
-    LootAddress,
-    counted,
-    out,
-    print_json,
-)
+from haversack_tools.support import audit as auditing
+from haversack_tools.terminal import counted, out, print_json
 
 
 def audit(

@@ -10,12 +10,13 @@ from rich.progress import track
 
 from haversack_loot.odds import Odds, Sample, odds_of
 from haversack_loot.roller import Roller, new_seed
-from haversack_tools.loot_commands import options
-from haversack_tools.loot_commands.chart import draw_chart
-from haversack_tools.loot_commands.figures import Grid, describe, estimate_notice, number, percent
-from haversack_tools.loot_commands.odds import odds_json
-from haversack_tools.loot_commands.workbench import Workbench
-from haversack_tools.terminal import CommandFailed, PackPath, counted, err, out, print_json
+from haversack_tools.commands.loot import options
+from haversack_tools.commands.loot.chart import draw_chart
+from haversack_tools.commands.loot.odds import odds_json
+from haversack_tools.commands.loot.workbench import Workbench
+from haversack_tools.commands.options import PackPath
+from haversack_tools.figures import describe, estimate_notice, number, percent
+from haversack_tools.terminal import CommandFailed, TextTable, counted, err, out, print_json
 
 MOST_DRAWS = 10**9
 
@@ -91,7 +92,7 @@ def _run(roller: Roller, draws: int, chased: str) -> tuple[Odds, Counter[int]]:
 def _print_comparison(exact: Odds, seen: Odds) -> None:
     draws = seen.estimated_from
     odds_heading = "Estimate" if exact.estimated_from else "Exact"
-    table = Grid(["Item"], ["Draws", "Seen", odds_heading, "Off by", "Mean seen", odds_heading])
+    table = TextTable(["Item"], ["Draws", "Seen", odds_heading, "Off by", "Mean seen", odds_heading])
 
     def add(label: str, share: float, chance: float, *means: float) -> None:
         spread = math.sqrt(chance * (1 - chance) / draws)

@@ -12,10 +12,10 @@ from haversack_loot.context import Context
 from haversack_loot.odds import ItemOdds, Odds, odds_of
 from haversack_loot.schema import Entry
 from haversack_loot.structure import lineage
-from haversack_tools.loot_commands import options
-from haversack_tools.loot_commands.figures import Grid, describe, number, percent
-from haversack_tools.loot_commands.workbench import Origin, Workbench, unknown
-from haversack_tools.terminal import counted, out, print_json
+from haversack_tools.commands.loot import options
+from haversack_tools.commands.loot.workbench import Origin, Workbench, unknown
+from haversack_tools.figures import describe, number, percent
+from haversack_tools.terminal import TextTable, counted, out, print_json
 
 MOST_CONTEXTS = 400
 NO_DROPS = Odds({}, nothing=1)
@@ -134,7 +134,7 @@ def _print(change: Change) -> None:
         out.print(f"{heading}, but no odds move in the {counted(change.contexts, 'context')} tried.\n")
         return
     out.print(f"{heading} ({counted(change.contexts, 'context')} tried)")
-    table = Grid(["Item", "Moves most at"], ["At least one", "Mean count"])
+    table = TextTable(["Item", "Moves most at"], ["At least one", "Mean count"])
     for move in change.moves:
         table.add_row(
             move.item,

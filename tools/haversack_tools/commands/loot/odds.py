@@ -12,10 +12,11 @@ import typer
 from haversack_loot.odds import Odds, odds_of
 from haversack_loot.ruleset import Plan
 from haversack_loot.schema import Entry
-from haversack_tools.loot_commands import options
-from haversack_tools.loot_commands.figures import Grid, describe, estimate_notice, number, one_in, percent
-from haversack_tools.loot_commands.workbench import Origin, Workbench, unknown
-from haversack_tools.terminal import CommandFailed, PackPath, csv_safe, out, print_json
+from haversack_tools.commands.loot import options
+from haversack_tools.commands.loot.workbench import Origin, Workbench, unknown
+from haversack_tools.commands.options import PackPath
+from haversack_tools.figures import describe, estimate_notice, number, one_in, percent
+from haversack_tools.terminal import CommandFailed, TextTable, csv_safe, out, print_json
 
 ODDS_COLUMNS = ("At least one", "That is", "Mean count")
 
@@ -123,7 +124,7 @@ def _bands(answers: Sequence[Answer]) -> Iterator[tuple[str, Answer]]:
 
 def _print_one(answer: Answer) -> None:
     out.print(f"One draw of {answer.origin}: {describe(answer.plan.context)}")
-    table = Grid(["Item"], ODDS_COLUMNS)
+    table = TextTable(["Item"], ODDS_COLUMNS)
     for row in _rows(answer.odds):
         table.add_row(*row)
     table.print()
@@ -131,7 +132,7 @@ def _print_one(answer: Answer) -> None:
 
 def _print_sweep(answers: Sequence[Answer]) -> None:
     out.print(f"One draw of {answers[0].origin}")
-    table = Grid(["Level", "Item"], ODDS_COLUMNS)
+    table = TextTable(["Level", "Item"], ODDS_COLUMNS)
     for band, answer in _bands(answers):
         for index, row in enumerate(_rows(answer.odds)):
             table.add_row("" if index else band, *row)
@@ -142,7 +143,7 @@ def _print_droppers(bench: Workbench, answers: Sequence[Answer], item: str) -> N
     if not answers:
         out.print(f"Nothing drops {item}.")
         return
-    table = Grid([f"Drops {item}", "Level"], ODDS_COLUMNS)
+    table = TextTable([f"Drops {item}", "Level"], ODDS_COLUMNS)
     for band, answer in _bands(answers):
         fixed_level = answer.plan.context.level != answer.level
         table.add_row(
@@ -179,7 +180,7 @@ def _entries_json(bench: Workbench, plan: Plan) -> dict[str, Any]:
 def _print_entries(bench: Workbench, plan: Plan) -> None:
     listing = _entries_json(bench, plan)
     total = listing["total_weight"]
-    table = Grid(["Eligible entry"], ["Weight", "Share of a pick", "Chance once picked"])
+    table = TextTable(["Eligible entry"], ["Weight", "Share of a pick", "Chance once picked"])
     for entry in listing["entries"]:
         name = entry.get("item") or (f"table {entry['table']}" if "table" in entry else "(nothing)")
         table.add_row(

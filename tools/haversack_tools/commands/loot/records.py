@@ -17,10 +17,10 @@ from haversack import Loot, limits
 from haversack.errors import ContentNotFound
 from haversack.v1 import loot_pb2 as pb
 from haversack_loot.ruleset import Ruleset
-from haversack_tools.loot_commands import options
-from haversack_tools.loot_commands.figures import Grid
+from haversack_tools.commands.loot import options
+from haversack_tools.commands.options import DEFAULT_LOOT, LootAddress
 from haversack_tools.support.replay import roll_again, ruleset_from
-from haversack_tools.terminal import DEFAULT_LOOT, CommandFailed, LootAddress, counted, out
+from haversack_tools.terminal import CommandFailed, TextTable, counted, out
 
 OWNER_HELP = "A player; or a zone, for drops that named no player."
 ROLLS_SHOWN = 20
@@ -105,7 +105,7 @@ def pity(
     elif not counters:
         out.print(f"All of {player}'s counters are at 0.")
     else:
-        table = Grid(["Counter"], ["Misses since the last hit"])
+        table = TextTable(["Counter"], ["Misses since the last hit"])
         for counter, misses in counters.items():
             table.add_row(counter, f"{misses:,}")
         table.print()

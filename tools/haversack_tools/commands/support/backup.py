@@ -7,19 +7,11 @@ from typing import Annotated
 import typer
 
 from haversack import Inventory, Loot
+from haversack_tools.commands.options import DEFAULT_INVENTORY, DEFAULT_LOOT, InventoryAddress, LootAddress
+from haversack_tools.commands.support.shared import DEFAULT_TIMEOUT, Timeout, progress_bar
 from haversack_tools.support import backup
 from haversack_tools.support.export_file import BadExport
-from haversack_tools.support_commands.shared import DEFAULT_TIMEOUT, Timeout, progress_bar
-from haversack_tools.terminal import (
-    DEFAULT_INVENTORY,
-    DEFAULT_LOOT,
-    CommandFailed,
-    InventoryAddress,
-    LootAddress,
-    counted,
-    err,
-    out,
-)
+from haversack_tools.terminal import CommandFailed, counted, err, out
 
 NAMES_SHOWN = 5
 

@@ -14,11 +14,11 @@ from google.protobuf.message import Message
 from haversack import Inventory, limits
 from haversack.v1 import history_pb2 as pb
 from haversack.v1.state_pb2 import Item
-from haversack_tools.loot_commands.figures import Grid
+from haversack_tools.commands.options import DEFAULT_INVENTORY, InventoryAddress
+from haversack_tools.commands.support.shared import TIME_HELP, time_in_ms
 from haversack_tools.support import restore as restoring
 from haversack_tools.support.trail import MOST_STACKS, Trail, follow
-from haversack_tools.support_commands.shared import TIME_HELP, time_in_ms
-from haversack_tools.terminal import DEFAULT_INVENTORY, CommandFailed, InventoryAddress, out, print_json
+from haversack_tools.terminal import CommandFailed, TextTable, out, print_json
 
 ENTRIES_SHOWN = 50
 LOSSES_SHOWN = 10
@@ -139,7 +139,9 @@ def _conclusions(inventory: Inventory, found: Trail) -> list[str]:
 
 
 def _print_entries(entries: Sequence[pb.HistoryEntry], *, with_owner: bool) -> None:
-    table = Grid(["Time (UTC)", *["Owner"] * with_owner, "Event", "Item", "Item id", "Entry", "Cause"], [])
+    table = TextTable(
+        ["Time (UTC)", *["Owner"] * with_owner, "Event", "Item", "Item id", "Entry", "Cause"], []
+    )
     for entry in entries:
         when = f"{datetime.fromtimestamp(entry.time_ms / 1000, UTC):%Y-%m-%d %H:%M:%S}"
         owner = [entry.owner] * with_owner
