@@ -2,6 +2,8 @@
 
 import secrets
 
+import msgpack
+
 from haversack.v1.inventory_pb2 import Transaction
 from haversack_inventory.catalog import Catalog
 from haversack_inventory.cluster.attempts import Exchange
@@ -47,10 +49,10 @@ class Attempt:
         return self
 
     async def peek(self):
-        self.look = await self._store.attempts.peek(self._exchange)
+        self.peeked = await self._store.attempts.peek(self._exchange)
 
     async def prepare(self):
-        self.prepared = await self._store.attempts.prepare(self._exchange, self.look)
+        self.prepared = await self._store.attempts.prepare(self._exchange, self.peeked)
         return self.prepared
 
     async def decide(self):
@@ -62,6 +64,11 @@ class Attempt:
 
     async def forget(self):
         await self._store.settler.forget(self.verdict_key)
+
+    def set_deadline(self, time_ms):
+        """Of the order as this replica holds it, which saves waiting for the real one to pass."""
+        order = msgpack.unpackb(self.prepared.order, raw=True) | {b"deadline_ms": time_ms}
+        self.prepared = self.prepared._replace(order=msgpack.packb(order, use_bin_type=False))
 
     @property
     def verdict_key(self):

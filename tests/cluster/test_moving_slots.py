@@ -91,7 +91,7 @@ def test_a_watcher_follows_its_owner_to_another_primary(cluster, deployment, new
         for _ in range(3):
             move = cluster.begin_move(cluster.slot_of(ada.id))
             move.complete()
-            channel = f"{deployment.namespace}:owner:{{{ada.id}}}"
+            channel = deployment.owner_key(ada.id)
             mirror.wait_for(ada.add("arrow"))
             wait_until(lambda: move.target.ask("PUBSUB", "SHARDNUMSUB", channel)[1] == 1)  # noqa: B023
         assert mirror[ada.id].to_snapshot() == inventory.get(ada.id)

@@ -36,11 +36,6 @@ def holdings(*holders):
     return [holder.stacks() for holder in holders]
 
 
-def now_ms(deployment):
-    seconds, microseconds = deployment.clock.time()
-    return seconds * 1000 + microseconds // 1000
-
-
 @pytest.mark.parametrize("last", STEPS)
 async def test_a_retry_elsewhere_finishes_an_exchange_that_stopped_at_any_step(
     trade, last, inventory, ada, chest
@@ -120,9 +115,10 @@ async def test_a_verdict_outlasts_the_deadline_of_its_order(trade, deployment):
 async def test_a_late_decide_does_not_give_again_after_the_verdict_has_expired(
     stepper, deployment, ada, chest
 ):
-    gift = (await stepper(exchange_seconds=2)).begin(ada, chest, ops.exchange(give=ops.of("gold", 20)))
+    gift = (await stepper()).begin(ada, chest, ops.exchange(give=ops.of("gold", 20)))
     await gift.through("forget")
-    deployment.wait_for_clock(now_ms(deployment) + 2000)
+    assert gift.decision.verdict == b"agreed"
+    gift.set_deadline(deployment.now_ms() - 1)
     deployment.redis.delete(gift.verdict_key)
     before = holdings(ada, chest)
     assert await gift.decide() == "conflict"
@@ -138,7 +134,7 @@ async def test_an_order_past_its_deadline_is_dropped_and_its_retry_commits(
 ):
     gift = (await stepper(exchange_seconds=0.001)).begin(ada, chest, ops.exchange(give=ada["gold"]))
     await gift.through("prepare")
-    deployment.wait_for_clock(now_ms(deployment) + 1)
+    deployment.wait_for_clock(deployment.now_ms() + 1)
     assert holdings(ada, chest) == [GOLD, SWORD]
     assert await gift.decide() == "conflict"
     assert not inventory.submit(gift.transaction).replayed

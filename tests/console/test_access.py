@@ -182,7 +182,7 @@ def test_a_signal_stops_it_quietly_with_a_tab_open(game, number):
     try:
         with game.tab(game.new("player")):
             game.console.process.send_signal(number)
-            wait_until(lambda: not game.console.process.running, 60)
+            wait_until(lambda: not game.console.process.running)
         assert game.console.process.output() == f"The console is at {game.console.url}\n"
     finally:
         game.console = usual

@@ -29,10 +29,10 @@ def test_the_health_checks_fail_while_redis_is_away(stack):
     redis = stack.container("redis")
     redis.stop()
     try:
-        wait_until(lambda: check("inventory") == check("loot") == (1, b"NOT_SERVING\n"), 60)
+        wait_until(lambda: check("inventory") == check("loot") == (1, b"NOT_SERVING\n"))
     finally:
         redis.start()
-    wait_until(lambda: check("inventory") == check("loot") == (0, b"SERVING\n"), 60)
+    wait_until(lambda: check("inventory") == check("loot") == (0, b"SERVING\n"))
 
 
 def test_make_down_and_make_up_keep_the_data_and_the_secrets(stack, game):

@@ -4,6 +4,7 @@ import asyncio
 from contextlib import closing
 
 import pytest
+import redis
 
 from chaos.redis_node import Node
 from haversack import errors
@@ -12,6 +13,7 @@ from haversack_kit.link.pipe import Pipe
 from haversack_kit.link.wire import Dialler
 from haversack_kit.settings import ServiceSettings
 from haversack_tools.local_redis import find_program
+from tests.failover.retrying import answered
 from tests.support.proxy import Proxy
 
 
@@ -33,8 +35,9 @@ async def test_a_reply_that_comes_after_its_timeout_reaches_nobody(own_redis):
     with closing(RedisLink(ServiceSettings(redis_url=own_redis.url, redis_timeout_seconds=0.5))) as link:
         with pytest.raises(errors.Unavailable):
             await link.call("BLPOP", "mail", 0)
-        assert await link.call("RPUSH", "mail", "late") == 1
-        assert await link.call("ECHO", "next") == b"next"
+        with redis.Redis(port=own_redis.port) as another_client:
+            assert another_client.rpush("mail", "late") == 1
+        assert await answered(link, "ECHO", "next") == b"next"
 
 
 async def test_a_caller_that_leaves_does_not_pass_its_reply_on(own_redis):

@@ -9,8 +9,7 @@ from chaos.topologies import Sentinel
 from haversack import errors
 from haversack_kit.link import RedisLink
 from haversack_kit.settings import ServiceSettings
-
-TRIES = 30
+from tests.failover.retrying import TRIES, answered
 
 
 @pytest.fixture(scope="module")
@@ -25,17 +24,6 @@ async def link(redis):
     opened = RedisLink(ServiceSettings(**redis.settings() | waits))
     yield opened
     opened.close()
-
-
-async def answered(link, *command):
-    """Repeats a command, as a client would on a machine too busy for the first try."""
-    for tries_left in reversed(range(TRIES)):
-        try:
-            return await link.call(*command)
-        except errors.Unavailable:
-            if not tries_left:
-                raise
-    return None
 
 
 async def is_unavailable_because(cause, link, *command):

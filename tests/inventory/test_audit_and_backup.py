@@ -34,7 +34,7 @@ def rich(ada):
 class Tamperer:
     def __init__(self, deployment, holder):
         self.redis, self.ids = deployment.redis, holder.ids
-        self.key = f"{deployment.namespace}:owner:{{{holder.id}}}"
+        self.key = deployment.owner_key(holder.id)
 
     def change(self, field, where, value):
         record = msgpack.unpackb(self.redis.hget(self.key, field))

@@ -25,7 +25,7 @@ def test_scattered_free_cells_are_no_room_for_a_square(ada, shared):
     ada.fill(".a.b",
              "c.d.",
              ".e.f")  # fmt: skip
-    key = f"{shared.namespace}:owner:{{{ada.id}}}"
+    key = shared.owner_key(ada.id)
     stored = shared.redis.hgetall(key), shared.redis.zrange(f"{key}:index", 0, -1)
     assert ada.refuses(errors.NoRoom, ops.add("r2x2")).operation == 0
     assert (shared.redis.hgetall(key), shared.redis.zrange(f"{key}:index", 0, -1)) == stored

@@ -176,7 +176,7 @@ def test_retention_is_bounded_by_length_and_by_age(deployment):
         ada.add("dust")
         assert (story(ada, definition="sword"), len(story(ada, definition="ring"))) == ([], 1)
     with Inventory(deployment.start("inventory", history_seconds=0.05).address) as client:
-        deployment.wait_for_clock(deployment.clock.time()[0] * 1000 + 1050)
+        deployment.wait_for_clock(deployment.now_ms() + 50)
         client.apply(ada.id, ops.add("gem"))
         assert {entry.item.definition for entry in client.history(ada.id)} <= {"gem"}
         wait_until(lambda: not list(client.history(ada.id)))

@@ -47,7 +47,7 @@ def test_a_thousand_items_find_their_places_on_a_large_fragmented_grid(ada):
         ada.add_items(posts[start : start + 512])
     added = ada.add("r2x2", 1000).delta.added
     assert (len(added), min(item.position.cell.y for item in added)) == (1000, 64)
-    ada.picture()
+    assert "".join(ada.picture()).count("?") == len(posts) + 4 * 1000
 
 
 def test_a_reward_that_may_overflow_is_not_refused_for_the_work_of_searching(ada):
@@ -102,7 +102,7 @@ def test_a_tall_grid_keeps_its_cells_across_bands_resizes_and_exports(ada, inven
     assert_sound()
     inventory.import_owner(inventory.export_owner(ada.id), overwrite=True)
     ada.refuses(errors.Occupied, ops.add("r1x1", to=ops.cell("bag", 0, 25)))
-    key = f"{shared.namespace}:owner:{{{ada.id}}}"
+    key = shared.owner_key(ada.id)
     second_band = shared.redis.hget(key, "o:bag{1}")
     ada.resize("bag", width=12, height=8)
     assert_sound()

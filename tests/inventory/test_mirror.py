@@ -144,6 +144,7 @@ def test_a_mismatch_makes_a_stale_mirror_resync(ada, shared):
 
 
 async def test_the_async_sdk_plays_the_same_game(ada, zone, service):
+    tasks_before = asyncio.all_tasks()  # Every test shares the loop.
     async with AsyncInventory(service.address) as client, AsyncMirror(client, [ada.id]) as mirror:
         heard = record(mirror, events.ItemAdded)
         await mirror.follow(zone.id)
@@ -159,7 +160,7 @@ async def test_the_async_sdk_plays_the_same_game(ada, zone, service):
         with pytest.raises(errors.NotEnough) as refusal:
             await player.remove(ops.of("gold", 31))
         assert (refusal.value.operation, refusal.value.revision) == (0, dropped.revision)
-    assert asyncio.all_tasks() == {asyncio.current_task()}
+    assert asyncio.all_tasks() - tasks_before == set()
 
 
 async def test_a_mirror_that_cannot_start_says_why(service):

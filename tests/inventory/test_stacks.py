@@ -164,4 +164,4 @@ def test_values_are_unchanged_by_a_move_and_a_trade(ada, bo):
     (dust,) = bo.view.items()
     assert (dust.id, dust.count, dust.level) == (ada.ids["dust"], limits.STACK_COUNT, limits.LEVEL)
     assert attributes_of(dust) == attributes
-    assert list(bo.view.rules(dust).tags) == []
+    assert bo.view.rules(dust).max_stack == limits.STACK_COUNT

@@ -103,7 +103,7 @@ def test_a_once_key_may_expire_and_is_then_forgotten(ada, shared):
 
     ada.using(once_key="daily", once_key_seconds=0.05).add("gold")
     wait_until(succeeds)
-    entries = shared.redis.zrange(f"{shared.namespace}:owner:{{{ada.id}}}:index", 0, -1)
+    entries = shared.redis.zrange(f"{shared.owner_key(ada.id)}:index", 0, -1)
     assert (ada.counts(), [entry for entry in entries if b"daily" in entry]) == ([2], [b"k\0daily\0never"])
 
 

@@ -150,7 +150,7 @@ def test_one_stream_follows_a_thousand_owners(ada, inventory):
 
 
 def test_a_process_subscribes_once_for_an_owner_and_stops_with_its_last_watcher(ada, inventory, shared):
-    channel = f"{shared.namespace}:owner:{{{ada.id}}}"
+    channel = shared.owner_key(ada.id)
     first, second = Follower(inventory, [ada.id]), Follower(inventory, [ada.id])
     assert shared.subscribers(channel) == 1
     first.stream.cancel()

@@ -51,7 +51,7 @@ class Game:
     def __init__(self, deployment, **inventory_settings):
         self.deployment = deployment
         self.inventory_service = deployment.start("inventory", **inventory_settings)
-        self.inventory = deployment.enter_context(Inventory(self.inventory_service.address))
+        self.inventory = deployment.enter_context(Inventory(self.inventory_service.address, timeout=30))
         self.inventory.publish_catalog(CATALOG)
         self.loot_service, self.loot = self.replica()
         self.loot.publish_tables(TABLES)
@@ -59,7 +59,7 @@ class Game:
     def replica(self, **settings):
         defaults = {"inventory_address": self.inventory_service.address, "sweep_seconds": 3600}
         service = self.deployment.start("loot", **defaults | settings)
-        return service, self.deployment.enter_context(Loot(service.address))
+        return service, self.deployment.enter_context(Loot(service.address, timeout=30))
 
     def owner(self, template="player", **items):
         """A new owner. Gems go to its stash, and the rest to its bag."""

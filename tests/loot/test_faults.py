@@ -205,7 +205,7 @@ def test_calls_are_unavailable_without_redis_and_work_again_when_it_returns_with
 @pytest.mark.parametrize(("ahead_ms", "status"), [(4000, "DELIVERED"), (600_000, "IN_DOUBT")])
 def test_a_new_owner_on_a_shard_whose_clock_is_a_little_ahead_gets_its_loot(game, ahead_ms, status):
     chest, redis = game.owner(), game.deployment.redis
-    key = f"{game.deployment.namespace}:owner:{{{chest}}}"
+    key = game.deployment.owner_key(chest)
     header = msgpack.unpackb(redis.hget(key, "owner"))
     redis.hset(key, "owner", msgpack.packb(header | {"created_at_ms": header["created_at_ms"] + ahead_ms}))
     with contextlib.suppress(errors.OwnerRecreated):

@@ -45,7 +45,7 @@ def test_watchers_and_resyncs_are_counted(observed):
     events = iter(stream)
     next(event for event in events if event.HasField("heartbeat"))
     assert (metric(service, "haversack_watchers"), metric(service, "haversack_watched_owners")) == (1, 2)
-    key = f"{observed.deployment.namespace}:owner:{{reborn}}"
+    key = observed.deployment.owner_key("reborn")
     observed.deployment.redis.copy(key, f"{key}:backup")
     inventory.apply("reborn", ops.claim())
     next(event for event in events if event.HasField("delta"))
@@ -69,7 +69,7 @@ def test_a_request_id_follows_a_call_from_loot_through_inventory(observed):
 
 
 def test_a_fault_reaches_the_log_as_one_line_and_the_caller_as_nothing(observed):
-    observed.deployment.redis.set(f"{observed.deployment.namespace}:owner:{{damaged}}", "not a hash")
+    observed.deployment.redis.set(observed.deployment.owner_key("damaged"), "not a hash")
     with pytest.raises(errors.Internal) as failure:
         observed.inventory.apply("damaged", ops.add("gold"), request_id="r-1")
     (entry,) = log_of(observed.inventory_service, "call failed")

@@ -19,7 +19,7 @@ class Deployment(ExitStack):
         self.namespace = f"test-{secrets.token_hex(4)}"
         self.redis = self.enter_context(redis.Redis.from_url(redis_url))
         self.settings = {"redis_url": redis_url}
-        self.clock = self.redis
+        self._clock = self.redis
         if self.redis.info("cluster")["cluster_enabled"]:
             self.redis = self.enter_context(redis.RedisCluster.from_url(redis_url))
             self.settings["redis_cluster_nodes"] = urlsplit(redis_url).netloc.rpartition("@")[2]
@@ -36,6 +36,10 @@ class Deployment(ExitStack):
 
     def keys(self):
         return sorted(key.decode() for key in self.redis.scan_iter(f"{self.namespace}:*", count=1000))
+
+    def owner_key(self, owner):
+        """The hash of an owner's records. Its channel has the same name."""
+        return f"{self.namespace}:owner:{{{owner}}}"
 
     def keys_of(self, *owners):
         return [key for key in self.keys() if any(f"{{{owner}}}" in key for owner in owners)]
@@ -56,9 +60,13 @@ class Deployment(ExitStack):
         server = self.redis.get_node_from_key(channel).redis_connection if is_cluster else self.redis
         return server.pubsub_shardnumsub(channel)[0][1]
 
+    def now_ms(self):
+        seconds, microseconds = self._clock.time()
+        return seconds * 1000 + microseconds // 1000
+
     def wait_for_clock(self, time_ms):
         """Lets a time pass by Redis's clock, without touching any owner."""
-        wait_until(lambda: (now := self.clock.time())[0] * 1000 + now[1] // 1000 > time_ms)
+        wait_until(lambda: self.now_ms() > time_ms)
 
     def _delete_keys(self):
         with suppress(redis.ConnectionError):

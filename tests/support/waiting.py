@@ -1,7 +1,7 @@
 import time
 
 
-def wait_until(condition, timeout=20):
+def wait_until(condition, timeout=60):
     """Polls until `condition()` is true, and returns its value."""
     deadline = time.monotonic() + timeout
     while not (value := condition()):

@@ -20,7 +20,7 @@ class Dev:
     def __init__(self, process, log):
         self.process = process
         self._log = log
-        wait_until(lambda: "is ready" in self.said() or process.poll() is not None, timeout=60)
+        wait_until(lambda: "is ready" in self.said() or process.poll() is not None)
         self.ports = dict(re.findall(r"(\w+) +(?:redis://|http://)?127\.0\.0\.1:(\d+)", self.said()))
         assert self.ports.keys() == {"console", "inventory", "loot", "redis"}, self.said()
 
