@@ -7,7 +7,7 @@ COMPOSE ?= scripts/compose
 LUA := inventory_service loot_service
 BEHAVIOUR := tests/inventory tests/loot tests/model
 
-.PHONY: demo run up down certificates test bench chaos test-chaos test-cluster test-servers test-browser test-cpp test-docker test-install lint format generate vectors clean
+.PHONY: demo run up down certificates test bench chaos test-chaos test-cluster test-servers test-browser test-cpp test-docker test-install lint format generate freeze vectors clean
 
 demo: .venv/.installed
 	$(BIN)/haversack demo
@@ -69,6 +69,8 @@ lint: .venv/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/buf lint
+	$(BIN)/buf breaking --against contract/protos.binpb
+	$(BIN)/python scripts/sdk_names.py
 	$(BIN)/buf format --diff --exit-code
 	$(CONDA_TOOL) selene $(LUA)
 	$(CONDA_TOOL) stylua --check $(LUA)
@@ -84,6 +86,12 @@ format: .venv/.installed-dev
 
 generate: .venv/.installed-dev
 	$(BIN)/python scripts/generate.py
+
+# Adds what is new to the contract that `make lint` guards. It refuses a change that would break a caller.
+freeze: .venv/.installed-dev
+	$(BIN)/buf breaking --against contract/protos.binpb
+	$(BIN)/python scripts/sdk_names.py --write
+	$(BIN)/buf build --exclude-source-info --output contract/protos.binpb
 
 vectors: .venv/.installed
 	$(BIN)/python scripts/vectors.py

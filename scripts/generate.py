@@ -1,6 +1,6 @@
 """Writes the code that is derived from other files, or with --check fails if it is out of date.
 
-The protos give `haversack.v1`, and the async SDK in `haversack.aio` gives its twin, `haversack.sync`.
+The protos give `haversack.v1` and docs/api.md. The async SDK gives its twin, `haversack.sync`.
 """
 
 import re
@@ -9,8 +9,12 @@ import sys
 import tempfile
 from pathlib import Path
 
+import api_reference
+from google.protobuf.descriptor_pb2 import FileDescriptorSet
+
 ROOT = Path(__file__).resolve().parent.parent
 SDK = ROOT / "client" / "haversack"
+REFERENCE = ROOT / "docs" / "api.md"
 TOOLS = Path(sys.executable).parent
 
 # All that truly differs between asyncio and threads is written by hand, in these files.
@@ -27,14 +31,17 @@ ASYNC_TO_SYNC = [
 ]
 
 
-def protobuf_code() -> dict[Path, str]:
+def from_protos() -> dict[Path, str]:
     protos = sorted(str(path.relative_to(ROOT)) for path in (ROOT / "protos").rglob("*.proto"))
     with tempfile.TemporaryDirectory() as out:
         protoc = [sys.executable, "-m", "grpc_tools.protoc", "--proto_path=protos"]
         plugin = f"--plugin=protoc-gen-mypy={TOOLS / 'protoc-gen-mypy'}"
         outputs = [f"--python_out={out}", f"--grpc_python_out={out}", f"--mypy_out=quiet:{out}"]
+        described = Path(out) / "descriptors"
+        outputs += [f"--descriptor_set_out={described}", "--include_source_info"]
         subprocess.run([*protoc, plugin, *outputs, *protos], cwd=ROOT, check=True)
         code = {SDK / "v1" / path.name: path.read_text("utf-8") for path in Path(out).rglob("*.py*")}
+        code[REFERENCE] = api_reference.render(FileDescriptorSet.FromString(described.read_bytes()))
     return {path: text for path, text in code.items() if "_grpc" not in path.name or "Stub" in text}
 
 
@@ -52,8 +59,12 @@ def sync_twin(source: Path) -> str:
 
 def main() -> None:
     sources = [path for path in (SDK / "aio").glob("*.py") if path.name not in HANDWRITTEN]
-    wanted = protobuf_code() | {SDK / "sync" / source.name: sync_twin(source) for source in sources}
-    on_disk = [*(SDK / "v1").glob("*_pb2*"), *(SDK / "sync").glob("*.py")]
+    wanted = from_protos() | {SDK / "sync" / source.name: sync_twin(source) for source in sources}
+    on_disk = [
+        *REFERENCE.parent.glob(REFERENCE.name),
+        *(SDK / "v1").glob("*_pb2*"),
+        *(SDK / "sync").glob("*.py"),
+    ]
     present = {path: path.read_text("utf-8") for path in on_disk if path.name not in HANDWRITTEN}
     stale = sorted(path for path in wanted | present if wanted.get(path) != present.get(path))
     if "--check" in sys.argv and stale:
