@@ -15,7 +15,7 @@ local parcel = {}
 function parcel.wrap(copy, item)
   local wrapped = { inside = {}, containers = {}, rules = {} }
   local function pack(original)
-    call.spend(3)
+    call.spend(12) -- For all the copying that it will go through.
     wrapped.rules[original.definition] = copy:packed_rules(original.definition)
     if original.contents then
       wrapped.containers[original.contents] = plain.copy(copy:container(original.contents))

@@ -12,6 +12,7 @@ local shared = require("shared")
 local store = require("state.store")
 
 local WORK_TO_LOAD, BYTES_LOADED_PER_UNIT = 4, 40
+local WORK_TO_DELETE = 4
 local WORK_TO_WRITE, CARGO_WRITTEN_PER_UNIT = 25, 16
 
 local WorkingCopy = {}
@@ -152,6 +153,7 @@ function WorkingCopy:adopt_item(item)
 end
 
 function WorkingCopy:delete_item(item)
+  call.spend(WORK_TO_DELETE)
   write_item(self, item, false)
 end
 
