@@ -30,7 +30,6 @@ PENDING_ROLLS = Gauge("haversack_pending_rolls", "Rolls recorded and not yet del
 ROLLS_IN_DOUBT = Counter("haversack_rolls_in_doubt", "Rolls whose delivery could not be confirmed.")
 
 _PAST_KNOWING = (errors.TooLate, errors.OwnerRecreated)
-_BAD_DESTINATION = (errors.ContainerNotFound, errors.WrongContainerKind, errors.InvalidPosition)
 _BAD_REQUEST = (errors.BadRequest, errors.OwnerNotFound, errors.StaleClaim)
 
 
@@ -125,7 +124,7 @@ def _voids(roll: pb.RollRecord, refusal: errors.Refused) -> bool:
     headroom_guard = len(roll.cost)
     at_a_guard = refusal.operation is not None and refusal.operation <= headroom_guard
     nothing_was_rolled = roll.kind == pb.ROLL_KIND_SPAWN
-    return at_a_guard or nothing_was_rolled or isinstance(refusal, _BAD_REQUEST + _BAD_DESTINATION)
+    return at_a_guard or nothing_was_rolled or isinstance(refusal, _BAD_REQUEST)
 
 
 def _with_status(roll: pb.RollRecord, status: pb.RollStatus.ValueType) -> pb.RollRecord:

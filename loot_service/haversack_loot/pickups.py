@@ -8,6 +8,7 @@ from haversack.v1 import loot_pb2 as pb
 from haversack.v1.inventory_pb2 import Outcome, Transaction
 from haversack.v1.operations_pb2 import NO_ROOM_POLICY_PARTIAL
 from haversack_kit import checks
+from haversack_kit.auth import caller_name
 from haversack_kit.statuses import batch_refusal
 
 
@@ -40,7 +41,7 @@ async def pick_up_each(
 
 def _transaction(request: pb.PickupRequest) -> Transaction:
     """Filled in place, which costs half as much as `ops.exchange` and a copy."""
-    transaction = Transaction(claim=request.claim, note=request.note)
+    transaction = Transaction(claim=request.claim, note=request.note, on_behalf_of=caller_name.get())
     exchange = transaction.operations.add().exchange
     lot = exchange.take.add()
     if request.HasField("count"):

@@ -8,6 +8,7 @@ from haversack.v1 import loot_pb2 as pb
 from haversack.v1.inventory_pb2 import Transaction
 from haversack.v1.operations_pb2 import NO_ROOM_POLICY_OVERFLOW, AddOperation, NewItem
 from haversack_kit import attributes
+from haversack_kit.auth import caller_name
 from haversack_loot.messages import roll_results
 from haversack_loot.roller import derived_seed
 from haversack_loot.ruleset import Plan, Ruleset
@@ -61,12 +62,18 @@ class Packer:
         transaction = Transaction(
             owner=order.receiver, request_id=roll.id, once_key=f"roll:{roll.id}", note=request.note
         )
+        transaction.on_behalf_of = caller_name.get()
         # Everything that may refuse the delivery comes first, and is the same whatever was rolled.
         if isinstance(request, pb.GrantRequest):
             transaction.claim = request.claim
             transaction.operations.extend(map(ops.remove, request.cost))
         headroom, worst = transaction.operations.add().expect.headroom, self._basis.worst_case
         headroom.stacks, headroom.attribute_bytes = max(1, worst.stacks), worst.attribute_bytes
+        if isinstance(request, pb.GrantRequest):
+            headroom.to.containers.extend(request.containers)
+        else:
+            headroom.to.at.container = request.scatter.container or DEFAULT_GROUND
+            headroom.to.at.point.SetInParent()
         if terms := order.shares[index].terms:
             party = (len(owner.encode()) + limits.RESERVATION_OVERHEAD for owner in terms.reserved_for)
             headroom.attribute_bytes += worst.stacks * sum(party)

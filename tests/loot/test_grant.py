@@ -2,7 +2,7 @@ from itertools import pairwise
 
 import pytest
 
-from haversack import errors, limits, ops
+from haversack import errors, limits, ops, scatter
 from haversack.v1 import loot_pb2 as pb
 from tests.loot.game import HERE, won
 from tests.loot.racing import at_once
@@ -99,6 +99,18 @@ def test_a_callers_mistake_voids_the_roll_and_moves_no_pity(game, loot, ada, mis
         loot.grant(ada, table="wish", **mistake)
     assert next(loot.list_rolls(ada)).status == pb.ROLL_STATUS_VOIDED
     assert (loot.get_pity(ada), game.holdings(ada)) == ({}, {"gem": 1000})
+
+
+def test_a_missing_destination_voids_even_a_roll_that_gave_nothing(game, loot, ada):
+    """Otherwise a player's misses would count towards pity, and only the wins be undone."""
+    with pytest.raises(errors.ContainerNotFound):
+        loot.grant(ada, table="empty", to="attic", cost=ops.of("gem", 1))
+    with pytest.raises(errors.ContainerNotFound):
+        loot.drop(ada, HERE, table="empty")
+    with pytest.raises(errors.InvalidPosition):
+        loot.drop(ada, scatter(HERE, container="bag"), table="empty")
+    assert [roll.status for roll in loot.list_rolls(ada)] == [pb.ROLL_STATUS_VOIDED] * 3
+    assert game.holdings(ada) == {"gem": 1000}
 
 
 def test_a_chest_receives_the_loot_but_the_pity_is_the_players(game, loot, ada):

@@ -100,6 +100,14 @@ def test_the_loop_runs_with_tokens_and_an_old_and_a_new_token_both_work(guarded)
     ][-2:] == ["eu-west", "eu-west-next"]
 
 
+def test_the_history_names_whoever_called_the_loot_service(guarded):
+    with Loot(guarded.loot_service.address, credentials=Credentials(SECRETS["game"])) as loot:
+        (drop,) = loot.drop("cave", (0, 0), table="armoury").drops
+        loot.pickup("ada", "cave", drop)
+    callers = [entry.caller for entry in guarded.inventory.history("cave", item_id=drop.id)]
+    assert [caller.partition(" via ")[:2] for caller in callers] == [("eu-west", " via ")] * 2
+
+
 def test_a_reader_cannot_borrow_the_loot_services_own_token(guarded):
     before = guarded.inventory.get("ada")
     with Loot(guarded.loot_service.address, credentials=Credentials(SECRETS["reader"])) as reader:

@@ -134,7 +134,7 @@ class HistoryEntry(_message.Message):
     note: _builtins.str
     """The transaction's note."""
     caller: _builtins.str
-    """The name of the caller's token."""
+    """The name of the caller's token. A call through the loot service reads "CALLER via LOOT"."""
     counterparty: _builtins.str
     """The other owner in the transaction."""
     roll_id: _builtins.str

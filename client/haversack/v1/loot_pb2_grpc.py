@@ -174,7 +174,7 @@ class LootServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def BatchPickup(self, request, context):
-        """Runs independent pickups and answers each. Those that share a player run in the order given.
+        """Runs independent pickups, in no promised order, and answers each.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

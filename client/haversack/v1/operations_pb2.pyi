@@ -1170,21 +1170,29 @@ class Headroom(_message.Message):
 
     STACKS_FIELD_NUMBER: _builtins.int
     ATTRIBUTE_BYTES_FIELD_NUMBER: _builtins.int
+    TO_FIELD_NUMBER: _builtins.int
     stacks: _builtins.int
     """Stacks that could still be added."""
     attribute_bytes: _builtins.int
     """Bytes of attributes and reservations that those stacks could carry between them, within what one
     transaction may create. An attribute counts 32 more than its name and value, and a reservation 8.
     """
+    @_builtins.property
+    def to(self) -> Global___Destination:
+        """Where they would go. Its containers must exist, and a position must be of its container's kind.
+        Whether there is room in them is not checked.
+        """
+
     def __init__(
         self,
         *,
         stacks: _builtins.int = ...,
         attribute_bytes: _builtins.int = ...,
+        to: Global___Destination | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["to", b"to"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["attribute_bytes", b"attribute_bytes", "stacks", b"stacks"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attribute_bytes", b"attribute_bytes", "stacks", b"stacks", "to", b"to"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -103,7 +103,9 @@ class OperationEncoder:
         room = op.headroom
         stacks = checks.integer(room.stacks, "headroom.stacks", 0, limits.ITEMS_IN_OWNER)
         size = checks.integer(room.attribute_bytes, "headroom.attribute_bytes", 0, limits.OWNER_BYTES)
-        return {"headroom": {"stacks": stacks, "attribute_bytes": size}}
+        return {
+            "headroom": {"stacks": stacks, "attribute_bytes": size, "to": destination(room.to, "headroom.to")}
+        }
 
     def exchange(self, op: pb.ExchangeOperation) -> Table:
         self._needs_counterparty()

@@ -27,6 +27,8 @@ def _time(value: int, field: str) -> int:
     return checks.integer(value, field, 0, LATEST_TIME_MS)
 
 
+# These may differ in a repeat. So a dry run finds the receipt that the real call would.
+_CIRCUMSTANCES = ("dry_run", "issued_at_ms", "on_behalf_of")
 # A transaction's optional field -> its name in Lua, and its check.
 _OPTIONS: dict[str, tuple[str, Callable[[Any, str], object]]] = {
     "request_id": ("request_id", checks.identifier),
@@ -39,6 +41,7 @@ _OPTIONS: dict[str, tuple[str, Callable[[Any, str], object]]] = {
     "note": ("note", partial(checks.text, most_characters=limits.NOTE_CHARACTERS)),
     "issued_at_ms": ("issued_at_ms", _time),
     "deadline_ms": ("deadline_ms", _time),
+    "on_behalf_of": ("on_behalf_of", checks.identifier),
     "roll_id": ("roll_id", checks.identifier),
 }
 
@@ -73,8 +76,7 @@ def encode_transaction(source: Transaction) -> EncodedTransaction:
             request[option[0]] = option[1](value, field.name)
     encoder = OperationEncoder(has_counterparty="counterparty" in request)
     request["operations"] = encoder.encode(operations)
-    # These may differ in a repeat. So a dry run finds the receipt that the real call would.
-    circumstances = {name: request.pop(name) for name in ("dry_run", "issued_at_ms") if name in request}
+    circumstances = {name: request.pop(name) for name in _CIRCUMSTANCES if name in request}
     identity = msgpack.packb(request)
     packed = msgpack.packb(request | circumstances) if circumstances else identity
     return EncodedTransaction(packed, fingerprint(identity), encoder.definitions, encoder.recipes)

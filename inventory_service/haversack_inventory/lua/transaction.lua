@@ -62,6 +62,9 @@ function transaction.run(copy, request, peeked)
     refusal.raise("OWNER_NOT_FOUND", "there is no owner '%s'", request.owner)
   end
   check_guards(copy, request)
+  if request.on_behalf_of then
+    call.caller = request.on_behalf_of .. " via " .. (call.caller or "an unnamed caller")
+  end
   call.searching = 0 -- The peek's search is no reason to stop looking for room.
 
   local operations, results = request.operations, {}

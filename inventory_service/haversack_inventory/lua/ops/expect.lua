@@ -1,11 +1,13 @@
 -- expect: guards a transaction.
 -- Inputs:  one of holds, lacks, headroom
--- Refuses: EXPECTATION_FAILED; LIMIT_EXCEEDED for headroom
+-- Refuses: EXPECTATION_FAILED; LIMIT_EXCEEDED, CONTAINER_NOT_FOUND or INVALID_POSITION for headroom
 -- Effect:  none.
 
 local call = require("call")
 local constants = require("constants")
+local landing = require("rules.landing")
 local lots = require("rules.lots")
+local placement = require("rules.placement")
 local refusal = require("refusal")
 
 -- Generous, because a stack may bring its definition's rules with it.
@@ -18,7 +20,13 @@ local function count_held(copy, lot)
   return lots.total(found or {})
 end
 
+local function check_destination(copy, to)
+  local first = (to.at or to.containers) and landing.targets(copy, to)[1]
+  refusal.raise_if(to.at and to.at.spot and placement.wrong_kind_of_spot(first, to.at.spot))
+end
+
 local function check_headroom(copy, wanted)
+  check_destination(copy, wanted.to)
   call.add_cargo(wanted.attribute_bytes) -- Refuses if it is too much.
   call.add_cargo(-wanted.attribute_bytes)
   local bytes = wanted.stacks * BYTES_PER_STACK + wanted.attribute_bytes * BYTES_PER_ATTRIBUTE_BYTE
