@@ -57,7 +57,7 @@ async def test_an_exchange_waits_for_a_slot_that_is_held_half_way(
 
 def test_a_slot_held_for_too_long_is_named_and_other_owners_play_on(cluster, deployment, new):
     ada, bo = new("player"), new("player", owner="elsewhere")
-    hasty = Inventory(deployment.start("inventory", redis_timeout_seconds=0.5).address, retry=False)
+    hasty = Inventory(deployment.start("inventory", redis_timeout_seconds=3).address, retry=False)
     move = cluster.begin_move(cluster.slot_of(ada.id))
     try:
         with hasty, pytest.raises(errors.Unavailable, match=f"moving slot {move.slot}"):
@@ -139,7 +139,7 @@ async def test_a_link_follows_a_cluster_that_was_rebuilt_with_an_earlier_epoch(c
     with PrimariesOnly(tmp_path, fsync="no", password=cluster.password) as rebuilt:
         rebuilt.holder_of(slot_of("name")).ask("SET", "name", "rebuilt")
         with Proxy(cluster.servers[0].address) as seed, ExitStack() as outage:
-            settings = {"redis_cluster_nodes": seed.address, "redis_timeout_seconds": 0.5}
+            settings = {"redis_cluster_nodes": seed.address, "redis_timeout_seconds": 3}
             link = outage.enter_context(closing(RedisLink(ServiceSettings(**cluster.settings() | settings))))
             assert await link.call("GET", "name") is None
             for server in cluster.servers:

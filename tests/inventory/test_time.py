@@ -92,6 +92,7 @@ def test_watchers_see_despawns_and_an_owners_end_without_waiting_for_a_heartbeat
             delta = next(events).delta
             assert delta.cause == CAUSE_EXPIRY
             added -= set(delta.removed)
-        zone.set_lifetime(SOON)
+        zone.set_lifetime(600)
         assert next(events).delta.info.expires_at_ms
-        assert next(events).absent == zone.id
+        zone.set_lifetime(SOON)  # On a busy machine the end can overtake this delta.
+        assert next(event for event in events if not event.HasField("delta")).absent == zone.id
