@@ -1,11 +1,14 @@
 """A small, crowded game: the containers are tiny, so that most moves meet an obstacle."""
 
+from tests.model.lifetimes import MONTH, WEEK
+
 ITEMS = {
     "coin": {"max_stack": 20, "tags": ["Currency"], "equippable": False},
     "gem": {"max_stack": 3, "tags": ["Currency.Gem"], "notify_on_pickup": True},
     "ore": {"max_stack": 5, "weight": 0.7, "tags": ["Material.Ore"], "equippable": False},
     "log": {"size": [2, 1], "max_stack": 4, "weight": 0.3, "tags": ["Material.Wood"]},
     "dart": {"max_stack": 4, "weight": 0.1, "tags": ["Hand.Off", "Ammo"]},
+    "berry": {"max_stack": 6, "lifetime_seconds": WEEK},
     "relic": {"max_stack": 3, "binds": "pickup", "tags": ["Materialistic"]},
     "ring": {"tags": ["Trinket"], "binds": "equip", "notify_on_pickup": True},
     "sword": {"size": [1, 2], "weight": 1, "tags": ["Hand.Main", "Tool"]},
@@ -56,7 +59,7 @@ CATALOG = {
     "items": ITEMS,
     "templates": {
         "player": PLAYER,
-        "zone": {"containers": {"ground": {"kind": "ground"}}},
+        "zone": {"containers": {"ground": {"kind": "ground", "drop_lifetime_seconds": MONTH}}},
         "chest": {
             "containers": {
                 "tray": {"size": [3, 3], "deposit": "open", "withdraw": "open", "max_weight": 5},

@@ -1,6 +1,7 @@
 """Random parts of operations: mostly plausible for the owners as they stand, and now and then not."""
 
 from haversack.v1 import operations_pb2 as pb
+from tests.model.lifetimes import BRIEF, MONTH, WEEK
 from tests.model.reference.state import NEW, Cell, Point
 
 TAGS = ("Material", "material.ore", "Currency", "Hand", "Hand.Off", "Bag", "Tool", "Mat")
@@ -49,6 +50,16 @@ class Choices:
 
     def some_owners(self):
         return self.random.sample(self.owner_ids[:3], self.pick((0, 1, 1, 2)))
+
+    def lifetime(self):
+        return self.pick((BRIEF, BRIEF, WEEK, WEEK, MONTH))
+
+    def drop_terms(self):
+        return {
+            "reserved_for": self.some_owners(),
+            "reserved_seconds": self.maybe(0.5, self.lifetime()),
+            "lifetime_seconds": self.maybe(0.5, self.lifetime()),
+        }
 
     def item(self, owner, suits=lambda item: True):
         """None if the owner holds nothing."""
@@ -133,7 +144,7 @@ class Choices:
         if self.chance(0.95 if "ground" in owner.containers else 0.25):
             return to | {
                 "at": self.position(owner),
-                "drop": self.maybe(0.5, {"reserved_for": self.some_owners()}),
+                "drop": self.maybe(0.5, self.drop_terms()),
             }
         return to | {"containers": self.container_ids(owner, 0.6)}
 

@@ -4,18 +4,26 @@ import difflib
 from collections import Counter
 
 from haversack.v1.inventory_pb2 import Outcome
+from tests.model.lifetimes import NO_SPAN
 
 
-def outline(owner, known_ids, *, with_arrivals=False):
+def outline(owner, known_ids, span=NO_SPAN, *, with_arrivals=False):
     """A line for each container and item, in search order, so that new items are matched by place."""
-    lines = [(0, "claim", owner.claim, owner.vendor, owner.binds_items)]
+
+    def times(**named):
+        return [f"{name}={span.relative(time)}" for name, time in named.items() if time]
+
+    lines = [(0, "claim", owner.claim, owner.vendor, owner.binds_items, *times(expires=owner.expires))]
 
     def visit(container, depth):
         name = "contents" if container.bag else container.id
         lines.append((depth, name, container.spec, container.active, container.configured))
         for item in container.items():
             item_id = item.id if item.id in known_ids else "new"
-            traits = item.level, item.attributes, item.bound, item.unseen, item.reserved_for
+            traits = item.level, item.attributes, item.bound, item.unseen, item.terms.reserved_for
+            traits += (
+                *times(expires=item.expires, until=item.terms.reserved_until, despawns=item.terms.despawns),
+            )
             arrival = item.arrival if with_arrivals else None
             lines.append((depth + 1, item_id, item.definition.id, item.count, item.spot, *traits, arrival))
             if item.inside:
@@ -41,8 +49,8 @@ def _is_set(value):
     return value is not False and value not in (None, {}, (), frozenset(), ("private", frozenset()))
 
 
-def check_same_state(modelled, served, known_ids):
-    expected, actual = outline(modelled, known_ids), outline(served, known_ids)
+def check_same_state(modelled, served, known_ids, span=NO_SPAN):
+    expected, actual = outline(modelled, known_ids), outline(served, known_ids, span)
     if expected != actual:
         lines = difflib.unified_diff(as_text(expected), as_text(actual), "model", "service", lineterm="")
         raise AssertionError("\n".join([f"{served.id} differs from the model", *lines]))
@@ -88,8 +96,11 @@ def summary(result, known_ids):
     }
 
 
-def without_new_ids(outcome, known_ids):
-    """A copy in which new items are numbered as they arrived, without commit ids or claims' numbers."""
+def without_new_ids(outcome, known_ids, span):
+    """A copy in which new items are numbered as they arrived, without commit ids or claims' numbers.
+
+    Times that were set in `span` become lifetimes.
+    """
     copy = Outcome()
     copy.CopyFrom(outcome)
     deltas = [getattr(copy, name) for name in ("delta", "counterparty_delta") if copy.HasField(name)]
@@ -104,13 +115,21 @@ def without_new_ids(outcome, known_ids):
     def renamed_container(name):
         return renamed(name) if name.startswith("@") else name
 
+    def make_relative(message, *fields):
+        for name in fields:
+            time = getattr(message, name)
+            if (relative := span.relative(time)) != time:
+                setattr(message, name, relative.ms)
+
     for delta in deltas:
+        make_relative(delta.info, "expires_at_ms")
         delta.commit_id = ""
         if delta.info.claim:
             delta.info.claim = 1
         for items in (delta.added, delta.changed):
             items.sort(key=lambda item: item.arrival)
             for item in items:
+                make_relative(item, "expires_at_ms", "reserved_until_ms", "despawns_at_ms")
                 item.id, item.contents = renamed(item.id), renamed(item.contents)
                 item.position.container = renamed_container(item.position.container)
         for container in delta.containers:

@@ -1,20 +1,24 @@
 """One cast of owners on the real service, checked against the model at every step."""
 
 import itertools
-from collections import Counter
+from collections import Counter, defaultdict
 
+import pytest
 from google.protobuf import text_format
 
 from haversack import Mirror, errors, ops
 from haversack.v1 import state_pb2
 from haversack.v1.inventory_pb2 import Transaction
-from haversack.values import drop_terms, point
+from haversack.values import drop_terms, made_by, point
 from tests.model import comparing, invariants
 from tests.model.catalog import CAST
+from tests.model.lifetimes import BRIEF, BRIEF_MS, WEEK, Span
+from tests.model.reference import timing
 from tests.model.reference import transaction as model
 from tests.model.reference.content import Content
 from tests.model.reference.messages import optional, owner_of
 from tests.model.reference.refusal import Refusal
+from tests.model.reference.state import serial
 
 _numbers = itertools.count(1)
 
@@ -34,25 +38,30 @@ def _deltas(outcome):
     return optional(outcome, "delta"), optional(outcome, "counterparty_delta")
 
 
-def _check_same_answer(rehearsal, answer, known_ids):
+def _has_anything_due(owner):
+    return timing.has_come(owner.expires, owner.now_ms) or bool(timing.due(owner))
+
+
+def _check_same_answer(rehearsal, answer, known_ids, span):
     complaint = "the dry run answered differently"
     assert type(rehearsal) is type(answer), complaint
     if isinstance(answer, errors.Refused):
         assert _gist(rehearsal) == _gist(answer), complaint
     else:
-        real, rehearsed = (comparing.without_new_ids(each, known_ids) for each in (answer, rehearsal))
+        real, rehearsed = (comparing.without_new_ids(each, known_ids, span) for each in (answer, rehearsal))
         comparing.check_same_message(real, rehearsed, complaint)
 
 
 class Game:
     """`owners` is the state that the model and the service last agreed on, under the service's ids."""
 
-    def __init__(self, inventory, pack, tally):
-        self.inventory, self.tally = inventory, tally
+    def __init__(self, inventory, clock, pack, tally):
+        self.inventory, self.clock, self.tally = inventory, clock, tally
+        self._read_the_clock()
         inventory.publish_catalog(pack)
         self.content = Content(pack)
         self.owners, self.snapshots, self.history = {}, {}, []
-        self.ids_ever_seen = set()
+        self.ids_ever_seen, self.expired = set(), defaultdict(list)
         number = next(_numbers)
         for name, template in CAST.items():
             snapshot = inventory.create(f"{name}-{number}", template)
@@ -70,27 +79,60 @@ class Game:
             return self.history[-1][1].delta.added[0].contents
 
         for_bo = drop_terms(reserved_for=bo)
+        lapsing, lasting = (drop_terms(reserved_for=bo, reserved_seconds=each) for each in (BRIEF, WEEK))
         dropped_bag = add(zone, "pouch", to=point("ground", 3, 4), drop=for_bo)
         add(zone, "gem", 2, to=dropped_bag)
-        add(zone, "ore", 8, to=point("ground", 3, 4, 2))
-        add(zone, "ring", to=point("ground", 0, 0), drop=for_bo)
+        add(zone, "ore", 8, to=point("ground", 3, 4, 2), drop=lapsing)
+        add(zone, "ring", to=point("ground", 0, 0), drop=lasting)
         innermost = "locker"
         for bag in ("sack", "pouch", "pouch"):
             innermost = add(ada, bag, to=innermost)
         add(ada, "ore", 2, to=innermost)
+        # Only stacks that were made together expire together, and so can merge.
+        berries = [ops.add("berry", 3), ops.split(made_by(0), 1)]
+        for player in (ada, bo):
+            self.play(Transaction(owner=player, operations=berries), rehearse=False)
 
     def check_records(self):
         for owner_id, snapshot in self.snapshots.items():
             assert not self.inventory.audit_owner(owner_id).damage
-            invariants.check_history_explains(snapshot, self.inventory.history(owner_id))
+            entries = list(self.inventory.history(owner_id))
+            invariants.check_history_explains(snapshot, entries)
+            invariants.check_history_of_expiry(self.expired[owner_id], entries)
+
+    def end_with_time(self, random):
+        """Chance alone seldom tests a timed reservation or ends a dropped bag, and must not end an owner."""
+        ada, bo, zone, *_ = self.owners
+
+        def play(owner, operation, **fields):
+            self.play(Transaction(owner=owner, operations=[operation], **fields), rehearse=False)
+
+        drops = [item for item in self.owners[zone].items() if item.home.kind == "ground"]
+        if loose := [item for item in drops if not item.contents()]:
+            wanted, seconds = random.choice(loose).id, random.choice((BRIEF, BRIEF, WEEK))
+            play(zone, ops.update(wanted, drop=drop_terms(reserved_for=bo, reserved_seconds=seconds)))
+            play(ada, ops.exchange(take=[wanted]), counterparty=zone)
+        if bag := next((item for item in drops if item.contents()), None):
+            endings = {"drop": drop_terms(lifetime_seconds=BRIEF)}, {"lifetime_seconds": BRIEF}
+            play(zone, ops.update(bag.id, **random.choice(endings)))
+        play(random.choice(list(self.owners)), ops.set_lifetime(BRIEF))
 
     def close(self):
         self.mirror.close()
         for owner_id in self.owners:
             self.inventory.delete(owner_id)
 
-    def _adopt(self, snapshot, earlier):
+    def _read_the_clock(self):
+        """`settled_ms` is when every brief lifetime so far is over."""
+        self.settled_ms = self.clock.now_ms() + BRIEF_MS
+
+    def _read(self, snapshot):
         owner = owner_of(snapshot, self.content)
+        owner.now_ms = self.settled_ms
+        return owner
+
+    def _adopt(self, snapshot, earlier):
+        owner = self._read(snapshot)
         invariants.check_is_sound(snapshot, owner)
         # A snapshot does not show these.
         owner.once_keys, owner.added_containers = earlier.once_keys, earlier.added_containers
@@ -121,21 +163,88 @@ class Game:
 
     def _play(self, transaction, before, rehearse):
         known_ids = {item.id for owner in before for item in owner.items()}
+        self.clock.wait_for_clock(earliest_ms := self.settled_ms)
         rehearsal = self._rehearse(transaction) if rehearse else None
         answer = self._send(transaction)
+        self._read_the_clock()
+        span = Span(earliest_ms + 1, self.settled_ms - BRIEF_MS)
         if isinstance(answer, errors.Refused):
             assert answer.revision == before[0].revision
             self._check_unchanged(transaction)
         else:
             self._check_commit(transaction, answer, before, known_ids)
         if rehearse:
-            _check_same_answer(rehearsal, answer, known_ids)
+            _check_same_answer(rehearsal, answer, known_ids, span)
         # A content change can make a bag of a whole stack, and the manual does not say how that divides.
         if not any(item.inside and item.count > 1 for owner in before for item in owner.items()):
-            self._check_against_the_model(transaction, answer, before, known_ids)
+            self._check_against_the_model(transaction, answer, before, known_ids, span)
             self.tally.features["compared with the model"] += 1
         self.history.append((transaction, answer))
         self.tally.count(transaction, answer)
+        if not isinstance(answer, errors.Refused):
+            after = [self.owners[owner.id] for owner in before]
+            self.tally.count_times(transaction, answer, before, after)
+            for owner in filter(_has_anything_due, after):
+                self._wait_out(owner)
+
+    def _wait_out(self, owner):
+        self.clock.wait_for_clock(owner.now_ms)
+        # By turns, a call finds what is due, or the service must notice it for the watcher's sake.
+        is_left_alone = len(self.history) % 2 == 0
+        self.tally.features["expiry with no call"] += is_left_alone
+        if timing.has_come(owner.expires, owner.now_ms):
+            self._check_end_of(owner, is_left_alone)
+        else:
+            self._check_expiry_in(owner, is_left_alone)
+
+    def _check_end_of(self, owner, is_left_alone):
+        def wait_for_the_mirror():
+            self.mirror.wait_until(lambda: self.mirror.get(owner.id) is None)
+
+        if is_left_alone:
+            wait_for_the_mirror()
+        with pytest.raises(errors.OwnerNotFound):
+            self.inventory.get(owner.id)
+        wait_for_the_mirror()
+        entries = list(self.inventory.history(owner.id))
+        invariants.check_history_explains(state_pb2.Snapshot(), entries)
+        invariants.check_history_of_expiry(self.expired[owner.id] + owner.items(), entries)
+        del self.owners[owner.id], self.snapshots[owner.id]
+        self.tally.features["owner expired"] += 1
+
+    def _check_expiry_in(self, owner, is_left_alone):
+        reached, due = self.snapshots[owner.id], timing.due(owner)
+        if is_left_alone:
+            self.mirror.wait_for_revision(owner.id, owner.revision + 1)
+        snapshot = self.inventory.get(owner.id)
+        served, modelled = self._adopt(snapshot, owner), owner.copy()
+        ended, spilled = timing.expire(modelled)
+        # The manual does not say in what order spilled things arrive.
+        arrivals = {item.id: item.arrival for item in served.items()}
+        for item in sorted(spilled, key=lambda item: arrivals.get(item.id, 0)):
+            item.arrival = next(serial)
+        comparing.check_same_state(modelled, served, self.ids_ever_seen)
+        # On a cluster the two halves of an exchange run at different times, so theirs may end apart.
+        assert 1 <= served.revision - owner.revision <= len(set(due.values())), "wrong number of commits"
+        for delta in self._deltas_between(reached, snapshot):
+            assert (delta.cause, delta.request_id) == (state_pb2.CAUSE_EXPIRY, "")
+            earlier, reached = reached, invariants.snapshot_after(reached, delta)
+            invariants.check_item_revisions(self._read(earlier), self._read(reached))
+        comparing.check_same_message(snapshot, reached, "the expiry's delta does not lead to the snapshot")
+        self._check_mirror(snapshot)
+        self.expired[owner.id] += ended
+        self.tally.count_expiry(due)
+
+    def _deltas_between(self, old, new):
+        stream, deltas = self.inventory.watch([old.owner], resume_tokens={old.owner: old.commit_id}), []
+        try:
+            while len(deltas) < new.revision - old.revision:
+                batch = stream.read()
+                assert not any(event.HasField("snapshot") for event in batch), "the watch did not resume"
+                deltas += [event.delta for event in batch if event.HasField("delta")]
+        finally:
+            stream.cancel()
+        return deltas
 
     def _rehearse(self, transaction):
         answer = self._send(_altered(transaction, dry_run=True))
@@ -149,7 +258,7 @@ class Game:
                 self.snapshots[name], self.inventory.get(name), f"{name} has changed"
             )
 
-    def _check_against_the_model(self, transaction, answer, before, known_ids):
+    def _check_against_the_model(self, transaction, answer, before, known_ids, span):
         is_refused = isinstance(answer, errors.Refused)
         claims = [] if is_refused else [result.claim for result in answer.results if result.claim]
         try:
@@ -165,7 +274,7 @@ class Game:
         sets_access = any(each.configure.HasField("access") for each in transaction.operations)
         cause = state_pb2.CAUSE_SERVER_ACT if run.is_server_act else state_pb2.CAUSE_TRANSACTION
         for old, modelled, delta in zip(before, (run.owner, run.other), _deltas(answer), strict=False):
-            comparing.check_same_state(modelled, self.owners[old.id], known_ids)
+            comparing.check_same_state(modelled, self.owners[old.id], known_ids, span)
             was, now = (comparing.outline(each, known_ids, with_arrivals=True) for each in (old, modelled))
             assert not delta or was != now or sets_access, "there is a delta although nothing changed"
             assert not delta or delta.cause == cause
@@ -177,17 +286,20 @@ class Game:
         assert not outcome.replayed
         ended_ids = self.ids_ever_seen - known_ids
         for old, delta in zip(before, _deltas(outcome), strict=False):
-            old_snapshot, snapshot = self.snapshots[old.id], self.inventory.get(old.id)
+            old_snapshot = self.snapshots[old.id]
+            snapshot = invariants.snapshot_after(old_snapshot, delta) if delta else old_snapshot
             new = self._adopt(snapshot, old)
             new.added_containers |= new.containers.keys() - old.containers.keys()
             assert ended_ids.isdisjoint(item.id for item in snapshot.items), "an id was used again"
             if delta:
                 assert delta.request_id == transaction.request_id
-                invariants.check_delta_leads_from(old_snapshot, delta, snapshot)
                 invariants.check_item_revisions(old, new)
-                self._check_mirror(snapshot)
-            else:
-                comparing.check_same_message(old_snapshot, snapshot, f"{old.id} changed without a delta")
+            # A state with something due may be gone before it can be read. The expiry's checks cover it.
+            if not _has_anything_due(new):
+                complaint = f"{old.id} is not where its delta, or the lack of one, leads"
+                comparing.check_same_message(snapshot, self.inventory.get(old.id), complaint)
+                if delta:
+                    self._check_mirror(snapshot)
         actor = self.owners[transaction.owner]
         actor.once_keys |= {transaction.once_key} - {""}
         assert outcome.revision == actor.revision
@@ -246,4 +358,5 @@ class Game:
             self.tally.features["item moved by a refit"] += sum(
                 places[item.id] != (item.home.id, item.spot) for item in new.items()
             )
+        self._read_the_clock()
         self.tally.features["catalog"] += 1

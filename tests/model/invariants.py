@@ -4,7 +4,6 @@ from collections import Counter
 
 from haversack.v1 import state_pb2 as pb
 from haversack.v1.history_pb2 import HistoryKind
-from tests.model.comparing import check_same_message
 from tests.model.reference import placing
 
 
@@ -33,6 +32,14 @@ def check_history_explains(snapshot, entries):
     assert {item_id: count for item_id, count in counts.items() if count} == {
         item.id: item.count for item in snapshot.items
     }
+
+
+def check_history_of_expiry(ended, entries):
+    """Each stack that time has ended has one entry, and no other has."""
+    expiries = [entry for entry in entries if entry.kind == HistoryKind.HISTORY_KIND_EXPIRED]
+    told = sorted((entry.item.id, entry.item.definition, entry.item.count) for entry in expiries)
+    assert told == sorted((item.id, item.definition.id, item.count) for item in ended)
+    assert all((entry.operation, entry.request_id) == ("expiry", "") for entry in expiries)
 
 
 def check_is_sound(snapshot, owner):
@@ -80,7 +87,7 @@ def _state_of(item):
     return pb.ITEM_STATE_STOWED
 
 
-def check_delta_leads_from(old, delta, new):
+def snapshot_after(old, delta):
     assert (delta.owner, delta.parent_commit_id, delta.revision) == (
         old.owner,
         old.commit_id,
@@ -97,7 +104,7 @@ def check_delta_leads_from(old, delta, new):
     items |= {item.id: item for item in (*delta.added, *delta.changed)}
     containers |= {each.id: each for each in delta.containers}
     rules = {**old.definitions, **delta.definitions}
-    reached = pb.Snapshot(
+    return pb.Snapshot(
         owner=old.owner,
         revision=delta.revision,
         commit_id=delta.commit_id,
@@ -106,7 +113,6 @@ def check_delta_leads_from(old, delta, new):
         items=sorted(items.values(), key=lambda item: item.arrival),
         definitions={item.definition: rules[item.definition] for item in items.values()},
     )
-    check_same_message(new, reached, "the delta does not lead to the new snapshot")
 
 
 def check_item_revisions(old, new):
@@ -114,7 +120,7 @@ def check_item_revisions(old, new):
 
     def details(item):
         inside = item.inside and [(each.id, details(each)) for each in item.inside.items()]
-        traits = item.count, item.level, item.attributes, item.bound, item.unseen, item.reserved_for
+        traits = item.count, item.level, item.attributes, item.bound, item.unseen, item.expires, item.terms
         return traits, item.home.id, item.spot, item.arrival, _state_of(item), inside
 
     before = {item.id: item for item in old.items()}

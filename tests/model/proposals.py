@@ -4,6 +4,7 @@ from haversack import limits
 from haversack.v1 import operations_pb2 as pb
 from haversack.v1 import state_pb2
 from tests.model.choices import Choices, position_of
+from tests.model.lifetimes import BRIEF, MONTH, WEEK
 from tests.model.reference.refusal import Refusal
 from tests.model.reference.state import NEW, Cell
 from tests.model.reference.transaction import Run
@@ -39,6 +40,7 @@ class Proposals(Choices):
                 "level": self.maybe(0.15, 2),
                 "attributes": self.maybe(0.12, self.attributes()),
                 "bound": self.chance(0.05),
+                "lifetime_seconds": self.maybe(0.15, self.lifetime()),
                 "at": self.maybe(0.1, self.position(self.owner)),
             }
 
@@ -74,6 +76,11 @@ class Proposals(Choices):
 
     def merge(self):
         items, wants_room = self.owner.items(), self.chance(0.8)
+        timed = [item for item in items if item.expires and item.room]
+        pairs = [(a, b) for a in timed for b in timed if a is not b and a.definition is b.definition]
+        if pairs and self.chance(0.6):
+            source, target = self.pick(pairs)
+            return {"source": self.ref(source), "target": self.ref(target)}
 
         def is_akin(item, other):
             return item is not other and item.definition is other.definition
@@ -86,7 +93,7 @@ class Proposals(Choices):
         return {"source": self.ref(source), "target": self.ref(target), "at_most": self.maybe(0.3, 1)}
 
     def split(self):
-        item = self.item(self.owner, lambda item: item.count > 1)
+        item = self.item(self.owner, lambda item: item.count > 1 and (item.expires or self.chance(0.5)))
         count = self.random.randint(1, item.count if item else 1)
         return {"item": self.ref(item), "count": count, "to": self.maybe(0.5, self.position(self.owner))}
 
@@ -99,6 +106,8 @@ class Proposals(Choices):
         return {"container": self.container_id(self.owner, *kinds)}
 
     def update(self):
+        if self.chance(0.25):
+            return self._new_lifetime()
         item = self.item(self.owner)
         step = {
             "attribute": "wear",
@@ -119,7 +128,17 @@ class Proposals(Choices):
             "increments": self.maybe(0.5, [step] * self.pick((1, 1, 2))),
             "level": self.maybe(0.25, self.pick((1, 2))),
             "bound": self.maybe(0.3, not may_free or self.chance(0.3)),
-            "drop": self.maybe(0.7 if is_drop else 0.03, {"reserved_for": self.some_owners()}),
+            "lifetime_seconds": self.maybe(0.5 if item and item.expires else 0.1, self.pick((0, WEEK))),
+            "drop": self.maybe(0.7 if is_drop else 0.03, self.drop_terms()),
+        }
+
+    def _new_lifetime(self):
+        """Mostly ends something that leaves more than a gap: a full bag, or what is worn or in hand."""
+        item = self.item(self.owner, lambda item: item.contents() or item.home.kind in WORN_IN)
+        bag = self.item(self.owner, lambda item: item.contents())
+        return {
+            "item": self.ref(self.pick((item, bag))),
+            "lifetime_seconds": self.pick((BRIEF, BRIEF, BRIEF, WEEK)),
         }
 
     def equip(self):
@@ -164,7 +183,7 @@ class Proposals(Choices):
         gives, takes = self.pick(((True, False), (False, True), (True, True)))
 
         def suits(item):
-            return item.contents() or item.home.bag or self.chance(0.5)
+            return item.contents() or item.home.bag or item.terms.reserved_until or self.chance(0.5)
 
         def lots(owner):
             return self.several(lambda: self.lot(owner, suits))
@@ -220,14 +239,21 @@ class Proposals(Choices):
         return {"lots": self.maybe(0.85, lots)}
 
     def expect(self):
-        if self.chance(0.15):
+        if self.chance(0.35):
             can_be_short = self.run.stacks_at_start > 0
-            return {"headroom": {"stacks": self.pick((10, limits.ITEMS_IN_OWNER)) if can_be_short else 10}}
+            stacks = self.pick((10, 10, limits.ITEMS_IN_OWNER)) if can_be_short else 10
+            anywhere = position_of(self.container(self.owner), self.spot(self.container(self.owner)))
+            to = self.pick(
+                (None, self.destination(self.owner), {"at": anywhere}, {"containers": ["nowhere"]})
+            )
+            return {"headroom": {"stacks": stacks, "to": to}}
         return {self.pick(("holds", "lacks")): self.lot(self.owner)}
 
     def configure(self):
         tab = self.pick(("tab", "annex"))
-        match self.pick(("add", "remove", "resize", "resize", "resize", "access", "access")):
+        match self.pick(("add", "remove", "resize", "resize", "resize", "access", "access", "lifetime")):
+            case "lifetime":  # A brief one would cut the game short, so it waits for the end.
+                return {"lifetime_seconds": self.pick((0, WEEK, MONTH))}
             case "add":
                 return {"add_container": {"id": tab, "spec": self.pick(NEW_CONTAINERS)}}
             case "remove":

@@ -5,8 +5,10 @@ from functools import partial
 from typing import NamedTuple
 
 from haversack.v1.inventory_pb2 import Transaction
+from tests.model.lifetimes import BRIEF
 from tests.model.proposals import Proposals
 from tests.model.reference.refusal import Refusal
+from tests.model.reference.timing import after
 from tests.model.reference.transaction import Run
 
 TRIES = 6
@@ -71,6 +73,8 @@ class Proposer:
             proposals = Proposals(random, so_far, owner_ids)
             tries = (_try(begin(), [*operations, proposals.operation(kind)]) for _ in range(TRIES))
             chosen = self._rarest(kind, tries) if random.random() < 0.2 else _first_accepted(tries)
+            if chosen.run and _spills_several_bags(chosen.run):
+                break
             operations, so_far = chosen.operations, chosen.run or so_far
             if chosen.reasons and random.random() < 0.7:
                 break
@@ -95,6 +99,15 @@ def _try(run, operations):
         return Try(operations, run.perform(operations), frozenset())
     except Refusal as refusal:
         return Try(operations, None, frozenset(refusal.reasons))
+
+
+def _spills_several_bags(run):
+    """Their order in overflow would go by the service's random ids, and the game would not repeat."""
+    return any(
+        sum(item.expires == after(BRIEF) and bool(item.contents()) for item in owner.items()) > 1
+        for owner in (run.owner, run.other)
+        if owner
+    )
 
 
 def _first_accepted(tries):

@@ -39,14 +39,19 @@ FEATURES = (
     *("several operations", "made_by", "left over", "overflow", "into a bag", "dry run", "repeat"),
     *pb.Authority.keys(),
 )
+TIMED_FEATURES = (
+    *("item expired", "worn or active item expired", "bag spilled", "full bag ended on the ground"),
+    *("drop despawned", "taken after a reservation lapsed", "kept apart by expiry", "timed stacks merged"),
+    *("owner's lifetime changed", "owner expired", "expiry with no call"),
+)
 
 
 class Playing(RuleBasedStateMachine):
     """Hypothesis draws each game's seed and no more: it favours simple choices, which are seldom legal."""
 
-    def __init__(self, inventory, tally, game_numbers, chance_of_new_catalog):
+    def __init__(self, inventory, clock, tally, game_numbers, chance_of_new_catalog):
         super().__init__()
-        self.game = Game(inventory, CATALOG, tally)
+        self.game = Game(inventory, clock, CATALOG, tally)
         self.game_numbers = game_numbers
         self.chance_of_new_catalog = chance_of_new_catalog
 
@@ -75,17 +80,19 @@ class Playing(RuleBasedStateMachine):
     def teardown(self):
         try:
             if not sys.exception():  # After a failure the snapshots are stale, and would only hide it.
+                if self.game.history:
+                    self.game.end_with_time(self.random)
                 self.game.check_records()
         finally:
             self.game.close()
 
 
-def play(inventory, *, games, chance_of_new_catalog=0):
+def play(inventory, clock, *, games, chance_of_new_catalog=0):
     tally, game_numbers = Tally(), {}
 
     @seed(SEED)
     def machine():
-        return Playing(inventory, tally, game_numbers, chance_of_new_catalog)
+        return Playing(inventory, clock, tally, game_numbers, chance_of_new_catalog)
 
     # A failure shows the owners and the one transaction that matters, so there is no shrinking.
     options = settings(
@@ -111,16 +118,17 @@ def rarer_than(least, counts, names):
     return {name: counts[name] for name in names if counts[name] < least}
 
 
-def test_the_service_does_what_the_model_does(inventory):
-    tally = play(inventory, games=22)
+def test_the_service_does_what_the_model_does(inventory, deployment):
+    tally = play(inventory, deployment, games=22)
 
     assert not rarer_than(15, tally.accepted, OPERATIONS)
     assert not rarer_than(3, tally.refused, OPERATIONS - {"claim"})
     assert not rarer_than(1, tally.reasons, REASONS.split())
     assert not rarer_than(15, tally.features, FEATURES)
+    assert not rarer_than(3, tally.features, [*TIMED_FEATURES, "headroom with a destination"])
 
 
-def test_a_content_change_keeps_every_item_and_the_rules_hold_after_it(inventory):
-    tally = play(inventory, games=4, chance_of_new_catalog=0.15)
+def test_a_content_change_keeps_every_item_and_the_rules_hold_after_it(inventory, deployment):
+    tally = play(inventory, deployment, games=4, chance_of_new_catalog=0.15)
 
     assert not rarer_than(30, tally.features, ["catalog", "item moved by a refit", "compared with the model"])

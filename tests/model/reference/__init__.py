@@ -1,4 +1,4 @@
 """The inventory rules in plain Python, as docs/inventory.md and the protos state them.
 
-It shares nothing with the Lua or the SDK's logic, and spends no effort on speed. Time is left out.
+It shares nothing with the Lua or the SDK's logic, and spends no effort on speed.
 """

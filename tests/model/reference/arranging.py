@@ -98,7 +98,9 @@ def split(run, op):
         spot = item.spot
     spot, reasons = placing.objections(piece, container, spot)
     refuse_for(reasons)
-    placing.put(piece, container, spot, item.reserved_for if container is item.home else frozenset())
+    placing.put(piece, container, spot)
+    if container is item.home:
+        piece.terms = item.terms
     run.result.landed.append(Portion.of(piece))
 
 

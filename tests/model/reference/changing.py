@@ -9,8 +9,9 @@ from tests.model.reference.content import thousandths
 from tests.model.reference.landing import Landing, Portion
 from tests.model.reference.messages import MODES, attributes_of, optional, spec_of, typed_value
 from tests.model.reference.refusal import Refusal, in_any_order, refuse_for, require
-from tests.model.reference.selecting import matches, select
+from tests.model.reference.selecting import matches, named_containers, select
 from tests.model.reference.state import Access, Container
+from tests.model.reference.timing import Terms, after
 
 
 def add(run, op):
@@ -22,6 +23,7 @@ def add(run, op):
             level=entry.level or 1,
             attributes=attributes_of(entry.attributes),
             bound=entry.bound,
+            lifetime=entry.lifetime_seconds,
         )
         if left:
             run.result.left_over.append(Portion("", entry.definition, left, ""))
@@ -76,8 +78,10 @@ def update(run, op):
     item.level = op.level or item.level
     if op.HasField("bound"):
         item.bound = op.bound
+    if op.HasField("lifetime_seconds"):
+        item.expires = after(op.lifetime_seconds)
     if op.HasField("drop"):
-        item.reserved_for = frozenset(op.drop.reserved_for)
+        item.terms = Terms.of(op.drop).or_despawning(item.terms.despawns)
     run.result.landed.append(Portion.of(item))
 
 
@@ -103,7 +107,12 @@ def mark_seen(run, op):
 def expect(run, op):
     condition = op.WhichOneof("condition")
     if condition == "headroom":
-        require(run.stacks_at_start + op.headroom.stacks <= limits.ITEMS_IN_OWNER, "LIMIT_EXCEEDED")
+        in_any_order(
+            lambda: require(
+                run.stacks_at_start + op.headroom.stacks <= limits.ITEMS_IN_OWNER, "LIMIT_EXCEEDED"
+            ),
+            lambda: _check_destination(run.owner, op.headroom.to),
+        )
         return
     lot = getattr(op, condition)
     try:
@@ -113,6 +122,15 @@ def expect(run, op):
             raise
         holds = False
     require(holds == (condition == "holds"), "EXPECTATION_FAILED")
+
+
+def _check_destination(owner, to):
+    """Room is not checked, so neither are a grid's edges."""
+    named_containers(owner, to.containers)
+    if to.HasField("at"):
+        spots = {"grid": "cell", "equipment": "slot", "hotbar": "index", "ground": "point"}
+        kind = owner.container(to.at.container).kind
+        require(to.at.WhichOneof("spot") in (None, spots.get(kind)), "INVALID_POSITION")
 
 
 def claim(run, op):
@@ -125,9 +143,14 @@ def configure(run, op):
         "remove_container": _remove_container,
         "resize": _resize,
         "access": _set_access,
+        "lifetime_seconds": _set_lifetime,
     }
     change = op.WhichOneof("change")
     changes[change](run, getattr(op, change))
+
+
+def _set_lifetime(run, seconds):
+    run.owner.expires = after(seconds)
 
 
 def _add_container(run, new):

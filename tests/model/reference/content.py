@@ -30,6 +30,7 @@ class Definition:
     binds: str | None
     notifies: bool
     container: dict | None
+    lifetime: float
 
     @classmethod
     def from_pack(cls, name, entry):
@@ -49,6 +50,7 @@ class Definition:
             binds=entry.get("binds"),
             notifies=entry.get("notify_on_pickup", False),
             container=entry.get("container"),
+            lifetime=entry.get("lifetime_seconds", 0),
         )
 
     def has_any(self, tags):

@@ -9,6 +9,7 @@ from tests.model.reference.messages import spot_of
 from tests.model.reference.refusal import Refusal, require
 from tests.model.reference.selecting import named_containers, no_objection
 from tests.model.reference.state import Item
+from tests.model.reference.timing import Terms, after
 
 
 class Portion(NamedTuple):
@@ -46,11 +47,11 @@ class Landing:
             require(self.containers or not closed(owner.containers["overflow"]), "ACCESS_DENIED")
         self.only_matching = to.only_matching
         self.policy = pb.NO_ROOM_POLICY_PARTIAL if to.only_matching else to.on_no_room
-        self.reserved_for = frozenset(to.drop.reserved_for)
+        self.terms = Terms.of(to.drop)
 
-    def create(self, definition, count, **traits):
+    def create(self, definition, count, *, lifetime=0, **traits):
         """Lands items that the owner receives new. Returns how many did not fit."""
-        item = Item(definition, count, **traits)
+        item = Item(definition, count, expires=after(lifetime or definition.lifetime), **traits)
         receive(self.owner, item)
         return self.land(item, new=True)
 
@@ -106,7 +107,7 @@ class Landing:
                 return reasons | ({"TOO_HEAVY"} if count < whole else set())
             last = count == item.count and not new
             stack = item if last else item.new_stack(count)
-            placing.put(stack, container, spot, self.reserved_for)
+            placing.put(stack, container, spot, self.terms)
             self.landed.append(Portion.of(stack))
             if last:
                 break

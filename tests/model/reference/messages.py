@@ -3,6 +3,7 @@
 from haversack.v1 import state_pb2
 from tests.model.reference.content import thousandths
 from tests.model.reference.state import Access, Cell, Container, Item, Owner, Point, Spec, lowered
+from tests.model.reference.timing import Terms
 
 KINDS = {
     number: name.removeprefix("CONTAINER_KIND_").lower() for name, number in state_pb2.ContainerKind.items()
@@ -56,6 +57,7 @@ def spec_of(message):
         auto_rotate=message.auto_rotate,
         deposit=access(message.deposit),
         withdraw=access(message.withdraw),
+        drop_lifetime=message.drop_lifetime_seconds,
     )
 
 
@@ -74,7 +76,8 @@ def owner_of(snapshot, content):
             attributes=attributes_of(each.attributes),
             bound=each.bound,
             unseen=each.unseen,
-            reserved_for=frozenset(each.reserved_for),
+            expires=each.expires_at_ms,
+            terms=Terms(frozenset(each.reserved_for), each.reserved_until_ms, each.despawns_at_ms),
             id=each.id,
             revision=each.revision,
             arrival=each.arrival,
@@ -94,4 +97,5 @@ def owner_of(snapshot, content):
         binds_items=info.binds_items,
         revision=snapshot.revision,
         claim=info.claim,
+        expires=info.expires_at_ms,
     )

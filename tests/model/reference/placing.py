@@ -5,6 +5,7 @@ import math
 from tests.model.reference.content import turned
 from tests.model.reference.refusal import refuse_for
 from tests.model.reference.state import Cell, Point, serial
+from tests.model.reference.timing import NO_TERMS, after
 
 BAG_DEPTH = 4
 
@@ -134,10 +135,11 @@ def objections(item, container, spot):
     return spot, reasons
 
 
-def put(item, container, spot, reserved_for=frozenset()):
+def put(item, container, spot, terms=NO_TERMS):
     if item.home is not container:
         item.arrival = next(serial)
-        item.reserved_for = reserved_for if container.kind == "ground" else frozenset()
+        is_drop = container.kind == "ground"
+        item.terms = terms.or_despawning(after(container.spec.drop_lifetime)) if is_drop else NO_TERMS
     item.home, item.spot, item.lifted = container, spot, False
     container.held.append(item)
     if container.kind == "equipment" and item.definition.binds == "equip":

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from tests.model.reference.content import Definition, thousandths
 from tests.model.reference.refusal import Refusal, require
+from tests.model.reference.timing import NO_TERMS, FromNow, Terms
 
 NEW = "new-"
 """Starts the id of an item that the service has yet to name."""
@@ -48,6 +49,7 @@ class Spec(NamedTuple):
     auto_rotate: bool
     deposit: Access
     withdraw: Access
+    drop_lifetime: float
 
     @classmethod
     def from_pack(cls, entry):
@@ -67,6 +69,7 @@ class Spec(NamedTuple):
             auto_rotate=entry.get("auto_rotate", False),
             deposit=Access(entry.get("deposit", access)),
             withdraw=Access(entry.get("withdraw", access)),
+            drop_lifetime=entry.get("drop_lifetime_seconds", 0),
         )
 
 
@@ -89,7 +92,8 @@ class Item:
     """Name to (type, value), since 1, 1.0 and True differ. It is replaced, never changed in place."""
     bound: bool = False
     unseen: bool = False
-    reserved_for: frozenset = frozenset()
+    expires: int | FromNow = 0
+    terms: Terms = NO_TERMS
     id: str = field(default_factory=lambda: f"{NEW}{next(serial)}")
     revision: int = 0
     arrival: int = 0
@@ -112,7 +116,7 @@ class Item:
         return max(self.definition.max_stack - self.count, 0)
 
     def is_like(self, other):
-        traits = ("definition", "level", "bound", "attributes")
+        traits = ("definition", "level", "bound", "expires", "attributes")
         return all(getattr(self, trait) == getattr(other, trait) for trait in traits)
 
     def contents(self):
@@ -211,6 +215,9 @@ class Owner:
     binds_items: bool = False
     revision: int = 1
     claim: int = 0
+    expires: int | FromNow = 0
+    now_ms: int = 0
+    """A time that will have come before the next transaction."""
     once_keys: frozenset = frozenset()
     added_containers: frozenset = frozenset()
 

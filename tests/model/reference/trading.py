@@ -35,7 +35,7 @@ class Permission:
     def against_taking(self, item):
         reasons = self.against_giving(item)
         drop = next((each.bag for each in reversed(item.home.outwards()) if each.bag), item)
-        if self.on_own_word and drop.reserved_for and self.actor.id not in drop.reserved_for:
+        if self.on_own_word and drop.terms.exclude(self.actor.id, self.other.now_ms):
             reasons.add("RESERVED")
         if self.reach and drop.home.kind == "ground":
             origin = self.reach.origin
