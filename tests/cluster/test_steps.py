@@ -205,6 +205,24 @@ async def test_a_second_click_on_one_item_is_told_that_it_is_gone(stepper, inven
         inventory.submit(second.transaction)
 
 
+async def test_a_peek_may_be_overtaken_any_number_of_times(stepper, inventory, ada, chest):
+    sword = chest["sword"]
+    slow = (await stepper()).begin(ada, chest, ops.exchange(take=sword.id))
+    for _ in range(3):
+        await slow.peek()
+        ada.facing(chest).exchange(take=sword.id)
+        assert await slow.prepare() is None
+        ada.facing(chest).exchange(give=sword.id)
+    assert not inventory.submit(slow.transaction).replayed
+
+
+def test_an_item_that_a_restore_has_put_in_both_owners_is_refused_by_name(inventory, ada, chest):
+    backup, sword = inventory.export_owner(chest.id), chest["sword"]
+    ada.facing(chest).exchange(take=sword.id)
+    inventory.import_owner(backup, overwrite=True)
+    assert "twice" in ada.refuses(errors.ExpectationFailed, ops.exchange(take=sword.id), facing=chest).message
+
+
 async def test_a_peek_from_before_the_actors_last_exchange_is_taken_again(stepper, inventory, ada, chest):
     replica = await stepper()
     await replica.begin(ada, chest, ops.exchange(give=ada["gold"])).through("prepare")

@@ -32,7 +32,8 @@ class Exchange:
     transaction: Transaction
     encoded: EncodedTransaction
     has_conflicted: bool = False
-    has_doubted_a_peek: bool = False
+    actor_commit_id: bytes = b""
+    """As of before the latest peek, if `prepare` has asked to be told."""
 
 
 class Attempts:
@@ -95,7 +96,7 @@ class Attempts:
         transaction, encoded = exchange.transaction, exchange.encoded
         owner, request_id = transaction.owner, transaction.request_id
         keys = self._keys.of_request(owner, request_id)
-        more = encoded.fingerprint, peeked, b"1" if exchange.has_doubted_a_peek else b""
+        more = encoded.fingerprint, peeked, exchange.actor_commit_id
         run = partial(self._scripts.run, content=encoded.content, stop_at_lock=True)
         match await run("prepare", keys, encoded.packed, *more):
             case [b"prepared", attempt, order]:
@@ -103,8 +104,8 @@ class Attempts:
             case [b"locked", _]:  # That exchange may have changed the counterparty since the peek.
                 await self._settler.unlock(owner)
                 return None
-            case [b"stale"]:
-                exchange.has_doubted_a_peek = True
+            case [b"stale", commit_id]:
+                exchange.actor_commit_id = commit_id
                 return None
             case reply:
                 return reply

@@ -1,7 +1,7 @@
 -- Step 2 of an exchange on a cluster: runs the transaction at the actor, and locks the actor with the
 -- writes that `finish` will make if the counterparty agrees.
 -- Keys: the actor's, and the receipt unless there is no request id.
--- Arguments: what `peek` gave, and whether Python has been told to doubt a peek before.
+-- Arguments: what `peek` gave, and the actor's commit id if an earlier "stale" gave it.
 -- The reply is an answer if there is nothing to decide, "stale" if the peek must be taken again, or
 -- "prepared", the attempt's id and the order for `decide`.
 
@@ -38,7 +38,7 @@ local function order_for(request, from_peek, run, old_revision)
   })
 end
 
-return entry.wrap(function(keys, request, fingerprint, packed_peek, has_doubted)
+return entry.wrap(function(keys, request, fingerprint, packed_peek, earlier_commit_id)
   local receipt_key = request.request_id and keys[constants.OWNER_KEYS + 1]
   local replay = receipts.replay(receipt_key, fingerprint)
   if replay then
@@ -48,13 +48,15 @@ return entry.wrap(function(keys, request, fingerprint, packed_peek, has_doubted)
   local actor, from_peek = upkeep.open(request.owner, store.owner_keys(keys, 1)), cmsgpack.unpack(packed_peek)
   refusal.raise_if(from_peek.refusal)
   if from_peek.catalog ~= call.content.version then
-    return { "stale" }
+    return { "stale", "" }
   end
   call.work = from_peek.work
   local revision = actor and actor.header.revision
   local run, refused = refusal.catch(transaction.run, actor, request, from_peek.peeked)
-  if refused and refused.twice and has_doubted == "" then
-    return { "stale" } -- Another request has brought the item over since the peek.
+  if refused and refused.twice and actor.header.commit_id ~= earlier_commit_id then
+    -- Another request may have brought the item over since the peek. Both owners really hold it only if
+    -- the actor has not changed since before a peek.
+    return { "stale", actor.header.commit_id }
   elseif refused then
     return receipts.conclude(request, {}, receipt_key, fingerprint, answers.refusal(refused, revision))
   elseif half.is_empty(run.half) then
