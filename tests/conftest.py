@@ -1,6 +1,7 @@
 """Real Redis and real service processes for every test."""
 
 import os
+import signal
 from contextlib import ExitStack
 
 import pytest
@@ -12,6 +13,8 @@ from tests.support.containers import redis_container
 from tests.support.deployment import Deployment
 
 forget_deployment_settings()
+# A shell's background job ignores Ctrl-C, and the commands that tests stop with it would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_addoption(parser):
