@@ -6,7 +6,7 @@ import msgpack
 import pytest
 
 from haversack import Inventory, Mirror, errors, ops
-from haversack.v1.state_pb2 import CAUSE_REFIT
+from haversack.v1.state_pb2 import CAUSE_REFIT, Position
 from tests.support.deployment import Deployment
 from tests.support.holder import Holder
 from tests.support.world import CATALOG
@@ -208,3 +208,17 @@ def test_an_owner_in_a_newer_format_is_refused_and_left_untouched(ada, client, c
         with pytest.raises(errors.NewerFormat):
             call()
     assert changing.redis.hget(key, "owner") == header
+
+
+@pytest.mark.parametrize("has_another_ground", [True, False])
+def test_a_drop_whose_ground_has_gone_still_despawns(client, publish, has_another_ground):
+    arena = Holder(client, "arena")
+    drop = arena.give("sword", to=ops.point("ground", 3, 4), drop=ops.drop_terms(reserved_for="ada"))
+    floor = {"kind": "ground", "rejects": [] if has_another_ground else ["Item.Weapon"]}
+    publish(templates=CATALOG["templates"] | {"arena": {"containers": {"floor": floor}}})
+    moved = arena["sword"]
+    assert moved.despawns_at_ms == drop.despawns_at_ms != 0
+    assert (moved.position, moved.reserved_for) == (
+        (ops.point("floor", 3, 4), ["ada"]) if has_another_ground else (Position(container="overflow"), [])
+    )
+    assert not client.audit_owner(arena.id).damage

@@ -40,6 +40,52 @@ def test_a_reservation_lapses(ada, zone, shared):
     assert ada.facing(zone).exchange(take=drop).delta.added[0].id == drop.id
 
 
+@pytest.mark.parametrize(
+    "other_terms",
+    [
+        {},
+        {"reserved_for": "bo"},
+        {"reserved_for": ["ada", "bo"]},
+        {"reserved_for": "ada", "reserved_seconds": 60},
+    ],
+)
+def test_drops_under_different_reservations_do_not_merge(zone, other_terms):
+    personal = zone.give("gold", 5, to=HERE, drop=ops.drop_terms(reserved_for="ada"))
+    other = zone.give("gold", 5, to=HERE, drop=ops.drop_terms(**other_terms))
+    for pair in ((personal, other), (other, personal)):
+        assert "reserved differently" in str(zone.refuses(errors.NotStackable, ops.merge(*pair)))
+
+
+def test_drops_merge_if_they_are_kept_for_the_same_owners_or_for_nobody_any_more(zone, shared):
+    def drop(**terms):
+        return zone.give("gold", 5, to=HERE, drop=ops.drop_terms(**terms))
+
+    zone.merge(drop(reserved_for=["ada", "bo"]), drop(reserved_for=["bo", "ada"]))
+    lapsing = drop(reserved_for="ada", reserved_seconds=SOON)
+    shared.wait_for_clock(lapsing.reserved_until_ms)
+    zone.merge(lapsing, drop())
+    assert [(item.count, item.reserved_for) for item in zone.view.items()] == [(10, ["bo", "ada"]), (10, [])]
+
+
+def test_a_drop_that_its_ground_rejects_despawns_from_overflow_and_takes_nothing_with_it(new, shared):
+    shrine = new("shrine")
+    kept = shrine.give("gold", 1, on_no_room="overflow")
+    stranded = shrine.give(
+        "gold", 2, to=HERE, on_no_room="overflow", drop=ops.drop_terms(lifetime_seconds=60)
+    )
+    assert (stranded.position.container, stranded.count, stranded.despawns_at_ms > 0) == ("overflow", 2, True)
+    shrine.refuses(errors.NotStackable, ops.merge(kept, stranded))
+    shrine.transfer(stranded, to=HERE, on_no_room="partial")
+    assert shrine["gold"].despawns_at_ms == stranded.despawns_at_ms
+
+    outcome = shrine.apply(
+        ops.add("pouch", to=HERE, on_no_room="overflow", drop=ops.drop_terms(lifetime_seconds=1e-3)),
+        ops.add("gold", 5000 - 1 + 3, on_no_room="overflow"),
+    )
+    shared.wait_for_clock(outcome.delta.added[0].despawns_at_ms)
+    assert shrine.stacks() == [("gold", 5000), ("gold", 2), ("gold", 3)]
+
+
 def test_an_expiring_bag_spills_into_overflow_but_a_despawning_one_takes_its_contents(ada, zone, shared):
     for holder, where in ((ada, "bag"), (zone, HERE)):
         inner = holder.give("pouch", name="inner", to=holder.give("pouch", name="outer", to=where).contents)

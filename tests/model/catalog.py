@@ -59,7 +59,9 @@ CATALOG = {
     "items": ITEMS,
     "templates": {
         "player": PLAYER,
-        "zone": {"containers": {"ground": {"kind": "ground", "drop_lifetime_seconds": MONTH}}},
+        "zone": {
+            "containers": {"ground": {"kind": "ground", "drop_lifetime_seconds": MONTH, "rejects": ["Ammo"]}}
+        },
         "chest": {
             "containers": {
                 "tray": {"size": [3, 3], "deposit": "open", "withdraw": "open", "max_weight": 5},

@@ -84,6 +84,7 @@ class Game:
         add(zone, "gem", 2, to=dropped_bag)
         add(zone, "ore", 8, to=point("ground", 3, 4, 2), drop=lapsing)
         add(zone, "ring", to=point("ground", 0, 0), drop=lasting)
+        add(zone, "dart", 2, to=point("ground", 1, 1), on_no_room="overflow")
         innermost = "locker"
         for bag in ("sack", "pouch", "pouch"):
             innermost = add(ada, bag, to=innermost)

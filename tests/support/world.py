@@ -69,6 +69,7 @@ CATALOG = {
         },
         "zone": {"containers": {"ground": {"kind": "ground"}}},
         "arena": {"containers": {"ground": {"kind": "ground", "drop_lifetime_seconds": 600}}},
+        "shrine": {"containers": {"ground": {"kind": "ground", "accepts": ["Item.Weapon"]}}},
         "chest": {"containers": {"bag": {"size": [4, 4], "deposit": "open", "withdraw": "open"}}},
         "guild": {"containers": {"bag": {"size": [4, 4], "deposit": "members", "withdraw": "members"}}},
         "corpse": {

@@ -44,8 +44,9 @@ def check_weight(sketch: Sketch, item: Item, count: int, container: Container) -
         raise too_heavy
 
 
-def stack_together(sketch: Sketch, a: Item, b: Item) -> bool:
-    return sketch.rules(b).max_stack > 1 and alike(a, b)
+def stack_together(sketch: Sketch, item: Item, stack: Item) -> bool:
+    is_stranded_drop = stack.despawns_at_ms and not stack.position.HasField("point")
+    return sketch.rules(stack).max_stack > 1 and alike(item, stack) and not is_stranded_drop
 
 
 def room_for(sketch: Sketch, item: Item, stack: Item) -> int:

@@ -62,7 +62,9 @@ class _ReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Reason.ValueTy
     REASON_NOT_ENOUGH: _Reason.ValueType  # 35
     """FAILED_PRECONDITION. Fewer are held than the operation needs."""
     REASON_NOT_STACKABLE: _Reason.ValueType  # 36
-    """FAILED_PRECONDITION. The two items differ, or their definition does not stack."""
+    """FAILED_PRECONDITION. The two items differ, their definition does not stack, or they are drops under
+    different reservations.
+    """
     REASON_STACK_FULL: _Reason.ValueType  # 37
     """FAILED_PRECONDITION. The target stack is at or above its limit."""
     REASON_NOT_COVERING: _Reason.ValueType  # 38
@@ -161,7 +163,9 @@ REASON_TOO_HEAVY: Reason.ValueType  # 34
 REASON_NOT_ENOUGH: Reason.ValueType  # 35
 """FAILED_PRECONDITION. Fewer are held than the operation needs."""
 REASON_NOT_STACKABLE: Reason.ValueType  # 36
-"""FAILED_PRECONDITION. The two items differ, or their definition does not stack."""
+"""FAILED_PRECONDITION. The two items differ, their definition does not stack, or they are drops under
+different reservations.
+"""
 REASON_STACK_FULL: Reason.ValueType  # 37
 """FAILED_PRECONDITION. The target stack is at or above its limit."""
 REASON_NOT_COVERING: Reason.ValueType  # 38

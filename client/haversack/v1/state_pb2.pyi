@@ -379,7 +379,9 @@ class Item(_message.Message):
     reserved_until_ms: _builtins.int
     """When the reservation lapses, in Unix milliseconds. 0 means never."""
     despawns_at_ms: _builtins.int
-    """When a drop vanishes unless picked up, in Unix milliseconds. 0 means never."""
+    """When a drop vanishes unless picked up, in Unix milliseconds. 0 means never. A drop that its ground
+    did not take lies in overflow, and has it too.
+    """
     @_builtins.property
     def attributes(self) -> _containers.MessageMap[_builtins.str, Global___AttributeValue]:
         """The game's own values, such as durability."""

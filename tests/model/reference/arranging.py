@@ -73,7 +73,10 @@ def merge(run, op):
     source, target = _two_items(run, op.source, op.target)
     count = min(source.count, target.room, optional(op, "at_most") or source.count)
     reasons = set() if source.home is target.home else placing.entry_objections(source, target.home)
-    if not source.is_like(target) or target.definition.max_stack == 1:
+    if not target.takes(source) or target.definition.max_stack == 1:
+        reasons.add("NOT_STACKABLE")
+    reservations = {each.terms.reservation(run.owner.now_ms) for each in (source, target)}
+    if source.home.kind == target.home.kind == "ground" and len(reservations) > 1:
         reasons.add("NOT_STACKABLE")
     require(count, "STACK_FULL", *reasons)
     piece = source.take(count)
@@ -122,7 +125,7 @@ def sort(run, op):
     for item in container.items():
         if item.room:
             for earlier in kept:
-                if earlier.is_like(item) and (count := min(item.count, earlier.room)):
+                if earlier.takes(item) and (count := min(item.count, earlier.room)):
                     placing.pour(item, earlier, count)
         if item.count:
             kept.append(item)

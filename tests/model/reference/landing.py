@@ -8,7 +8,7 @@ from tests.model.reference import placing
 from tests.model.reference.messages import spot_of
 from tests.model.reference.refusal import Refusal, require
 from tests.model.reference.selecting import named_containers, no_objection
-from tests.model.reference.state import Item
+from tests.model.reference.state import Item, Point
 from tests.model.reference.timing import Terms, after
 
 
@@ -81,8 +81,14 @@ class Landing:
             overflow = self.owner.containers["overflow"]
             if origin is overflow:
                 return item.count
-            self._top_up(item, overflow, None)
+            meant_for = self.containers[0] if isinstance(self.spot, Point) else None
+            despawns = meant_for and (self.terms.despawns or after(meant_for.spec.drop_lifetime))
+            if not despawns:
+                self._top_up(item, overflow, None)
+            lay_there = len(overflow.held)
             self._fill(item, overflow, None, new)
+            for stack in overflow.held[lay_there:]:
+                stack.terms = Terms(despawns=despawns or 0)
             return 0
         require(refusals, "NO_ROOM")
         raise Refusal(*next((each for each in refusals if "NOT_ACCEPTED" not in each), refusals[0]))
@@ -91,7 +97,7 @@ class Landing:
         if container.kind == "ground":
             return
         for stack in container.items() if spot is None else placing.in_the_way(item, container, spot):
-            if stack.is_like(item) and (
+            if stack.takes(item) and (
                 count := min(item.count, stack.room, placing.bearable(item, container))
             ):
                 placing.pour(item, stack, count)

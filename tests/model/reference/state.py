@@ -119,6 +119,13 @@ class Item:
         traits = ("definition", "level", "bound", "expires", "attributes")
         return all(getattr(self, trait) == getattr(other, trait) for trait in traits)
 
+    @property
+    def is_stranded(self):
+        return bool(self.terms.despawns) and self.home.id == "overflow"
+
+    def takes(self, other):
+        return self.is_like(other) and not self.is_stranded
+
     def contents(self):
         """All that is in this bag, at any depth."""
         return self.inside.everything() if self.inside else []

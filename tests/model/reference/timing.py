@@ -31,9 +31,13 @@ class Terms(NamedTuple):
     def or_despawning(self, time):
         return self._replace(despawns=self.despawns or time)
 
+    def reservation(self, now_ms):
+        """For whom and until when, or None for a drop that is free for all."""
+        has_lapsed = not isinstance(self.reserved_until, FromNow) and has_come(self.reserved_until, now_ms)
+        return (self.reserved_for, self.reserved_until) if self.reserved_for and not has_lapsed else None
+
     def exclude(self, owner_id, now_ms):
-        is_reserved = self.reserved_for and not has_come(self.reserved_until, now_ms)
-        return bool(is_reserved) and owner_id not in self.reserved_for
+        return bool(self.reservation(now_ms)) and owner_id not in self.reserved_for
 
 
 NO_TERMS = Terms()
@@ -52,7 +56,8 @@ def expire(owner):
     """Removes what is due. Returns all that ended, and what bags left in overflow."""
     ended = set(due(owner))
     for item in list(ended):
-        if item.home.outwards()[-1].kind == "ground":
+        outermost = next((each.bag for each in reversed(item.home.outwards()) if each.bag), item)
+        if outermost.home.kind == "ground" or outermost.is_stranded:
             ended.update(item.contents())
     spilled = [item for item in owner.items() if item.home.bag in ended and item not in ended]
     for item in (*ended, *spilled):

@@ -2,7 +2,7 @@
 -- `terms` is { actor, authority, reach }; the authority is nil, "agreed", "server", or "vendor" in a sale.
 
 local bags = require("rules.bags")
-local call = require("call")
+local ground = require("kinds.ground")
 local plain = require("plain")
 local refusal = require("refusal")
 
@@ -59,8 +59,11 @@ local function drop_objection(copy, item, terms)
   if container.bag then
     return drop_objection(copy, copy:item(container.bag), terms)
   end
-  local is_reserved = item.reserved_for and (item.reserved_until_ms or math.huge) > call.now_ms
-  if is_reserved and not terms.authority and not plain.position_of(item.reserved_for, terms.actor) then
+  if
+    ground.is_reserved(item)
+    and not terms.authority
+    and not plain.position_of(item.reserved_for, terms.actor)
+  then
     return refusal.new("RESERVED", "drop '%s' is reserved for others", item.id)
   end
   local away = terms.reach and item.spot.point and distance(item.spot.point, terms.reach.origin)

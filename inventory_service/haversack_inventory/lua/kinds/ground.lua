@@ -2,6 +2,7 @@
 -- ever chosen for the caller, who alone knows where the walls are.
 
 local call = require("call")
+local plain = require("plain")
 
 local function nothing() end
 
@@ -23,10 +24,45 @@ function ground.reserve(item, terms)
   item.reserved_until_ms = terms.reserved_for and call.after(terms.reserved_ms)
 end
 
+function ground.is_reserved(item)
+  return item.reserved_for ~= nil and (item.reserved_until_ms or math.huge) > call.now_ms
+end
+
+local function names_all(owners, others)
+  return #plain.filter(others, function(other)
+    return plain.position_of(owners, other)
+  end) == #others
+end
+
+-- Whether both are free for all, or both are kept for the same owners until the same time.
+function ground.same_reservation(a, b)
+  if not (ground.is_reserved(a) and ground.is_reserved(b)) then
+    return ground.is_reserved(a) == ground.is_reserved(b)
+  end
+  call.spend(#a.reserved_for * #b.reserved_for / 8)
+  return a.reserved_until_ms == b.reserved_until_ms
+    and names_all(a.reserved_for, b.reserved_for)
+    and names_all(b.reserved_for, a.reserved_for)
+end
+
+function ground.despawn_time(container, terms)
+  return call.after(terms and terms.lifetime_ms or container.spec.drop_lifetime_ms)
+end
+
 function ground.start_drop(container, item, terms)
   ground.reserve(item, terms)
-  item.despawns_at_ms = call.after(terms.lifetime_ms or container.spec.drop_lifetime_ms)
+  item.despawns_at_ms = ground.despawn_time(container, terms)
   item.unseen = nil
+end
+
+function ground.copy_terms(from, to)
+  to.reserved_for, to.reserved_until_ms = from.reserved_for, from.reserved_until_ms
+  to.despawns_at_ms = from.despawns_at_ms
+end
+
+-- A drop that lies in overflow, because no ground would have it. It despawns there all the same.
+function ground.is_stranded(item)
+  return item.despawns_at_ms ~= nil and not item.spot.point
 end
 
 function ground.end_drop(item)

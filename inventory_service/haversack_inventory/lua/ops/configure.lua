@@ -58,7 +58,7 @@ local function seat_again(copy, container, in_order, policy, result)
     local objection = placement.try(copy, item, container)
     if objection then
       refusal.raise_if(policy ~= "overflow" and objection)
-      placement.put(copy, item, copy:container(containers.OVERFLOW), {})
+      placement.overflow(copy, item)
     end
     items.report(result, "landed", item)
   end

@@ -3,6 +3,7 @@
 -- Refuses: SAME_ITEM, NOT_STACKABLE, STACK_FULL, NOT_ACCEPTED, TOO_HEAVY
 -- Effect:  the target takes as many as its stack limit allows. The source keeps the rest, or ends.
 
+local ground = require("kinds.ground")
 local items = require("rules.items")
 local placement = require("rules.placement")
 local refs = require("rules.refs")
@@ -13,6 +14,8 @@ return function(copy, op, result)
   local source, target = refs.resolve_two(copy, op.source, op.target)
   if not items.stack_together(copy, source, target) then
     refusal.raise("NOT_STACKABLE", "items '%s' and '%s' do not stack", source.id, target.id)
+  elseif source.spot.point and target.spot.point and not ground.same_reservation(source, target) then
+    refusal.raise("NOT_STACKABLE", "drops '%s' and '%s' are reserved differently", source.id, target.id)
   end
   local count = math.min(source.count, items.room_in(copy, target), op.at_most or math.huge)
   if count == 0 then

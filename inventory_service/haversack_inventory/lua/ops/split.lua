@@ -4,6 +4,7 @@
 -- Effect:  a new stack of `count` lies at `to`, or else in the same container: on the ground at the
 --          same point, under the same terms, and elsewhere at the first free place.
 
+local ground = require("kinds.ground")
 local history = require("state.history")
 local items = require("rules.items")
 local placement = require("rules.placement")
@@ -28,8 +29,7 @@ return function(copy, op, result)
   local part = items.create(copy, item, op.count)
   placement.place(copy, part, container, to.spot)
   if part.container == item.container then
-    part.reserved_for, part.reserved_until_ms = item.reserved_for, item.reserved_until_ms
-    part.despawns_at_ms = item.despawns_at_ms
+    ground.copy_terms(item, part)
   end
   history.note(copy, "split", part, part.count, item.id)
   items.report(result, "landed", part)

@@ -2,6 +2,7 @@
 
 local bags = require("rules.bags")
 local call = require("call")
+local ground = require("kinds.ground")
 local plain = require("plain")
 
 local items = {}
@@ -63,8 +64,11 @@ function items.alike(a, b)
     and same_attributes(a.attributes, b.attributes)
 end
 
-function items.stack_together(copy, a, b)
-  return items.alike(a, b) and copy:rules(a.definition).max_stack > 1
+-- Whatever joined a stranded drop would despawn with it.
+function items.stack_together(copy, item, stack)
+  return items.alike(item, stack)
+    and copy:rules(item.definition).max_stack > 1
+    and not ground.is_stranded(stack)
 end
 
 -- Never negative, though a stack may be above a limit that has since been lowered.

@@ -4,6 +4,7 @@
 local bags = require("rules.bags")
 local call = require("call")
 local containers = require("rules.containers")
+local ground = require("kinds.ground")
 local history = require("state.history")
 local items = require("rules.items")
 local kinds = require("kinds")
@@ -54,6 +55,7 @@ function Landing:fill_free_places(container, wanted_spot)
       -- The last of a stack that moves whole keeps its id.
       local stack = item.id and count == item.count and item or items.create(copy, item, count)
       placement.put(copy, stack, container, spot, self.terms)
+      stack.despawns_at_ms = self.stranded_until_ms or stack.despawns_at_ms
       if stack ~= item then
         call.add_cargo(records.cargo_of(stack))
       end
@@ -116,6 +118,17 @@ function Landing:try(targets, spot)
     or refusal.new("NO_ROOM", "'%s' has no container to put '%s' in", self.copy.owner, self.item.definition)
 end
 
+-- What was meant for a point on the ground despawns as it would have there, and so joins no stack.
+function Landing:overflow(meant_for)
+  local overflow = self.copy:container(containers.OVERFLOW)
+  local is_drop = meant_for and meant_for.spec.kind == "ground"
+  self.stranded_until_ms = is_drop and ground.despawn_time(meant_for, self.terms) or nil
+  if not self.stranded_until_ms and self:may_search() then
+    self:top_up_stacks(overflow)
+  end
+  self:fill_free_places(overflow)
+end
+
 function landing.targets(copy, to)
   if to.at then
     return { copy:container(to.at.container) }
@@ -158,11 +171,7 @@ function landing.land(copy, item, count, to, result, received_as)
   end
   local objection = self:try(targets, spot)
   if self.left > 0 and self.may_overflow then
-    local overflow = copy:container(containers.OVERFLOW)
-    if self:may_search() then
-      self:top_up_stacks(overflow)
-    end
-    self:fill_free_places(overflow)
+    self:overflow(spot and targets[1])
   elseif self.left > 0 and to.policy ~= "partial" then
     error(objection)
   end

@@ -41,7 +41,7 @@ function placement.put(copy, item, container, spot, terms)
       ground.start_drop(container, item, terms or {})
     end
   end
-  if not is_ground then
+  if not is_ground and not (container.id == containers.OVERFLOW and item.lifted_from == container.id) then
     ground.end_drop(item)
   end
   item.lifted_from = nil
@@ -51,6 +51,12 @@ function placement.put(copy, item, container, spot, terms)
     items.bind_on_equip(copy, item)
   end
   copy:touch_item(item)
+end
+
+-- Puts a lifted stack in overflow, where a drop still despawns at its time.
+function placement.overflow(copy, item, despawns_at_ms)
+  placement.put(copy, item, copy:container(containers.OVERFLOW), {})
+  item.despawns_at_ms = despawns_at_ms
 end
 
 -- Grows or shrinks a stack where it lies.

@@ -1,10 +1,10 @@
--- Removes the items whose time has come. A bag on the ground takes its contents with it; any other
+-- Removes the items whose time has come. A dropped bag takes its contents with it; any other
 -- bag leaves them in overflow.
 
 local bags = require("rules.bags")
 local call = require("call")
 local constants = require("constants")
-local containers = require("rules.containers")
+local ground = require("kinds.ground")
 local history = require("state.history")
 local index = require("state.index")
 local kinds = require("kinds")
@@ -20,6 +20,14 @@ local function chunk_is_full()
   return call.work - call.searching > constants.WORK_IN_CHUNK
 end
 
+local function is_dropped(copy, item)
+  local container = copy:container(item.container)
+  if container.bag then
+    return is_dropped(copy, copy:item(container.bag))
+  end
+  return container.spec.kind == "ground" or ground.is_stranded(item)
+end
+
 -- Returns false if the chunk ran out first. The item is still due then, and the next chunk goes on.
 local function expire(copy, item, keeps_contents)
   if item.contents then
@@ -28,7 +36,7 @@ local function expire(copy, item, keeps_contents)
         return false
       elseif keeps_contents then
         placement.lift(copy, inner)
-        placement.put(copy, inner, copy:container(containers.OVERFLOW), {})
+        placement.overflow(copy, inner)
       elseif not expire(copy, inner, false) then
         return false
       end
@@ -45,8 +53,7 @@ function expiry.run(copy)
   local finished = #due < ITEMS_PER_CHUNK
   for _, id in ipairs(due) do
     local item = copy:item(id) -- Gone already if its bag was due too.
-    local on_ground = item and bags.outermost(copy, copy:container(item.container)).spec.kind == "ground"
-    if chunk_is_full() or (item and not expire(copy, item, not on_ground)) then
+    if chunk_is_full() or (item and not expire(copy, item, not is_dropped(copy, item))) then
       finished = false
       break
     end

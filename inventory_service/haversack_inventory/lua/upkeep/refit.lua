@@ -9,6 +9,7 @@ local call = require("call")
 local constants = require("constants")
 local containers = require("rules.containers")
 local entry = require("entry")
+local ground = require("kinds.ground")
 local index = require("state.index")
 local kinds = require("kinds")
 local placement = require("rules.placement")
@@ -28,6 +29,18 @@ local function seat(copy, item)
   end
 end
 
+-- A drop whose ground has gone lies on at the same point of another, under the same terms.
+local function move_to_another_ground(copy, item)
+  local as_it_lay = plain.copy(item)
+  for _, container in ipairs(containers.of_owner(copy)) do
+    if container.spec.kind == "ground" and not placement.try(copy, item, container, item.spot) then
+      ground.copy_terms(as_it_lay, item)
+      return true
+    end
+  end
+  return false
+end
+
 local function rehome(copy, item)
   local candidates = { copy:find_container(item.container) }
   for _, container in ipairs(containers.for_landing(copy)) do
@@ -35,13 +48,16 @@ local function rehome(copy, item)
   end
   item.homeless = nil
   placement.lift_unseated(copy, item)
+  if item.spot.point and move_to_another_ground(copy, item) then
+    return
+  end
   for _, container in ipairs(candidates) do
     local objection = placement.try(copy, item, container)
     if not objection then
       return
     end
   end
-  placement.put(copy, item, copy:container(containers.OVERFLOW), {})
+  placement.overflow(copy, item, item.despawns_at_ms)
 end
 
 -- Items whose rules are as they were are seated first, so that one that has grown moves, and not its
