@@ -26,7 +26,7 @@ def current_surface() -> Surface:
 
 
 def _exports(module: ModuleType) -> Iterator[tuple[str, object]]:
-    for name, value in vars(module).items():
+    for name, value in inspect.getmembers(module):
         is_its_own = name.isupper() or getattr(value, "__module__", "") == module.__name__
         if name in getattr(module, "__all__", [name] if is_its_own and not name.startswith("_") else []):
             yield name, value

@@ -1,10 +1,12 @@
 """One exception for each reason in errors.proto. The services raise them and the SDK raises them again."""
 
+import typing
 from typing import ClassVar
 
-from grpc import StatusCode
-
 from haversack.v1 import errors_pb2
+
+if typing.TYPE_CHECKING:
+    from grpc import StatusCode
 
 REASON_KEY = "haversack-reason"
 OPERATION_KEY = "haversack-operation"
@@ -13,10 +15,22 @@ REVISION_KEY = "haversack-revision"
 _BY_REASON: dict[str, type["HaversackError"]] = {}
 
 
+class _Status:
+    """Reads as a gRPC status code. Checking content raises these errors too, and needs no grpcio."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __get__(self, error: object, kind: object = None) -> "StatusCode":
+        from grpc import StatusCode
+
+        return StatusCode[self._name]
+
+
 class HaversackError(Exception):
     """A call did not succeed."""
 
-    code: ClassVar[StatusCode] = StatusCode.UNKNOWN
+    code = _Status("UNKNOWN")
     reason: ClassVar[str] = "UNSPECIFIED"
 
     def __init__(self, message: str, *, operation: int | None = None, revision: int = 0) -> None:
@@ -61,7 +75,7 @@ class Refused(HaversackError):
 class BadRequest(Refused):
     """The request can never succeed as it is written."""
 
-    code = StatusCode.INVALID_ARGUMENT
+    code = _Status("INVALID_ARGUMENT")
 
 
 class InvalidRequest(BadRequest):
@@ -83,7 +97,7 @@ class SameItem(BadRequest):
 class NotFound(Refused):
     """Something that the request names does not exist."""
 
-    code = StatusCode.NOT_FOUND
+    code = _Status("NOT_FOUND")
 
 
 class OwnerNotFound(NotFound):
@@ -109,7 +123,7 @@ class RollNotFound(NotFound):
 class AlreadyExists(Refused):
     """What the request would make is there already."""
 
-    code = StatusCode.ALREADY_EXISTS
+    code = _Status("ALREADY_EXISTS")
 
 
 class AlreadyApplied(AlreadyExists):
@@ -127,7 +141,7 @@ class ContainerExists(AlreadyExists):
 class RuleBroken(Refused):
     """The rules do not allow it, as things stand."""
 
-    code = StatusCode.FAILED_PRECONDITION
+    code = _Status("FAILED_PRECONDITION")
 
 
 class NoRoom(RuleBroken):
@@ -221,7 +235,7 @@ class NewerFormat(RuleBroken):
 class OutOfSync(Refused):
     """The caller's view was out of date. Look again before trying again."""
 
-    code = StatusCode.ABORTED
+    code = _Status("ABORTED")
 
 
 class RevisionMismatch(OutOfSync):
@@ -243,28 +257,28 @@ class VersionConflict(OutOfSync):
 class LimitExceeded(Refused):
     """The request or its result would pass a documented limit; the message names it."""
 
-    code = StatusCode.OUT_OF_RANGE
+    code = _Status("OUT_OF_RANGE")
     reason = "LIMIT_EXCEEDED"
 
 
 class Unavailable(HaversackError):
     """A service or Redis did not answer. The outcome is unknown: send the same request again."""
 
-    code = StatusCode.UNAVAILABLE
+    code = _Status("UNAVAILABLE")
     reason = "UNAVAILABLE"
 
 
 class Internal(HaversackError):
     """A fault in Haversack; the service's log has the details."""
 
-    code = StatusCode.INTERNAL
+    code = _Status("INTERNAL")
     reason = "INTERNAL"
 
 
 class Overloaded(Unavailable):
     """The service is too busy. Like any `Unavailable`, it says nothing about an earlier attempt."""
 
-    code = StatusCode.RESOURCE_EXHAUSTED
+    code = _Status("RESOURCE_EXHAUSTED")
     reason = "OVERLOADED"
 
 
@@ -273,10 +287,10 @@ class NotAllowed(HaversackError):
 
 
 class Unauthenticated(NotAllowed):
-    code = StatusCode.UNAUTHENTICATED
+    code = _Status("UNAUTHENTICATED")
     reason = "UNAUTHENTICATED"
 
 
 class PermissionDenied(NotAllowed):
-    code = StatusCode.PERMISSION_DENIED
+    code = _Status("PERMISSION_DENIED")
     reason = "PERMISSION_DENIED"

@@ -29,6 +29,7 @@ from haversack_kit.schema import (
     Tag,
     Tags,
     as_validator,
+    empty,
     unknown_reference,
 )
 
@@ -124,17 +125,17 @@ class Item(ContentModel):
     """The display name. The default is the id."""
     size: tuple[Side, Side] = (1, 1)
     """Width and height in cells."""
-    shape: list[str] = Field(default=[], max_length=limits.GRID_SIDE)
+    shape: list[str] = empty(list, max_length=limits.GRID_SIDE)
     """In place of a size: one string a row, "#" for a covered cell and "." for a gap."""
     max_stack: Count = 1
     """The most in one stack."""
-    tags: Tags = []
+    tags: Tags = empty(list)
     """Such as Item.Weapon.Sword. Containers, slots and recipes select by them."""
     weight: Weight = 0
     """The weight of one."""
     equippable: bool = True
     """False keeps it out of equipment slots, and makes a hotbar skip it."""
-    blocks: list[Id] = Field(default=[], max_length=limits.SLOTS)
+    blocks: list[Id] = empty(list, max_length=limits.SLOTS)
     """The other equipment slots that it takes up while worn: [off_hand] for a two-hander."""
     binds: Literal["pickup", "equip"] | None = None
     """When it becomes bound to its owner."""
@@ -144,7 +145,7 @@ class Item(ContentModel):
     """How long a new one lasts. 0 means for ever."""
     container: Container | None = None
     """Makes it a bag, with this grid or list inside."""
-    properties: Annotated[dict[str, JsonValue], AfterValidator(_finite_json)] = {}
+    properties: Annotated[dict[str, JsonValue], AfterValidator(_finite_json)] = empty(dict)
     """The game's own data, such as an icon, a socket or animations."""
     retired: bool = False
     """Set by the service on a definition that has left the pack."""

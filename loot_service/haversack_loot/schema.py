@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, mod
 
 from haversack import limits
 from haversack.values import Value
-from haversack_kit.schema import NOT_A_FLAG, ContentModel, Count, Id, Level, Problem, Tag, Tags
+from haversack_kit.schema import NOT_A_FLAG, ContentModel, Count, Id, Level, Problem, Tag, Tags, empty
 
 Bound = TypeVar("Bound", int, float)
 
@@ -124,7 +124,7 @@ class Reward(ContentModel):
     """Added to the source's level to give the item's, which is at least 1."""
     level: Level | None = None
     """A fixed level instead. Only items of one level stack, so potions and the like want this."""
-    attributes: dict[Id, AttributeRule] = Field(default={}, max_length=limits.ATTRIBUTES)
+    attributes: dict[Id, AttributeRule] = empty(dict, max_length=limits.ATTRIBUTES)
     """By name: a value, a range such as [5, 9], or a list of {value, weight}."""
 
     @model_validator(mode="after")
@@ -140,6 +140,8 @@ class Reward(ContentModel):
 
     @property
     def attribute_bytes(self) -> int:
+        if not self.attributes:
+            return 0
         return sum(len(name.encode()) + rule.most_bytes for name, rule in self.attributes.items())
 
 
@@ -187,9 +189,9 @@ class Entry(Reward):
     """The lowest source level at which it is eligible."""
     max_level: LevelOrNone = 0
     """The highest. 0 means none."""
-    required_tags: Tags = []
+    required_tags: Tags = empty(list)
     """The context needs all of these."""
-    forbidden_tags: Tags = []
+    forbidden_tags: Tags = empty(list)
     """The context may have none of these."""
     luck_factor: Annotated[float, Field(ge=-limits.LUCK, le=limits.LUCK), NOT_A_FLAG] = 0
     """With luck, the weight is weight × (1 + luck × luck_factor), and never below 0."""
@@ -201,7 +203,7 @@ class Entry(Reward):
             raise ValueError("give one of item, table and nothing: true")
         if self.item is None:
             for key, field in Reward.model_fields.items():
-                if getattr(self, key) != field.default:
+                if getattr(self, key) != field.get_default(call_default_factory=True):
                     raise ValueError(f"{key} is only for an entry that names an item")
         if 0 < self.max_level < self.min_level:
             raise ValueError(f"min_level ({self.min_level}) is above max_level ({self.max_level})")

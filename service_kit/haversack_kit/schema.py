@@ -16,7 +16,12 @@ KeyPath = tuple[str | int, ...]
 
 
 class ContentModel(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+def empty(kind: type[list[Any] | dict[Any, Any]], max_length: int | None = None) -> Any:
+    """The default of a field that a pack has thousands of. Pydantic would deep-copy a plain [] for each."""
+    return Field(default_factory=kind, max_length=max_length, json_schema_extra={"default": kind()})
 
 
 def as_validator(check: Callable[[Any, str], Any], what: str) -> AfterValidator:

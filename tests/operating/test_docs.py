@@ -10,7 +10,7 @@ import typer
 from haversack import ops
 from haversack_inventory.settings import InventorySettings
 from haversack_loot.settings import LootSettings
-from haversack_tools.cli import app
+from haversack_tools.cli import build_app
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -34,7 +34,7 @@ def test_the_sdk_page_gives_every_operations_arguments():
 
 def test_every_option_of_the_command_is_documented():
     manual = "".join(page.read_text() for page in PAGES)
-    commands = typer.main.get_command(app).commands.values()
+    commands = typer.main.get_command(build_app()).commands.values()
     options = {
         name for each in commands for option in each.params for name in option.opts if name[:2] == "--"
     }

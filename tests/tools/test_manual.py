@@ -7,8 +7,8 @@ from pathlib import Path
 import yaml
 
 from haversack_tools.pack import SAMPLE
+from haversack_tools.pack.editor_schema import json_schema
 from haversack_tools.pack.forms import FORMS
-from haversack_tools.pack.schema import json_schema
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "content.md").read_text(encoding="utf-8")
 LOOT_MANUAL = (Path(__file__).parents[2] / "docs" / "loot.md").read_text(encoding="utf-8")
@@ -49,3 +49,10 @@ def test_every_unreal_property_maps_to_the_key_beside_it():
             form = forms[sheet.strip()]
         read_as = [form.keys_for(name) for name in re.findall(r"`(\w+)`", properties)]
         assert read_as == [(key,) for key in re.findall(r"`(\w+)`", keys)]
+
+
+def test_the_schema_for_editors_describes_own_and_inherited_keys():
+    models = json_schema()["$defs"]
+    assert models["Item"]["properties"]["max_stack"]["description"] == "The most in one stack."
+    assert models["Material"]["properties"]["count"]["description"].startswith("How many: ")
+    assert models["Entry"]["properties"]["required_tags"]["default"] == []

@@ -19,7 +19,7 @@ from haversack import InventoryView, attributes_of, ops
 from haversack.v1.inventory_pb2 import Outcome, WatchEvent
 from haversack.v1.state_pb2 import Snapshot
 from haversack_tools.change_lines import change_lines
-from haversack_tools.cli import app
+from haversack_tools.cli import build_app
 from haversack_tools.owner_picture import OwnerPicture
 from haversack_tools.terminal import CommandFailed
 from haversack_tools.transaction_file import read_transaction
@@ -324,4 +324,4 @@ def test_status_tells_a_service_without_redis_from_the_wrong_service(operator, g
 
 def test_the_manual_lists_every_command():
     listed = re.findall(r"^\| \[`([\w-]+)", MANUAL, re.MULTILINE)
-    assert sorted(listed) == sorted(typer.main.get_command(app).commands)
+    assert sorted(listed) == sorted(typer.main.get_command(build_app()).commands)

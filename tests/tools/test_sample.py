@@ -5,7 +5,7 @@ from collections import defaultdict
 from pydantic import BaseModel
 
 from haversack_tools.pack import SAMPLE, load_pack
-from haversack_tools.pack.schema import json_schema
+from haversack_tools.pack.editor_schema import json_schema
 
 SET_BY_THE_SERVICE = {"retired"}
 

@@ -1,30 +1,62 @@
-"""The `haversack` command."""
+"""The `haversack` command. It imports only the command that is asked for: all of them would take a while."""
 
+import gc
 import io
 import sys
-from importlib import metadata
+from collections.abc import Collection
+from importlib import import_module
 from typing import Annotated
 
 import typer
-from rich.text import Text
 
-from haversack.credentials import BadCredentials
-from haversack.errors import HaversackError
-from haversack_tools.commands import console, content, demo, dev, loot, operate, support
-from haversack_tools.pack import PackError
-from haversack_tools.processes import StartFailed
-from haversack_tools.terminal import CommandFailed, err, out
+from haversack_tools.terminal import out
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+# By heading in the help, each command with its module in commands/.
+HEADINGS = {
+    "Running": {"demo": "demo", "dev": "dev", "console": "console"},
+    "Operating": {
+        "status": "status",
+        **dict.fromkeys(["show", "watch"], "owner_reads"),
+        **dict.fromkeys(["give", "apply"], "owner_changes"),
+    },
+    "Content": {
+        **dict.fromkeys(["init", "check", "schema"], "content"),
+        **dict.fromkeys(["publish", "republish"], "publish"),
+    },
+    "Loot tables": {"odds": "loot.odds", "simulate": "loot.simulate", "diff": "loot.diff"},
+    "A player's rolls": dict.fromkeys(["rolls", "replay", "pity"], "loot.records"),
+    "Support": dict.fromkeys(["history", "trail", "restore"], "support.history"),
+    "Audit and backup": {
+        "audit": "support.audit",
+        **dict.fromkeys(["export", "import", "erase"], "support.backup"),
+    },
+}
+COMMANDS = [name for commands in HEADINGS.values() for name in commands]
+
+# Their work is a pack: many objects and no cycles. Python's default is to look for those every 700 objects.
+PACK_COMMANDS = HEADINGS["Content"] | HEADINGS["Loot tables"]
+OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
+
+
+def build_app(names: Collection[str] = COMMANDS) -> typer.Typer:
+    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    app.callback()(_root)
+    for heading, commands in HEADINGS.items():
+        for name in filter(names.__contains__, commands):
+            module = import_module(f"haversack_tools.commands.{commands[name]}")
+            function = getattr(module, "import_" if name == "import" else name)
+            app.command(name, rich_help_panel=heading)(function)
+    return app
 
 
 def _show_version(wanted: bool) -> None:
     if wanted:
+        from importlib import metadata
+
         out.print(f"haversack {metadata.version('haversack')}")
         raise typer.Exit
 
 
-@app.callback()
 def _root(
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version.")
@@ -33,29 +65,19 @@ def _root(
     """Inventory and loot for multiplayer games. Start with `haversack demo`."""
 
 
-for commands in (demo, dev, console, operate, content, loot, support):
-    commands.register(app)
-
-
 def main() -> None:
+    asked = sys.argv[1] if len(sys.argv) > 1 else ""
+    if asked in PACK_COMMANDS:
+        gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # An item's name may be beyond the terminal's encoding.
     try:
-        app(prog_name="haversack")
-    except PackError as error:
-        content.print_refusal(error)
-        sys.exit(1)
-    except (CommandFailed, BadCredentials, StartFailed, HaversackError, OSError) as error:
-        err.print(Text.assemble(("error: ", "bold red"), _describe(error)))
-        sys.exit(1)
-    except UnicodeEncodeError as error:  # Python lets such bytes into an argument, and protobuf does not.
-        err.print(Text.assemble(("error: ", "bold red"), f"{error.object!a} is not valid UTF-8"))
-        sys.exit(1)
+        build_app([asked] if asked in COMMANDS else COMMANDS)(prog_name="haversack")
+    except Exception as error:
+        from haversack_tools.failures import explain  # It knows the errors of every command.
 
-
-def _describe(error: Exception) -> str:
-    if isinstance(error, HaversackError):
-        return f"{error.message} ({error.reason})"
-    if isinstance(error, OSError) and error.filename:
-        return f"{error.filename}: {error.strerror}"
-    return str(error)
+        if not explain(error):
+            raise
+        sys.exit(1)
+    finally:
+        gc.freeze()  # Spares the last collection, at exit.

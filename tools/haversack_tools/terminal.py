@@ -55,8 +55,9 @@ class TextTable:
         self._rows.append(cells)
 
     def print(self) -> None:
-        widths = [max(map(cell_len, column)) for column in zip_longest(*self._rows, fillvalue="")]
-        heading, *body = (self._line(row, widths) for row in self._rows)
+        columns = zip_longest(*self._rows, fillvalue="")
+        padded = [_padded(cells, to_left=index < self._label_columns) for index, cells in enumerate(columns)]
+        heading, *body = ("   ".join(row).rstrip() for row in zip(*padded, strict=True))
         out.print(
             Segments(
                 [Segment(f"{heading}\n", Style(bold=True)), Segment("".join(f"{line}\n" for line in body))]
@@ -64,12 +65,12 @@ class TextTable:
             crop=False,
         )
 
-    def _line(self, cells: Sequence[str], widths: Sequence[int]) -> str:
-        padded = []
-        for column, (cell, width) in enumerate(zip(cells, widths, strict=False)):
-            gap = " " * (width - cell_len(cell))
-            padded.append(cell + gap if column < self._label_columns else gap + cell)
-        return "   ".join(padded).rstrip()
+
+def _padded(cells: Sequence[str], *, to_left: bool) -> list[str]:
+    widths = [len(cell) if cell.isascii() and cell.isprintable() else cell_len(cell) for cell in cells]
+    widest = max(widths)
+    gaps = zip(cells, (" " * (widest - width) for width in widths), strict=True)
+    return [cell + gap if to_left else gap + cell for cell, gap in gaps]
 
 
 def print_json(value: object) -> None:

@@ -18,11 +18,8 @@ from haversack_tools.commands.options import (
     Timeout,
     port_option,
 )
+from haversack_tools.console import access, app, server
 from haversack_tools.terminal import CommandFailed, out
-
-
-def register(app: typer.Typer) -> None:
-    app.command(rich_help_panel="Running")(console)
 
 
 def console(
@@ -45,8 +42,6 @@ def console(
     timeout: Timeout = DEFAULT_TIMEOUT_SECONDS,
 ) -> None:
     """Serve the web console until Ctrl-C: live inventories, zones, loot odds and history."""
-    from haversack_tools.console import access, app, server  # Starlette would slow every command's start.
-
     credentials = Credentials.from_env()
     names = allow_host.replace(",", " ").split()
     if odd := [name for name in names if "/" in name or "*" in name]:

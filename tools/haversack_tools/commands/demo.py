@@ -8,18 +8,15 @@ import typer
 
 from haversack import Inventory, Loot, limits
 from haversack_loot.roller import new_seed
-from haversack_tools.commands.content import load_and_warn, summary
+from haversack_tools.commands.packs import load_and_warn, summary
 from haversack_tools.demo.casting import cast
 from haversack_tools.demo.play import Play
 from haversack_tools.pack import SAMPLE
 from haversack_tools.publishing import publish_pack
+from haversack_tools.stack import throwaway_stack
 from haversack_tools.terminal import out
 
 SAMPLE_MONSTERS = ["skeleton", "skeleton_captain", "barrow_king"]
-
-
-def register(app: typer.Typer) -> None:
-    app.command(rich_help_panel="Running")(demo)
 
 
 def demo(
@@ -42,8 +39,6 @@ def demo(
     ] = None,
 ) -> None:
     """Play the whole loop on real processes: a kill, a race for the loot, and a tidy bag."""
-    from haversack_tools.stack import throwaway_stack  # redis-py would slow every command's start.
-
     pack = load_and_warn(content or SAMPLE)
     names = [table] if table else [] if content else SAMPLE_MONSTERS
     roles = cast(pack, names, level, tags or [])

@@ -5,29 +5,24 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from filelock import FileLock, Timeout
 
 from haversack import Inventory, Loot
 from haversack.errors import HaversackError
-from haversack_tools.commands.content import load_and_warn, print_published, print_refusal
 from haversack_tools.commands.options import CONSOLE_PORT, DEFAULT_INVENTORY, DEFAULT_LOOT, port_option
+from haversack_tools.commands.packs import load_and_warn, print_refusal
+from haversack_tools.commands.publish import print_published
 from haversack_tools.pack import SAMPLE, PackError, load_pack
 from haversack_tools.pack.changes import Changes
 from haversack_tools.publishing import publish_pack
+from haversack_tools.stack import Stack, lasting_stack
 from haversack_tools.terminal import CommandFailed, err, out
-
-if TYPE_CHECKING:
-    from haversack_tools.stack import Stack
 
 POLL_SECONDS = 0.2
 INVENTORY_PORT, LOOT_PORT = (int(each.rpartition(":")[2]) for each in (DEFAULT_INVENTORY, DEFAULT_LOOT))
-
-
-def register(app: typer.Typer) -> None:
-    app.command(rich_help_panel="Running")(dev)
 
 
 def dev(
@@ -42,8 +37,6 @@ def dev(
     console_port: Annotated[int, port_option("CONSOLE")] = CONSOLE_PORT,
 ) -> None:
     """Run Redis, both services and the web console on loopback until Ctrl-C. Data survives a restart."""
-    from haversack_tools.stack import lasting_stack  # redis-py would slow every command's start.
-
     changes = Changes(content) if content else None
     pack = load_and_warn(content) if content else None
     for number in (signal.SIGINT, signal.SIGTERM):
@@ -84,7 +77,7 @@ def _sole_use_of(folder: Path) -> Iterator[None]:
         yield
 
 
-def _print_ready(stack: "Stack", data: Path, content: Path | None) -> None:
+def _print_ready(stack: Stack, data: Path, content: Path | None) -> None:
     rows = {
         "console": stack.console_url,
         "inventory": stack.inventory_address,
@@ -100,7 +93,7 @@ def _print_ready(stack: "Stack", data: Path, content: Path | None) -> None:
     out.print("Haversack is ready. Ctrl-C stops it.", style="bold green")
 
 
-def _require_running(stack: "Stack") -> None:
+def _require_running(stack: Stack) -> None:
     for process in stack.processes:
         if not process.running:
             raise CommandFailed(

@@ -1,6 +1,5 @@
-"""The arguments and options that many commands take."""
+"""The options of the commands that call or start the services."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -11,9 +10,6 @@ DEFAULT_INVENTORY = Inventory.default_address
 DEFAULT_LOOT = Loot.default_address
 CONSOLE_PORT = 8750
 
-PackPath = Annotated[
-    Path, typer.Argument(metavar="PACK", help="A folder of content files, or one file.", show_default=False)
-]
 InventoryAddress = Annotated[
     str,
     typer.Option(

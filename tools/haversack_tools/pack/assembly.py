@@ -63,9 +63,9 @@ class Assembly:
 
     def finish(self) -> Node:
         """Entries and prices come last, as any file may define their table or vendor."""
-        for name, section in self._root.members.items():
-            self._squashed_names[name] = {squashed(key): key for key in section.members}
-        for record in self._records:
+        for name in ("tables", "vendors"):
+            self._squashed_names[name] = {squashed(key): key for key in self._root.members[name].members}
+        for record in self._records if self._ids_by_row_name else ():
             self._resolve_row_names(record)
         for owner, part, entry in self._entries:
             if entries := self._part_of("tables", owner, part, []):

@@ -15,6 +15,7 @@ from haversack_tools.pack.schema import ANY, Shape
 from haversack_tools.pack.spellings import Misspelt
 
 _ITEM_WITH_COUNT = re.compile(r"(.+?) [x×] ?(\d.*)")
+_NOT_A_LETTER = re.compile(r"[\W_]+")
 
 
 def conform(node: Node, shape: Shape, report: Report, key: str = "") -> bool:
@@ -79,8 +80,10 @@ def _read_scalar(node: Node, shape: Shape, key: str) -> None:
 def _read_text(node: Node, text: str, shape: Shape, key: str) -> None:
     types = shape.by_type
     if "string" in types:
-        choices = types["string"].get("enum", ())
-        node.value = next((each for each in choices if squashed(each) == squashed(text)), text)
+        node.value = text
+        for choice in types["string"].get("enum", ()):
+            if squashed(choice) == squashed(text):
+                node.value = choice
     elif "array" in types and (parts := _parts(text, shape, key)) is not None:
         node.value = [node.holding(part) for part in parts]
     elif "integer" in types or "number" in types:
@@ -101,4 +104,4 @@ def _parts(text: str, shape: Shape, key: str) -> Sequence[str] | None:
 
 def squashed(name: str) -> str:
     """What max_stack, Max Stack and MaxStack have in common."""
-    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
+    return _NOT_A_LETTER.sub("", unicodedata.normalize("NFKC", name).casefold())

@@ -26,6 +26,9 @@ class Place(NamedTuple):
             letters = chr(ord("A") + digit) + letters
         return f"{letters}{self.line}"
 
+    def whole_row(self) -> "Place":
+        return Place(self.file, self.line, 0, self.tab)
+
     def __str__(self) -> str:
         if self.tab:
             spot = self.cell if self.column else f"{self.line}:{self.line}"

@@ -7,7 +7,7 @@ import unicodedata
 from haversack_tools.pack.findings import Place, Report, Unreadable
 from haversack_tools.pack.nodes import MOST_DEPTH, Node, Scalar, TreeBuilder
 
-_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[\n\[\]{}]|[^\s,:\[\]{}]+')
+_TOKEN = re.compile(r'[ \t,:]*+("(?:[^"\\]++|\\.)*+"|[\n\[\]{}]|[^\s,:\[\]{}]+|$)')
 
 
 def read_json(text: str, file: str, report: Report) -> Node:
@@ -15,9 +15,11 @@ def read_json(text: str, file: str, report: Report) -> Node:
     tree = TreeBuilder(report)
     place = Place(file, 1)
     for match in _TOKEN.finditer(text):
-        token = match[0]
+        token = match[1]
         if token == "\n":
             place = Place(file, place.line + 1)
+        elif not token:
+            break
         elif token in "{[":
             tree.value(Node({} if token == "{" else [], place))
         elif token in "}]":
@@ -30,6 +32,10 @@ def read_json(text: str, file: str, report: Report) -> Node:
 
 
 def _scalar(token: str, place: Place) -> Scalar:
+    if token[0] == '"' and "\\" not in token and token.isascii():
+        return token[1:-1]
+    if token.isdigit():
+        return int(token)
     if token in ("NaN", "Infinity", "-Infinity"):
         raise Unreadable(place, f"{token} is not a number that JSON allows")
     value: Scalar = json.loads(token)

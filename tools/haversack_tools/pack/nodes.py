@@ -75,13 +75,10 @@ class TreeBuilder:
         self._report = report
         self._open: list[Node] = []
         self._key: tuple[str, Place] | None = None
-
-    @property
-    def wants_key(self) -> bool:
-        return self._key is None and bool(self._open) and isinstance(self._open[-1].value, dict)
+        self.wants_key = False
 
     def key(self, name: str, place: Place) -> None:
-        self._key = name, place
+        self._key, self.wants_key = (name, place), False
 
     def value(self, node: Node) -> None:
         """Adds a scalar, or opens an empty list or mapping, which `close` ends."""
@@ -91,14 +88,17 @@ class TreeBuilder:
         if self.wants_key:
             raise Unreadable(node.place, "a key must be plain text")
         if self._key:
-            (name, node.place), self._key = self._key, None
+            (name, node.place), self._key, self.wants_key = self._key, None, True
             self._open[-1].add(name, node, self._report)
         else:
             (self._open[-1].elements if self._open else self.documents).append(node)
-        if isinstance(node.value, list | dict):
+        if isinstance(node.value, (list, dict)):
             if len(self._open) == MOST_DEPTH:
                 raise Unreadable(node.place, f"values are nested deeper than the limit of {MOST_DEPTH}")
             self._open.append(node)
+            self.wants_key = isinstance(node.value, dict)
 
     def close(self) -> Node:
-        return self._open.pop()
+        closed = self._open.pop()
+        self.wants_key = bool(self._open) and isinstance(self._open[-1].value, dict)
+        return closed

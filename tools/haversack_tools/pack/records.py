@@ -29,9 +29,13 @@ from haversack_tools.pack.spellings import Misspelt
 
 _TEXTS = {ID, ROW_NAME, OWNER, ("name",)}
 _REFERENCES = {"item", "material", "table", "parents", "also", "guaranteed_items", "currency"}
+_HALVES = {name for names in PAIRS.values() for name in names}
 _FOR_PEOPLE = {"note", "notes", "comment", "comments", "description", "devcomment", "name"}
 _TOTALS = {"total", "totals", "sum", "grandtotal", "subtotal"}
 _FORMULA_ERROR = re.compile(r"#(N/A|(REF|DIV/0|VALUE|NUM|NULL|SPILL|CALC|ERROR)!|NAME\?)|Err:\d+")
+_READ_FURTHER = {"properties", "attributes", "entries", "materials", "drop_mode"}
+# Most cells: no formula's error, and nothing of Unreal's.
+_PLAIN = re.compile(rf"(?!{unreal.NO_REFERENCE}$)[\w .-]+")
 _DROP_MODES = {"loottableonly": "table_only"}
 
 
@@ -55,8 +59,8 @@ class RecordReader:
         if not body:
             self._report.warn(self._sheet.place, "there are no rows below the header")
         for row in body:
-            place = row[0].place._replace(column=0)
-            if any(cell.value != "" for cell in row[len(columns) :]):
+            place = row[0].place.whole_row()
+            if len(row) > len(columns) and any(cell.value != "" for cell in row[len(columns) :]):
                 self._report.error(
                     place,
                     f"this row has {len(row)} cells and the header has {len(columns)}; "
@@ -73,9 +77,7 @@ class RecordReader:
         full = min(max(sum(bool(column.header) for column in columns), 2), 3)
         for row in rows:
             if sum(cell.value != "" for cell in row) >= full:
-                self._report.warn(
-                    row[0].place._replace(column=0), "skipped this row, which is above the header"
-                )
+                self._report.warn(row[0].place.whole_row(), "skipped this row, which is above the header")
 
     def _settle_notation(self, body: Sequence[Sequence[Node]], columns: Sequence[Column]) -> None:
         """An id such as 1.1, or a remark, says nothing of how numbers are written."""
@@ -135,6 +137,8 @@ class RecordReader:
         return record
 
     def _join_pairs(self, record: Node) -> None:
+        if _HALVES.isdisjoint(record.members):
+            return
         for key, names in PAIRS.items():
             first, second = (record.members.pop(name, None) for name in names)
             if given := first or second:
@@ -148,6 +152,8 @@ class RecordReader:
         assert column.keys
         key = column.keys[0]
         if isinstance(cell.value, str):
+            if key not in _READ_FURTHER and "%" not in column.header and _PLAIN.fullmatch(cell.value):
+                return cell
             _check_cell(cell.value)
             cell.value = unreal.shown_text(cell.value)
         if column.keys in _TEXTS:

@@ -17,7 +17,8 @@ SECTIONS = (*Catalog.model_fields, *Tables.model_fields)
 
 
 @cache
-def json_schema() -> Schema:
+def bare_schema() -> Schema:
+    """The JSON Schema, without the descriptions of keys."""
     sections: dict[str, Any] = {
         name: (field.annotation, {}) for name, field in (Catalog.model_fields | Tables.model_fields).items()
     }
@@ -63,12 +64,12 @@ class Shape:
 @cache
 def shape_of(model: str = "") -> Shape:
     """That of a model, by its class name, or of the whole pack."""
-    return Shape(json_schema()["$defs"][model] if model else json_schema())
+    return Shape(bare_schema()["$defs"][model] if model else bare_schema())
 
 
 def _alternatives(schema: Schema) -> list[Schema]:
     if "$ref" in schema:
-        return _alternatives(json_schema()["$defs"][schema["$ref"].rpartition("/")[2]])
+        return _alternatives(bare_schema()["$defs"][schema["$ref"].rpartition("/")[2]])
     return (
         [each for option in schema["anyOf"] for each in _alternatives(option)]
         if "anyOf" in schema

@@ -1,6 +1,7 @@
 """Reads YAML. The parser gives only events, so no tag runs code, and `no` and `1-3` stay text."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 import yaml
@@ -14,6 +15,7 @@ MOST_ALIASED_CHARACTERS = 16_000_000
 
 _PARSER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _MERGE_KEY = "<<"
+_TEXT_TAG = "tag:yaml.org,2002:str"
 _WORDS: dict[str, Scalar] = {
     **dict.fromkeys(["", "~", "null", "Null", "NULL"]),
     **dict.fromkeys(["true", "True", "TRUE"], True),
@@ -26,13 +28,12 @@ _PASTED_SPACE = re.compile(r"^ *\xa0|^[^#'\"\n:]*:\xa0", re.MULTILINE)
 
 def read_yaml(text: str, file: str, report: Report) -> list[Node]:
     """A node for each document."""
-    if pasted := _PASTED_SPACE.search(text):
+    if "\xa0" in text and (pasted := _PASTED_SPACE.search(text)):
         place = Place(file, line_at(text, pasted.end() - 1))
         raise Unreadable(place, "this line has a no-break space where YAML needs a plain one")
     reader = _EventReader(file, report)
     try:
-        for event in yaml.parse(text, _PARSER):
-            reader.take(event)
+        reader.read(text)
     except yaml.MarkedYAMLError as error:
         raise _syntax_error(error, text, file) from None
     except yaml.reader.ReaderError as error:
@@ -54,38 +55,58 @@ class _EventReader:
     def __init__(self, file: str, report: Report) -> None:
         self.tree = TreeBuilder(report)
         self._file = file
+        self._place = Place(file)
         self._anchors: dict[str, Node] = {}
         self._open_anchors: list[str | None] = []
         self._aliased_values = self._aliased_characters = 0
 
-    def take(self, event: Any) -> None:
-        place = Place(self._file, event.start_mark.line + 1)
-        if getattr(event, "tag", None) not in (None, "tag:yaml.org,2002:str"):
-            raise Unreadable(place, f"YAML tags such as {event.tag} are not supported")
-        if isinstance(event, yaml.ScalarEvent):
-            self._scalar(event, place)
-        elif isinstance(event, yaml.CollectionStartEvent):
-            self.tree.value(Node({} if isinstance(event, yaml.MappingStartEvent) else [], place))
-            self._open_anchors.append(event.anchor)
-        elif isinstance(event, yaml.CollectionEndEvent):
-            node = self.tree.close()
-            _merge(node)
-            if anchor := self._open_anchors.pop():
-                self._anchors[anchor] = node
-        elif isinstance(event, yaml.AliasEvent):
-            if event.anchor not in self._anchors:
-                raise Unreadable(place, f"*{event.anchor} needs a complete &{event.anchor} above it")
-            self._copy(self._anchors[event.anchor], place)
+    def read(self, text: str) -> None:
+        takers: dict[type, Callable[[Any], None]] = {
+            yaml.ScalarEvent: self._scalar,
+            yaml.MappingStartEvent: self._start,
+            yaml.SequenceStartEvent: self._start,
+            yaml.MappingEndEvent: self._end,
+            yaml.SequenceEndEvent: self._end,
+            yaml.AliasEvent: self._alias,
+        }
+        for event in iter(_PARSER(text).get_event, None):
+            if take := takers.get(type(event)):
+                take(event)
 
-    def _scalar(self, event: Any, place: Place) -> None:
-        text = event.value
-        node = Node(text if event.style or event.tag else _resolve(text), place, text)
+    def _place_of(self, event: Any) -> Place:
+        """Refuses a tag. The values on one line share a place."""
+        if (line := event.start_mark.line + 1) != self._place.line:
+            self._place = Place(self._file, line)
+        if event.tag and event.tag != _TEXT_TAG:
+            raise Unreadable(self._place, f"YAML tags such as {event.tag} are not supported")
+        return self._place
+
+    def _scalar(self, event: Any) -> None:
+        text, place, is_key = event.value, self._place_of(event), self.tree.wants_key
+        if event.anchor or not is_key:
+            node = Node(text if event.style or event.tag else _resolve(text), place, text)
         if event.anchor:
             self._anchors[event.anchor] = node
-        if self.tree.wants_key:
+        if is_key:
             self.tree.key(text, place)
         else:
             self.tree.value(node)
+
+    def _start(self, event: Any) -> None:
+        self.tree.value(Node({} if isinstance(event, yaml.MappingStartEvent) else [], self._place_of(event)))
+        self._open_anchors.append(event.anchor)
+
+    def _end(self, event: Any) -> None:
+        node = self.tree.close()
+        _merge(node)
+        if anchor := self._open_anchors.pop():
+            self._anchors[anchor] = node
+
+    def _alias(self, event: Any) -> None:
+        place = Place(self._file, event.start_mark.line + 1)
+        if event.anchor not in self._anchors:
+            raise Unreadable(place, f"*{event.anchor} needs a complete &{event.anchor} above it")
+        self._copy(self._anchors[event.anchor], place)
 
     def _copy(self, node: Node, alias: Place) -> None:
         self._aliased_values += 1
@@ -111,6 +132,8 @@ class _EventReader:
 def _resolve(text: str) -> Scalar:
     if text in _WORDS:
         return _WORDS[text]
+    if text[0].isalpha():
+        return text
     if _INTEGER.fullmatch(text):
         return int(text)
     return float(text) if _FLOAT.fullmatch(text) else text

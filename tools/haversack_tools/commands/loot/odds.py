@@ -14,7 +14,7 @@ from haversack_loot.ruleset import Plan
 from haversack_loot.schema import Entry
 from haversack_tools.commands.loot import options
 from haversack_tools.commands.loot.workbench import Origin, Workbench, unknown
-from haversack_tools.commands.options import PackPath
+from haversack_tools.commands.packs import PackPath
 from haversack_tools.figures import describe, estimate_notice, number, one_in, percent
 from haversack_tools.terminal import CommandFailed, TextTable, csv_safe, out, print_json
 

@@ -14,7 +14,7 @@ from haversack_tools.commands.loot import options
 from haversack_tools.commands.loot.chart import draw_chart
 from haversack_tools.commands.loot.odds import odds_json
 from haversack_tools.commands.loot.workbench import Workbench
-from haversack_tools.commands.options import PackPath
+from haversack_tools.commands.packs import PackPath
 from haversack_tools.figures import describe, estimate_notice, number, percent
 from haversack_tools.terminal import CommandFailed, TextTable, counted, err, out, print_json
 

@@ -52,7 +52,8 @@ class Workbench:
     def plan(self, origin: Origin, context: Context) -> Plan:
         """Refuses what the service would."""
         plan = self.ruleset.plan(*origin, context)
-        self._worst.of_roll(plan.table, plan.context.quantity, plan.guaranteed_items).refuse_excess()
+        if context.quantity > 1:  # Checking the pack has covered the rest.
+            self._worst.of_roll(plan.table, plan.context.quantity, plan.guaranteed_items).refuse_excess()
         return plan
 
     def require_item(self, item: str) -> None:

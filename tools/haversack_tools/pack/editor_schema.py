@@ -1,0 +1,35 @@
+"""The pack format as a JSON Schema for editors, where each key is described by its field's docstring.
+
+Pydantic can read those docstrings too, but it does so at every import, which slows each command's start.
+"""
+
+import ast
+import copy
+import inspect
+from collections.abc import Iterator
+from itertools import pairwise
+
+import haversack_inventory.schema
+import haversack_loot.schema
+from haversack_tools.pack.schema import Schema, bare_schema
+
+
+def json_schema() -> Schema:
+    schema = copy.deepcopy(bare_schema())
+    for module in (haversack_inventory.schema, haversack_loot.schema):
+        classes = [
+            each for each in ast.parse(inspect.getsource(module)).body if isinstance(each, ast.ClassDef)
+        ]
+        written = {each.name: dict(_field_docstrings(each)) for each in classes}
+        for name in written.keys() & schema["$defs"].keys():
+            for base in reversed(getattr(module, name).__mro__):
+                for key, text in written.get(base.__name__, {}).items():
+                    schema["$defs"][name]["properties"][key]["description"] = text
+    return schema
+
+
+def _field_docstrings(model: ast.ClassDef) -> Iterator[tuple[str, str]]:
+    for statements in pairwise(model.body):
+        match statements:
+            case ast.AnnAssign(target=ast.Name(id=key)), ast.Expr(value=ast.Constant(value=str(text))):
+                yield key, inspect.cleandoc(text)
