@@ -1,7 +1,7 @@
 """Every row of the benchmark, with its target."""
 
 from benchmarks.results import Row, Target
-from benchmarks.rows import footprint, scaling, slowest, soak, tables, throughput, watch
+from benchmarks.rows import footprint, publishing, scaling, slowest, soak, tables, throughput, watch
 
 ROWS = [
     Row("apply", "Apply, one place a call", Target("{} F", at_least=0.55), throughput.apply),
@@ -13,6 +13,7 @@ ROWS = [
     Row("big-zone", "Pickup among 10,000 drops", Target("{} × the cost at 40", at_most=1.5), scaling.pickup),
     Row("big-table", "A roll on 10,000 entries", Target("{} × the cost at 10", at_most=2), tables.roll),
     Row("odds", "Computing odds", None, tables.odds),
+    Row("publish", "A publish reaching another replica", None, publishing.delay),
     Row("watch", "5,000 watched owners at 0.5 F", Target("p99 {} ms, no resync", at_most=50), watch.latency),
     Row("memory", "Redis memory of an idle owner", Target("{} KiB", at_most=12), footprint.memory),
     Row("slowest", "The slowest legal transaction", Target("{} ms, or refused", at_most=50), slowest.slowest),

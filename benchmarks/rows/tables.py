@@ -1,4 +1,4 @@
-"""The roller and the odds on large tables, in this process: a gRPC call would hide their cost."""
+"""The roller and the odds on large tables, with no service: a gRPC call would hide their cost."""
 
 import time
 from collections.abc import Callable
@@ -7,6 +7,7 @@ from itertools import pairwise
 from statistics import median
 from typing import Any
 
+from benchmarks import odds_command
 from benchmarks.load import WrongAnswer
 from benchmarks.results import Finding
 from benchmarks.session import Session
@@ -75,7 +76,20 @@ async def odds(session: Session) -> Finding:
         compute = partial(_is_estimated, Tables.model_validate({"tables": tables}))
         seconds = median(_cpu_seconds(compute) for _ in range(session.sizes.rounds))
         details[f"{label}, {'estimated' if compute() else 'exact'}, ms"] = seconds * 1000
-    return Finding(f"at most {max(details.values()):,.0f} ms", details=details)
+    computing = max(details.values())
+    packs = {
+        "17 levels deep": odds_command.as_yaml(deep(17)),
+        f"{large:,} entries and items in YAML": odds_command.as_yaml(wide(large)),
+        f"{large:,} entries and items in JSON": odds_command.as_json(wide(large)),
+        f"{large:,} entries and items in CSV": odds_command.as_csv(wide(large)),
+    }
+    commands = {
+        f"the whole command, {label}, ms": 1000
+        * median(odds_command.cpu_seconds(files, session.sizes.rounds))
+        for label, files in packs.items()
+    }
+    shown = f"at most {computing:,.0f} ms; the whole command {max(commands.values()):,.0f} ms"
+    return Finding(shown, details=details | commands)
 
 
 def _is_estimated(content: Tables) -> bool:

@@ -1,6 +1,11 @@
 """What reaches a terminal or a CSV file."""
 
 import io
+import os
+import pty
+import re
+import subprocess
+from contextlib import suppress
 
 import pytest
 from rich.table import Table
@@ -10,6 +15,7 @@ from haversack.v1 import state_pb2 as pb
 from haversack.values import cell
 from haversack.view import InventoryView
 from haversack_tools.drawing import GridPicture
+from haversack_tools.pack import SAMPLE
 from haversack_tools.terminal import SafeConsole, csv_safe
 
 
@@ -72,3 +78,21 @@ def test_a_grid_is_drawn_with_each_items_outline(picture):
 
 def test_a_grid_is_drawn_in_ascii_where_the_terminal_has_nothing_else(picture):
     assert printed(picture, "ascii")[2:4] == ["+----+----+    +----+", "|BS12| .  |    | .  |"]
+
+
+def test_simulate_shows_a_progress_bar_on_a_terminal_and_never_in_piped_output(haversack):
+    run = ["simulate", SAMPLE, "skeleton_common", "--draws", 1000, "--seed", 1]
+    haversack.env["TERM"] = "xterm"
+    piped = haversack(*run)
+    assert (piped.stderr, "1,000 draws of" in piped.stdout, "Rolling" in piped.stdout) == ("", True, False)
+
+    screen, terminal = pty.openpty()
+    with haversack.start(*run, stdout=subprocess.PIPE, stderr=terminal) as process:
+        os.close(terminal)
+        shown = b""
+        with suppress(OSError):  # Linux says so when the other end has closed.
+            while more := os.read(screen, 4096):
+                shown += more
+        os.close(screen)
+        assert process.stdout.read() == piped.stdout
+    assert re.search("Rolling.*━.*100%", shown.decode())

@@ -1,5 +1,7 @@
 """`publish` and `republish`, against running services."""
 
+import itertools
+
 import pytest
 
 from haversack import Inventory, Loot
@@ -61,3 +63,30 @@ def test_a_publish_that_cannot_finish_changes_nothing(haversack, services, pack)
     services.loot_service.stop()
     assert services.loot_service.address in haversack("publish", pack.path, "--timeout", 0.2, status=1).stderr
     assert services.inventory.get_catalog().version == 0
+
+
+def test_a_second_replica_of_each_service_follows_with_no_restart(haversack, deployment, services, pack):
+    """Only counts change, because an unknown name would make a replica look for new content."""
+
+    def publish(count):
+        content = f"""
+            items: {{coin: {{max_stack: 9}}}}
+            templates: {{player: {{containers: {{bag: {{}}}}, items: [{{item: coin, count: {count}}}]}}}}
+            tables: {{purse: {{entries: [{{item: coin, count: {count}}}]}}}}
+            """
+        haversack("publish", pack.write("game.yaml", content).path)
+
+    def served():
+        created = inventory.create(next(owners), "player")
+        return created.items[0].count, loot.roll(table="purse").results[0].items[0].count
+
+    publish(1)
+    owners = map(str, itertools.count())
+    inventory = deployment.enter_context(Inventory(deployment.start("inventory").address))
+    loot = deployment.enter_context(
+        Loot(deployment.start("loot", inventory_address=inventory.address).address)
+    )
+    assert served() == (1, 1)
+
+    publish(2)
+    wait_until(lambda: served() == (2, 2))
