@@ -78,20 +78,11 @@ class Scripts:
         self._lua = LuaLibrary(
             link, Path(__file__).with_name("lua"), functions=FUNCTIONS, constants=CONSTANTS
         )
-        on_a_cluster = {
-            "exchange_ms": math.ceil(settings.exchange_seconds * 1000),
-            "verdict_ms": VERDICT_MARGIN_SECONDS * 1000,
-        }
-        self._settings = msgpack.packb(
-            {
-                "receipt_ms": str(math.ceil(settings.receipt_seconds * 1000)),
-                "history_length": settings.history_length,
-                "history_ms": math.ceil(settings.history_seconds * 1000),
-                "log_length": settings.delta_log_length,
-                "log_ms": str(math.ceil(settings.delta_log_seconds * 1000)),
-            }
-            | (on_a_cluster if link.is_cluster else {})
-        )
+        # In the order that lua/settings.lua reads them.
+        seconds = [settings.receipt_seconds, settings.history_seconds, settings.delta_log_seconds]
+        seconds += [settings.exchange_seconds, VERDICT_MARGIN_SECONDS] if link.is_cluster else []
+        lengths = [settings.history_length, settings.delta_log_length]
+        self._settings = msgpack.packb(lengths + [math.ceil(each * 1000) for each in seconds])
 
     async def run(
         self,

@@ -3,14 +3,14 @@
 
 local constants = require("constants")
 local refusal = require("refusal")
-local shared = require("shared")
+local settings = require("settings")
 local store = require("state.store")
 
 local call = {}
 
 -- `args` are as scripts.py sends them. Returns the request.
 function call.begin(args)
-  call.settings = shared.unpack(args[1])
+  call.settings = settings.unpack(args[1])
   call.content = cmsgpack.unpack(args[2])
   call.nonce = args[3]
   call.caller = args[4] ~= "" and args[4] or nil

@@ -95,9 +95,9 @@ local function write_history(writes, settings)
   if writes.erase_history then
     redis.call("UNLINK", key)
   elseif writes.history then
-    local id = redis.call("XADD", key, "MAXLEN", digits(settings.history_length), "*", "c", writes.history)
+    local id = redis.call("XADD", key, "MAXLEN", settings.digits.history_length, "*", "c", writes.history)
     redis.call("XTRIM", key, "MINID", digits(math.max(id:match("%d+") - settings.history_ms, 0)))
-    redis.call("PEXPIRE", key, digits(settings.history_ms))
+    redis.call("PEXPIRE", key, settings.digits.history_ms)
   end
 end
 
@@ -132,9 +132,9 @@ local function write_owner(writes, settings)
     redis.call("UNLINK", keys.log) -- The log has no holes, so a watcher that missed this gets a snapshot.
   elseif writes.delta then
     if redis.call("RPUSH", keys.log, writes.delta) > settings.log_length then
-      redis.call("LTRIM", keys.log, digits(-settings.log_length), "-1")
+      redis.call("LTRIM", keys.log, settings.digits.log_start, "-1")
     end
-    redis.call("PEXPIRE", keys.log, settings.log_ms)
+    redis.call("PEXPIRE", keys.log, settings.digits.log_ms)
   end
 end
 
@@ -144,7 +144,7 @@ function store.commit(write_sets, settings, receipt_key, receipt)
     write_owner(writes, settings)
   end
   if receipt_key then
-    redis.call("SET", receipt_key, receipt, "PX", settings.receipt_ms)
+    redis.call("SET", receipt_key, receipt, "PX", settings.digits.receipt_ms)
   end
   for _, writes in ipairs(write_sets) do
     if writes.delta then

@@ -1,0 +1,32 @@
+-- The service's settings. They come with every call, as a list to keep the call short: Redis syncs its
+-- file after every 16 KiB or so that it reads.
+
+local settings = {}
+
+local last_packed, last_unpacked
+
+-- `exchange_ms` and `verdict_ms` come only on a cluster.
+local function named(history_length, log_length, receipt_ms, history_ms, log_ms, exchange_ms, verdict_ms)
+  return {
+    history_ms = history_ms,
+    log_length = log_length,
+    exchange_ms = exchange_ms,
+    verdict_ms = verdict_ms,
+    digits = { -- As commands take them.
+      history_length = ("%d"):format(history_length),
+      history_ms = ("%d"):format(history_ms),
+      log_start = ("%d"):format(-log_length),
+      log_ms = ("%d"):format(log_ms),
+      receipt_ms = ("%d"):format(receipt_ms),
+    },
+  }
+end
+
+function settings.unpack(packed)
+  if packed ~= last_packed then
+    last_packed, last_unpacked = packed, named(unpack(cmsgpack.unpack(packed)))
+  end
+  return last_unpacked
+end
+
+return settings
