@@ -3,7 +3,7 @@
 import math
 import random
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import cycle, islice, product
 
 from haversack import limits
@@ -15,8 +15,9 @@ DEFAULT_SPACING = 30
 MISSES_BEFORE_WIDENING = 30
 WIDENING = 1.1
 SMALLEST_CELL = 1e-6
+CLOSE_BY = 1.5  # Times the spacing.
 
-_PLANES = {pb.UP_AXIS_X: ("y", "z"), pb.UP_AXIS_Y: ("x", "z")}
+_PLANES: dict[int, tuple[str, str]] = {pb.UP_AXIS_X: ("y", "z"), pb.UP_AXIS_Y: ("x", "z")}
 
 Coordinates = tuple[float, ...]
 
@@ -26,7 +27,7 @@ class Spots:
 
     def __init__(self, scatter: pb.Scatter, seed: int) -> None:
         self._found: list[Point] = []
-        self._more = _on_candidates(scatter) if scatter.candidates else _in_circle(scatter, seed)
+        self._more = _on_candidates(scatter, seed) if scatter.candidates else _in_circle(scatter, seed)
 
     def take(self, first: int, count: int) -> list[Point]:
         self._found += islice(self._more, max(0, first + count - len(self._found)))
@@ -43,12 +44,19 @@ class _Crowd:
     def admit(self, *point: float) -> bool:
         if not self._spacing:
             return True
-        side = max(self._spacing, SMALLEST_CELL)
-        cell = tuple([math.floor(part / side) for part in point])
+        cell = self._cell_of(point)
         if self._cells and self._has_neighbour(point, cell):
             return False
         self._cells[cell].append(point)
         return True
+
+    def add(self, *point: float) -> None:
+        """However close it is to others."""
+        self._cells[self._cell_of(point)].append(point)
+
+    def _cell_of(self, point: Coordinates) -> tuple[int, ...]:
+        side = max(self._spacing, SMALLEST_CELL)
+        return tuple([math.floor(part / side) for part in point])
 
     def _has_neighbour(self, point: Coordinates, cell: tuple[int, ...]) -> bool:
         for nearby in product(*[(part - 1, part, part + 1) for part in cell]):
@@ -58,32 +66,68 @@ class _Crowd:
         return False
 
 
-def _on_candidates(scatter: pb.Scatter) -> Iterator[Point]:
-    crowd = _Crowd(scatter.spacing)
-    return cycle(point for point in scatter.candidates if crowd.admit(point.x, point.y, point.z))
+def _on_candidates(scatter: pb.Scatter, seed: int) -> Iterator[Point]:
+    crowd, used = _Crowd(scatter.spacing), []
+    for point in scatter.candidates:
+        if crowd.admit(point.x, point.y, point.z):
+            used.append(point)
+            yield point
+    spacing = _spacing(scatter)
+    yield from _around(used, spacing, scatter.up, random.Random(seed).random) if spacing else cycle(used)
+
+
+def _around(
+    centres: Sequence[Point], spacing: float, up: int, uniform: Callable[[], float]
+) -> Iterator[Point]:
+    """Around each in turn, as close as the spacing allows: only the centres are known to be clear."""
+    crowd, radius = _Crowd(spacing), CLOSE_BY * spacing
+    for centre in centres:
+        crowd.add(centre.x, centre.y, centre.z)
+    for centre in cycle(centres):
+        for miss in cycle(range(1, MISSES_BEFORE_WIDENING + 1)):
+            point = _moved(centre, up, _offsets(radius, uniform))
+            if crowd.admit(point.x, point.y, point.z):
+                yield _in_the_world(point)
+                break
+            if miss == MISSES_BEFORE_WIDENING:
+                radius = max(radius * WIDENING, SMALLEST_CELL)
 
 
 def _in_circle(scatter: pb.Scatter, seed: int) -> Iterator[Point]:
     radius = scatter.radius if scatter.HasField("radius") else DEFAULT_RADIUS
-    spacing = scatter.spacing if scatter.HasField("spacing") else DEFAULT_SPACING
-    for offsets in _spaced_offsets(radius, spacing, random.Random(seed).random):
-        point = Point()
-        point.CopyFrom(scatter.origin)
-        for axis, offset in zip(_PLANES.get(scatter.up, ("x", "y")), offsets, strict=True):
-            moved = getattr(point, axis) + offset
-            setattr(point, axis, max(-limits.COORDINATE, min(moved, limits.COORDINATE)))
-        yield point
-
-
-def _spaced_offsets(radius: float, spacing: float, uniform: Callable[[], float]) -> Iterator[Coordinates]:
+    spacing, uniform = _spacing(scatter), random.Random(seed).random
     crowd = _Crowd(spacing)
     while True:
         for _ in range(MISSES_BEFORE_WIDENING):
-            # The square root spreads points evenly over the disc, not bunched at its centre.
-            distance, angle = radius * math.sqrt(uniform()), math.tau * uniform()
-            offsets = distance * math.cos(angle), distance * math.sin(angle)
+            offsets = _offsets(radius, uniform)
             if crowd.admit(*offsets):
-                yield offsets
+                yield _in_the_world(_moved(scatter.origin, scatter.up, offsets))
                 break
         else:
             radius = max(radius * WIDENING, spacing, SMALLEST_CELL)
+
+
+def _spacing(scatter: pb.Scatter) -> float:
+    return scatter.spacing if scatter.HasField("spacing") else DEFAULT_SPACING
+
+
+def _offsets(radius: float, uniform: Callable[[], float]) -> Coordinates:
+    # The square root spreads points evenly over the disc, not bunched at its centre.
+    distance, angle = radius * math.sqrt(uniform()), math.tau * uniform()
+    return distance * math.cos(angle), distance * math.sin(angle)
+
+
+def _moved(centre: Point, up: int, offsets: Coordinates) -> Point:
+    point = Point()
+    point.CopyFrom(centre)
+    for axis, offset in zip(_PLANES.get(up, ("x", "y")), offsets, strict=True):
+        setattr(point, axis, getattr(point, axis) + offset)
+    return point
+
+
+def _in_the_world(point: Point) -> Point:
+    """After spacing, which could never be met among points that the world's edge has pressed together."""
+    for axis in "xyz":
+        if abs(value := getattr(point, axis)) > limits.COORDINATE:
+            setattr(point, axis, math.copysign(limits.COORDINATE, value))
+    return point

@@ -36,10 +36,26 @@ def test_drops_keep_the_origins_height_on_the_up_axis(up, axis):
     assert [len(set(column)) for column in columns] == [5, 5]
 
 
-def test_candidates_are_used_in_order_and_never_left():
+def test_candidates_are_used_in_order():
     first, too_close, second = (0, 0, 0), (0.5, 0, 0), (0, 0, 2)
     assert places(3, candidates=[first, too_close, second]) == [first, too_close, second]
-    assert places(3, candidates=[first, too_close, second], spacing=1) == [first, second, first]
+    assert places(2, candidates=[first, too_close, second], spacing=1) == [first, second]
+
+
+@pytest.mark.parametrize(("options", "apart"), [({"spacing": 2}, 2), ({}, 30)])
+def test_when_candidates_run_out_the_rest_lie_close_around_them_without_overlap(options, apart):
+    candidates = [(0, 5, 0), (1000, 9, 0)]
+    points = places(20, candidates=candidates, up="y", **options)
+    assert points[:2] == candidates
+    assert closest(points) >= apart
+    for candidate in candidates:
+        around = [point for point in points if math.dist(point, candidate) < 5 * apart]
+        assert [y for _, y, _ in around] == [candidate[1]] * 10
+
+
+def test_a_spacing_of_zero_keeps_every_stack_on_a_candidate():
+    first, second = (0, 0, 0), (0, 0, 2)
+    assert places(3, candidates=[first, second], spacing=0) == [first, second, first]
 
 
 def test_a_stretch_is_the_same_whatever_was_taken_before():
@@ -49,4 +65,5 @@ def test_a_stretch_is_the_same_whatever_was_taken_before():
 def test_extreme_numbers_still_give_legal_points():
     assert len(places(50, (0, 0), radius=1e9, spacing=5e-324)) == 50
     assert len(places(50, (0, 0), radius=0, spacing=5e-324)) == 50
+    assert len(places(50, candidates=[(limits.COORDINATE, 0)], spacing=5e-324)) == 50
     assert max(x for x, _, _ in places(20, (limits.COORDINATE, 0), radius=1e9)) == limits.COORDINATE
