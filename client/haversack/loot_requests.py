@@ -34,6 +34,7 @@ class DropOptions(RollOptions, total=False):
     """A roll for each member of the party, in place of one shared roll."""
     terms: DropTerms
     once_key: str
+    once_key_seconds: float
     seed: int
     note: str
     request_id: str
@@ -107,6 +108,7 @@ def drop_request(zone: str, at: PointLike | pb.Scatter, **options: Unpack[DropOp
         scatter=as_scatter(at),
         player=options.get("player", ""),
         once_key=options.get("once_key", ""),
+        once_key_seconds=options.get("once_key_seconds", 0),
         terms=options.get("terms"),
         party=values.names(options.get("party", ())),
         sharing=pb.SHARING_PERSONAL if options.get("personal") else pb.SHARING_SHARED,

@@ -16,7 +16,7 @@ from haversack_inventory.keys import Keys
 from haversack_inventory.settings import InventorySettings
 from haversack_inventory.store import Store
 from haversack_inventory.watch.hub import Hub
-from haversack_kit import checks
+from haversack_kit import checks, logs
 from haversack_kit.auth import Role, needs
 from haversack_kit.link import RedisLink
 from haversack_kit.lua import ScriptFailed
@@ -81,7 +81,8 @@ class InventoryServicer:
         try:
             await self.store.apply(transaction, result.outcome)
         except Exception as error:
-            result.refusal.CopyFrom(batch_refusal(error, "BatchApply"))
+            with logs.about_entry(transaction):
+                result.refusal.CopyFrom(batch_refusal(error, "BatchApply"))
 
     @needs(Role.READER)
     async def watch(self, request: pb.WatchRequest) -> AsyncGenerator[pb.WatchResponse, None]:

@@ -9,7 +9,7 @@ import contextlib
 import logging
 import re
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from typing import Any
 from urllib.parse import unquote
 
@@ -19,8 +19,8 @@ from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
 from google.protobuf.message import DecodeError, Message
 from grpc_reflection.v1alpha import reflection
 
-from haversack import calls, errors, limits
-from haversack_kit import metrics
+from haversack import calls, errors
+from haversack_kit import logs, metrics
 from haversack_kit.auth import Gate, Role, caller_name, least_role
 from haversack_kit.settings import ServiceSettings
 from haversack_kit.statuses import abort, public_error
@@ -58,6 +58,7 @@ class Handler:
         self._role = least_role(self._serve)
         self._request_type = message_factory.GetMessageClass(method.input_type)
         self._is_stream = method.server_streaming
+        self._entries = method.input_type.fields[0].name if method.name.startswith("Batch") else None
         self._gate = gate
         self._capacity = capacity
         self._successes = metrics.CALLS.labels(method.name, "OK")
@@ -74,8 +75,8 @@ class Handler:
             caller = self._gate.admit(headers.get("authorization", ""), self._role).name
             caller_name.set(caller)
             taken = self._capacity.take(1 if self._is_stream else 1 + len(payload) // BYTES_PER_UNIT_OF_LOAD)
-            request, trace = self._parse(payload), headers.get(calls.TRACE_KEY)
-            calls.trace_id.set((unquote(trace) if trace else _request_id(request))[: limits.ID_CHARACTERS])
+            request, trace = self._parse(payload), unquote(headers.get(calls.TRACE_KEY, ""))
+            calls.trace_id.set(logs.request_id_of(getattr(request, "transaction", request), trace))
             response = await self._answer(request, context)
         except errors.HaversackError as error:
             self._report(started, caller, error)
@@ -102,6 +103,8 @@ class Handler:
         try:
             if not self._is_stream:
                 response: Message = await self._serve(request)
+                if self._entries and log.isEnabledFor(logging.DEBUG):
+                    self._report_entries(getattr(request, self._entries), response)
                 return response.SerializeToString()
             async with contextlib.aclosing(self._serve(request)) as responses:
                 async for response in responses:
@@ -111,6 +114,16 @@ class Handler:
         except Exception as error:
             raise public_error(error, self._name) from None
         return None
+
+    def _report_entries(self, entries: Iterable[Message], response: Any) -> None:
+        """A batch may serve many callers, so its own line cannot name them."""
+        for entry, result in zip(entries, response.results, strict=True):
+            outcome = errors.from_refusal(result.refusal).reason if result.HasField("refusal") else "OK"
+            with logs.about_entry(entry):
+                log.debug(
+                    "batch entry",
+                    extra={"method": self._name, "caller": caller_name.get(), "outcome": outcome},
+                )
 
     def _report(self, started: float, caller: str, error: errors.HaversackError | None) -> None:
         seconds = time.perf_counter() - started
@@ -161,7 +174,3 @@ class GuardedReflection(reflection.aio.ReflectionServicer):  # type: ignore[misc
 def _headers(context: Context) -> dict[str, Any]:
     pairs: Any = context.invocation_metadata() or ()
     return dict(pairs)
-
-
-def _request_id(request: Message) -> str:
-    return getattr(getattr(request, "transaction", request), "request_id", "")

@@ -3,10 +3,36 @@
 import json
 import logging
 from datetime import UTC, datetime
+from typing import Any
 
+from haversack import limits
 from haversack.calls import trace_id
 
 _STANDARD_FIELDS = set(vars(logging.makeLogRecord({}))) | {"message", "asctime", "taskName"}
+
+
+class Traced:
+    """Lines written inside it, and calls made, carry this request id."""
+
+    def __init__(self, request_id: str) -> None:
+        self._request_id = request_id
+
+    def __enter__(self) -> None:
+        self._before = trace_id.set(self._request_id)
+
+    def __exit__(self, *_: object) -> None:
+        trace_id.reset(self._before)
+
+
+def request_id_of(request: Any, header: str) -> str:
+    """What the log calls a request, or one entry of a batch."""
+    chosen = getattr(request, "trace_id", "") or header or getattr(request, "request_id", "")
+    return chosen[: limits.ID_CHARACTERS]
+
+
+def about_entry(entry: Any) -> Traced:
+    """For an entry of the batch that is being served. A batch's own id can only be its header."""
+    return Traced(request_id_of(entry, trace_id.get()))
 
 
 class JsonFormatter(logging.Formatter):

@@ -116,7 +116,12 @@ class AsyncInventory(AsyncClient):
 
     async def submit(self, prepared: pb.Transaction) -> pb.Outcome:
         """Runs a transaction from `haversack.transaction`. Submitting it again replays its outcome."""
-        attempt = partial(self._apply_once, pb.ApplyRequest(transaction=prepared).SerializeToString())
+        request = pb.ApplyRequest(transaction=prepared)
+        # Asyncio only.
+        if self._coalescer and not prepared.trace_id:
+            request.transaction.trace_id = calls.trace_id.get()  # A shared batch cannot carry it as a header.
+
+        attempt = partial(self._apply_once, request.SerializeToString())
         return await self._persist(attempt, self._concerns(prepared), prepared.request_id)
 
     async def _apply_once(self, request: bytes, deadline: float) -> pb.Outcome:

@@ -68,6 +68,7 @@ class AsyncLoot(AsyncClient):
         player: str = "",
         terms: DropTerms | None = None,
         once_key: str = "",
+        once_key_seconds: float = 0,
         note: str = "",
         request_id: str = "",
     ) -> pb.SpawnResponse:
@@ -79,6 +80,7 @@ class AsyncLoot(AsyncClient):
             scatter=requests.as_scatter(at),
             player=player,
             once_key=once_key,
+            once_key_seconds=once_key_seconds,
             terms=terms,
             note=note,
         )

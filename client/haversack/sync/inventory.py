@@ -99,7 +99,8 @@ class Inventory(Client):
 
     def submit(self, prepared: pb.Transaction) -> pb.Outcome:
         """Runs a transaction from `haversack.transaction`. Submitting it again replays its outcome."""
-        attempt = partial(self._apply_once, pb.ApplyRequest(transaction=prepared).SerializeToString())
+        request = pb.ApplyRequest(transaction=prepared)
+        attempt = partial(self._apply_once, request.SerializeToString())
         return self._persist(attempt, self._concerns(prepared), prepared.request_id)
 
     def _apply_once(self, request: bytes, deadline: float) -> pb.Outcome:

@@ -65,6 +65,7 @@ class Loot(Client):
         player: str = "",
         terms: DropTerms | None = None,
         once_key: str = "",
+        once_key_seconds: float = 0,
         note: str = "",
         request_id: str = "",
     ) -> pb.SpawnResponse:
@@ -76,6 +77,7 @@ class Loot(Client):
             scatter=requests.as_scatter(at),
             player=player,
             once_key=once_key,
+            once_key_seconds=once_key_seconds,
             terms=terms,
             note=note,
         )

@@ -260,6 +260,7 @@ class Transaction(_message.Message):
     DEADLINE_MS_FIELD_NUMBER: _builtins.int
     ROLL_ID_FIELD_NUMBER: _builtins.int
     ON_BEHALF_OF_FIELD_NUMBER: _builtins.int
+    TRACE_ID_FIELD_NUMBER: _builtins.int
     owner: _builtins.str
     """The owner that acts."""
     request_id: _builtins.str
@@ -293,6 +294,10 @@ class Transaction(_message.Message):
     """For a service that acts for its own callers: the history's caller becomes "THIS via TOKEN NAME".
     A repeat of a request may give another value.
     """
+    trace_id: _builtins.str
+    """What the service's log calls this transaction, in place of the call's x-request-id header or the
+    request id. It lets one batch serve many callers. A repeat of a request may give another value.
+    """
     @_builtins.property
     def operations(self) -> _containers.RepeatedCompositeFieldContainer[_operations_pb2.Operation]:
         """1 to 128."""
@@ -314,10 +319,11 @@ class Transaction(_message.Message):
         deadline_ms: _builtins.int = ...,
         roll_id: _builtins.str = ...,
         on_behalf_of: _builtins.str = ...,
+        trace_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_expected_revision", b"_expected_revision", "expected_revision", b"expected_revision"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_expected_revision", b"_expected_revision", "claim", b"claim", "counterparty", b"counterparty", "deadline_ms", b"deadline_ms", "dry_run", b"dry_run", "expected_revision", b"expected_revision", "issued_at_ms", b"issued_at_ms", "note", b"note", "on_behalf_of", b"on_behalf_of", "once_key", b"once_key", "once_key_seconds", b"once_key_seconds", "operations", b"operations", "owner", b"owner", "request_id", b"request_id", "roll_id", b"roll_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_expected_revision", b"_expected_revision", "claim", b"claim", "counterparty", b"counterparty", "deadline_ms", b"deadline_ms", "dry_run", b"dry_run", "expected_revision", b"expected_revision", "issued_at_ms", b"issued_at_ms", "note", b"note", "on_behalf_of", b"on_behalf_of", "once_key", b"once_key", "once_key_seconds", b"once_key_seconds", "operations", b"operations", "owner", b"owner", "request_id", b"request_id", "roll_id", b"roll_id", "trace_id", b"trace_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__expected_revision: _TypeAlias = _typing.Literal["expected_revision"]  # noqa: Y015
     _WhichOneofArgType__expected_revision: _TypeAlias = _typing.Literal["_expected_revision", b"_expected_revision"]  # noqa: Y015

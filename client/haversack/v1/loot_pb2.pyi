@@ -398,7 +398,8 @@ class Scatter(_message.Message):
     @_builtins.property
     def candidates(self) -> _containers.RepeatedCompositeFieldContainer[_state_pb2.Point]:
         """Up to 1,000 points that the game knows to be clear, used in order in place of the circle. One too
-        close to an earlier one is skipped. When they run out, they are used again.
+        close to an earlier one is skipped. When they run out, further stacks land close around them,
+        `spacing` apart, or 30 if it is absent. With a spacing of 0 given, they are used again instead.
         """
 
     def __init__(
@@ -444,6 +445,7 @@ class DropRequest(_message.Message):
     SHARING_FIELD_NUMBER: _builtins.int
     SEED_FIELD_NUMBER: _builtins.int
     NOTE_FIELD_NUMBER: _builtins.int
+    ONCE_KEY_SECONDS_FIELD_NUMBER: _builtins.int
     zone: _builtins.str
     """The owner whose ground receives it."""
     request_id: _builtins.str
@@ -452,7 +454,7 @@ class DropRequest(_message.Message):
     """Whose pity and log the roll uses. Empty means no pity, and the zone's log."""
     once_key: _builtins.str
     """Names the death or the opening. Later calls with it get the first one's drops, whatever else they
-    ask, for as long as the drop log is kept. Keys are scoped to the zone's id.
+    ask, while the log has them, and ALREADY_APPLIED after that. It ends with the zone's life.
     """
     sharing: Global___Sharing.ValueType
     """How the party shares."""
@@ -460,6 +462,10 @@ class DropRequest(_message.Message):
     """Fixes the result and the positions. Absent means a random seed."""
     note: _builtins.str
     """Free text for watchers and the log, up to 256 characters."""
+    once_key_seconds: _builtins.float
+    """How long the once key is remembered. 0 means for the life of a zone that has a lifetime, and in any
+    other zone for as long as the drop log is kept.
+    """
     @_builtins.property
     def origin(self) -> Global___LootOrigin:
         """Required."""
@@ -495,10 +501,11 @@ class DropRequest(_message.Message):
         sharing: Global___Sharing.ValueType = ...,
         seed: _builtins.int | None = ...,
         note: _builtins.str = ...,
+        once_key_seconds: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_seed", b"_seed", "context", b"context", "origin", b"origin", "scatter", b"scatter", "seed", b"seed", "terms", b"terms"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seed", b"_seed", "context", b"context", "note", b"note", "once_key", b"once_key", "origin", b"origin", "party", b"party", "player", b"player", "request_id", b"request_id", "scatter", b"scatter", "seed", b"seed", "sharing", b"sharing", "terms", b"terms", "zone", b"zone"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seed", b"_seed", "context", b"context", "note", b"note", "once_key", b"once_key", "once_key_seconds", b"once_key_seconds", "origin", b"origin", "party", b"party", "player", b"player", "request_id", b"request_id", "scatter", b"scatter", "seed", b"seed", "sharing", b"sharing", "terms", b"terms", "zone", b"zone"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__seed: _TypeAlias = _typing.Literal["seed"]  # noqa: Y015
     _WhichOneofArgType__seed: _TypeAlias = _typing.Literal["_seed", b"_seed"]  # noqa: Y015
@@ -636,6 +643,7 @@ class SpawnRequest(_message.Message):
     ONCE_KEY_FIELD_NUMBER: _builtins.int
     TERMS_FIELD_NUMBER: _builtins.int
     NOTE_FIELD_NUMBER: _builtins.int
+    ONCE_KEY_SECONDS_FIELD_NUMBER: _builtins.int
     zone: _builtins.str
     """The owner whose ground receives them."""
     request_id: _builtins.str
@@ -646,6 +654,8 @@ class SpawnRequest(_message.Message):
     """As in DropRequest."""
     note: _builtins.str
     """Free text for watchers and the log, up to 256 characters."""
+    once_key_seconds: _builtins.float
+    """As in DropRequest."""
     @_builtins.property
     def items(self) -> _containers.RepeatedCompositeFieldContainer[_operations_pb2.NewItem]:
         """At least one, each without `at`."""
@@ -669,10 +679,11 @@ class SpawnRequest(_message.Message):
         once_key: _builtins.str = ...,
         terms: _operations_pb2.DropTerms | None = ...,
         note: _builtins.str = ...,
+        once_key_seconds: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["scatter", b"scatter", "terms", b"terms"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["items", b"items", "note", b"note", "once_key", b"once_key", "player", b"player", "request_id", b"request_id", "scatter", b"scatter", "terms", b"terms", "zone", b"zone"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["items", b"items", "note", b"note", "once_key", b"once_key", "once_key_seconds", b"once_key_seconds", "player", b"player", "request_id", b"request_id", "scatter", b"scatter", "terms", b"terms", "zone", b"zone"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -916,11 +927,11 @@ class GrantRequest(_message.Message):
     draws: _builtins.int
     """How many draws to make in a row: 10 for a ten-pull. 0 means 1."""
     once_key: _builtins.str
-    """At most one grant with this key is delivered to this owner id. Later calls get the first one's
+    """At most one grant with this key is delivered in the owner's life. Later calls get the first one's
     answer while the log has it, and ALREADY_APPLIED after that. A refused grant leaves the key unused.
     """
     once_key_seconds: _builtins.float
-    """How long the once key is remembered. 0 means for ever."""
+    """How long the once key is remembered. 0 means for the owner's life."""
     seed: _builtins.int
     """Fixes the result. Absent means a random seed, which a paid draw should always use."""
     claim: _builtins.int
@@ -1071,6 +1082,7 @@ class RollRecord(_message.Message):
     COST_FIELD_NUMBER: _builtins.int
     REFUSAL_FIELD_NUMBER: _builtins.int
     NOTE_FIELD_NUMBER: _builtins.int
+    RECEIVER_CREATED_AT_MS_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Unique. It is also the request id of the delivery, which watchers see."""
     kind: Global___RollKind.ValueType
@@ -1095,6 +1107,10 @@ class RollRecord(_message.Message):
     """Absent while pending and when voided, as are results and pity_after."""
     note: _builtins.str
     """The caller's note."""
+    receiver_created_at_ms: _builtins.int
+    """When its receiver was created, in Unix milliseconds, which tells two lives of one id apart. 0 means
+    that the receiver was gone before that was known. Absent while pending and when voided.
+    """
     @_builtins.property
     def origin(self) -> Global___LootOrigin:
         """What was rolled."""
@@ -1145,13 +1161,19 @@ class RollRecord(_message.Message):
         cost: _abc.Iterable[_operations_pb2.Lot] | None = ...,
         refusal: _errors_pb2.Refusal | None = ...,
         note: _builtins.str = ...,
+        receiver_created_at_ms: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_seed", b"_seed", "context", b"context", "origin", b"origin", "refusal", b"refusal", "seed", b"seed"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_receiver_created_at_ms", b"_receiver_created_at_ms", "_seed", b"_seed", "context", b"context", "origin", b"origin", "receiver_created_at_ms", b"receiver_created_at_ms", "refusal", b"refusal", "seed", b"seed"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seed", b"_seed", "context", b"context", "cost", b"cost", "draws", b"draws", "id", b"id", "kind", b"kind", "note", b"note", "once_key", b"once_key", "origin", b"origin", "pity_after", b"pity_after", "pity_before", b"pity_before", "player", b"player", "receiver", b"receiver", "recorded_at_ms", b"recorded_at_ms", "refusal", b"refusal", "request_id", b"request_id", "results", b"results", "seed", b"seed", "status", b"status", "tables_version", b"tables_version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_receiver_created_at_ms", b"_receiver_created_at_ms", "_seed", b"_seed", "context", b"context", "cost", b"cost", "draws", b"draws", "id", b"id", "kind", b"kind", "note", b"note", "once_key", b"once_key", "origin", b"origin", "pity_after", b"pity_after", "pity_before", b"pity_before", "player", b"player", "receiver", b"receiver", "receiver_created_at_ms", b"receiver_created_at_ms", "recorded_at_ms", b"recorded_at_ms", "refusal", b"refusal", "request_id", b"request_id", "results", b"results", "seed", b"seed", "status", b"status", "tables_version", b"tables_version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__receiver_created_at_ms: _TypeAlias = _typing.Literal["receiver_created_at_ms"]  # noqa: Y015
+    _WhichOneofArgType__receiver_created_at_ms: _TypeAlias = _typing.Literal["_receiver_created_at_ms", b"_receiver_created_at_ms"]  # noqa: Y015
     _WhichOneofReturnType__seed: _TypeAlias = _typing.Literal["seed"]  # noqa: Y015
     _WhichOneofArgType__seed: _TypeAlias = _typing.Literal["_seed", b"_seed"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__receiver_created_at_ms) -> _WhichOneofReturnType__receiver_created_at_ms | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__seed) -> _WhichOneofReturnType__seed | None: ...
 
 Global___RollRecord: _TypeAlias = RollRecord  # noqa: Y015

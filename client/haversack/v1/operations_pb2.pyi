@@ -1171,12 +1171,20 @@ class Headroom(_message.Message):
     STACKS_FIELD_NUMBER: _builtins.int
     ATTRIBUTE_BYTES_FIELD_NUMBER: _builtins.int
     TO_FIELD_NUMBER: _builtins.int
+    SPLITS_FIELD_NUMBER: _builtins.int
+    SPLIT_ATTRIBUTE_BYTES_FIELD_NUMBER: _builtins.int
     stacks: _builtins.int
     """Stacks that could still be added."""
     attribute_bytes: _builtins.int
     """Bytes of attributes and reservations that those stacks could carry between them, within what one
     transaction may create. An attribute counts 32 more than its name and value, and a reservation 8.
     """
+    splits: _builtins.int
+    """A weight limit can cut a stack in two. This many more stacks are counted for each container of `to`
+    that is under one, and all the stacks together must then be within what one transaction may create.
+    """
+    split_attribute_bytes: _builtins.int
+    """The bytes of attributes and reservations that each of those further stacks could carry."""
     @_builtins.property
     def to(self) -> Global___Destination:
         """Where they would go. Its containers must exist, and a position must be of its container's kind.
@@ -1189,10 +1197,12 @@ class Headroom(_message.Message):
         stacks: _builtins.int = ...,
         attribute_bytes: _builtins.int = ...,
         to: Global___Destination | None = ...,
+        splits: _builtins.int = ...,
+        split_attribute_bytes: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["to", b"to"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["attribute_bytes", b"attribute_bytes", "stacks", b"stacks", "to", b"to"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attribute_bytes", b"attribute_bytes", "split_attribute_bytes", b"split_attribute_bytes", "splits", b"splits", "stacks", b"stacks", "to", b"to"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1656,10 +1666,16 @@ class OperationResult(_message.Message):
     DESTROYED_FIELD_NUMBER: _builtins.int
     PRICE_FIELD_NUMBER: _builtins.int
     CLAIM_FIELD_NUMBER: _builtins.int
+    OWNER_CREATED_AT_MS_FIELD_NUMBER: _builtins.int
+    OWNER_EXPIRES_AT_MS_FIELD_NUMBER: _builtins.int
     price: _builtins.int
     """For buy and sell, the total."""
     claim: _builtins.int
     """For claim, the number that later transactions should carry."""
+    owner_created_at_ms: _builtins.int
+    """For expect, when the owner was created, in Unix milliseconds. It tells two lives of one id apart."""
+    owner_expires_at_ms: _builtins.int
+    """For expect, when the owner ceases to exist, in Unix milliseconds. 0 means never."""
     @_builtins.property
     def landed(self) -> _containers.RepeatedCompositeFieldContainer[Global___Portion]:
         """The owner's stacks that were made, moved or topped up, in order."""
@@ -1685,10 +1701,12 @@ class OperationResult(_message.Message):
         destroyed: _abc.Iterable[Global___Portion] | None = ...,
         price: _builtins.int = ...,
         claim: _builtins.int = ...,
+        owner_created_at_ms: _builtins.int = ...,
+        owner_expires_at_ms: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["claim", b"claim", "destroyed", b"destroyed", "given", b"given", "landed", b"landed", "left_over", b"left_over", "price", b"price"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["claim", b"claim", "destroyed", b"destroyed", "given", b"given", "landed", b"landed", "left_over", b"left_over", "owner_created_at_ms", b"owner_created_at_ms", "owner_expires_at_ms", b"owner_expires_at_ms", "price", b"price"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -103,9 +103,13 @@ class OperationEncoder:
         room = op.headroom
         stacks = checks.integer(room.stacks, "headroom.stacks", 0, limits.ITEMS_IN_OWNER)
         size = checks.integer(room.attribute_bytes, "headroom.attribute_bytes", 0, limits.OWNER_BYTES)
-        return {
-            "headroom": {"stacks": stacks, "attribute_bytes": size, "to": destination(room.to, "headroom.to")}
-        }
+        wanted = {"stacks": stacks, "attribute_bytes": size, "to": destination(room.to, "headroom.to")}
+        if room.splits:
+            wanted["splits"] = checks.integer(room.splits, "headroom.splits", 0, limits.ITEMS_IN_OWNER)
+            wanted["split_bytes"] = checks.integer(
+                room.split_attribute_bytes, "headroom.split_attribute_bytes", 0, limits.OWNER_BYTES
+            )
+        return {"headroom": wanted}
 
     def exchange(self, op: pb.ExchangeOperation) -> Table:
         self._needs_counterparty()

@@ -1,7 +1,7 @@
 -- expect: guards a transaction.
 -- Inputs:  one of holds, lacks, headroom
 -- Refuses: EXPECTATION_FAILED; LIMIT_EXCEEDED, CONTAINER_NOT_FOUND or INVALID_POSITION for headroom
--- Effect:  none.
+-- Effect:  none. The result says when the owner was created, and when it expires.
 
 local call = require("call")
 local constants = require("constants")
@@ -9,6 +9,7 @@ local landing = require("rules.landing")
 local lots = require("rules.lots")
 local placement = require("rules.placement")
 local refusal = require("refusal")
+local weight = require("rules.weight")
 
 -- Generous, because a stack may bring its definition's rules with it.
 local BYTES_PER_STACK = 1024
@@ -25,8 +26,22 @@ local function check_destination(copy, to)
   refusal.raise_if(to.at and to.at.spot and placement.wrong_kind_of_spot(first, to.at.spot))
 end
 
+-- Adds to what is wanted the stacks that the destination's weight limits could cut off others.
+local function count_splits(copy, wanted)
+  local splits = 0
+  for _, container in ipairs(landing.targets(copy, wanted.to)) do
+    splits = splits + (weight.is_limited(copy, container) and wanted.splits or 0)
+  end
+  local stacks, most = wanted.stacks + splits, constants.CREATED_IN_TRANSACTION
+  if splits > 0 and stacks > most then
+    refusal.raise("LIMIT_EXCEEDED", "weight limits could make %d stacks; the limit is %d", stacks, most)
+  end
+  return { stacks = stacks, attribute_bytes = wanted.attribute_bytes + splits * wanted.split_bytes }
+end
+
 local function check_headroom(copy, wanted)
   check_destination(copy, wanted.to)
+  wanted = wanted.splits and count_splits(copy, wanted) or wanted
   call.add_cargo(wanted.attribute_bytes) -- Refuses if it is too much.
   call.add_cargo(-wanted.attribute_bytes)
   local bytes = wanted.stacks * BYTES_PER_STACK + wanted.attribute_bytes * BYTES_PER_ATTRIBUTE_BYTE
@@ -50,7 +65,9 @@ local function check_headroom(copy, wanted)
   end
 end
 
-return function(copy, op)
+return function(copy, op, result)
+  result.owner_created_at_ms = copy.header.created_at_ms
+  result.owner_expires_at_ms = copy.header.expires_at_ms
   if op.headroom then
     return check_headroom(copy, op.headroom)
   end

@@ -45,6 +45,10 @@ local function limits_around(copy, container)
   return limits
 end
 
+function weight.is_limited(copy, container)
+  return #limits_around(copy, container) > 0
+end
+
 -- Call it as `count` of an item enter (`sign` 1) or leave (-1) a container.
 function weight.note(copy, container, item, count, sign)
   for _, tally in ipairs(limits_around(copy, container)) do
