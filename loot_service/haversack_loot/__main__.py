@@ -8,6 +8,7 @@ from haversack_loot.archive import Archive
 from haversack_loot.content import Content
 from haversack_loot.courier import Courier
 from haversack_loot.dispenser import Dispenser
+from haversack_loot.reaper import Reaper
 from haversack_loot.roll_log import RollLog
 from haversack_loot.servicer import LootServicer
 from haversack_loot.settings import LootSettings
@@ -26,7 +27,7 @@ async def serve(settings: LootSettings, seat: serving.Seat) -> None:
     ) as inventory:
         content = Content(storage, inventory)
         courier = Courier(rolls, tickets, inventory)
-        dispenser = Dispenser(settings, content, tickets, rolls, courier)
+        dispenser = Dispenser(settings, content, tickets, rolls, courier, inventory)
 
         async def sweep() -> None:
             await courier.sweep(settings.sweep_seconds)
@@ -39,13 +40,18 @@ async def serve(settings: LootSettings, seat: serving.Seat) -> None:
                 courier,
                 rolls,
                 inventory,
-                Archive(storage, receipt_ms),
+                Archive(storage, receipt_ms, review_ms=in_ms(settings.grant_log_seconds)),
                 Surveys(storage, rolls),
             ),
             settings=settings,
             seat=seat,
             link=storage.link,
-            jobs=[content.follow_tables, content.follow_catalog, sweep],
+            jobs=[
+                content.follow_tables,
+                content.follow_catalog,
+                sweep,
+                Reaper(storage, inventory, settings).reap,
+            ],
         )
 
 

@@ -14,6 +14,7 @@ from haversack.v1.inventory_pb2 import Transaction
 from haversack_loot import exports
 from haversack_loot.exports import ExportedDelivery, ExportedOnceKey, ExportedRoll, ExportedTicket, Part
 from haversack_loot.keys import Keys, once_key_named
+from haversack_loot.lives import UNKNOWN
 from haversack_loot.roll_log import PAGE_TOKEN, Delivery, counters_from, stored_from
 from haversack_loot.storage import FORMAT, Storage, require_known_format
 from haversack_loot.tickets import Ticket, format_of
@@ -38,11 +39,12 @@ class Page(NamedTuple):
 
 
 class Archive:
-    def __init__(self, storage: Storage, receipt_ms: int) -> None:
+    def __init__(self, storage: Storage, receipt_ms: int, *, review_ms: int) -> None:
         self._link = storage.link
         self._keys = storage.keys
         self._lua = storage.lua
         self._receipt_ms = receipt_ms
+        self._review_ms = review_ms
 
     async def export(self, player: str, token: str) -> tuple[list[str], str]:
         """Some parts, and the token for the next ones."""
@@ -51,7 +53,8 @@ class Archive:
         # A first part may be empty only if others follow, which need one to continue.
         if not (pity or page.records or (page.next_token and not token)):
             return [], page.next_token
-        return await asyncio.to_thread(list, _parts(player, pity, page, bool(token))), page.next_token
+        mortal = bool(pity and await self._link.call("EXISTS", self._keys.mortal(player)))
+        return await asyncio.to_thread(list, _parts(player, pity, mortal, page, bool(token))), page.next_token
 
     async def import_part(self, text: str, request_id: str, *, overwrite: bool) -> bool:
         """True means that it replaced what the player had."""
@@ -71,7 +74,7 @@ class Archive:
                 },
                 "overwrite": overwrite,
                 "old": call.batch(await self._oldest(part.player) if replaces else Batch()),
-                "part": call.part(part),
+                "part": call.part(part) | {"review_ms": self._review_ms},
             }
             match await self._run("import", call, request):
                 case b"exists":
@@ -153,7 +156,7 @@ class _Call:
     def __init__(self, keys: Keys, player: str) -> None:
         self._keys = keys
         self.player = player
-        self.declared = [*keys.shared_by_rolls(player), keys.index(player)]
+        self.declared = [*keys.shared_by_rolls(player), keys.index(player), keys.reviews_of(player)]
 
     def declare(self, *keys: str) -> int:
         """Returns the place of the first, counted from 1."""
@@ -170,11 +173,16 @@ class _Call:
         }
 
     def part(self, part: Part) -> dict[str, Any]:
+        marks = [self._once_key(each) for each in part.once_keys]
+        if part.mortal:
+            marks.append(
+                {"key": self.declare(self._keys.mortal(self.player)), "value": "1", "expires_at": "0"}
+            )
         return {
             "continues": part.continues,
             "pity": [str(half) for counter in part.pity.items() for half in counter],
             "rolls": [self._roll(each.roll.id) | _roll_to_store(each) for each in part.rolls],
-            "marks": [self._once_key(each) for each in part.once_keys],
+            "marks": marks,
         }
 
     def _roll(self, roll_id: str) -> dict[str, Any]:
@@ -199,15 +207,21 @@ def _decoded(members: Sequence[bytes]) -> list[str]:
     return [member.decode() for member in members]
 
 
-def _parts(player: str, pity: dict[str, int], page: Page, continues: bool) -> Iterator[str]:
+def _parts(player: str, pity: dict[str, int], mortal: bool, page: Page, continues: bool) -> Iterator[str]:
     for run in exports.in_runs(page.records):
         rolls = [record for record in run if isinstance(record, ExportedRoll)]
         once_keys = [record for record in run if isinstance(record, ExportedOnceKey)]
         part = Part(
-            format=FORMAT, player=player, continues=continues, pity=pity, rolls=rolls, once_keys=once_keys
+            format=FORMAT,
+            player=player,
+            continues=continues,
+            pity=pity,
+            mortal=mortal,
+            rolls=rolls,
+            once_keys=once_keys,
         )
         yield part.model_dump_json(exclude_defaults=True)
-        continues, pity = True, {}
+        continues, pity, mortal = True, {}, False
 
 
 def _exported_roll(player: str, fields: list[Any], expiry: int, answer_expiry: int) -> ExportedRoll:
@@ -261,5 +275,6 @@ def _exported_once_key(name: str, value: bytes, expiry: int) -> ExportedOnceKey:
             "key": key,
             "expires_at_ms": max(expiry, 0),
             "ticket": ticket,
+            "receiver_created_at_ms": UNKNOWN if ticket else int(value),
         }
     )

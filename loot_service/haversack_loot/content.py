@@ -14,7 +14,7 @@ from haversack_loot.messages import Subject
 from haversack_loot.ruleset import Plan, Ruleset
 from haversack_loot.schema import Tables
 from haversack_loot.storage import Storage
-from haversack_loot.worst_case import Load, WorstCases
+from haversack_loot.worst_case import Load, Splits, WorstCases
 
 CATALOG_POLL_SECONDS = 0.5
 EARLIER_EDITIONS_KEPT = 4
@@ -33,6 +33,8 @@ class StackLimits:
     version: int = 0
     max_stacks: Mapping[str, int] = field(default_factory=dict)
     retired: Collection[str] = ()
+    weights: Mapping[str, float] = field(default_factory=dict)
+    """Of the items that stack and weigh anything."""
 
 
 class Edition:
@@ -45,9 +47,15 @@ class Edition:
         self._worst: tuple[StackLimits, WorstCases] | None = None
 
     def worst_case(self, plan: Plan, draws: int, limits: StackLimits) -> Load:
+        return self._under(limits).of_roll(plan.table, plan.context.quantity, plan.guaranteed_items) * draws
+
+    def splits(self, plan: Plan, limits: StackLimits) -> Splits:
+        return self._under(limits).splits(plan.table, plan.guaranteed_items)
+
+    def _under(self, limits: StackLimits) -> WorstCases:
         if self._worst is None or self._worst[0] is not limits:
-            self._worst = limits, WorstCases(self.ruleset.tables, limits.max_stacks)
-        return self._worst[1].of_roll(plan.table, plan.context.quantity, plan.guaranteed_items) * draws
+            self._worst = limits, WorstCases(self.ruleset.tables, limits.max_stacks, limits.weights)
+        return self._worst[1]
 
 
 class Content:
@@ -139,6 +147,11 @@ class Content:
             catalog.version,
             {name: item["max_stack"] for name, item in catalog.items.items()},
             {name for name, item in catalog.items.items() if item["retired"]},
+            {
+                name: item["weight"]
+                for name, item in catalog.items.items()
+                if item["weight"] and item["max_stack"] > 1
+            },
         )
         if limits != self._limits:  # Worst cases are cached for as long as this stays the same object.
             self._limits = limits

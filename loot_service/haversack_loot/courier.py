@@ -8,10 +8,12 @@ from typing import TypeVar
 
 from prometheus_client import Counter, Gauge
 
-from haversack import errors
+from haversack import calls, errors
 from haversack.aio.inventory import AsyncInventory
 from haversack.v1 import loot_pb2 as pb
 from haversack.v1.inventory_pb2 import Outcome, Transaction
+from haversack_kit import logs
+from haversack_loot.lives import ENDED, UNKNOWN, Life, life_of
 from haversack_loot.roll_log import Busy, Delivery, RollLog, StoredRoll, without_result
 from haversack_loot.storage import in_ms
 from haversack_loot.tickets import Tickets
@@ -43,9 +45,21 @@ class Courier:
         """Delivers a pending roll and marks it. If the outcome is unknown it stays pending."""
         if stored.delivery is None:
             return stored
-        roll, answer = await self._deliver(stored.roll, stored.delivery, stored.is_new)
-        if roll.kind == pb.ROLL_KIND_GRANT and roll.once_key and roll.status != pb.ROLL_STATUS_VOIDED:
-            await self._tickets.spend(roll.receiver, roll.kind, roll.once_key, stored.delivery.once_ms)
+        transaction = _transaction(stored.roll, stored.delivery, stored.is_new)
+        # Whichever call or sweep finishes the roll, the logs name the call that made it.
+        with logs.Traced(transaction.trace_id):
+            return await self._settle(stored, stored.delivery, transaction)
+
+    async def _settle(self, stored: StoredRoll, delivery: Delivery, transaction: Transaction) -> StoredRoll:
+        roll, answer = await self._deliver(stored.roll, transaction)
+        if roll.status != pb.ROLL_STATUS_VOIDED:
+            life = await self._life_of_receiver(roll, answer)
+            if not life or life.created_at_ms != UNKNOWN:
+                roll.receiver_created_at_ms = life.created_at_ms if life else ENDED
+            if life and _outlasts_its_ticket(roll, delivery, life):
+                await self._tickets.spend(roll, life, delivery.once_ms, delivery.keep_ms)
+            if _starts_pity(roll):
+                await self._tie_pity(roll, life, delivery.keep_ms)
         if roll.status == pb.ROLL_STATUS_IN_DOUBT:
             facts = {"roll": roll.id, "owner": stored.owner, "cause": roll.refusal.message}
             ROLLS_IN_DOUBT.inc()
@@ -58,7 +72,8 @@ class Courier:
             try:
                 return await attempt()
             except Busy as busy:
-                await self._settle_by_id(player, busy.roll_id)
+                stored = await self._rolls.read(player, busy.roll_id)
+                await self._settle_or_abandon(player, busy.roll_id, stored)
 
     async def sweep(self, every_seconds: float) -> None:
         """Finishes what a crashed or cut-off replica left pending, for as long as the service runs."""
@@ -71,8 +86,12 @@ class Courier:
             await asyncio.sleep(every_seconds)
 
     async def _sweep_one(self, owner: str, roll_id: str) -> bool:
+        """Runs in a task of its own."""
         try:
-            await self._settle_by_id(owner, roll_id)
+            stored = await self._rolls.read(owner, roll_id)
+            if stored and stored.delivery:
+                calls.trace_id.set(_transaction(stored.roll, stored.delivery, is_first=False).trace_id)
+            await self._settle_or_abandon(owner, roll_id, stored)
         except errors.Unavailable:
             return False
         except errors.HaversackError as error:
@@ -80,21 +99,29 @@ class Courier:
             return False
         return True
 
-    async def _settle_by_id(self, owner: str, roll_id: str) -> None:
-        stored = await self._rolls.read(owner, roll_id)
+    async def _settle_or_abandon(self, owner: str, roll_id: str, stored: StoredRoll | None) -> None:
         if stored and stored.delivery:
             await self.settle(stored)
         else:
             await self._rolls.abandon(owner, roll_id)
 
+    async def _life_of_receiver(self, roll: pb.RollRecord, answer: Outcome | None) -> Life | None:
+        """The life that the roll was for, unless that is over."""
+        if answer:
+            return Life.in_result(answer.results[len(roll.cost)])
+        if isinstance(errors.from_refusal(roll.refusal), errors.OwnerRecreated):
+            return None
+        life = await life_of(self._inventory, roll.receiver)
+        return life if life and life.created_at_ms <= roll.recorded_at_ms + FIRST_DELIVERY_MARGIN_MS else None
+
+    async def _tie_pity(self, roll: pb.RollRecord, of_receiver: Life | None, log_ms: int) -> None:
+        life = of_receiver if roll.player == roll.receiver else await life_of(self._inventory, roll.player)
+        if life and life.expires_at_ms:
+            await self._rolls.tie_pity_to(roll.player, life, log_ms)
+
     async def _deliver(
-        self, pending: pb.RollRecord, delivery: Delivery, is_first: bool
+        self, pending: pb.RollRecord, transaction: Transaction
     ) -> tuple[pb.RollRecord, Outcome | None]:
-        transaction = Transaction.FromString(delivery.transaction)
-        transaction.roll_id = pending.id
-        transaction.issued_at_ms = pending.recorded_at_ms + (FIRST_DELIVERY_MARGIN_MS if is_first else 0)
-        transaction.deadline_ms = pending.recorded_at_ms + delivery.window_ms
-        transaction.once_key_seconds = delivery.window_ms / 1000 + CLOCK_MARGIN_SECONDS
         try:
             answer = await self._inventory.submit(transaction)
         except errors.AlreadyApplied:
@@ -104,6 +131,31 @@ class Courier:
         except errors.Refused as refusal:
             return _refused(pending, refusal), None
         return _with_status(pending, pb.ROLL_STATUS_DELIVERED), answer
+
+
+def _transaction(pending: pb.RollRecord, delivery: Delivery, is_first: bool) -> Transaction:
+    transaction = Transaction.FromString(delivery.transaction)
+    transaction.roll_id = pending.id
+    transaction.trace_id = transaction.trace_id or pending.request_id
+    transaction.issued_at_ms = pending.recorded_at_ms + (FIRST_DELIVERY_MARGIN_MS if is_first else 0)
+    transaction.deadline_ms = pending.recorded_at_ms + delivery.window_ms
+    transaction.once_key_seconds = delivery.window_ms / 1000 + CLOCK_MARGIN_SECONDS
+    return transaction
+
+
+def _outlasts_its_ticket(roll: pb.RollRecord, delivery: Delivery, life: Life) -> bool:
+    """A zone that lasts for ever would gather its kills' once keys without bound."""
+    return bool(roll.once_key and (roll.kind == pb.ROLL_KIND_GRANT or delivery.once_ms or life.expires_at_ms))
+
+
+def _starts_pity(roll: pb.RollRecord) -> bool:
+    """A receiver's life comes with the delivery. Another player's costs a call, so it is asked for only
+    when the counters leave zero."""
+    if not roll.pity_after:
+        return False
+    return roll.player == roll.receiver or (
+        any(roll.pity_after.values()) and not any(roll.pity_before.values())
+    )
 
 
 def _refused(pending: pb.RollRecord, refusal: errors.Refused) -> pb.RollRecord:

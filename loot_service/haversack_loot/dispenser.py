@@ -7,17 +7,19 @@ from collections.abc import Mapping
 from typing import NamedTuple
 from weakref import WeakValueDictionary
 
-from haversack import errors, limits
+from haversack import calls, errors, limits
+from haversack.aio.inventory import AsyncInventory
 from haversack.v1 import loot_pb2 as pb
 from haversack_loot.content import Content
 from haversack_loot.courier import Courier
+from haversack_loot.lives import UNKNOWN, life_of
 from haversack_loot.orders import Order
 from haversack_loot.roll_log import Delivery, RollLog, StalePity, StoredRoll
 from haversack_loot.roller import new_seed
 from haversack_loot.settings import LootSettings
-from haversack_loot.shipments import Basis, Packer, load_of
+from haversack_loot.shipments import Basis, Packer, load_of, splits_of
 from haversack_loot.storage import in_ms
-from haversack_loot.tickets import Ticket, Tickets
+from haversack_loot.tickets import Spent, Ticket, Tickets
 
 # An order goes on when its caller stops waiting, so that a party is not left half served; but not for ever.
 LONGEST_ORDER_SECONDS = 30
@@ -31,13 +33,20 @@ class Dispensed(NamedTuple):
 
 class Dispenser:
     def __init__(
-        self, settings: LootSettings, content: Content, tickets: Tickets, rolls: RollLog, courier: Courier
+        self,
+        settings: LootSettings,
+        content: Content,
+        tickets: Tickets,
+        rolls: RollLog,
+        courier: Courier,
+        inventory: AsyncInventory,
     ) -> None:
         self._settings = settings
         self._content = content
         self._tickets = tickets
         self._rolls = rolls
         self._courier = courier
+        self._inventory = inventory
         self._running: set[asyncio.Task[Dispensed]] = set()
         # Redis keeps a player's rolls in turn. Queueing here only spares it the attempts that would lose.
         self._queues: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
@@ -62,6 +71,8 @@ class Dispenser:
             task.exception()  # Otherwise asyncio logs a refusal that nobody waited for.
 
     async def _dispense_in_time(self, order: Order) -> Dispensed:
+        if not calls.trace_id.get():  # An entry of a batch, in a task of its own.
+            calls.trace_id.set(order.request_id)
         try:
             async with asyncio.timeout(LONGEST_ORDER_SECONDS):
                 return await self._dispense(order)
@@ -70,10 +81,20 @@ class Dispenser:
 
     async def _dispense(self, order: Order) -> Dispensed:
         while True:
-            ticket, basis = await self._admit(order)
+            try:
+                ticket, basis = await self._admit(order)
+            except Spent as spent:
+                if not await self._is_created_again(order, [spent.created_at_ms]):
+                    used = f"once key {order.once_key!r} has been used for {order.receiver!r}"
+                    raise errors.AlreadyApplied(used) from None
+                await self._tickets.release_spent(order, spent)
+                continue
             rolls = await self._fulfil(
                 ticket, basis or await self._basis(ticket.order, ticket.tables_version)
             )
+            if ticket.found_by_once_key and await self._is_created_again(order, _lives_served(rolls)):
+                await self._tickets.release(ticket)
+                continue
             statuses = {stored.roll.status for stored in rolls}
             if pb.ROLL_STATUS_DELIVERED in statuses:
                 return Dispensed(rolls, replayed=basis is None)
@@ -82,6 +103,11 @@ class Dispenser:
                 if ticket.order.request_id != order.request_id:
                     continue  # That was another request's refusal, and the once key is free again.
             raise errors.from_refusal(rolls[0].roll.refusal)
+
+    async def _is_created_again(self, order: Order, since: list[int]) -> bool:
+        """Whether the receiver is now in none of these lives. While it is absent, the first answer stands."""
+        life = await life_of(self._inventory, order.receiver) if since else None
+        return life is not None and all(map(life.is_other_than, since))
 
     async def _admit(self, order: Order) -> tuple[Ticket, Basis | None]:
         """The ticket that counts, with its basis if it is this call's own."""
@@ -102,14 +128,19 @@ class Dispenser:
         if order.subject is None:
             assert isinstance(order.request, pb.SpawnRequest)
             named = [item.definition for item in order.request.items]
-            max_stacks = (await self._content.stack_limits(including=named)).max_stacks
+            stack_limits = await self._content.stack_limits(including=named)
+            max_stacks = stack_limits.max_stacks
             if unknown := [item for item in named if item not in max_stacks]:
                 raise errors.ContentNotFound(f"there is no item {unknown[0]!r}")
-            return Basis(0, None, load_of(order.request.items, max_stacks), max_stacks)
+            items = order.request.items
+            return Basis(
+                0, None, load_of(items, max_stacks), splits_of(items, stack_limits.weights), max_stacks
+            )
         edition, plan = await self._content.plan(order.subject, version)
         stack_limits = await self._content.stack_limits()
         worst_case = edition.worst_case(plan, order.draws, stack_limits)
-        return Basis(edition.number, (edition.ruleset, plan), worst_case, stack_limits.max_stacks)
+        splits = edition.splits(plan, stack_limits)
+        return Basis(edition.number, (edition.ruleset, plan), worst_case, splits, stack_limits.max_stacks)
 
     async def _fulfil(self, ticket: Ticket, basis: Basis) -> list[StoredRoll]:
         packer = Packer(ticket, basis)
@@ -151,6 +182,14 @@ class Dispenser:
         longest = self._settings.drop_delivery_seconds
         lifetime = order.request.terms.lifetime_seconds or longest
         return in_ms(min(longest, max(lifetime, SHORTEST_DROP_WINDOW_SECONDS)))
+
+
+def _lives_served(rolls: list[StoredRoll]) -> list[int]:
+    return [
+        roll.receiver_created_at_ms if roll.HasField("receiver_created_at_ms") else UNKNOWN
+        for roll in (stored.roll for stored in rolls)
+        if roll.status != pb.ROLL_STATUS_VOIDED
+    ]
 
 
 def _refuse_oversized(order: Order, basis: Basis) -> None:

@@ -13,6 +13,7 @@ from haversack.errors import InvalidContent, Refused
 from haversack.v1 import loot_pb2 as pb
 from haversack.v1.inventory_pb2 import Outcome, Transaction
 from haversack_kit.schema import ContentModel, Id, parse_json
+from haversack_loot.lives import UNKNOWN
 from haversack_loot.orders import order_from_bytes
 from haversack_loot.roll_log import ROLL_ID
 from haversack_loot.storage import require_known_format
@@ -111,6 +112,8 @@ class ExportedOnceKey(ContentModel):
     """0 means never."""
     ticket: ExportedTicket | None = None
     """The first request that came with the key. Without one, this says only that the key is spent."""
+    receiver_created_at_ms: Annotated[Whole, Field(gt=0)] = UNKNOWN
+    """The life in which it was spent."""
 
     @model_validator(mode="after")
     def _holds_together(self) -> Self:
@@ -121,7 +124,7 @@ class ExportedOnceKey(ContentModel):
 
     def as_stored(self) -> bytes:
         if not self.ticket:
-            return b"1"
+            return b"%d" % self.receiver_created_at_ms
         kind = pb.RollKind.Value(self.kind)
         request = _from_json(_REQUESTS[kind], self.ticket.request)
         try:
@@ -138,6 +141,8 @@ class Part(ContentModel):
     player: Id
     continues: bool
     pity: Annotated[dict[Id, Misses], Field(max_length=limits.PITY_COUNTERS)]
+    mortal: bool = False
+    """The player has a lifetime, and its pity goes with it."""
     rolls: Annotated[list[ExportedRoll], Field(max_length=RECORDS_IN_PART)]
     once_keys: Annotated[list[ExportedOnceKey], Field(max_length=RECORDS_IN_PART)]
 

@@ -23,6 +23,13 @@ class Keys:
     def doubts(self, bucket: int) -> str:
         return f"{self._prefix}:{{{bucket}}}:doubts"
 
+    def reviews(self, bucket: int) -> str:
+        """The owners that have keys with no expiry, by when to look whether they are gone."""
+        return f"{self._prefix}:{{{bucket}}}:reviews"
+
+    def reviews_of(self, owner: str) -> str:
+        return self.reviews(_bucket(owner))
+
     def index(self, owner: str) -> str:
         """Names the owner's receipts and once keys, so that export and erasure need no SCAN."""
         return self._of(owner, "index")
@@ -32,6 +39,10 @@ class Keys:
 
     def pity(self, player: str) -> str:
         return self._of(player, "pity")
+
+    def mortal(self, player: str) -> str:
+        """Says that the player has a lifetime, so that its pity goes with it."""
+        return self._of(player, "mortal")
 
     def turn(self, player: str) -> str:
         """The id of the player's pending roll."""
@@ -66,7 +77,7 @@ class Keys:
         return self._of(receiver, f"once:{kind}:{once_key}")
 
     def spent(self, receiver: str, kind: int, once_key: str) -> str:
-        """Outlasts `once`, and says only that the key has been used."""
+        """Outlasts `once`, and says only in which life of the receiver the key was used."""
         return self._of(receiver, f"spent:{kind}:{once_key}")
 
     def _of(self, owner: str, name: str) -> str:
@@ -80,7 +91,7 @@ def owner_marked_by(key: bytes) -> str | None:
 
 
 def once_key_named(name: str) -> tuple[int, str] | None:
-    """The roll kind and once key behind an entry of an index. None for a receipt."""
+    """The roll kind and once key behind an entry of an index. None for any other entry."""
     found = re.fullmatch(r"(?:once|spent):([0-9]+):(.+)", name)
     return (int(found[1]), found[2]) if found else None
 

@@ -37,11 +37,11 @@ class Order:
     """None for a Spawn."""
     seed: int | None = None
     draws: int = 1
-    once_ms: int = 0
 
     def __post_init__(self) -> None:
         checks.identifier(self.request.request_id, "request_id")
         checks.text(self.request.note, "note", limits.NOTE_CHARACTERS)
+        checks.milliseconds(self.request.once_key_seconds, "once_key_seconds")
         for field in ("player", "once_key"):
             if value := getattr(self.request, field):
                 checks.identifier(value, field)
@@ -53,6 +53,11 @@ class Order:
     @property
     def once_key(self) -> str:
         return self.request.once_key
+
+    @property
+    def once_ms(self) -> int:
+        seconds = self.request.once_key_seconds
+        return checks.milliseconds(seconds, "once_key_seconds") if seconds else 0
 
 
 def drop_order(request: pb.DropRequest) -> Order:
@@ -95,7 +100,6 @@ def grant_order(request: pb.GrantRequest) -> Order:
         subject=read_subject(request.origin, request.context),
         seed=request.seed if request.HasField("seed") else None,
         draws=read_draws(request.draws),
-        once_ms=checks.milliseconds(request.once_key_seconds, "once_key_seconds"),
     )
 
 

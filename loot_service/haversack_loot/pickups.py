@@ -7,7 +7,7 @@ from haversack.aio.inventory import AsyncInventory
 from haversack.v1 import loot_pb2 as pb
 from haversack.v1.inventory_pb2 import Outcome, Transaction
 from haversack.v1.operations_pb2 import NO_ROOM_POLICY_PARTIAL
-from haversack_kit import checks
+from haversack_kit import checks, logs
 from haversack_kit.auth import caller_name
 from haversack_kit.statuses import batch_refusal
 
@@ -31,11 +31,12 @@ async def pick_up_each(
         except errors.Refused as refusal:
             result.refusal.CopyFrom(batch_refusal(refusal, "BatchPickup"))
     answers = await inventory.batch_apply(transactions) if transactions else []
-    for result, answer in zip(awaited, answers, strict=True):
+    for result, sent, answer in zip(awaited, transactions, answers, strict=True):
         if isinstance(answer, Outcome):
             _describe(answer, result.pickup)
         else:
-            result.refusal.CopyFrom(batch_refusal(answer, "BatchPickup"))
+            with logs.about_entry(sent):
+                result.refusal.CopyFrom(batch_refusal(answer, "BatchPickup"))
     return response
 
 

@@ -14,6 +14,7 @@ from haversack.errors import InvalidRequest, LimitExceeded, RequestIdReused, Una
 from haversack.v1 import loot_pb2 as pb
 from haversack.v1.inventory_pb2 import Outcome
 from haversack_loot.keys import BUCKETS
+from haversack_loot.lives import Life
 from haversack_loot.storage import Storage, require_known_format
 
 ROLL_ID = re.compile(r"[0-9a-f]+(\.[0-9]+)?")
@@ -32,7 +33,7 @@ class Delivery(NamedTuple):
     keep_ms: int
     """How long the log keeps the roll afterwards."""
     once_ms: int
-    """How long a grant's once key is remembered. 0 means for ever."""
+    """How long its once key is remembered. 0 is the request's default."""
 
     def pack(self) -> bytes:
         return bytes(msgpack.packb(self))
@@ -173,6 +174,11 @@ class RollLog:
         keys.append(self._keys.index(player))
         reply = await self._lua.call("set_pity", keys, fingerprint, self._receipt_ms, *_in_pairs(counters))
         return _pity_reply(reply)
+
+    async def tie_pity_to(self, player: str, life: Life, log_ms: int) -> None:
+        """Lets the reaper remove the counters of a player that has a lifetime."""
+        keys = [self._keys.index(player), self._keys.mortal(player), self._keys.reviews_of(player)]
+        await self._lua.call("remember", keys, player, life.created_at_ms, 0, log_ms)
 
     def _call(self, function: str, owner: str, roll_id: str, *args: bytes | str | int) -> Awaitable[Any]:
         return self._lua.call(function, self._keys.roll(owner, roll_id), roll_id, owner, *args)

@@ -6,7 +6,7 @@ from haversack import errors, limits
 from haversack.aio.inventory import AsyncInventory
 from haversack.v1 import loot_pb2 as pb
 from haversack.v1.state_pb2 import Item
-from haversack_kit import checks
+from haversack_kit import checks, logs
 from haversack_kit.auth import Role, needs
 from haversack_kit.statuses import batch_refusal
 from haversack_loot import messages, orders, pickups
@@ -62,20 +62,20 @@ class LootServicer:
     @needs(Role.GAME)
     async def batch_drop(self, request: pb.BatchDropRequest) -> pb.BatchDropResponse:
         response = pb.BatchDropResponse()
-        started: dict[asyncio.Task[Dispensed], pb.BatchDropResult] = {}
+        started: dict[asyncio.Task[Dispensed], tuple[pb.DropRequest, pb.BatchDropResult]] = {}
         for drop in checks.at_most(request.drops, "drops", limits.TRANSACTIONS_IN_BATCH):
             result = response.results.add()
             try:
-                started[self._dispenser.start(orders.drop_order(drop))] = result
+                started[self._dispenser.start(orders.drop_order(drop))] = drop, result
             except Exception as error:
-                result.refusal.CopyFrom(batch_refusal(error, "BatchDrop"))
+                _refuse_drop(drop, error, result)
         if started:
             await asyncio.wait(started)
-        for task, result in started.items():
+        for task, (drop, result) in started.items():
             try:
                 _describe_drop(task.result(), result.drop)
             except Exception as error:
-                result.refusal.CopyFrom(batch_refusal(error, "BatchDrop"))
+                _refuse_drop(drop, error, result)
         return response
 
     @needs(Role.GAME)
@@ -193,6 +193,11 @@ class LootServicer:
     async def _pity_of(self, player: str) -> dict[str, int]:
         checks.identifier(player, "player")
         return await self._courier.in_turn(player, lambda: self._rolls.pity(player))
+
+
+def _refuse_drop(drop: pb.DropRequest, error: Exception, result: pb.BatchDropResult) -> None:
+    with logs.about_entry(drop):
+        result.refusal.CopyFrom(batch_refusal(error, "BatchDrop"))
 
 
 def _describe_drop(done: Dispensed, response: pb.DropResponse) -> None:

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from haversack import limits, ops
+from haversack import calls, limits, ops
 from haversack.v1 import loot_pb2 as pb
 from haversack.v1.inventory_pb2 import Transaction
-from haversack.v1.operations_pb2 import NO_ROOM_POLICY_OVERFLOW, AddOperation, NewItem
+from haversack.v1.operations_pb2 import NO_ROOM_POLICY_OVERFLOW, AddOperation, DropTerms, Headroom, NewItem
 from haversack_kit import attributes
 from haversack_kit.auth import caller_name
 from haversack_loot.messages import roll_results
@@ -14,7 +14,7 @@ from haversack_loot.roller import derived_seed
 from haversack_loot.ruleset import Plan, Ruleset
 from haversack_loot.scatter import Spots
 from haversack_loot.tickets import Ticket
-from haversack_loot.worst_case import Load
+from haversack_loot.worst_case import Load, Splits
 
 DEFAULT_GROUND = "ground"
 
@@ -27,6 +27,7 @@ class Basis(NamedTuple):
     """None for a Spawn."""
     worst_case: Load
     """Of one roll."""
+    splits: Splits
     max_stacks: Mapping[str, int]
 
 
@@ -41,10 +42,21 @@ def load_of(items: Iterable[NewItem], max_stacks: Mapping[str, int]) -> Load:
     load = Load()
     for item in items:
         stacks = -(-(item.count or 1) // max_stacks[item.definition])
-        load += (
-            Load(0, 1, attributes.size_in_bytes(attributes.encode(item.attributes, "attributes"))) * stacks
-        )
+        load += Load(0, 1, _cargo(item)) * stacks
     return load
+
+
+def splits_of(items: Iterable[NewItem], weights: Mapping[str, float]) -> Splits:
+    splits = Splits()
+    for item in items:
+        if item.count > 1:
+            splits = splits.including(weights.get(item.definition), _cargo(item))
+    return splits
+
+
+def _cargo(item: NewItem) -> int:
+    encoded = attributes.encode(item.attributes, "attributes")
+    return attributes.size_in_bytes(encoded) + len(encoded) * limits.ATTRIBUTE_OVERHEAD
 
 
 class Packer:
@@ -63,20 +75,19 @@ class Packer:
             owner=order.receiver, request_id=roll.id, once_key=f"roll:{roll.id}", note=request.note
         )
         transaction.on_behalf_of = caller_name.get()
+        if (trace_id := calls.trace_id.get()) != order.request_id:  # The roll has the request id already.
+            transaction.trace_id = trace_id
         # Everything that may refuse the delivery comes first, and is the same whatever was rolled.
         if isinstance(request, pb.GrantRequest):
             transaction.claim = request.claim
             transaction.operations.extend(map(ops.remove, request.cost))
-        headroom, worst = transaction.operations.add().expect.headroom, self._basis.worst_case
-        headroom.stacks, headroom.attribute_bytes = max(1, worst.stacks), worst.attribute_bytes
+        headroom, terms = transaction.operations.add().expect.headroom, order.shares[index].terms
+        self._ask_for_the_worst_case(headroom, terms)
         if isinstance(request, pb.GrantRequest):
             headroom.to.containers.extend(request.containers)
         else:
             headroom.to.at.container = request.scatter.container or DEFAULT_GROUND
             headroom.to.at.point.SetInParent()
-        if terms := order.shares[index].terms:
-            party = (len(owner.encode()) + limits.RESERVATION_OVERHEAD for owner in terms.reserved_for)
-            headroom.attribute_bytes += worst.stacks * sum(party)
         if not loot:
             return Shipment(roll, transaction, 0)
         add = transaction.operations.add().add
@@ -90,6 +101,16 @@ class Packer:
             add.to.drop.CopyFrom(terms)
         self._scatter(loot, request.scatter, first_spot, add)
         return Shipment(roll, transaction, len(add.items))
+
+    def _ask_for_the_worst_case(self, headroom: Headroom, terms: DropTerms | None) -> None:
+        worst, splits = self._basis.worst_case, self._basis.splits
+        party = terms.reserved_for if terms else ()
+        reservations = sum([len(owner.encode()) + limits.RESERVATION_OVERHEAD for owner in party])
+        headroom.stacks = max(1, worst.stacks)
+        headroom.attribute_bytes = worst.attribute_bytes + worst.stacks * reservations
+        if splits.weights:
+            headroom.splits = min(len(splits.weights), worst.stacks)
+            headroom.split_attribute_bytes = splits.attribute_bytes + reservations
 
     def _roll(self, index: int, misses: Mapping[str, int]) -> pb.RollRecord:
         ticket, order, request = self._ticket, self._order, self._order.request

@@ -12,7 +12,11 @@ from haversack_loot.keys import Keys
 FORMAT = 1
 
 _READS = ("read", "get_pity", "export")
-_WRITES = ("admit", "release", "spend", "record", "mark", "abandon", "overdue", "set_pity", "import", "erase")
+_WRITES = (
+    *("admit", "release", "remember", "review"),
+    *("record", "mark", "abandon", "overdue"),
+    *("set_pity", "import", "erase"),
+)
 
 
 class Storage:

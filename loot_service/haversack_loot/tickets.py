@@ -9,7 +9,9 @@ from typing import NamedTuple, Self
 
 import msgpack
 
-from haversack.errors import AlreadyApplied, RequestIdReused
+from haversack.errors import RequestIdReused
+from haversack.v1.loot_pb2 import RollRecord
+from haversack_loot.lives import Life
 from haversack_loot.orders import Order, order_from_bytes
 from haversack_loot.storage import FORMAT, Storage, require_known_format
 
@@ -21,6 +23,8 @@ class Ticket(NamedTuple):
     tables_version: int
     expires_at_ms: int = 0
     as_stored: bytes = b""
+    found_by_once_key: bool = False
+    """If so it binds only in the life that it was for, while a request id's is replayed in any."""
 
     def pack(self) -> bytes:
         request = self.order.request.SerializeToString()
@@ -34,6 +38,13 @@ class Ticket(NamedTuple):
         require_known_format(stored_format)
         ticket_id, kind, request, seed, tables_version = fields
         return cls(ticket_id, order_from_bytes(kind, request), seed, tables_version, expires_at_ms, stored)
+
+
+class Spent(Exception):
+    """The once key was used in the life that began at this time, and its ticket is gone."""
+
+    def __init__(self, created_at_ms: int) -> None:
+        self.created_at_ms = created_at_ms
 
 
 def format_of(stored_ticket: bytes) -> int:
@@ -61,16 +72,23 @@ class Tickets:
         return await self._admit(order, None, ())
 
     async def release(self, ticket: Ticket) -> None:
-        """Lets the once key of a refused request be used again."""
+        """Lets the once key be used again, after a refusal or in another life of the receiver."""
         order = ticket.order
         if order.once_key:
             key = self._keys.once(order.receiver, order.kind, order.once_key)
             await self._storage.lua.call("release", [self._keys.index(order.receiver), key], ticket.as_stored)
 
-    async def spend(self, receiver: str, kind: int, once_key: str, lifetime_ms: int) -> None:
-        """Remembers a once key beyond its ticket. A lifetime of 0 is for ever."""
-        keys = [self._keys.index(receiver), self._keys.spent(receiver, kind, once_key)]
-        await self._storage.lua.call("spend", keys, lifetime_ms)
+    async def release_spent(self, order: Order, spent: Spent) -> None:
+        key = self._keys.spent(order.receiver, order.kind, order.once_key)
+        await self._storage.lua.call("release", [self._keys.index(order.receiver), key], spent.created_at_ms)
+
+    async def spend(self, roll: RollRecord, life: Life, once_ms: int, log_ms: int) -> None:
+        """Remembers a once key beyond its ticket: for `once_ms`, or with 0 for the receiver's life."""
+        owner = roll.receiver
+        mark = self._keys.spent(owner, roll.kind, roll.once_key)
+        review_ms = log_ms if life.expires_at_ms or not once_ms else 0
+        keys = [self._keys.index(owner), mark, self._keys.reviews_of(owner)]
+        await self._storage.lua.call("remember", keys, owner, life.created_at_ms, once_ms, review_ms)
 
     async def _admit(self, order: Order, fresh: Ticket | None, lifetimes: tuple[int, ...]) -> Ticket | None:
         keys = [self._keys.index(order.receiver), self._keys.receipt(order.receiver, order.request_id)]
@@ -83,9 +101,11 @@ class Tickets:
                 return fresh._replace(expires_at_ms=expires_at_ms, as_stored=offered)
             case [b"earlier", stored, expires_at_ms]:
                 ticket = Ticket.unpack(stored, expires_at_ms)
-                if ticket.order.request_id == order.request_id and ticket.order.request != order.request:
+                if ticket.order.request != order.request:
                     raise RequestIdReused(f"request id {order.request_id!r} was used for another request")
                 return ticket
-            case [b"spent"]:
-                raise AlreadyApplied(f"once key {order.once_key!r} has been used for {order.receiver!r}")
+            case [b"taken", stored, expires_at_ms]:
+                return Ticket.unpack(stored, expires_at_ms)._replace(found_by_once_key=True)
+            case [b"spent", created_at_ms]:
+                raise Spent(int(created_at_ms))
         return None

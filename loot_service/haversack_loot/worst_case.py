@@ -9,11 +9,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import accumulate
+from typing import NamedTuple
 
 from haversack import limits
 from haversack.errors import LimitExceeded
 from haversack_loot.schema import Entry, GuaranteedItem, Reward, Table
-from haversack_loot.structure import all_entries, all_materials
+from haversack_loot.structure import all_entries, all_materials, reachable
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +46,25 @@ class Load:
             raise LimitExceeded(f"this roll {excess}")
 
 
+class Splits(NamedTuple):
+    """How a container's weight limit could add to a roll's stacks, by taking part of one.
+
+    It then has less room than one of that item weighs, so it splits at most one stack of each weight.
+    """
+
+    weights: frozenset[float] = frozenset()
+    attribute_bytes: int = 0
+    """The most on one such stack."""
+
+    def including(self, weight: float | None, attribute_bytes: int) -> "Splits":
+        if not weight:
+            return self
+        # No roll has more stacks to split, and the bound keeps a huge table cheap.
+        is_counted = weight in self.weights or len(self.weights) >= limits.STACKS_IN_ROLL
+        weights = self.weights if is_counted else self.weights | {weight}
+        return Splits(weights, max(self.attribute_bytes, attribute_bytes))
+
+
 class _Heaviest:
     """The heaviest outcome of some number of picks from a list of entries."""
 
@@ -61,9 +81,16 @@ class _Heaviest:
 
 
 class WorstCases:
-    """For tables whose references are sound. `max_stacks` is by item id."""
+    """For tables whose references are sound. `max_stacks` and `weights` are by item id."""
 
-    def __init__(self, tables: Mapping[str, Table], max_stacks: Mapping[str, int]) -> None:
+    def __init__(
+        self,
+        tables: Mapping[str, Table],
+        max_stacks: Mapping[str, int],
+        weights: Mapping[str, float] | None = None,
+    ) -> None:
+        self._weights = weights or {}
+        self._table_splits = cache(self._find_splits)
         self._tables = tables
         self._max_stacks = max_stacks
         self._heaviest = cache(self._find_heaviest)
@@ -72,6 +99,12 @@ class WorstCases:
     def of_roll(self, table: str | None, quantity: float, items: Iterable[GuaranteedItem] = ()) -> Load:
         rolled = Load() if table is None else self.of_table(table, quantity)
         return sum((self._of_item(reward.item, reward) for reward in items), rolled)
+
+    def splits(self, table: str | None, items: Iterable[GuaranteedItem] = ()) -> Splits:
+        splits = Splits() if table is None else self._table_splits(table)
+        for reward in items:
+            splits = self._with_splits_of(reward.item, reward, splits)
+        return splits
 
     def of_table(self, name: str, quantity: float = 1) -> Load:
         return self._of_table(name, quantity, self._unscaled if quantity == 1 else {})
@@ -95,6 +128,17 @@ class WorstCases:
             _Heaviest(materials, unique=False) if materials else None,
         )
 
+    def _find_splits(self, table: str) -> Splits:
+        splits = Splits()
+        for name in reachable(self._tables, table) if self._weights else ():
+            for entry in (*all_entries(self._tables, name), *all_materials(self._tables, name)):
+                if entry.item is not None and entry.weight:
+                    splits = self._with_splits_of(entry.item, entry, splits)
+        return splits
+
+    def _with_splits_of(self, item: str, reward: Reward, splits: Splits) -> Splits:
+        return splits.including(self._weights.get(item), _cargo(reward)) if reward.count[1] > 1 else splits
+
     def _loads(self, entries: Iterable[Entry]) -> list[Load]:
         return [self._of_entry(entry) for entry in entries if entry.weight]
 
@@ -106,5 +150,8 @@ class WorstCases:
     def _of_item(self, item: str, reward: Reward) -> Load:
         most = reward.count[1]
         stacks = -(-most // self._max_stacks.get(item, most))
-        overhead = len(reward.attributes) * limits.ATTRIBUTE_OVERHEAD
-        return Load(0, stacks, stacks * (reward.attribute_bytes + overhead))
+        return Load(0, stacks, stacks * _cargo(reward))
+
+
+def _cargo(reward: Reward) -> int:
+    return reward.attribute_bytes + len(reward.attributes) * limits.ATTRIBUTE_OVERHEAD

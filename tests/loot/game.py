@@ -14,10 +14,12 @@ CATALOG = {
         "ring": {},
         "pebble": {},
         "key": {},
+        "ore": {"max_stack": 2, "weight": 1},
     },
     "templates": {
         "player": {"containers": {"bag": {"size": [14, 8]}, "stash": {"kind": "list"}}},
         "pocket": {"containers": {"bag": {"size": [1, 1]}, "stash": {"kind": "list"}}},
+        "mule": {"containers": {"bag": {"kind": "list", "max_weight": 1}, "stash": {"kind": "list"}}},
         "zone": {"containers": {"ground": {"kind": "ground"}, "cellar": {"kind": "ground"}}},
     },
 }
@@ -38,6 +40,7 @@ TABLES = {
         "other_wish": {"entries": [RING, {"item": "bone"}]},
         "box": {"entries": [{"item": "ring"}, {"item": "sword", "weight": 1000}]},
         "empty": {},
+        "vein": {"entries": [{"item": "ore", "count": 2}]},
     },
     "sources": {"boss": {"table": "hoard", "level_override": 30, "guaranteed_items": [{"item": "key"}]}},
     "pools": {"Era.Ancient": {"table": "hoard"}},
@@ -61,10 +64,10 @@ class Game:
         service = self.deployment.start("loot", **defaults | settings)
         return service, self.deployment.enter_context(Loot(service.address, timeout=30))
 
-    def owner(self, template="player", **items):
+    def owner(self, template="player", lifetime_seconds=0, **items):
         """A new owner. Gems go to its stash, and the rest to its bag."""
         name = f"{template}-{secrets.token_hex(4)}"
-        self.inventory.create(name, template)
+        self.inventory.create(name, template, lifetime_seconds=lifetime_seconds)
         for item, count in items.items():
             self.inventory.apply(name, ops.add(item, count, to="stash" if item == "gem" else "bag"))
         return name

@@ -62,6 +62,29 @@ def test_a_retry_after_a_crash_pays_once_and_gets_one_roll(game, ada, function, 
     assert (game.holdings(ada), game.loot.get_pity(ada)) == ({"gem": 900, "pebble": 1}, {"ring": 1})
 
 
+@pytest.mark.parametrize(
+    ("function", "first"),
+    [
+        ("record", pb.ROLL_STATUS_IN_DOUBT),
+        ("remember", pb.ROLL_STATUS_DELIVERED),
+        ("mark", pb.ROLL_STATUS_DELIVERED),
+    ],
+    ids=["recorded", "delivered", "once key spent"],
+)
+def test_a_roll_that_a_crash_left_for_an_earlier_life_does_not_use_up_the_next_ones_once_key(
+    game, ada, function, first
+):
+    once = (lambda: statuses(game, ada)) if function == "record" else None
+    crash(game, function, lambda loot: wish(loot, ada), once=once)
+    game.inventory.delete(ada)
+    game.inventory.create(ada, "player")
+    game.inventory.apply(ada, ops.add("gem", 1000))
+
+    assert [wish(game.loot, ada, request_id=name).replayed for name in ("reborn", "again")] == [False, True]
+    assert statuses(game, ada) == [pb.ROLL_STATUS_DELIVERED, first]
+    assert game.holdings(ada) == {"gem": 900, "pebble": 1}
+
+
 def test_a_crash_before_a_voided_roll_frees_its_once_key_does_not_use_the_key_up(game, ada):
     crash(game, "release", lambda loot: wish(loot, ada, price=5000))
     assert statuses(game, ada) == [pb.ROLL_STATUS_VOIDED]

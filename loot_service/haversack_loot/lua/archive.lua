@@ -1,15 +1,23 @@
 -- All of one owner's data at once, for export, import and erasure.
 --
--- Those functions' keys start with the ones that an owner's rolls share, and then its index. Their
--- request names every other key by its place among the keys. A `batch` is some of what is stored:
--- `rolls`, each with `id`, `entry` and the `key` before its answer's; and `marks`, the indexed keys,
--- each with `name` and `key`.
+-- Those functions' keys start with the ones that an owner's rolls share, then its index and its
+-- bucket's reviews. Their request names every other key by its place among the keys. A `batch` is some of
+-- what is stored: `rolls`, each with `id`, `entry` and the `key` before its answer's; and `marks`, the
+-- indexed keys, each with `name` and `key`.
 local store = require("store")
 
 local archive = {}
 
 function archive.owner(keys, id)
-  return { id = id, keys = keys, turn = keys[1], pity = keys[2], log = keys[3], index = keys[7] }
+  return {
+    id = id,
+    keys = keys,
+    turn = keys[1],
+    pity = keys[2],
+    log = keys[3],
+    index = keys[7],
+    reviews = keys[8],
+  }
 end
 
 local function roll_of(owner, named)
@@ -64,6 +72,7 @@ end
 
 function archive.remove_pity(owner)
   redis.call("DEL", owner.pity, owner.turn)
+  store.cancel_review(owner.reviews, owner.id)
 end
 
 local function is_live(expires_at)
@@ -103,6 +112,9 @@ function archive.add(owner, part)
   for _, mark in ipairs(part.marks) do
     if put_until(owner.keys[mark.key], mark.value, mark.expires_at) then
       store.list(owner.index, owner.keys[mark.key])
+    end
+    if mark.expires_at == "0" then
+      store.review_within(owner.reviews, owner.id, part.review_ms)
     end
   end
 end

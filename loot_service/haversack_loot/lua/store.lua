@@ -23,8 +23,21 @@ function store.get(key)
   return redis.call("GET", key)
 end
 
+function store.exists(key)
+  return redis.call("EXISTS", key) == 1
+end
+
+-- A lifetime of "0" is for ever.
 function store.put(key, value, lifetime_ms)
-  redis.call("SET", key, value, "PX", lifetime_ms)
+  if lifetime_ms == "0" then
+    redis.call("SET", key, value)
+  else
+    redis.call("SET", key, value, "PX", lifetime_ms)
+  end
+end
+
+function store.delete(key)
+  redis.call("DEL", key)
 end
 
 -- In Unix milliseconds.
@@ -80,12 +93,13 @@ function store.unlist(index, key)
   store.trim(index)
 end
 
--- A lifetime of "0" is for ever.
-function store.put_if_absent(key, value, lifetime_ms)
-  if lifetime_ms == "0" then
-    return redis.call("SET", key, value, "NX")
-  end
-  return redis.call("SET", key, value, "NX", "PX", lifetime_ms)
+-- A review that is due sooner stands.
+function store.review_within(reviews, owner, wait_ms)
+  redis.call("ZADD", reviews, "LT", whole(store.now_ms() + wait_ms), owner)
+end
+
+function store.cancel_review(reviews, owner)
+  redis.call("ZREM", reviews, owner)
 end
 
 function store.misses(pity_key, counter)

@@ -2,7 +2,8 @@
 --
 -- keys:    the receiver's index and the receipt; with a once key, also its ticket and its spent mark
 -- args:    the ticket to store, or "" only to look; the receipt's lifetime; the once key's lifetime
--- returns: {"admitted", its expiry}, {"earlier", that ticket, its expiry}, {"spent"} or {"none"}
+-- returns: {"admitted", its expiry}, {"earlier", the request id's ticket, its expiry},
+--          {"taken", the once key's ticket, its expiry}, {"spent", in which life} or {"none"}
 local store = require("store")
 
 return function(keys, args)
@@ -12,11 +13,12 @@ return function(keys, args)
   for _, key in ipairs({ receipt, once }) do
     local earlier = store.get(key)
     if earlier then
-      return { "earlier", earlier, store.expiry_of(key) }
+      return { key == receipt and "earlier" or "taken", earlier, store.expiry_of(key) }
     end
   end
-  if spent and store.get(spent) then
-    return { "spent" }
+  local life = spent and store.get(spent)
+  if life then
+    return { "spent", life }
   end
   if ticket == "" then
     return { "none" }

@@ -1,7 +1,8 @@
--- Frees a once key whose request was refused, unless another request has taken it since.
+-- Frees a once key whose request was refused, or whose receiver's life is over, unless another request
+-- has taken it since.
 --
--- keys: the receiver's index, and the once key's ticket
--- args: the refused request's ticket
+-- keys: the receiver's index, and the once key's ticket or its spent mark
+-- args: what that held
 local store = require("store")
 
 return function(keys, args)
