@@ -142,13 +142,27 @@ def test_watch_prints_changes_as_text_and_resumes_after_a_break(operator, game, 
         proxy.edit_request = lambda chunk: chunk
         wait_until(lambda: "Connected again." in lines)
 
-    assert [re.sub(r"^\d\d:\d\d:\d\d ", "", line) for line in lines if line != "Connected again."] == [
+    assert [re.sub(r"^\d\d:\d\d:\d\d ", "", line) for line in lines] == [
         "nobody: does not exist",
         f"{ada}: player, revision 1, 4 stacks",
         f"Lost {proxy.address}; reconnecting.",
         f'{ada}: revision 2, request gift-1, note "[red]hi[/red]\ufffd[2J forged"',
         r'  + Jade ×2 in bag 3,0, label="[red]hi[/red]\u001b[2J\nforged"',
+        "Connected again.",
     ]
+
+
+def test_watch_ends_when_the_service_comes_back_without_its_token(haversack, deployment):
+    before = deployment.start("inventory", reader_tokens=TOKENS["reader"])
+    haversack.env["HAVERSACK_TOKEN"] = TOKENS["reader"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with haversack.start("watch", "ada", "--inventory", before.address, **pipes) as process:
+        deployment.callback(process.kill)
+        assert "ada: does not exist" in process.stdout.readline()
+        before.stop()
+        deployment.start("inventory", port=int(before.address.partition(":")[2]), game_tokens=TOKENS["game"])
+        assert process.communicate()[1].endswith("(UNAUTHENTICATED)\n")
+    assert process.returncode == 1
 
 
 def test_watch_prints_json_lines_from_which_the_owner_can_be_rebuilt(operator, game, ada):

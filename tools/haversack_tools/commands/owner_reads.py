@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
-from queue import Empty, SimpleQueue
+from queue import SimpleQueue
 from typing import Annotated
 
 import typer
@@ -13,15 +13,13 @@ from rich.text import Text
 
 from haversack import Inventory, InventoryView, Mirror
 from haversack.calls import DEFAULT_TIMEOUT_SECONDS
-from haversack.errors import Unavailable
-from haversack.events import ContentsChanged
+from haversack.errors import NotAllowed, Refused
+from haversack.events import ContentsChanged, Disconnected, Event, Reconnected
 from haversack.v1.inventory_pb2 import WatchEvent
 from haversack_tools.change_lines import change_lines
 from haversack_tools.commands.options import DEFAULT_INVENTORY, InventoryAddress, Timeout
 from haversack_tools.owner_picture import OwnerPicture
 from haversack_tools.terminal import err, out, print_json
-
-LINK_CHECK_SECONDS = 0.2
 
 
 def show(
@@ -63,27 +61,22 @@ def watch(
 def _changes(inventory: Inventory, owners: Sequence[str]) -> Iterator[ContentsChanged]:
     """Each owner as it is, and then every change, for ever."""
     # The mirror's listeners must not block, and a terminal or a pipe can.
-    queue: SimpleQueue[ContentsChanged] = SimpleQueue()
+    queue: SimpleQueue[Event] = SimpleQueue()
     mirror = Mirror(inventory, owners)
-    mirror.on(ContentsChanged, queue.put)
+    mirror.on(Event, queue.put)
     with mirror:
         absent = [owner for owner in dict.fromkeys(owners) if mirror.get(owner) is None]
         yield from (ContentsChanged(owner, None, None) for owner in absent)
-        was_live = True
         while True:
-            try:
-                yield queue.get(timeout=LINK_CHECK_SECONDS)
-            except Empty:
-                was_live = _report_link(mirror, was_live)
-
-
-def _report_link(mirror: Mirror, was_live: bool) -> bool:
-    """Silence must not look like an owner at rest. Raises if the service now refuses the watch."""
-    with suppress(Unavailable):
-        mirror.wait_until(lambda: mirror.live, timeout=0)
-    if (is_live := mirror.live) != was_live:
-        err.print("Connected again." if is_live else f"Lost {mirror.inventory.address}; reconnecting.")
-    return is_live
+            match queue.get():
+                case ContentsChanged() as change:
+                    yield change
+                case Disconnected(error=Refused() | NotAllowed() as refusal):
+                    raise refusal
+                case Disconnected():  # Silence must not look like an owner at rest.
+                    err.print(f"Lost {inventory.address}; reconnecting.")
+                case Reconnected():
+                    err.print("Connected again.")
 
 
 def _watch_event(change: ContentsChanged) -> WatchEvent:
