@@ -74,5 +74,16 @@ def test_a_move_that_gets_no_answer_is_reported_as_unknown(game, visit):
         expect(screen.toasts).to_contain_text("may or may not have happened")
 
 
+def test_leaving_a_page_ends_the_wait_for_its_move(game, visit):
+    screen = visit("zone", owner=game.new("player"), zone=game.new("zone"))
+    expect(screen.button("Kill")).to_be_visible()
+    with killed(game.loot_service):
+        screen.press("k")
+        expect(screen.toasts).to_contain_text("Waiting for an answer")
+        screen.link("History").click()
+        expect(screen.toasts).to_contain_text("may or may not have happened")
+        expect(screen.toasts).not_to_contain_text("Waiting for an answer")
+
+
 def test_a_malformed_id_is_explained(visit):
     expect(visit("inventory", owner="{ada}").page.get_by_role("alert")).to_contain_text("braces")

@@ -21,7 +21,7 @@ def build_app(door: Door, host_names: Iterable[str]) -> ASGIApp:
     mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain, which no browser will run.
     app = Starlette(
         routes=[
-            Route("/api/visitor", endpoint(content.visitor)),
+            Route("/api/visitor", endpoint(content.role)),
             Route("/api/content", endpoint(content.published)),
             Route("/api/origins", endpoint(content.origins)),
             Route("/api/owners", endpoint(owners.search)),

@@ -4,11 +4,12 @@ import json
 
 from haversack import Inventory, Loot
 from haversack_tools.console.access import Visitor
+from haversack_tools.console.answers import Json
 from haversack_tools.console.forms import Form
-from haversack_tools.console.pictures import Json, rarity_of
+from haversack_tools.console.pictures import rarity_of
 
 
-def visitor(visitor: Visitor, form: Form) -> Json:
+def role(visitor: Visitor, form: Form) -> Json:
     return {"may_change": visitor.may_change()}
 
 

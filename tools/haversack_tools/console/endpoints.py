@@ -13,7 +13,7 @@ from starlette.responses import JSONResponse, Response
 from haversack.errors import HaversackError, InvalidRequest, LimitExceeded
 from haversack_tools.console import forms
 from haversack_tools.console.access import Visitor
-from haversack_tools.console.pictures import Json, failure_json
+from haversack_tools.console.answers import Json, failure_json
 
 _STATUSES = {
     StatusCode.INVALID_ARGUMENT: 400,
@@ -42,7 +42,8 @@ def endpoint(
             token = request.headers.get("authorization", "").removeprefix("Bearer ")
             visitor = await run_in_threadpool(request.app.state.door.admit, token)
             result = await run_in_threadpool(answer, visitor, form)
-            body, status = await result if inspect.isawaitable(result) else result, 200
+            body = await result if inspect.isawaitable(result) else result
+            status = 200
         except HaversackError as error:
             body, status = failure_json(error), _STATUSES.get(error.code, 502)
         return JSONResponse(body, status, {"cache-control": "no-store"})

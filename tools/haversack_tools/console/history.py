@@ -8,9 +8,10 @@ from pydantic import Field
 from haversack import Inventory, errors
 from haversack.v1 import history_pb2 as pb
 from haversack_tools.console.access import Visitor
+from haversack_tools.console.answers import Json, word_for
 from haversack_tools.console.forms import Form, Id, IdOrNone, Note
 from haversack_tools.console.paging import page_of
-from haversack_tools.console.pictures import Json, item_json, word_for
+from haversack_tools.console.pictures import item_json
 from haversack_tools.support import restore as restoring
 from haversack_tools.support.trail import LOSSES, follow
 

@@ -14,8 +14,9 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from haversack import AsyncCursor, AsyncInventory, AsyncLoot, AsyncMirror, InventoryView, errors
 from haversack_tools.console import forms
+from haversack_tools.console.answers import Json, failure_json
 from haversack_tools.console.moves import AnyMove, Move
-from haversack_tools.console.pictures import Json, failure_json, owner_json
+from haversack_tools.console.pictures import owner_json
 from haversack_tools.console.seat import NOTE, Seat
 
 GREETING_SECONDS = 10

@@ -7,8 +7,8 @@ from pydantic import Field
 
 from haversack import errors, limits, ops, scatter
 from haversack.v1.state_pb2 import Position
+from haversack_tools.console.answers import Json
 from haversack_tools.console.forms import Count, Form, Id, IdOrNone, Level, RollForm
-from haversack_tools.console.pictures import Json
 from haversack_tools.console.seat import NOTE, Seat
 
 Index = Annotated[int, Field(ge=-limits.ITEMS_IN_OWNER, le=limits.ITEMS_IN_OWNER)]
@@ -58,10 +58,9 @@ class Click(Move):
 
     async def make(self, seat: Seat) -> Json:
         at, owner = self.at.position(), self.at.owner
-        move = (
-            seat.cursor.preview(at, owner=owner) if self.preview else await seat.cursor.click(at, owner=owner)
-        )
-        return seat.describe(move)
+        if self.preview:
+            return seat.describe(seat.cursor.preview(at, owner=owner))
+        return seat.describe(await seat.cursor.click(at, owner=owner))
 
 
 class Drag(Move):
@@ -72,12 +71,10 @@ class Drag(Move):
     preview: bool = False
 
     async def make(self, seat: Seat) -> Json:
-        to, owners = self.at.position(), (self.source, self.at.owner)
+        to, source, owner = self.at.position(), self.source, self.at.owner
         if self.preview:
-            return seat.describe(
-                seat.cursor.preview_drag(self.item, to, from_owner=owners[0], to_owner=owners[1])
-            )
-        return seat.describe(await seat.cursor.drag(self.item, to, from_owner=owners[0], to_owner=owners[1]))
+            return seat.describe(seat.cursor.preview_drag(self.item, to, from_owner=source, to_owner=owner))
+        return seat.describe(await seat.cursor.drag(self.item, to, from_owner=source, to_owner=owner))
 
 
 class Hold(Move):

@@ -5,8 +5,8 @@ from contextlib import aclosing, suppress
 
 from haversack import AsyncInventory, Inventory
 from haversack_tools.console.access import Visitor
+from haversack_tools.console.answers import Json
 from haversack_tools.console.forms import Form, Id, IdOrNone
-from haversack_tools.console.pictures import Json
 
 OWNERS_SHOWN = 30
 # A listing scans all of Redis, however few ids match.

@@ -1,26 +1,14 @@
 """Items, containers and owners as the JSON that the page draws."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, TypeAlias
 
 from haversack import Catalog, InventoryView, attributes_of
-from haversack.errors import HaversackError
 from haversack.geometry import footprint
 from haversack.v1 import state_pb2 as pb
 from haversack.v1.operations_pb2 import NewItem
-
-Json: TypeAlias = dict[str, Any]
+from haversack_tools.console.answers import Json, word_for
 
 _RARITY_TAG = "rarity."
-
-
-def failure_json(error: HaversackError) -> Json:
-    return {"reason": error.reason, "message": error.message}
-
-
-def word_for(enum: Any, value: int) -> str:
-    """ROLL_STATUS_IN_DOUBT is "in_doubt". Every enum drawn here has a name of two words."""
-    return str(enum.Name(value)).lower().split("_", 2)[2] if value in enum.values() else "unknown"
 
 
 def rarity_of(tags: Iterable[str], properties: Mapping[str, object]) -> str:

@@ -6,9 +6,9 @@ from contextlib import suppress
 from haversack import Catalog, Inventory, errors, ops
 from haversack.v1.operations_pb2 import NewItem
 from haversack_tools.console.access import Visitor
+from haversack_tools.console.answers import Json
 from haversack_tools.console.content import has_container
 from haversack_tools.console.forms import Form
-from haversack_tools.console.pictures import Json
 
 PREFIX = "playground-"
 LIFETIME_SECONDS = 24 * 3600

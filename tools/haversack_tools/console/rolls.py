@@ -6,9 +6,10 @@ from haversack import Loot
 from haversack.errors import InvalidRequest
 from haversack.v1 import loot_pb2 as pb
 from haversack_tools.console.access import Visitor
+from haversack_tools.console.answers import Json, word_for
 from haversack_tools.console.forms import Form, Id, IdOrNone
 from haversack_tools.console.paging import page_of
-from haversack_tools.console.pictures import Json, amount_json, word_for
+from haversack_tools.console.pictures import amount_json
 from haversack_tools.support.replay import roll_again, ruleset_from
 
 

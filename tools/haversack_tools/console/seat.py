@@ -7,7 +7,7 @@ from haversack.cursor import Action, Resolution
 from haversack.v1.inventory_pb2 import Outcome
 from haversack.v1.operations_pb2 import Operation
 from haversack.v1.state_pb2 import Item
-from haversack_tools.console.pictures import Json
+from haversack_tools.console.answers import Json
 
 NOTE = "console"
 
@@ -53,14 +53,14 @@ class Seat:
         await self.cursor.mirror.wait_for(outcome)
         return outcome
 
-    def describe(self, move: Resolution) -> Json:
-        if not move:
-            return {"action": move.action, "reason": move.reason, "message": move.message}
+    def describe(self, resolution: Resolution) -> Json:
+        if not resolution:
+            return {"action": resolution.action, "reason": resolution.reason, "message": resolution.message}
         item, occupant = (
-            self.name_of(each.definition) if each else "" for each in (move.item, move.occupant)
+            self.name_of(each.definition) if each else "" for each in (resolution.item, resolution.occupant)
         )
-        price = f"{move.price:,} {self.name_of(move.currency)}"
-        words = _PHRASES[move.action].format(
-            item=item, occupant=occupant, price=price, other=move.counterparty
+        price = f"{resolution.price:,} {self.name_of(resolution.currency)}"
+        words = _PHRASES[resolution.action].format(
+            item=item, occupant=occupant, price=price, other=resolution.counterparty
         )
-        return {"action": move.action, "message": words}
+        return {"action": resolution.action, "message": words}

@@ -43,7 +43,3 @@ export function ask({ title, text, fields = [], confirm, dangerous = false, subm
     }
   }
 }
-
-export function numberInput(name, value, properties = {}) {
-  return h("input", { name, value, type: "number", required: true, min: 1, ...properties });
-}

@@ -9,7 +9,7 @@ const LONGEST_PAUSE_MS = 3000;
 export class Link extends EventTarget {
   /** By id. Null for an owner that does not exist. */
   owners = new Map();
-  /** "connecting", "live", "reconnecting" or "failed". */
+  /** "connecting", "live", "reconnecting", "failed" or "closed". */
   status = "connecting";
   failure = null;
   held = null;
@@ -32,6 +32,8 @@ export class Link extends EventTarget {
       clearTimeout(this.#timer);
       this.#socket.onclose = this.#socket.onmessage = null;
       this.#socket.close();
+      this.status = "closed";
+      this.#giveUpWaiting("The page was left.");
     });
   }
 
@@ -71,13 +73,16 @@ export class Link extends EventTarget {
   }
 
   #onClose() {
-    const lost = new Failure({ reason: "UNAVAILABLE", message: "The connection to the console broke." });
-    for (const { reject } of this.#waiting.splice(0)) reject(lost);
+    this.#giveUpWaiting("The connection to the console broke.");
     this.held = null;
     if (this.failure && !this.failure.unanswered) return this.#become("failed");
     this.#timer = setTimeout(() => this.#open(), this.#pauseMs);
     this.#pauseMs = Math.min(2 * this.#pauseMs, LONGEST_PAUSE_MS);
     this.#become("reconnecting");
+  }
+
+  #giveUpWaiting(message) {
+    for (const { reject } of this.#waiting.splice(0)) reject(new Failure({ reason: "UNAVAILABLE", message }));
   }
 
   #become(status) {

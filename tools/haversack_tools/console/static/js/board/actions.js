@@ -1,9 +1,10 @@
 // What can be done to one item. Each action has a key, and a line in the item's menu.
 
-import { ask, numberInput } from "../dialog.js";
+import { ask } from "../dialog.js";
 import { field } from "../dom.js";
 import { amount } from "../format.js";
 import { game } from "../game.js";
+import { numberInput } from "../inputs.js";
 import { go } from "../route.js";
 import { toast } from "../toasts.js";
 

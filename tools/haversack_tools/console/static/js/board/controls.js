@@ -1,40 +1,12 @@
 // Binds the mouse and the keyboard to a board's hand.
 
-import { showDialog } from "../dialog.js";
-import { button, h, isSpokenFor } from "../dom.js";
+import { isSpokenFor } from "../dom.js";
 import { actionsFor } from "./actions.js";
+import { showHelp } from "./help.js";
 import { openMenu } from "./menu.js";
 
 const DRAG_PIXELS = 6;
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
-const HELP = [
-  ["Tab", "Next container"],
-  ["Arrows", "Move within a container"],
-  ["Enter", "Click: hold, put down or pick up"],
-  ["Esc", "Let go, and leave it where it was"],
-  ["R", "Rotate what is held; or right-click"],
-  ["E", "Equip or unequip"],
-  ["S", "Split a stack"],
-  ["D", "Drop it in the zone"],
-  ["Delete", "Destroy it"],
-  ["T", "Follow its trail"],
-  ["M", "The item's menu; or right-click"],
-  ["O", "Sort the grid"],
-  ["[ ]", "Cycle the hotbar"],
-  ["1–9, 0", "Select a hotbar slot, or none"],
-  ["K", "Kill the source, in a zone"],
-  ["/", "Find an owner"],
-];
-
-export function showHelp() {
-  const rows = HELP.map(([keys, effect]) => [h("dt", {}, h("kbd", {}, keys)), h("dd", {}, effect)]);
-  const close = h(
-    "div",
-    { class: "row end" },
-    button("Close", () => dialog.close()),
-  );
-  const dialog = showDialog("Keys", h("dl", { class: "keys" }, rows), close);
-}
 
 export function bindControls(board, signal) {
   const on = (type, listener, capture = false) => addEventListener(type, listener, { signal, capture });

@@ -34,9 +34,9 @@ export class Panel {
   update(owner, container) {
     if (owner === this.owner) return;
     Object.assign(this, { owner, container, items: owner.contents.get(container.id) ?? [] });
-    this.name = nameOf(owner, container);
-    this.#title.textContent = this.name;
-    this.surface.ariaLabel = `${this.name} of ${owner.id}`;
+    const name = nameOf(owner, container);
+    this.#title.textContent = name;
+    this.surface.ariaLabel = `${name} of ${owner.id}`;
     this.#detail.textContent = this.detail();
     this.draw();
   }
@@ -66,9 +66,7 @@ export class Panel {
       const definition = this.owner.definitions.get(item.definition);
       const old = before.get(item.id);
       const element =
-        old?.item === item && old.definition === definition
-          ? old.element
-          : make(item, definition, old?.element);
+        old?.item === item && old.definition === definition ? old.element : make(item, definition);
       this.#drawn.set(item.id, { item, definition, element });
       return element;
     });

@@ -2,11 +2,11 @@
 
 import { get } from "../api.js";
 import { field, h, valuesOf } from "../dom.js";
+import { definitionInput } from "../inputs.js";
 import { remember } from "../route.js";
 import { empty, Outlet } from "../states.js";
 import { pagedTable, section } from "../tables.js";
 import { entryCells, HEADINGS } from "./entries.js";
-import { definitionInput } from "./owner_bar.js";
 
 export function historyPage(parameters) {
   const { owner } = parameters;

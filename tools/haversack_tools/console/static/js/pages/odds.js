@@ -45,10 +45,10 @@ function explorer(origins, parameters, signal) {
 
   function oninput() {
     clearTimeout(timer);
-    timer = setTimeout(ask, TYPING_PAUSE_MS);
+    timer = setTimeout(refresh, TYPING_PAUSE_MS);
   }
 
-  function ask() {
+  function refresh() {
     if (signal.aborted) return;
     remember(valuesOf(form));
     answer.show(async () => {
@@ -58,8 +58,8 @@ function explorer(origins, parameters, signal) {
     });
   }
 
-  addEventListener("focus", ask, { signal }); // New tables may have been published meanwhile.
-  ask();
+  addEventListener("focus", refresh, { signal }); // New tables may have been published meanwhile.
+  refresh();
   return [form, answer.element];
 }
 

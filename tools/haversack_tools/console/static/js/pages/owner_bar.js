@@ -1,10 +1,11 @@
 // The line above a board: who the owner is, and what concerns all of its containers.
 
-import { showHelp } from "../board/controls.js";
-import { ask, numberInput } from "../dialog.js";
-import { button, field, h, newId, setChildren } from "../dom.js";
+import { showHelp } from "../board/help.js";
+import { ask } from "../dialog.js";
+import { button, field, h, setChildren } from "../dom.js";
 import { amount, counted, fromNow } from "../format.js";
-import { changing, game } from "../game.js";
+import { changing } from "../game.js";
+import { definitionInput, numberInput } from "../inputs.js";
 
 export class OwnerBar {
   #facts = h("div", { class: "row facts" });
@@ -43,18 +44,6 @@ export class OwnerBar {
     setChildren(this.#facts, live, h("span", { class: "muted" }, facts.join(" · ")));
     return this.element;
   }
-}
-
-/** A text box that suggests the catalog's items. */
-export function definitionInput(properties) {
-  const options = [...game.items.values()].map(({ id, name }) => h("option", { value: id }, name));
-  const list = h("datalist", { id: newId() }, options);
-  return h(
-    "div",
-    {},
-    h("input", { name: "definition", list: list.id, autocomplete: "off", maxlength: 128, ...properties }),
-    list,
-  );
 }
 
 function addItem(link) {

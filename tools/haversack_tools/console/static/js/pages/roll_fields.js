@@ -1,7 +1,7 @@
 // The fields that say what to roll, and in which context.
 
-import { numberInput } from "../dialog.js";
 import { field, h, valuesOf } from "../dom.js";
+import { numberInput } from "../inputs.js";
 
 const GROUPS = { source: "Sources", table: "Tables", pool: "Reward pools" };
 

@@ -89,7 +89,8 @@ async function killForm(board, parameters, signal) {
   }
 
   function onkeydown(event) {
-    if (event.key.toUpperCase() === "K" && !event.repeat && !isSpokenFor(event) && game.mayChange)
+    // A suggestion that is picked in a field comes as an event with no key.
+    if (!isSpokenFor(event) && event.key.toUpperCase() === "K" && !event.repeat && game.mayChange)
       form.requestSubmit();
   }
 
