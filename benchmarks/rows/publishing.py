@@ -1,7 +1,6 @@
 """The time from a publish's answer until another replica of the service works by the new version."""
 
 import asyncio
-import secrets
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
@@ -12,7 +11,7 @@ from typing import Literal
 from benchmarks.load import WrongAnswer
 from benchmarks.results import Finding
 from benchmarks.session import Session
-from haversack import AsyncInventory, AsyncLoot
+from haversack import AsyncInventory, AsyncLoot, limits, ops
 from haversack_kit.versions import POLL_SECONDS
 from haversack_tools.local_redis import LocalRedis
 from haversack_tools.local_service import LocalService
@@ -28,7 +27,7 @@ async def delay(session: Session) -> Finding:
         replicas = Replicas(cleanup)
         publishes = PUBLISHES_IN_ROUND * session.sizes.rounds
         delays = {
-            "inventory": await _delays(replicas.publish_catalog, replicas.starting_count, publishes),
+            "inventory": await _delays(replicas.publish_catalog, replicas.stack_limit, publishes),
             "loot": await _delays(replicas.publish_tables, replicas.rolled_count, publishes),
         }
     details = {f"{name}, worst of {publishes}, ms": 1000 * max(each) for name, each in delays.items()}
@@ -36,7 +35,7 @@ async def delay(session: Session) -> Finding:
 
 
 class Replicas:
-    """Two of each service. A version changes only a count: an unknown name would make a replica look."""
+    """Two of each service. A version changes only a number: an unknown name would make a replica look."""
 
     def __init__(self, cleanup: AsyncExitStack) -> None:
         folder = Path(cleanup.enter_context(TemporaryDirectory(prefix="haversack-bench-")))
@@ -57,12 +56,17 @@ class Replicas:
             cleanup.push_async_exit(client)
 
     async def publish_catalog(self, count: int) -> None:
-        player = {"containers": {"bag": {}}, "items": [{"item": "coin", "count": count}]}
-        catalog = {"items": {"coin": {"max_stack": 10**6}}, "templates": {"player": player}}
+        player = {"containers": {"bag": {"kind": "list"}}}
+        catalog = {"items": {"coin": {"max_stack": count}}, "templates": {"player": player}}
         await self._inventories[0].publish_catalog(catalog)
+        if count == 1:  # Only once: creating an owner makes a replica look too.
+            await self._inventories[1].create("ada", "player")
 
-    async def starting_count(self) -> int:
-        return (await self._inventories[1].create(secrets.token_hex(8), "player")).items[0].count
+    async def stack_limit(self) -> int:
+        outcome = await self._inventories[1].apply(
+            "ada", ops.add("coin", limits.CREATED_IN_TRANSACTION), dry_run=True
+        )
+        return max(stack.count for stack in outcome.delta.added)
 
     async def publish_tables(self, count: int) -> None:
         await self._loots[0].publish_tables(

@@ -1,10 +1,8 @@
 """`publish` and `republish`, against running services."""
 
-import itertools
-
 import pytest
 
-from haversack import Inventory, Loot
+from haversack import Inventory, Loot, ops
 from tests.support.waiting import wait_until
 
 
@@ -66,22 +64,22 @@ def test_a_publish_that_cannot_finish_changes_nothing(haversack, services, pack)
 
 
 def test_a_second_replica_of_each_service_follows_with_no_restart(haversack, deployment, services, pack):
-    """Only counts change, because an unknown name would make a replica look for new content."""
+    """Only numbers change: an unknown name or a new owner would make a replica look for new content."""
 
     def publish(count):
         content = f"""
-            items: {{coin: {{max_stack: 9}}}}
-            templates: {{player: {{containers: {{bag: {{}}}}, items: [{{item: coin, count: {count}}}]}}}}
+            items: {{coin: {{max_stack: {count}}}}}
+            templates: {{player: {{containers: {{bag: {{}}}}}}}}
             tables: {{purse: {{entries: [{{item: coin, count: {count}}}]}}}}
             """
         haversack("publish", pack.write("game.yaml", content).path)
 
     def served():
-        created = inventory.create(next(owners), "player")
-        return created.items[0].count, loot.roll(table="purse").results[0].items[0].count
+        stacks = inventory.apply("ada", ops.add("coin", 2), dry_run=True).delta.added
+        return stacks[0].count, loot.roll(table="purse").results[0].items[0].count
 
     publish(1)
-    owners = map(str, itertools.count())
+    services.inventory.create("ada", "player")
     inventory = deployment.enter_context(Inventory(deployment.start("inventory").address))
     loot = deployment.enter_context(
         Loot(deployment.start("loot", inventory_address=inventory.address).address)
