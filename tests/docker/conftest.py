@@ -1,4 +1,4 @@
-"""One compose stack for all of these tests, which `make test-docker` runs."""
+"""The compose stack that most of these tests share. `make test-docker` runs them."""
 
 import os
 import subprocess
@@ -35,14 +35,20 @@ def images(engine):
 
 
 @pytest.fixture(scope="session")
-def stack(engine, images, tmp_path_factory):
-    with ExitStack() as cleanup:
-        # Compose prefers the shell's variables to .env, and those may describe a real stack.
-        environment = cleanup.enter_context(pytest.MonkeyPatch.context())
+def clean_environment(images):
+    """Compose prefers the shell's variables to .env, and those may describe a real stack."""
+    with pytest.MonkeyPatch.context() as environment:
         for name in list(os.environ):
             if name.startswith(("HAVERSACK_", "COMPOSE_")) and name != "HAVERSACK_CACHE_DIR":
                 environment.delenv(name)
+        yield
+
+
+@pytest.fixture(scope="session")
+def stack(engine, images, clean_environment, tmp_path_factory):
+    with ExitStack() as cleanup:
         stack = Stack(tmp_path_factory.mktemp("checkout"), engine, images)
+        stack.run("scripts/make-secrets")
         cleanup.callback(stack.remove_image)
         yield cleanup.enter_context(stack)
 

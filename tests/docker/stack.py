@@ -48,7 +48,6 @@ class Stack(DockerCompose):
             **{f"HAVERSACK_{name}": port for name, port in zip(PORTS, ports, strict=True)},
             **images,
         )
-        self.run("scripts/make-secrets")
 
     def configure(self, **variables):
         with self.env_path.open("a") as file:

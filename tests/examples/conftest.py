@@ -1,5 +1,6 @@
 import pytest
 
+from tests.examples.reader import Reader
 from tests.support.deployment import Deployment
 from tests.support.sample_game import SampleGame
 
@@ -8,3 +9,9 @@ from tests.support.sample_game import SampleGame
 def game(redis_url, tmp_path_factory):
     with Deployment(redis_url, tmp_path_factory.mktemp("examples")) as deployment:
         yield SampleGame(deployment)
+
+
+@pytest.fixture
+def reader(tmp_path):
+    with Reader(tmp_path) as fresh:
+        yield fresh

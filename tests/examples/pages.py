@@ -2,6 +2,7 @@
 
 import os
 import re
+import subprocess
 import sys
 from pathlib import Path
 from typing import NamedTuple
@@ -39,6 +40,20 @@ def steps(text):
     return [step for step in found if step.command or step.printed]
 
 
+def section(page, title):
+    """What lies under a heading, up to the next one."""
+    return re.search(rf"^#+ {re.escape(title)}\n(.*?)(?=^#+ |\Z)", read(page), re.DOTALL | re.MULTILINE)[1]
+
+
+def settings(text):
+    """The variables of the one block that sets some, as a shell reads them."""
+    (block,) = [each for each in blocks(text, "sh") if each.startswith("HAVERSACK_")]
+    printed = subprocess.check_output(
+        ["sh", "-a", "-c", f"{block}\nexec env"], env={"PATH": os.defpath}, text=True
+    )
+    return dict(line.split("=", 1) for line in printed.splitlines() if line.startswith("HAVERSACK_"))
+
+
 def fits(shown, printed):
     """Whether a printed line is the one shown, spacing aside."""
     pattern = ".+".join(re.escape(part) for part in " ".join(shown.split()).split(WHATEVER))
@@ -55,8 +70,19 @@ def expect(shown, printed):
         skipping = wanted == WHATEVER
 
 
+def expect_same_shape(shown, printed):
+    """Ids, times, ports and versions differ from run to run."""
+
+    def masked(line):
+        return re.sub(r"\b[0-9a-f]*\d[0-9a-f]*\b", "0", line)
+
+    expect(list(map(masked, shown)), map(masked, printed))
+
+
 def shell_environment(variables):
     """A reader's shell, with the virtual environment activated."""
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    inherited = {name: value for name, value in os.environ.items() if name != "FORCE_COLOR"}
+    inherited = {
+        name: value for name, value in os.environ.items() if name not in ("FORCE_COLOR", "MAKEFLAGS")
+    }
     return inherited | {"PATH": path, "COLUMNS": "200", "PYTHONIOENCODING": "utf-8"} | variables

@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import pytest
+from openpyxl import Workbook
 
 from haversack import Credentials, Inventory, ops
 from haversack_tools.pack import SAMPLE
@@ -56,14 +57,6 @@ def commands(page, *names):
     return found
 
 
-def assert_same_shape(shown, printed):
-    """Ids, times, ports and versions differ from run to run."""
-    masked = [
-        [re.sub(r"\b[0-9a-f]*\d[0-9a-f]*\b", "0", line) for line in lines] for lines in (shown, printed)
-    ]
-    pages.expect(masked[0], iter(masked[1]))
-
-
 @pytest.mark.parametrize(
     ("names", "prints"),
     [
@@ -93,24 +86,74 @@ def test_the_odds_on_the_loot_page_are_the_real_ones(shell, tmp_path):
 
 
 def test_a_new_pack_is_checked_published_and_taken_back(shell, game):
-    init, check, _faulty_pack, publish, republish = commands(
-        "content.md", "init", "check", "publish", "republish"
-    )
+    init, check, _, publish, republish = commands("content.md", "init", "check", "publish", "republish")
     for step in (init, check, publish):
-        assert_same_shape(step.printed, shell(step.command))
+        pages.expect_same_shape(step.printed, shell(step.command))
     assert "blacksmith" not in game.inventory.get_catalog().templates
-    assert_same_shape(republish.printed, shell(republish.command))
+    pages.expect_same_shape(republish.printed, shell(republish.command))
     assert "blacksmith" in game.inventory.get_catalog().templates
 
 
 def test_status_and_gifts(shell, game):
     game.inventory.create("ada", "player")
     for step in commands("commands.md", "status", "give"):
-        assert_same_shape(step.printed, shell(step.command))
+        pages.expect_same_shape(step.printed, shell(step.command))
     held = {
         (item.definition, item.count, item.position.container) for item in game.inventory.get("ada").items
     }
     assert {("gold", 600, "wallet"), ("iron_sword", 1, "mail")} <= held
+
+
+def test_the_faults_on_the_content_page_are_reported_as_shown(shell, tmp_path):
+    pack = tmp_path / "my_game"
+    pack.mkdir()
+    (pack / "items.csv").write_text("id,name,width,height,max_stak\nherb,Herb,1,1,5\n")
+    (pack / "loot.yaml").write_text(
+        "tables:\n  swamp:\n    entries:\n" + "      - item: herb\n" * 8 + "      - item: hreb\n"
+    )
+    book = Workbook()
+    book.active.title = "Drops"
+    for row in [
+        ["table", "item", "weight", "count"],
+        *[["eel", "herb", 1, 1]] * 5,
+        ["eel", "herb", 1, "3..1"],
+    ]:
+        book.active.append(row)
+    book.save(pack / "game.xlsx")
+    _, check = commands("content.md", "check")
+    assert shell(f"{check.command} 2>&1", status=1) == check.printed
+
+
+def test_watch_prints_a_gift_as_shown(fresh, inventory):
+    (watch,) = commands("commands.md", "watch")
+    inventory.create("ada", "player")
+    inventory.create("crypt", "zone")
+    env = pages.shell_environment(fresh.environment())
+    with subprocess.Popen(
+        watch.command.split(), env=env, stdout=subprocess.PIPE, encoding="utf-8"
+    ) as process:
+        try:
+            pages.expect_same_shape(watch.printed[:2], process.stdout)
+            gift = ops.add("jade", 2), ops.remove(ops.of("gold", 30))
+            inventory.apply("ada", *gift, request_id="gift-1", note="ticket 4417")
+            pages.expect_same_shape(watch.printed[2:], process.stdout)
+        finally:
+            process.terminate()
+
+
+def test_the_audit_reports_a_duplicate_as_shown(shell, game):
+    for owner in list(game.inventory.list_owners()):
+        game.inventory.erase_owner(owner)
+    for owner in ("ada", "bob", "crypt", "smith"):
+        game.inventory.create(owner, "zone")
+    (sword,) = game.inventory.apply("ada", ops.add("iron_sword", to=ops.point("ground", 0, 0))).delta.added
+    backup = game.inventory.export_owner("ada")
+    game.inventory.apply(
+        "ada", ops.exchange(give=sword, give_to=ops.point("ground", 0, 0)), counterparty="bob"
+    )
+    game.inventory.import_owner(backup, overwrite=True)
+    (audit,) = commands("support.md", "audit")
+    pages.expect_same_shape(audit.printed, shell(audit.command, status=1))
 
 
 def test_a_lost_sword_is_traced_and_restored(shell, inventory):
@@ -128,7 +171,7 @@ def test_a_lost_sword_is_traced_and_restored(shell, inventory):
     recent, in_march, trail, *restores = commands("support.md", "history", "trail", "restore")
     assert sword.id in "".join(shell(recent.command))
     assert shell(in_march.command) == []
-    assert_same_shape(trail.printed, shell(re.sub(r"\w+$", sword.id, trail.command)))
+    pages.expect_same_shape(trail.printed, shell(re.sub(r"\w+$", sword.id, trail.command)))
     for step in restores:
         shell(step.command.replace("ENTRY", entries[step.command.split()[2]]))
     jades = [item.position.container for item in inventory.get("ada").items if item.definition == "jade"]

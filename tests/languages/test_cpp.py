@@ -2,10 +2,11 @@
 
 import os
 import re
+import shlex
+import shutil
 import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import grpc
 import pytest
@@ -14,24 +15,29 @@ import trustme
 from haversack import InventoryView
 from haversack.calls import metadata
 from haversack.v1.inventory_pb2 import Heartbeat, WatchEvent, WatchResponse
+from tests.examples import pages
 from tests.support.proxy import Proxy
 from tests.support.sample_game import TOKENS, SampleGame
 
 pytestmark = [pytest.mark.cpp, pytest.mark.timeout(900)]
 
-EXAMPLE = Path(__file__).parents[2] / "examples" / "cpp"
 PICKUP_NOTE = b"looted the boss"
 
 
 @pytest.fixture(scope="session")
 def play(tmp_path_factory):
-    build = tmp_path_factory.mktemp("cpp")
-    subprocess.run(["make", "-C", EXAMPLE, f"BUILD={build}", "CXXFLAGS=-Werror"], check=True)
+    """Built and run by the manual's commands, in a copy of the sources."""
+    checkout = tmp_path_factory.mktemp("cpp")
+    for folder in ("examples/cpp", "protos"):
+        shutil.copytree(pages.ROOT / folder, checkout / folder, ignore=shutil.ignore_patterns("build"))
+    _install, build, program = pages.steps(pages.section("docs/clients.md", "The C++ example"))
+    subprocess.run([*shlex.split(build.command), "CXXFLAGS=-Werror"], cwd=checkout, check=True)
+    command = shlex.split(program.command, comments=True)
 
     def run(game, *, status=0, **settings):
         variables = {f"HAVERSACK_{name.upper()}": str(value) for name, value in settings.items()}
         env = os.environ | game.environment() | variables
-        result = subprocess.run([build / "play"], env=env, capture_output=True, text=True, timeout=120)
+        result = subprocess.run(command, cwd=checkout, env=env, capture_output=True, text=True, timeout=120)
         assert result.returncode == status, result.stdout + result.stderr
         return result
 

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.examples import pages
+
 PROTOS = Path(__file__).parents[2] / "protos"
 FILES = sorted(PROTOS.rglob("*.proto"))
 JAVA_RUNTIME = Path("/usr/share/java/protobuf.jar")
@@ -41,6 +43,14 @@ def test_every_proto_has_the_same_options_and_needs_no_other_protos(path):
 def test_plain_protoc_generates_code(tmp_path, language, file, declaration):
     generate(language, tmp_path)
     assert declaration in (tmp_path / file).read_text(encoding="utf-8")
+
+
+@pytest.mark.cpp
+def test_the_manuals_command_generates_messages_and_stubs(tmp_path):
+    (tmp_path / "protos").symlink_to(PROTOS)
+    (block,) = pages.blocks(pages.section("docs/clients.md", "Generating code"), "sh")
+    subprocess.run(["sh", "-e", "-c", block], cwd=tmp_path, check=True)
+    assert "class InventoryService final" in (tmp_path / "out/haversack/v1/inventory.grpc.pb.h").read_text()
 
 
 @pytest.mark.cpp
