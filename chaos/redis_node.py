@@ -4,7 +4,7 @@ import re
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import redis
 from redis.backoff import NoBackoff
@@ -25,11 +25,40 @@ def program_with_waitaof() -> Path:
     return conda.program("redis-server") if re.search(r"\bv=7\.0\.", banner) else program
 
 
+class Tls(NamedTuple):
+    """Servers and clients alike show this certificate."""
+
+    ca: Path
+    cert: Path
+    key: Path
+
+    def config(self, port: int) -> list[str]:
+        return [
+            "port 0",
+            f"tls-port {port}",
+            f'tls-ca-cert-file "{self.ca}"',
+            f'tls-cert-file "{self.cert}"',
+            f'tls-key-file "{self.key}"',
+            "tls-cluster yes",
+            "tls-replication yes",
+        ]
+
+    def client_options(self) -> dict[str, Any]:
+        return {"ssl_ca_certs": str(self.ca), "ssl_certfile": str(self.cert), "ssl_keyfile": str(self.key)}
+
+
 class Node:
     process: Process
 
     def __init__(
-        self, program: Path, folder: Path, config: Sequence[str], *, user: str | None, password: str
+        self,
+        program: Path,
+        folder: Path,
+        config: Sequence[str],
+        *,
+        user: str | None,
+        password: str,
+        tls: Tls | None = None,
     ) -> None:
         folder.mkdir(parents=True)
         self._folder = folder
@@ -39,7 +68,8 @@ class Node:
         # Redis cannot choose its own port, and another program may take ours before it binds.
         for attempts_left in reversed(range(PORT_ATTEMPTS)):
             self.port = free_port()
-            lines = [f"bind {HOST}", f"port {self.port}", f'dir "{folder}"', *config]
+            listening = tls.config(self.port) if tls else [f"port {self.port}"]
+            lines = [f"bind {HOST}", *listening, f'dir "{folder}"', *config]
             (folder / "redis.conf").write_text("\n".join(lines) + "\n")
             try:
                 self.start()
@@ -57,6 +87,8 @@ class Node:
             socket_timeout=COMMAND_SECONDS,
             # Sentinel closes every client of a server that it reconfigures.
             retry=Retry(NoBackoff(), 2),
+            ssl=bool(tls),
+            **(tls.client_options() if tls else {}),
         )
 
     @property

@@ -29,9 +29,17 @@ class Move:
     def carry(self, most: int) -> bool:
         """Moves some of its keys. False if none was left."""
         if keys := self.source.ask("CLUSTER", "GETKEYSINSLOT", self.slot, most):
-            where = HOST, self.target.port, "", 0, MIGRATE_TIMEOUT_MS, "AUTH2", HARNESS, self.password
-            self.source.ask("MIGRATE", *where, "KEYS", *keys)
+            self.carry_keys(*keys)
         return bool(keys)
+
+    def carry_keys(self, *keys: str) -> None:
+        where = HOST, self.target.port, "", 0, MIGRATE_TIMEOUT_MS, "AUTH2", HARNESS, self.password
+        self.source.ask("MIGRATE", *where, "KEYS", *keys)
+
+    def reopen(self) -> None:
+        """After a failover at either end, as docs/deploy.md has it."""
+        self.source.ask("CLUSTER", "SETSLOT", self.slot, "MIGRATING", _id_of(self.target))
+        self.target.ask("CLUSTER", "SETSLOT", self.slot, "IMPORTING", _id_of(self.source))
 
     def complete(self) -> None:
         while self.carry(KEYS_AT_ONCE):
@@ -97,6 +105,12 @@ class Cluster(Replicated):
         primaries = self.primaries()
         return [server for server in self.servers if server not in primaries]
 
+    def replica_of(self, primary: Node) -> Node:
+        (replica,) = (
+            each for shard in self._shards if primary in shard for each in shard if each is not primary
+        )
+        return replica
+
     def slot_of(self, key: str) -> int:
         return int(self.servers[0].ask("CLUSTER", "KEYSLOT", key))
 
@@ -128,12 +142,10 @@ class Cluster(Replicated):
 
     def wait_for_failover(self, lost: Node) -> None:
         others = [server for server in self.servers if server is not lost]
-        (heir,) = (
-            server for shard in self._shards if lost in shard for server in shard if server is not lost
-        )
+        heir = self.replica_of(lost)
 
         def is_replaced() -> bool:
-            return all(lost.port not in (port for _, _, port in _spans(server)) for server in others)
+            return all(heir.port in (port for _, _, port in _spans(server)) for server in others)
 
         def has_taken_over() -> bool:
             if heir.info("replication").get("role") == "master":

@@ -4,8 +4,9 @@ import secrets
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
+from urllib.parse import urlencode
 
-from chaos.redis_node import Node, program_with_waitaof
+from chaos.redis_node import Node, Tls, program_with_waitaof
 from chaos.waiting import block_until
 
 # Each kind of client has a user, so that a server can be closed to one kind and stay open to the others.
@@ -20,12 +21,19 @@ class Single(ExitStack):
     replicas_each = 0
 
     def __init__(
-        self, folder: Path, *, fsync: str = "always", program: Path | None = None, password: str = ""
+        self,
+        folder: Path,
+        *,
+        fsync: str = "always",
+        program: Path | None = None,
+        password: str = "",
+        tls: Tls | None = None,
     ) -> None:
         super().__init__()
         self._folder = folder
         self._program = program or program_with_waitaof()
         self._fsync = fsync
+        self._tls = tls
         self.password = password or secrets.token_hex(8)
         self.servers: list[Node] = []
         try:
@@ -59,7 +67,10 @@ class Single(ExitStack):
         return self.primary().info("persistence").get("loading") == 0
 
     def _url(self, address: str) -> str:
-        return f"redis://{SERVICES}:{self.password}@{address}"
+        where = f"{SERVICES}:{self.password}@{address}"
+        return (
+            f"rediss://{where}?{urlencode(self._tls.client_options())}" if self._tls else f"redis://{where}"
+        )
 
     def _add_server(self, *more_config: str) -> None:
         config = [
@@ -79,7 +90,7 @@ class Single(ExitStack):
         self.servers.append(self._node(f"redis-{len(self.servers)}", config, HARNESS, self.password))
 
     def _node(self, name: str, config: Sequence[str], user: str | None, password: str) -> Node:
-        node = Node(self._program, self._folder / name, config, user=user, password=password)
+        node = Node(self._program, self._folder / name, config, user=user, password=password, tls=self._tls)
         self.callback(node.close)
         return node
 
