@@ -9,8 +9,10 @@ import pytest
 from chaos.topologies import PrimariesOnly
 from haversack_tools.local_redis import PROGRAM_VARIABLE, LocalRedis, find_program
 from haversack_tools.local_service import forget_deployment_settings
+from tests.support.cluster_guard import ClusterGuard
 from tests.support.containers import redis_container
 from tests.support.deployment import Deployment
+from tests.support.own_redis import OwnCluster, OwnServer
 
 forget_deployment_settings()
 # A shell's background job ignores Ctrl-C, and the commands that tests stop with it would inherit that.
@@ -19,6 +21,11 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 def pytest_addoption(parser):
     parser.addoption("--cluster", action="store_true", help="run on a three-primary Redis Cluster")
+
+
+def pytest_configure(config):
+    if config.getoption("--cluster"):
+        config.pluginmanager.register(ClusterGuard())
 
 
 @pytest.fixture(scope="session")
@@ -51,9 +58,20 @@ def deployment(redis_url, tmp_path):
         yield fresh
 
 
+@pytest.fixture(scope="session")
+def spare_cluster(tmp_path_factory):
+    with OwnCluster(tmp_path_factory.mktemp("spare-cluster")) as started:
+        yield started
+
+
 @pytest.fixture
-def own_redis(tmp_path):
+def own_redis(request, tmp_path):
     """A Redis that this test may stop, kill or reconfigure. Its data survives a restart."""
-    server = LocalRedis(tmp_path, durable=True)
+    if request.config.getoption("--cluster"):
+        spare = request.getfixturevalue("spare_cluster")
+        spare.reset()
+        yield spare
+        return
+    server = OwnServer(tmp_path)
     yield server
     server.stop()

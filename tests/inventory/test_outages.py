@@ -13,6 +13,7 @@ from haversack import Inventory, Mirror, errors, ops, transaction
 from tests.support.deployment import Deployment
 from tests.support.holder import Holder
 from tests.support.proxy import Proxy
+from tests.support.redis_proxies import RedisProxies
 from tests.support.waiting import wait_until
 from tests.support.world import CATALOG
 
@@ -61,16 +62,16 @@ def test_with_redis_down_every_call_is_unavailable_and_then_all_is_as_it_was(sta
 
 def test_the_service_loads_its_library_again_when_redis_has_lost_it(stack):
     ada = Holder(stack.client, "player")
-    stack.redis.function_flush()
+    for server in stack.primaries():
+        server.function_flush()
     answers = stack.impatient.batch_apply(transaction(ada.id, ops.add("gold")) for _ in range(20))
     assert (sorted(answer.revision for answer in answers), ada.counts()) == (list(range(2, 22)), [20])
 
 
-def test_the_service_follows_a_redis_that_comes_back_empty(stack, own_redis, tmp_path):
+def test_the_service_follows_a_redis_that_comes_back_empty(stack, own_redis):
     Holder(stack.client, "player")
     own_redis.process.kill()
-    for file in (tmp_path / "appendonlydir").iterdir():
-        file.unlink()
+    own_redis.lose_disk()
     own_redis.start()
     assert stack.client.publish_catalog({"templates": {"fresh": {}}}).version == 1
     assert stack.client.create("ada", "fresh").revision == 1
@@ -100,17 +101,18 @@ def test_a_frozen_redis_gives_unavailable_and_the_retry_commits_once(stack, own_
 def test_a_full_redis_refuses_writes_whole_and_still_reads_and_deletes(stack):
     ada, bo = Holder(stack.client, "recruit"), Holder(stack.client, "player")
     before = stack.client.get(ada.id)
-    stack.redis.config_set("maxmemory", 1)
+    for server in stack.primaries():
+        server.config_set("maxmemory", 1)
     with pytest.raises(errors.Unavailable, match="OOM"):
         stack.impatient.apply(ada.id, ops.add("gold"))
     assert (stack.impatient.get(ada.id), stack.impatient.delete(bo.id)) == (before, True)
 
 
 @pytest.mark.parametrize("in_batch", [False, True])
-def test_a_reply_lost_between_redis_and_the_service_is_replayed(stack, own_redis, in_batch):
+def test_a_reply_lost_between_redis_and_the_service_is_replayed(stack, in_batch):
     ada = Holder(stack.client, "player")
-    with Proxy(f"127.0.0.1:{own_redis.port}") as proxy:
-        service = stack.start("inventory", redis_url=f"redis://{proxy.address}")
+    with RedisProxies(stack) as proxy:
+        service = stack.start("inventory", **proxy.settings)
         with Inventory(service.address) as client:
             lost = proxy.cut_next_reply_with(b"lose-me")
             payment = transaction(ada.id, ops.add("gold", 5), note="lose-me")
@@ -167,16 +169,13 @@ def test_stopping_ends_streams_so_that_clients_resume_elsewhere(stack):
 
 
 def test_a_bad_setting_or_a_busy_port_stops_the_service_with_the_cause(stack):
+    to_redis = {f"HAVERSACK_{name.upper()}": value for name, value in stack.settings.items()}
     for variable, value, cause in [
         ("HAVERSACK_NAMESPACE", "a{b}", "HAVERSACK_NAMESPACE"),
         ("HAVERSACK_REDIS_URL", "http://user:hunter2@127.0.0.1", "HAVERSACK_REDIS_URL"),
         ("HAVERSACK_INVENTORY_PORT", stack.service.address.split(":")[1], "cannot listen"),
     ]:
-        env = os.environ | {
-            "HAVERSACK_REDIS_URL": stack.redis_url,
-            "HAVERSACK_INVENTORY_PORT": "0",
-            variable: value,
-        }
+        env = os.environ | to_redis | {"HAVERSACK_INVENTORY_PORT": "0", variable: value}
         result = subprocess.run(
             [sys.executable, "-m", "haversack_inventory"], env=env, capture_output=True, text=True
         )

@@ -4,7 +4,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import grpc
 import pytest
-import redis
 from google.rpc.error_details_pb2 import ErrorInfo
 from grpc_status import rpc_status
 
@@ -12,6 +11,7 @@ from haversack import Inventory, errors, ops, transaction
 from haversack.ops import cell, of
 from haversack.v1.inventory_pb2 import ApplyRequest
 from haversack.v1.inventory_pb2_grpc import InventoryServiceStub
+from tests.support.deployment import Deployment
 from tests.support.waiting import wait_until
 from tests.support.world import CATALOG
 
@@ -182,11 +182,12 @@ def test_a_batch_answers_each_transaction_on_its_own(ada, bo, inventory):
     assert (answers[1].operation, ada.stacks(), bo.stacks()) == (1, [("gold", 5)], [("sword", 1)])
 
 
-def test_a_batch_shares_round_trips_to_redis(own_redis, deployment):
+def test_a_batch_shares_round_trips_to_redis(own_redis, tmp_path):
     with (
-        Inventory(deployment.start("inventory", redis_url=own_redis.url).address) as client,
-        redis.Redis(port=own_redis.port) as server,
+        Deployment(own_redis.url, tmp_path) as deployment,
+        Inventory(deployment.start("inventory").address, timeout=30) as client,
     ):
+        server = deployment.primary_of(deployment.owner_key("ada"))
         client.publish_catalog(CATALOG)
         client.create("ada", "player")
         before = server.info("stats")["total_reads_processed"]

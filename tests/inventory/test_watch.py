@@ -8,7 +8,7 @@ import pytest
 from haversack import Inventory, InventoryView, errors, ops, transaction
 from tests.support.deployment import Deployment
 from tests.support.holder import Holder
-from tests.support.proxy import Proxy
+from tests.support.redis_proxies import RedisProxies
 from tests.support.waiting import wait_until
 from tests.support.world import CATALOG
 
@@ -56,16 +56,21 @@ def private(own_redis, tmp_path):
             client.publish_catalog(CATALOG)
             return client
 
-        start.redis = deployment.redis
+        start.deployment = deployment
         yield start
 
 
-def lose_messages(server, *calls):
+def lose_messages(deployment, *calls):
     """Commits while Redis forbids publishing."""
-    server.execute_command("ACL", "SETUSER", "default", "-spublish")
+
+    def set_rule(rule):
+        for server in deployment.primaries():
+            server.execute_command("ACL", "SETUSER", server.acl_whoami(), rule)
+
+    set_rule("-spublish")
     for call in calls:
         call()
-    server.execute_command("ACL", "SETUSER", "default", "+spublish")
+    set_rule("+spublish")
 
 
 def test_a_stream_starts_with_snapshots_and_goes_on_with_both_sides_deltas(ada, zone, second_replica):
@@ -164,7 +169,7 @@ def test_a_gap_is_filled_from_the_log_or_else_by_a_snapshot(private):
     ada = Holder(private(heartbeat_seconds=NEVER, delta_log_length=3), "player")
     follower = Follower(ada.inventory, [ada.id])
     for lost, repair in ((2, ["delta"] * 3), (3, ["snapshot"])):
-        lose_messages(private.redis, *[lambda: ada.add("gold")] * lost)
+        lose_messages(private.deployment, *[lambda: ada.add("gold")] * lost)
         ada.add("ring")
         assert follower.catches_up_with(ada) == repair
 
@@ -172,10 +177,10 @@ def test_a_gap_is_filled_from_the_log_or_else_by_a_snapshot(private):
 def test_a_heartbeat_catches_a_lost_last_message_and_a_lost_rebirth(private):
     ada = Holder(client := private(heartbeat_seconds=0.05), "player")
     follower = Follower(client, [ada.id])
-    lose_messages(private.redis, lambda: ada.add("gold"))
+    lose_messages(private.deployment, lambda: ada.add("gold"))
     assert follower.catches_up_with(ada) == ["delta"]
     lose_messages(
-        private.redis,
+        private.deployment,
         lambda: client.delete(ada.id),
         lambda: client.create(ada.id, "player"),
         lambda: ada.add("ring"),
@@ -186,18 +191,16 @@ def test_a_heartbeat_catches_a_lost_last_message_and_a_lost_rebirth(private):
 def test_a_stream_survives_the_loss_of_the_subscription_and_catches_up(private):
     ada = Holder(private(heartbeat_seconds=NEVER), "player")
     follower = Follower(ada.inventory, [ada.id])
-    lose_messages(private.redis, lambda: ada.add("gold"))
-    assert private.redis.client_kill_filter(_type="pubsub") == 1
+    lose_messages(private.deployment, lambda: ada.add("gold"))
+    assert sum(server.client_kill_filter(_type="pubsub") for server in private.deployment.primaries()) == 1
     assert follower.catches_up_with(ada) == ["delta"]
     ada.add("ring")
     assert follower.catches_up_with(ada) == ["delta"]
 
 
-def test_a_subscription_that_dies_without_closing_is_replaced(private, own_redis):
-    with Proxy(f"127.0.0.1:{own_redis.port}") as proxy:
-        watching = private(
-            heartbeat_seconds=NEVER, redis_url=f"redis://{proxy.address}", redis_timeout_seconds=2
-        )
+def test_a_subscription_that_dies_without_closing_is_replaced(private):
+    with RedisProxies(private.deployment) as proxy:
+        watching = private(heartbeat_seconds=NEVER, redis_timeout_seconds=2, **proxy.settings)
         ada = Holder(private(), "player")
         follower = Follower(watching, [ada.id])
         proxy.edit_reply = lambda chunk: (

@@ -173,7 +173,8 @@ def test_calls_are_unavailable_without_redis_and_work_again_when_it_returns_with
         zone, ada = game.owner("zone"), game.owner()
         (drop, *_) = patient.drop(zone, HERE, table="hoard").drops
         patient.grant(ada, table="wish")
-        deployment.redis.function_flush()
+        for server in deployment.primaries():
+            server.function_flush()
         own_redis.process.kill()
 
         with Loot(service.address, retry=False) as hasty:

@@ -5,6 +5,7 @@ from contextlib import ExitStack, suppress
 from urllib.parse import urlsplit
 
 import redis
+from redis.exceptions import ClusterDownError, RedisClusterException
 
 from haversack_tools.local_service import LocalService
 from tests.support.waiting import wait_until
@@ -55,10 +56,19 @@ class Deployment(ExitStack):
         }
         return {key: readers[self.redis.type(key)](key) for key in keys}
 
+    def primaries(self):
+        """A plain client of each."""
+        if isinstance(self.redis, redis.RedisCluster):
+            return [self.redis.get_redis_connection(node) for node in self.redis.get_primaries()]
+        return [self.redis]
+
+    def primary_of(self, key):
+        if isinstance(self.redis, redis.RedisCluster):
+            return self.redis.get_redis_connection(self.redis.get_node_from_key(key))
+        return self.redis
+
     def subscribers(self, channel):
-        is_cluster = isinstance(self.redis, redis.RedisCluster)
-        server = self.redis.get_node_from_key(channel).redis_connection if is_cluster else self.redis
-        return server.pubsub_shardnumsub(channel)[0][1]
+        return self.primary_of(channel).pubsub_shardnumsub(channel)[0][1]
 
     def now_ms(self):
         seconds, microseconds = self._clock.time()
@@ -69,6 +79,6 @@ class Deployment(ExitStack):
         wait_until(lambda: self.now_ms() > time_ms)
 
     def _delete_keys(self):
-        with suppress(redis.ConnectionError):
+        with suppress(redis.ConnectionError, ClusterDownError, RedisClusterException):
             if keys := self.keys():
                 self.redis.unlink(*keys)

@@ -5,26 +5,12 @@ import threading
 from contextlib import suppress
 
 
-class Proxy:
-    """Stands in front of `target` ("host:port").
-
-    `edit_request` and `edit_reply` see each chunk of bytes, and return what to pass on: the chunk,
+class Editor:
+    """`edit_request` and `edit_reply` see each chunk of bytes, and return what to pass on: the chunk,
     b"" to swallow it, or None to cut the connection.
     """
 
-    def __init__(self, target):
-        self._listener = socket.create_server(("127.0.0.1", 0))
-        self._sockets = []
-        self._silenced = set()
-        self.redirect(target)
-        self.address = f"127.0.0.1:{self._listener.getsockname()[1]}"
-        self.edit_request = self.edit_reply = lambda chunk: chunk
-        threading.Thread(target=self._accept, daemon=True).start()
-
-    def redirect(self, target):
-        host, port = target.rsplit(":", 1)
-        self._target = (host, int(port))
-        self.cut_connections()
+    edit_request = edit_reply = staticmethod(lambda chunk: chunk)
 
     def cut_next_reply_with(self, marker):
         """Loses the next reply that holds these bytes, and its connection. The event says that it has."""
@@ -38,6 +24,23 @@ class Proxy:
 
         self.edit_reply = edit
         return cut
+
+
+class Proxy(Editor):
+    """Stands in front of `target` ("host:port")."""
+
+    def __init__(self, target):
+        self._listener = socket.create_server(("127.0.0.1", 0))
+        self._sockets = []
+        self._silenced = set()
+        self.redirect(target)
+        self.address = f"127.0.0.1:{self._listener.getsockname()[1]}"
+        threading.Thread(target=self._accept, daemon=True).start()
+
+    def redirect(self, target):
+        host, port = target.rsplit(":", 1)
+        self._target = (host, int(port))
+        self.cut_connections()
 
     def silence_connections(self):
         """Those that are open now stay open, and carry nothing more."""

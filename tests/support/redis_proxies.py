@@ -3,15 +3,14 @@
 from contextlib import ExitStack
 from urllib.parse import urlsplit
 
-from tests.support.proxy import Proxy
+from tests.support.proxy import Editor, Proxy
 
 
-class RedisProxies(ExitStack):
+class RedisProxies(Editor, ExitStack):
     """A service started with `settings` reaches Redis only through `edit_request` and `edit_reply`."""
 
     def __init__(self, deployment):
         super().__init__()
-        self.edit_request = self.edit_reply = lambda chunk: chunk
         first = urlsplit(deployment.redis_url).netloc.rpartition("@")[2]
         self._is_cluster = "redis_cluster_nodes" in deployment.settings
         addresses = [node.name for node in deployment.redis.get_nodes()] if self._is_cluster else [first]
