@@ -1,33 +1,14 @@
 """TLS to both services, between them, and to Redis."""
 
-import re
-from pathlib import Path
-
 import pytest
-import trustme
 
 from haversack import Credentials, Inventory, Loot, errors
 from haversack_tools.local_redis import find_program, free_port
 from haversack_tools.processes import Process
 from tests.support.deployment import Deployment
+from tests.support.security import Authority, documented_acl_user
 from tests.support.services import Services, log_of
 from tests.support.waiting import wait_until
-
-SECURITY_DOC = Path(__file__).parents[2] / "docs" / "security.md"
-
-
-class Authority:
-    def __init__(self, folder):
-        folder.mkdir()
-        ca = trustme.CA()
-        leaf = ca.issue_cert("127.0.0.1")
-        self.ca, self.cert, self.key = (folder / name for name in ("ca.pem", "cert.pem", "key.pem"))
-        for blob, path in (
-            (ca.cert_pem, self.ca),
-            (leaf.cert_chain_pems[0], self.cert),
-            (leaf.private_key_pem, self.key),
-        ):
-            blob.write_to_path(path)
 
 
 @pytest.fixture
@@ -68,12 +49,11 @@ def test_mutual_tls_admits_only_our_certificates(deployment, ours, tmp_path):
 
 
 def test_redis_over_mutual_tls_with_the_documented_acl_user(ours, tmp_path):
-    (acl,) = re.findall(r"^user haversack .*$", SECURITY_DOC.read_text(), re.MULTILINE)
     port, config = free_port(), tmp_path / "redis.conf"
     config.write_text(
         f"bind 127.0.0.1\nport 0\ntls-port {port}\ndir {tmp_path}\n"
         f"tls-cert-file {ours.cert}\ntls-key-file {ours.key}\ntls-ca-cert-file {ours.ca}\n"
-        f"user default off\n{acl.replace('PASSWORD', 'hunter2')}\n"
+        f"user default off\n{documented_acl_user('hunter2')}\n"
     )
     files = f"ssl_ca_certs={ours.ca}&ssl_certfile={ours.cert}&ssl_keyfile={ours.key}"
     url = f"rediss://haversack:hunter2@127.0.0.1:{port}?{files}"
