@@ -179,17 +179,21 @@ async def test_without_retries_each_caller_of_a_lost_batch_learns_its_own_reques
     ]
 
 
-async def test_each_caller_in_a_batch_has_its_own_deadline(client, relay, ada, endless_patience):
-    held = await keep_busy(client, relay, ada)
-    patient = start(client, ada, "patient")
-    await asyncio.sleep(0)
-    client.timeout = 1
-    hasty = start(client, ada, "hasty")
-    relay.holding = True
-    await finish(held)
-    batch = await relay.calls.get()
-    with pytest.raises(errors.Unavailable):
-        await hasty
+async def test_each_caller_in_a_batch_has_its_own_deadline(client, relay, ada):
+    async def call(note, timeout):
+        client.timeout = timeout
+        return await client.apply(ada.id, GOLD, note=note)
+
+    # On an idle client they leave in the loop's next turn, ahead of any timer, however slow the machine.
+    relay.holding, client.retry = True, False
+    timeouts = {"hasty": 0.05, "patient": 60, "hasty too": 0.1}
+    hasty, patient, hasty_too = (asyncio.create_task(call(*each)) for each in timeouts.items())
+    batch = await asyncio.wait_for(relay.calls.get(), 60)
+    assert batch.notes == list(timeouts)
+    for caller in (hasty, hasty_too):
+        with pytest.raises(errors.Unavailable):
+            await caller
+    assert not patient.done()
     batch.release.set()
     assert (await patient).delta.note == "patient"
 
