@@ -4,6 +4,7 @@ import pytest
 
 from haversack import Mirror, errors, ops
 from haversack.v1 import history_pb2
+from haversack_inventory.cluster.attempts import Setback
 from tests.cluster.stepper import STEPS, assert_tidy, left_for_good
 from tests.support.waiting import wait_until
 
@@ -102,7 +103,7 @@ async def test_each_step_after_prepare_may_be_repeated(trade, deployment, ada, c
 
 async def test_a_repeated_prepare_finishes_the_first_and_replays_it(trade, ada, chest):
     await trade.through("prepare")
-    assert await trade.prepare() is None
+    assert await trade.prepare() is Setback.STALE_PEEK
     word, _ = await trade.prepare()
     assert (word, holdings(ada, chest)) == (b"replayed", [SWORD, GOLD])
 
@@ -200,7 +201,7 @@ async def test_a_second_click_on_one_item_is_told_that_it_is_gone(stepper, inven
     take = ops.exchange(take=chest["sword"])
     second = await (await stepper()).begin(ada, chest, take).through("peek")
     ada.facing(chest).apply(take)
-    assert await second.prepare() is None
+    assert await second.prepare() is Setback.STALE_PEEK
     with pytest.raises(errors.ItemNotFound):
         inventory.submit(second.transaction)
 
@@ -211,7 +212,7 @@ async def test_a_peek_may_be_overtaken_any_number_of_times(stepper, inventory, a
     for _ in range(3):
         await slow.peek()
         ada.facing(chest).exchange(take=sword.id)
-        assert await slow.prepare() is None
+        assert await slow.prepare() is Setback.STALE_PEEK
         ada.facing(chest).exchange(give=sword.id)
     assert not inventory.submit(slow.transaction).replayed
 
@@ -227,7 +228,7 @@ async def test_a_peek_from_before_the_actors_last_exchange_is_taken_again(steppe
     replica = await stepper()
     await replica.begin(ada, chest, ops.exchange(give=ada["gold"])).through("prepare")
     back = await replica.begin(ada, chest, ops.exchange(take=ops.of("gold", 50))).through("peek")
-    assert await back.prepare() is None
+    assert await back.prepare() is Setback.STALE_PEEK
     inventory.submit(back.transaction)
     assert holdings(ada, chest) == [GOLD, SWORD]
 

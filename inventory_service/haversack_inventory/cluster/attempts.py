@@ -4,7 +4,7 @@ import asyncio
 import random
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
-from functools import partial
+from enum import Enum, auto
 from typing import Any
 
 from prometheus_client import Histogram
@@ -27,11 +27,17 @@ ATTEMPTS = Histogram(
 )
 
 
+class Setback(Enum):
+    """Why an attempt came to nothing."""
+
+    STALE_PEEK = auto()
+    CONFLICT = auto()
+
+
 @dataclass
 class Exchange:
     transaction: Transaction
     encoded: EncodedTransaction
-    has_conflicted: bool = False
     actor_commit_id: bytes = b""
     """As of before the latest peek, if `prepare` has asked to be told."""
 
@@ -54,59 +60,58 @@ class Attempts:
         transaction, loop = exchange.transaction, asyncio.get_running_loop()
         async with self._as_actor.at(transaction.owner), AsyncExitStack() as turn:
             search, give_up_at = _search_in(transaction), loop.time() + self._patience_seconds
+            has_conflicted = False
             for attempt in range(1, MOST_ATTEMPTS + 1):
-                if search and (exchange.has_conflicted or self._as_searcher.is_contested(search)):
-                    queue = self._as_searcher.at(search, after_conflict=exchange.has_conflicted)
+                if search and (has_conflicted or self._as_searcher.is_contested(search)):
+                    queue = self._as_searcher.at(search, after_conflict=has_conflicted)
                     await turn.enter_async_context(queue)
                     search, give_up_at = None, loop.time() + self._patience_seconds
                 began = loop.time()
-                if reply := await self._attempt(exchange):
+                reply = await self._attempt(exchange)
+                if not isinstance(reply, Setback) or loop.time() > give_up_at:
                     break
-                if loop.time() > give_up_at:
-                    break
+                has_conflicted = reply is Setback.CONFLICT
                 # Without jitter, two owners that trade with each other would say no to each other for ever.
                 pause = (loop.time() - began) * (attempt - 1) * random.random()
                 await asyncio.sleep(min(pause, LONGEST_PAUSE_SECONDS))
         ATTEMPTS.observe(attempt)
-        if not reply:
+        if isinstance(reply, Setback):
             raise Unavailable(f"'{transaction.counterparty}' changes too fast for this exchange; try again")
         return reply
 
-    async def _attempt(self, exchange: Exchange) -> list[Any] | None:
+    async def _attempt(self, exchange: Exchange) -> list[Any] | Setback:
         peeked = await self.peek(exchange)
         # A caller that leaves now must not leave a lock.
         return await asyncio.shield(self._settler.detach(self._carry_out(exchange, peeked)))
 
-    async def _carry_out(self, exchange: Exchange, peeked: bytes) -> list[Any] | None:
+    async def _carry_out(self, exchange: Exchange, peeked: bytes) -> list[Any] | Setback:
         prepared = await self.prepare(exchange, peeked)
         if not isinstance(prepared, Prepared):
             return prepared
         conclude = self._settler.decide if exchange.transaction.dry_run else self._settler.settle
         decision = await conclude(prepared)
-        exchange.has_conflicted = decision.verdict == b"conflict"
-        return None if exchange.has_conflicted else [b"answered", decision.answer]
+        return Setback.CONFLICT if decision.verdict == b"conflict" else [b"answered", decision.answer]
 
     async def peek(self, exchange: Exchange) -> bytes:
         keys = self._keys.owner(exchange.transaction.counterparty)
         peeked: bytes = (await self._scripts.run("peek", keys, exchange.encoded.packed))[1]
         return peeked
 
-    async def prepare(self, exchange: Exchange, peeked: bytes) -> Prepared | list[Any] | None:
-        """What is to be decided, or the reply if nothing is, or None if the peek is out of date."""
+    async def prepare(self, exchange: Exchange, peeked: bytes) -> Prepared | list[Any] | Setback:
+        """What is to be decided, or the reply if nothing is."""
         transaction, encoded = exchange.transaction, exchange.encoded
         owner, request_id = transaction.owner, transaction.request_id
         keys = self._keys.of_request(owner, request_id)
-        more = encoded.fingerprint, peeked, exchange.actor_commit_id
-        run = partial(self._scripts.run, content=encoded.content, stop_at_lock=True)
-        match await run("prepare", keys, encoded.packed, *more):
+        args = encoded.packed, encoded.fingerprint, peeked, exchange.actor_commit_id
+        match await self._scripts.run("prepare", keys, *args, content=encoded.content, stop_at_lock=True):
             case [b"prepared", attempt, order]:
                 return Prepared(owner, attempt.decode(), transaction.counterparty, request_id, order)
             case [b"locked", _]:  # That exchange may have changed the counterparty since the peek.
                 await self._settler.unlock(owner)
-                return None
+                return Setback.STALE_PEEK
             case [b"stale", commit_id]:
                 exchange.actor_commit_id = commit_id
-                return None
+                return Setback.STALE_PEEK
             case reply:
                 return reply
 

@@ -111,14 +111,20 @@ class Pipe:
             return
         wire, may_add = self._wire, self._in_flight and not self._barrier.is_wanted  # A barrier comes last.
         if may_add and wire and wire.address == self.server.address:
-            batch, self._queue = [request for request in self._queue if not request.reply.done()], []
+            batch, self._queue = self._still_awaited(), []
             self._write(wire, batch)
+
+    def _still_awaited(self) -> list[Request]:
+        return [request for request in self._queue if not request.reply.done()]
+
+    def _is_on_a_trip(self) -> bool:
+        return bool(self._in_flight or self._barrier_length)
 
     def _start_trip(self) -> None:
         self._lingering = None
         if self._wire and self._wire.address != self.server.address:
             self._disconnect()  # Sentinel has promoted another server, though this one may still answer.
-        batch = [request for request in self._queue if not request.reply.done()]
+        batch = self._still_awaited()
         if not batch:
             self._queue, self._is_busy = [], False
         elif self._wire:
@@ -160,13 +166,12 @@ class Pipe:
 
     def on_reply(self, reply: Any) -> None:
         self._heard_at = self._loop.time()
-        if not self._in_flight:
-            self._barrier_replies.append(reply)
-        elif request := self._in_flight[0]:
-            self._answer(request, reply)
-            self._in_flight.popleft()
+        if self._in_flight:
+            if request := self._in_flight[0]:
+                self._answer(request, reply)
+            self._in_flight.popleft()  # Only now: if `_answer` raises, `_fail_all` must find the request.
         else:
-            self._in_flight.popleft()
+            self._barrier_replies.append(reply)
         if not self._in_flight and len(self._barrier_replies) >= self._barrier_length:
             self._end_trip()
 
@@ -207,7 +212,7 @@ class Pipe:
     def _check_progress(self) -> None:
         """One timer watches every round trip, which is cheaper than a timeout for each."""
         self._watchdog = None
-        if not (self._in_flight or self._barrier_length):
+        if not self._is_on_a_trip():
             return
         overdue_at = self._heard_at + self._timeout_seconds
         if self._loop.time() < overdue_at:
@@ -216,7 +221,7 @@ class Pipe:
             self._give_up(TimeoutError(f"no reply in {self._timeout_seconds:g} s"))
 
     def on_lost(self, cause: Exception) -> None:
-        if self._in_flight or self._barrier_length:
+        if self._is_on_a_trip():
             self._give_up(cause)
         else:
             self._disconnect()
