@@ -10,6 +10,7 @@ from haversack.errors import Unavailable
 from haversack_kit.link.informant import Informant
 from haversack_kit.link.pipe import Pipe, Request
 from haversack_kit.link.slots import SLOTS, slot_of
+from haversack_kit.link.stranded import Survey
 from haversack_kit.link.wire import CONNECTION_FAILURES, Argument, Dialler, ErrorReply, Server
 from haversack_kit.settings import Address, ServiceSettings
 
@@ -40,6 +41,7 @@ class Cluster:
         self._primaries: list[Pipe] = []
         self._holders: list[Pipe | None] = [None] * SLOTS
         self._view = View(-1, [], set())
+        self._survey = Survey()
         self._epoch_heard_at = 0.0
         self._is_corrected = False
         """Whether a redirection has overruled the view."""
@@ -47,7 +49,12 @@ class Cluster:
         self._barrier_keys: dict[Pipe, str] = {}
         self._refreshing: asyncio.Task[None] | None = None
         self._last_failure = ""
-        self._keep_informants()
+        self._keep_informants(self._view)
+
+    @property
+    def stranded(self) -> frozenset[int]:
+        """The slots that are not served, because no primary has all of their keys or knows who has."""
+        return self._survey.stranded
 
     def send(self, key: Argument, request: Request) -> asyncio.Future[Any]:
         request.slot = slot_of(key)
@@ -68,6 +75,8 @@ class Cluster:
     def pipe_for(self, slot: int) -> Pipe:
         if pipe := self._holders[slot]:
             return pipe
+        if slot in self.stranded:
+            raise Unavailable(f"Redis was moving slot {slot} when its primary failed; finish that move")
         raise Unavailable("Redis is not answering" if self._last_failure else f"no Redis holds slot {slot}")
 
     def redirect(self, request: Request, error: ErrorReply) -> None:
@@ -80,15 +89,22 @@ class Cluster:
             request.settle(Unavailable(f"Redis is moving slot {request.slot}"))
             return
         if error.code == "MOVED":
-            self._holders[request.slot] = self._pipe_to(_target_of(error))
-            self._is_corrected = True
-            self.changes += 1
+            self._follow(request.slot, _target_of(error))
         if error.code == "ASK" and not was_asking:
             request.asking = True
             self._pipe_to(_target_of(error)).send(request)
         else:
             pause = min(max(waited / 2, SHORTEST_PAUSE_SECONDS), LONGEST_PAUSE_SECONDS)
             loop.call_later(pause, self._send_again, request)
+
+    def _follow(self, slot: int, address: Address) -> None:
+        pipe = self._pipes.get(address)
+        if pipe in self._primaries and slot not in self.stranded:
+            self._holders[slot] = pipe
+            self._is_corrected = True
+            self.changes += 1
+        else:  # A new primary may have inherited a stranded slot, so it is not used before a survey.
+            self._start_refresh()
 
     def barrier_key(self, pipe: Pipe) -> str:
         key = self._barrier_keys.get(pipe)
@@ -129,8 +145,17 @@ class Cluster:
                 return
             log.warning("redis cluster has an earlier epoch than before; following it")
         self._epoch_heard_at = now
-        if latest != self._view or self._is_corrected:
-            self._adopt(latest)
+        if latest != self._view or self._is_corrected or not self._survey.is_all_clear:
+            await self._survey_and_adopt(latest)
+
+    async def _survey_and_adopt(self, view: View) -> None:
+        self._keep_informants(view)
+        before, primaries = self.stranded, {address for _, _, address in view.spans}
+        await self._survey.take([self._informants[address] for address in primaries])
+        for slot in self.stranded - before:
+            log.warning("a slot lost its primary in mid-move; finish that move", extra={"slot": slot})
+        if view != self._view or self._is_corrected or self.stranded != before:
+            self._adopt(view)
 
     async def _ask(self, informant: Informant) -> View | None:
         try:
@@ -154,13 +179,14 @@ class Cluster:
         self._holders = [None] * SLOTS
         for first, last, address in view.spans:
             self._holders[first : last + 1] = [self._pipe_to(address)] * (last + 1 - first)
+        for slot in self.stranded:
+            self._holders[slot] = None
         self._primaries = list(dict.fromkeys(self._pipes[address] for _, _, address in view.spans))
         self.changes += 1
-        self._keep_informants()
 
-    def _keep_informants(self) -> None:
+    def _keep_informants(self, view: View) -> None:
         """The listed nodes stay among them, because every other address may change."""
-        wanted = self._view.nodes | set(self._settings.redis_cluster_nodes)
+        wanted = view.nodes | set(self._settings.redis_cluster_nodes)
         for address in self._informants.keys() - wanted:
             self._informants.pop(address).close()
         for address in wanted - self._informants.keys():

@@ -14,6 +14,7 @@ IS_A_CLUSTER = "this Redis is a node of a cluster; list its nodes in HAVERSACK_R
 
 class OnePrimary:
     changes = 0
+    stranded: frozenset[int] = frozenset()
 
     def __init__(self, settings: ServiceSettings) -> None:
         self._sentinels = SentinelPrimary(settings) if settings.redis_sentinels else None

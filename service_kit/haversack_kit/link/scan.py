@@ -113,4 +113,4 @@ class KeyScan:
             return run, slots.ALL_SLOTS
         # A slot cannot leave and come back without raising the epoch.
         epoch, held = slots.held_firmly(await pipe.look("CLUSTER", "NODES"))
-        return f"{run}/{epoch}", held
+        return f"{run}/{epoch}", held & ~sum(1 << slot for slot in self._link.topology.stranded)

@@ -18,14 +18,20 @@ def lowest_of(slots: int) -> int:
     return (slots & -slots).bit_length() - 1
 
 
+def own_line(cluster_nodes: bytes) -> list[str]:
+    """What a CLUSTER NODES reply says of the node that gave it, field by field."""
+    lines = (line.split() for line in cluster_nodes.decode().splitlines())
+    return next(fields for fields in lines if "myself" in fields[2])
+
+
 def held_firmly(cluster_nodes: bytes) -> tuple[int, int]:
     """Of the node that gave this CLUSTER NODES reply: its epoch, and the slots that it is not giving away."""
-    own = next(line for line in cluster_nodes.decode().splitlines() if "myself" in line.split()[2])
+    own = own_line(cluster_nodes)
     held = leaving = 0
-    for span in own.split()[8:]:
+    for span in own[8:]:
         if span.startswith("["):
             leaving |= 1 << int(span[1:].partition("-")[0])
         else:
             first, _, last = span.partition("-")
             held |= (2 << int(last or first)) - (1 << int(first))
-    return int(own.split()[6]), held & ~leaving
+    return int(own[6]), held & ~leaving

@@ -1,0 +1,45 @@
+"""Finds the slots whose move was broken off by the loss of the primary that they were leaving.
+
+Redis does not tell replicas of a move. The promoted one serves such a slot as if it had all of its keys,
+so an owner would seem absent, or lack its receipts, and a retry would be applied twice.
+"""
+
+import asyncio
+
+from haversack_kit.link.informant import Informant
+from haversack_kit.link.slots import own_line
+from haversack_kit.link.wire import CONNECTION_FAILURES
+from haversack_kit.settings import Address
+
+
+class Survey:
+    def __init__(self) -> None:
+        self.stranded: frozenset[int] = frozenset()
+        self.is_all_clear = True
+        """Whether every primary answered, and none has a stranded slot."""
+        self._by_receiver: dict[Address, set[int]] = {}
+
+    async def take(self, primaries: list[Informant]) -> None:
+        """Only the primary that receives a slot still knows of its move. A silent one keeps its last word."""
+        lines = await asyncio.gather(*map(_describe, primaries))
+        leading = {line[0] for line in lines if line and "master" in line[2]}
+        self._by_receiver = {
+            each.address: _orphans(line, leading) if line else self._by_receiver.get(each.address, set())
+            for each, line in zip(primaries, lines, strict=True)
+        }
+        self.stranded = frozenset().union(*self._by_receiver.values())
+        self.is_all_clear = all(lines) and not self.stranded
+
+
+def _orphans(line: list[str], leading: set[str]) -> set[int]:
+    """The slots that this node is importing from a node that is not among these."""
+    arrivals = (span.strip("[]").split("-<-") for span in line[8:] if "-<-" in span)
+    return {int(slot) for slot, source in arrivals if source not in leading}
+
+
+async def _describe(primary: Informant) -> list[str] | None:
+    try:
+        (nodes,) = await primary.ask(("CLUSTER", "NODES"))
+    except CONNECTION_FAILURES:
+        return None
+    return own_line(nodes)
