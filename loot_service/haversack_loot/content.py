@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from haversack.aio.inventory import AsyncInventory
 from haversack.errors import ContentNotFound, Unavailable
@@ -13,11 +14,13 @@ from haversack_kit.versions import Versions
 from haversack_loot.messages import Subject
 from haversack_loot.ruleset import Plan, Ruleset
 from haversack_loot.schema import Tables
+from haversack_loot.shipments import Basis
 from haversack_loot.storage import Storage
-from haversack_loot.worst_case import Load, Splits, WorstCases
+from haversack_loot.worst_case import Load, WorstCases
 
 CATALOG_POLL_SECONDS = 0.5
 EARLIER_EDITIONS_KEPT = 4
+BASES_KEPT = 1024  # A game asks for the same few sources and levels again and again.
 
 
 class Published(Tables):
@@ -45,16 +48,26 @@ class Edition:
         self.published = Published.model_validate_json(text)
         self.ruleset = Ruleset(self.published)
         self._worst: tuple[StackLimits, WorstCases] | None = None
+        self._bases = lru_cache(BASES_KEPT)(self._find_basis)
 
     def worst_case(self, plan: Plan, draws: int, limits: StackLimits) -> Load:
         return self._under(limits).of_roll(plan.table, plan.context.quantity, plan.guaranteed_items) * draws
 
-    def splits(self, plan: Plan, limits: StackLimits) -> Splits:
-        return self._under(limits).splits(plan.table, plan.guaranteed_items)
+    def basis(self, subject: Subject, draws: int, limits: StackLimits) -> Basis:
+        self._under(limits)
+        return self._bases(subject, draws)
+
+    def _find_basis(self, subject: Subject, draws: int) -> Basis:
+        assert self._worst
+        limits, worst = self._worst
+        plan = self.ruleset.plan(*subject)
+        load, splits = self.worst_case(plan, draws, limits), worst.splits(plan.table, plan.guaranteed_items)
+        return Basis(self.number, (self.ruleset, plan), load, splits, limits.max_stacks)
 
     def _under(self, limits: StackLimits) -> WorstCases:
         if self._worst is None or self._worst[0] is not limits:
             self._worst = limits, WorstCases(self.ruleset.tables, limits.max_stacks, limits.weights)
+            self._bases.cache_clear()
         return self._worst[1]
 
 
@@ -92,6 +105,13 @@ class Content:
                 return edition, edition.ruleset.plan(*subject)
         edition = await self.edition(version)
         return edition, edition.ruleset.plan(*subject)
+
+    async def basis(self, subject: Subject, draws: int, version: int = 0) -> Basis:
+        if version == 0 and not self._limits_are_behind(()):
+            with contextlib.suppress(ContentNotFound):
+                return self._versions.latest.compiled.basis(subject, draws, self._limits)
+        edition, _ = await self.plan(subject, version)
+        return edition.basis(subject, draws, await self.stack_limits())
 
     async def stack_limits(self, including: Collection[str] = ()) -> StackLimits:
         """At least as new as the tables, since a pack's catalog is published before them."""

@@ -43,28 +43,27 @@ class Courier:
 
     async def settle(self, stored: StoredRoll) -> StoredRoll:
         """Delivers a pending roll and marks it. If the outcome is unknown it stays pending."""
-        if stored.delivery is None:
+        delivery = stored.delivery
+        if delivery is None:
             return stored
-        transaction = _transaction(stored.roll, stored.delivery, stored.is_new)
+        transaction = _transaction(stored.roll, delivery, stored.is_new)
         # Whichever call or sweep finishes the roll, the logs name the call that made it.
         with logs.Traced(transaction.trace_id):
-            return await self._settle(stored, stored.delivery, transaction)
-
-    async def _settle(self, stored: StoredRoll, delivery: Delivery, transaction: Transaction) -> StoredRoll:
-        roll, answer = await self._deliver(stored.roll, transaction)
-        if roll.status != pb.ROLL_STATUS_VOIDED:
-            life = await self._life_of_receiver(roll, answer)
-            if not life or life.created_at_ms != UNKNOWN:
-                roll.receiver_created_at_ms = life.created_at_ms if life else ENDED
-            if life and _outlasts_its_ticket(roll, delivery, life):
-                await self._tickets.spend(roll, life, delivery.once_ms, delivery.keep_ms)
-            if _starts_pity(roll):
-                await self._tie_pity(roll, life, delivery.keep_ms)
-        if roll.status == pb.ROLL_STATUS_IN_DOUBT:
-            facts = {"roll": roll.id, "owner": stored.owner, "cause": roll.refusal.message}
-            ROLLS_IN_DOUBT.inc()
-            log.warning("a roll is in doubt", extra=facts)
-        return await self._rolls.mark(stored, roll, answer)
+            roll, answer = await self._deliver(stored.roll, transaction)
+            if roll.status != pb.ROLL_STATUS_VOIDED:
+                life = (
+                    Life.in_result(answer.results[len(roll.cost)]) if answer else await self._life_for(roll)
+                )
+                _note_life(roll, life)
+                if life and _outlasts_its_ticket(roll, delivery, life):
+                    await self._tickets.spend(roll, life, delivery.once_ms, delivery.keep_ms)
+                if _starts_pity(roll):
+                    await self._tie_pity(roll, life, delivery.keep_ms)
+            if roll.status == pb.ROLL_STATUS_IN_DOUBT:
+                facts = {"roll": roll.id, "owner": stored.owner, "cause": roll.refusal.message}
+                ROLLS_IN_DOUBT.inc()
+                log.warning("a roll is in doubt", extra=facts)
+            return await self._rolls.mark(stored, roll, answer)
 
     async def in_turn(self, player: str, attempt: Callable[[], Awaitable[T]]) -> T:
         """Runs `attempt`, settling whichever of the player's rolls stands in its way."""
@@ -105,17 +104,16 @@ class Courier:
         else:
             await self._rolls.abandon(owner, roll_id)
 
-    async def _life_of_receiver(self, roll: pb.RollRecord, answer: Outcome | None) -> Life | None:
-        """The life that the roll was for, unless that is over."""
-        if answer:
-            return Life.in_result(answer.results[len(roll.cost)])
+    async def _life_for(self, roll: pb.RollRecord) -> Life | None:
+        """When no answer tells it: the life of the receiver that the roll was for, unless that is over."""
         if isinstance(errors.from_refusal(roll.refusal), errors.OwnerRecreated):
             return None
         life = await life_of(self._inventory, roll.receiver)
         return life if life and life.created_at_ms <= roll.recorded_at_ms + FIRST_DELIVERY_MARGIN_MS else None
 
     async def _tie_pity(self, roll: pb.RollRecord, of_receiver: Life | None, log_ms: int) -> None:
-        life = of_receiver if roll.player == roll.receiver else await life_of(self._inventory, roll.player)
+        is_known = of_receiver and roll.player == roll.receiver
+        life = of_receiver if is_known else await life_of(self._inventory, roll.player)
         if life and life.expires_at_ms:
             await self._rolls.tie_pity_to(roll.player, life, log_ms)
 
@@ -141,6 +139,13 @@ def _transaction(pending: pb.RollRecord, delivery: Delivery, is_first: bool) -> 
     transaction.deadline_ms = pending.recorded_at_ms + delivery.window_ms
     transaction.once_key_seconds = delivery.window_ms / 1000 + CLOCK_MARGIN_SECONDS
     return transaction
+
+
+def _note_life(roll: pb.RollRecord, life: Life | None) -> None:
+    if life is None:
+        roll.receiver_created_at_ms = ENDED
+    elif life.created_at_ms != UNKNOWN:
+        roll.receiver_created_at_ms = life.created_at_ms
 
 
 def _outlasts_its_ticket(roll: pb.RollRecord, delivery: Delivery, life: Life) -> bool:

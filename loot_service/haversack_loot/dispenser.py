@@ -136,20 +136,18 @@ class Dispenser:
             return Basis(
                 0, None, load_of(items, max_stacks), splits_of(items, stack_limits.weights), max_stacks
             )
-        edition, plan = await self._content.plan(order.subject, version)
-        stack_limits = await self._content.stack_limits()
-        worst_case = edition.worst_case(plan, order.draws, stack_limits)
-        splits = edition.splits(plan, stack_limits)
-        return Basis(edition.number, (edition.ruleset, plan), worst_case, splits, stack_limits.max_stacks)
+        return await self._content.basis(order.subject, order.draws, version)
 
     async def _fulfil(self, ticket: Ticket, basis: Basis) -> list[StoredRoll]:
         packer = Packer(ticket, basis)
         rolls: list[StoredRoll] = []
+        spots_taken = 0
         for index, share in enumerate(ticket.order.shares):
             queue = self._queues.setdefault(share.player, asyncio.Lock()) if share.player else None
             async with queue or contextlib.nullcontext():
-                recorded = await self._record(ticket, packer, index, sum(stored.stacks for stored in rolls))
-                rolls.append(await self._courier.settle(recorded))
+                settled = await self._courier.settle(await self._record(ticket, packer, index, spots_taken))
+            rolls.append(settled)
+            spots_taken += settled.stacks
         return rolls
 
     async def _record(self, ticket: Ticket, packer: Packer, index: int, first_spot: int) -> StoredRoll:

@@ -6,8 +6,10 @@ pending rolls. Ids hold no braces, so the second pair marks off the owner's id w
 
 import re
 import zlib
+from functools import lru_cache
 
 BUCKETS = 64  # Part of the stored format: another number would look for each owner in another place.
+OWNERS_REMEMBERED = 4096  # One roll asks for its owners' keys many times.
 
 
 class Keys:
@@ -16,6 +18,7 @@ class Keys:
         self.tables = f"{self._prefix}:tables"
         self.of_any_owner = f"{self._prefix}:{{*}}:{{*"
         """A pattern for SCAN."""
+        self._placed = lru_cache(OWNERS_REMEMBERED)(self._place)
 
     def pending(self, bucket: int) -> str:
         return f"{self._prefix}:{{{bucket}}}:pending"
@@ -59,16 +62,14 @@ class Keys:
 
     def roll(self, owner: str, roll_id: str) -> list[str]:
         """All that recording or marking a roll touches, in the order that lua/store.lua names them."""
-        return self.record_and_answer(owner, roll_id) + self.shared_by_rolls(owner)
+        start, shared = self._placed(owner)
+        return [f"{start}roll:{roll_id}", f"{start}answer:{roll_id}", *shared]
 
     def record_and_answer(self, owner: str, roll_id: str) -> list[str]:
-        start = self._of(owner, "")
-        return [f"{start}roll:{roll_id}", f"{start}answer:{roll_id}"]
+        return self.roll(owner, roll_id)[:2]
 
     def shared_by_rolls(self, owner: str) -> list[str]:
-        start, bucket = self._of(owner, ""), _bucket(owner)
-        own = [f"{start}turn", f"{start}pity", f"{start}log", f"{start}expiries"]
-        return [*own, self.pending(bucket), self.doubts(bucket)]
+        return list(self._placed(owner)[1])
 
     def receipt(self, receiver: str, request_id: str) -> str:
         return self._of(receiver, f"receipt:{request_id}")
@@ -81,7 +82,14 @@ class Keys:
         return self._of(receiver, f"spent:{kind}:{once_key}")
 
     def _of(self, owner: str, name: str) -> str:
-        return f"{self._prefix}:{{{_bucket(owner)}}}:{{{owner}}}:{name}"
+        return self._placed(owner)[0] + name
+
+    def _place(self, owner: str) -> tuple[str, tuple[str, ...]]:
+        """How the owner's keys start, and those that its rolls share."""
+        bucket = _bucket(owner)
+        start = f"{self._prefix}:{{{bucket}}}:{{{owner}}}:"
+        own = f"{start}turn", f"{start}pity", f"{start}log", f"{start}expiries"
+        return start, (*own, self.pending(bucket), self.doubts(bucket))
 
 
 def owner_marked_by(key: bytes) -> str | None:

@@ -1,7 +1,7 @@
 """Checks a Drop, a Spawn or a Grant, and brings the three into one form."""
 
+import dataclasses
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from haversack import limits
@@ -27,7 +27,7 @@ class Share(NamedTuple):
     terms: DropTerms | None = None
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(slots=True)
 class Order:
     request: Request
     kind: pb.RollKind.ValueType
@@ -37,27 +37,19 @@ class Order:
     """None for a Spawn."""
     seed: int | None = None
     draws: int = 1
+    request_id: str = dataclasses.field(init=False)
+    once_key: str = dataclasses.field(init=False)
+    once_ms: int = dataclasses.field(init=False)
 
     def __post_init__(self) -> None:
-        checks.identifier(self.request.request_id, "request_id")
-        checks.text(self.request.note, "note", limits.NOTE_CHARACTERS)
-        checks.milliseconds(self.request.once_key_seconds, "once_key_seconds")
-        for field in ("player", "once_key"):
-            if value := getattr(self.request, field):
-                checks.identifier(value, field)
-
-    @property
-    def request_id(self) -> str:
-        return self.request.request_id
-
-    @property
-    def once_key(self) -> str:
-        return self.request.once_key
-
-    @property
-    def once_ms(self) -> int:
-        seconds = self.request.once_key_seconds
-        return checks.milliseconds(seconds, "once_key_seconds") if seconds else 0
+        request = self.request
+        self.request_id = checks.identifier(request.request_id, "request_id")
+        checks.text(request.note, "note", limits.NOTE_CHARACTERS)
+        if player := request.player:
+            checks.identifier(player, "player")
+        self.once_key = request.once_key and checks.identifier(request.once_key, "once_key")
+        seconds = request.once_key_seconds
+        self.once_ms = checks.milliseconds(seconds, "once_key_seconds") if seconds else 0
 
 
 def drop_order(request: pb.DropRequest) -> Order:

@@ -210,7 +210,7 @@ def stored_from(owner: str, fields: list[Any]) -> StoredRoll:
 
 
 def _in_pairs(counters: Mapping[str, int]) -> list[str | int]:
-    return [part for counter in counters for part in (counter, counters[counter])]
+    return [part for counter in counters for part in (counter, counters[counter])] if counters else []
 
 
 def counters_from(pairs: list[bytes]) -> dict[str, int]:

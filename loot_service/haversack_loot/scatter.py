@@ -17,7 +17,7 @@ WIDENING = 1.1
 SMALLEST_CELL = 1e-6
 CLOSE_BY = 1.5  # Times the spacing.
 
-_PLANES: dict[int, tuple[str, str]] = {pb.UP_AXIS_X: ("y", "z"), pb.UP_AXIS_Y: ("x", "z")}
+_PLANES: dict[int, tuple[int, int]] = {pb.UP_AXIS_X: (1, 2), pb.UP_AXIS_Y: (0, 2)}
 
 Coordinates = tuple[float, ...]
 
@@ -85,9 +85,9 @@ def _around(
         crowd.add(centre.x, centre.y, centre.z)
     for centre in cycle(centres):
         for miss in cycle(range(1, MISSES_BEFORE_WIDENING + 1)):
-            point = _moved(centre, up, _offsets(radius, uniform))
-            if crowd.admit(point.x, point.y, point.z):
-                yield _in_the_world(point)
+            place = _moved(centre, up, _offsets(radius, uniform))
+            if crowd.admit(*place):
+                yield _in_the_world(place, centre.yaw)
                 break
             if miss == MISSES_BEFORE_WIDENING:
                 radius = max(radius * WIDENING, SMALLEST_CELL)
@@ -101,7 +101,7 @@ def _in_circle(scatter: pb.Scatter, seed: int) -> Iterator[Point]:
         for _ in range(MISSES_BEFORE_WIDENING):
             offsets = _offsets(radius, uniform)
             if crowd.admit(*offsets):
-                yield _in_the_world(_moved(scatter.origin, scatter.up, offsets))
+                yield _in_the_world(_moved(scatter.origin, scatter.up, offsets), scatter.origin.yaw)
                 break
         else:
             radius = max(radius * WIDENING, spacing, SMALLEST_CELL)
@@ -117,17 +117,16 @@ def _offsets(radius: float, uniform: Callable[[], float]) -> Coordinates:
     return distance * math.cos(angle), distance * math.sin(angle)
 
 
-def _moved(centre: Point, up: int, offsets: Coordinates) -> Point:
-    point = Point()
-    point.CopyFrom(centre)
-    for axis, offset in zip(_PLANES.get(up, ("x", "y")), offsets, strict=True):
-        setattr(point, axis, getattr(point, axis) + offset)
-    return point
+def _moved(centre: Point, up: int, offsets: Coordinates) -> Coordinates:
+    place = [centre.x, centre.y, centre.z]
+    first, second = _PLANES.get(up, (0, 1))
+    place[first] += offsets[0]
+    place[second] += offsets[1]
+    return tuple(place)
 
 
-def _in_the_world(point: Point) -> Point:
+def _in_the_world(place: Coordinates, yaw: float) -> Point:
     """After spacing, which could never be met among points that the world's edge has pressed together."""
-    for axis in "xyz":
-        if abs(value := getattr(point, axis)) > limits.COORDINATE:
-            setattr(point, axis, math.copysign(limits.COORDINATE, value))
-    return point
+    if max(map(abs, place)) > limits.COORDINATE:
+        place = tuple([max(-limits.COORDINATE, min(part, limits.COORDINATE)) for part in place])
+    return Point(x=place[0], y=place[1], z=place[2], yaw=yaw)

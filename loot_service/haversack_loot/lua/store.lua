@@ -164,8 +164,8 @@ end
 function store.record(roll, body, stacks, delivery, takes_turn, at_us)
   local at = whole(at_us)
   local entry = log_entry(roll, at)
-  redis.call("HSET", roll.record, "format", whole(constants.FORMAT), "at_us", at)
-  redis.call("HSET", roll.record, "roll", body, "stacks", stacks, "delivery", delivery)
+  local fields = { "roll", body, "stacks", stacks, "delivery", delivery }
+  redis.call("HSET", roll.record, "format", whole(constants.FORMAT), "at_us", at, unpack(fields))
   redis.call("ZADD", roll.pending, whole(at_us / 1000), roll.pending_entry)
   redis.call("ZADD", roll.log, "0", entry)
   redis.call("ZADD", roll.expiries, "inf", entry)
