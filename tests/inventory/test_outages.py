@@ -113,7 +113,7 @@ def test_a_reply_lost_between_redis_and_the_service_is_replayed(stack, in_batch)
     ada = Holder(stack.client, "player")
     with RedisProxies(stack) as proxy:
         service = stack.start("inventory", **proxy.settings)
-        with Inventory(service.address) as client:
+        with Inventory(service.address, timeout=30) as client:
             lost = proxy.cut_next_reply_with(b"lose-me")
             payment = transaction(ada.id, ops.add("gold", 5), note="lose-me")
             outcome = client.batch_apply([payment])[0] if in_batch else client.submit(payment)
@@ -122,7 +122,7 @@ def test_a_reply_lost_between_redis_and_the_service_is_replayed(stack, in_batch)
 
 def test_a_reply_lost_between_the_service_and_the_sdk_is_replayed(stack):
     ada = Holder(stack.client, "player")
-    with Proxy(stack.service.address) as proxy, Inventory(proxy.address) as client:
+    with Proxy(stack.service.address) as proxy, Inventory(proxy.address, timeout=30) as client:
         lost = proxy.cut_next_reply_with(b"lose-me")
         outcome = client.apply(ada.id, ops.add("gold", 5), note="lose-me")
     assert (lost.is_set(), outcome.replayed, ada.counts()) == (True, True, [5])

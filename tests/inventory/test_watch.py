@@ -52,7 +52,8 @@ def private(own_redis, tmp_path):
     with Deployment(own_redis.url, tmp_path) as deployment:
 
         def start(**settings):
-            client = deployment.enter_context(Inventory(deployment.start("inventory", **settings).address))
+            address = deployment.start("inventory", **settings).address
+            client = deployment.enter_context(Inventory(address, timeout=30))
             client.publish_catalog(CATALOG)
             return client
 
