@@ -11,6 +11,8 @@ from tests.support.world import CATALOG
 
 pytestmark = pytest.mark.cluster
 
+RECEIPTS, EVERYTHING = ":receipt:", ":owner:"
+
 
 @pytest.fixture
 def cluster(tmp_path):
@@ -42,8 +44,11 @@ def step_down(cluster, primary):
     wait_until(lambda: primary not in cluster.primaries())
 
 
-@pytest.mark.parametrize(("side", "fail"), [("source", die), ("source", step_down), ("target", die)])
-def test_a_half_moved_owner_is_unavailable_until_the_move_is_finished(side, fail, cluster, deployment):
+@pytest.mark.parametrize(
+    ("side", "fail", "moved"),
+    [("source", die, RECEIPTS), ("source", step_down, EVERYTHING), ("target", die, RECEIPTS)],
+)
+def test_a_half_moved_owner_is_unavailable_until_the_move_is_finished(side, fail, moved, cluster, deployment):
     inventory, hasty = start(deployment)
     inventory.publish_catalog(CATALOG)
     ada = Holder(inventory, "player", owner="ada")
@@ -52,7 +57,7 @@ def test_a_half_moved_owner_is_unavailable_until_the_move_is_finished(side, fail
     before = inventory.get(ada.id)
 
     move = cluster.begin_move(cluster.slot_of(ada.id))
-    move.carry_keys(*(key for key in deployment.keys_of(ada.id) if ":receipt:" in key))
+    move.carry_keys(*(key for key in deployment.keys_of(ada.id) if moved in key))
     for primary in (move.source, move.target):
         assert primary.ask("WAIT", 1, 0) == 1
     lost, heir = getattr(move, side), cluster.replica_of(getattr(move, side))
