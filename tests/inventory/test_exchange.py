@@ -43,6 +43,8 @@ def test_a_gift_may_overflow_at_the_receiver(ada, bo):
         lambda holder: holder.remove(holder["gold"], 1),
         lambda holder: holder.place(holder["gold"], "wallet"),
         lambda holder: holder.add("ring", to=holder["pouch"].contents),
+        lambda holder: holder.resize(holder["pouch"].contents, width=1, height=1),
+        lambda holder: holder.resize(holder["pouch"].contents, max_weight=1),
     ],
 )
 @pytest.mark.parametrize("cheat", [0, 1])

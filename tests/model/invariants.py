@@ -116,10 +116,14 @@ def snapshot_after(old, delta):
 
 
 def check_item_revisions(old, new):
-    """An item's revision is the owner's when it, or anything inside it, changed, and else it stays."""
+    """An item's revision is the owner's when it, its container or its contents changed, and else it stays."""
 
     def details(item):
-        inside = item.inside and [(each.id, details(each)) for each in item.inside.items()]
+        inside = item.inside and (
+            item.inside.spec,
+            item.inside.configured,
+            [(each.id, details(each)) for each in item.inside.items()],
+        )
         traits = item.count, item.level, item.attributes, item.bound, item.unseen, item.expires, item.terms
         return traits, item.home.id, item.spot, item.arrival, _state_of(item), inside
 

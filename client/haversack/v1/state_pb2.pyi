@@ -365,7 +365,7 @@ class Item(_message.Message):
     state: Global___ItemState.ValueType
     """Stowed, equipped or dropped."""
     revision: _builtins.int
-    """The owner's revision when the item, or anything inside it, last changed."""
+    """The owner's revision when the item last changed, or a bag's container or anything in it."""
     arrival: _builtins.int
     """Rises each time that an item enters one of the owner's containers. It orders lists and the ground."""
     bound: _builtins.bool

@@ -101,9 +101,14 @@ local function item_change(copy, id)
   return { id = id, before = stored and records.to_item(id, stored), after = after, record = record }
 end
 
--- A bag changes with its contents, so that its revision guards them in a trade.
-local function add_bag(copy, changes, item)
-  local container = item and item.container:sub(1, 1) == "@" and copy:find_container(item.container)
+local function is_as_stored(copy, container_field)
+  local stored = copy.stored[container_field]
+  return plain.same(stored and records.to_container(stored), copy.current[container_field])
+end
+
+-- A bag changes with its container and its contents, so that its revision guards them in a trade.
+local function add_bag(copy, changes, container_id)
+  local container = container_id and container_id:sub(1, 1) == "@" and copy:find_container(container_id)
   local bag = container and copy:item(container.bag)
   if bag and not changes[bag.id] then
     changes[bag.id] = true
@@ -120,9 +125,15 @@ local function item_changes(copy)
       changes[id], changes[#changes + 1] = true, change
     end
   end
+  for _, field in ipairs(copy.touched) do
+    local record = copy.current[field]
+    if record and record.bag and not is_as_stored(copy, field) then
+      add_bag(copy, changes, record.id)
+    end
+  end
   for _, change in ipairs(changes) do -- The list grows as it is walked, up to the outermost bag.
-    add_bag(copy, changes, change.before)
-    add_bag(copy, changes, change.after)
+    add_bag(copy, changes, change.before and change.before.container)
+    add_bag(copy, changes, change.after and change.after.container)
   end
   return changes
 end
@@ -159,7 +170,7 @@ local function write_other(copy, writes, delta, field)
     return (stored or after) and put(writes, field, after and cmsgpack.pack(after))
   elseif kind == records.DEFINITION then
     packed = after.holders ~= 0 and records.pack_holding(after)
-  elseif plain.same(stored and records.to_container(stored), after) then
+  elseif is_as_stored(copy, field) then
     packed = stored
   else
     packed = after and cmsgpack.pack(after)
