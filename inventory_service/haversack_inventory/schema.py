@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from itertools import accumulate
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -294,6 +295,18 @@ class Catalog(ContentModel):
                 yield from self._unknown_item(("vendors", name, "offers", item), item)
                 yield from self._unknown_item(("vendors", name, "offers", item, "currency"), offer.currency)
 
+    def warnings(self) -> Iterator[Problem]:
+        """What is allowed, and is probably a mistake."""
+        tags = {tag for item in self.items.values() for tag in item.tags}
+        held = sorted({prefix for tag in tags for prefix in _prefixes(tag)})
+        folded = {tag.lower() for tag in held}
+        for name, recipe in self.recipes.items():
+            for part in ("inputs", "tools"):
+                for index, entry in enumerate(getattr(recipe, part)):
+                    if entry.tag and entry.tag.lower() not in folded:
+                        message = f"it can never be crafted: no item has the tag {entry.tag!r}"
+                        yield Problem(("recipes", name, part, index, "tag"), message, entry.tag, held)
+
     def _unknown_item(self, path: KeyPath, item: str | None) -> Iterator[Problem]:
         if item is not None:
             yield from unknown_reference(path, "item", item, self.items)
@@ -334,3 +347,7 @@ class Catalog(ContentModel):
         if stacks > limits.CREATED_IN_TRANSACTION:
             limit = limits.CREATED_IN_TRANSACTION
             yield Problem((*path, "items"), f"these make {stacks:,} stacks; the limit is {limit:,}")
+
+
+def _prefixes(tag: str) -> Iterator[str]:
+    return accumulate(tag.split("."), lambda start, word: f"{start}.{word}")

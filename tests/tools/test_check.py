@@ -63,6 +63,16 @@ def test_an_entry_that_can_never_drop_is_a_warning(pack):
     assert pack.warnings() == ["t.csv:3: tables.t.entries: it can never drop: its weight is 0"]
 
 
+def test_a_recipe_that_needs_a_tag_which_no_item_has_is_a_warning(pack):
+    pack.write("items.csv", "id,tags\nmint,Item.Herb.Mint\n")
+    inputs = "[{tag: item.herb}, {tag: Item.Hreb}]"
+    pack.write("r.yaml", f"recipes:\n  tea: {{inputs: {inputs}, outputs: [{{item: mint}}]}}\n")
+    assert pack.warnings() == [
+        "r.yaml:2: recipes.tea.inputs.tag: it can never be crafted: no item has the tag 'Item.Hreb';"
+        " did you mean 'Item.Herb'?"
+    ]
+
+
 SAMPLE_FILES = {path.name: path.read_text(encoding="utf-8") for path in sorted(SAMPLE.iterdir())}
 SLIPS = ["", "\n", "-", ",", ":", "[]", "{}", '"', "(", "%", "0", "null", "true", "1e99", "x", " ", "[[1]]"]
 

@@ -3,7 +3,7 @@
 A faulty value is reported and taken out, and checking goes on, so one run finds every error.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
 from pydantic import ValidationError
@@ -14,7 +14,7 @@ from haversack_inventory.schema import Catalog
 from haversack_kit.schema import ContentModel, KeyPath, Problem
 from haversack_loot.schema import Tables
 from haversack_tools.pack.conform import conform
-from haversack_tools.pack.findings import Report, did_you_mean, quoted
+from haversack_tools.pack.findings import Place, Report, did_you_mean, quoted
 from haversack_tools.pack.nodes import Node
 from haversack_tools.pack.schema import shape_of
 
@@ -50,8 +50,11 @@ def validate(root: Node, report: Report) -> tuple[Catalog, Tables]:
     _report_problems(
         [each for each in problems if not each.unknown or each.unknown not in taken_out], root, report
     )
-    for warning in tables.warnings():
-        report.warn(root.follow(warning.path)[1].place, _about(warning.path, warning.message))
+    knows_all_items = not (report.incomplete or damaged or taken_out)
+    for place, message in _described(
+        [*(catalog.warnings() if knows_all_items else ()), *tables.warnings()], root
+    ):
+        report.warn(place, message)
     return catalog, tables
 
 
@@ -106,13 +109,21 @@ def _describe(error: ErrorDetails, path: KeyPath, node: Node) -> str:
 def _report_problems(problems: Iterable[Problem], root: Node, report: Report) -> None:
     """Leaves out what may only follow from an error that has been reported."""
     templates_unsure = report.incomplete or _is_damaged(root.members["templates"])
+    sure = [
+        each
+        for each in problems
+        if not ((each.unknown and report.incomplete) or (templates_unsure and _rests_on_templates(each)))
+    ]
+    for place, message in _described(sure, root):
+        report.error(place, message)
+
+
+def _described(problems: Iterable[Problem], root: Node) -> Iterator[tuple[Place, str]]:
     comparisons = 0
     for problem in problems:
-        if (problem.unknown and report.incomplete) or (templates_unsure and _rests_on_templates(problem)):
-            continue
         hint = did_you_mean(problem.unknown, problem.known) if comparisons < MOST_COMPARISONS else ""
         comparisons += len(problem.known)
-        report.error(root.follow(problem.path)[1].place, _about(problem.path, problem.message + hint))
+        yield root.follow(problem.path)[1].place, _about(problem.path, problem.message + hint)
 
 
 def _rests_on_templates(problem: Problem) -> bool:
