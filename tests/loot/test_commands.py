@@ -213,8 +213,9 @@ def test_a_log_is_exported_and_replayed_and_a_doctored_record_is_caught(
     assert "2 matched" in haversack("replay", "--file", export, *service)
     export.write_text(export.read_text().replace('"definition": "ring"', '"definition": "pebble"'))
     assert "1 differed" in haversack("replay", "--file", export, *service, status=1)
-    export.write_text("\n[1]\n")
-    assert "rolls.jsonl:2" in haversack("replay", "--file", export, *service, status=1)
+    for not_a_roll in ("[1]", "[]", "{}"):
+        export.write_text(f"\n{not_a_roll}\n")
+        assert "rolls.jsonl:2: not a roll" in haversack("replay", "--file", export, *service, status=1)
 
 
 def test_support_reads_and_sets_pity(haversack, game, loot, ada):

@@ -16,7 +16,8 @@ from haversack.values import cell
 from haversack.view import InventoryView
 from haversack_tools.drawing import GridPicture
 from haversack_tools.pack import SAMPLE
-from haversack_tools.terminal import SafeConsole, csv_safe
+from haversack_tools.pack.csv_text import csv_safe
+from haversack_tools.terminal import SafeConsole
 
 
 def printed(renderable, encoding="utf-8"):
@@ -39,8 +40,16 @@ def test_text_in_a_csv_stays_text(formula):
     assert csv_safe(formula) == f"'{formula}"
 
 
+@pytest.mark.parametrize("text", ["1-3", "007", "1e5", "TRUE", "1.50", "80%", "3 Jan", "12:30", "1" * 16])
+def test_text_that_a_spreadsheet_would_convert_is_guarded_and_comes_back(text, pack):
+    assert csv_safe(text) == f"'{text}"
+    pack.write("items.csv", f"id,name\nsword,{csv_safe(text)}\n")
+    assert pack.load().catalog.items["sword"].name == text
+
+
 def test_plain_text_goes_into_a_csv_unchanged_and_guarded_text_comes_back(pack):
-    assert csv_safe("Sword +1") == "Sword +1"
+    plain = ["Sword +1", "1001", "9mm", "Trueshot", "'Tis"]
+    assert list(map(csv_safe, plain)) == plain
     pack.write("items.csv", f"id,name\nsword,{csv_safe('+1 Sword')}\n")
     assert pack.load().catalog.items["sword"].name == "+1 Sword"
 

@@ -14,7 +14,6 @@ from rich.text import Text
 
 # Terminal escapes, and the marks that reverse the direction of what follows.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 
 class CommandFailed(Exception):
@@ -76,13 +75,6 @@ def _padded(cells: Sequence[str], *, to_left: bool) -> list[str]:
 def print_json(value: object) -> None:
     """For programs to read: never wrapped, and in ASCII whatever the locale."""
     print(json.dumps(value, indent=2))
-
-
-def csv_safe(text: str) -> str:
-    """Text for a CSV cell. A leading apostrophe stops a spreadsheet from running it as a formula."""
-    return (
-        f"'{text}" if text.startswith(_FORMULA_STARTS) or text.lstrip().startswith(_FORMULA_STARTS) else text
-    )
 
 
 def counted(number: int, noun: str) -> str:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from haversack_tools.pack.csv_text import unguarded
 from haversack_tools.pack.findings import LONGEST_NAME, Place, Unreadable
 from haversack_tools.pack.headers import ROWS_SEARCHED, find_header
 from haversack_tools.pack.nodes import MOST_VALUES, Node
@@ -43,9 +44,8 @@ class Sheet:
 
 
 def trimmed(text: str) -> str:
-    """Without spaces around it, visible or not, or the apostrophe that keeps it from being a formula."""
-    text = text.strip().strip("\ufeff\u200b").strip()
-    return text[1:] if text.startswith(("'=", "'+", "'-", "'@")) else text
+    """Without spaces around it, visible or not, or the apostrophe that keeps it text."""
+    return unguarded(text.strip().strip("\ufeff\u200b").strip())
 
 
 def check_size(cells: int, columns: int, place: Place) -> None:

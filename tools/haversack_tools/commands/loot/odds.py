@@ -16,7 +16,8 @@ from haversack_tools.commands.loot import options
 from haversack_tools.commands.loot.workbench import Origin, Workbench, unknown
 from haversack_tools.commands.packs import PackPath
 from haversack_tools.figures import describe, estimate_notice, number, one_in, percent
-from haversack_tools.terminal import CommandFailed, TextTable, csv_safe, out, print_json
+from haversack_tools.pack.csv_text import csv_safe
+from haversack_tools.terminal import CommandFailed, TextTable, out, print_json
 
 ODDS_COLUMNS = ("At least one", "That is", "Mean count")
 

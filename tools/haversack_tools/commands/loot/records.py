@@ -135,7 +135,10 @@ def _read_export(file: Path) -> Iterator[pb.RollRecord]:
         for number, line in enumerate(iter(lambda: export.readline(limits.REQUEST_BYTES), b""), start=1):
             try:
                 if text := line.decode("utf-8-sig").strip():
-                    yield json_format.Parse(text, pb.RollRecord())
+                    roll = json_format.Parse(text, pb.RollRecord())
+                    if not roll.id:
+                        raise json_format.ParseError("it has no id")
+                    yield roll
             except (UnicodeDecodeError, json_format.ParseError) as error:
                 raise CommandFailed(f"{file}:{number}: not a roll record: {error}") from None
 
