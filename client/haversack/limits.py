@@ -22,6 +22,8 @@ CONTAINERS_IN_OWNER = 256
 ITEMS_IN_OWNER = 10_000
 # Leaves room for a snapshot, or the largest delta, under gRPC's default of 4 MiB a message.
 OWNER_BYTES = 3 * 1024 * 1024
+# What a headroom guard allows for a stack, which may bring its definition's rules with it.
+USUAL_STACK_BYTES = 1024
 
 OPERATIONS_IN_TRANSACTION = 128
 LOTS_IN_TRANSACTION = 1000

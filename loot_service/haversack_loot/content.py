@@ -8,6 +8,7 @@ from functools import lru_cache
 
 from haversack.aio.inventory import AsyncInventory
 from haversack.errors import ContentNotFound, Unavailable
+from haversack.limits import USUAL_STACK_BYTES
 from haversack.v1 import loot_pb2 as pb
 from haversack_kit.schema import parse_published, refuse_problems
 from haversack_kit.versions import Versions
@@ -16,7 +17,7 @@ from haversack_loot.ruleset import Plan, Ruleset
 from haversack_loot.schema import Tables
 from haversack_loot.shipments import Basis
 from haversack_loot.storage import Storage
-from haversack_loot.worst_case import Load, WorstCases
+from haversack_loot.worst_case import Load, WorstCases, stack_bytes
 
 CATALOG_POLL_SECONDS = 0.5
 EARLIER_EDITIONS_KEPT = 4
@@ -38,6 +39,8 @@ class StackLimits:
     retired: Collection[str] = ()
     weights: Mapping[str, float] = field(default_factory=dict)
     """Of the items that stack and weigh anything."""
+    bulky: Mapping[str, int] = field(default_factory=dict)
+    """The stored bytes of a stack, for the items that may take more than is usual."""
 
 
 class Edition:
@@ -62,11 +65,15 @@ class Edition:
         limits, worst = self._worst
         plan = self.ruleset.plan(*subject)
         load, splits = self.worst_case(plan, draws, limits), worst.splits(plan.table, plan.guaranteed_items)
-        return Basis(self.number, (self.ruleset, plan), load, splits, limits.max_stacks)
+        bulkiest = worst.stack_bytes(plan.table, plan.guaranteed_items)
+        return Basis(self.number, (self.ruleset, plan), load, splits, bulkiest, limits.max_stacks)
 
     def _under(self, limits: StackLimits) -> WorstCases:
         if self._worst is None or self._worst[0] is not limits:
-            self._worst = limits, WorstCases(self.ruleset.tables, limits.max_stacks, limits.weights)
+            self._worst = (
+                limits,
+                WorstCases(self.ruleset.tables, limits.max_stacks, limits.weights, limits.bulky),
+            )
             self._bases.cache_clear()
         return self._worst[1]
 
@@ -171,6 +178,11 @@ class Content:
                 name: item["weight"]
                 for name, item in catalog.items.items()
                 if item["weight"] and item["max_stack"] > 1
+            },
+            {
+                name: size
+                for name, item in catalog.items.items()
+                if (size := stack_bytes(name, item)) > USUAL_STACK_BYTES
             },
         )
         if limits != self._limits:  # Worst cases are cached for as long as this stays the same object.

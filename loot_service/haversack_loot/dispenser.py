@@ -133,9 +133,9 @@ class Dispenser:
             if unknown := [item for item in named if item not in max_stacks]:
                 raise errors.ContentNotFound(f"there is no item {unknown[0]!r}")
             items = order.request.items
-            return Basis(
-                0, None, load_of(items, max_stacks), splits_of(items, stack_limits.weights), max_stacks
-            )
+            load, splits = load_of(items, max_stacks), splits_of(items, stack_limits.weights)
+            bulkiest = max(stack_limits.bulky.get(item, 0) for item in named)
+            return Basis(0, None, load, splits, bulkiest, max_stacks)
         return await self._content.basis(order.subject, order.draws, version)
 
     async def _fulfil(self, ticket: Ticket, basis: Basis) -> list[StoredRoll]:

@@ -28,6 +28,8 @@ class Basis(NamedTuple):
     worst_case: Load
     """Of one roll."""
     splits: Splits
+    stack_bytes: int
+    """The most for one stack, or 0 for the usual."""
     max_stacks: Mapping[str, int]
 
 
@@ -108,6 +110,7 @@ class Packer:
         reservations = sum([len(owner.encode()) + limits.RESERVATION_OVERHEAD for owner in party])
         headroom.stacks = max(1, worst.stacks)
         headroom.attribute_bytes = worst.attribute_bytes + worst.stacks * reservations
+        headroom.stack_bytes = self._basis.stack_bytes
         if splits.weights:
             headroom.splits = min(len(splits.weights), worst.stacks)
             headroom.split_attribute_bytes = splits.attribute_bytes + reservations

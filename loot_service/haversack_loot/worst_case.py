@@ -4,17 +4,28 @@ Every entry with a weight counts, whatever its filters: what passes `haversack c
 passes at all of them.
 """
 
+import json
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import accumulate
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from haversack import limits
 from haversack.errors import LimitExceeded
 from haversack_loot.schema import Entry, GuaranteedItem, Reward, Table
 from haversack_loot.structure import all_entries, all_materials, reachable
+
+# A stack's records apart from its definition, in a container whose id is as long as can be.
+_BARE_STACK_BYTES = 256 + 4 * limits.ID_CHARACTERS
+
+
+def stack_bytes(name: str, definition: Mapping[str, Any]) -> int:
+    """The most that an owner stores for one stack of this item. JSON is longer than the stored form."""
+    parts = [name, name, *(definition[part] for part in ("name", "tags", "shape", "blocks"))]
+    parts += [definition["container"]] * 2  # In the rules, and as the bag's own container.
+    return _BARE_STACK_BYTES + len(json.dumps(parts))
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,14 +92,17 @@ class _Heaviest:
 
 
 class WorstCases:
-    """For tables whose references are sound. `max_stacks` and `weights` are by item id."""
+    """For tables whose references are sound. The other arguments are by item id."""
 
     def __init__(
         self,
         tables: Mapping[str, Table],
         max_stacks: Mapping[str, int],
         weights: Mapping[str, float] | None = None,
+        bulky: Mapping[str, int] | None = None,
     ) -> None:
+        self._bulky = bulky or {}
+        self._table_stack_bytes = cache(self._find_stack_bytes)
         self._weights = weights or {}
         self._table_splits = cache(self._find_splits)
         self._tables = tables
@@ -105,6 +119,11 @@ class WorstCases:
         for reward in items:
             splits = self._with_splits_of(reward.item, reward, splits)
         return splits
+
+    def stack_bytes(self, table: str | None, items: Iterable[GuaranteedItem] = ()) -> int:
+        """Of the bulkiest stack that the roll could make, or 0 if all are of the usual size."""
+        rolled = 0 if table is None else self._table_stack_bytes(table)
+        return max([rolled, *(self._bulky.get(reward.item, 0) for reward in items)])
 
     def of_table(self, name: str, quantity: float = 1) -> Load:
         return self._of_table(name, quantity, self._unscaled if quantity == 1 else {})
@@ -130,11 +149,19 @@ class WorstCases:
 
     def _find_splits(self, table: str) -> Splits:
         splits = Splits()
-        for name in reachable(self._tables, table) if self._weights else ():
+        for item, entry in self._items_within(table) if self._weights else ():
+            splits = self._with_splits_of(item, entry, splits)
+        return splits
+
+    def _find_stack_bytes(self, table: str) -> int:
+        items = self._items_within(table) if self._bulky else ()
+        return max((self._bulky.get(item, 0) for item, _ in items), default=0)
+
+    def _items_within(self, table: str) -> Iterator[tuple[str, Entry]]:
+        for name in reachable(self._tables, table):
             for entry in (*all_entries(self._tables, name), *all_materials(self._tables, name)):
                 if entry.item is not None and entry.weight:
-                    splits = self._with_splits_of(entry.item, entry, splits)
-        return splits
+                    yield entry.item, entry
 
     def _with_splits_of(self, item: str, reward: Reward, splits: Splits) -> Splits:
         return splits.including(self._weights.get(item), _cargo(reward)) if reward.count[1] > 1 else splits

@@ -15,6 +15,7 @@ CATALOG = {
         "pebble": {},
         "key": {},
         "ore": {"max_stack": 2, "weight": 1},
+        "case": {"container": {"kind": "list", "accepts": [f"Item.{'Long' * 25}.K{n}" for n in range(64)]}},
     },
     "templates": {
         "player": {"containers": {"bag": {"size": [14, 8]}, "stash": {"kind": "list"}}},
@@ -39,6 +40,7 @@ TABLES = {
         "wish": {"entries": [RING, {"item": "pebble"}]},
         "other_wish": {"entries": [RING, {"item": "bone"}]},
         "box": {"entries": [{"item": "ring"}, {"item": "sword", "weight": 1000}]},
+        "luggage": {"entries": [RING, {"item": "case"}]},
         "empty": {},
         "vein": {"entries": [{"item": "ore", "count": 2}]},
     },

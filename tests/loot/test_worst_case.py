@@ -39,3 +39,20 @@ def test_a_spawns_attributes_count_with_their_overhead(game, loot, zone):
         loot.spawn(zone, HERE, ops.new_item("ring", most + 1, attributes=attributes))
     assert not list(loot.list_rolls(zone))
     assert len(loot.spawn(zone, HERE, ops.new_item("ring", most, attributes=attributes)).drops) == most
+
+
+def test_an_owner_too_full_for_a_bulky_result_cannot_advance_its_pity_for_free(game, loot, ada):
+    game.inventory.apply(ada, ops.add("gold", 100))
+    for at_once in (100, 10, 1):
+        with pytest.raises(errors.LimitExceeded, match="bytes"):
+            while True:
+                game.inventory.apply(ada, ops.add("case", at_once, to="stash"))
+    game.inventory.apply(ada, ops.remove(ops.of("case", 1)))
+    with pytest.raises(errors.LimitExceeded, match="bytes"):
+        while game.inventory.apply(ada, ops.add("case"), dry_run=True):
+            game.inventory.apply(ada, ops.add("pebble", 10))
+    game.inventory.apply(ada, ops.expect_headroom(1))  # A stack of the usual size would fit.
+    with pytest.raises(errors.LimitExceeded):
+        loot.grant(ada, table="luggage", cost=ops.of("gold", 10))
+    assert [roll.status for roll in loot.list_rolls(ada)] == [pb.ROLL_STATUS_VOIDED]
+    assert not loot.get_pity(ada)

@@ -1173,6 +1173,7 @@ class Headroom(_message.Message):
     TO_FIELD_NUMBER: _builtins.int
     SPLITS_FIELD_NUMBER: _builtins.int
     SPLIT_ATTRIBUTE_BYTES_FIELD_NUMBER: _builtins.int
+    STACK_BYTES_FIELD_NUMBER: _builtins.int
     stacks: _builtins.int
     """Stacks that could still be added."""
     attribute_bytes: _builtins.int
@@ -1185,6 +1186,10 @@ class Headroom(_message.Message):
     """
     split_attribute_bytes: _builtins.int
     """The bytes of attributes and reservations that each of those further stacks could carry."""
+    stack_bytes: _builtins.int
+    """The stored size to allow for each stack, with its definition's rules and, for a bag, its container.
+    At least 1,024 is allowed, which is enough unless a definition has long lists of tags or a large shape.
+    """
     @_builtins.property
     def to(self) -> Global___Destination:
         """Where they would go. Its containers must exist, and a position must be of its container's kind.
@@ -1199,10 +1204,11 @@ class Headroom(_message.Message):
         to: Global___Destination | None = ...,
         splits: _builtins.int = ...,
         split_attribute_bytes: _builtins.int = ...,
+        stack_bytes: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["to", b"to"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["attribute_bytes", b"attribute_bytes", "split_attribute_bytes", b"split_attribute_bytes", "splits", b"splits", "stacks", b"stacks", "to", b"to"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attribute_bytes", b"attribute_bytes", "split_attribute_bytes", b"split_attribute_bytes", "splits", b"splits", "stack_bytes", b"stack_bytes", "stacks", b"stacks", "to", b"to"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -104,6 +104,10 @@ class OperationEncoder:
         stacks = checks.integer(room.stacks, "headroom.stacks", 0, limits.ITEMS_IN_OWNER)
         size = checks.integer(room.attribute_bytes, "headroom.attribute_bytes", 0, limits.OWNER_BYTES)
         wanted = {"stacks": stacks, "attribute_bytes": size, "to": destination(room.to, "headroom.to")}
+        if room.stack_bytes:
+            wanted["stack_bytes"] = checks.integer(
+                room.stack_bytes, "headroom.stack_bytes", 0, limits.OWNER_BYTES
+            )
         if room.splits:
             wanted["splits"] = checks.integer(room.splits, "headroom.splits", 0, limits.ITEMS_IN_OWNER)
             wanted["split_bytes"] = checks.integer(

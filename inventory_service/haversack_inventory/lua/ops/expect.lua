@@ -11,8 +11,6 @@ local placement = require("rules.placement")
 local refusal = require("refusal")
 local weight = require("rules.weight")
 
--- Generous, because a stack may bring its definition's rules with it.
-local BYTES_PER_STACK = 1024
 local BYTES_PER_ATTRIBUTE_BYTE = 2
 
 local function count_held(copy, lot)
@@ -41,10 +39,11 @@ end
 
 local function check_headroom(copy, wanted)
   check_destination(copy, wanted.to)
+  local stack_bytes = math.max(wanted.stack_bytes or 0, constants.USUAL_STACK_BYTES)
   wanted = wanted.splits and count_splits(copy, wanted) or wanted
   call.add_cargo(wanted.attribute_bytes) -- Refuses if it is too much.
   call.add_cargo(-wanted.attribute_bytes)
-  local bytes = wanted.stacks * BYTES_PER_STACK + wanted.attribute_bytes * BYTES_PER_ATTRIBUTE_BYTE
+  local bytes = wanted.stacks * stack_bytes + wanted.attribute_bytes * BYTES_PER_ATTRIBUTE_BYTE
   if copy.header.items + wanted.stacks > constants.ITEMS_IN_OWNER then
     local message = "'%s' holds %d items, and %d more would pass the limit of %d"
     refusal.raise(
