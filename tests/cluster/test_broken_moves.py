@@ -76,6 +76,10 @@ def test_a_half_moved_owner_is_unavailable_until_the_move_is_finished(side, fail
     assert_unavailable(hasty)
     assert Holder(inventory, "recruit", owner=neighbour).stacks("wallet") == [("gold", 7)]
     assert_unavailable(hasty)
+    if fail is step_down:  # The old primary has forgotten the move, so its return mends nothing.
+        cluster.wait_until_whole()
+        step_down(cluster, heir)
+        heir = lost
     patient_newcomer, newcomer = start(deployment)
     patient_newcomer.get(neighbour)
     assert_unavailable(newcomer)

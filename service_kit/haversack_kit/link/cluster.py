@@ -42,6 +42,7 @@ class Cluster:
         self._holders: list[Pipe | None] = [None] * SLOTS
         self._view = View(-1, [], set())
         self._survey = Survey()
+        self._warned_of: frozenset[int] = frozenset()
         self._epoch_heard_at = 0.0
         self._is_corrected = False
         """Whether a redirection has overruled the view."""
@@ -152,8 +153,10 @@ class Cluster:
         self._keep_informants(view)
         before, primaries = self.stranded, {address for _, _, address in view.spans}
         await self._survey.take([self._informants[address] for address in primaries])
-        for slot in self.stranded - before:
+        lasting = self.stranded & before
+        for slot in lasting - self._warned_of:
             log.warning("a slot lost its primary in mid-move; finish that move", extra={"slot": slot})
+        self._warned_of = lasting
         if view != self._view or self._is_corrected or self.stranded != before:
             self._adopt(view)
 

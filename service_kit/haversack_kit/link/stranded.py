@@ -1,7 +1,9 @@
 """Finds the slots whose move was broken off by the loss of the primary that they were leaving.
 
 Redis does not tell replicas of a move. The promoted one serves such a slot as if it had all of its keys,
-so an owner would seem absent, or lack its receipts, and a retry would be applied twice.
+so an owner would seem absent, or lack its receipts, and a retry would be applied twice. So does the old
+primary if it is promoted again. A sound move looks the same for an instant as it opens, and waits for the
+next survey.
 """
 
 import asyncio
@@ -22,19 +24,23 @@ class Survey:
     async def take(self, primaries: list[Informant]) -> None:
         """Only the primary that receives a slot still knows of its move. A silent one keeps its last word."""
         lines = await asyncio.gather(*map(_describe, primaries))
-        leading = {line[0] for line in lines if line and "master" in line[2]}
+        spans = {line[0]: line[8:] for line in lines if line and "master" in line[2]}
         self._by_receiver = {
-            each.address: _orphans(line, leading) if line else self._by_receiver.get(each.address, set())
+            each.address: _orphans(line, spans) if line else self._by_receiver.get(each.address, set())
             for each, line in zip(primaries, lines, strict=True)
         }
         self.stranded = frozenset().union(*self._by_receiver.values())
         self.is_all_clear = all(lines) and not self.stranded
 
 
-def _orphans(line: list[str], leading: set[str]) -> set[int]:
-    """The slots that this node is importing from a node that is not among these."""
+def _orphans(line: list[str], spans_by_primary: dict[str, list[str]]) -> set[int]:
+    """The slots that this node is importing, and that no primary says it is sending there."""
     arrivals = (span.strip("[]").split("-<-") for span in line[8:] if "-<-" in span)
-    return {int(slot) for slot, source in arrivals if source not in leading}
+    return {
+        int(slot)
+        for slot, source in arrivals
+        if f"[{slot}->-{line[0]}]" not in spans_by_primary.get(source, ())
+    }
 
 
 async def _describe(primary: Informant) -> list[str] | None:
