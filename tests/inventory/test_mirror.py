@@ -160,6 +160,8 @@ async def test_the_async_sdk_plays_the_same_game(ada, zone, service):
         with pytest.raises(errors.NotEnough) as refusal:
             await player.remove(ops.of("gold", 31))
         assert (refusal.value.operation, refusal.value.revision) == (0, dropped.revision)
+    # grpcio's own task for a cancelled stream ends only when its core reports the status.
+    await asyncio.gather(*(task for task in asyncio.all_tasks() - tasks_before if "_AioCall." in repr(task)))
     assert asyncio.all_tasks() - tasks_before == set()
 
 
