@@ -1,6 +1,7 @@
 """The Python SDK for Haversack. Each class `X` blocks, and has a twin `AsyncX` for asyncio."""
 
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -82,6 +83,6 @@ if not TYPE_CHECKING:  # A type checker would accept every misspelt name.
         if name in _HOMES:
             globals()[name] = getattr(import_module(f"haversack.{_HOMES[name]}"), name)
             return globals()[name]
-        if name in __all__:
+        if name.isidentifier() and find_spec(f"haversack.{name}"):
             return import_module(f"haversack.{name}")
         raise AttributeError(f"module 'haversack' has no attribute {name!r}")
