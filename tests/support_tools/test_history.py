@@ -80,6 +80,27 @@ def test_a_trail_leads_over_the_ground_and_back_to_where_the_item_is_now(game, h
     assert json.loads(haversack("trail", "ada", sword.id, "--json"))["holdings"][0]["owner"] == "cat"
 
 
+@pytest.mark.parametrize("clocks", [{"ada": 7, "bob": 7, "cat": 7}, {"ada": 9, "bob": 8, "cat": 7}])
+def test_a_trail_keeps_its_order_whatever_the_clocks_say(game, monkeypatch, clocks):
+    sword = made(game.ada.add("sword"))
+    for giver, taker in ((game.ada, game.bob), (game.bob, game.ada), (game.ada, game.cat)):
+        give(giver, taker, sword)
+    true_history = game.inventory.history
+
+    def history_by_those_clocks(owner, **filters):
+        for entry in true_history(owner, **filters):
+            entry.time_ms = clocks[owner]
+            yield entry
+
+    monkeypatch.setattr(game.inventory, "history", history_by_those_clocks)
+    assert story(trail.follow(game.inventory, "ada", sword.id)) == [
+        "ada created 1",
+        *("ada given 1", "bob received 1"),
+        *("bob given 1", "ada received 1"),
+        *("ada given 1", "cat received 1"),
+    ]
+
+
 def test_a_trail_follows_splits_and_merges_but_not_what_a_stack_did_before(game):
     theirs = made(game.bob.add("arrow", 50))
     give(game.bob, game.cat, theirs, 1)

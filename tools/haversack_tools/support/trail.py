@@ -1,6 +1,7 @@
 """Follows an item from one owner onwards, through gives, splits and merges."""
 
-from collections import deque
+import re
+from collections import Counter, defaultdict, deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -102,6 +103,26 @@ def _onward(entry: pb.HistoryEntry, item_id: str) -> list[_Lead]:
 
 
 def _in_order(steps: list[pb.HistoryEntry]) -> list[pb.HistoryEntry]:
-    """Both halves of an exchange have one time, and the giver's reads better first."""
-    givers = {(step.owner, step.time_ms) for step in steps if step.kind == pb.HISTORY_KIND_GIVEN}
-    return sorted(steps, key=lambda step: (step.time_ms, (step.owner, step.time_ms) not in givers))
+    """Times can tie or be skewed, so each owner's own order holds, and a gift precedes its receipt."""
+    untold: defaultdict[str, deque[pb.HistoryEntry]] = defaultdict(deque)
+    for step in sorted(steps, key=lambda step: [int(part) for part in re.findall(r"\d+", step.id)]):
+        untold[step.owner].append(step)
+    gifts = Counter(_gift_of(step) for step in steps if step.kind == pb.HISTORY_KIND_GIVEN)
+
+    def turn(step: pb.HistoryEntry) -> tuple[bool, int]:
+        return step.kind == pb.HISTORY_KIND_RECEIVED and gifts[_gift_of(step)] > 0, step.time_ms
+
+    ordered = []
+    while heads := [queue[0] for queue in untold.values() if queue]:
+        step = untold[min(heads, key=turn).owner].popleft()
+        ordered.append(step)
+        if step.kind == pb.HISTORY_KIND_GIVEN:
+            gifts[_gift_of(step)] -= 1
+    return ordered
+
+
+def _gift_of(half: pb.HistoryEntry) -> tuple[str, str, str]:
+    """The giver, the receiver and the request: the same for both halves."""
+    if half.kind == pb.HISTORY_KIND_GIVEN:
+        return half.owner, half.counterparty, half.request_id
+    return half.counterparty, half.owner, half.request_id
