@@ -59,24 +59,35 @@ def watch(
 
 
 def _changes(inventory: Inventory, owners: Sequence[str]) -> Iterator[ContentsChanged]:
-    """Each owner as it is, and then every change, for ever."""
+    """The absent owners, the others as they are in the order given, and then every change, for ever."""
     # The mirror's listeners must not block, and a terminal or a pipe can.
     queue: SimpleQueue[Event] = SimpleQueue()
     mirror = Mirror(inventory, owners)
     mirror.on(Event, queue.put)
     with mirror:
-        absent = [owner for owner in dict.fromkeys(owners) if mirror.get(owner) is None]
+        changes = _contents_changes(queue, inventory.address)
+        places = {owner: place for place, owner in enumerate(dict.fromkeys(owners))}
+        absent = [owner for owner in places if mirror.get(owner) is None]
         yield from (ContentsChanged(owner, None, None) for owner in absent)
-        while True:
-            match queue.get():
-                case ContentsChanged() as change:
-                    yield change
-                case Disconnected(error=Refused() | NotAllowed() as refusal):
-                    raise refusal
-                case Disconnected():  # Silence must not look like an owner at rest.
-                    err.print(f"Lost {inventory.address}; reconnecting.")
-                case Reconnected():
-                    err.print("Connected again.")
+        opening, awaited = [], places.keys() - absent
+        while awaited:  # Snapshots come in any order.
+            opening.append(next(changes))
+            awaited.discard(opening[-1].owner)
+        yield from sorted(opening, key=lambda change: places[change.owner])
+        yield from changes
+
+
+def _contents_changes(queue: SimpleQueue[Event], address: str) -> Iterator[ContentsChanged]:
+    while True:
+        match queue.get():
+            case ContentsChanged() as change:
+                yield change
+            case Disconnected(error=Refused() | NotAllowed() as refusal):
+                raise refusal
+            case Disconnected():  # Silence must not look like an owner at rest.
+                err.print(f"Lost {address}; reconnecting.")
+            case Reconnected():
+                err.print("Connected again.")
 
 
 def _watch_event(change: ContentsChanged) -> WatchEvent:
