@@ -14,7 +14,7 @@ NAMES = (
     | vars(operations_pb2)
     | vars(inventory_pb2)
     | vars(cursor)
-    | vars(haversack)
+    | {name: getattr(haversack, name) for name in (*haversack.__all__, "cursor")}
 )
 
 
