@@ -57,6 +57,7 @@ services:
         dir /data
         appendonly yes
         appendfsync always
+        auto-aof-rewrite-min-size 512mb
         maxmemory-policy noeviction
         END
     healthcheck:

@@ -76,6 +76,7 @@ class LocalRedis:
             "save": "",
             "appendonly": "yes" if self._durable else "no",
             "appendfsync": "always",
+            "auto-aof-rewrite-min-size": "512mb",  # As in docker-compose.yml.
             "maxmemory-policy": "noeviction",
         }
         arguments = [part for name, value in options.items() for part in (f"--{name}", value)]
