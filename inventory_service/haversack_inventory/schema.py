@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator
-from itertools import accumulate
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -33,6 +32,7 @@ from haversack_kit.schema import (
     empty,
     unknown_reference,
 )
+from haversack_kit.tags import tag_and_above
 
 OVERFLOW = "overflow"
 BAG_PREFIX = "@"
@@ -298,7 +298,7 @@ class Catalog(ContentModel):
     def warnings(self) -> Iterator[Problem]:
         """What is allowed, and is probably a mistake."""
         tags = {tag for item in self.items.values() for tag in item.tags}
-        held = sorted({prefix for tag in tags for prefix in _prefixes(tag)})
+        held = sorted({above for tag in tags for above in tag_and_above(tag)})
         folded = {tag.lower() for tag in held}
         for name, recipe in self.recipes.items():
             for part in ("inputs", "tools"):
@@ -347,7 +347,3 @@ class Catalog(ContentModel):
         if stacks > limits.CREATED_IN_TRANSACTION:
             limit = limits.CREATED_IN_TRANSACTION
             yield Problem((*path, "items"), f"these make {stacks:,} stacks; the limit is {limit:,}")
-
-
-def _prefixes(tag: str) -> Iterator[str]:
-    return accumulate(tag.split("."), lambda start, word: f"{start}.{word}")

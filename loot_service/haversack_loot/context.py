@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
 
+from haversack_kit.tags import tag_and_above
 from haversack_loot.schema import Entry, Source
 
 
@@ -18,7 +18,7 @@ class Context:
     @cached_property
     def satisfied_tags(self) -> frozenset[str]:
         """Each tag and those above it, in lower case."""
-        return frozenset(above for tag in self.tags for above in tag_and_above(tag))
+        return frozenset(above for tag in self.tags for above in tag_and_above(tag.lower()))
 
     def admits(self, entry: Entry) -> bool:
         """Whether the entry can be picked: it passes its filters, and has a weight."""
@@ -44,8 +44,3 @@ class Context:
             guaranteed=self.guaranteed or source.guaranteed,
             luck=self.luck,
         )
-
-
-def tag_and_above(tag: str) -> list[str]:
-    """For Enemy.Boss.Dragon: enemy.boss.dragon, enemy.boss and enemy."""
-    return list(accumulate(tag.lower().split("."), "{}.{}".format))[::-1]

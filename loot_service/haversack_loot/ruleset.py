@@ -6,7 +6,8 @@ from functools import cache
 from typing import Literal
 
 from haversack.errors import ContentNotFound
-from haversack_loot.context import Context, tag_and_above
+from haversack_kit.tags import tag_and_above
+from haversack_loot.context import Context
 from haversack_loot.deck import Deck, DeckCache, EntryList
 from haversack_loot.schema import GuaranteedItem, Tables
 from haversack_loot.structure import all_entries, all_materials, rolled_together
@@ -41,7 +42,7 @@ class Ruleset:
         if kind == "source" and (source := self.content.sources.get(name)):
             return Plan(source.active_table, context.at_source(source), source.active_items)
         if kind == "pool":
-            for tag in tag_and_above(name):
+            for tag in tag_and_above(name.lower()):
                 if tag in self._pools:
                     return Plan(self._pools[tag], context)
         raise ContentNotFound(f"there is no {kind} {name!r}")
