@@ -43,6 +43,31 @@ class StackLimits:
     """The stored bytes of a stack, for the items that may take more than is usual."""
 
 
+class _Sizing:
+    """How large one edition's rolls can be under one catalog's limits."""
+
+    def __init__(self, tables_version: int, ruleset: Ruleset, limits: StackLimits) -> None:
+        self.limits = limits
+        self.basis = lru_cache(BASES_KEPT)(self._find_basis)
+        self._tables_version = tables_version
+        self._ruleset = ruleset
+        self._worst = WorstCases(ruleset.tables, limits.max_stacks, limits.weights, limits.bulky)
+
+    def worst_case(self, plan: Plan, draws: int) -> Load:
+        return self._worst.of_roll(plan.table, plan.context.quantity, plan.guaranteed_items) * draws
+
+    def _find_basis(self, subject: Subject, draws: int) -> Basis:
+        plan = self._ruleset.plan(*subject)
+        return Basis(
+            self._tables_version,
+            (self._ruleset, plan),
+            self.worst_case(plan, draws),
+            self._worst.splits(plan.table, plan.guaranteed_items),
+            self._worst.stack_bytes(plan.table, plan.guaranteed_items),
+            self.limits.max_stacks,
+        )
+
+
 class Edition:
     """One version of the tables, ready to roll."""
 
@@ -50,32 +75,18 @@ class Edition:
         self.number = number
         self.published = Published.model_validate_json(text)
         self.ruleset = Ruleset(self.published)
-        self._worst: tuple[StackLimits, WorstCases] | None = None
-        self._bases = lru_cache(BASES_KEPT)(self._find_basis)
+        self._sizing: _Sizing | None = None
 
     def worst_case(self, plan: Plan, draws: int, limits: StackLimits) -> Load:
-        return self._under(limits).of_roll(plan.table, plan.context.quantity, plan.guaranteed_items) * draws
+        return self._under(limits).worst_case(plan, draws)
 
     def basis(self, subject: Subject, draws: int, limits: StackLimits) -> Basis:
-        self._under(limits)
-        return self._bases(subject, draws)
+        return self._under(limits).basis(subject, draws)
 
-    def _find_basis(self, subject: Subject, draws: int) -> Basis:
-        assert self._worst
-        limits, worst = self._worst
-        plan = self.ruleset.plan(*subject)
-        load, splits = self.worst_case(plan, draws, limits), worst.splits(plan.table, plan.guaranteed_items)
-        bulkiest = worst.stack_bytes(plan.table, plan.guaranteed_items)
-        return Basis(self.number, (self.ruleset, plan), load, splits, bulkiest, limits.max_stacks)
-
-    def _under(self, limits: StackLimits) -> WorstCases:
-        if self._worst is None or self._worst[0] is not limits:
-            self._worst = (
-                limits,
-                WorstCases(self.ruleset.tables, limits.max_stacks, limits.weights, limits.bulky),
-            )
-            self._bases.cache_clear()
-        return self._worst[1]
+    def _under(self, limits: StackLimits) -> _Sizing:
+        if self._sizing is None or self._sizing.limits is not limits:
+            self._sizing = _Sizing(self.number, self.ruleset, limits)
+        return self._sizing
 
 
 class Content:
