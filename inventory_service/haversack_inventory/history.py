@@ -54,6 +54,7 @@ def _matching(
     unpacker = msgpack.Unpacker(max_buffer_size=len(packed))
     unpacker.feed(packed)
     heading, *events = unpacker
+    heading.pop("ends", None)
     if heading["time_ms"] < request.since_ms or 0 < request.until_ms <= heading["time_ms"]:
         return
     for number, (kind, item_id, record, *rest) in reversed(list(enumerate(events[:events_left]))):

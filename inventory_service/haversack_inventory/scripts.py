@@ -33,7 +33,7 @@ VERDICT_MARGIN_SECONDS = 30
 # Reading and deleting must work while Redis is full: they are how an operator gets out of it. They may
 # first have to finish an exchange.
 FUNCTIONS = dict.fromkeys(("apply", "create", "import", "peek", "prepare"), ()) | dict.fromkeys(
-    ("erase", "read", "refit", "delete", "decide", "finish", "forget"), ("allow-oom",)
+    ("erase", "read", "life", "refit", "delete", "decide", "finish", "forget"), ("allow-oom",)
 )
 # Nobody builds on the replies of these, so they need not wait for replicas.
 _PROMISE_NOTHING = {"read", "refit", "forget"}

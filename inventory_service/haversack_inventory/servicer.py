@@ -28,6 +28,7 @@ class InventoryServicer:
     def __init__(self, link: RedisLink, settings: InventorySettings) -> None:
         self._link = link
         self._keys = Keys(settings.namespace)
+        self._history_seconds = settings.history_seconds
         self.catalogs = Versions(link, self._keys.catalog, Catalog)
         self.store = Store(link, self._keys, self.catalogs, settings)
         self.hub = Hub(link, self._keys, self.store, settings)
@@ -56,6 +57,11 @@ class InventoryServicer:
             fields.optional_id(request.request_id, "request_id"),
         )
         return pb.DeleteInventoryResponse(deleted=deleted)
+
+    @needs(Role.READER)
+    async def get_life(self, request: pb.GetLifeRequest) -> pb.GetLifeResponse:
+        life = await self.store.life(checks.identifier(request.owner, "owner"))
+        return pb.GetLifeResponse(life=life, remembered_seconds=self._history_seconds)
 
     @needs(Role.READER)
     async def list_owners(self, request: pb.ListOwnersRequest) -> pb.ListOwnersResponse:

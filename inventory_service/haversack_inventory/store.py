@@ -6,7 +6,7 @@ from typing import Any
 import msgpack
 
 from haversack.errors import OwnerNotFound
-from haversack.v1.inventory_pb2 import Outcome, Transaction
+from haversack.v1.inventory_pb2 import Life, Outcome, Transaction
 from haversack.v1.state_pb2 import Snapshot
 from haversack_inventory.catalog import Catalog
 from haversack_inventory.cluster.attempts import Attempts, Exchange
@@ -74,6 +74,10 @@ class Store:
     async def delete(self, owner: str, expected_revision: int | None, request_id: str | None) -> bool:
         answer = await self._run_once("delete", owner, request_id, table(expected_revision=expected_revision))
         return bool(answer["deleted"])
+
+    async def life(self, owner: str) -> Life | None:
+        life = await self._run_once("life", owner, None, {})
+        return Life(**life) if life else None
 
     async def erase(self, owner: str) -> None:
         await self._run_once("erase", owner, None, {})

@@ -27,7 +27,7 @@ TOKENS = {
 
 # Written out, so that a new RPC or a changed role must be decided here too.
 MAY_CALL = {
-    "reader": "ListHistory AuditOwner ListPlayers AuditRolls "
+    "reader": "GetLife ListHistory AuditOwner ListPlayers AuditRolls "
     "GetInventory ListOwners Watch GetCatalog Roll GetOdds ListRolls GetRoll GetPity GetTables",
     "game": "CreateInventory DeleteInventory Apply BatchApply Drop BatchDrop Spawn Pickup BatchPickup Grant",
     "admin": "ExportOwner ImportOwner EraseOwner ExportPlayer ImportPlayer ErasePlayer "

@@ -94,6 +94,10 @@ class AsyncInventory(AsyncClient):
         )
         return response.deleted
 
+    async def get_life(self, owner: str) -> pb.GetLifeResponse:
+        """When the owner began and ends; or, for as long as history is kept, when it ended."""
+        return await self._call("GetLife", pb.GetLifeRequest(owner=owner), pb.GetLifeResponse)
+
     async def list_owners(self, prefix: str = "") -> AsyncGenerator[str, None]:
         """Each owner id that starts with `prefix`, once, in no particular order."""
         request = pb.ListOwnersRequest(prefix=prefix, page_size=limits.PAGE_SIZE)

@@ -79,6 +79,10 @@ class Inventory(Client):
         )
         return response.deleted
 
+    def get_life(self, owner: str) -> pb.GetLifeResponse:
+        """When the owner began and ends; or, for as long as history is kept, when it ended."""
+        return self._call("GetLife", pb.GetLifeRequest(owner=owner), pb.GetLifeResponse)
+
     def list_owners(self, prefix: str = "") -> Generator[str, None, None]:
         """Each owner id that starts with `prefix`, once, in no particular order."""
         request = pb.ListOwnersRequest(prefix=prefix, page_size=limits.PAGE_SIZE)

@@ -181,6 +181,86 @@ class DeleteInventoryResponse(_message.Message):
 Global___DeleteInventoryResponse: _TypeAlias = DeleteInventoryResponse  # noqa: Y015
 
 @_typing.final
+class GetLifeRequest(_message.Message):
+    """Asks about an owner that may or may not exist."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    OWNER_FIELD_NUMBER: _builtins.int
+    owner: _builtins.str
+    """The owner's id."""
+    def __init__(
+        self,
+        *,
+        owner: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["owner", b"owner"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetLifeRequest: _TypeAlias = GetLifeRequest  # noqa: Y015
+
+@_typing.final
+class Life(_message.Message):
+    """One owner's time under an id, which a later owner may take. Times are Unix milliseconds."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CREATED_AT_MS_FIELD_NUMBER: _builtins.int
+    EXPIRES_AT_MS_FIELD_NUMBER: _builtins.int
+    ENDED_AT_MS_FIELD_NUMBER: _builtins.int
+    created_at_ms: _builtins.int
+    """When it was created."""
+    expires_at_ms: _builtins.int
+    """When its lifetime runs out, ran out or would have. 0 means that it has, or ended with, none."""
+    ended_at_ms: _builtins.int
+    """When it expired or was deleted. 0 while it exists."""
+    def __init__(
+        self,
+        *,
+        created_at_ms: _builtins.int = ...,
+        expires_at_ms: _builtins.int = ...,
+        ended_at_ms: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["created_at_ms", b"created_at_ms", "ended_at_ms", b"ended_at_ms", "expires_at_ms", b"expires_at_ms"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Life: _TypeAlias = Life  # noqa: Y015
+
+@_typing.final
+class GetLifeResponse(_message.Message):
+    """What is known of an id."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LIFE_FIELD_NUMBER: _builtins.int
+    REMEMBERED_SECONDS_FIELD_NUMBER: _builtins.int
+    remembered_seconds: _builtins.float
+    """How long a life is remembered after its end, at the least."""
+    @_builtins.property
+    def life(self) -> Global___Life:
+        """Its owner's life, or else its last owner's. Absent if it has had none, or that is forgotten or erased."""
+
+    def __init__(
+        self,
+        *,
+        life: Global___Life | None = ...,
+        remembered_seconds: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["life", b"life"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["life", b"life", "remembered_seconds", b"remembered_seconds"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetLifeResponse: _TypeAlias = GetLifeResponse  # noqa: Y015
+
+@_typing.final
 class ListOwnersRequest(_message.Message):
     """Asks for a page of owner ids."""
 

@@ -51,6 +51,11 @@ class InventoryServiceStub:
                 request_serializer=haversack_dot_v1_dot_inventory__pb2.DeleteInventoryRequest.SerializeToString,
                 response_deserializer=haversack_dot_v1_dot_inventory__pb2.DeleteInventoryResponse.FromString,
                 _registered_method=True)
+        self.GetLife = channel.unary_unary(
+                '/haversack.v1.InventoryService/GetLife',
+                request_serializer=haversack_dot_v1_dot_inventory__pb2.GetLifeRequest.SerializeToString,
+                response_deserializer=haversack_dot_v1_dot_inventory__pb2.GetLifeResponse.FromString,
+                _registered_method=True)
         self.ListOwners = channel.unary_unary(
                 '/haversack.v1.InventoryService/ListOwners',
                 request_serializer=haversack_dot_v1_dot_inventory__pb2.ListOwnersRequest.SerializeToString,
@@ -129,6 +134,13 @@ class InventoryServiceServicer:
 
     def DeleteInventory(self, request, context):
         """Destroys an owner with its items and once keys. An absent owner is no error.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetLife(self, request, context):
+        """Tells when an owner was created and when it ends, or ended. It reads no items.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -228,6 +240,11 @@ def add_InventoryServiceServicer_to_server(servicer, server):
                     servicer.DeleteInventory,
                     request_deserializer=haversack_dot_v1_dot_inventory__pb2.DeleteInventoryRequest.FromString,
                     response_serializer=haversack_dot_v1_dot_inventory__pb2.DeleteInventoryResponse.SerializeToString,
+            ),
+            'GetLife': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetLife,
+                    request_deserializer=haversack_dot_v1_dot_inventory__pb2.GetLifeRequest.FromString,
+                    response_serializer=haversack_dot_v1_dot_inventory__pb2.GetLifeResponse.SerializeToString,
             ),
             'ListOwners': grpc.unary_unary_rpc_method_handler(
                     servicer.ListOwners,
@@ -368,6 +385,33 @@ class InventoryService:
             '/haversack.v1.InventoryService/DeleteInventory',
             haversack_dot_v1_dot_inventory__pb2.DeleteInventoryRequest.SerializeToString,
             haversack_dot_v1_dot_inventory__pb2.DeleteInventoryResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetLife(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/haversack.v1.InventoryService/GetLife',
+            haversack_dot_v1_dot_inventory__pb2.GetLifeRequest.SerializeToString,
+            haversack_dot_v1_dot_inventory__pb2.GetLifeResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -2,7 +2,8 @@
 -- ledger for each definition: created, destroyed, received, given.
 --
 -- One commit is one entry of the history stream: its origin and then its events, as msgpack objects
--- end to end. An event is { kind, item id, item record, related item id, operation }.
+-- end to end. An event is { kind, item id, item record, related item id, operation }. An owner's last
+-- entry also has the life that it ends, and is written even if it has no events.
 
 local call = require("call")
 local constants = require("constants")
@@ -53,7 +54,7 @@ end
 
 -- Nil when nothing happened.
 function history.entry(origin, counterparty, events)
-  if not events or #events == 0 then
+  if not origin.ends and (not events or #events == 0) then
     return nil
   end
   local heading = {
@@ -65,8 +66,23 @@ function history.entry(origin, counterparty, events)
     server_act = origin.cause == "CAUSE_SERVER_ACT" or nil,
     caller = origin.operation ~= "expiry" and call.caller or nil,
     counterparty = counterparty,
+    ends = origin.ends,
   }
   return cmsgpack.pack(heading) .. table.concat(events)
+end
+
+function history.life(header)
+  return { created_at_ms = header.created_at_ms, expires_at_ms = header.expires_at_ms }
+end
+
+-- Nil unless the entry is an owner's last.
+function history.life_ended_by(entry)
+  local heading = entry and select(2, cmsgpack.unpack_one(entry))
+  local life = heading and heading.ends
+  if life then
+    life.ended_at_ms = heading.time_ms
+  end
+  return life
 end
 
 return history

@@ -86,6 +86,11 @@ function store.last_deltas(keys, count)
   return redis.call("LRANGE", keys.log, digits(-count), "-1")
 end
 
+function store.last_history(keys)
+  local last = redis.call("XREVRANGE", keys.history, "+", "-", "COUNT", "1")[1]
+  return last and last[2][2]
+end
+
 function store.receipt(key)
   return redis.call("GET", key)
 end

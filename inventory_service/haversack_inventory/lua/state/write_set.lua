@@ -296,6 +296,7 @@ end
 -- The end of an owner. `kind` is what the history says of its items.
 function write_set.ending(copy, kind, origin)
   local events = history.note_all({}, kind, store.all_records(copy.keys))
+  origin.ends = history.life(copy.header)
   return { keys = copy.keys, erase = true, history = history.entry(origin, nil, events) }
 end
 

@@ -1,0 +1,15 @@
+-- Tells an owner's life, or the last one that its history remembers. It refits nothing, so asking about a
+-- dormant owner does not change it.
+-- Keys: the owner's. The answer is { created_at_ms, expires_at_ms, ended_at_ms }, or empty.
+
+local entry = require("entry")
+local history = require("state.history")
+local store = require("state.store")
+local upkeep = require("upkeep")
+
+return entry.wrap(function(keys, request)
+  local owner_keys = store.owner_keys(keys, 1)
+  local copy = upkeep.open_as_stored(request.owner, owner_keys)
+  local life = copy and history.life(copy.header) or history.life_ended_by(store.last_history(owner_keys))
+  return { "answered", cmsgpack.pack(life or {}) }
+end)
