@@ -57,8 +57,6 @@ class Courier:
                 _note_life(roll, life)
                 if life and _outlasts_its_ticket(roll, delivery, life):
                     await self._tickets.spend(roll, life, delivery.once_ms, delivery.keep_ms)
-                if _starts_pity(roll):
-                    await self._tie_pity(roll, life, delivery.keep_ms)
             if roll.status == pb.ROLL_STATUS_IN_DOUBT:
                 facts = {"roll": roll.id, "owner": stored.owner, "cause": roll.refusal.message}
                 ROLLS_IN_DOUBT.inc()
@@ -111,12 +109,6 @@ class Courier:
         life = await life_of(self._inventory, roll.receiver)
         return life if life and life.created_at_ms <= roll.recorded_at_ms + FIRST_DELIVERY_MARGIN_MS else None
 
-    async def _tie_pity(self, roll: pb.RollRecord, of_receiver: Life | None, log_ms: int) -> None:
-        is_known = of_receiver and roll.player == roll.receiver
-        life = of_receiver if is_known else await life_of(self._inventory, roll.player)
-        if life and life.expires_at_ms:
-            await self._rolls.tie_pity_to(roll.player, life, log_ms)
-
     async def _deliver(
         self, pending: pb.RollRecord, transaction: Transaction
     ) -> tuple[pb.RollRecord, Outcome | None]:
@@ -151,16 +143,6 @@ def _note_life(roll: pb.RollRecord, life: Life | None) -> None:
 def _outlasts_its_ticket(roll: pb.RollRecord, delivery: Delivery, life: Life) -> bool:
     """A zone that lasts for ever would gather its kills' once keys without bound."""
     return bool(roll.once_key and (roll.kind == pb.ROLL_KIND_GRANT or delivery.once_ms or life.expires_at_ms))
-
-
-def _starts_pity(roll: pb.RollRecord) -> bool:
-    """A receiver's life comes with the delivery. Another player's costs a call, so it is asked for only
-    when the counters leave zero."""
-    if not roll.pity_after:
-        return False
-    return roll.player == roll.receiver or (
-        any(roll.pity_after.values()) and not any(roll.pity_before.values())
-    )
 
 
 def _refused(pending: pb.RollRecord, refusal: errors.Refused) -> pb.RollRecord:

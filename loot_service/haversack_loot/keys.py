@@ -44,7 +44,7 @@ class Keys:
         return self._of(player, "pity")
 
     def mortal(self, player: str) -> str:
-        """Says that the player has a lifetime, so that its pity goes with it."""
+        """Says that the player had a lifetime at its last review, so that its pity goes with it."""
         return self._of(player, "mortal")
 
     def turn(self, player: str) -> str:

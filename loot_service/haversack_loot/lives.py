@@ -2,10 +2,8 @@
 
 from typing import NamedTuple, Self
 
-from haversack import ops
 from haversack.aio.inventory import AsyncInventory
-from haversack.errors import OwnerNotFound
-from haversack.v1.inventory_pb2 import Transaction
+from haversack.v1.inventory_pb2 import GetLifeResponse
 from haversack.v1.operations_pb2 import OperationResult
 
 # In place of a time of creation.
@@ -24,14 +22,16 @@ class Life(NamedTuple):
     def in_result(cls, of_expect: OperationResult) -> Self:
         return cls(of_expect.owner_created_at_ms or UNKNOWN, of_expect.owner_expires_at_ms)
 
+    @classmethod
+    def under_way(cls, known: GetLifeResponse) -> Self | None:
+        life = known.life
+        exists = known.HasField("life") and not life.ended_at_ms
+        return cls(life.created_at_ms, life.expires_at_ms) if exists else None
+
     def is_other_than(self, created_at_ms: int) -> bool:
         return created_at_ms != self.created_at_ms and UNKNOWN not in (created_at_ms, self.created_at_ms)
 
 
 async def life_of(inventory: AsyncInventory, owner: str) -> Life | None:
-    """None if there is no such owner. A guard that always passes costs far less than a snapshot."""
-    question = Transaction(owner=owner, dry_run=True, operations=[ops.expect_no(ops.ref("no such item"))])
-    try:
-        return Life.in_result((await inventory.submit(question)).results[0])
-    except OwnerNotFound:
-        return None
+    """None if there is no such owner."""
+    return Life.under_way(await inventory.get_life(owner))

@@ -1,7 +1,8 @@
 """Removes what has no expiry of its own, once keys and a mortal owner's pity, when its owner is gone.
 
-Redis cannot expire these with the owner, whose lifetime may be extended without this service hearing of
-it. So each owner that has any is reviewed from time to time, and a late review only keeps them longer.
+Redis cannot expire these with the owner, whose lifetime may be given, extended or lifted without this
+service hearing of it. So each owner that has any is reviewed from time to time, and one with pity twice
+as often as the inventory service forgets how an owner ended.
 """
 
 import asyncio
@@ -9,8 +10,9 @@ import logging
 
 from haversack import errors
 from haversack.aio.inventory import AsyncInventory
+from haversack.v1.inventory_pb2 import GetLifeResponse
 from haversack_loot.keys import BUCKETS
-from haversack_loot.lives import Life, life_of
+from haversack_loot.lives import Life
 from haversack_loot.settings import LootSettings
 from haversack_loot.storage import Storage, in_ms
 
@@ -50,7 +52,7 @@ class Reaper:
         except errors.Unavailable:
             raise
         except errors.HaversackError as error:
-            log.error("an owner's once keys stay unreviewed", extra={"owner": owner}, exc_info=error)
+            log.error("an owner stays unreviewed", extra={"owner": owner}, exc_info=error)
             return False
         return True
 
@@ -61,17 +63,22 @@ class Reaper:
                 "ZSCAN", index, cursor, "MATCH", "spent:*", "COUNT", ONCE_KEYS_AT_ONCE
             )
             marks = [self._keys.indexed(owner, name.decode()) for name in found[::2]]
-            life = await self._release_those_of_past_lives(owner, marks)
+            known = await self._release_those_of_past_lives(owner, marks)
             if cursor == b"0":
                 break
         keys = [index, self._keys.mortal(owner), self._keys.pity(owner), self._keys.log(owner)]
-        expiry = life.expires_at_ms if life else "gone"
-        await self._lua.call("review", [*keys, self._keys.reviews_of(owner)], owner, expiry, *self._waits_ms)
+        is_gone = int(Life.under_way(known) is None)
+        expiry = known.life.expires_at_ms if known.HasField("life") else ""
+        waits_ms = *self._waits_ms, in_ms(known.remembered_seconds / 2)
+        await self._lua.call(
+            "review", [*keys, self._keys.reviews_of(owner)], owner, is_gone, expiry, *waits_ms
+        )
 
-    async def _release_those_of_past_lives(self, owner: str, marks: list[str]) -> Life | None:
+    async def _release_those_of_past_lives(self, owner: str, marks: list[str]) -> GetLifeResponse:
         """The marks are read before the life, so none that is released can be of a later one."""
         spent_in = await asyncio.gather(*(self._link.call("GET", mark) for mark in marks))
-        life = await life_of(self._inventory, owner)
+        known = await self._inventory.get_life(owner)
+        life = Life.under_way(known)
         await asyncio.gather(
             *(
                 self._lua.call("release", [self._keys.index(owner), mark], value)
@@ -79,4 +86,4 @@ class Reaper:
                 if value and (life is None or life.is_other_than(int(value)))
             )
         )
-        return life
+        return known

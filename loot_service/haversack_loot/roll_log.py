@@ -14,7 +14,6 @@ from haversack.errors import InvalidRequest, LimitExceeded, RequestIdReused, Una
 from haversack.v1 import loot_pb2 as pb
 from haversack.v1.inventory_pb2 import Outcome
 from haversack_loot.keys import BUCKETS
-from haversack_loot.lives import Life
 from haversack_loot.storage import Storage, require_known_format
 
 ROLL_ID = re.compile(r"[0-9a-f]+(\.[0-9]+)?")
@@ -110,8 +109,9 @@ class RollLog:
         record = settled.SerializeToString(), pending.delivery.keep_ms
         reply = answer.SerializeToString() if answer else b"", min(self._answer_ms, pending.delivery.keep_ms)
         in_doubt = int(settled.status == pb.ROLL_STATUS_IN_DOUBT)
-        fields = await self._call(
-            "mark", pending.owner, settled.id, *record, *reply, in_doubt, *_in_pairs(settled.pity_after)
+        keys = [*self._keys.roll(pending.owner, settled.id), self._keys.reviews_of(pending.owner)]
+        fields = await self._lua.call(
+            "mark", keys, settled.id, pending.owner, *record, *reply, in_doubt, *_in_pairs(settled.pity_after)
         )
         if fields:
             return stored_from(pending.owner, fields)
@@ -170,15 +170,9 @@ class RollLog:
 
     async def set_pity(self, player: str, counters: Mapping[str, int], request_id: str) -> dict[str, int]:
         keys = [self._keys.turn(player), self._keys.pity(player), self._keys.pity_receipt(player, request_id)]
-        fingerprint = hashlib.sha256(repr(sorted(counters.items())).encode()).digest()
-        keys.append(self._keys.index(player))
-        reply = await self._lua.call("set_pity", keys, fingerprint, self._receipt_ms, *_in_pairs(counters))
-        return _pity_reply(reply)
-
-    async def tie_pity_to(self, player: str, life: Life, log_ms: int) -> None:
-        """Lets the reaper remove the counters of a player that has a lifetime."""
-        keys = [self._keys.index(player), self._keys.mortal(player), self._keys.reviews_of(player)]
-        await self._lua.call("remember", keys, player, life.created_at_ms, 0, log_ms)
+        keys += [self._keys.index(player), self._keys.mortal(player), self._keys.reviews_of(player)]
+        receipt = hashlib.sha256(repr(sorted(counters.items())).encode()).digest(), self._receipt_ms
+        return _pity_reply(await self._lua.call("set_pity", keys, player, *receipt, *_in_pairs(counters)))
 
     def _call(self, function: str, owner: str, roll_id: str, *args: bytes | str | int) -> Awaitable[Any]:
         return self._lua.call(function, self._keys.roll(owner, roll_id), roll_id, owner, *args)

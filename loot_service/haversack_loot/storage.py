@@ -13,7 +13,7 @@ FORMAT = 1
 
 _READS = ("read", "get_pity", "export")
 _WRITES = (
-    *("admit", "release", "remember", "review"),
+    *("admit", "release", "spend", "review"),
     *("record", "mark", "abandon", "overdue"),
     *("set_pity", "import", "erase"),
 )

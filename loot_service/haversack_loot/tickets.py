@@ -88,7 +88,7 @@ class Tickets:
         mark = self._keys.spent(owner, roll.kind, roll.once_key)
         review_ms = log_ms if life.expires_at_ms or not once_ms else 0
         keys = [self._keys.index(owner), mark, self._keys.reviews_of(owner)]
-        await self._storage.lua.call("remember", keys, owner, life.created_at_ms, once_ms, review_ms)
+        await self._storage.lua.call("spend", keys, owner, life.created_at_ms, once_ms, review_ms)
 
     async def _admit(self, order: Order, fresh: Ticket | None, lifetimes: tuple[int, ...]) -> Ticket | None:
         keys = [self._keys.index(order.receiver), self._keys.receipt(order.receiver, order.request_id)]

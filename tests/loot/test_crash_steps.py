@@ -66,7 +66,7 @@ def test_a_retry_after_a_crash_pays_once_and_gets_one_roll(game, ada, function, 
     ("function", "first"),
     [
         ("record", pb.ROLL_STATUS_IN_DOUBT),
-        ("remember", pb.ROLL_STATUS_DELIVERED),
+        ("spend", pb.ROLL_STATUS_DELIVERED),
         ("mark", pb.ROLL_STATUS_DELIVERED),
     ],
     ids=["recorded", "delivered", "once key spent"],

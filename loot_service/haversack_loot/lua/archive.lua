@@ -105,7 +105,7 @@ end
 
 -- Adds what is missing and has not expired. A time of "0" is never.
 function archive.add(owner, part)
-  store.set_counters(owner.pity, part.pity, 1)
+  store.set_counters(owner, part.pity, 1)
   for _, new in ipairs(part.rolls) do
     add_roll(owner, new)
   end

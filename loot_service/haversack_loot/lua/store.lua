@@ -114,14 +114,19 @@ function store.counter_count(pity_key)
   return redis.call("HLEN", pity_key)
 end
 
--- `args` holds counter, misses, counter, misses … from `first` on.
-function store.set_counters(pity_key, args, first)
+-- `args` holds counter, misses, counter, misses … from `first` on. Pity has no expiry, so the step that
+-- starts it also starts the player's reviews, which go on for as long as it has any.
+function store.set_counters(player, args, first)
+  local is_new = first <= #args and not store.exists(player.pity)
   for index = first, #args, 2 do
     if args[index + 1] == "0" then
-      redis.call("HDEL", pity_key, args[index])
+      redis.call("HDEL", player.pity, args[index])
     else
-      redis.call("HSET", pity_key, args[index], args[index + 1])
+      redis.call("HSET", player.pity, args[index], args[index + 1])
     end
+  end
+  if is_new and store.exists(player.pity) then
+    store.review_within(player.reviews, player.id, 0)
   end
 end
 
