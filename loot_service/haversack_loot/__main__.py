@@ -40,7 +40,7 @@ async def serve(settings: LootSettings, seat: serving.Seat) -> None:
                 courier,
                 rolls,
                 inventory,
-                Archive(storage, receipt_ms, review_ms=in_ms(settings.grant_log_seconds)),
+                Archive(storage, inventory, receipt_ms, review_ms=in_ms(settings.grant_log_seconds)),
                 Surveys(storage, rolls),
             ),
             settings=settings,

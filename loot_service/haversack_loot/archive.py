@@ -8,12 +8,13 @@ from typing import Any, NamedTuple
 
 import msgpack
 
+from haversack.aio.inventory import AsyncInventory
 from haversack.errors import InvalidRequest, OwnerExists, RequestIdReused
 from haversack.v1 import loot_pb2 as pb
 from haversack.v1.inventory_pb2 import Transaction
 from haversack_loot import exports
 from haversack_loot.exports import ExportedDelivery, ExportedOnceKey, ExportedRoll, ExportedTicket, Part
-from haversack_loot.keys import Keys, once_key_named
+from haversack_loot.keys import Keys, bucket_of, once_key_named
 from haversack_loot.lives import UNKNOWN
 from haversack_loot.roll_log import PAGE_TOKEN, Delivery, counters_from, stored_from
 from haversack_loot.storage import FORMAT, Storage, require_known_format
@@ -39,7 +40,10 @@ class Page(NamedTuple):
 
 
 class Archive:
-    def __init__(self, storage: Storage, receipt_ms: int, *, review_ms: int) -> None:
+    def __init__(
+        self, storage: Storage, inventory: AsyncInventory, receipt_ms: int, *, review_ms: int
+    ) -> None:
+        self._inventory = inventory
         self._link = storage.link
         self._keys = storage.keys
         self._lua = storage.lua
@@ -53,7 +57,7 @@ class Archive:
         # A first part may be empty only if others follow, which need one to continue.
         if not (pity or page.records or (page.next_token and not token)):
             return [], page.next_token
-        mortal = bool(pity and await self._link.call("EXISTS", self._keys.mortal(player)))
+        mortal = bool(pity) and await self._is_mortal(player)
         return await asyncio.to_thread(list, _parts(player, pity, mortal, page, bool(token))), page.next_token
 
     async def import_part(self, text: str, request_id: str, *, overwrite: bool) -> bool:
@@ -92,6 +96,13 @@ class Archive:
             outcome = await self._run("erase", call, call.batch(await self._oldest(player)))
             if outcome != b"more":
                 return bool(outcome == b"erased")
+
+    async def _is_mortal(self, player: str) -> bool:
+        """The note may be days old, and where the export is imported the player's end is unknown."""
+        known = await self._inventory.get_life(player)
+        if known.HasField("life"):
+            return known.life.expires_at_ms > 0
+        return bool(await self._link.call("EXISTS", self._keys.mortal(player)))
 
     async def _refuse_newer_format(self, player: str) -> None:
         """A later release may keep more than this one knows to remove. Damage is no obstacle."""
@@ -156,7 +167,8 @@ class _Call:
     def __init__(self, keys: Keys, player: str) -> None:
         self._keys = keys
         self.player = player
-        self.declared = [*keys.shared_by_rolls(player), keys.index(player), keys.reviews_of(player)]
+        self.declared = [*keys.shared_by_rolls(player), keys.index(player), keys.mortal(player)]
+        self.declared += keys.once_key_reviews(bucket_of(player)), keys.pity_reviews(bucket_of(player))
 
     def declare(self, *keys: str) -> int:
         """Returns the place of the first, counted from 1."""
@@ -173,16 +185,12 @@ class _Call:
         }
 
     def part(self, part: Part) -> dict[str, Any]:
-        marks = [self._once_key(each) for each in part.once_keys]
-        if part.mortal:
-            marks.append(
-                {"key": self.declare(self._keys.mortal(self.player)), "value": "1", "expires_at": "0"}
-            )
         return {
             "continues": part.continues,
             "pity": [str(half) for counter in part.pity.items() for half in counter],
+            "mortal": part.mortal and bool(part.pity),
             "rolls": [self._roll(each.roll.id) | _roll_to_store(each) for each in part.rolls],
-            "marks": marks,
+            "marks": [self._once_key(each) for each in part.once_keys],
         }
 
     def _roll(self, roll_id: str) -> dict[str, Any]:

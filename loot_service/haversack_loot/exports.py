@@ -142,7 +142,7 @@ class Part(ContentModel):
     continues: bool
     pity: Annotated[dict[Id, Misses], Field(max_length=limits.PITY_COUNTERS)]
     mortal: bool = False
-    """The player has a lifetime, and its pity goes with it."""
+    """The player has a lifetime or ended with one, so its pity goes with it."""
     rolls: Annotated[list[ExportedRoll], Field(max_length=RECORDS_IN_PART)]
     once_keys: Annotated[list[ExportedOnceKey], Field(max_length=RECORDS_IN_PART)]
 

@@ -26,12 +26,13 @@ class Keys:
     def doubts(self, bucket: int) -> str:
         return f"{self._prefix}:{{{bucket}}}:doubts"
 
-    def reviews(self, bucket: int) -> str:
-        """The owners that have keys with no expiry, by when to look whether they are gone."""
+    def once_key_reviews(self, bucket: int) -> str:
+        """The receivers whose once keys could outlast them, by when to ask after their lives."""
         return f"{self._prefix}:{{{bucket}}}:reviews"
 
-    def reviews_of(self, owner: str) -> str:
-        return self.reviews(_bucket(owner))
+    def pity_reviews(self, bucket: int) -> str:
+        """The same for the players that have pity."""
+        return f"{self._prefix}:{{{bucket}}}:pity-reviews"
 
     def index(self, owner: str) -> str:
         """Names the owner's receipts and once keys, so that export and erasure need no SCAN."""
@@ -86,7 +87,7 @@ class Keys:
 
     def _place(self, owner: str) -> tuple[str, tuple[str, ...]]:
         """How the owner's keys start, and those that its rolls share."""
-        bucket = _bucket(owner)
+        bucket = bucket_of(owner)
         start = f"{self._prefix}:{{{bucket}}}:{{{owner}}}:"
         own = f"{start}turn", f"{start}pity", f"{start}log", f"{start}expiries"
         return start, (*own, self.pending(bucket), self.doubts(bucket))
@@ -104,5 +105,5 @@ def once_key_named(name: str) -> tuple[int, str] | None:
     return (int(found[1]), found[2]) if found else None
 
 
-def _bucket(owner: str) -> int:
+def bucket_of(owner: str) -> int:
     return zlib.crc32(owner.encode()) % BUCKETS

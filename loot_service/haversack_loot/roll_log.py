@@ -13,7 +13,7 @@ from haversack import limits
 from haversack.errors import InvalidRequest, LimitExceeded, RequestIdReused, Unavailable
 from haversack.v1 import loot_pb2 as pb
 from haversack.v1.inventory_pb2 import Outcome
-from haversack_loot.keys import BUCKETS
+from haversack_loot.keys import BUCKETS, bucket_of
 from haversack_loot.storage import Storage, require_known_format
 
 ROLL_ID = re.compile(r"[0-9a-f]+(\.[0-9]+)?")
@@ -109,7 +109,10 @@ class RollLog:
         record = settled.SerializeToString(), pending.delivery.keep_ms
         reply = answer.SerializeToString() if answer else b"", min(self._answer_ms, pending.delivery.keep_ms)
         in_doubt = int(settled.status == pb.ROLL_STATUS_IN_DOUBT)
-        keys = [*self._keys.roll(pending.owner, settled.id), self._keys.reviews_of(pending.owner)]
+        keys = [
+            *self._keys.roll(pending.owner, settled.id),
+            self._keys.pity_reviews(bucket_of(pending.owner)),
+        ]
         fields = await self._lua.call(
             "mark", keys, settled.id, pending.owner, *record, *reply, in_doubt, *_in_pairs(settled.pity_after)
         )
@@ -170,7 +173,7 @@ class RollLog:
 
     async def set_pity(self, player: str, counters: Mapping[str, int], request_id: str) -> dict[str, int]:
         keys = [self._keys.turn(player), self._keys.pity(player), self._keys.pity_receipt(player, request_id)]
-        keys += [self._keys.index(player), self._keys.mortal(player), self._keys.reviews_of(player)]
+        keys += [self._keys.index(player), self._keys.pity_reviews(bucket_of(player))]
         receipt = hashlib.sha256(repr(sorted(counters.items())).encode()).digest(), self._receipt_ms
         return _pity_reply(await self._lua.call("set_pity", keys, player, *receipt, *_in_pairs(counters)))
 

@@ -13,9 +13,9 @@ FORMAT = 1
 
 _READS = ("read", "get_pity", "export")
 _WRITES = (
-    *("admit", "release", "spend", "review"),
+    *("admit", "release", "spend", "review_once_keys"),
     *("record", "mark", "abandon", "overdue"),
-    *("set_pity", "import", "erase"),
+    *("set_pity", "review_pity", "import", "erase"),
 )
 
 

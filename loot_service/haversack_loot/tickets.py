@@ -11,6 +11,7 @@ import msgpack
 
 from haversack.errors import RequestIdReused
 from haversack.v1.loot_pb2 import RollRecord
+from haversack_loot.keys import bucket_of
 from haversack_loot.lives import Life
 from haversack_loot.orders import Order, order_from_bytes
 from haversack_loot.storage import FORMAT, Storage, require_known_format
@@ -87,7 +88,7 @@ class Tickets:
         owner = roll.receiver
         mark = self._keys.spent(owner, roll.kind, roll.once_key)
         review_ms = log_ms if life.expires_at_ms or not once_ms else 0
-        keys = [self._keys.index(owner), mark, self._keys.reviews_of(owner)]
+        keys = [self._keys.index(owner), mark, self._keys.once_key_reviews(bucket_of(owner))]
         await self._storage.lua.call("spend", keys, owner, life.created_at_ms, once_ms, review_ms)
 
     async def _admit(self, order: Order, fresh: Ticket | None, lifetimes: tuple[int, ...]) -> Ticket | None:

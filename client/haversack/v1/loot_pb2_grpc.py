@@ -258,7 +258,8 @@ class LootServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ImportPlayer(self, request, context):
-        """Copies one part of an export in, whole or not at all.
+        """Copies one part of an export in, whole or not at all. Import the player's owner first: what belongs
+        to an owner that stays absent is removed in time.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

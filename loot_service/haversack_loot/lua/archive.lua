@@ -1,9 +1,9 @@
 -- All of one owner's data at once, for export, import and erasure.
 --
--- Those functions' keys start with the ones that an owner's rolls share, then its index and its
--- bucket's reviews. Their request names every other key by its place among the keys. A `batch` is some of
--- what is stored: `rolls`, each with `id`, `entry` and the `key` before its answer's; and `marks`, the
--- indexed keys, each with `name` and `key`.
+-- Those functions' keys start with the ones that an owner's rolls share, then the others that `owner`
+-- names. Their request names every further key by its place among the keys. A `batch` is some of what is
+-- stored: `rolls`, each with `id`, `entry` and the `key` before its answer's; and `marks`, the indexed
+-- keys, each with `name` and `key`.
 local store = require("store")
 
 local archive = {}
@@ -16,7 +16,9 @@ function archive.owner(keys, id)
     pity = keys[2],
     log = keys[3],
     index = keys[7],
-    reviews = keys[8],
+    mortal = keys[8],
+    once_key_reviews = keys[9],
+    pity_reviews = keys[10],
   }
 end
 
@@ -70,9 +72,11 @@ function archive.remove(owner, batch)
   end
 end
 
-function archive.remove_pity(owner)
-  redis.call("DEL", owner.pity, owner.turn)
-  store.cancel_review(owner.reviews, owner.id)
+-- What no batch holds.
+function archive.remove_rest(owner)
+  redis.call("DEL", owner.pity, owner.turn, owner.mortal)
+  store.cancel_review(owner.once_key_reviews, owner.id)
+  store.cancel_review(owner.pity_reviews, owner.id)
 end
 
 local function is_live(expires_at)
@@ -106,6 +110,9 @@ end
 -- Adds what is missing and has not expired. A time of "0" is never.
 function archive.add(owner, part)
   store.set_counters(owner, part.pity, 1)
+  if part.mortal then
+    store.put(owner.mortal, "1", "0")
+  end
   for _, new in ipairs(part.rolls) do
     add_roll(owner, new)
   end
@@ -114,7 +121,7 @@ function archive.add(owner, part)
       store.list(owner.index, owner.keys[mark.key])
     end
     if mark.expires_at == "0" then
-      store.review_within(owner.reviews, owner.id, part.review_ms)
+      store.review_within(owner.once_key_reviews, owner.id, part.review_ms)
     end
   end
 end

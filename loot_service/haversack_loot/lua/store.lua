@@ -4,7 +4,7 @@ local constants = require("constants")
 
 local TRIMMED_AT_ONCE = "100"
 
-local store = {}
+local store = { NO_EXPIRY = -1 }
 
 local function whole(number)
   return string.format("%d", number)
@@ -79,7 +79,7 @@ end
 -- Lists keys that have just been written in their owner's index. Returns when the first expires.
 function store.list(index, key, another)
   local expiry = store.expiry_of(key)
-  redis.call("ZADD", index, expiry == -1 and "inf" or whole(expiry), name_in(index, key))
+  redis.call("ZADD", index, expiry == store.NO_EXPIRY and "inf" or whole(expiry), name_in(index, key))
   if another then
     store.list(index, another)
   else
@@ -96,6 +96,12 @@ end
 -- A review that is due sooner stands.
 function store.review_within(reviews, owner, wait_ms)
   redis.call("ZADD", reviews, "LT", whole(store.now_ms() + wait_ms), owner)
+end
+
+function store.review_again(reviews, owner, at_ms, least_wait_ms, most_wait_ms)
+  local now_ms = store.now_ms()
+  local wait_ms = math.max(least_wait_ms, math.min(at_ms - now_ms, most_wait_ms))
+  redis.call("ZADD", reviews, whole(now_ms + wait_ms), owner)
 end
 
 function store.cancel_review(reviews, owner)
@@ -117,7 +123,6 @@ end
 -- `args` holds counter, misses, counter, misses … from `first` on. Pity has no expiry, so the step that
 -- starts it also starts the player's reviews, which go on for as long as it has any.
 function store.set_counters(player, args, first)
-  local is_new = first <= #args and not store.exists(player.pity)
   for index = first, #args, 2 do
     if args[index + 1] == "0" then
       redis.call("HDEL", player.pity, args[index])
@@ -125,8 +130,8 @@ function store.set_counters(player, args, first)
       redis.call("HSET", player.pity, args[index], args[index + 1])
     end
   end
-  if is_new and store.exists(player.pity) then
-    store.review_within(player.reviews, player.id, 0)
+  if first <= #args then
+    redis.call("ZADD", player.pity_reviews, "NX", whole(store.now_ms()), player.id)
   end
 end
 

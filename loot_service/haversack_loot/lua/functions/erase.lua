@@ -16,6 +16,6 @@ return function(keys, args)
   if not is_last then
     return "more"
   end
-  archive.remove_pity(owner)
+  archive.remove_rest(owner)
   return "erased"
 end

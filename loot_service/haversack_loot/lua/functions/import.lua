@@ -27,7 +27,7 @@ return function(keys, args)
     if not is_last then
       return "more"
     end
-    archive.remove_pity(owner)
+    archive.remove_rest(owner)
     outcome = "replaced"
   end
 

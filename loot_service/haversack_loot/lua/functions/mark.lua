@@ -1,6 +1,6 @@
 -- Settles a pending roll, and moves the player's pity with it. Only the first mark counts.
 --
--- keys:    a roll's, and then the bucket's reviews
+-- keys:    a roll's, and then the bucket's reviews of pity
 -- args:    id, owner, the roll with its status, how long to keep it, the delivery's answer or "",
 --          how long to keep that, "1" if it is in doubt, and then the counters afterwards, in pairs
 -- returns: nil; or if an earlier mark stands, the roll as stored
@@ -16,7 +16,7 @@ return function(keys, args)
   if not at_us then
     return store.read(roll)
   end
-  store.set_counters({ id = args[2], pity = roll.pity, reviews = keys[#keys] }, args, FIRST_COUNTER)
+  store.set_counters({ id = args[2], pity = roll.pity, pity_reviews = keys[#keys] }, args, FIRST_COUNTER)
   if answer ~= "" then
     store.put(roll.answer, answer, answer_ms)
   end

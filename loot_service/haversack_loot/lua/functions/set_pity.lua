@@ -1,7 +1,7 @@
 -- Sets some of a player's counters, once for each request id.
 --
--- keys:    the player's turn and pity, the request's receipt, the player's index, the note that it has a
---          lifetime, and the bucket's reviews
+-- keys:    the player's turn and pity, the request's receipt, the player's index, and the bucket's
+--          reviews of pity
 -- args:    the player, the request's fingerprint, the receipt's lifetime, and then the counters, in pairs
 -- returns: {"counters", all of them}, {"busy", the pending roll's id}, {"reused"} or {"too_many"}
 local constants = require("constants")
@@ -21,7 +21,7 @@ local function counters_added(pity, args)
 end
 
 return function(keys, args)
-  local turn, pity, receipt, index, mortal, reviews = unpack(keys)
+  local turn, pity, receipt, index, reviews = unpack(keys)
   local player, fingerprint, receipt_ms = args[1], args[2], args[3]
 
   local earlier = store.get(receipt)
@@ -37,12 +37,7 @@ return function(keys, args)
     if added > 0 and store.counter_count(pity) + added > constants.PITY_COUNTERS then
       return { "too_many" }
     end
-    store.set_counters({ id = player, pity = pity, reviews = reviews }, args, FIRST_COUNTER)
-    if store.exists(mortal) then -- It may be about an earlier owner of the id.
-      store.delete(mortal)
-      store.unlist(index, mortal)
-      store.review_within(reviews, player, 0)
-    end
+    store.set_counters({ id = player, pity = pity, pity_reviews = reviews }, args, FIRST_COUNTER)
     store.put(receipt, fingerprint, receipt_ms)
     store.list(index, receipt)
   end

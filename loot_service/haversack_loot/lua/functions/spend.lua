@@ -1,7 +1,7 @@
 -- Marks a once key as used in one life of its receiver. A later life's mark takes the place of an earlier
 -- one's, and never the reverse.
 --
--- keys: the receiver's index, the mark, and the bucket's reviews
+-- keys: the receiver's index, the mark, and the bucket's reviews of once keys
 -- args: the receiver, when its life began, the mark's lifetime or "0" for none, and how soon to review
 --       the receiver or "0" for no need
 local store = require("store")
