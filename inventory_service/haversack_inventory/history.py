@@ -15,6 +15,9 @@ COMMITS_PER_READ = 20
 READS_PER_PAGE = 50
 PAGE_BYTES = 2 * 1024 * 1024
 
+# A commit's heading may hold more: the life that it ends, or what a later release has added.
+_ENTRY_FIELDS = frozenset(history_pb2.HistoryEntry.DESCRIPTOR.fields_by_name)
+
 # A commit's id in the stream, and how many of its events are still to be listed (none given: all).
 _TOKEN = re.compile(r"(\d{1,18}-\d{1,18})(?:/(\d{1,9}))?", re.ASCII)
 
@@ -54,7 +57,7 @@ def _matching(
     unpacker = msgpack.Unpacker(max_buffer_size=len(packed))
     unpacker.feed(packed)
     heading, *events = unpacker
-    heading.pop("ends", None)
+    heading = {name: value for name, value in heading.items() if name in _ENTRY_FIELDS}
     if heading["time_ms"] < request.since_ms or 0 < request.until_ms <= heading["time_ms"]:
         return
     for number, (kind, item_id, record, *rest) in reversed(list(enumerate(events[:events_left]))):

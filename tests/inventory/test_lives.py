@@ -1,5 +1,8 @@
 """GetLife tells a living owner from an expired and a deleted one, for as long as history is kept."""
 
+import io
+
+import msgpack
 import pytest
 
 from haversack import Inventory, errors, ops
@@ -80,3 +83,16 @@ def test_asking_about_a_life_leaves_the_owner_as_it_is(ada, inventory, shared):
     before = shared.redis.hgetall(records)
     inventory.get_life(ada.id)
     assert shared.redis.hgetall(records) == before
+
+
+def test_an_end_that_a_later_release_wrote_more_about_is_still_read(inventory, shared):
+    ends = {"created_at_ms": 5, "cause": "a flood"}
+    commit = msgpack.packb({"time_ms": 9, "operation": "delete", "ends": ends, "region": "north"})
+    owner = Holder(inventory, "recruit").id
+    inventory.delete(owner)
+    (history,) = (key for key in shared.keys_of(owner) if key.endswith(":history"))
+    ((_, last),) = shared.redis.xrevrange(history, count=1)
+    _, event, *_ = msgpack.Unpacker(io.BytesIO(last[b"c"]))
+    shared.redis.xadd(history, {"c": commit + msgpack.packb(event)})
+    assert inventory.get_life(owner).life == Life(created_at_ms=5, ended_at_ms=9)
+    assert next(iter(inventory.history(owner))).time_ms == 9

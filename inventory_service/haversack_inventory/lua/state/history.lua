@@ -78,7 +78,7 @@ end
 -- Nil unless the entry is an owner's last.
 function history.life_ended_by(entry)
   local heading = entry and select(2, cmsgpack.unpack_one(entry))
-  local life = heading and heading.ends
+  local life = heading and heading.ends and history.life(heading.ends)
   if life then
     life.ended_at_ms = heading.time_ms
   end
