@@ -8,6 +8,7 @@ from haversack import Loot, errors, limits, ops
 from haversack_tools import cli
 from tests.support.proxy import Proxy
 from tests.support.services import Services
+from tests.support.waiting import wait_until
 from tests.support.world import CATALOG
 
 # The ring is so rare that it comes exactly when pity makes it certain.
@@ -15,6 +16,7 @@ RING = {"item": "ring", "weight": 1e-15, "pity": {"counter": "ring", "certain_at
 TABLES = {"tables": {"wish": {"entries": [RING, {"item": "arrow"}]}, "empty": {}}}
 NO_SWEEPER = {"sweep_seconds": limits.SECONDS}
 HERE = (0, 0, 0)
+DELIVERY_MARK = b"roll:"  # How the once key of a roll's transaction begins.
 
 
 class Game(Services):
@@ -58,18 +60,27 @@ class Game(Services):
         """Every key's value, to show that nothing was touched."""
         return self.deployment.contents(self.deployment.keys())
 
+    def count_pending(self):
+        return sum(self.redis.zcard(key) for key in self.keys_with(":pending"))
+
     def leave_pending(self, call):
-        """Makes `call(loot)` on a replica that records the roll and then cannot reach the inventory."""
+        """Makes `call(loot)` on a replica that records the roll and then cannot deliver it."""
         if not self._cut_off:
             proxy = self.deployment.enter_context(Proxy(self.inventory_service.address))
+            # Only deliveries are lost: after a slot's move or a reconnection it reads the catalog again.
+            proxy.edit_request = lambda chunk: None if DELIVERY_MARK in chunk else chunk
             settings = {"inventory_address": proxy.address, "inventory_timeout_seconds": 0.3, **NO_SWEEPER}
             service = self.deployment.start("loot", **settings)
-            with Loot(service.address, timeout=60) as patient:
-                patient.roll(table="empty")  # It needs the catalog before it is cut off.
-            proxy.edit_request = lambda chunk: None
             self._cut_off = self.deployment.enter_context(Loot(service.address, timeout=60, retry=False))
-        with pytest.raises(errors.Unavailable):
-            call(self._cut_off)
+        before = self.count_pending()
+
+        def is_recorded():
+            """A call that cannot read the catalog in time fails too, but before it has rolled."""
+            with pytest.raises(errors.Unavailable):
+                call(self._cut_off)
+            return self.count_pending() > before
+
+        wait_until(is_recorded)
 
 
 def made(outcome):
