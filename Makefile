@@ -6,6 +6,8 @@ CONDA_TOOL := $(BIN)/python -m haversack_tools.conda
 COMPOSE ?= scripts/compose
 LUA := inventory_service loot_service
 BEHAVIOUR := tests/inventory tests/loot tests/model
+# Container images often set this, and each of the tests' processes would then compile the sources again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo run up down certificates test bench chaos test-chaos test-cluster test-servers test-browser test-cpp test-docker test-install lint format generate freeze vectors clean
 
@@ -103,6 +105,7 @@ clean:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Haversack needs Python 3.11+: make PYTHON=python3.11")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(PIP) --editable .
+	$(BIN)/python -m compileall -q client service_kit inventory_service loot_service tools
 	touch $@
 
 .venv/.installed-dev: .venv/.installed
