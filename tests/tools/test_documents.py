@@ -2,6 +2,7 @@
 
 import pytest
 
+from haversack_tools.pack import json_file, yaml_file
 from haversack_tools.pack.text_file import MOST_BYTES
 
 
@@ -70,6 +71,9 @@ LAUGHS = "_a0: &a0 [x]\n" + "".join(f"_a{n}: &a{n} [{f'*a{n - 1},' * 9}]\n" for 
         ("a.yaml", "items:\n  a: {name: \x1b}\n", "a.yaml:2: YAML may not hold the character U+001B"),
         ("a.yaml", "items: !!python/object:os.system {}\n", "a.yaml:1: YAML tags such as"),
         ("a.yaml", "items: &a {b: *a}\n", "a.yaml:1: *a needs a complete &a above it"),
+        ("a.yaml", "_a: &a x\nitems:\n  *a : {}\n", "a.yaml:3: a key must be plain text"),
+        ("a.yaml", "items:\n  ? [a]\n  : {}\n", "a.yaml:2: a key must be plain text"),
+        ("a.yaml", f"_a: &a {'[' * 31}{']' * 31}\n_b: [*a]\n", "a.yaml:2: values are nested deeper"),
         ("a.yaml", "itmes: {}\n", "a.yaml:1: unknown section 'itmes'; did you mean 'items'?"),
         ("a.yaml", "items: [a]\n", "a.yaml:1: items must be a mapping"),
         ("a.yaml", "- a\n", "a.yaml:1: a file must be a mapping"),
@@ -92,6 +96,7 @@ LAUGHS = "_a0: &a0 [x]\n" + "".join(f"_a{n}: &a{n} [{f'*a{n - 1},' * 9}]\n" for 
         ),
         ("a.json", '{"items": {\n"a": {"weight": -1}}}', "a.json:2: items.a.weight: must be greater than or"),
         ("a.json", '{"items": {"a": {"weight": "80%"}}}', "a.json:1: weight: a weight is not a percentage"),
+        ("a.json", '{"items"\n:\n{"a\\"],": {\n"wait": 1}}}', "a.json:4: unknown key 'wait'"),
         ("a.json", '{"items": {},}', "a.json:1: not valid JSON: remove the comma"),
         ("a.json", '{"items": {"a": {"weight": NaN}}}', "a.json:1: NaN is not a number"),
         ("a.json", '{"items": {"\\ud800": {}}}', "half of a \\u surrogate pair"),
@@ -101,3 +106,19 @@ LAUGHS = "_a0: &a0 [x]\n" + "".join(f"_a{n}: &a{n} [{f'*a{n - 1},' * 9}]\n" for 
 )
 def test_a_broken_file_is_refused_with_its_place(pack, name, content, message):
     assert message in pack.write(name, content).error()
+
+
+@pytest.mark.parametrize("name", ["a.yaml", "a.json"])
+def test_values_nest_up_to_the_limit_and_no_further(pack, name):
+    def nested(depth):
+        return f'{{"_a": {"[" * (depth - 1)}{"]" * (depth - 1)}}}'
+
+    assert pack.write(name, nested(32)).warnings() == []
+    assert pack.write(name, nested(33)).error() == f"{name}:1: values are nested deeper than the limit of 32"
+
+
+@pytest.mark.parametrize(("name", "reader"), [("a.yaml", yaml_file), ("a.json", json_file)])
+def test_a_file_holds_values_up_to_the_limit_and_no_more(pack, monkeypatch, name, reader):
+    monkeypatch.setattr(reader, "MOST_VALUES", 5)
+    assert pack.write(name, '{"_a": [1, 2, 3]}').warnings() == []
+    assert "more than the limit" in pack.write(name, '{"_a": [1, 2, 3, 4]}').error()

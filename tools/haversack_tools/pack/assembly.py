@@ -1,6 +1,7 @@
 """Joins a pack's documents and sheets into one tree."""
 
 import re
+from itertools import groupby
 
 from haversack_tools.pack import spellings
 from haversack_tools.pack.conform import squashed
@@ -67,9 +68,10 @@ class Assembly:
             self._squashed_names[name] = {squashed(key): key for key in self._root.members[name].members}
         for record in self._records if self._ids_by_row_name else ():
             self._resolve_row_names(record)
-        for owner, part, entry in self._entries:
-            if entries := self._part_of("tables", owner, part, []):
-                entries.elements.append(entry)
+        for (_, part), run in groupby(self._entries, key=lambda each: (each[0].text, each[1])):
+            owners, _, rows = zip(*run, strict=True)
+            if entries := self._part_of("tables", owners[0], part, []):
+                entries.elements.extend(rows)
         for owner, offer in self._prices:
             self._add_price(owner, offer)
         return self._root

@@ -29,20 +29,26 @@ def conform(node: Node, shape: Shape, report: Report, key: str = "") -> bool:
             report.error(node.place, f"{key}: {misspelt}")
             return False
     if isinstance(node.value, dict) and "object" in shape.by_type:
-        _conform_members(node, shape, report)
+        _conform_members(node, node.value, shape, report)
     elif isinstance(node.value, list):
         return _conform_elements(node, shape, report, key)
     return True
 
 
-def _conform_members(node: Node, shape: Shape, report: Report) -> None:
-    for key, member in list(node.members.items()):
-        wanted = shape.keys.get(key, shape.any_key)
+def _conform_members(node: Node, members: dict[str, Node], shape: Shape, report: Report) -> None:
+    faulty = []
+    for key, member in members.items():
+        wanted = shape.keys.get(key) or shape.any_key
         if wanted is None:
             report.error(member.place, f"unknown key {quoted(key)}{_hint(key, shape)}")
-        if wanted is None or not conform(member, wanted, report, key):
-            del node.members[key]
-            node.damaged = True
+            faulty.append(key)
+        elif type(member.value) in wanted.ready_types and "%" not in member.spelling:
+            continue  # Most values. In a workbook, a percentage is a number too.
+        elif not conform(member, wanted, report, key):
+            faulty.append(key)
+    for key in faulty:
+        del members[key]
+        node.damaged = True
 
 
 @lru_cache
@@ -102,6 +108,7 @@ def _parts(text: str, shape: Shape, key: str) -> Sequence[str] | None:
     return spellings.size_sides(text) if key == "size" else spellings.range_ends(text)
 
 
+@lru_cache(maxsize=4096)
 def squashed(name: str) -> str:
     """What max_stack, Max Stack and MaxStack have in common."""
     return _NOT_A_LETTER.sub("", unicodedata.normalize("NFKC", name).casefold())

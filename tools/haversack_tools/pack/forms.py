@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from haversack_tools.pack.conform import squashed
 from haversack_tools.pack.schema import Shape, shape_of
@@ -24,7 +24,7 @@ PAIRS = {
 """Keys whose two numbers may each have a column."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Form:
     name: str
     columns: Mapping[str, Keys]
@@ -51,6 +51,7 @@ class Form:
         return not set(self.titles).isdisjoint(snake_case(title).split("_"))
 
 
+@lru_cache
 def snake_case(header: str) -> str:
     """drop_level, from Drop Level, DropLevel or DROP_LEVEL."""
     parted = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", "_", header)

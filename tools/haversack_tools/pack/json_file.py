@@ -5,30 +5,45 @@ import re
 import unicodedata
 
 from haversack_tools.pack.findings import Place, Report, Unreadable
-from haversack_tools.pack.nodes import MOST_DEPTH, Node, Scalar, TreeBuilder
+from haversack_tools.pack.nodes import MOST_DEPTH, MOST_VALUES, Node, Scalar, too_deep, too_many_values
 
-_TOKEN = re.compile(r'[ \t,:]*+("(?:[^"\\]++|\\.)*+"|[\n\[\]{}]|[^\s,:\[\]{}]+|$)')
+_STRING = r'"(?:[^"\\]++|\\.)*+"'
+# A bracket or a scalar, with the gap before it, and its key and colon if it has them.
+_STEP = re.compile(rf"([\s,]*+)(?:({_STRING})(\s*+:\s*+))?({_STRING}|[\[\]{{}}]|[^\s,\]}}]++)")
 
 
 def read_json(text: str, file: str, report: Report) -> Node:
     _check_syntax(text, file)
-    tree = TreeBuilder(report)
-    place = Place(file, 1)
-    for match in _TOKEN.finditer(text):
-        token = match[1]
-        if token == "\n":
-            place = Place(file, place.line + 1)
-        elif not token:
-            break
-        elif token in "{[":
-            tree.value(Node({} if token == "{" else [], place))
-        elif token in "}]":
-            tree.close()
-        elif tree.wants_key:
-            tree.key(str(_scalar(token, place)), place)
+    line, values = 1, 0
+    place = Place(file, line)
+    root = Node([], place)
+    opened = [root]
+    keys: dict[str, str] = {}
+    for step in _STEP.finditer(text.rstrip()):
+        gap, key, colon, token = step.groups()
+        line += gap.count("\n")
+        if token in "}]":
+            opened.pop()
+            continue
+        if line != place.line:
+            place = Place(file, line)
+        if (values := values + 1) > MOST_VALUES:
+            raise too_many_values(place)
+        parent = opened[-1]
+        if token not in "{[":
+            node = Node(_scalar(token, place), place, token)
+        elif len(opened) > MOST_DEPTH:
+            raise too_deep(place)
         else:
-            tree.value(Node(_scalar(token, place), place, token))
-    return tree.documents[0]
+            opened.append(node := Node({} if token == "{" else [], place))
+        if isinstance(parent.value, dict):
+            name = keys.get(key) or keys.setdefault(key, str(_scalar(key, place)))
+            if parent.value.setdefault(name, node) is not node:
+                parent.add(name, node, report)
+            line += colon.count("\n")
+        else:
+            parent.elements.append(node)
+    return root.elements[0]
 
 
 def _scalar(token: str, place: Place) -> Scalar:
@@ -38,6 +53,8 @@ def _scalar(token: str, place: Place) -> Scalar:
         return int(token)
     if token in ("NaN", "Infinity", "-Infinity"):
         raise Unreadable(place, f"{token} is not a number that JSON allows")
+    if "." in token and token[0] != '"':
+        return float(token)
     value: Scalar = json.loads(token)
     if not isinstance(value, str):
         return value
@@ -59,6 +76,6 @@ def _check_syntax(text: str, file: str) -> None:
             cause = f"{error.msg} (column {error.colno})"
         raise Unreadable(Place(file, error.lineno), f"not valid JSON: {cause}") from None
     except RecursionError:
-        raise Unreadable(Place(file), f"values are nested deeper than the limit of {MOST_DEPTH}") from None
+        raise too_deep(Place(file)) from None
     except ValueError:
         raise Unreadable(Place(file), "a number has too many digits") from None

@@ -11,6 +11,7 @@ MOST_VALUES = 1_000_000
 MOST_DEPTH = 32
 
 Scalar: TypeAlias = str | int | float | bool | None
+NESTED = frozenset([dict, list])
 
 
 @dataclass(slots=True, eq=False)
@@ -42,11 +43,13 @@ class Node:
         return Node(value, self.place, notation=self.notation)
 
     def plain(self) -> Any:
-        if isinstance(self.value, dict):
-            return {key: member.plain() for key, member in self.value.items()}
-        if isinstance(self.value, list):
-            return [element.plain() for element in self.value]
-        return self.value
+        value = self.value
+        if isinstance(value, dict):
+            return {
+                key: member.plain() if type(member.value) in NESTED else member.value
+                for key, member in value.items()
+            }
+        return [element.plain() for element in value] if isinstance(value, list) else value
 
     def follow(self, path: KeyPath) -> "tuple[KeyPath, Node]":
         """As much of the path as exists, and the node at its end."""
@@ -66,39 +69,9 @@ class Node:
             report.error(member.place, f"duplicate {kind} {key!r}; the first is at {first.place}")
 
 
-class TreeBuilder:
-    """Builds a tree from a parser's events, and stops a file that would make a vast or deep one."""
+def too_many_values(place: Place) -> Unreadable:
+    return Unreadable(place, f"the file holds more than the limit of {MOST_VALUES:,} values")
 
-    def __init__(self, report: Report) -> None:
-        self.documents: list[Node] = []
-        self.values = 0
-        self._report = report
-        self._open: list[Node] = []
-        self._key: tuple[str, Place] | None = None
-        self.wants_key = False
 
-    def key(self, name: str, place: Place) -> None:
-        self._key, self.wants_key = (name, place), False
-
-    def value(self, node: Node) -> None:
-        """Adds a scalar, or opens an empty list or mapping, which `close` ends."""
-        self.values += 1
-        if self.values > MOST_VALUES:
-            raise Unreadable(node.place, f"the file holds more than the limit of {MOST_VALUES:,} values")
-        if self.wants_key:
-            raise Unreadable(node.place, "a key must be plain text")
-        if self._key:
-            (name, node.place), self._key, self.wants_key = self._key, None, True
-            self._open[-1].add(name, node, self._report)
-        else:
-            (self._open[-1].elements if self._open else self.documents).append(node)
-        if isinstance(node.value, (list, dict)):
-            if len(self._open) == MOST_DEPTH:
-                raise Unreadable(node.place, f"values are nested deeper than the limit of {MOST_DEPTH}")
-            self._open.append(node)
-            self.wants_key = isinstance(node.value, dict)
-
-    def close(self) -> Node:
-        closed = self._open.pop()
-        self.wants_key = bool(self._open) and isinstance(self._open[-1].value, dict)
-        return closed
+def too_deep(place: Place) -> Unreadable:
+    return Unreadable(place, f"values are nested deeper than the limit of {MOST_DEPTH}")

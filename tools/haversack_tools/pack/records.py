@@ -42,6 +42,8 @@ _DROP_MODES = {"loottableonly": "table_only"}
 class Column(NamedTuple):
     header: str
     keys: Keys | None
+    plain_key: str = ""
+    """The one key that a plain cell goes under as it is, if there is such a key."""
 
 
 class RecordReader:
@@ -81,9 +83,9 @@ class RecordReader:
 
     def _settle_notation(self, body: Sequence[Sequence[Node]], columns: Sequence[Column]) -> None:
         """An id such as 1.1, or a remark, says nothing of how numbers are written."""
-        telling = [bool(keys and keys not in _TEXTS and keys[0] not in _REFERENCES) for _, keys in columns]
+        telling = [bool(keys and keys not in _TEXTS and keys[0] not in _REFERENCES) for _, keys, _ in columns]
         cells = [cell for row in body for cell in itertools.compress(row, telling)]
-        texts = (cell.value for cell in cells if isinstance(cell.value, str))
+        texts = {cell.value for cell in cells if isinstance(cell.value, str)}
         notation = spellings.notation_of(texts, self._sheet.notation)
         for cell in cells:
             cell.notation = notation
@@ -96,7 +98,7 @@ class RecordReader:
             if target and (twin := next((each for each in columns if each.keys == target), None)):
                 self._report.error(cell.place, f"columns {twin.header!r} and {text!r} mean the same")
                 target = None
-            columns.append(Column(text, target))
+            columns.append(Column(text, target, _plain_key(text, target)))
         return columns
 
     def _unknown_column(self, form: Form, text: str, cell: Node) -> Keys | None:
@@ -115,7 +117,11 @@ class RecordReader:
         return None
 
     def _record(self, record: Node, columns: Sequence[Column], row: Sequence[Node]) -> Node:
+        members = record.members
         for column, cell in zip(columns, row, strict=False):
+            if column.plain_key and isinstance(cell.value, str) and _PLAIN.fullmatch(cell.value):
+                members[column.plain_key] = cell
+                continue
             if cell.value in ("", None):
                 continue
             if column.keys is None:
@@ -133,12 +139,11 @@ class RecordReader:
                 for key in column.keys[:-1]:
                     parent = parent.members.setdefault(key, cell.holding({}))
                 parent.members[column.keys[-1]] = value
-        self._join_pairs(record)
+        if not _HALVES.isdisjoint(members):
+            self._join_pairs(record)
         return record
 
     def _join_pairs(self, record: Node) -> None:
-        if _HALVES.isdisjoint(record.members):
-            return
         for key, names in PAIRS.items():
             first, second = (record.members.pop(name, None) for name in names)
             if given := first or second:
@@ -152,8 +157,6 @@ class RecordReader:
         assert column.keys
         key = column.keys[0]
         if isinstance(cell.value, str):
-            if key not in _READ_FURTHER and "%" not in column.header and _PLAIN.fullmatch(cell.value):
-                return cell
             _check_cell(cell.value)
             cell.value = unreal.shown_text(cell.value)
         if column.keys in _TEXTS:
@@ -212,6 +215,10 @@ class RecordReader:
             except spellings.Ambiguous as ambiguous:
                 self._report.warn(cell.place, f"kept as text: {ambiguous}")
         return cell.holding(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def _plain_key(header: str, keys: Keys | None) -> str:
+    return keys[0] if keys and len(keys) == 1 and keys[0] not in _READ_FURTHER and "%" not in header else ""
 
 
 def _check_cell(text: str) -> None:

@@ -38,6 +38,13 @@ class Shape:
         }
 
     @cached_property
+    def ready_types(self) -> frozenset[type]:
+        """Scalars of these types need no reading."""
+        if not self.by_type.keys().isdisjoint(("integer", "number", "boolean")):
+            return frozenset([int, float, bool])
+        return frozenset([] if "enum" in self.by_type.get("string", {"enum": ()}) else [str])
+
+    @cached_property
     def keys(self) -> dict[str, "Shape"]:
         """Those of a model. A mapping by id has `any_key` instead."""
         return {

@@ -45,7 +45,7 @@ class Sheet:
 
 def trimmed(text: str) -> str:
     """Without spaces around it, visible or not, or the apostrophe that keeps it text."""
-    return unguarded(text.strip().strip("\ufeff\u200b").strip())
+    return text if text.isalnum() else unguarded(text.strip().strip("\ufeff\u200b").strip())
 
 
 def check_size(cells: int, columns: int, place: Place) -> None:
@@ -64,11 +64,9 @@ def read_delimited(text: str, path: Path) -> Sheet:
             SEPARATORS, key=lambda candidate: _header_score(text[:TOP_CHARACTERS], candidate, path)
         )
     check_size(text.count("\n"), 0, Place(file))
+    texts = list(_rows(text, separator, file))  # Whole, so that its size is known to be bearable.
     rows = [
-        [Node(each, Place(file, line, column)) for column, each in enumerate(row, 1)]
-        for line, row in list(
-            _rows(text, separator, file)
-        )  # Whole, so that its size is known to be bearable.
+        [Node(each, Place(file, line, column)) for column, each in enumerate(row, 1)] for line, row in texts
     ]
     # Where commas part the cells, a point is the decimal mark unless the numbers show otherwise.
     return Sheet(path.stem, Place(file), rows, Notation(decimal="." if separator == "," else ""))
@@ -81,7 +79,7 @@ def _rows(text: str, separator: str, file: str) -> Iterator[tuple[int, list[str]
         for row in reader:
             cells += len(row)
             check_size(cells, len(row), Place(file, line))
-            if any(texts := [trimmed(cell) for cell in row]):
+            if any(texts := list(map(trimmed, row))):
                 yield line, texts
             line = reader.line_num + 1
     except csv.Error:

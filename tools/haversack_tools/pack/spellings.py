@@ -35,6 +35,7 @@ POINT = Notation(".", ",")
 COMMA = Notation(",", ".")
 
 _SPACED_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}([ '’_]\d{3})+([.,]\d+)?")
+_PLAIN_FRACTION = re.compile(r"-?[0-9]+\.[0-9]+")
 _EXPONENT = r"([eE][+-]?\d{1,3})?"
 _FORMS = {
     POINT: re.compile(rf"[+-]?([1-9]\d{{0,2}}(,\d{{3}})+(\.\d+)?|(\d+\.?\d*|\.\d+){_EXPONENT})", re.ASCII),
@@ -92,6 +93,8 @@ def number(text: str, notation: Notation = UNKNOWN_NOTATION, *, whole: bool = Fa
     digits = _tidy(text)
     if digits.isascii() and digits.isdigit():
         return int(digits)
+    if notation.decimal == "." and not whole and _PLAIN_FRACTION.fullmatch(digits):
+        return float(digits)
     percent = digits.endswith("%") and not whole
     readings = _readings(digits[:-1].rstrip() if percent else digits)
     if not readings:
