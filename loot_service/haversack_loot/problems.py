@@ -75,8 +75,10 @@ def _unknown_references(content: Tables, max_stacks: Mapping[str, int]) -> Itera
                 yield from table_at(("tables", name, part, index), other)
         for part in ("entries", "materials"):
             for index, entry in enumerate(getattr(table, part)):
-                yield from item_at(("tables", name, part, index, "item"), entry.item)
-                yield from table_at(("tables", name, part, index, "table"), entry.table)
+                if entry.item not in max_stacks:
+                    yield from item_at(("tables", name, part, index, "item"), entry.item)
+                if entry.table is not None:
+                    yield from table_at(("tables", name, part, index, "table"), entry.table)
     for name, source in content.sources.items():
         yield from table_at(("sources", name, "table"), source.table)
         for index, reward in enumerate(source.guaranteed_items):

@@ -11,9 +11,8 @@ def number(value: float, digits: int = DIGITS) -> str:
     """To so many significant digits, but never with an exponent, nor with whole units lost."""
     if value == 0:
         return "0"
-    decimals = max(0, digits - 1 - math.floor(math.log10(abs(value))))
-    text = f"{value:,.{decimals}f}"
-    return text.rstrip("0").rstrip(".") if decimals else text
+    decimals = digits - 1 - math.floor(math.log10(abs(value)))
+    return f"{value:,.{decimals}f}".rstrip("0").rstrip(".") if decimals > 0 else f"{value:,.0f}"
 
 
 def percent(chance: float) -> str:

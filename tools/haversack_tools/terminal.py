@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Sequence
-from itertools import zip_longest
+from itertools import repeat, zip_longest
 from typing import Any
 
 from rich.cells import cell_len
@@ -66,7 +66,10 @@ class TextTable:
 
 
 def _padded(cells: Sequence[str], *, to_left: bool) -> list[str]:
-    widths = [len(cell) if cell.isascii() and cell.isprintable() else cell_len(cell) for cell in cells]
+    text = "".join(cells)
+    if text.isascii() and text.isprintable():  # Then each character takes one column.
+        return list(map(str.ljust if to_left else str.rjust, cells, repeat(max(map(len, cells)))))
+    widths = list(map(cell_len, cells))
     widest = max(widths)
     gaps = zip(cells, (" " * (widest - width) for width in widths), strict=True)
     return [cell + gap if to_left else gap + cell for cell, gap in gaps]

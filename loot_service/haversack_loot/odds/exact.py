@@ -77,9 +77,13 @@ class Calculator:
     def _one_pick(self, entries: Sequence[Entry]) -> Yield:
         weights = [self._context.weight_of(entry) for entry in entries]
         total = math.fsum(weights)
-        return yields.one_of(
-            (weight / total, self._once_picked(entry)) for weight, entry in zip(weights, entries, strict=True)
-        )
+        picked = Yield()
+        for weight, entry in zip(weights, entries, strict=True):
+            if entry.item is None:
+                picked.mix_in(weight / total, self._once_picked(entry))
+            else:
+                picked.mix_in_item(weight / total, entry.item, entry, entry.chance)
+        return picked
 
     def _once_picked(self, entry: Entry) -> Yield:
         if entry.item is not None:

@@ -26,4 +26,4 @@ class Odds:
         return cls({item: items[item] for item in order}, nothing, estimated_from)
 
     def of(self, item: str) -> ItemOdds:
-        return self.items.get(item, ItemOdds())
+        return self.items.get(item) or ItemOdds()

@@ -25,10 +25,22 @@ class Yield:
 
     @classmethod
     def of_item(cls, item: str, reward: Reward, chance: float = 1) -> Self:
-        return cls(
-            defaultdict(float, {item: chance, ANYTHING: chance}),
-            defaultdict(float, {item: chance * sum(reward.count) / 2}),
-        )
+        alone = cls()
+        alone.mix_in_item(1, item, reward, chance)
+        return alone
+
+    def mix_in(self, probability: float, other: "Yield") -> None:
+        """Adds an alternative, which never happens together with another."""
+        for item, chance in other.chances.items():
+            self.chances[item] += probability * chance
+        for item, mean in other.means.items():
+            self.means[item] += probability * mean
+
+    def mix_in_item(self, probability: float, item: str, reward: Reward, chance: float) -> None:
+        """Spares a table of thousands a `Yield` for each entry."""
+        self.chances[item] += probability * chance
+        self.chances[ANYTHING] += probability * chance
+        self.means[item] += probability * (chance * sum(reward.count) / 2)
 
 
 def _either(first: float, second: float) -> float:
@@ -40,16 +52,14 @@ def one_of(alternatives: Iterable[tuple[float, Yield]]) -> Yield:
     """Each happens with its own probability, and never two of them."""
     mixed = Yield()
     for probability, each in alternatives:
-        for item, chance in each.chances.items():
-            mixed.chances[item] += probability * chance
-        for item, mean in each.means.items():
-            mixed.means[item] += probability * mean
+        mixed.mix_in(probability, each)
     return mixed
 
 
 def all_of(independent: Iterable[Yield]) -> Yield:
-    joint = Yield()
-    for each in independent:
+    first, *others = [*independent] or [Yield()]
+    joint = Yield(first.chances.copy(), first.means.copy())
+    for each in others:
         for item, chance in each.chances.items():
             joint.chances[item] = _either(joint.chances[item], chance)
         for item, mean in each.means.items():
