@@ -17,17 +17,17 @@ Files = dict[str, str]
 
 
 def as_yaml(tables: dict[str, Any]) -> Files:
-    return {"pack.yaml": yaml.safe_dump(_pack(tables), default_flow_style=None)}
+    return {"pack.yaml": yaml.safe_dump(pack_of(tables), default_flow_style=None)}
 
 
 def as_json(tables: dict[str, Any]) -> Files:
-    return {"pack.json": json.dumps(_pack(tables), indent=2)}
+    return {"pack.json": json.dumps(pack_of(tables), indent=2)}
 
 
 def as_csv(tables: dict[str, Any]) -> Files:
     """For tables whose entries all have the same keys."""
     sheets = {
-        "items.csv": [{"id": name, **item} for name, item in _pack(tables)["items"].items()],
+        "items.csv": [{"id": name, **item} for name, item in pack_of(tables)["items"].items()],
         "tables.csv": [
             {"id": name, "rolls": "{}-{}".format(*each["rolls"])} for name, each in tables.items()
         ],
@@ -39,7 +39,7 @@ def as_csv(tables: dict[str, Any]) -> Files:
     }
 
 
-def _pack(tables: dict[str, Any]) -> dict[str, Any]:
+def pack_of(tables: dict[str, Any]) -> dict[str, Any]:
     items = [entry["item"] for table in tables.values() for entry in table["entries"] if "item" in entry]
     return {"items": {item: {"name": item.title()} for item in items}, "tables": tables}
 

@@ -1,4 +1,4 @@
-"""The roller and the odds on large tables, with no service: a gRPC call would hide their cost."""
+"""The roller and the odds on large tables. Both are measured bare, since a call would hide their cost."""
 
 import time
 from collections.abc import Callable
@@ -7,7 +7,7 @@ from itertools import pairwise
 from statistics import median
 from typing import Any
 
-from benchmarks import odds_command
+from benchmarks import odds_call, odds_command
 from benchmarks.load import WrongAnswer
 from benchmarks.results import Finding
 from benchmarks.session import Session
@@ -16,6 +16,7 @@ from haversack_loot.messages import roll_results
 from haversack_loot.odds import odds_of
 from haversack_loot.ruleset import Plan, Ruleset
 from haversack_loot.schema import Tables
+from haversack_tools.stack import throwaway_stack
 
 SMALL = 10
 ROLLS = 1000
@@ -64,9 +65,8 @@ async def roll(session: Session) -> Finding:
 async def odds(session: Session) -> Finding:
     """Each figure includes compiling the table."""
     large = session.sizes.large
-    cases = {
-        "17 levels deep": deep(17),
-        f"{large:,} entries": wide(large),
+    plain = {"17 levels deep": deep(17), f"{large:,} entries": wide(large)}
+    cases = plain | {
         "ten picks with two pity counters": ten_pull(),
         f"5 unique picks from {large // 20:,} weights": wide(large // 20, unique=True, rolls=5),
         f"unique picks from {large:,} weights": wide(large, unique=True),
@@ -77,6 +77,10 @@ async def odds(session: Session) -> Finding:
         seconds = median(_cpu_seconds(compute) for _ in range(session.sizes.rounds))
         details[f"{label}, {'estimated' if compute() else 'exact'}, ms"] = seconds * 1000
     computing = max(details.values())
+    with throwaway_stack() as stack:
+        for label, tables in plain.items():
+            calls = await odds_call.seconds(stack, tables, session.sizes.rounds)
+            details[f"GetOdds, {label}, ms"] = 1000 * median(calls)
     packs = {
         "17 levels deep": odds_command.as_yaml(deep(17)),
         f"{large:,} entries and items in YAML": odds_command.as_yaml(wide(large)),
