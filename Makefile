@@ -6,6 +6,7 @@ CONDA_TOOL := $(BIN)/python -m haversack_tools.conda
 COMPOSE ?= scripts/compose
 LUA := inventory_service loot_service
 BEHAVIOUR := tests/inventory tests/loot tests/model
+BY_FILE := --dist loadfile --no-loadscope-reorder
 # Container images often set this, and each of the tests' processes would then compile the sources again.
 unexport PYTHONDONTWRITEBYTECODE
 
@@ -30,8 +31,9 @@ down:
 certificates:
 	@scripts/make-certificates $(NAMES)
 
+# Three workers keep two cores busy, since tests also wait for lifetimes and timeouts.
 test: .venv/.installed-dev
-	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+	$(BIN)/pytest -n 3 $(BY_FILE) $(ARGS)
 
 bench: .venv/.installed-dev
 	@$(BIN)/python -m benchmarks $(ARGS)
@@ -43,14 +45,14 @@ test-chaos: .venv/.installed-dev
 	$(BIN)/pytest -m chaos tests/chaos $(ARGS)
 
 test-cluster: .venv/.installed-dev
-	$(BIN)/pytest -n 2 --dist loadfile --cluster -m "" tests/cluster $(BEHAVIOUR) tests/cursor tests/support_tools $(ARGS)
+	$(BIN)/pytest -n 2 $(BY_FILE) --cluster -m "" tests/cluster $(BEHAVIOUR) tests/cursor tests/support_tools $(ARGS)
 
 # `make test` runs on Redis 8. This runs the behaviour suite on the oldest Redis that works, and on Valkey.
 test-servers: .venv/.installed-dev
 	@set -e; for server in "redis-server 7.0" "valkey-server 9.1"; do \
 		program=$$($(CONDA_TOOL) --path $$server); "$$program" --version; \
 		HAVERSACK_REDIS_URL= HAVERSACK_REDIS_PROGRAM="$$program" \
-			$(BIN)/pytest -q -n 2 --dist loadfile $(BEHAVIOUR) $(ARGS); \
+			$(BIN)/pytest -q -n 2 $(BY_FILE) $(BEHAVIOUR) $(ARGS); \
 	done
 
 test-browser: .venv/.installed-dev

@@ -1,5 +1,6 @@
 """Real Redis and real service processes for every test."""
 
+import gc
 import os
 import signal
 from contextlib import ExitStack
@@ -18,6 +19,22 @@ forget_deployment_settings()
 # A shell's background job ignores Ctrl-C, and the commands that tests stop with it would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
+# Workers take whole files. One of these, started last, would keep its worker busy after the others are done.
+LONG_FILES = [
+    "test_against_the_model.py",
+    "test_bench.py",
+    "test_snippets.py",
+    "test_dev.py",
+    "test_fuzzing.py",
+    "test_agreement.py",
+    "test_starting.py",
+    "test_tutorial.py",
+    "test_demo.py",
+    "test_check.py",
+    "test_operate.py",
+    "test_publish.py",
+]
+
 
 def pytest_addoption(parser):
     parser.addoption("--cluster", action="store_true", help="run on a three-primary Redis Cluster")
@@ -26,6 +43,14 @@ def pytest_addoption(parser):
 def pytest_configure(config):
     if config.getoption("--cluster"):
         config.pluginmanager.register(ClusterGuard())
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: item.path.name not in LONG_FILES)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Or every full collection would walk all the modules and tests again.
 
 
 @pytest.fixture(scope="session")

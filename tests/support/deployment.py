@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 import redis
 from redis.exceptions import ClusterDownError, RedisClusterException
 
-from haversack_tools.local_service import LocalService
+from tests.support.forked import ForkedService
 from tests.support.waiting import wait_until
 
 
@@ -31,7 +31,7 @@ class Deployment(ExitStack):
         """Starts one more replica of "inventory" or "loot"."""
         log = self._folder / f"{name}-{secrets.token_hex(2)}.log"
         where = {} if "redis_url" in settings else self.settings
-        service = LocalService(name, log, {**where, "namespace": self.namespace, **settings}, port=port)
+        service = ForkedService(name, log, {**where, "namespace": self.namespace, **settings}, port=port)
         self.callback(service.stop)
         return service
 

@@ -42,11 +42,13 @@ class LocalService:
         """Starts it, or starts it again at the same address."""
         settings = {**self._settings, f"{self.name}_port": self._port}
         env = {f"{PREFIX}{name.upper()}": str(value) for name, value in settings.items()}
-        command = [sys.executable, "-m", f"haversack_{self.name}"]
-        self.process = Process(f"The {self.name} service", command, self._log, env)
+        self.process = self._spawn(f"The {self.name} service", f"haversack_{self.name}", env)
         listening = re.compile(r'"event": "listening".*"address": "(.+:(\d+))"')
         match = self.process.wait_until(lambda: listening.search(self.process.output()))
         self.address, self._port = match[1], int(match[2])
 
     def stop(self) -> None:
         self.process.stop()
+
+    def _spawn(self, title: str, module: str, env: Mapping[str, str]) -> Process:
+        return Process(title, [sys.executable, "-m", module], self._log, env)

@@ -30,7 +30,7 @@ class Process:
             self._log_offset = output.tell()
             # A session of its own keeps Ctrl-C from stopping Redis ahead of the services.
             self._guard = subprocess.Popen(
-                [sys.executable, "-I", Path(__file__).with_name("guard.py"), *command],
+                [sys.executable, "-IS", Path(__file__).with_name("guard.py"), *command],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=output,
