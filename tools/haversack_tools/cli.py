@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from haversack_tools import bare_flags
 from haversack_tools.terminal import out
 
 # By heading in the help, each command with its module in commands/.
@@ -39,13 +40,15 @@ OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
 
 
 def build_app(names: Collection[str] = COMMANDS) -> typer.Typer:
-    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    app = typer.Typer(
+        cls=bare_flags.Group, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
+    )
     app.callback()(_root)
     for heading, commands in HEADINGS.items():
         for name in filter(names.__contains__, commands):
             module = import_module(f"haversack_tools.commands.{commands[name]}")
             function = getattr(module, "import_" if name == "import" else name)
-            app.command(name, rich_help_panel=heading)(function)
+            app.command(name, cls=bare_flags.Command, rich_help_panel=heading)(function)
     return app
 
 

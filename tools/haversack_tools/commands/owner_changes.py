@@ -33,7 +33,7 @@ def give(
     owner: Annotated[str, typer.Argument(metavar="OWNER", help="Who receives it.")],
     item: Annotated[str, typer.Argument(metavar="ITEM", help="The id of an item in the catalog.")],
     count: Annotated[
-        int, typer.Argument(metavar="[COUNT]", min=1, max=limits.STACK_COUNT, help="How many.")
+        int, typer.Argument(metavar="COUNT", min=1, max=limits.STACK_COUNT, help="How many.")
     ] = 1,
     level: Annotated[int, typer.Option(min=1, max=limits.LEVEL, metavar="N", help="The item's level.")] = 1,
     attributes: Annotated[
@@ -80,7 +80,7 @@ def give(
 def apply(
     path: Annotated[
         Path,
-        typer.Argument(metavar="[FILE]", help="A Transaction in proto JSON.", show_default="standard input"),
+        typer.Argument(metavar="FILE", help="A Transaction in proto JSON.", show_default="standard input"),
     ] = Path("-"),
     request_id: RequestId = "",
     dry_run: DryRun = False,

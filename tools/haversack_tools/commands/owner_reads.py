@@ -38,7 +38,7 @@ def show(
 
 
 def watch(
-    owners: Annotated[list[str], typer.Argument(metavar="OWNER...", help="They need not exist yet.")],
+    owners: Annotated[list[str], typer.Argument(metavar="OWNER", help="They need not exist yet.")],
     as_json: Annotated[
         bool, typer.Option("--json", help="Print a WatchEvent a line, in proto JSON.")
     ] = False,

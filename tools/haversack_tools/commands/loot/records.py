@@ -91,7 +91,7 @@ def replay(
 def pity(
     player: Annotated[str, typer.Argument(metavar="PLAYER")],
     changes: Annotated[
-        list[str] | None, typer.Argument(metavar="[COUNTER=MISSES]...", help="Counters to set.")
+        list[str] | None, typer.Argument(metavar="COUNTER=MISSES", help="Counters to set.")
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
     address: LootAddress = DEFAULT_LOOT,
