@@ -7,11 +7,13 @@ import os
 import subprocess
 import sys
 import threading
+from contextlib import suppress
 
 
 def main() -> None:
     child = subprocess.Popen(sys.argv[1:], stdin=subprocess.DEVNULL, stdout=sys.stderr)
-    print(child.pid, flush=True)
+    with suppress(BrokenPipeError):  # The parent has died already, and the command must still be stopped.
+        os.write(sys.stdout.fileno(), f"{child.pid}\n".encode())
 
     def stop_with_parent() -> None:
         os.read(sys.stdin.fileno(), 1)
