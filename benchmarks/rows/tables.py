@@ -1,4 +1,4 @@
-"""The roller and the odds on large tables. Both are measured bare, since a call would hide their cost."""
+"""Large tables: the roller and the odds bare, since a call would hide their cost, and odds as users ask."""
 
 import time
 from collections.abc import Callable

@@ -75,7 +75,7 @@ def _unknown_references(content: Tables, max_stacks: Mapping[str, int]) -> Itera
                 yield from table_at(("tables", name, part, index), other)
         for part in ("entries", "materials"):
             for index, entry in enumerate(getattr(table, part)):
-                if entry.item not in max_stacks:
+                if entry.item not in max_stacks:  # Spares each sound entry its generators.
                     yield from item_at(("tables", name, part, index, "item"), entry.item)
                 if entry.table is not None:
                     yield from table_at(("tables", name, part, index, "table"), entry.table)

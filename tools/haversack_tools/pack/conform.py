@@ -29,15 +29,15 @@ def conform(node: Node, shape: Shape, report: Report, key: str = "") -> bool:
             report.error(node.place, f"{key}: {misspelt}")
             return False
     if isinstance(node.value, dict) and "object" in shape.by_type:
-        _conform_members(node, node.value, shape, report)
+        _conform_members(node, shape, report)
     elif isinstance(node.value, list):
         return _conform_elements(node, shape, report, key)
     return True
 
 
-def _conform_members(node: Node, members: dict[str, Node], shape: Shape, report: Report) -> None:
+def _conform_members(node: Node, shape: Shape, report: Report) -> None:
     faulty = []
-    for key, member in members.items():
+    for key, member in node.members.items():
         wanted = shape.keys.get(key) or shape.any_key
         if wanted is None:
             report.error(member.place, f"unknown key {quoted(key)}{_hint(key, shape)}")
@@ -47,7 +47,7 @@ def _conform_members(node: Node, members: dict[str, Node], shape: Shape, report:
         elif not conform(member, wanted, report, key):
             faulty.append(key)
     for key in faulty:
-        del members[key]
+        del node.members[key]
         node.damaged = True
 
 
@@ -79,7 +79,7 @@ def _read_scalar(node: Node, shape: Shape, key: str) -> None:
             node.value = {}
         elif "null" not in types:
             raise Misspelt("it has no value; give it one, or leave the key out")
-    elif types.keys().isdisjoint(("integer", "number", "boolean")):
+    elif type(value) not in shape.ready_types:
         _read_text(node, node.text, shape, key)
 
 

@@ -38,7 +38,7 @@ def read_json(text: str, file: str, report: Report) -> Node:
             opened.append(node := Node({} if token == "{" else [], place))
         if isinstance(parent.value, dict):
             name = keys.get(key) or keys.setdefault(key, str(_scalar(key, place)))
-            if parent.value.setdefault(name, node) is not node:
+            if parent.value.setdefault(name, node) is not node:  # Spares most values a call.
                 parent.add(name, node, report)
             line += colon.count("\n")
         else:

@@ -11,7 +11,7 @@ MOST_VALUES = 1_000_000
 MOST_DEPTH = 32
 
 Scalar: TypeAlias = str | int | float | bool | None
-NESTED = frozenset([dict, list])
+_NESTED = frozenset([dict, list])
 
 
 @dataclass(slots=True, eq=False)
@@ -46,7 +46,7 @@ class Node:
         value = self.value
         if isinstance(value, dict):
             return {
-                key: member.plain() if type(member.value) in NESTED else member.value
+                key: member.plain() if type(member.value) in _NESTED else member.value
                 for key, member in value.items()
             }
         return [element.plain() for element in value] if isinstance(value, list) else value

@@ -42,7 +42,8 @@ class Shape:
         """Scalars of these types need no reading."""
         if not self.by_type.keys().isdisjoint(("integer", "number", "boolean")):
             return frozenset([int, float, bool])
-        return frozenset([] if "enum" in self.by_type.get("string", {"enum": ()}) else [str])
+        is_free_text = "string" in self.by_type and "enum" not in self.by_type["string"]
+        return frozenset([str] if is_free_text else [])
 
     @cached_property
     def keys(self) -> dict[str, "Shape"]:

@@ -98,7 +98,7 @@ class _EventReader:
                 self._node(key, None, depth)
             key_place = self._place_of(key)
             member = self._node(self._next(), key_place, depth)
-            if members.setdefault(key.value, member) is not member:
+            if members.setdefault(key.value, member) is not member:  # Spares most values a call.
                 mapping.add(key.value, member, self._report)
         if type(key) is not yaml.MappingEndEvent:
             raise Unreadable(self._place_of(key), "a key must be plain text")
