@@ -115,7 +115,8 @@ def running(redis_url, folder):
     with Deployment(redis_url, folder) as deployment:
         game = Running(deployment, folder)
         yield game
-        assert "Traceback" not in game.console.process.output()
+        log = game.console.process.output()
+        assert "Traceback" not in log, log
 
 
 def put(definition, x, y, count=1, **options):

@@ -1,6 +1,10 @@
-"""An open tab, while what lies behind the console changes."""
+"""A tab that goes away, and one that stays open while what lies behind the console changes."""
+
+import json
+import time
 
 from haversack import ops
+from haversack_tools.console.live import REDRAW_SECONDS
 from tests.console.running import running
 
 
@@ -23,3 +27,18 @@ def test_a_tab_is_turned_away_once_its_token_is_withdrawn(redis_url, tmp_path):
         while (message := tab.receive())["type"] != "failure":
             pass
         assert message["reason"] == "UNAUTHENTICATED"
+
+
+def test_a_tab_that_closes_in_mid_move_leaves_no_error_in_the_log(redis_url, tmp_path):
+    """The move's answer and the change that it made then both find the socket closed."""
+    tabs = 30
+    with running(redis_url, tmp_path) as game:
+        ada = game.new("player")
+        with game.tab(ada) as staying:
+            for _ in range(tabs):
+                with game.tab(ada) as leaving:
+                    time.sleep(2 * REDRAW_SECONDS)
+                    leaving.socket.send(json.dumps({"do": "add", "definition": "jade"}))
+            staying.until(lambda: game.view(ada).count("jade") == tabs)
+        game.console.stop()
+        assert game.console.process.output().splitlines() == [f"The console is at {game.console.url}"]

@@ -41,7 +41,7 @@ async def connect(socket: WebSocket) -> None:
         try:
             await _play(socket)
         except errors.HaversackError as error:
-            await socket.send_json({"type": "failure"} | failure_json(error))
+            await _send(socket, {"type": "failure"} | failure_json(error))
             await socket.close()
 
 
@@ -66,6 +66,13 @@ async def _receive(socket: WebSocket) -> str | bytes:
     if message["type"] == "websocket.disconnect":
         raise WebSocketDisconnect
     return message.get("text") or message.get("bytes") or ""
+
+
+async def _send(socket: WebSocket, message: Json) -> None:
+    try:
+        await socket.send_json(message)
+    except RuntimeError:  # Starlette's and uvicorn's word for a socket that they already know to be closed.
+        raise WebSocketDisconnect from None
 
 
 class _Tab:
@@ -97,7 +104,7 @@ class _Tab:
             except errors.HaversackError as error:
                 answer = failure_json(error)
             await self._send_changes()
-            await self._socket.send_json({"type": "answer"} | answer)
+            await _send(self._socket, {"type": "answer"} | answer)
 
     async def _follow_mirror(self) -> None:
         """Ends if the stream is refused, as when its token has been withdrawn."""
@@ -135,7 +142,7 @@ class _Tab:
             changed, self._shown_state = self._changed_views(), self._state()
             owners = [{"id": owner, "changes": self._changes(owner, view)} for owner, view in changed.items()]
             self._shown |= changed
-            await self._socket.send_json({"type": "state", "owners": owners} | self._shown_state)
+            await _send(self._socket, {"type": "state", "owners": owners} | self._shown_state)
 
     def _changes(self, owner: str, view: InventoryView | None) -> Json | None:
         return owner_json(view, self._shown.get(owner), self._seat.catalog) if view else None
