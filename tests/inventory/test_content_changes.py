@@ -1,11 +1,12 @@
 """Publishing catalogs, and refitting owners to them. A content change never destroys what a player owns."""
 
 import copy
+import json
 
 import msgpack
 import pytest
 
-from haversack import Inventory, Mirror, errors, ops
+from haversack import Inventory, Mirror, errors, limits, ops
 from haversack.v1.state_pb2 import CAUSE_REFIT, Position
 from tests.support.deployment import Deployment
 from tests.support.holder import Holder
@@ -84,6 +85,20 @@ def test_a_bad_catalog_is_refused_by_name_and_changes_nothing(client, text, caus
     before = client.get_catalog()
     with pytest.raises(errors.InvalidContent, match=cause):
         client.publish_catalog(text)
+    assert client.get_catalog() == before
+
+
+@pytest.mark.parametrize(
+    ("spare_bytes", "cause"), [(-1, "the content is larger"), (0, "normalised, the content passes")]
+)
+def test_a_catalog_past_the_size_limit_is_refused_as_sent_or_once_its_defaults_are_in(
+    client, spare_bytes, cause
+):
+    frame = json.dumps({"items": {"tome": {"properties": {"lore": "LORE"}}}})
+    lore = "x" * (limits.CONTENT_BYTES - spare_bytes - len(frame) + len("LORE"))
+    before = client.get_catalog()
+    with pytest.raises(errors.LimitExceeded, match=cause):
+        client.publish_catalog(frame.replace("LORE", lore))
     assert client.get_catalog() == before
 
 
