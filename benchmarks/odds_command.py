@@ -1,9 +1,9 @@
 """`haversack odds` as a designer runs it: a process that starts, reads and checks a pack, and prints."""
 
 import json
-import resource
 import subprocess
 import sys
+import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -44,8 +44,8 @@ def pack_of(tables: dict[str, Any]) -> dict[str, Any]:
     return {"items": {item: {"name": item.title()} for item in items}, "tables": tables}
 
 
-def cpu_seconds(files: Files, rounds: int) -> list[float]:
-    """Of each run on the table named top."""
+def seconds(files: Files, rounds: int) -> list[float]:
+    """By the clock, of each run on the table named top."""
     with TemporaryDirectory(prefix="haversack-bench-") as folder:
         for name, text in files.items():
             Path(folder, name).write_text(text)
@@ -53,10 +53,10 @@ def cpu_seconds(files: Files, rounds: int) -> list[float]:
 
 
 def _run(pack: str) -> float:
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
     command = [sys.executable, "-m", "haversack_tools", "odds", pack, "top"]
+    started = time.perf_counter()
     done = subprocess.run(command, capture_output=True, text=True, check=False)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    taken = time.perf_counter() - started
     if done.returncode or "1 in " not in done.stdout:
         raise WrongAnswer(f"haversack odds said: {done.stderr or done.stdout}")
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    return taken

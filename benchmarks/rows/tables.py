@@ -88,8 +88,7 @@ async def odds(session: Session) -> Finding:
         f"{large:,} entries and items in CSV": odds_command.as_csv(wide(large)),
     }
     commands = {
-        f"the whole command, {label}, ms": 1000
-        * median(odds_command.cpu_seconds(files, session.sizes.rounds))
+        f"the whole command, {label}, ms": 1000 * median(odds_command.seconds(files, session.sizes.rounds))
         for label, files in packs.items()
     }
     shown = f"at most {computing:,.0f} ms; the whole command {max(commands.values()):,.0f} ms"
