@@ -26,9 +26,12 @@ class Context:
             entry.weight > 0
             and self.luck_scale(entry.luck_factor) > 0
             and entry.min_level <= self.level <= (entry.max_level or self.level)
-            and self.satisfied_tags.issuperset(map(str.lower, entry.required_tags))
-            and self.satisfied_tags.isdisjoint(map(str.lower, entry.forbidden_tags))
+            and (not (entry.required_tags or entry.forbidden_tags) or self._has_the_tags_for(entry))
         )
+
+    def _has_the_tags_for(self, entry: Entry) -> bool:
+        required, forbidden = map(str.lower, entry.required_tags), map(str.lower, entry.forbidden_tags)
+        return self.satisfied_tags.issuperset(required) and self.satisfied_tags.isdisjoint(forbidden)
 
     def luck_scale(self, luck_factor: float) -> float:
         return 1 + self.luck * luck_factor

@@ -5,6 +5,7 @@ import json
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from haversack import limits
 from haversack_tools.pack import SAMPLE, PackError, load_pack
 
 
@@ -56,6 +57,13 @@ def test_what_refers_to_a_faulty_definition_is_not_blamed(pack):
 def test_a_roll_that_could_pass_the_limits_is_an_error(pack):
     pack.with_items("sword").write("t.yaml", "tables:\n  t: {rolls: 500, entries: [{item: sword, count: 3}]}")
     assert pack.error().startswith("t.yaml:2: tables.t: a roll ")
+
+
+def test_a_pack_too_large_to_publish_fails_the_check_and_still_has_odds(haversack, pack):
+    items = {"tome": {"properties": {"lore": "x" * limits.CONTENT_BYTES}}}
+    pack.write("a.json", json.dumps({"items": items, "tables": {"t": {"entries": [{"item": "tome"}]}}}))
+    assert "the catalog would take 15,72" in haversack("check", pack.path, status=1).stderr
+    assert json.loads(haversack("odds", pack.path, "t", "--json").stdout)["items"]["tome"]["chance"] == 1
 
 
 def test_an_entry_that_can_never_drop_is_a_warning(pack):

@@ -24,6 +24,13 @@ def test_yaml_keeps_words_and_codes_as_written(pack):
     assert (table.entries[0].item, table.entries[0].required_tags) == ("007", ["Enemy.Boss"])
 
 
+def test_yaml_tells_whole_numbers_from_fractions_and_from_codes(pack):
+    written = "[12, -3, +4, 1., .5, -0.25, 1e3, 2.5E-1, 1e100, 1_000, 0x1F, 1.2.3, ., +]"
+    pack.write("a.yaml", f"items: {{a: {{properties: {{all: {written}}}}}}}")
+    meant = [12, -3, 4, 1.0, 0.5, -0.25, 1000.0, 0.25, "1e100", "1_000", "0x1F", "1.2.3", ".", "+"]
+    assert repr(pack.load().catalog.items["a"].properties["all"]) == repr(meant)
+
+
 def test_anchors_merges_and_several_documents(pack):
     pack.write(
         "a.yml",

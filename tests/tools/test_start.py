@@ -23,5 +23,11 @@ def test_a_command_on_a_pack_imports_nothing_for_servers_or_workbooks(haversack,
     assert imported & FOR_OTHER_COMMANDS == set()
 
 
+def test_a_pack_of_sheets_does_not_wait_for_the_yaml_parser(haversack, pack):
+    pack.write("items.csv", "id\nbone\n")
+    assert "yaml" not in packages_imported(haversack, "check", pack.path)
+    assert "yaml" in packages_imported(haversack, "check", SAMPLE)
+
+
 def test_a_misspelt_command_is_compared_with_all_the_others(haversack):
     assert "'odds'" in haversack("ods", status=2).stderr

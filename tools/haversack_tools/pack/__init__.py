@@ -31,21 +31,29 @@ class Pack:
         return self.catalog.model_dump(mode="json") | self.tables.model_dump(mode="json")
 
 
-def load_pack(path: Path) -> Pack:
-    """Reads a folder, or one file. Raises `PackError` with everything that is wrong."""
+def load_pack(path: Path, *, to_publish: bool = True) -> Pack:
+    """Reads a folder, or one file. Raises `PackError` with everything that is wrong.
+
+    Only a pack that is to be published is held to the services' limit on size, which is slow to work out.
+    """
     report = Report()
     try:
         with _collector_paused():
             catalog, tables = validate(read_pack(path, report), report)
     except Unreadable as unreadable:
         raise PackError([Finding(unreadable.place, "error", str(unreadable))]) from None
-    for name, part in (("the catalog", catalog), ("the loot tables", tables)):
-        if (size := len(part.model_dump_json().encode())) > limits.CONTENT_BYTES:
-            message = f"{name} would take {size:,} bytes; the limit is {limits.CONTENT_BYTES:,}"
-            report.error(Place(str(path)), message)
+    if to_publish:
+        _check_size("the catalog", catalog, path, report)
+        _check_size("the loot tables", tables, path, report)
     if report.failed:
         raise PackError(report.findings)
     return Pack(catalog, tables, tuple(report.findings))
+
+
+def _check_size(name: str, part: Catalog | Tables, path: Path, report: Report) -> None:
+    if (size := len(part.model_dump_json().encode())) > limits.CONTENT_BYTES:
+        message = f"{name} would take {size:,} bytes; the limit is {limits.CONTENT_BYTES:,}"
+        report.error(Place(str(path)), message)
 
 
 @contextmanager

@@ -10,7 +10,6 @@ from haversack_tools.pack.json_file import read_json
 from haversack_tools.pack.nodes import Node
 from haversack_tools.pack.sheet_files import Sheet, from_json_rows, read_delimited
 from haversack_tools.pack.text_file import read_text
-from haversack_tools.pack.yaml_file import read_yaml
 
 ENDINGS = (".yaml", ".yml", ".json", ".csv", ".tsv", ".xlsx", ".xlsm")
 OTHER_WORKBOOKS = (".xls", ".xlsb", ".ods", ".numbers")
@@ -81,6 +80,8 @@ def _read_file(path: Path, assembly: Assembly, report: Report) -> None:
         else:
             assembly.add_document(document)
     else:
+        from haversack_tools.pack.yaml_file import read_yaml  # Other packs need not wait for PyYAML.
+
         for document in read_yaml(read_text(path, report), str(path), report):
             assembly.add_document(document)
 

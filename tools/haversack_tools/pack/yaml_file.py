@@ -20,8 +20,8 @@ _WORDS: dict[str, Scalar] = {
     **dict.fromkeys(["true", "True", "TRUE"], True),
     **dict.fromkeys(["false", "False", "FALSE"], False),
 }
-_INTEGER = re.compile(r"[-+]?[0-9]{1,64}")
-_FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]{1,64}(\.[0-9]*)?)([eE][-+]?[0-9]{1,2})?")
+_NUMBER = re.compile(r"[-+]?(?:[0-9]{1,64}+(\.[0-9]*+)?|(\.[0-9]++))([eE][-+]?[0-9]{1,2})?")
+"""Its groups are what makes a number a float."""
 _PASTED_SPACE = re.compile(r"^ *\xa0|^[^#'\"\n:]*:\xa0", re.MULTILINE)
 
 
@@ -144,11 +144,9 @@ class _EventReader:
 def _resolve(text: str) -> Scalar:
     if text in _WORDS:
         return _WORDS[text]
-    if text[0].isalpha():
+    if text[0].isalpha() or not (number := _NUMBER.fullmatch(text)):
         return text
-    if _INTEGER.fullmatch(text):
-        return int(text)
-    return float(text) if _FLOAT.fullmatch(text) else text
+    return float(text) if number.lastindex else int(text)
 
 
 def _merge(merged: Node, members: dict[str, Node]) -> None:

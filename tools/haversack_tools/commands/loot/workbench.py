@@ -26,7 +26,7 @@ class Origin(NamedTuple):
 
 class Workbench:
     def __init__(self, path: Path) -> None:
-        pack = load_pack(path)
+        pack = load_pack(path, to_publish=False)
         self.ruleset = Ruleset(pack.tables)
         self.origins = [
             *(Origin("table", name) for name in pack.tables.tables),
