@@ -60,6 +60,12 @@ TOO_MUCH = {
     "at most 1000 stacks": [ops.add("r1x1", limits.STACK_COUNT, on_no_room="overflow")],
     "1,000 lots": [ops.mark_seen(*["a"] * 1001)],
     "resize.width": [ops.resize("bag", width=129)],
+    "resize.max_weight": [ops.resize("bag", max_weight=10**9 + 1)],
+    "add_members has 1,001": [ops.set_access("bag", deposit=ops.access(add=list(map(str, range(1001)))))],
+    "at most 1000 members": [
+        ops.set_access("bag", deposit=ops.access("members", add=list(map(str, range(1000))))),
+        ops.set_access("bag", deposit=ops.access(add="one more")),
+    ],
     "128": [ops.add_container("tab", grid(width=129))],
     "point.z": [ops.add("gold", to=ops.point("ground", 0, 0, 1e300))],
 }
