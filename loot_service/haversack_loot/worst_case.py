@@ -8,7 +8,7 @@ import json
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -177,12 +177,7 @@ class WorstCases:
     def _of_item(self, item: str, reward: Reward) -> Load:
         most = reward.count[1]
         stacks = -(-most // self._max_stacks.get(item, most))
-        return _load_of_stacks(stacks, _cargo(reward))
-
-
-@lru_cache(maxsize=256)  # Most of a large table's entries are alike in this.
-def _load_of_stacks(stacks: int, cargo: int) -> Load:
-    return Load(0, stacks, stacks * cargo)
+        return Load(0, stacks, stacks * _cargo(reward))
 
 
 def _cargo(reward: Reward) -> int:
