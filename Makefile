@@ -45,7 +45,7 @@ test-chaos: .venv/.installed-dev
 	$(BIN)/pytest -m chaos tests/chaos $(ARGS)
 
 test-cluster: .venv/.installed-dev
-	$(BIN)/pytest -n 2 $(BY_FILE) --cluster -m "" tests/cluster $(BEHAVIOUR) tests/cursor tests/support_tools $(ARGS)
+	$(BIN)/pytest -n 2 $(BY_FILE) --cluster -m "" tests/cluster tests/formats/test_release_0_1.py $(BEHAVIOUR) tests/cursor tests/support_tools $(ARGS)
 
 # `make test` runs on Redis 8. This runs the behaviour suite on the oldest Redis that works, and on Valkey.
 test-servers: .venv/.installed-dev

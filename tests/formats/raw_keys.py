@@ -51,7 +51,7 @@ def dump(redis, namespace):
 
 
 def load(redis, namespace, keys):
-    with redis.pipeline() as writes:
+    with redis.pipeline(transaction=False) as writes:
         for name, stored in keys.items():
             key, value = unquote_to_bytes(f"{namespace}:{name}"), stored["value"]
             match stored["type"]:
