@@ -10,7 +10,7 @@ BY_FILE := --dist loadfile --no-loadscope-reorder
 # Container images often set this, and each of the tests' processes would then compile the sources again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo run up down certificates test bench chaos test-chaos test-cluster test-servers test-browser test-cpp test-docker test-install lint format generate freeze vectors clean
+.PHONY: demo run up publish down certificates test bench chaos test-chaos test-cluster test-servers test-browser test-cpp test-docker test-install lint format generate freeze vectors clean
 
 demo: .venv/.installed
 	$(BIN)/haversack demo
@@ -24,6 +24,10 @@ up:
 	@$(COMPOSE) run --rm --no-deps --no-TTY publish
 	@echo "Haversack is up. Its tokens are in .env, and \`make down\` stops it."
 	@echo "The console is at http://$$($(COMPOSE) port console 8750). Sign in with one of those tokens."
+
+# Unlike `up`, it also replaces content that came from elsewhere. Without any argument, Compose would give the job its usual one.
+publish:
+	@$(COMPOSE) run --rm --no-deps --no-TTY publish --timeout 60 $(ARGS)
 
 down:
 	$(COMPOSE) down
@@ -45,7 +49,8 @@ test-chaos: .venv/.installed-dev
 	$(BIN)/pytest -m chaos tests/chaos $(ARGS)
 
 test-cluster: .venv/.installed-dev
-	$(BIN)/pytest -n 2 $(BY_FILE) --cluster -m "" tests/cluster tests/formats/test_release_0_1.py $(BEHAVIOUR) tests/cursor tests/support_tools $(ARGS)
+	$(BIN)/pytest -n 2 $(BY_FILE) --cluster -m "" tests/cluster $(BEHAVIOUR) tests/cursor tests/support_tools $(ARGS)
+	$(BIN)/pytest -m cluster tests/formats tests/failover
 
 # `make test` runs on Redis 8. This runs the behaviour suite on the oldest Redis that works, and on Valkey.
 test-servers: .venv/.installed-dev
@@ -105,6 +110,7 @@ clean:
 
 .venv/.installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Haversack needs Python 3.11+: make PYTHON=python3.11")'
+	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || { echo "Haversack needs Python's venv module; on Debian or Ubuntu: apt install python3-venv"; exit 1; }
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(PIP) --editable .
 	$(BIN)/python -m compileall -q client service_kit inventory_service loot_service tools

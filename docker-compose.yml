@@ -43,26 +43,28 @@ services:
   redis:
     <<: *confined
     image: ${HAVERSACK_REDIS_IMAGE:-redis:8}
-    user: redis
+    user: "999" # The server's own user, in Redis's image and in Valkey's.
     environment:
       REDISCLI_AUTH: ${HAVERSACK_REDIS_PASSWORD:?run `make up` or scripts/make-secrets to generate .env}
-    # An answered write is on disk, and nothing is ever evicted.
+    # An answered write is on disk, so snapshots would only take time. Nothing is ever evicted.
     # The settings go in by standard input, which keeps the password out of the host's process list.
     command:
       - sh
       - -c
       - |
-        exec redis-server - <<END
+        exec "$$(command -v valkey-server || command -v redis-server)" - <<END
         requirepass "$$REDISCLI_AUTH"
         dir /data
+        save ""
         appendonly yes
         appendfsync always
         auto-aof-rewrite-min-size 512mb
+        maxmemory ${HAVERSACK_REDIS_MAXMEMORY:-2gb}
         maxmemory-policy noeviction
         END
     healthcheck:
       <<: *healthcheck
-      test: [CMD-SHELL, redis-cli ping | grep -q PONG]
+      test: [CMD-SHELL, "$$(command -v valkey-cli || command -v redis-cli) ping | grep -q PONG"]
     volumes:
       - redis-data:/data
     restart: unless-stopped
@@ -121,7 +123,9 @@ services:
 
   publish:
     <<: *haversack
-    command: [haversack, publish, /pack, --timeout, "60"]
+    entrypoint: [haversack, publish, /pack, --timeout, "60", --origin, "compose: ${HAVERSACK_PACK:-the sample game}"]
+    # Starting the stack replaces only what this job published from the same folder. `make publish` leaves this out.
+    command: [--same-origin]
     environment:
       HAVERSACK_INVENTORY_ADDRESS: inventory:50051
       HAVERSACK_LOOT_ADDRESS: loot:50052

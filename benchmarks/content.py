@@ -44,13 +44,30 @@ CATALOG: dict[str, Any] = {
                 "ground": {"kind": "ground"},
             }
         },
+        "hoard": {"containers": {"pile": {"kind": "list"}}},
         "zone": {"containers": {"ground": {"kind": "ground", "drop_lifetime_seconds": 1800}}},
     },
 }
+_PITY = [
+    {"counter": "legendary", "starts_at": 40, "step": 0.05, "certain_at": 60},
+    {"counter": "rare", "certain_at": 10},
+]
 TABLES = {
     "tables": {
         "monster": {
             "entries": [{"item": name, "weight": n + 1, "count": [1, 5]} for n, name in enumerate(MATERIALS)]
-        }
+        },
+        # For the hostile neighbours. The first is like the sample game's loot box.
+        "coffer": {
+            "entries": [
+                *({"item": WEAPONS[n], "weight": 1 + 8 * n, "pity": pity} for n, pity in enumerate(_PITY)),
+                {"item": MATERIALS[0], "weight": 90, "count": [1, 3]},
+            ]
+        },
+        "raffle": {
+            "unique": True,
+            "rolls": 400,
+            "entries": [{"item": "pebble", "weight": n} for n in range(1, 501)],
+        },
     }
 }

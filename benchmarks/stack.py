@@ -3,7 +3,7 @@
 import re
 import secrets
 import sys
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -19,7 +19,7 @@ from haversack_tools.local_redis import LocalRedis
 from haversack_tools.local_service import LocalService, forget_deployment_settings
 from haversack_tools.processes import Process
 
-CALL_SECONDS = 60
+CALL_SECONDS = 300
 
 Server = Literal["inventory", "loot", "empty"]
 _SERVICES = {"inventory": AsyncInventory.service, "loot": AsyncLoot.service, "empty": empty_server.SERVICE}
@@ -38,6 +38,7 @@ class Stack:
         self.redis: Any = cleanup.enter_context(redis.Redis.from_url(server.url))
         token = self.credentials.token
         settings = {"redis_url": server.url, "admin_tokens": f"bench:{token}", "metrics_port": 0}
+        settings["allow_data_loss"] = True  # One row turns Redis's syncing off for a while.
         inventory = LocalService("inventory", folder / "inventory.log", settings)
         cleanup.callback(inventory.stop)
         to_inventory = {"inventory_address": inventory.address, "token": token}
@@ -56,19 +57,26 @@ class Stack:
         }
         self.inventory = AsyncInventory(inventory.address, credentials=self.credentials, timeout=CALL_SECONDS)
         self.loot = AsyncLoot(loot.address, credentials=self.credentials, timeout=CALL_SECONDS)
-        addresses = {"inventory": inventory.address, "loot": loot.address, "empty": listening[1]}
-        self._channels = {
-            name: grpc.aio.insecure_channel(address, calls.CHANNEL_OPTIONS)
-            for name, address in addresses.items()
+        self.addresses: dict[Server, str] = {
+            "inventory": inventory.address,
+            "loot": loot.address,
+            "empty": listening[1],
         }
+        self._channels = {server: self.open_channel(server) for server in self.addresses}
         for channel in self._channels.values():
             cleanup.push_async_callback(channel.close)
         cleanup.push_async_exit(self.inventory)
         cleanup.push_async_exit(self.loot)
 
-    def method(self, server: Server, name: str) -> Callable[[bytes], Awaitable[bytes]]:
+    def open_channel(self, server: Server, options: Sequence[tuple[str, int]] = ()) -> grpc.aio.Channel:
+        """A connection of its own, which the caller closes."""
+        return grpc.aio.insecure_channel(self.addresses[server], [*calls.channel_options(), *options])
+
+    def method(
+        self, server: Server, name: str, channel: grpc.aio.Channel | None = None
+    ) -> Callable[[bytes], Awaitable[bytes]]:
         """A bare call with a token and a deadline. Without the SDK, no retry can hide a failure."""
-        call: Any = self._channels[server].unary_unary(f"/{_SERVICES[server]}/{name}")
+        call: Any = (channel or self._channels[server]).unary_unary(f"/{_SERVICES[server]}/{name}")
         metadata = calls.metadata(self.credentials.token)
         return lambda payload: call(payload, timeout=CALL_SECONDS, metadata=metadata)
 

@@ -32,7 +32,7 @@ def parse_options() -> Options:
     parser.add_argument("--only", nargs="+", default=[], metavar="FAULT", help="use only these kinds")
     parser.add_argument("--seed", type=int, default=secrets.randbelow(10**6), help="for the bots and faults")
     parser.add_argument("--topology", choices=TOPOLOGIES, default="sentinel")
-    parser.add_argument("--durability", choices=DURABILITIES, default="durable")
+    parser.add_argument("--durability", choices=DURABILITIES, default="default")
     return Options(**vars(parser.parse_args()))
 
 

@@ -48,7 +48,8 @@ class Proxy(grpc.GenericRpcHandler):
         async def handle(request: bytes, context: Any) -> bytes:
             return await self._forward(handler_call_details.method, request, context)
 
-        return grpc.unary_unary_rpc_method_handler(handle)
+        is_ours = handler_call_details.method.startswith("/haversack.")  # Not the stream of a health check.
+        return grpc.unary_unary_rpc_method_handler(handle) if is_ours else None
 
     async def _forward(self, method: str, request: bytes, context: Any) -> bytes:
         is_victim = self.mischief and method.rpartition("/")[2] in WRITES and self._chance.random() < 0.5

@@ -31,14 +31,14 @@ INSPECTION_SECONDS = 45
 @dataclass(frozen=True)
 class Durability:
     fsync: str
-    wait_replicas: int
-    wait_for_disk: bool
+    settings: dict[str, object]
 
 
 DURABILITIES = {
-    "durable": Durability("always", wait_replicas=2, wait_for_disk=True),
-    "one-replica": Durability("always", wait_replicas=1, wait_for_disk=True),
-    "no-wait": Durability("everysec", wait_replicas=0, wait_for_disk=False),
+    "default": Durability("always", {}),
+    "disks": Durability("always", {"wait_for_disk": True}),
+    "one-replica": Durability("always", {"wait_replicas": 1}),
+    "no-wait": Durability("everysec", {"wait_replicas": 0, "allow_data_loss": True}),
 }
 
 
@@ -67,11 +67,7 @@ class Result:
 async def run(options: Options, folder: Path, result: Result, say: Callable[[str], None]) -> None:
     durability = DURABILITIES[options.durability]
     with TOPOLOGIES[options.topology](folder, fsync=durability.fsync) as redis:
-        waits = {
-            "wait_replicas": min(durability.wait_replicas, redis.replicas_each),
-            "wait_for_disk": durability.wait_for_disk,
-        }
-        async with Fleet(folder, redis.settings() | waits, options.seed) as fleet:
+        async with Fleet(folder, redis.settings() | durability.settings, options.seed) as fleet:
             await fleet.start()
             await fleet.publish_next_edition()
             await Game(options, redis, fleet, await _create_owners(fleet), result, say).play()

@@ -59,9 +59,10 @@ class _Page:
     def _service(self, service: pb.ServiceDescriptorProto, at: Location) -> Iterator[str]:
         yield from self._opening(service.name, at, "Call", "Takes", "Gives")
         for number, method in enumerate(service.method):
+            takes = ("a stream of " if method.client_streaming else "") + _link(method.input_type)
             gives = ("a stream of " if method.server_streaming else "") + _link(method.output_type)
             comment = self._comment(*at, service.METHOD_FIELD_NUMBER, number)
-            yield f"| `{method.name}` | {_link(method.input_type)} | {gives} | {comment} |"
+            yield f"| `{method.name}` | {takes} | {gives} | {comment} |"
 
     def _message(self, message: pb.DescriptorProto, at: Location) -> Iterator[str]:
         assert not message.enum_type and all(each.options.map_entry for each in message.nested_type)

@@ -52,7 +52,7 @@ def _describe(name: str, value: object) -> Iterator[tuple[str, list[str] | None]
 def _parameters(function: object, skip: int = 0) -> list[str]:
     assert callable(function)
     listed: list[str] = []
-    for each in list(inspect.signature(function, follow_wrapped=False).parameters.values())[skip:]:
+    for each in list(inspect.signature(function).parameters.values())[skip:]:
         is_options = get_origin(each.annotation) is Unpack
         if (is_options or each.kind is each.KEYWORD_ONLY) and not any("*" in earlier for earlier in listed):
             listed.append("*")

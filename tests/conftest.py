@@ -23,6 +23,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 LONG_FILES = [
     "test_against_the_model.py",
     "test_bench.py",
+    "test_neighbours.py",
     "test_snippets.py",
     "test_dev.py",
     "test_fuzzing.py",
@@ -55,7 +56,7 @@ def pytest_collection_finish():
 
 @pytest.fixture(scope="session")
 def cluster(tmp_path_factory):
-    with PrimariesOnly(tmp_path_factory.mktemp("cluster"), fsync="no", program=find_program()) as started:
+    with PrimariesOnly(tmp_path_factory.mktemp("cluster"), program=find_program()) as started:
         yield started
 
 
@@ -70,7 +71,7 @@ def redis_url(request, tmp_path_factory):
         if not url and not os.environ.get(PROGRAM_VARIABLE):
             url = redis_container(cleanup)
         if not url:
-            server = LocalRedis(tmp_path_factory.mktemp("redis"), durable=False)
+            server = LocalRedis(tmp_path_factory.mktemp("redis"), durable=True)
             cleanup.callback(server.stop)
             url = server.url
         yield url

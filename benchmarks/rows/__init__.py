@@ -1,7 +1,17 @@
 """Every row of the benchmark, with its target."""
 
 from benchmarks.results import Row, Target
-from benchmarks.rows import footprint, publishing, scaling, slowest, soak, tables, throughput, watch
+from benchmarks.rows import (
+    footprint,
+    neighbour,
+    publishing,
+    scaling,
+    slowest,
+    soak,
+    tables,
+    throughput,
+    watch,
+)
 
 ROWS = [
     Row("apply", "Apply, one place a call", Target("{} F", at_least=0.55), throughput.apply),
@@ -17,5 +27,6 @@ ROWS = [
     Row("watch", "5,000 watched owners at 0.5 F", Target("p99 {} ms, no resync", at_most=50), watch.latency),
     Row("memory", "Redis memory of an idle owner", Target("{} KiB", at_most=12), footprint.memory),
     Row("slowest", "The slowest legal transaction", Target("{} ms, or refused", at_most=50), slowest.slowest),
+    Row("neighbour", "A bystander beside a hostile load", None, neighbour.bystander),
     Row("soak", "Service memory over 10 minutes", Target("flat: grows {}%", at_most=5), soak.growth),
 ]

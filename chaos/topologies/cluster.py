@@ -23,7 +23,7 @@ class Move:
     slot: int
     source: Node
     target: Node
-    bystander: Node
+    bystanders: list[Node]
     password: str
 
     def carry(self, most: int) -> bool:
@@ -44,7 +44,7 @@ class Move:
     def complete(self) -> None:
         while self.carry(KEYS_AT_ONCE):
             pass
-        for server in (self.target, self.source, self.bystander):
+        for server in (self.target, self.source, *self.bystanders):
             server.ask("CLUSTER", "SETSLOT", self.slot, "NODE", _id_of(self.target))
 
 
@@ -56,17 +56,7 @@ class Cluster(Replicated):
     def _start(self) -> None:
         self._chance = random.Random(0)
         self._is_cut_off = False
-        bus_ports = []
-        for _ in range(SHARDS * (1 + self.replicas_each)):
-            bus_ports.append(free_port())
-            self._add_server(
-                "cluster-enabled yes",
-                f"cluster-port {bus_ports[-1]}",
-                f"cluster-node-timeout {PATIENT_MS}",
-                "cluster-replica-validity-factor 0",
-                "cluster-allow-replica-migration no",
-                "cluster-require-full-coverage no",
-            )
+        bus_ports = [self._add_node() for _ in range(SHARDS * (1 + self.replicas_each))]
         self._shards = [self.servers[first::SHARDS] for first in range(SHARDS)]
         for number, server in enumerate(self.servers):
             server.ask("CLUSTER", "SET-CONFIG-EPOCH", number + 1)
@@ -83,6 +73,27 @@ class Cluster(Replicated):
             for replica in replicas:
                 replica.ask("CLUSTER", "REPLICATE", _id_of(primary))
         self.wait_until_whole()
+
+    def _add_node(self) -> int:
+        """Returns the port of its cluster bus."""
+        bus_port = free_port()
+        self._add_server(
+            "cluster-enabled yes",
+            f"cluster-port {bus_port}",
+            f"cluster-node-timeout {PATIENT_MS}",
+            "cluster-replica-validity-factor 0",
+            "cluster-allow-replica-migration no",
+            "cluster-require-full-coverage no",
+        )
+        return bus_port
+
+    def add_empty_primary(self) -> Node:
+        bus_port = self._add_node()
+        *others, new = self.servers
+        for server in others:
+            server.ask("CLUSTER", "MEET", HOST, new.port, bus_port)
+        block_until(lambda: all(map(self._knows_everyone, self.servers)), "the new node to be known")
+        return new
 
     def _knows_everyone(self, server: Node) -> bool:
         nodes = server.ask("CLUSTER", "NODES")
@@ -131,10 +142,10 @@ class Cluster(Replicated):
         source = self.holder_of(slot)
         others = [each for each in self.primaries() if each is not source]
         target = to or self._chance.choice(others)
-        (bystander,) = (each for each in others if each is not target)
+        bystanders = [each for each in others if each is not target]
         target.ask("CLUSTER", "SETSLOT", slot, "IMPORTING", _id_of(source))
         source.ask("CLUSTER", "SETSLOT", slot, "MIGRATING", _id_of(target))
-        return Move(slot, source, target, bystander, self.password)
+        return Move(slot, source, target, bystanders, self.password)
 
     def cut_off(self, server: Node) -> None:
         super().cut_off(server)

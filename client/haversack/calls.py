@@ -1,5 +1,8 @@
 """What every call shares, without the I/O: request ids, retry timing and reading a failure."""
 
+import json
+import math
+import os
 import random
 import secrets
 from collections.abc import Iterator
@@ -16,11 +19,13 @@ DEFAULT_TIMEOUT_SECONDS = 10.0
 FIRST_PAUSE_SECONDS = 0.025
 LONGEST_PAUSE_SECONDS = 1.0
 
-CHANNEL_OPTIONS = [
+_CHANNEL_OPTIONS = [
     ("grpc.max_receive_message_length", -1),
     # gRPC's own back-off grows to two minutes, which would outlast any restart.
     ("grpc.initial_reconnect_backoff_ms", 100),
     ("grpc.max_reconnect_backoff_ms", 1000),
+    # It would look for a service's new address only every 30 seconds.
+    ("grpc.dns_min_time_between_resolutions_ms", 1000),
     # A connection that dies without closing would otherwise swallow every later call and stream.
     ("grpc.keepalive_time_ms", 6000),
     ("grpc.keepalive_timeout_ms", 5000),
@@ -29,10 +34,9 @@ CHANNEL_OPTIONS = [
     # Without this, channels to one address share a connection, and its back-off.
     ("grpc.use_local_subchannel_pool", 1),
 ]
+_SERVING_REPLICAS = {"loadBalancingConfig": [{"round_robin": {}}], "healthCheckConfig": {"serviceName": ""}}
 
-_OUTCOME_UNKNOWN = {grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.DEADLINE_EXCEEDED, grpc.StatusCode.CANCELLED}
-
-
+AGE_KEY = "haversack-age-ms"
 TRACE_KEY = "x-request-id"
 trace_id: ContextVar[str] = ContextVar("trace_id", default="")
 """When set, calls carry it, and the services log it in place of the call's own request id."""
@@ -50,10 +54,21 @@ def new_request_id() -> str:
     return secrets.token_hex(12)
 
 
-def metadata(token: str) -> tuple[tuple[str, str], ...]:
-    pairs = (("authorization", f"Bearer {token}"),) if token else ()
-    trace = trace_id.get()
-    return (*pairs, (TRACE_KEY, quote(trace))) if trace else pairs
+def channel_options(*, balanced: bool = False) -> list[tuple[str, Any]]:
+    """With `balanced`, calls take turns among the replicas behind the address that say they are serving."""
+    # https_proxy is for the internet, and is often set without a no_proxy for the hosts next door.
+    options = [*_CHANNEL_OPTIONS, ("grpc.enable_http_proxy", int(bool(os.environ.get("grpc_proxy"))))]  # noqa: SIM112
+    return [*options, ("grpc.service_config", json.dumps(_SERVING_REPLICAS))] if balanced else options
+
+
+def metadata(token: str, age_seconds: float = 0) -> list[tuple[str, str]]:
+    """A call's headers. `age_seconds` is how long ago a repeated request was first sent."""
+    pairs = [("authorization", f"Bearer {token}")] if token else []
+    if trace := trace_id.get():
+        pairs.append((TRACE_KEY, quote(trace)))
+    if age_seconds:
+        pairs.append((AGE_KEY, str(math.ceil(age_seconds * 1000))))
+    return pairs
 
 
 def pauses() -> Iterator[float]:
@@ -64,7 +79,16 @@ def pauses() -> Iterator[float]:
         pause = min(pause * 2, LONGEST_PAUSE_SECONDS)
 
 
+def found_no_serving_replica(failure: grpc.RpcError) -> bool:
+    """Whether a balanced channel kept the call back: no replica is healthy, or a proxy hides that."""
+    causes = ("backend unhealthy", "health check call failed")
+    return failure.code() == grpc.StatusCode.UNAVAILABLE and any(
+        each in (failure.details() or "") for each in causes
+    )
+
+
 def from_rpc_error(failure: grpc.RpcError, address: str) -> errors.HaversackError:
+    """Only the service gives a reason. Any other status may hide a commit, whatever it says."""
     pairs: Any = failure.trailing_metadata() or ()
     trailers = {key: value for key, value in pairs}  # noqa: C416 (asyncio's metadata is no dict)
     details = failure.details() or ""
@@ -75,10 +99,6 @@ def from_rpc_error(failure: grpc.RpcError, address: str) -> errors.HaversackErro
             operation=None if operation is None else int(operation),
             revision=int(trailers.get(errors.REVISION_KEY, 0)),
         )
-    if failure.code() in _OUTCOME_UNKNOWN:
-        return errors.Unavailable(f"no answer from {address}: {details}")
-    if failure.code() == grpc.StatusCode.RESOURCE_EXHAUSTED and "larger than max" in details:
-        return errors.LimitExceeded(f"the request is too large: {details}")
     if failure.code() == grpc.StatusCode.RESOURCE_EXHAUSTED:
         return errors.Overloaded(f"{address} is overloaded: {details}")
-    return errors.HaversackError(f"{address} answered {failure.code().name}: {details}")
+    return errors.Unavailable(f"no answer from {address}: {details} ({failure.code().name})")

@@ -6,6 +6,8 @@ from typing import Any, Self
 
 from haversack.v1 import inventory_pb2
 
+_SECTIONS = ("items", "templates", "recipes", "vendors")
+
 
 @dataclass(frozen=True)
 class Offer:
@@ -26,12 +28,18 @@ class Catalog:
     templates: dict[str, dict[str, Any]]
     recipes: dict[str, dict[str, Any]]
     vendors: dict[str, dict[str, Any]]
+    origin: str = ""
+    """Where its publisher said that it came from."""
 
     @classmethod
     def from_response(cls, response: inventory_pb2.GetCatalogResponse) -> Self:
         sections = json.loads(response.catalog_json)
-        names = ("items", "templates", "recipes", "vendors")
-        return cls(response.version, *(sections.get(name, {}) for name in names))
+        parts = {name: sections.get(name, {}) for name in _SECTIONS}
+        return cls(response.version, **parts, origin=response.origin)
+
+    def sections(self) -> dict[str, dict[str, dict[str, Any]]]:
+        """The content alone, as `publish_catalog` takes it."""
+        return {name: getattr(self, name) for name in _SECTIONS}
 
     def offer(self, price_list: str, definition: str) -> Offer:
         """What a price list, which is a vendor's `info.vendor`, asks and pays for a definition."""

@@ -232,6 +232,10 @@ class NewerFormat(RuleBroken):
     reason = "NEWER_FORMAT"
 
 
+class NothingToDrop(RuleBroken):
+    reason = "NOTHING_TO_DROP"
+
+
 class OutOfSync(Refused):
     """The caller's view was out of date. Look again before trying again."""
 
@@ -280,6 +284,13 @@ class Overloaded(Unavailable):
 
     code = _Status("RESOURCE_EXHAUSTED")
     reason = "OVERLOADED"
+
+
+class RepeatTooLate(Unavailable):
+    """The request's first answer may be forgotten by now, so it was not run again. The outcome is unknown."""
+
+    code = _Status("UNKNOWN")
+    reason = "REPEAT_TOO_LATE"
 
 
 class NotAllowed(HaversackError):

@@ -38,6 +38,11 @@ PAGE_SIZE = 1000
 
 CONTENT_BYTES = 15 * 1024 * 1024
 REQUEST_BYTES = 16 * 1024 * 1024
+VALUES_IN_REQUEST = 250_000
+# Once a batch's answer is this large, the entries that are left are to be sent again.
+BATCH_ANSWER_BYTES = 16 * 1024 * 1024
+# One owner's export. Only once keys can bring it anywhere near.
+EXPORT_BYTES = 256 * 1024 * 1024
 
 TABLE_NESTING = 64
 PICKS_IN_ROLL = 1000

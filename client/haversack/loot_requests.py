@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Literal, TypeAlias, TypedDict, Unpack
 
 from haversack import values
+from haversack.arguments import checked
 from haversack.calls import new_request_id
 from haversack.errors import InvalidRequest
 from haversack.v1 import loot_pb2 as pb
@@ -73,6 +74,7 @@ def reject_unknown(options: Iterable[str], known: type) -> None:
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
 
 
+@checked
 def scatter(
     around: PointLike | None = None,
     *,
@@ -97,6 +99,7 @@ def as_scatter(at: PointLike | pb.Scatter) -> pb.Scatter:
     return at if isinstance(at, pb.Scatter) else scatter(at)
 
 
+@checked
 def drop_request(zone: str, at: PointLike | pb.Scatter, **options: Unpack[DropOptions]) -> pb.DropRequest:
     """A drop with its request id fixed, for `batch_drop`."""
     reject_unknown(options, DropOptions)
@@ -117,6 +120,7 @@ def drop_request(zone: str, at: PointLike | pb.Scatter, **options: Unpack[DropOp
     )
 
 
+@checked
 def pickup_request(
     player: str, zone: str, drop: str | Item, **options: Unpack[PickupOptions]
 ) -> pb.PickupRequest:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal
 
 from haversack import values
+from haversack.arguments import checked
 from haversack.v1 import operations_pb2 as pb
 from haversack.v1.operations_pb2 import Operation
 from haversack.v1.state_pb2 import AccessMode, ContainerSpec, Position
@@ -40,6 +41,7 @@ _AUTHORITIES = {
 }
 
 
+@checked
 def add(
     definition: str,
     count: int = 1,
@@ -59,6 +61,7 @@ def add(
     return add_items([item], to=to, on_no_room=on_no_room, drop=drop)
 
 
+@checked
 def add_items(
     items: Iterable[pb.NewItem],
     *,
@@ -70,11 +73,13 @@ def add_items(
     return Operation(add=pb.AddOperation(items=items, to=values.destination(to, on_no_room, drop=drop)))
 
 
+@checked
 def remove(what: LotLike, count: int | None = None, *, with_contents: bool = False) -> Operation:
     """Destroys an item or `count` of it, or a lot such as `of("gold", 5)`."""
     return Operation(remove=pb.RemoveOperation(lot=lot(what, count), with_contents=with_contents))
 
 
+@checked
 def place(item: ItemLike, to: str | Position) -> Operation:
     """Moves a whole stack to a free position, or to a container's first free place."""
     operation = Operation()
@@ -84,27 +89,32 @@ def place(item: ItemLike, to: str | Position) -> Operation:
     return operation
 
 
+@checked
 def swap(first: ItemLike, second: ItemLike) -> Operation:
     """Trades two items' positions. Both must fit."""
     return Operation(swap=pb.SwapOperation(first=ref(first), second=ref(second)))
 
 
+@checked
 def displace(held: ItemLike, occupant: ItemLike, to: Position) -> Operation:
     """Puts `held` down on `occupant`, which goes to where `held` was."""
     return Operation(displace=pb.DisplaceOperation(held=ref(held), occupant=ref(occupant), to=to))
 
 
+@checked
 def merge(source: ItemLike, target: ItemLike, *, at_most: int | None = None) -> Operation:
     """Moves as much of `source` into `target` as fits."""
     return Operation(merge=pb.MergeOperation(source=ref(source), target=ref(target), at_most=at_most))
 
 
+@checked
 def split(item: ItemLike, count: int, to: str | Position | None = None) -> Operation:
     """Takes `count` off a stack as a new one."""
     target = None if to is None else values.position(to)
     return Operation(split=pb.SplitOperation(item=ref(item), count=count, to=target))
 
 
+@checked
 def transfer(
     what: Lots, to: Where = None, *, on_no_room: NoRoom = "refuse", only_matching: bool = False
 ) -> Operation:
@@ -113,11 +123,13 @@ def transfer(
     return Operation(transfer=pb.TransferOperation(lots=values.lots(what), to=destination))
 
 
+@checked
 def sort(container: str) -> Operation:
     """Merges stacks and repacks, large items first."""
     return Operation(sort=pb.SortOperation(container=container))
 
 
+@checked
 def update(
     item: ItemLike,
     *,
@@ -141,6 +153,7 @@ def update(
     return Operation(update=change)
 
 
+@checked
 def increment(
     item: ItemLike,
     attribute: str,
@@ -156,6 +169,7 @@ def increment(
     return Operation(update=pb.UpdateOperation(item=ref(item), increments=[step]))
 
 
+@checked
 def equip(
     item: ItemLike,
     slot: str = "",
@@ -171,22 +185,26 @@ def equip(
     )
 
 
+@checked
 def unequip(item: ItemLike | None = None, to: Where = None, *, on_no_room: NoRoom = "refuse") -> Operation:
     """Takes a worn item off. Without an item, puts away what is active in the hotbar."""
     worn = None if item is None else ref(item)
     return Operation(unequip=pb.UnequipOperation(item=worn, to=values.destination(to, on_no_room)))
 
 
+@checked
 def select(index: int | None, *, hotbar: str = "") -> Operation:
     """Activates a hotbar slot, or none."""
     return Operation(select=pb.SelectOperation(container=hotbar, index=index))
 
 
+@checked
 def cycle(*, backwards: bool = False, hotbar: str = "") -> Operation:
     """Activates the next hotbar slot with something to hold."""
     return Operation(cycle=pb.CycleOperation(container=hotbar, backwards=backwards))
 
 
+@checked
 def exchange(
     *,
     give: Lots = (),
@@ -215,6 +233,7 @@ def exchange(
     return Operation(exchange=trade)
 
 
+@checked
 def buy(
     what: LotLike,
     count: int | None = None,
@@ -234,6 +253,7 @@ def buy(
     return Operation(buy=purchase)
 
 
+@checked
 def sell(
     what: LotLike,
     count: int | None = None,
@@ -249,6 +269,7 @@ def sell(
     )
 
 
+@checked
 def event(
     tag: str,
     item: ItemLike | None = None,
@@ -269,6 +290,7 @@ def event(
     return Operation(event=payload)
 
 
+@checked
 def craft(
     recipe: str,
     times: int = 1,
@@ -284,21 +306,25 @@ def craft(
     )
 
 
+@checked
 def mark_seen(*what: LotLike) -> Operation:
     """Clears the unseen badge of some items, or of all."""
     return Operation(mark_seen=pb.MarkSeenOperation(lots=values.lots(what)))
 
 
+@checked
 def expect(what: LotLike, count: int | None = None) -> Operation:
     """Refuses the transaction unless the owner holds this."""
     return Operation(expect=pb.ExpectOperation(holds=lot(what, count)))
 
 
+@checked
 def expect_no(what: LotLike, count: int | None = None) -> Operation:
     """Refuses the transaction if the owner holds this."""
     return Operation(expect=pb.ExpectOperation(lacks=lot(what, count)))
 
 
+@checked
 def expect_headroom(stacks: int, attribute_bytes: int = 0) -> Operation:
     """Refuses the transaction unless this much could be added within the owner's limits."""
     return Operation(
@@ -306,16 +332,19 @@ def expect_headroom(stacks: int, attribute_bytes: int = 0) -> Operation:
     )
 
 
+@checked
 def add_container(container: str, spec: ContainerSpec) -> Operation:
     """Gives one owner another container, such as a stash tab."""
     return Operation(configure=pb.ConfigureOperation(add_container=pb.NewContainer(id=container, spec=spec)))
 
 
+@checked
 def remove_container(container: str) -> Operation:
     """Removes an empty container that `add_container` made."""
     return Operation(configure=pb.ConfigureOperation(remove_container=container))
 
 
+@checked
 def resize(
     container: str,
     *,
@@ -337,6 +366,7 @@ def resize(
     return Operation(configure=pb.ConfigureOperation(resize=change))
 
 
+@checked
 def access(
     mode: Mode | None = None, *, add: str | Sequence[str] = (), remove: str | Sequence[str] = ()
 ) -> pb.AccessChange:
@@ -348,6 +378,7 @@ def access(
     )
 
 
+@checked
 def set_access(
     container: str, *, deposit: pb.AccessChange | None = None, withdraw: pb.AccessChange | None = None
 ) -> Operation:
@@ -356,6 +387,7 @@ def set_access(
     return Operation(configure=pb.ConfigureOperation(access=change))
 
 
+@checked
 def set_lifetime(seconds: float) -> Operation:
     """Makes the owner last this long from now. 0 means for ever."""
     return Operation(configure=pb.ConfigureOperation(lifetime_seconds=seconds))

@@ -2,6 +2,7 @@
 
 from typing import TypedDict, Unpack
 
+from haversack.arguments import checked
 from haversack.calls import new_request_id
 from haversack.v1.inventory_pb2 import Transaction
 from haversack.v1.operations_pb2 import Operation
@@ -23,6 +24,7 @@ class TransactionOptions(TypedDict, total=False):
     roll_id: str
 
 
+@checked
 def transaction(owner: str, *operations: Operation, **options: Unpack[TransactionOptions]) -> Transaction:
     """A transaction with its request id fixed, so that it can be sent any number of times."""
     prepared = Transaction(owner=owner, operations=operations, **options)

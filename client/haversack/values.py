@@ -3,9 +3,11 @@
 A message that is passed to a constructor is copied, so the most used ones are filled in place.
 """
 
+import json
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
+from haversack.arguments import checked
 from haversack.v1 import operations_pb2 as pb
 from haversack.v1.state_pb2 import AttributeValue, Item, Point, Position
 
@@ -18,6 +20,7 @@ Where: TypeAlias = str | Sequence[str] | Position | None
 NoRoom: TypeAlias = Literal["refuse", "overflow", "partial"]
 
 
+@checked
 def cell(container: str, x: int, y: int, rotation: int = 0) -> Position:
     """A place in a grid. `rotation` counts clockwise quarter turns."""
     place = Position(container=container)
@@ -26,6 +29,7 @@ def cell(container: str, x: int, y: int, rotation: int = 0) -> Position:
     return place
 
 
+@checked
 def slot(container: str, name_or_number: str | int) -> Position:
     """A named equipment slot, or a numbered hotbar slot."""
     if isinstance(name_or_number, str):
@@ -33,11 +37,13 @@ def slot(container: str, name_or_number: str | int) -> Position:
     return Position(container=container, index=name_or_number)
 
 
+@checked
 def point(container: str, x: float, y: float, z: float = 0, yaw: float = 0) -> Position:
     """A place on the ground."""
     return Position(container=container, point=Point(x=x, y=y, z=z, yaw=yaw))
 
 
+@checked
 def ref(
     item: ItemLike, *, at: Position | None = None, count: int | None = None, revision: int | None = None
 ) -> pb.ItemRef:
@@ -57,29 +63,35 @@ def refer_to(item: ItemLike, reference: pb.ItemRef) -> None:
         reference.id = item.id
 
 
+@checked
 def as_seen(item: Item) -> pb.ItemRef:
     """The item, provided that it still has this position and count."""
     return ref(item, at=item.position, count=item.count)
 
 
+@checked
 def unchanged(item: Item) -> pb.ItemRef:
     """The item, provided that nothing about it, or inside it, has changed."""
     return ref(item, revision=item.revision)
 
 
+@checked
 def made_by(operation_index: int) -> pb.ItemRef:
     """The last stack that an earlier operation of the same transaction landed."""
     return pb.ItemRef(made_by=operation_index)
 
 
+@checked
 def active_item(hotbar: str = "") -> pb.ItemRef:
     return pb.ItemRef(active_in=hotbar)
 
 
+@checked
 def in_slot(container: str, name_or_number: str | int) -> pb.ItemRef:
     return pb.ItemRef(in_slot=slot(container, name_or_number))
 
 
+@checked
 def lot(selection: LotLike, count: int | None = None) -> pb.Lot:
     """One item as a lot: all of it, or `count` from its stack."""
     selected = pb.Lot()
@@ -98,20 +110,24 @@ def lots(selections: LotLike | Iterable[LotLike]) -> list[pb.Lot]:
     return [lot(selection) for selection in selections]
 
 
+@checked
 def of(definition: str, count: int | None = None, *, within: str | Sequence[str] = ()) -> pb.Lot:
     """Exactly `count` of a definition, or all there are."""
     return pb.Lot(definition=definition, count=count, containers=names(within))
 
 
+@checked
 def tagged(tag: str, count: int | None = None, *, within: str | Sequence[str] = ()) -> pb.Lot:
     """Exactly `count` of whatever has a tag, or all there are."""
     return pb.Lot(tag=tag, count=count, containers=names(within))
 
 
+@checked
 def everything_in(container: str) -> pb.Lot:
     return pb.Lot(container=container)
 
 
+@checked
 def new_item(
     definition: str,
     count: int = 1,
@@ -133,6 +149,7 @@ def new_item(
     )
 
 
+@checked
 def drop_terms(
     *, reserved_for: str | Sequence[str] = (), reserved_seconds: float = 0, lifetime_seconds: float = 0
 ) -> pb.DropTerms:
@@ -142,6 +159,7 @@ def drop_terms(
     )
 
 
+@checked
 def reach(x: float, y: float, z: float = 0, *, distance: float) -> pb.Reach:
     return pb.Reach(origin=Point(x=x, y=y, z=z), distance=distance)
 
@@ -182,6 +200,8 @@ def attribute_value(value: Value) -> AttributeValue:
         return AttributeValue(integer=value)
     if isinstance(value, float):
         return AttributeValue(number=value)
+    if value is None:  # protobuf would take it for no value at all.
+        raise TypeError("an attribute cannot be None")
     return AttributeValue(text=value)
 
 
@@ -194,3 +214,12 @@ def attributes_of(item: Item | pb.NewItem) -> dict[str, Value]:
     return {
         name: getattr(value, value.WhichOneof("value") or "text") for name, value in item.attributes.items()
     }
+
+
+def as_json(content: Mapping[str, Any] | str) -> str:
+    """As compact as the services store it, so that whatever they have published fits their limit again."""
+    return (
+        content
+        if isinstance(content, str)
+        else json.dumps(content, ensure_ascii=False, separators=(",", ":"))
+    )

@@ -36,14 +36,16 @@ std::shared_ptr<grpc::ChannelCredentials> ChannelCredentials() {
 
 Failure::Failure(const grpc::Status& status, const grpc::ClientContext& context)
     : std::runtime_error(status.error_message()), code(status.error_code()) {
-  if (auto name = Trailer(context, "haversack-reason")) pb::Reason_Parse("REASON_" + *name, &reason);
+  if (auto name = Trailer(context, "haversack-reason")) {
+    is_from_service = true;
+    pb::Reason_Parse("REASON_" + *name, &reason);
+  }
   if (auto index = Trailer(context, "haversack-operation")) operation = std::stoi(*index);
   if (auto number = Trailer(context, "haversack-revision")) revision = std::stoull(*number);
 }
 
 bool Failure::ShouldRepeat() const {
-  return code == grpc::UNAVAILABLE || code == grpc::DEADLINE_EXCEEDED || code == grpc::RESOURCE_EXHAUSTED ||
-         code == grpc::CANCELLED;
+  return !is_from_service || code == grpc::UNAVAILABLE || code == grpc::RESOURCE_EXHAUSTED;
 }
 
 void Backoff::Wait() {
@@ -62,6 +64,10 @@ std::shared_ptr<grpc::Channel> Connect(const char* address_variable, const char*
   arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 6000);
   arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 5000);
   arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+  arguments.SetInt(GRPC_ARG_DNS_MIN_TIME_BETWEEN_RESOLUTIONS_MS, 1000);
+  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  arguments.SetServiceConfigJSON(
+      R"({"loadBalancingConfig": [{"round_robin": {}}], "healthCheckConfig": {"serviceName": ""}})");
   return grpc::CreateCustomChannel(Setting(address_variable, default_address), ChannelCredentials(), arguments);
 }
 

@@ -29,6 +29,7 @@ struct Failure : std::runtime_error {
   bool ShouldRepeat() const;
 
   grpc::StatusCode code;
+  bool is_from_service = false;                // A proxy's status, or gRPC's own, may hide a commit.
   pb::Reason reason = pb::REASON_UNSPECIFIED;  // Stays so for a reason newer than this client.
   std::optional<int> operation;                // The index of the operation that failed.
   std::uint64_t revision = 0;                  // The owner's, if it was read.

@@ -19,10 +19,15 @@ NO_CATALOG = -1
 def to_json(stored: StoredOwner) -> str:
     records = {field: stored.record(field) for field in sorted(stored.records)}
     exported = {"format": FORMAT, "owner": stored.owner, "records": records, "once_keys": stored.once_keys()}
-    return json.dumps(exported, ensure_ascii=False, separators=(",", ":"), sort_keys=True)
+    text = json.dumps(exported, ensure_ascii=False, separators=(",", ":"), sort_keys=True)
+    if len(text.encode()) > limits.EXPORT_BYTES:
+        raise LimitExceeded(
+            f"the export of {stored.owner!r} passes the limit of {limits.EXPORT_BYTES:,} bytes"
+        )
+    return text
 
 
-def from_json(text: str) -> StoredOwner:
+def from_json(text: str | bytes) -> StoredOwner:
     """Only what passes the audit is let in."""
     try:
         stored = _rebuild(json.loads(text, parse_constant=_not_json))

@@ -1,9 +1,13 @@
 """One version of the catalog, ready to hand Lua the parts that a call needs. Lua reads no global key."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Set
 
 import msgpack
 
+from haversack import limits
+from haversack.errors import LimitExceeded
+from haversack.v1.inventory_pb2 import PublishCatalogRequest
 from haversack_inventory import schema
 from haversack_inventory.encode import content
 from haversack_inventory.encode.fields import Table
@@ -23,6 +27,10 @@ class Catalog:
         }
         self._templates = {name: content.template(each) for name, each in self.source.templates.items()}
         self._recipes = {name: content.recipe(each) for name, each in self.source.recipes.items()}
+        self._on_show: defaultdict[tuple[str, str], list[schema.NewItem]] = defaultdict(list)
+        for template in self.source.templates.values():
+            for start in template.items if template.vendor else ():
+                self._on_show[template.vendor or "", start.item].append(start)
         self.bare = self._pack(())
         """The content for a call that creates nothing."""
 
@@ -50,7 +58,9 @@ class Catalog:
     def _price_list(self, name: str, definitions: Set[str]) -> Table:
         vendor = self.source.vendors.get(name)
         offers = {
-            definition: content.offer(vendor, vendor.offers[definition])
+            definition: content.offer(
+                vendor, vendor.offers[definition], self._on_show.get((name, definition), [])
+            )
             if vendor and definition in vendor.offers
             else False
             for definition in definitions
@@ -64,16 +74,15 @@ class Catalog:
         return packed
 
 
-def next_version_text(published_json: str, latest: Version[Catalog]) -> str:
-    """Checks a published catalog and normalises it. Definitions that it leaves out are kept as retired."""
-    catalog = parse_published(schema.Catalog, published_json)
+def next_version_text(request: PublishCatalogRequest, latest: Version[Catalog]) -> str:
+    """Checks a published catalog, and returns its normal form."""
+    catalog = parse_published(schema.Catalog, request.catalog_json)
     refuse_problems(catalog.problems())
-    named = {
-        name: item.model_copy(update={"name": item.name or name}) for name, item in catalog.items.items()
-    }
-    retired = {
-        name: item.model_copy(update={"retired": True})
-        for name, item in sorted(latest.compiled.source.items.items())
-        if name not in named
-    }
-    return catalog.model_copy(update={"items": named | retired}).model_dump_json()
+    alone = catalog.succeeding(schema.Catalog()).model_dump_json()
+    text = alone if request.forget_retired else catalog.succeeding(latest.compiled.source).model_dump_json()
+    if len(alone.encode()) <= limits.CONTENT_BYTES < len(text.encode()):
+        raise LimitExceeded(
+            f"with the items of earlier packs, the catalog passes the limit of {limits.CONTENT_BYTES:,} "
+            "bytes; publish it with --forget-retired"
+        )
+    return text

@@ -8,7 +8,7 @@ import msgpack
 from haversack.errors import InvalidRequest
 from haversack.v1 import history_pb2
 from haversack.v1.inventory_pb2 import ListHistoryRequest, ListHistoryResponse
-from haversack_inventory.decode.records import fill_item
+from haversack_inventory.decode.records import container_spec, fill_item
 from haversack_kit.link import RedisLink
 
 COMMITS_PER_READ = 20
@@ -61,13 +61,14 @@ def _matching(
     if heading["time_ms"] < request.since_ms or 0 < request.until_ms <= heading["time_ms"]:
         return
     for number, (kind, item_id, record, *rest) in reversed(list(enumerate(events[:events_left]))):
-        related, operation = (*rest, None, None)[:2]
+        related, operation, resized = (*rest, None, None, None)[:3]
         if request.item_id in ("", item_id, related) and request.definition in ("", record[0]):
             entry = history_pb2.HistoryEntry(
                 id=f"{commit}-{number}",
                 owner=request.owner,
                 kind=history_pb2.HistoryKind.Value(f"HISTORY_KIND_{kind.upper()}"),
                 related_item_id=related or "",
+                resized_contents=container_spec(resized) if resized else None,
                 **heading | ({"operation": operation} if operation else {}),
             )
             fill_item(entry.item, item_id, record)

@@ -42,6 +42,10 @@ class Keys:
             keys.append(self.receipt(owner, request_id))
         return keys
 
+    def staged_index(self, owner: str, attempt: str) -> str:
+        """Where an import builds the owner's index."""
+        return f"{self._prefix}{owner}}}:import:{attempt}"
+
     def verdict(self, counterparty: str, attempt: str) -> str:
         return f"{self._prefix}{counterparty}}}:exchange:{attempt}"
 

@@ -280,6 +280,18 @@ class Catalog(ContentModel):
     recipes: dict[Id, Recipe] = {}
     vendors: dict[Id, Vendor] = {}
 
+    def succeeding(self, earlier: "Catalog") -> Self:
+        """This catalog as it is stored after that one: every name filled in, and what it lacks retired."""
+        named = {
+            name: item.model_copy(update={"name": item.name or name}) for name, item in self.items.items()
+        }
+        retired = {
+            name: item.model_copy(update={"retired": True})
+            for name, item in sorted(earlier.items.items())
+            if name not in named
+        }
+        return self.model_copy(update={"items": named | retired})
+
     def problems(self) -> Iterator[Problem]:
         """What is wrong between entries that are each valid alone."""
         yield from self._item_problems()

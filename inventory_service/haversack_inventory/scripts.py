@@ -3,6 +3,8 @@
 import math
 import os
 from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import AbstractAsyncContextManager
+from enum import Enum, auto
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +17,10 @@ from haversack_inventory.keys import Keys, OwnerKeys
 from haversack_inventory.settings import InventorySettings
 from haversack_inventory.stored import FORMAT, LEDGER_MODULUS, ROWS_IN_BAND
 from haversack_kit.auth import caller_name
+from haversack_kit.current_call import LARGE_BYTES, current_call
 from haversack_kit.link import RedisLink
 from haversack_kit.lua import LuaLibrary
+from haversack_kit.turns import turn
 from haversack_kit.versions import Versions
 
 Content = Callable[[Catalog, WantedPrices | None], bytes]
@@ -37,18 +41,33 @@ FUNCTIONS = dict.fromkeys(("apply", "create", "import", "peek", "prepare"), ()) 
 )
 # Nobody builds on the replies of these, so they need not wait for replicas.
 _PROMISE_NOTHING = {"read", "refit", "forget"}
+# These run first as light calls. The rest finish what one of these began, or are an operator's.
+_TAKE_TURNS = {"apply", "create", "read", "peek", "prepare"}
 
 CONSTANTS = {name: value for name, value in vars(limits).items() if name.isupper()} | {
     "FORMAT": FORMAT,
     "OWNER_KEYS": len(OwnerKeys._fields),
     "ROWS_IN_BAND": ROWS_IN_BAND,
     "LEDGER_MODULUS": LEDGER_MODULUS,
+    "LARGE_BYTES": LARGE_BYTES,
     "EXACT_INTEGER": 2**53 - 1,
     # In the units of lua/call.lua. A transaction's is enough to create 1,000 stacks in a grid.
     "WORK_IN_TRANSACTION": 45_000,
+    "WORK_IN_LIGHT_CALL": 2_000,
     "WORK_IN_SEARCH": 10_000,
     "WORK_IN_CHUNK": 10_000,
 }
+
+
+class Weight(Enum):
+    """How a call treats heavy work. Redis serves nobody else meanwhile, so that takes turns."""
+
+    UNKNOWN = auto()
+    """It runs as a light call, and if that is not enough, again in its turn."""
+    LIGHT_ONLY = auto()
+    """It ends with the reply "heavy" if a light call is not enough."""
+    HEAVY = auto()
+    """Its caller has the turn."""
 
 
 def _nonces() -> Iterator[str]:
@@ -71,12 +90,14 @@ class Scripts:
         settings: InventorySettings,
         unlock: Callable[[str], Awaitable[None]],
     ) -> None:
+        self._link = link
+        self._receipt_seconds = settings.receipt_seconds
         self._unlock = unlock
         self._keys = keys
         self._nonces = _nonces()
         self._catalogs = catalogs
         self._lua = LuaLibrary(
-            link, Path(__file__).with_name("lua"), functions=FUNCTIONS, constants=CONSTANTS
+            link, "inventory", Path(__file__).with_name("lua"), functions=FUNCTIONS, constants=CONSTANTS
         )
         # In the order that lua/settings.lua reads them.
         seconds = [settings.receipt_seconds, settings.history_seconds, settings.delta_log_seconds]
@@ -92,12 +113,22 @@ class Scripts:
         *more: bytes,
         content: Content = bare,
         stop_at_lock: bool = False,
+        weight: Weight = Weight.UNKNOWN,
+        guarded_seconds: float = 0,
     ) -> list[Any]:
-        """The reply that ends the call. The first of `more` is the request's fingerprint."""
+        """The reply that ends the call. The first of `more` is the request's fingerprint.
+
+        `guarded_seconds` is how long something other than its receipt keeps the request from running twice.
+        """
         prices: WantedPrices | None = None
+        is_light = function in _TAKE_TURNS and weight is not Weight.HEAVY
+        too_late_at = current_call.get().too_late_at(max(self._receipt_seconds, guarded_seconds))
         for _ in range(MOST_CALLS):
-            packed_content = content(self._catalogs.latest.compiled, prices)
-            reply: list[Any] = await self._call(function, keys, packed_content, request, more)
+            args = content(self._catalogs.latest.compiled, prices), request, more, too_late_at
+            reply: list[Any] = await self._call(function, keys, *args, is_light=is_light)
+            if reply[0] == b"heavy" and weight is Weight.UNKNOWN:
+                async with self.turn_at(keys[0]):
+                    reply = await self._call(function, keys, *args)
             match reply[0]:
                 case b"refit":
                     await self._refit(msgpack.unpackb(reply[1]))
@@ -115,11 +146,24 @@ class Scripts:
         catalog = (await self._catalogs.refresh()).compiled
         if catalog.version != report["from_version"]:
             content = catalog.for_refit(report["template"], report.pop("definitions"))
-            await self._call("refit", self._keys.owner(report["owner"]), content, msgpack.packb(report), ())
+            await self._call("refit", self._keys.owner(report["owner"]), content, msgpack.packb(report))
+
+    def turn_at(self, owner_key: str, *, reads: bool = False) -> AbstractAsyncContextManager[None]:
+        """The turn for heavy work on an owner, which is named by its first key."""
+        return turn(self._link.primary_of(owner_key), owner_key, reads=reads)
 
     def _call(
-        self, function: str, keys: Sequence[str], content: bytes, request: bytes, more: Sequence[bytes]
+        self,
+        function: str,
+        keys: Sequence[str],
+        content: bytes,
+        request: bytes,
+        more: Sequence[bytes] = (),
+        too_late_at: float = math.inf,
+        *,
+        is_light: bool = False,
     ) -> Awaitable[Any]:
+        terms = "1" if is_light else "", self._link.clock.ms_at(too_late_at) if too_late_at < math.inf else ""
         # In the order that lua/call.lua reads them.
-        args = self._settings, content, next(self._nonces), caller_name.get(), request, *more
+        args = self._settings, content, next(self._nonces), caller_name.get(), *terms, request, *more
         return self._lua.call(function, keys, *args, durable=function not in _PROMISE_NOTHING)

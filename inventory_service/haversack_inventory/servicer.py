@@ -16,11 +16,12 @@ from haversack_inventory.keys import Keys
 from haversack_inventory.settings import InventorySettings
 from haversack_inventory.store import Store
 from haversack_inventory.watch.hub import Hub
-from haversack_kit import checks, logs
+from haversack_kit import batches, checks
 from haversack_kit.auth import Role, needs
+from haversack_kit.handlers import may_answer_at_length
 from haversack_kit.link import RedisLink
 from haversack_kit.lua import ScriptFailed
-from haversack_kit.statuses import batch_refusal
+from haversack_kit.protobuf_bytes import as_field
 from haversack_kit.versions import Versions
 
 
@@ -31,23 +32,24 @@ class InventoryServicer:
         self._history_seconds = settings.history_seconds
         self.catalogs = Versions(link, self._keys.catalog, Catalog)
         self.store = Store(link, self._keys, self.catalogs, settings)
-        self.hub = Hub(link, self._keys, self.store, settings)
+        self.hub = Hub(link, self._keys, self.store.reader, settings)
 
     @needs(Role.GAME)
-    async def create_inventory(self, request: pb.CreateInventoryRequest) -> pb.CreateInventoryResponse:
+    async def create_inventory(self, request: pb.CreateInventoryRequest) -> bytes:
         snapshot, created = await self.store.create(
             checks.identifier(request.owner, "owner"),
             checks.identifier(request.template, "template"),
             fields.duration(request.lifetime_seconds, "lifetime_seconds"),
         )
-        return pb.CreateInventoryResponse(snapshot=snapshot, created=created)
+        rest = pb.CreateInventoryResponse(created=created).SerializeToString()
+        return as_field(pb.CreateInventoryResponse.SNAPSHOT_FIELD_NUMBER, snapshot) + rest
 
     @needs(Role.READER)
-    async def get_inventory(self, request: pb.GetInventoryRequest) -> pb.GetInventoryResponse:
-        reading = await self.store.read(checks.identifier(request.owner, "owner"))
-        if reading.snapshot is None:
+    async def get_inventory(self, request: pb.GetInventoryRequest) -> bytes:
+        reading = await self.store.reader.read(checks.identifier(request.owner, "owner"))
+        if not reading.snapshot:
             raise OwnerNotFound(f"there is no owner '{request.owner}'")
-        return pb.GetInventoryResponse(snapshot=reading.snapshot)
+        return as_field(pb.GetInventoryResponse.SNAPSHOT_FIELD_NUMBER, reading.snapshot)
 
     @needs(Role.GAME)
     async def delete_inventory(self, request: pb.DeleteInventoryRequest) -> pb.DeleteInventoryResponse:
@@ -78,20 +80,14 @@ class InventoryServicer:
 
     @needs(Role.GAME)
     async def batch_apply(self, request: pb.BatchApplyRequest) -> pb.BatchApplyResponse:
-        batch = checks.at_most(request.transactions, "transactions", limits.TRANSACTIONS_IN_BATCH)
-        response = pb.BatchApplyResponse()
-        await asyncio.gather(*[self._batch_entry(each, response.results.add()) for each in batch])
+        response, apply = pb.BatchApplyResponse(), self.store.apply
+        await batches.answer_each(
+            "BatchApply", request, response, lambda each, result: apply(each, result.outcome)
+        )
         return response
 
-    async def _batch_entry(self, transaction: pb.Transaction, result: pb.BatchApplyResult) -> None:
-        try:
-            await self.store.apply(transaction, result.outcome)
-        except Exception as error:
-            with logs.about_entry(transaction):
-                result.refusal.CopyFrom(batch_refusal(error, "BatchApply"))
-
     @needs(Role.READER)
-    async def watch(self, request: pb.WatchRequest) -> AsyncGenerator[pb.WatchResponse, None]:
+    async def watch(self, request: pb.WatchRequest) -> AsyncGenerator[bytes, None]:
         tokens = {
             checks.identifier(watched.owner, "owner"): checks.text(
                 watched.resume_token, "resume_token", limits.ID_CHARACTERS
@@ -102,37 +98,33 @@ class InventoryServicer:
             raise InvalidRequest("owners must name at least one owner, and none twice")
         with self.hub.watcher(tokens) as watcher:
             while True:
-                for response in await watcher.next_responses():
-                    yield response
+                yield await watcher.next_message()
 
     @needs(Role.READER)
+    @may_answer_at_length
     async def get_catalog(self, request: pb.GetCatalogRequest) -> pb.GetCatalogResponse:
-        if request.version:
-            return pb.GetCatalogResponse(
-                version=request.version, catalog_json=await self.catalogs.text(request.version)
-            )
-        latest = await self.catalogs.refresh()
-        return pb.GetCatalogResponse(version=latest.number, catalog_json=latest.text)
+        source = await self.catalogs.source(request.version)
+        return pb.GetCatalogResponse(version=source.number, catalog_json=source.text, origin=source.origin)
 
     @needs(Role.ADMIN)
     async def publish_catalog(self, request: pb.PublishCatalogRequest) -> pb.PublishCatalogResponse:
-        version, changed = await self.catalogs.publish(
-            partial(next_version_text, request.catalog_json), fields.optional(request, "replaces_version")
-        )
+        version, changed = await self.catalogs.publish(request, partial(next_version_text, request))
         return pb.PublishCatalogResponse(version=version, changed=changed)
 
     @needs(Role.READER)
+    @may_answer_at_length
     async def list_history(self, request: pb.ListHistoryRequest) -> pb.ListHistoryResponse:
         owner, size = checks.identifier(request.owner, "owner"), checks.page_size(request.page_size)
         checks.integer(request.since_ms, "since_ms", 0, LATEST_TIME_MS)
         checks.integer(request.until_ms, "until_ms", 0, LATEST_TIME_MS)
-        await self.store.read(owner, head_only=True)  # Whatever has expired enters the history now.
+        await self.store.reader.head(owner)  # Whatever has expired enters the history now.
         return await history.list_history(self._link, self._keys.owner(owner).history, request, size)
 
     @needs(Role.READER)
+    @may_answer_at_length
     async def audit_owner(self, request: pb.AuditOwnerRequest) -> pb.AuditOwnerResponse:
         try:
-            stored = await self.store.stored(checks.identifier(request.owner, "owner"))
+            stored = await self.store.reader.stored(checks.identifier(request.owner, "owner"))
         except ScriptFailed:
             unopenable = history_pb2.Damage(
                 kind=history_pb2.DAMAGE_KIND_RECORD, message="it cannot be opened"
@@ -141,17 +133,25 @@ class InventoryServicer:
         return await asyncio.to_thread(audit.report, stored)
 
     @needs(Role.ADMIN)
+    @may_answer_at_length
     async def export_owner(self, request: pb.ExportOwnerRequest) -> pb.ExportOwnerResponse:
-        stored = await self.store.stored(checks.identifier(request.owner, "owner"))
+        stored = await self.store.reader.stored(checks.identifier(request.owner, "owner"))
         return pb.ExportOwnerResponse(owner_json=await asyncio.to_thread(backup.to_json, stored))
 
     @needs(Role.ADMIN)
     async def import_owner(self, request: pb.ImportOwnerRequest) -> pb.ImportOwnerResponse:
+        return pb.ImportOwnerResponse(replaced=await self._import(request.owner_json, request))
+
+    @needs(Role.ADMIN)
+    async def upload_owner(self, request: pb.UploadOwnerRequest) -> pb.UploadOwnerResponse:
+        return pb.UploadOwnerResponse(replaced=await self._import(b"".join(request.pieces), request))
+
+    async def _import(
+        self, text: str | bytes, request: pb.ImportOwnerRequest | pb.UploadOwnerRequest
+    ) -> bool:
         request_id = fields.optional_id(request.request_id, "request_id")
-        stored = await asyncio.to_thread(backup.from_json, request.owner_json)
-        return pb.ImportOwnerResponse(
-            replaced=await self.store.import_(stored, request_id, overwrite=request.overwrite)
-        )
+        stored = await asyncio.to_thread(backup.from_json, text)
+        return await self.store.import_(stored, request_id, overwrite=request.overwrite)
 
     @needs(Role.ADMIN)
     async def erase_owner(self, request: pb.EraseOwnerRequest) -> pb.EraseOwnerResponse:

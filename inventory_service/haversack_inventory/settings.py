@@ -8,7 +8,6 @@ from haversack_kit.settings import ServiceSettings
 
 class InventorySettings(ServiceSettings):
     inventory_port: int = Field(default=50051, ge=0, le=65535)
-    receipt_seconds: float = Field(default=300, ge=0.001, le=limits.SECONDS)
     heartbeat_seconds: float = Field(default=5, ge=0.01, le=3600)
     delta_log_length: int = Field(default=64, ge=1, le=10_000)
     delta_log_seconds: float = Field(default=60, ge=0.001, le=limits.SECONDS)

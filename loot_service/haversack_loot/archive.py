@@ -17,7 +17,7 @@ from haversack_loot.exports import ExportedDelivery, ExportedOnceKey, ExportedRo
 from haversack_loot.keys import Keys, bucket_of, once_key_named
 from haversack_loot.lives import UNKNOWN
 from haversack_loot.roll_log import PAGE_TOKEN, Delivery, counters_from, stored_from
-from haversack_loot.storage import FORMAT, Storage, require_known_format
+from haversack_loot.storage import FORMAT, Storage, require_known_format, too_late
 from haversack_loot.tickets import Ticket, format_of
 
 BATCH = 200
@@ -44,6 +44,7 @@ class Archive:
         self, storage: Storage, inventory: AsyncInventory, receipt_ms: int, *, review_ms: int
     ) -> None:
         self._inventory = inventory
+        self._storage = storage
         self._link = storage.link
         self._keys = storage.keys
         self._lua = storage.lua
@@ -75,6 +76,7 @@ class Archive:
                     "key": receipt_key,
                     "fingerprint": fingerprint,
                     "lifetime": str(self._receipt_ms),
+                    "too_late_at_ms": self._storage.too_late_at_ms(self._receipt_ms),
                 },
                 "overwrite": overwrite,
                 "old": call.batch(await self._oldest(part.player) if replaces else Batch()),
@@ -85,6 +87,8 @@ class Archive:
                     raise OwnerExists(f"the loot service already has data of {part.player!r}")
                 case b"reused":
                     raise RequestIdReused("the request id was used for another request")
+                case b"too_late":
+                    raise too_late()
                 case b"added" | b"replaced" as outcome:
                     return bool(outcome == b"replaced")
 

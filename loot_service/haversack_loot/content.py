@@ -2,10 +2,12 @@
 
 import asyncio
 import contextlib
+import json
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 
+from haversack import values
 from haversack.aio.inventory import AsyncInventory
 from haversack.errors import ContentNotFound, Unavailable
 from haversack.limits import USUAL_STACK_BYTES
@@ -106,7 +108,7 @@ class Content:
         if number == self._versions.latest.number:
             return self._versions.latest.compiled
         # By text and not by number, which after a restore may stand for other tables.
-        text = await self._versions.text(number)
+        text = (await self._versions.source(number)).text
         edition = self._earlier.pop(text, None)
         if edition is None or edition.number != number:
             edition = await asyncio.to_thread(Edition, number, text)
@@ -139,6 +141,16 @@ class Content:
                     await self._read_limits()
         return self._limits
 
+    async def get_tables(self, number: int) -> pb.GetTablesResponse:
+        source = await self._versions.source(number)
+        tables = await asyncio.to_thread(json.loads, source.text)
+        return pb.GetTablesResponse(
+            version=source.number,
+            min_catalog_version=tables.pop("min_catalog_version", 0),
+            tables_json=await asyncio.to_thread(values.as_json, tables),
+            origin=source.origin,
+        )
+
     async def publish(self, request: pb.PublishTablesRequest) -> pb.PublishTablesResponse:
         tables = await asyncio.to_thread(parse_published, Tables, request.tables_json)
         async with self._reading_limits:
@@ -151,9 +163,8 @@ class Content:
         on_offer = {item: limit for item, limit in limits.max_stacks.items() if item not in limits.retired}
         await asyncio.to_thread(refuse_problems, tables.problems(on_offer))
         published = Published(**dict(tables), min_catalog_version=request.min_catalog_version)
-        replaces = request.replaces_version if request.HasField("replaces_version") else None
         version, changed = await self._versions.publish(
-            lambda _: published.model_dump_json(exclude_defaults=True), replaces
+            request, lambda _: published.model_dump_json(exclude_defaults=True)
         )
         return pb.PublishTablesResponse(version=version, changed=changed)
 

@@ -5,13 +5,15 @@ import contextlib
 import secrets
 from collections.abc import Mapping
 from typing import NamedTuple
-from weakref import WeakValueDictionary
 
 from haversack import calls, errors, limits
 from haversack.aio.inventory import AsyncInventory
 from haversack.v1 import loot_pb2 as pb
+from haversack_kit.tasks import detach
+from haversack_kit.turns import KeyedLocks
 from haversack_loot.content import Content
 from haversack_loot.courier import Courier
+from haversack_loot.heavy_work import rolling_turn
 from haversack_loot.lives import UNKNOWN, life_of
 from haversack_loot.orders import Order
 from haversack_loot.roll_log import Delivery, RollLog, StalePity, StoredRoll
@@ -47,28 +49,17 @@ class Dispenser:
         self._rolls = rolls
         self._courier = courier
         self._inventory = inventory
-        self._running: set[asyncio.Task[Dispensed]] = set()
+        self._running = 0
         # Redis keeps a player's rolls in turn. Queueing here only spares it the attempts that would lose.
-        self._queues: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._queues = KeyedLocks()
 
     async def dispense(self, order: Order) -> Dispensed:
         """Raises the refusal if none of the order's rolls was delivered."""
-        return await asyncio.shield(self.start(order))
-
-    def start(self, order: Order) -> asyncio.Task[Dispensed]:
-        """The same in the background. Wait for the task in a way that does not cancel it."""
         # Orders outlive their calls, so the limit on calls alone would not bound them.
-        if len(self._running) >= self._settings.max_load:
+        if self._running >= self._settings.max_load:
             raise errors.Overloaded("this replica has too many rolls under way")
-        task = asyncio.create_task(self._dispense_in_time(order))
-        self._running.add(task)
-        task.add_done_callback(self._forget)
-        return task
-
-    def _forget(self, task: asyncio.Task[Dispensed]) -> None:
-        self._running.discard(task)
-        if not task.cancelled():
-            task.exception()  # Otherwise asyncio logs a refusal that nobody waited for.
+        self._running += 1
+        return await asyncio.shield(detach(self._dispense_in_time(order)))
 
     async def _dispense_in_time(self, order: Order) -> Dispensed:
         if not calls.trace_id.get():  # An entry of a batch, in a task of its own.
@@ -78,6 +69,8 @@ class Dispenser:
                 return await self._dispense(order)
         except TimeoutError:
             raise errors.Unavailable(f"the call was not done in {LONGEST_ORDER_SECONDS} seconds") from None
+        finally:
+            self._running -= 1
 
     async def _dispense(self, order: Order) -> Dispensed:
         while True:
@@ -100,6 +93,7 @@ class Dispenser:
                 return Dispensed(rolls, replayed=basis is None)
             if statuses == {pb.ROLL_STATUS_VOIDED}:
                 await self._tickets.release(ticket)
+                await asyncio.gather(*map(self._rolls.shorten, rolls))
                 if ticket.order.request_id != order.request_id:
                     continue  # That was another request's refusal, and the once key is free again.
             raise errors.from_refusal(rolls[0].roll.refusal)
@@ -114,9 +108,10 @@ class Dispenser:
         try:
             basis = await self._basis(order, version=0)
             _refuse_oversized(order, basis)
+            _refuse_unfair(order, basis)
         except errors.Refused:
             # The content may have changed since the first call, whose outcome stands.
-            if earlier := await self._tickets.find(order):
+            if earlier := await self._tickets.find(order, self._log_ms(order)):
                 return earlier, None
             raise
         seed = new_seed() if order.seed is None else order.seed
@@ -143,20 +138,25 @@ class Dispenser:
         rolls: list[StoredRoll] = []
         spots_taken = 0
         for index, share in enumerate(ticket.order.shares):
-            queue = self._queues.setdefault(share.player, asyncio.Lock()) if share.player else None
+            queue = self._queues[share.player] if share.player else None
             async with queue or contextlib.nullcontext():
-                settled = await self._courier.settle(await self._record(ticket, packer, index, spots_taken))
+                settled = await self._courier.settle(
+                    await self._record(ticket, packer, basis, index, spots_taken)
+                )
             rolls.append(settled)
             spots_taken += settled.stacks
         return rolls
 
-    async def _record(self, ticket: Ticket, packer: Packer, index: int, first_spot: int) -> StoredRoll:
+    async def _record(
+        self, ticket: Ticket, packer: Packer, basis: Basis, index: int, first_spot: int
+    ) -> StoredRoll:
         """Starts from no pity, which is right for most tables. Redis answers a wrong guess with the truth."""
         order = ticket.order
         misses: Mapping[str, int] = {}
 
         async def attempt() -> StoredRoll:
-            shipment = packer.pack(index, misses, first_spot)
+            async with rolling_turn(basis.worst_case):
+                shipment = packer.pack(index, misses, first_spot)
             transaction = shipment.transaction.SerializeToString()
             delivery = Delivery(transaction, self._window_ms(order), self._log_ms(order), order.once_ms)
             return await self._rolls.record(shipment.roll, shipment.stacks, delivery, ticket.expires_at_ms)
@@ -195,4 +195,19 @@ def _refuse_oversized(order: Order, basis: Basis) -> None:
     if (stacks := basis.worst_case.stacks * len(order.shares)) > limits.ITEMS_IN_OWNER:
         raise errors.LimitExceeded(
             f"the party's rolls could make {stacks:,} stacks; a zone holds {limits.ITEMS_IN_OWNER:,}"
+        )
+
+
+def _refuse_unfair(order: Order, basis: Basis) -> None:
+    """Refuses a roll that would not give what its odds show, or what is paid for."""
+    if basis.rolling is None:
+        return
+    ruleset, plan = basis.rolling
+    if not order.shares[0].player and ruleset.uses_pity(plan):
+        raise errors.InvalidRequest(
+            "this table has pity, and its odds hold only for a drop that names its player"
+        )
+    if isinstance(order.request, pb.GrantRequest) and order.request.cost and not ruleset.can_drop(plan):
+        raise errors.NothingToDrop(
+            "nothing can drop at this level with these tags, so the price was not taken"
         )

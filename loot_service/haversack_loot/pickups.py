@@ -2,18 +2,20 @@
 
 from collections.abc import Sequence
 
-from haversack import errors, limits
+from haversack import errors, limits, repeats
 from haversack.aio.inventory import AsyncInventory
 from haversack.v1 import loot_pb2 as pb
 from haversack.v1.inventory_pb2 import Outcome, Transaction
 from haversack.v1.operations_pb2 import NO_ROOM_POLICY_PARTIAL
 from haversack_kit import checks, logs
 from haversack_kit.auth import caller_name
+from haversack_kit.current_call import current_call
 from haversack_kit.statuses import batch_refusal
 
 
 async def pick_up(inventory: AsyncInventory, request: pb.PickupRequest) -> pb.PickupResponse:
     response = pb.PickupResponse()
+    _relay_age()
     _describe(await inventory.submit(_transaction(request)), response)
     return response
 
@@ -22,6 +24,7 @@ async def pick_up_each(
     inventory: AsyncInventory, requests: Sequence[pb.PickupRequest]
 ) -> pb.BatchPickupResponse:
     response = pb.BatchPickupResponse()
+    _relay_age()
     transactions, awaited = [], []
     for request in requests:
         result = response.results.add()
@@ -38,6 +41,12 @@ async def pick_up_each(
             with logs.about_entry(sent):
                 result.refusal.CopyFrom(batch_refusal(answer, "BatchPickup"))
     return response
+
+
+def _relay_age() -> None:
+    """The inventory service has the receipts, so it must hear how old a repeated pickup is."""
+    if (call := current_call.get()).is_repeat:
+        repeats.relayed_since.set(call.first_sent_at)
 
 
 def _transaction(request: pb.PickupRequest) -> Transaction:

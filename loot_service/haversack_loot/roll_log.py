@@ -14,7 +14,7 @@ from haversack.errors import InvalidRequest, LimitExceeded, RequestIdReused, Una
 from haversack.v1 import loot_pb2 as pb
 from haversack.v1.inventory_pb2 import Outcome
 from haversack_loot.keys import BUCKETS, bucket_of
-from haversack_loot.storage import Storage, require_known_format
+from haversack_loot.storage import Storage, require_known_format, too_late
 
 ROLL_ID = re.compile(r"[0-9a-f]+(\.[0-9]+)?")
 PAGE_TOKEN = re.compile(rf"[0-9]+:{ROLL_ID.pattern}")
@@ -80,6 +80,7 @@ def without_result(roll: pb.RollRecord) -> pb.RollRecord:
 
 class RollLog:
     def __init__(self, storage: Storage, *, receipt_ms: int, answer_ms: int) -> None:
+        self._storage = storage
         self._link = storage.link
         self._keys = storage.keys
         self._lua = storage.lua
@@ -119,6 +120,10 @@ class RollLog:
         if fields:
             return stored_from(pending.owner, fields)
         return StoredRoll(pending.owner, settled, pending.stacks, None, answer)
+
+    async def shorten(self, voided: StoredRoll) -> None:
+        """Keeps a refused roll only as long as answers are kept. A caller can make any number of them."""
+        await self._call("shorten", voided.owner, voided.roll.id, max(self._answer_ms, self._receipt_ms))
 
     async def abandon(self, owner: str, roll_id: str) -> None:
         await self._call("abandon", owner, roll_id)
@@ -175,7 +180,8 @@ class RollLog:
         keys = [self._keys.turn(player), self._keys.pity(player), self._keys.pity_receipt(player, request_id)]
         keys += [self._keys.index(player), self._keys.pity_reviews(bucket_of(player))]
         receipt = hashlib.sha256(repr(sorted(counters.items())).encode()).digest(), self._receipt_ms
-        return _pity_reply(await self._lua.call("set_pity", keys, player, *receipt, *_in_pairs(counters)))
+        args = *receipt, self._storage.too_late_at_ms(self._receipt_ms), *_in_pairs(counters)
+        return _pity_reply(await self._lua.call("set_pity", keys, player, *args))
 
     def _call(self, function: str, owner: str, roll_id: str, *args: bytes | str | int) -> Awaitable[Any]:
         return self._lua.call(function, self._keys.roll(owner, roll_id), roll_id, owner, *args)
@@ -187,6 +193,8 @@ def _pity_reply(reply: list[Any]) -> dict[str, int]:
             raise Busy(pending.decode())
         case [b"reused"]:
             raise RequestIdReused("the request id was used for another request")
+        case [b"too_late"]:
+            raise too_late()
         case [b"too_many"]:
             raise LimitExceeded(f"a player has at most {limits.PITY_COUNTERS:,} pity counters")
     return counters_from(reply[1])

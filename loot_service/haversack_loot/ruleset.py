@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain
 from typing import Literal
 
 from haversack.errors import ContentNotFound
@@ -56,6 +57,30 @@ class Ruleset:
     def counters(self, plan: Plan) -> Sequence[str]:
         """The pity counters that a draw may read or move."""
         return () if plan.table is None else self._counters(plan.table)
+
+    def uses_pity(self, plan: Plan) -> bool:
+        """Whether an entry with pity is eligible in the plan's context."""
+        tables = rolled_together(self.tables, plan.table) if plan.table and self.counters(plan) else ()
+        return any(self.entries(table, plan.context).pitied for table in tables)
+
+    def can_drop(self, plan: Plan) -> bool:
+        """Whether a draw has any chance of giving an item."""
+        context = plan.context
+
+        @cache
+        def can_give(name: str, quantity: float, guaranteed: bool) -> bool:
+            table = self.tables[name]
+            picks = table.rolls[1] * quantity and (guaranteed or table.chance)
+            entries = self.entries(name, context).entries if picks else ()
+            materials = self.materials(name, context).entries if table.material_rolls[1] else ()
+            return any(
+                entry.chance and (entry.item or (entry.table and can_give(entry.table, 1, False)))
+                for entry in chain(entries, materials)
+            ) or any(can_give(other, quantity, guaranteed) for other in table.also)
+
+        return bool(plan.guaranteed_items) or (
+            plan.table is not None and can_give(plan.table, context.quantity, context.guaranteed)
+        )
 
     def _find_counters(self, table: str) -> Sequence[str]:
         lists = map(self._entries, rolled_together(self.tables, table))

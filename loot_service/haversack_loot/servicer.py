@@ -1,20 +1,18 @@
 """One method for each call of loot.proto."""
 
-import asyncio
-
 from haversack import errors, limits
 from haversack.aio.inventory import AsyncInventory
 from haversack.v1 import loot_pb2 as pb
 from haversack.v1.state_pb2 import Item
-from haversack_kit import checks, logs
+from haversack_kit import batches, checks
 from haversack_kit.auth import Role, needs
-from haversack_kit.statuses import batch_refusal
+from haversack_kit.handlers import may_answer_at_length
 from haversack_loot import messages, orders, pickups
 from haversack_loot.archive import Archive
 from haversack_loot.content import Content
 from haversack_loot.courier import Courier
 from haversack_loot.dispenser import Dispensed, Dispenser
-from haversack_loot.odds import odds_of
+from haversack_loot.heavy_work import odds_in_turn, rolling_turn
 from haversack_loot.roll_log import RollLog
 from haversack_loot.roller import new_seed
 from haversack_loot.surveys import Surveys
@@ -40,43 +38,35 @@ class LootServicer:
         self._inventory = inventory
         self._archive = archive
         self._surveys = surveys
-        # Odds can take a second of CPU. One at a time leaves the rest of the service its share.
-        self._computing_odds = asyncio.Lock()
 
     @needs(Role.READER)
     async def roll(self, request: pb.RollRequest) -> pb.RollResponse:
         subject = messages.read_subject(request.origin, request.context)
         draws, misses = messages.read_draws(request.draws), messages.read_counters(request.pity, "pity")
         edition, plan = await self._content.plan(subject, request.tables_version)
-        edition.worst_case(plan, draws, await self._content.stack_limits()).refuse_excess()
+        worst_case = edition.worst_case(plan, draws, await self._content.stack_limits())
+        worst_case.refuse_excess()
         seed = request.seed if request.HasField("seed") else new_seed()
-        results, after = messages.roll_results(edition.ruleset, plan, seed, misses, draws)
+        async with rolling_turn(worst_case):
+            results, after = messages.roll_results(edition.ruleset, plan, seed, misses, draws)
         return pb.RollResponse(results=results, seed=seed, tables_version=edition.number, pity=after)
 
     @needs(Role.GAME)
     async def drop(self, request: pb.DropRequest) -> pb.DropResponse:
         response = pb.DropResponse()
-        _describe_drop(await self._dispenser.dispense(orders.drop_order(request)), response)
+        await self._drop(request, response)
         return response
 
     @needs(Role.GAME)
     async def batch_drop(self, request: pb.BatchDropRequest) -> pb.BatchDropResponse:
         response = pb.BatchDropResponse()
-        started: dict[asyncio.Task[Dispensed], tuple[pb.DropRequest, pb.BatchDropResult]] = {}
-        for drop in checks.at_most(request.drops, "drops", limits.TRANSACTIONS_IN_BATCH):
-            result = response.results.add()
-            try:
-                started[self._dispenser.start(orders.drop_order(drop))] = drop, result
-            except Exception as error:
-                _refuse_drop(drop, error, result)
-        if started:
-            await asyncio.wait(started)
-        for task, (drop, result) in started.items():
-            try:
-                _describe_drop(task.result(), result.drop)
-            except Exception as error:
-                _refuse_drop(drop, error, result)
+        await batches.answer_each(
+            "BatchDrop", request, response, lambda each, result: self._drop(each, result.drop)
+        )
         return response
+
+    async def _drop(self, request: pb.DropRequest, response: pb.DropResponse) -> None:
+        _describe_drop(await self._dispenser.dispense(orders.drop_order(request)), response)
 
     @needs(Role.GAME)
     async def spawn(self, request: pb.SpawnRequest) -> pb.SpawnResponse:
@@ -99,20 +89,22 @@ class LootServicer:
         return pb.GrantResponse(roll=stored.roll, outcome=stored.answer, replayed=done.replayed)
 
     @needs(Role.READER)
+    @may_answer_at_length
     async def get_odds(self, request: pb.GetOddsRequest) -> pb.GetOddsResponse:
         subject = messages.read_subject(request.origin, request.context)
         misses = await self._pity_of(request.player) if request.player else None
         edition, plan = await self._content.plan(subject, request.tables_version)
         edition.worst_case(plan, 1, await self._content.stack_limits()).refuse_excess()
-        async with self._computing_odds:
-            odds = await asyncio.to_thread(odds_of, edition.ruleset, plan, misses)
-        response = messages.odds_response(edition.ruleset, plan, odds)
+        response = messages.odds_response(
+            edition.ruleset, plan, await odds_in_turn(edition.ruleset, plan, misses)
+        )
         response.tables_version = edition.number
         if misses is not None:
             response.pity.update({name: misses.get(name, 0) for name in edition.ruleset.counters(plan)})
         return response
 
     @needs(Role.READER)
+    @may_answer_at_length
     async def list_rolls(self, request: pb.ListRollsRequest) -> pb.ListRollsResponse:
         owner = checks.identifier(request.owner, "owner")
         size = checks.page_size(request.page_size)
@@ -124,6 +116,7 @@ class LootServicer:
         return pb.ListRollsResponse(rolls=wanted, next_page_token=next_token)
 
     @needs(Role.READER)
+    @may_answer_at_length
     async def get_roll(self, request: pb.GetRollRequest) -> pb.GetRollResponse:
         owner, roll_id = (
             checks.identifier(request.owner, "owner"),
@@ -149,14 +142,9 @@ class LootServicer:
         return pb.SetPityResponse(counters=counters)
 
     @needs(Role.READER)
+    @may_answer_at_length
     async def get_tables(self, request: pb.GetTablesRequest) -> pb.GetTablesResponse:
-        edition = await self._content.edition(request.version)
-        published = edition.published
-        return pb.GetTablesResponse(
-            version=edition.number,
-            tables_json=published.model_dump_json(exclude_defaults=True, exclude={"min_catalog_version"}),
-            min_catalog_version=published.min_catalog_version,
-        )
+        return await self._content.get_tables(request.version)
 
     @needs(Role.ADMIN)
     async def publish_tables(self, request: pb.PublishTablesRequest) -> pb.PublishTablesResponse:
@@ -174,6 +162,7 @@ class LootServicer:
         return pb.AuditRollsResponse(rolls=rolls, next_page_token=next_token)
 
     @needs(Role.ADMIN)
+    @may_answer_at_length
     async def export_player(self, request: pb.ExportPlayerRequest) -> pb.ExportPlayerResponse:
         player = checks.identifier(request.player, "player")
         parts, next_token = await self._archive.export(player, request.page_token)
@@ -193,11 +182,6 @@ class LootServicer:
     async def _pity_of(self, player: str) -> dict[str, int]:
         checks.identifier(player, "player")
         return await self._courier.in_turn(player, lambda: self._rolls.pity(player))
-
-
-def _refuse_drop(drop: pb.DropRequest, error: Exception, result: pb.BatchDropResult) -> None:
-    with logs.about_entry(drop):
-        result.refusal.CopyFrom(batch_refusal(error, "BatchDrop"))
 
 
 def _describe_drop(done: Dispensed, response: pb.DropResponse) -> None:

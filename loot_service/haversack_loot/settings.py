@@ -18,7 +18,6 @@ class LootSettings(ServiceSettings):
     loot_port: int = Field(default=50052, ge=0, le=65535)
     inventory_address: str = AsyncInventory.default_address
     inventory_timeout_seconds: Duration = 3
-    receipt_seconds: Duration = 300
     grant_log_seconds: Duration = 90 * DAY
     drop_log_seconds: Duration = HOUR
     grant_delivery_seconds: Duration = 7 * DAY

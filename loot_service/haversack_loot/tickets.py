@@ -14,7 +14,7 @@ from haversack.v1.loot_pb2 import RollRecord
 from haversack_loot.keys import bucket_of
 from haversack_loot.lives import Life
 from haversack_loot.orders import Order, order_from_bytes
-from haversack_loot.storage import FORMAT, Storage, require_known_format
+from haversack_loot.storage import FORMAT, Storage, require_known_format, too_late
 
 
 class Ticket(NamedTuple):
@@ -64,13 +64,12 @@ class Tickets:
 
     async def admit(self, fresh: Ticket, log_ms: int) -> Ticket:
         """The ticket that counts: an earlier one, or else `fresh`. None lasts longer than its rolls' log."""
-        lifetimes = min(self._receipt_ms, log_ms), min(fresh.order.once_ms or log_ms, log_ms)
-        ticket = await self._admit(fresh.order, fresh, lifetimes)
+        ticket = await self._admit(fresh.order, fresh, log_ms)
         assert ticket
         return ticket
 
-    async def find(self, order: Order) -> Ticket | None:
-        return await self._admit(order, None, ())
+    async def find(self, order: Order, log_ms: int) -> Ticket | None:
+        return await self._admit(order, None, log_ms)
 
     async def release(self, ticket: Ticket) -> None:
         """Lets the once key be used again, after a refusal or in another life of the receiver."""
@@ -91,13 +90,15 @@ class Tickets:
         keys = [self._keys.index(owner), mark, self._keys.once_key_reviews(bucket_of(owner))]
         await self._storage.lua.call("spend", keys, owner, life.created_at_ms, once_ms, review_ms)
 
-    async def _admit(self, order: Order, fresh: Ticket | None, lifetimes: tuple[int, ...]) -> Ticket | None:
+    async def _admit(self, order: Order, fresh: Ticket | None, log_ms: int) -> Ticket | None:
+        lifetimes = min(self._receipt_ms, log_ms), min(order.once_ms or log_ms, log_ms)
+        too_late_at_ms = self._storage.too_late_at_ms(max(lifetimes) if order.once_key else lifetimes[0])
         keys = [self._keys.index(order.receiver), self._keys.receipt(order.receiver, order.request_id)]
         if order.once_key:
             scope = order.receiver, order.kind, order.once_key
             keys += [self._keys.once(*scope), self._keys.spent(*scope)]
         offered = fresh.pack() if fresh else b""
-        match await self._storage.lua.call("admit", keys, offered, *lifetimes):
+        match await self._storage.lua.call("admit", keys, offered, too_late_at_ms, *lifetimes):
             case [b"admitted", expires_at_ms] if fresh:
                 return fresh._replace(expires_at_ms=expires_at_ms, as_stored=offered)
             case [b"earlier", stored, expires_at_ms]:
@@ -109,4 +110,6 @@ class Tickets:
                 return Ticket.unpack(stored, expires_at_ms)._replace(found_by_once_key=True)
             case [b"spent", created_at_ms]:
                 raise Spent(int(created_at_ms))
+            case [b"too_late"]:
+                raise too_late()
         return None

@@ -13,6 +13,7 @@ from collections.abc import Callable, Coroutine
 from typing import Any
 
 from haversack.credentials import BadCredentials
+from haversack_kit.environment import forget_kubernetes_links
 from haversack_kit.logs import configure_logging
 from haversack_kit.serving import Seat
 from haversack_kit.settings import PREFIX, Settings, load_settings
@@ -20,6 +21,7 @@ from haversack_kit.settings import PREFIX, Settings, load_settings
 log = logging.getLogger(__name__)
 
 YOUNG_OBJECTS_BEFORE_COLLECTING = 20_000
+THREAD_TURN_SECONDS = 0.0002
 
 
 def launch(
@@ -37,6 +39,7 @@ def launch(
     )
     parser.add_argument("--worker", type=int, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
+    forget_kubernetes_links()
     if arguments.workers:
         os.environ[f"{PREFIX}WORKERS"] = arguments.workers
     settings = load_settings(settings_type)
@@ -59,6 +62,8 @@ def _run(main: Coroutine[Any, Any, None]) -> None:
     # A batch holds thousands of objects that are no garbage, and the default would walk them again and again.
     gc.freeze()
     gc.set_threshold(YOUNG_OBJECTS_BEFORE_COLLECTING)
+    # Large work runs in threads, and each step of every other call waits for the thread to pause.
+    sys.setswitchinterval(THREAD_TURN_SECONDS)
     if sys.platform == "win32":
         asyncio.run(main)
     else:

@@ -1,15 +1,23 @@
 """Bundles a folder of ordinary Lua modules into one Redis Functions library, and calls it."""
 
 import asyncio
+import contextlib
 import hashlib
 import json
+import logging
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from haversack_kit.link import Argument, ErrorReply, RedisLink
+from haversack.errors import Unavailable
+from haversack_kit.link import Argument, ErrorReply, RedisFull, RedisLink
 from haversack_kit.link.pipe import Pipe
+from haversack_kit.tasks import detach
+
+log = logging.getLogger(__name__)
+
+Send = Callable[..., Awaitable[Any]]
 
 # While a library loads, Redis offers no standard library, so a module runs on its first `require`.
 _LOADER = """\
@@ -22,6 +30,11 @@ end"""
 # Redis guards globals with a metatable, which makes each use of one slow.
 _LIBRARY = "cmsgpack, ipairs, math, next, pairs, pcall, redis, setmetatable, table, type, unpack"
 _LOCALS = f"local {_LIBRARY} = {_LIBRARY}"
+
+# A full Redis refuses a function without flags before it starts. Its twin may run, up to its first write.
+_TWIN, _TWIN_FLAGS = "_without_writes", ("no-writes",)
+_TWIN_TRIED_TO_WRITE = "Write commands are not allowed"
+MOST_LOADS = 10
 
 
 class ScriptFailed(RuntimeError):
@@ -38,6 +51,7 @@ class LuaLibrary:
     def __init__(
         self,
         link: RedisLink,
+        service: str,
         folder: Path,
         *,
         functions: Mapping[str, Sequence[str]],
@@ -45,7 +59,9 @@ class LuaLibrary:
     ) -> None:
         self._link = link
         self._functions = functions
-        self._loading: dict[Pipe, asyncio.Future[Any]] = {}
+        self._loading: dict[Pipe, asyncio.Task[None]] = {}
+        self._tidied: set[Pipe] = set()
+        self._same_service = re.compile(rf"haversack_({service}_)?[0-9a-f]{{12}}")
         self._first_lines: list[tuple[int, str]] = []
         fields = ", ".join(f"{name} = {value}" for name, value in (constants or {}).items())
         lines = [*_LOADER.split("\n"), f"sources.constants = function() return {{ {fields} }} end"]
@@ -55,39 +71,86 @@ class LuaLibrary:
             self._first_lines.append((len(lines) + 2, relative.as_posix()))
             lines += [*path.read_text("utf-8").split("\n"), "end"]
         digest = hashlib.sha256(repr((lines, functions)).encode()).hexdigest()
-        self.name = f"haversack_{digest[:12]}"
-        lines += [self._registration(function, flags) for function, flags in functions.items()]
-        self.source = "\n".join([f"#!lua name={self.name}", *lines])
+        self.name = f"haversack_{service}_{digest[:12]}"
+        self._prefix = f"haversack_{digest[:12]}_"
+        self._modules = "\n".join(lines)
+        registrations = [self._registration(function, "", flags) for function, flags in functions.items()]
+        registrations += [
+            self._registration(function, _TWIN, _TWIN_FLAGS)
+            for function, flags in functions.items()
+            if not flags
+        ]
+        self.source = "\n".join([f"#!lua name={self.name}", self._modules, *registrations])
 
-    def _registration(self, function: str, flags: Sequence[str]) -> str:
+    def _registration(self, function: str, suffix: str, flags: Sequence[str]) -> str:
         callback = f'function(keys, args) return require("functions.{function}")(keys, args) end'
         flag_list = ", ".join(json.dumps(flag) for flag in flags)
-        fields = f'function_name = "{self.name}_{function}", callback = {callback}, flags = {{ {flag_list} }}'
+        name = f"{self._prefix}{function}{suffix}"
+        fields = f'function_name = "{name}", callback = {callback}, flags = {{ {flag_list} }}'
         return f"redis.register_function({{ {fields} }})"
 
     async def call(
         self, function: str, keys: Sequence[Argument], *args: Argument, durable: bool = True
     ) -> Any:
-        """Runs a function, loading the library first if this Redis lacks it."""
-        assert function in self._functions  # Loading would never end.
-        send = self._link.call if durable else self._link.look
-        command = ("FCALL", f"{self.name}_{function}", len(keys), *keys, *args)
+        """Runs a function, loading the library first if this Redis lacks it.
+
+        On a full Redis it still runs if its flags allow that, or if it turns out to write nothing.
+        """
+        send, rest = self._link.call if durable else self._link.look, (len(keys), *keys, *args)
         try:
-            while True:
-                try:
-                    return await send(*command)
-                except ErrorReply as error:
-                    if "Function not found" not in str(error):
-                        raise
-                    await self._load_into(error.origin)
+            try:
+                return await self._call_loaded(send, function, rest)
+            except RedisFull as full:
+                return await self._call_when_full(send, function, rest, full)
         except ErrorReply as error:
-            raise ScriptFailed(re.sub(r"user_function:(\d+)", self._file_and_line, str(error))) from None
+            text = re.sub(r"user_(?:function|script):(\d+)", self._file_and_line, str(error))
+            raise ScriptFailed(text) from None
+
+    async def _call_loaded(self, send: Send, function: str, rest: Sequence[Argument]) -> Any:
+        for _ in range(MOST_LOADS):
+            try:
+                return await send("FCALL", self._prefix + function, *rest)
+            except ErrorReply as error:
+                if "Function not found" not in str(error):
+                    raise
+                await self._load_into(error.origin)
+        raise Unavailable("Redis keeps losing the service's functions")
+
+    async def _call_when_full(
+        self, send: Send, function: str, rest: Sequence[Argument], full: RedisFull
+    ) -> Any:
+        flags = self._functions[function]
+        try:
+            if not flags:
+                with contextlib.suppress(RedisFull):
+                    return await self._call_loaded(send, function + _TWIN, rest)
+            # A full Redis takes no new library, but it runs the same code as a script.
+            heading = f"#!lua flags={','.join(flags or _TWIN_FLAGS)}"
+            run = f'return require("functions.{function}")(KEYS, ARGV)'
+            return await send("EVAL", f"{heading}\n{self._modules}\n{run}", *rest)
+        except ErrorReply as error:
+            raise full if _TWIN_TRIED_TO_WRITE in str(error) else error from None
 
     async def _load_into(self, pipe: Pipe) -> None:
-        """Each primary of a cluster needs its own copy."""
+        """Each primary of a cluster needs its own copy. Callers share one load."""
         if pipe not in self._loading or self._loading[pipe].done():
-            self._loading[pipe] = pipe.look("FUNCTION", "LOAD", "REPLACE", self.source)
+            self._loading[pipe] = detach(self._load(pipe))
         await asyncio.shield(self._loading[pipe])
+
+    async def _load(self, pipe: Pipe) -> None:
+        await pipe.look("FUNCTION", "LOAD", "REPLACE", self.source)
+        if pipe not in self._tidied:
+            self._tidied.add(pipe)
+            await self._delete_other_releases(pipe)
+
+    async def _delete_other_releases(self, pipe: Pipe) -> None:
+        """One that is still running loads its own again. Each process does this once, so they cannot duel."""
+        try:
+            for library in await pipe.look("FUNCTION", "LIST", "LIBRARYNAME", "haversack_*"):
+                if (name := library[1].decode()) != self.name and self._same_service.fullmatch(name):
+                    await pipe.look("FUNCTION", "DELETE", name)
+        except ErrorReply as error:
+            log.info("other releases' Lua libraries stay in redis", extra={"cause": str(error)})
 
     def _file_and_line(self, match: re.Match[str]) -> str:
         line = int(match[1])

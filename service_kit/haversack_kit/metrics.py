@@ -15,4 +15,9 @@ REFUSALS = Counter(
 )
 LOAD = Gauge("haversack_load", "The calls in flight, weighed by size as HAVERSACK_MAX_LOAD counts them.")
 WATCHERS = Gauge("haversack_watchers", "Open streams.")
-REDIS_UP = Gauge("haversack_redis_up", "1 while Redis answers.")
+LARGE_BYTES = Gauge("haversack_large_bytes", "The large requests in flight, and large answers not yet sent.")
+REDIS_UP = Gauge(
+    "haversack_redis_up", "1 while every Redis primary answers, is fit for use and has its replicas."
+)
+REDIS_MEMORY = Gauge("haversack_redis_memory_ratio", "The share of maxmemory that the fullest primary uses.")
+REDIS_FULL = Counter("haversack_redis_full", "Commands that Redis refused because it was full.")

@@ -11,15 +11,16 @@ from typing import Any
 
 import grpc
 from google.protobuf.descriptor import ServiceDescriptor
-from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from grpc_health.v1 import health, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection, reflection_pb2_grpc
 from prometheus_client import start_http_server
 
 from haversack import limits
 from haversack_kit.auth import Gate
 from haversack_kit.handlers import GuardedReflection, service_handler
+from haversack_kit.health import Health
 from haversack_kit.link import RedisLink
-from haversack_kit.link.health import monitor
+from haversack_kit.link.health import Monitor
 from haversack_kit.settings import ServiceSettings
 
 log = logging.getLogger(__name__)
@@ -28,8 +29,8 @@ Job = Callable[[], Coroutine[Any, Any, None]]
 
 GRACE_SECONDS = 8
 JOB_RESTART_SECONDS = 1
-# Left for health checks and for telling callers of an overload by name.
-SPARE_RPCS = 256
+# Left for telling callers of an overload by name, and for the health stream that each client keeps open.
+SPARE_RPCS = 16_384
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ async def serve(
 ) -> None:
     """Serves until a signal comes. `jobs` run beside the calls; `on_stop` should end open streams."""
     stopping = _stop_signal(seat)
-    healthy = health.aio.HealthServicer()
+    healthy = Health(service.full_name)
     server = _new_server(service, servicer, healthy, settings, seat)
     facts = {"service": service.name, "address": _bind(server, settings, seat), "pid": os.getpid()}
     if settings.metrics_port is not None:
@@ -61,21 +62,13 @@ async def serve(
             settings, settings.metrics_port and settings.metrics_port + (seat.worker or 0)
         )
 
-    async def report(is_up: bool) -> None:
-        statuses = health_pb2.HealthCheckResponse
-        for name in ("", service.full_name):
-            await healthy.set(name, statuses.SERVING if is_up else statuses.NOT_SERVING)
-
-    async def monitor_redis() -> None:
-        await monitor(link, report)
-
-    await report(False)
-    tasks = [asyncio.create_task(_keep_running(job)) for job in (monitor_redis, link.follow, *jobs)]
+    monitor = Monitor(link, healthy.report)
+    tasks = [asyncio.create_task(_keep_running(job)) for job in (monitor.run, link.follow, *jobs)]
     await server.start()
     log.info("listening", extra=facts)
 
     await stopping.wait()
-    await healthy.enter_graceful_shutdown()
+    healthy.stop()
     if on_stop:
         on_stop()
     await server.stop(GRACE_SECONDS)
@@ -87,7 +80,7 @@ async def serve(
 
 
 def _new_server(
-    service: ServiceDescriptor, servicer: object, healthy: Any, settings: ServiceSettings, seat: Seat
+    service: ServiceDescriptor, servicer: object, healthy: Health, settings: ServiceSettings, seat: Seat
 ) -> grpc.aio.Server:
     gate = Gate(settings)
     server = grpc.aio.server(

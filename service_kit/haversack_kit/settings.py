@@ -1,14 +1,17 @@
 """Settings that both services read from HAVERSACK_* variables."""
 
 import ipaddress
+import re
 import sys
 from typing import Annotated, Literal, Self, TypeVar
+from urllib.parse import parse_qs, urlsplit
 
 from pydantic import Field, FilePath, SecretStr, ValidationError, field_validator, model_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from redis import RedisError
 from redis.asyncio import ConnectionPool
 
+from haversack import limits
 from haversack.credentials import BadCredentials, check_tls_files
 from haversack_kit.tokens import Tokens
 
@@ -27,10 +30,14 @@ class ServiceSettings(BaseSettings):
     redis_timeout_seconds: float = Field(default=5, gt=0)
     redis_sentinels: Annotated[tuple[Address, ...], NoDecode] = ()
     redis_primary_name: str = "haversack"
+    redis_sentinel_user: str = ""
     redis_sentinel_password: SecretStr | None = None
     redis_cluster_nodes: Annotated[tuple[Address, ...], NoDecode] = ()
-    wait_replicas: int = Field(default=0, ge=0, le=64)
+    wait_replicas: int | None = Field(default=None, ge=0, le=64)
     wait_for_disk: bool = False
+    redis_is_durable: bool = False
+    allow_data_loss: bool = False
+    receipt_seconds: float = Field(default=300, ge=0.001, le=limits.SECONDS)
     # No colons or braces, so that one namespace is never a prefix of another's keys.
     namespace: str = Field(default="haversack", pattern=r"^[A-Za-z0-9_.-]{1,64}$")
     log_level: Literal["debug", "info", "warning", "error"] = "info"
@@ -47,6 +54,7 @@ class ServiceSettings(BaseSettings):
     metrics_port: int | None = Field(default=None, ge=0, le=65535)
     max_load: int = Field(default=4096, ge=1)
     max_streams: int = Field(default=1000, ge=1)
+    max_large_bytes: int = Field(default=128 * 1024 * 1024, ge=1)
 
     @property
     def has_tokens(self) -> bool:
@@ -69,6 +77,8 @@ class ServiceSettings(BaseSettings):
     def _has_one_topology(self) -> Self:
         if self.redis_sentinels and self.redis_cluster_nodes:
             raise ValueError(f"set {PREFIX}REDIS_SENTINELS or {PREFIX}REDIS_CLUSTER_NODES, not both")
+        if self.redis_sentinel_user and not self.redis_sentinel_password:
+            raise ValueError(f"{PREFIX}REDIS_SENTINEL_USER needs {PREFIX}REDIS_SENTINEL_PASSWORD")
         return self
 
     @model_validator(mode="after")
@@ -97,11 +107,23 @@ class ServiceSettings(BaseSettings):
     @classmethod
     def _is_a_redis_url(cls, url: SecretStr) -> SecretStr:
         try:
+            _refuse_ignored_parts(url.get_secret_value())
             ConnectionPool.from_url(url.get_secret_value()).make_connection()
         except (ValueError, TypeError, RedisError):
             # The parser's own message can quote the URL, password included.
-            raise ValueError("must look like redis://host:6379, rediss://host:6379 or unix://path") from None
+            raise ValueError(
+                "must look like redis://user:password@host:6379/0, rediss://… or unix://path; "
+                "in a password, write / ? # and % as %2F %3F %23 and %25"
+            ) from None
         return url
+
+
+def _refuse_ignored_parts(url: str) -> None:
+    """redis-py passes over what it cannot read, so a slash in a password would pick another server."""
+    parts = urlsplit(url)
+    parse_qs(parts.query, strict_parsing=bool(parts.query))
+    if "#" in url or not (parts.scheme == "unix" or (parts.hostname and re.fullmatch(r"/?\d*", parts.path))):
+        raise ValueError
 
 
 def _is_loopback(host: str) -> bool:

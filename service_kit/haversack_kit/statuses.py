@@ -23,7 +23,7 @@ def public_error(error: Exception, where: str) -> errors.HaversackError:
     if isinstance(error, errors.NotAllowed):
         log.error("another service turned this one away; check HAVERSACK_TOKEN", extra={"method": where})
         return errors.Unavailable("the service is not allowed to call one that it depends on")
-    if isinstance(error, errors.HaversackError) and error.code != grpc.StatusCode.UNKNOWN:
+    if isinstance(error, errors.HaversackError) and error.reason != errors.HaversackError.reason:
         return error
     log.error("call failed", extra={"method": where}, exc_info=error)
     return errors.Internal("the service failed; its log has the cause")

@@ -46,8 +46,7 @@ def test_a_reader_sees_everything_and_is_offered_no_change(game, visit):
 
 
 def test_names_reasons_and_attributes_stay_text_on_every_page(game, visit):
-    catalog = vars(game.inventory.get_catalog())
-    del catalog["version"]
+    catalog = game.inventory.get_catalog().sections()
     catalog["items"]["trick"] = {"name": MARKUP, "properties": {"rarity": MARKUP}}
     version = game.inventory.publish_catalog(catalog).version
     tables = json.loads(game.loot.get_tables().tables_json)

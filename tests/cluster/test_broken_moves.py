@@ -89,3 +89,24 @@ def test_a_half_moved_owner_is_unavailable_until_the_move_is_finished(side, fail
     move.complete()
     assert (inventory.submit(payment).replayed, inventory.get(ada.id)) == (True, before)
     assert sorted(inventory.list_owners()) == [ada.id, neighbour]
+
+
+def test_so_is_an_owner_that_was_on_its_way_to_a_new_nodes_first_slot(cluster, deployment):
+    inventory, hasty = start(deployment)
+    inventory.publish_catalog(CATALOG)
+    before = inventory.create("ada", "recruit")
+    move = cluster.begin_move(cluster.slot_of("ada"), to=cluster.add_empty_primary())
+    while move.carry(100):
+        pass
+    assert move.source.ask("WAIT", 1, 0) == 1
+    lost, move.source = move.source, cluster.replica_of(move.source)
+    neighbour = cluster.key_on(lost, "neighbour")
+    die(cluster, lost)
+
+    wait_until(lambda: list(inventory.history(neighbour)) == [])
+    for client in (hasty, list(start(deployment))[1]):
+        with pytest.raises(errors.Unavailable):
+            client.create("ada", "recruit")
+    move.reopen()
+    move.complete()
+    assert inventory.create("ada", "recruit") == before

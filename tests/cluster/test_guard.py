@@ -15,7 +15,7 @@ from tests.support.deployment import Deployment
 @pytest.fixture(scope="session")
 def service(tmp_path_factory):
     folder = tmp_path_factory.mktemp("stray")
-    server = LocalRedis(folder, durable=False)
+    server = LocalRedis(folder, durable=True)
     with Deployment(server.url, folder) as deployment:
         yield deployment.start("inventory")
     server.stop()

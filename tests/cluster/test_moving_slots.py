@@ -136,7 +136,7 @@ async def test_a_link_follows_a_cluster_that_was_rebuilt_with_an_earlier_epoch(c
     for _ in range(5):
         for server in cluster.servers:
             server.ask("CLUSTER", "BUMPEPOCH")
-    with PrimariesOnly(tmp_path, fsync="no", password=cluster.password) as rebuilt:
+    with PrimariesOnly(tmp_path, password=cluster.password) as rebuilt:
         rebuilt.holder_of(slot_of("name")).ask("SET", "name", "rebuilt")
         with Proxy(cluster.servers[0].address) as seed, ExitStack() as outage:
             settings = {"redis_cluster_nodes": seed.address, "redis_timeout_seconds": 3}

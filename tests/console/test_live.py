@@ -136,8 +136,7 @@ def test_new_prices_show_once_the_tab_has_read_the_catalog(game):
     sale = {"item": game.view(ada).first("rusty_sword").id, "source": ada, "at": cell(smith, 0, 5, "stock")}
     with game.tab(ada, smith) as tab:
         assert tab.do("drag", **sale, preview=True)["message"] == "Sell Rusty Sword for 6 Gold"
-        sections = vars(game.inventory.get_catalog())
-        del sections["version"]
+        sections = game.inventory.get_catalog().sections()
         sections["vendors"]["blacksmith"]["offers"]["rusty_sword"]["sell_price"] = 7
         game.inventory.publish_catalog(sections)
         tab.do("read_catalog")

@@ -40,7 +40,8 @@ def test_ports_are_on_loopback_and_redis_has_none(stack):
 def test_redis_wants_its_password_and_keeps_every_answered_write(stack):
     redis = stack.container("redis")
     wanted = {"appendonly": "yes", "appendfsync": "always", "maxmemory-policy": "noeviction", "dir": "/data"}
-    words = redis.exec_run(["redis-cli", "config", "get", *wanted]).output.decode().split()
+    wanted |= {"save": "", "maxmemory": str(2 * 1024**3)}
+    words = redis.exec_run(["redis-cli", "config", "get", *wanted]).output.decode().splitlines()
     assert dict(zip(words[::2], words[1::2], strict=True)) == wanted
     assert b"NOAUTH" in redis.exec_run(["env", "-u", "REDISCLI_AUTH", "redis-cli", "ping"]).output
 

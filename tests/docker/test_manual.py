@@ -65,10 +65,17 @@ def test_the_page_leads_from_nothing_to_a_secured_stack(shell):
     prices.write_text(prices.read_text().replace("health_potion,10,", "health_potion,12,"))
     assert "catalog version 2 (new)" in shell(quoted("docker compose run"))
 
+    prices.write_text(prices.read_text().replace("health_potion,12,", "health_potion,13,"))
+    as_admin = export_token.replace("GAME", "ADMIN")
+    assert "catalog version 3 (new)" in shell(as_admin, f"haversack publish {prices.parent}")
+    prices.write_text(prices.read_text().replace("health_potion,13,", "health_potion,14,"))
+    assert "Kept the live content: version 3 of the catalog" in shell(up)
+    assert "catalog version 4 (new)" in shell(quoted("make publish"))
+
     shell(down)
     assert stack.containers() == []
-    shell(quoted("docker compose up --wait"))
-    assert "catalog version 2" in shell(export_token, "haversack status")
+    shell("docker compose up --wait inventory loot")
+    assert "catalog version 4" in shell(export_token, "haversack status")
 
     *turn_on, trust = commands("Turn TLS on")
     assert traded in shell(*turn_on, trust, export_token, trade)

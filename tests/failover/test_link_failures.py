@@ -79,7 +79,7 @@ async def test_a_server_that_is_not_redis_is_unavailable(own_redis):
 
 async def test_the_url_may_name_a_database_or_a_unix_socket(tmp_path_factory):
     folder = tmp_path_factory.mktemp("u")
-    config = ["requirepass secret", f"unixsocket {folder}/s"]
+    config = ["requirepass secret", "appendonly yes", "appendfsync always", f"unixsocket {folder}/s"]
     with closing(Node(find_program(), folder / "redis", config, user=None, password="secret")) as server:
         for url in (f"redis://:secret@{server.address}/3", f"unix://:secret@{folder}/s?db=3"):
             with closing(RedisLink(ServiceSettings(redis_url=url))) as link:

@@ -10,7 +10,7 @@ from haversack import Inventory, Mirror, errors, limits, ops
 from haversack.v1.state_pb2 import CAUSE_REFIT, Position
 from tests.support.deployment import Deployment
 from tests.support.holder import Holder
-from tests.support.world import CATALOG
+from tests.support.world import CATALOG, ITEMS
 
 
 @pytest.fixture(scope="module")
@@ -237,3 +237,54 @@ def test_a_drop_whose_ground_has_gone_still_despawns(client, publish, has_anothe
         (ops.point("floor", 3, 4), ["ada"]) if has_another_ground else (Position(container="overflow"), [])
     )
     assert not client.audit_owner(arena.id).damage
+
+
+def test_a_players_item_in_a_vendors_stock_is_never_copied_when_its_definition_becomes_endless(client, ada):
+    smith = Holder(client, "smith")
+    (own,) = (item for item in smith.view.items() if item.definition == "sword")
+    ada.give("gold", 1000)
+    enchanted = ada.give("sword", level=9, attributes={"flame": 5})
+    ada.facing(smith).sell(enchanted)
+    changed = copy.deepcopy(CATALOG)
+    changed["vendors"]["smith"]["offers"]["sword"]["endless"] = True
+    client.publish_catalog(changed)
+
+    ada.refuses(errors.NotEnough, ops.buy(enchanted.id, 3), facing=smith)
+    assert [item.level for item in ada.facing(smith).buy(own.id, 2).delta.added] == [4, 4]
+    assert [item.id for item in ada.facing(smith).buy(enchanted.id).delta.added] == [enchanted.id]
+    assert [item.id for item in smith.view.items() if item.definition == "sword"] == [own.id]
+
+
+def large_catalog(count, **changes):
+    return {"items": {f"item-{n}": {"name": f"Item {n**3}"} for n in range(count)} | changes}
+
+
+def test_a_small_edit_to_a_large_catalog_is_stored_small_and_every_version_reads_back(deployment):
+    client = deployment.enter_context(Inventory(deployment.start("inventory").address, timeout=60))
+    edits = {}
+    for number in range(21):
+        edits[f"item-{number * 97}"] = {"max_stack": 2, "name": '"},'}
+        client.publish_catalog(large_catalog(2000, **edits))
+    key = f"{deployment.namespace}:catalog"
+    sizes = [deployment.redis.hstrlen(key, version) for version in range(1, 22)]
+    assert max(sizes[1:]) < 1000 < sizes[0]
+    for version in (1, 2, 21):
+        items = client.get_catalog(version).items
+        assert (len(items), sum(item["name"] == '"},' for item in items.values())) == (2000, version)
+
+
+def test_the_items_of_a_wrong_publish_can_be_forgotten_and_their_holders_keep_them(deployment):
+    client = deployment.enter_context(Inventory(deployment.start("inventory").address, timeout=60))
+    bulky = {"properties": {"text": "x" * (limits.CONTENT_BYTES // 2)}}
+    client.publish_catalog(CATALOG | {"items": ITEMS | {"wrong": bulky}})
+    ada = Holder(client, "player")
+    ada.give("wrong")
+    client.publish_catalog(CATALOG)
+    later = CATALOG | {"items": ITEMS | {"right": bulky}}
+    with pytest.raises(errors.LimitExceeded, match="--forget-retired"):
+        client.publish_catalog(later)
+
+    client.publish_catalog(later, forget_retired=True)
+    assert "wrong" not in client.get_catalog().items
+    ada.place(ada["wrong"], "stash")
+    assert ada.stacks("stash") == [("wrong", 1)]

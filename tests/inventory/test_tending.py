@@ -124,3 +124,9 @@ def test_an_owner_has_at_most_256_containers(zone):
             *(ops.add_container(f"{batch}-{n}", ContainerSpec(kind=CONTAINER_KIND_LIST)) for n in range(127))
         )
     zone.refuses(errors.LimitExceeded, ops.add_container("one more", ContainerSpec(kind=CONTAINER_KIND_LIST)))
+
+
+@pytest.mark.parametrize("limit", ["capacity", "max_weight"])
+def test_a_limit_of_zero_is_refused_and_not_taken_for_none(ada, limit):
+    refusal = ada.refuses(errors.InvalidRequest, ops.resize("mail", **{limit: 0}))
+    assert f"resize.{limit}" in refusal.message

@@ -42,6 +42,7 @@ TABLES = {
         "box": {"entries": [{"item": "ring"}, {"item": "sword", "weight": 1000}]},
         "luggage": {"entries": [RING, {"item": "case"}]},
         "empty": {},
+        "banner": {"entries": [{"table": "hoard", "required_tags": ["Event.Spring"]}, {"nothing": True}]},
         "vein": {"entries": [{"item": "ore", "count": 2}]},
     },
     "sources": {"boss": {"table": "hoard", "level_override": 30, "guaranteed_items": [{"item": "key"}]}},

@@ -189,3 +189,14 @@ async def test_the_async_client_plays_the_loop(game, zone, ada):
         answer = await loot.drop(zone, HERE, table="hoard", player=ada)
         assert (await loot.pickup(ada, zone, answer.drops[0])).picked_up == 100
         assert [roll async for roll in loot.list_rolls(ada)] == list(answer.rolls)
+
+
+def test_a_drop_that_would_lose_the_pity_in_its_odds_is_refused(game, loot, zone, ada):
+    assert loot.get_odds(table="wish").items[-1].chance == pytest.approx(0.2)
+    for nobody in ({}, {"party": [ada]}):
+        with pytest.raises(errors.InvalidRequest, match="names its player"):
+            loot.drop(zone, HERE, table="wish", **nobody)
+    assert game.holdings(zone) == {}
+    for _ in range(5):
+        loot.drop(zone, HERE, table="wish", party=[ada], personal=True)
+    assert game.holdings(zone) == {"pebble": 4, "ring": 1}

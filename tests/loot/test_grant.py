@@ -104,7 +104,7 @@ def test_a_callers_mistake_voids_the_roll_and_moves_no_pity(game, loot, ada, mis
 def test_a_missing_destination_voids_even_a_roll_that_gave_nothing(game, loot, ada):
     """Otherwise a player's misses would count towards pity, and only the wins be undone."""
     with pytest.raises(errors.ContainerNotFound):
-        loot.grant(ada, table="empty", to="attic", cost=ops.of("gem", 1))
+        loot.grant(ada, table="empty", to="attic")
     with pytest.raises(errors.ContainerNotFound):
         loot.drop(ada, HERE, table="empty")
     with pytest.raises(errors.InvalidPosition):
@@ -193,3 +193,27 @@ def test_odds_list_the_eligible_entries(loot):
     odds = loot.get_odds(table="box", quantity=0.5)
     assert [(entry.item, entry.weight) for entry in odds.entries] == [("ring", 1), ("sword", 1000)]
     assert (odds.total_weight, odds.nothing, odds.estimated_from) == (1001, pytest.approx(0.5), 0)
+
+
+@pytest.mark.parametrize(
+    "draw", [{"table": "banner"}, {"table": "empty"}, {"table": "hoard", "quantity": 0}], ids=str
+)
+def test_a_paid_grant_from_which_nothing_could_drop_is_refused_and_free(game, loot, ada, draw):
+    paid = {"cost": ops.of("gem", 100), "once_key": "order"}
+    with pytest.raises(errors.NothingToDrop):
+        loot.grant(ada, **draw, **paid)
+    assert (game.holdings(ada), list(loot.list_rolls(ada))) == ({"gem": 1000}, [])
+    assert not loot.grant(ada, table="banner", tags="Event.Spring", **paid).replayed
+    assert game.holdings(ada)["gem"] == 900
+
+
+def test_a_refused_grant_is_logged_only_as_long_as_a_drop(game, loot):
+    poor = game.owner(gem=100)
+    paid = loot.grant(poor, table="wish", cost=ops.of("gem", 100)).roll
+    with pytest.raises(errors.NotEnough):
+        loot.grant(poor, table="wish", cost=ops.of("gem", 100), once_key="order")
+    refused, _ = loot.list_rolls(poor)
+    days = [
+        game.deployment.redis.ttl(*game.keys_with(f":roll:{roll.id}")) // 86_400 for roll in (paid, refused)
+    ]
+    assert days in ([89, 0], [90, 0])

@@ -1,10 +1,17 @@
 import math
 import random
+import sys
+import threading
 from itertools import permutations
 
 import pytest
 
+from haversack_loot import odds as odds_package
+from haversack_loot.context import Context
 from haversack_loot.odds import Sample
+from haversack_loot.odds.budget import STEPS, Abandoned
+from haversack_loot.ruleset import Plan, Ruleset
+from haversack_loot.schema import Tables
 from tests.loot.rules import Rules, weighted
 
 WISH = {
@@ -208,3 +215,47 @@ def test_the_roller_agrees_with_the_odds_on_generated_tables(seed):
         chance, mean = exact.of(item)
         assert seen.of(item).chance == close_to(chance, chance * (1 - chance))
         assert seen.of(item).mean == close_to(mean, square / draws - seen.of(item).mean ** 2)
+
+
+PITIED = [
+    {"item": "a", "weight": 1, "pity": {"counter": "one", "starts_at": 40, "step": 0.05, "certain_at": 60}},
+    {"item": "b", "weight": 9, "pity": {"counter": "other", "certain_at": 10}},
+    {"item": "c", "weight": 90},
+]
+WIDE = [{"item": f"item-{n}", "weight": n} for n in range(1, 5001)]
+COSTLY = {
+    "500 picks with pity": {"top": {"rolls": 500, "entries": PITIED}},
+    "400 unique picks": {"top": {"rolls": 400, "unique": True, "entries": WIDE[:500]}},
+    "one wide table, nested 5,000 times": {
+        "top": {"entries": [{"table": "wide"}] * 5000},
+        "wide": {"entries": WIDE},
+    },
+    "1,000 picks from 5,000 weights": {"top": {"rolls": [1, 1000], "chance": 0.5, "entries": WIDE}},
+}
+
+
+class CountingLines:
+    def __init__(self):
+        self.lines = 0
+
+    def __call__(self, frame, event, argument):
+        self.lines += 1
+        return self
+
+
+@pytest.mark.parametrize("kind", COSTLY)
+def test_the_work_of_any_odds_stays_within_the_budget_and_ends_when_it_is_told_to(kind, monkeypatch):
+    """At a tenth of the real budget, since counting is slow. A step is a few lines of Python."""
+    monkeypatch.setattr(odds_package, "STEPS", STEPS // 10)
+    ruleset, plan, stop = Ruleset(Tables(tables=COSTLY[kind])), Plan("top", Context()), threading.Event()
+    ruleset.can_drop(plan)
+    counter, before = CountingLines(), sys.gettrace()
+    sys.settrace(counter)
+    try:
+        odds = odds_package.odds_of(ruleset, plan, None, stop)
+    finally:
+        sys.settrace(before)
+    assert odds.items and counter.lines < 30 * STEPS // 10
+    stop.set()
+    with pytest.raises(Abandoned):
+        odds_package.odds_of(ruleset, plan, None, stop)

@@ -137,6 +137,7 @@ class Game:
         invariants.check_is_sound(snapshot, owner)
         # A snapshot does not show these.
         owner.once_keys, owner.added_containers = earlier.once_keys, earlier.added_containers
+        owner.received = earlier.received
         self.owners[owner.id], self.snapshots[owner.id] = owner, snapshot
         self.ids_ever_seen.update(item.id for item in snapshot.items)
         return owner

@@ -276,7 +276,7 @@ class Proposals(Choices):
     def _resize(self):
         container = self.container(self.owner, "grid", "list", "hotbar")
         if self.chance(0.3):
-            size = {"max_weight": self.pick((0, 1, 2.1, 4))}
+            size = {"max_weight": self.pick((1000, 1, 2.1, 4))}
         elif (container.kind == "grid") == self.chance(0.95):
             size = {"width": self.random.randint(2, 4), "height": self.maybe(0.7, self.random.randint(1, 4))}
         else:

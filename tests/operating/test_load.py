@@ -129,3 +129,56 @@ def test_loot_may_start_before_inventory_and_both_before_redis(own_redis, deploy
     for part in parts:
         part.start()
     services.publish().play_the_loop()
+
+
+def test_one_connection_cannot_take_all_of_the_load(own_redis, deployment, frozen):
+    service, client = start(deployment, redis_url=own_redis.url, redis_timeout_seconds=60, max_load=8)
+    client.retry = False
+    frozen(True)
+    with Inventory(service.address, retry=False) as other, ThreadPoolExecutor(10) as pool:
+        greedy = [pool.submit(client.apply, "ada", ops.add("gold")) for _ in range(8)]
+        wait_until(lambda: sum(call.done() for call in greedy) == 2)
+        bystander = pool.submit(other.apply, "ada", ops.add("ring"))
+        wait_until(lambda: metric(service, "haversack_load") == 7)
+        frozen(False)
+    assert [type(call.exception()) for call in greedy].count(errors.Overloaded) == 2
+    assert bystander.result().delta.added
+
+
+def test_a_large_request_in_flight_leaves_room_for_small_ones(own_redis, deployment, frozen):
+    service, client = start(deployment, redis_url=own_redis.url, redis_timeout_seconds=60)
+    client.retry = False
+    frozen(True)
+    with ThreadPoolExecutor() as pool:
+        large = CATALOG | {"items": CATALOG["items"] | {"tome": {"properties": {"text": "x" * 3_000_000}}}}
+        calls = [pool.submit(client.publish_catalog, large)]
+        wait_until(lambda: metric(service, "haversack_large_bytes") > 3_000_000)
+        load = metric(service, "haversack_load")
+        calls.append(pool.submit(client.apply, "ada", ops.add("gold")))
+        wait_until(lambda: calls[1].done() or metric(service, "haversack_load") > load)
+        frozen(False)
+    assert [call.exception() for call in calls] == [None, None]
+    wait_until(lambda: metric(service, "haversack_large_bytes") == 0)
+
+
+def test_a_batch_whose_answer_grows_too_large_comes_back_in_parts(deployment):
+    service, client = start(deployment)
+    client.apply("ada", ops.add("r1x1", 30, attributes={"story": "x" * 4000}))
+    batch = [transaction("ada", ops.transfer(ops.of("r1x1"), "mail"), dry_run=True) for _ in range(400)]
+    assert all(len(answer.delta.changed) == 30 for answer in client.batch_apply(batch))
+    assert metric(service, "haversack_calls_total", method="BatchApply") >= 2
+
+
+@pytest.mark.parametrize(
+    ("payload", "cause"),
+    [
+        (b"\x0a\x00" * 100_000, "transactions has over 10,000 entries"),
+        ((b"\x0a\xa0\x1f" + b"\x1a\x00" * 2000) * 500, "too many values"),
+    ],
+    ids=["in one list", "in all"],
+)
+def test_a_request_of_too_many_values_is_refused_before_it_is_parsed(deployment, payload, cause):
+    address = deployment.start("inventory").address
+    with grpc.insecure_channel(address) as channel, pytest.raises(grpc.RpcError) as refusal:
+        channel.unary_unary(f"/{Inventory.service}/BatchApply")(payload)
+    assert (refusal.value.code(), cause in refusal.value.details()) == (grpc.StatusCode.OUT_OF_RANGE, True)

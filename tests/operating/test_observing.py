@@ -3,11 +3,10 @@
 import json
 
 import pytest
-import redis
 
-from haversack import Inventory, errors, ops, transaction
+from haversack import errors, ops, transaction
 from tests.support.deployment import Deployment
-from tests.support.services import Services, log_of, metric
+from tests.support.services import Services, log_of, metric, metrics_page
 from tests.support.waiting import wait_until
 
 
@@ -92,15 +91,13 @@ def test_pending_rolls_are_counted_until_the_sweeper_delivers_them(observed):
     wait_until(lambda: metric(observed.loot_service, "haversack_pending_rolls") == 0)
 
 
-def test_a_redis_that_can_lose_data_draws_warnings_and_a_safe_one_none(own_redis, deployment):
-    service = deployment.start("inventory", redis_url=own_redis.url, metrics_port=0)
-    wait_until(lambda: metric(service, "haversack_redis_up") == 1)
-    assert not log_of(service, "redis")
-    with redis.Redis(port=own_redis.port) as server:
-        server.config_set("maxmemory-policy", "allkeys-lru", "appendonly", "no")
-        server.client_kill_filter(_type="normal", skipme=True)
-    wait_until(
-        lambda: log_of(service, "redis may evict") and log_of(service, "redis has no append-only file")
-    )
-    with Inventory(service.address) as client:
-        assert client.get_catalog().version == 0
+def test_the_series_that_alerts_watch_exist_before_their_first_event(observed):
+    page = metrics_page(observed.loot_service)
+    for series in (
+        'haversack_calls_total{code="INTERNAL",method="Spawn"} 0.0',
+        'haversack_calls_total{code="RESOURCE_EXHAUSTED",method="Spawn"} 0.0',
+        'haversack_refusals_total{method="BatchDrop",reason="INTERNAL"} 0.0',
+        "haversack_rolls_in_doubt_total 0.0",
+        "haversack_redis_full_total 0.0",
+    ):
+        assert series in page.splitlines()

@@ -51,7 +51,7 @@ def test_mutual_tls_admits_only_our_certificates(deployment, ours, tmp_path):
 def test_redis_over_mutual_tls_with_the_documented_acl_user(ours, tmp_path):
     port, config = free_port(), tmp_path / "redis.conf"
     config.write_text(
-        f"bind 127.0.0.1\nport 0\ntls-port {port}\ndir {tmp_path}\n"
+        f"bind 127.0.0.1\nport 0\ntls-port {port}\ndir {tmp_path}\nappendonly yes\nappendfsync always\n"
         f"tls-cert-file {ours.cert}\ntls-key-file {ours.key}\ntls-ca-cert-file {ours.ca}\n"
         f"user default off\n{documented_acl_user('hunter2')}\n"
     )

@@ -28,7 +28,10 @@ def redis_container(cleanup):
     from testcontainers.core.container import DockerContainer
     from testcontainers.core.wait_strategies import LogMessageWaitStrategy
 
-    container = DockerContainer(REDIS_IMAGE, command=["redis-server", "--protected-mode", "no", "--save", ""])
+    durable = "--appendonly", "yes", "--appendfsync", "always"
+    container = DockerContainer(
+        REDIS_IMAGE, command=["redis-server", "--protected-mode", "no", "--save", "", *durable]
+    )
     # It has no password, and `with_bind_ports` can only publish on every interface.
     container.ports["6379/tcp"] = ("127.0.0.1", None)
     cleanup.enter_context(container.waiting_for(LogMessageWaitStrategy("Ready to accept connections")))

@@ -94,7 +94,8 @@ class Fuzzer(random.Random):
             return self.choice((-1, 99)) if odd else self.choice(field.enum_type.values).number
         if field.cpp_type == Field.CPPTYPE_BOOL:
             return self.random() < 0.5
-        return self.choice(ODD_TEXT if odd else self.words(field))
+        text = self.choice(ODD_TEXT if odd else self.words(field))
+        return text.encode() if field.type == Field.TYPE_BYTES else text
 
     def mutated(self, data):
         data = bytearray(data)

@@ -29,12 +29,12 @@ class Editor:
 class Proxy(Editor):
     """Stands in front of `target` ("host:port")."""
 
-    def __init__(self, target):
-        self._listener = socket.create_server(("127.0.0.1", 0))
+    def __init__(self, target, at=("127.0.0.1", 0)):
+        self._listener = socket.create_server(at)
         self._sockets = []
         self._silenced = set()
         self.redirect(target)
-        self.address = f"127.0.0.1:{self._listener.getsockname()[1]}"
+        self.address = f"{at[0]}:{self._listener.getsockname()[1]}"
         threading.Thread(target=self._accept, daemon=True).start()
 
     def redirect(self, target):

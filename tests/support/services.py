@@ -50,9 +50,13 @@ def log_of(service, event):
     return [entry for entry in map(json.loads, lines) if entry["event"].startswith(event)]
 
 
-def metric(service, name, *, worker=0, **labels):
+def metrics_page(service, worker=0):
     port = log_of(service, "listening")[worker]["metrics_port"]
     with urllib.request.urlopen(f"http://127.0.0.1:{port}/metrics") as page:
-        families = text_string_to_metric_families(page.read().decode())
+        return page.read().decode()
+
+
+def metric(service, name, *, worker=0, **labels):
+    families = text_string_to_metric_families(metrics_page(service, worker))
     samples = (sample for family in families for sample in family.samples if sample.name == name)
     return sum(sample.value for sample in samples if labels.items() <= sample.labels.items())

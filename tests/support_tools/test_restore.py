@@ -181,3 +181,27 @@ def test_the_destroyed_one_of_two_duplicates_is_not_restored(game, haversack):
     game.redis.delete(game.key("{ada}:history"))
     game.bob.remove(sword)
     assert "still exists: 'ada' has it" in haversack("restore", "bob", sword.id, status=1)
+
+
+@pytest.mark.parametrize("loss", ["removed", "with its owner"])
+def test_a_resized_bag_comes_back_as_it_was_lost(game, haversack, loss):
+    pouch = made(game.ada.add("pouch"))
+    game.ada.resize(pouch.contents, width=6, max_weight=40)
+    sack = made(game.ada.add("sack", to=ops.cell(pouch.contents, 5, 2)))
+    game.ada.resize(sack.contents, capacity=2, max_weight=9)
+    game.ada.add("ore", 6, to=sack.contents)
+
+    def bags():
+        containers = game.inventory.get("ada").containers
+        return sorted(str(container.spec) for container in containers if container.bag), layout(
+            game, game.ada
+        )
+
+    before = bags()
+    if loss == "removed":
+        game.ada.remove(pouch, with_contents=True)
+    else:
+        game.inventory.delete("ada")
+        game.inventory.create("ada", "player")
+    haversack("restore", "ada", pouch.id)
+    assert bags() == before

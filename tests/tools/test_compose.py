@@ -93,3 +93,13 @@ def test_the_manual_lists_every_metric_and_no_other():
     exported = {f"{name}_total" if kind == "Counter" else name for kind, name in defined}
     manual = (ROOT / "docs" / "deploy.md").read_text()
     assert exported == set(re.findall(r"^\| `(haversack_\w+)`", manual, re.MULTILINE)) != set()
+
+
+def test_a_clone_that_wants_windows_line_endings_gets_scripts_that_run(tmp_path):
+    checkout = ["git", "-c", "core.autocrlf=true", "checkout-index", "--all", f"--prefix={tmp_path}/"]
+    subprocess.run(checkout, cwd=ROOT, check=True)
+    assert [
+        path.name for path in (tmp_path / "Makefile", tmp_path / "Dockerfile") if b"\r" in path.read_bytes()
+    ] == []
+    subprocess.run([tmp_path / "scripts" / "make-secrets"], cwd=tmp_path, check=True, capture_output=True)
+    assert b"\r" not in (tmp_path / ".env").read_bytes()

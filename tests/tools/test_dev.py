@@ -11,6 +11,7 @@ import pytest
 import redis
 
 from haversack import Inventory
+from haversack_tools.local_redis import LocalRedis, free_port
 from tests.support.waiting import wait_until
 
 ANY_PORTS = ("--inventory-port", 0, "--loot-port", 0, "--console-port", 0)
@@ -54,6 +55,10 @@ def dev(haversack, tmp_path):
 
 
 def test_data_and_content_survive_ctrl_c_and_a_kill_leaves_no_process(dev, haversack):
+    haversack.env |= {
+        "https_proxy": f"http://127.0.0.1:{free_port()}",
+        "no_proxy": "",
+    }  # It must not be used.
     first = dev()
     with first.inventory() as inventory:
         inventory.create("ada", "player")
@@ -104,3 +109,13 @@ def test_a_busy_port_is_named_with_the_option_that_avoids_it(haversack):
         said = haversack("dev", "--inventory-port", 0, "--loot-port", port, status=1).stderr
     assert f"cannot listen on port {port}" in said
     assert "--loot-port" in said
+
+
+def test_it_stops_with_the_cause_on_a_redis_that_could_lose_data(haversack, tmp_path):
+    server = LocalRedis(tmp_path, durable=False)
+    haversack.env["HAVERSACK_REDIS_URL"] = server.url
+    try:
+        said = " ".join(haversack("dev", *ANY_PORTS, status=1).stderr.split())
+    finally:
+        server.stop()
+    assert "has no append-only file" in said and "HAVERSACK_ALLOW_DATA_LOSS=true" in said

@@ -268,6 +268,9 @@ def test_after_an_unknown_outcome_the_advice_applies_it_exactly_once(operator, g
 
     repeat = operator("apply", "gift.json", *re.search(r"--request-id \S+", advice)[0].split())
     assert repeat.stdout.startswith("Applied earlier, and not again")
+    name, date = re.search(r"--request-id (\S+-at-)(\d+)", advice).groups()
+    late = operator("apply", "gift.json", "--request-id", f"{name}{int(date) - 3600}", status=3)
+    assert "haversack history" in late.stderr
     assert view_of(game, ada).count("gold") == 105
 
 
@@ -330,10 +333,9 @@ def test_status_tells_a_service_without_redis_from_the_wrong_service(operator, g
         no_redis.edit_request = lambda chunk: None
         service = deployment.start("inventory", redis_url=f"redis://{no_redis.address}")
         printed = operator("status", "--inventory", service.address, "--loot", service.address, status=1)
-    assert lines_of(printed.stdout) == [
-        f"inventory {service.address} not serving it cannot reach Redis, or is stopping",
-        f"loot {service.address} not serving another service answers at this address",
-    ]
+    inventory, loot = lines_of(printed.stdout)
+    assert inventory.startswith(f"inventory {service.address} not serving Redis is not answering (Connection")
+    assert loot == f"loot {service.address} not serving another service answers at this address"
 
 
 def test_the_manual_lists_every_command():

@@ -2,8 +2,12 @@
 
 import pytest
 
-from haversack import Inventory, Loot, ops
+from haversack import Inventory, Loot, errors, ops
+from haversack_tools.publishing import Publication
+from tests.support.deployment import Deployment
+from tests.support.services import Services as BothServices
 from tests.support.waiting import wait_until
+from tests.support_tools.game import command
 
 
 def game(item):
@@ -12,7 +16,7 @@ def game(item):
 
 class Services:
     def __init__(self, deployment, haversack):
-        inventory = deployment.start("inventory")
+        self.inventory_service = inventory = deployment.start("inventory")
         self.loot_service = deployment.start("loot", inventory_address=inventory.address)
         self.inventory = deployment.enter_context(Inventory(inventory.address))
         self.loot = deployment.enter_context(Loot(self.loot_service.address))
@@ -33,7 +37,7 @@ def services(deployment, haversack):
 
 def test_publishing_and_going_back(haversack, services, pack):
     said = haversack("publish", pack.write("game.yaml", game("bone")).path)
-    assert said.stdout == "Published catalog version 1 (new) and tables version 1 (new).\n"
+    assert said.stdout.splitlines()[-1] == "Published catalog version 1 (new) and tables version 1 (new)."
     assert haversack("publish", pack.path).stdout.count("version 1 (unchanged)") == 2
 
     haversack("publish", pack.write("game.yaml", game("ring")).path)
@@ -88,3 +92,116 @@ def test_a_second_replica_of_each_service_follows_with_no_restart(haversack, dep
 
     publish(2)
     wait_until(lambda: served() == (2, 2))
+
+
+LIVE = """
+    items: {bone: {}, pouch: {container: {}}}
+    templates:
+      player: {containers: {bag: {}, stash: {}, gear: {kind: equipment, slots: {head: [], feet: []}}}}
+      zone: {}
+    tables:
+      t: {entries: [{item: bone, pity: {counter: rare, certain_at: 60}}]}
+      spare: {}
+    sources: {wolf: {table: t}, bear: {table: t}}
+    pools: {Era.Old: {table: t}}
+    """
+REMOVALS = {
+    "1 template: zone": ("      zone: {}\n", ""),
+    "1 container: player.stash": ("stash: {}, ", ""),
+    "1 container: inside pouch": ("{container: {}}", "{}"),
+    "1 slot: player.gear.feet": (", feet: []", ""),
+    "1 table: spare": ("      spare: {}\n", ""),
+    "1 source: bear": (", bear: {table: t}", ""),
+    "1 pool: era.old": ("Era.Old", "Era.New"),
+    "1 pity counter: rare": ("rare", "epic"),
+}
+
+
+@pytest.fixture
+def live(services, pack, monkeypatch, capsys):
+    """The command, in this process, on a game that has LIVE published."""
+    run = command(services, monkeypatch, capsys)
+    run("publish", pack.write("game.yaml", LIVE).path, "--origin", "ours")
+    return run
+
+
+def test_each_kind_of_removal_is_named_and_refused_unless_it_is_allowed(live, services, pack):
+    for removal, edit in REMOVALS.items():
+        pack.write("game.yaml", LIVE.replace(*edit))
+        assert f"  removes {removal}\n" in live("publish", pack.path, status=1)
+    assert services.versions() == (1, 1)
+    assert "tables version 2 (new)" in live("publish", pack.path, "--allow-removal")
+    assert "  removes 1 pity counter: epic\n" in live("republish", "--tables", 1, status=1)
+
+
+def test_one_sheet_of_a_pack_is_refused_and_a_players_things_stay_where_they_are(live, services, other_pack):
+    services.inventory.create("ada", "player")
+    services.inventory.apply(
+        "ada", ops.add("bone", to="stash"), ops.add("pouch", to=ops.slot("gear", "head"))
+    )
+    before = services.inventory.get("ada")
+    said = live("publish", other_pack.write("items.csv", "id,name\nbone,Bone\n").path / "items.csv", status=1)
+    assert "removes 2 templates: player, zone" in said and "--allow-removal" in said
+    assert (services.versions(), services.inventory.get("ada"), services.drop()) == ((1, 1), before, "bone")
+
+
+def test_a_dry_run_prints_the_change_and_publishes_nothing(live, services, pack):
+    assert (
+        live("publish", pack.path, "--dry-run") == "It is the same as what is live. Nothing was published.\n"
+    )
+    pack.write("game.yaml", LIVE.replace("pouch: {container: {}}", "ring: {}").replace("60", "50"))
+    assert live("publish", pack.path, "--dry-run").splitlines() == [
+        "Compared with version 1 of the catalog, this",
+        "  adds 1 item: ring",
+        "  retires 1 item: pouch",
+        "Compared with version 1 of the tables, this",
+        "  changes 1 table: t",
+        "Nothing was published.",
+    ]
+    assert services.versions() == (1, 1)
+
+
+@pytest.mark.parametrize(
+    "edit", [("bone: {}", "bone: {weight: %d}"), ("60", "6%d")], ids=["catalog", "tables"]
+)
+def test_of_two_who_publish_at_once_the_later_is_refused(live, services, pack, edit):
+    def compared(number):
+        own = pack.write("game.yaml", LIVE.replace(edit[0], edit[1] % number)).load()
+        return Publication(services.inventory, services.loot, own.catalog, own.tables)
+
+    first, second = compared(1), compared(2)
+    first.send()
+    before = services.versions()
+    with pytest.raises(errors.VersionConflict, match="someone else has just published"):
+        second.send()
+    assert services.versions() == before
+
+
+def test_a_job_replaces_only_what_came_from_its_own_origin(live, services, pack, other_pack):
+    job = (
+        "publish",
+        pack.write("game.yaml", LIVE.replace("60", "61")).path,
+        "--origin",
+        "ours",
+        "--same-origin",
+    )
+    assert "tables version 2 (new)" in live(*job)
+    live("publish", other_pack.write("game.yaml", LIVE.replace("60", "62")).path)
+    assert "Kept the live content: version 3 of the tables was published from elsewhere" in live(*job)
+    assert services.versions() == (1, 3)
+
+
+def test_a_game_whose_retired_items_were_forgotten_is_exported_and_imported(live, pack, tmp_path, redis_url):
+    live("publish", pack.write("game.yaml", LIVE.replace("bone: {}", "bone: {}, wrong: {}")).path)
+    assert "removes 1 retired item" not in live("republish", "--catalog", 1)
+    assert "removes 1 retired item: wrong" in live("republish", "--catalog", 1, "--forget-retired")
+    live("export", tmp_path / "all.jsonl")
+    with Deployment(redis_url, tmp_path) as deployment:
+        other = BothServices(deployment)
+        live("import", tmp_path / "all.jsonl", at=other)
+        assert ["wrong" in other.inventory.get_catalog(n).items for n in (1, 2, 3, 4)] == [
+            False,
+            True,
+            True,
+            False,
+        ]

@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from haversack_kit.environment import forget_kubernetes_links
 from haversack_tools import bare_flags
 from haversack_tools.terminal import out
 
@@ -69,6 +70,7 @@ def _root(
 
 
 def main() -> None:
+    forget_kubernetes_links()
     asked = sys.argv[1] if len(sys.argv) > 1 else ""
     if asked in PACK_COMMANDS:
         gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)

@@ -19,7 +19,7 @@ _DEPLOYMENT_SETTINGS = re.compile(
 def forget_deployment_settings() -> None:
     """A local stack is open and on loopback, whatever this shell holds for talking to a real one."""
     for name in list(os.environ):
-        if name in credentials.VARIABLES.values() or _DEPLOYMENT_SETTINGS.fullmatch(name):
+        if name in (*credentials.VARIABLES.values(), "grpc_proxy") or _DEPLOYMENT_SETTINGS.fullmatch(name):
             del os.environ[name]
 
 

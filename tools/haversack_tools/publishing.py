@@ -1,9 +1,12 @@
-"""Sends content to the running services."""
+"""Compares content with what is live, and sends it to the running services."""
 
 from typing import NamedTuple
 
 from haversack import Inventory, Loot
 from haversack.errors import HaversackError, VersionConflict
+from haversack_inventory.schema import Catalog
+from haversack_loot.schema import Tables
+from haversack_tools.content_changes import Change, catalog_changes, tables_changes
 from haversack_tools.pack import Pack
 from haversack_tools.terminal import CommandFailed
 
@@ -17,45 +20,89 @@ class Published(NamedTuple):
         return f"{self.part} version {self.version} ({'new' if self.changed else 'unchanged'})"
 
 
-def publish_pack(
-    pack: Pack,
-    inventory: Inventory,
-    loot: Loot,
-    *,
-    replaces_catalog: int | None = None,
-    replaces_tables: int | None = None,
-) -> list[Published]:
-    """The catalog goes first, so that no table ever drops an item that does not exist yet."""
-    # Asking first keeps a loot service that is away, or ahead of us, from leaving half a pack published.
-    latest_tables = loot.get_tables().version
-    if replaces_tables not in (None, latest_tables):
-        raise VersionConflict(f"the latest version of the tables is {latest_tables}, not {replaces_tables}")
-    answer = inventory.publish_catalog(pack.catalog.model_dump_json(), replaces_version=replaces_catalog)
-    catalog = Published("catalog", answer.version, answer.changed)
-    return [catalog, _publish_tables(pack.tables.model_dump_json(), catalog, loot, replaces_tables)]
+class LivePart(NamedTuple):
+    """The catalog or the tables as they are live, and how a publication differs from them."""
+
+    name: str
+    version: int
+    origin: str
+    differs: bool
+    changes: list[Change]
 
 
-def publish_again(
-    inventory: Inventory, loot: Loot, *, catalog_version: int | None, tables_version: int | None
-) -> list[Published]:
-    """Makes earlier content the latest, under new numbers. Both parts are read before either is sent."""
-    tables = loot.get_tables(tables_version).tables_json if tables_version else None
-    old = inventory.get_catalog(catalog_version or 0)
-    catalog = Published("catalog", old.version, changed=False)
-    if catalog_version:
-        sections = {name: section for name, section in vars(old).items() if name != "version"}
-        answer = inventory.publish_catalog(sections)
-        catalog = Published("catalog", answer.version, answer.changed)
-    return [catalog] if tables is None else [catalog, _publish_tables(tables, catalog, loot, None)]
+class Publication:
+    """Making one reads what is live, and `send` replaces only that. A part that is None stays as it is."""
 
+    def __init__(
+        self,
+        inventory: Inventory,
+        loot: Loot,
+        catalog: Catalog | None,
+        tables: Tables | None,
+        *,
+        forget_retired: bool = False,
+    ) -> None:
+        self._inventory, self._loot = inventory, loot
+        self._catalog, self._tables, self._forget_retired = catalog, tables, forget_retired
+        # Reading both first also keeps a loot service that is away from leaving half a pack published.
+        live_tables, live_catalog = loot.get_tables(), inventory.get_catalog()
 
-def _publish_tables(tables: str, catalog: Published, loot: Loot, replaces: int | None) -> Published:
-    try:
-        answer = loot.publish_tables(tables, min_catalog_version=catalog.version, replaces_version=replaces)
-    except HaversackError as error:
-        if not catalog.changed:
+        old_catalog = Catalog.model_validate(live_catalog.sections())
+        new_catalog = (
+            catalog.succeeding(Catalog() if forget_retired else old_catalog) if catalog else old_catalog
+        )
+        self.catalog = LivePart(
+            "catalog",
+            live_catalog.version,
+            live_catalog.origin,
+            new_catalog.model_dump_json() != old_catalog.model_dump_json(),
+            list(catalog_changes(old_catalog, new_catalog)),
+        )
+        old_tables = Tables.model_validate_json(live_tables.tables_json)
+        new_tables = tables or old_tables
+        self.tables = LivePart(
+            "tables",
+            live_tables.version,
+            live_tables.origin,
+            new_tables.model_dump_json() != old_tables.model_dump_json(),
+            list(tables_changes(old_tables, new_tables)),
+        )
+        self.parts = self.catalog, self.tables
+
+    def send(self, origin: str = "") -> list[Published]:
+        """The catalog goes first, so that no table ever drops an item that does not exist yet."""
+        catalog = Published("catalog", self.catalog.version, changed=False)
+        try:
+            if self._catalog:
+                answer = self._inventory.publish_catalog(
+                    self._catalog.model_dump_json(),
+                    replaces_version=self.catalog.version,
+                    origin=origin,
+                    forget_retired=self._forget_retired,
+                )
+                catalog = Published("catalog", answer.version, answer.changed)
+            return [catalog, self._send_tables(self._tables, catalog, origin)] if self._tables else [catalog]
+        except HaversackError as error:
+            is_race = isinstance(error, VersionConflict)
+            cause = f"someone else has just published ({error.message})" if is_race else error.message
+            if catalog.changed:
+                raise CommandFailed(
+                    f"published {catalog}, but publishing the tables failed: {cause}; run this again"
+                ) from error
+            if is_race:
+                raise VersionConflict(f"{cause}; compare again with --dry-run") from None
             raise
-        raise CommandFailed(
-            f"published {catalog}, but publishing the tables failed: {error.message}; run this again"
-        ) from error
-    return Published("tables", answer.version, answer.changed)
+
+    def _send_tables(self, tables: Tables, catalog: Published, origin: str) -> Published:
+        answer = self._loot.publish_tables(
+            tables.model_dump_json(),
+            min_catalog_version=catalog.version,
+            replaces_version=self.tables.version,
+            origin=origin,
+        )
+        return Published("tables", answer.version, answer.changed)
+
+
+def publish_pack(pack: Pack, inventory: Inventory, loot: Loot) -> list[Published]:
+    """Publishes whatever the pack removes, as suits a stack that exists for that pack."""
+    return Publication(inventory, loot, pack.catalog, pack.tables).send()

@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 
 import redis
 
+from haversack_kit.probe import STARTING, Verdict, check_health
 from haversack_kit.settings import PREFIX, ServiceSettings, load_settings
 from haversack_tools.local_console import LocalConsole
 from haversack_tools.local_redis import OLDEST_MAJOR_VERSION, LocalRedis
@@ -54,7 +55,8 @@ def throwaway_stack() -> Iterator[Stack]:
         folder = Path(cleanup.enter_context(TemporaryDirectory(prefix="haversack-")))
         if url := _given_redis_url():
             cleanup.callback(_delete_keys, url, namespace)
-        yield _start(cleanup, folder, {"namespace": namespace}, durable=False, ports=(0, 0))
+        settings = {"namespace": namespace, "allow_data_loss": "true"}  # Its data is thrown away anyway.
+        yield _start(cleanup, folder, settings, durable=False, ports=(0, 0))
 
 
 def _start(
@@ -73,10 +75,23 @@ def _start(
     settings = settings | {"redis_url": url}
     inventory = LocalService("inventory", folder / "inventory.log", settings, port=ports[0])
     cleanup.callback(inventory.stop)
+    _require_serving(inventory)
     settings |= {"inventory_address": inventory.address}
     loot = LocalService("loot", folder / "loot.log", settings, port=ports[1])
     cleanup.callback(loot.stop)
     return Stack(inventory.address, loot.address, whereabouts, [*processes, inventory.process, loot.process])
+
+
+def _require_serving(service: LocalService) -> None:
+    """Stops with the service's own reason if Redis is unfit for it."""
+
+    def verdict() -> Verdict | None:
+        found = check_health(service.address)
+        return None if found.cause == STARTING else found
+
+    status, cause = service.process.wait_until(verdict)
+    if status != "SERVING":
+        raise StartFailed(f"the {service.name} service is not serving: {cause}")
 
 
 def _given_redis_url() -> str | None:

@@ -2,14 +2,14 @@
 
 import os
 import time
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Sequence
 from functools import partial
 from typing import Any, ClassVar, Self, TypeVar
 
 import grpc
 from google.protobuf.message import Message
 
-from haversack import calls, errors
+from haversack import calls, errors, limits, repeats
 from haversack.aio import runtime
 from haversack.credentials import Credentials
 
@@ -21,7 +21,8 @@ class AsyncClient:
     """A connection to one service. Share one across the process.
 
     A call that finds the service away is sent again, unchanged, until `timeout` seconds have passed.
-    Its request id makes that safe. With `retry=False` the first failure is final.
+    Its request id makes that safe, and the service refuses a repeat that comes too late to be. With
+    `retry=False` the first failure is final.
 
     An address or credentials that are not given come from the HAVERSACK_* variables.
     """
@@ -43,14 +44,21 @@ class AsyncClient:
         self.retry = retry
         self.refusal_listeners: list[Callable[[calls.OwnRefusal], None]] = []
         self._credentials = credentials or Credentials.from_env()
-        if tls := self._credentials.for_channel():
-            self._channel = runtime.secure_channel(self.address, tls, options=calls.CHANNEL_OPTIONS)
-        else:
-            self._channel = runtime.insecure_channel(self.address, options=calls.CHANNEL_OPTIONS)
+        self._first_sends = repeats.FirstSends()
+        self._channel = self._open_channel(balanced=True)
+        # It connects only if no replica is serving. Any of them can still say why, and may manage a read.
+        self._last_resort = self._open_channel(balanced=False)
         self._methods: dict[str, Any] = {}
+
+    def _open_channel(self, *, balanced: bool) -> Any:
+        options = calls.channel_options(balanced=balanced)
+        if tls := self._credentials.for_channel():
+            return runtime.secure_channel(self.address, tls, options=options)
+        return runtime.insecure_channel(self.address, options=options)
 
     async def close(self) -> None:
         await self._channel.close()
+        await self._last_resort.close()
 
     async def __aenter__(self) -> Self:
         return self
@@ -59,40 +67,70 @@ class AsyncClient:
         await self.close()
 
     async def _call(
-        self,
-        method: str,
-        request: Message,
-        response_type: type[Response],
-        *,
-        owner: str = "",
-        request_id: str = "",
+        self, method: str, request: Message, response_type: type[Response], *, owner: str = ""
     ) -> Response:
         """Makes a call that is safe to repeat. A refusal is reported to the mirrors of `owner`."""
         attempt = partial(self._send, method, request.SerializeToString())
-        return response_type.FromString(await self._persist(attempt, owner, request_id))
+        return response_type.FromString(await self._persist(attempt, request, owner))
 
     async def _persist(
-        self, attempt: Callable[[float], Coroutine[Any, Any, Answer]], owner: str, request_id: str
+        self, attempt: Callable[[float, float], Coroutine[Any, Any, Answer]], request: Any, owner: str = ""
     ) -> Answer:
-        """Gives `attempt` the deadline, and repeats it for as long as its outcome is unknown."""
-        deadline, pauses = time.monotonic() + self.timeout, calls.pauses()
-        while True:
-            try:
-                return await attempt(deadline)
-            except errors.HaversackError as failure:
-                error = failure
-            if not (isinstance(error, errors.Unavailable) and await self._pause(next(pauses), deadline)):
-                raise self._report(error, owner, request_id)
-
-    async def _send(self, method: str, payload: bytes, deadline: float) -> bytes:
-        if method not in self._methods:
-            self._methods[method] = self._channel.unary_unary(f"/{self.service}/{method}")
+        """Gives `attempt` the deadline and the request's age, and repeats it while its outcome is unknown."""
+        started, pauses = time.monotonic(), calls.pauses()
+        deadline, request_id = started + self.timeout, getattr(request, "request_id", "")
+        first_sent_at = self._first_sends.earliest([request])
+        outcome: Any = None
         try:
-            reply: bytes = await self._methods[method](
-                payload, timeout=deadline - time.monotonic(), metadata=calls.metadata(self._credentials.token)
+            while True:
+                try:
+                    outcome = answer = await attempt(deadline, repeats.age_since(first_sent_at))
+                    return answer
+                except errors.HaversackError as error:
+                    outcome = (
+                        repeats.after_an_unknown_outcome(error) if first_sent_at and request_id else error
+                    )
+                first_sent_at = first_sent_at or started
+                if not (repeats.is_worth_repeating(outcome) and await self._pause(next(pauses), deadline)):
+                    raise self._report(outcome, owner, request_id)
+        finally:
+            self._first_sends.note(request, first_sent_at or started, outcome)
+
+    async def _send(
+        self, method: str, payload: bytes | Sequence[bytes], deadline: float, age: float
+    ) -> bytes:
+        """One attempt. A list of messages goes as a stream."""
+        if isinstance(payload, bytes) and len(payload) > limits.REQUEST_BYTES:
+            message = (
+                f"the request is too large: {len(payload):,} bytes; the limit is {limits.REQUEST_BYTES:,}"
+            )
+            raise errors.LimitExceeded(message)
+        if method not in self._methods:
+            self._methods[method] = self._method_on(self._channel, method, payload)
+        try:
+            try:
+                return await self._invoke(self._methods[method], payload, deadline, age)
+            except grpc.RpcError as failure:
+                if not calls.found_no_serving_replica(failure):
+                    raise
+            return await self._invoke(
+                self._method_on(self._last_resort, method, payload), payload, deadline, age
             )
         except grpc.RpcError as failure:
             raise calls.from_rpc_error(failure, self.address) from None
+
+    def _method_on(self, channel: Any, method: str, payload: bytes | Sequence[bytes]) -> Any:
+        make = channel.unary_unary if isinstance(payload, bytes) else channel.stream_unary
+        return make(f"/{self.service}/{method}")
+
+    async def _invoke(
+        self, method: Any, payload: bytes | Sequence[bytes], deadline: float, age: float
+    ) -> bytes:
+        reply: bytes = await method(
+            payload if isinstance(payload, bytes) else iter(payload),
+            timeout=deadline - time.monotonic(),
+            metadata=calls.metadata(self._credentials.token, age),
+        )
         return reply
 
     async def _batch(
@@ -100,20 +138,31 @@ class AsyncClient:
     ) -> list[Any]:
         """Sends a batch, and then again those of its entries whose outcome is unknown."""
         answers: list[Any] = [None] * len(batch)
-        unknown = list(range(len(batch)))
-        deadline = time.monotonic() + self.timeout
-        for attempt, pause in enumerate(calls.pauses()):
-            try:
-                response = await self._call(method, bundle([batch[i] for i in unknown]), response_type)
-            except errors.Unavailable:
-                if attempt == 0:
-                    raise
-                break
-            for index, result in zip(unknown, response.results, strict=True):
-                answers[index] = self._answer(batch[index], result)
-            unknown = [index for index in unknown if isinstance(answers[index], errors.Unavailable)]
-            if not unknown or not await self._pause(pause, deadline):
-                break
+        unknown, started = list(range(len(batch))), time.monotonic()
+        deadline, first_sent_at = started + self.timeout, self._first_sends.earliest(batch)
+        failure: errors.HaversackError | None = None
+        try:
+            for pause in calls.pauses():
+                payload = bundle([batch[index] for index in unknown]).SerializeToString()
+                try:
+                    reply = await self._send(method, payload, deadline, repeats.age_since(first_sent_at))
+                except errors.HaversackError as error:
+                    failure = repeats.after_an_unknown_outcome(error) if first_sent_at else error
+                    if not repeats.is_worth_repeating(error):
+                        break
+                else:
+                    failure = None
+                    for index, result in zip(unknown, response_type.FromString(reply).results, strict=True):
+                        answers[index] = self._answer(batch[index], result)
+                    unknown = [index for index in unknown if repeats.is_worth_repeating(answers[index])]
+                first_sent_at = first_sent_at or started
+                if not unknown or not await self._pause(pause, deadline):
+                    break
+        finally:
+            for sent, answer in zip(batch, answers, strict=True):
+                self._first_sends.note(sent, first_sent_at or started, failure if answer is None else answer)
+        if failure and all(answer is None for answer in answers):
+            raise failure
         return answers
 
     def _answer(self, sent: Any, result: Any) -> Any:

@@ -5,6 +5,7 @@ It stands in for one attempt only. Each caller keeps its own deadline and makes 
 
 import asyncio
 import copy
+import math
 import time
 from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass
@@ -26,6 +27,8 @@ BYTES_IN_BATCH = 64 * 1024
 class _Entry:
     request: bytes
     deadline: float
+    age: float
+    """How long ago a repeat was first sent, or 0."""
     trace_id: str
     outcome: asyncio.Future[pb.Outcome]
     on_leaving: Callable[[], None] | None = None
@@ -40,19 +43,19 @@ class _Entry:
 
 
 class Coalescer:
-    """`send` makes one call, from a method's name, a request and a deadline."""
+    """`send` makes one call, from a method's name, a request, a deadline and an age."""
 
-    def __init__(self, send: Callable[[str, bytes, float], Awaitable[bytes]], address: str) -> None:
+    def __init__(self, send: Callable[[str, bytes, float, float], Awaitable[bytes]], address: str) -> None:
         self._send = send
         self._address = address
         self._waiting: list[_Entry] = []
         self._under_way: set[asyncio.Task[None]] = set()
         self._departure: asyncio.Handle | None = None
 
-    async def apply(self, request: bytes, deadline: float) -> pb.Outcome:
+    async def apply(self, request: bytes, deadline: float, age: float) -> pb.Outcome:
         """Takes a serialized `ApplyRequest`."""
         loop = asyncio.get_running_loop()
-        entry = _Entry(request, deadline, calls.trace_id.get(), loop.create_future())
+        entry = _Entry(request, deadline, age, calls.trace_id.get(), loop.create_future())
         self._waiting.append(entry)
         if self._departure is None:
             if len(self._under_way) < CALLS_AT_ONCE:
@@ -102,20 +105,25 @@ class Coalescer:
         # Both requests have transactions as their only field, number 1. So many of one make the other.
         request = b"".join([entry.request for entry in batch])
         deadline = max([entry.deadline for entry in batch])
+        method, age = "Apply" if len(batch) == 1 else "BatchApply", batch[-1].age
+        reply = await self._send(method, request, deadline, age)
         if len(batch) == 1:
-            batch[0].settle(pb.ApplyResponse.FromString(await self._send("Apply", request, deadline)).outcome)
+            batch[0].settle(pb.ApplyResponse.FromString(reply).outcome)
             return
-        response = pb.BatchApplyResponse.FromString(await self._send("BatchApply", request, deadline))
+        response = pb.BatchApplyResponse.FromString(reply)
         for entry, result in zip(batch, response.results, strict=True):
             entry.settle(_answer(result))
 
 
 def _in_batches(entries: list[_Entry]) -> Iterator[list[_Entry]]:
-    """A large transaction goes alone, so one that is too large is refused alone."""
+    """A large transaction goes alone, so one that is too large is refused alone. A batch has the age of
+    its last entry, so old repeats go apart from young ones, which must not be refused as late.
+    """
     batch: list[_Entry] = []
     size = 0
-    for entry in entries:
-        if batch and (len(batch) == TRANSACTIONS_IN_BATCH or size + len(entry.request) > BYTES_IN_BATCH):
+    for entry in sorted(entries, key=lambda entry: entry.age):
+        is_full = len(batch) == TRANSACTIONS_IN_BATCH or size + len(entry.request) > BYTES_IN_BATCH
+        if batch and (is_full or math.ceil(entry.age) > math.ceil(batch[0].age)):
             yield batch
             batch, size = [], 0
         batch.append(entry)

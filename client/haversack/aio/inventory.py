@@ -1,13 +1,12 @@
 """The inventory service's client."""
 
-import json
-from collections.abc import AsyncGenerator, Iterable, Mapping
+from collections.abc import AsyncGenerator, Callable, Iterable, Mapping
 from functools import partial
 from typing import Any, Unpack
 
 import grpc
 
-from haversack import calls, errors, limits
+from haversack import calls, errors, limits, values
 from haversack.aio import runtime
 from haversack.aio.client import AsyncClient
 from haversack.aio.coalescer import Coalescer
@@ -20,24 +19,35 @@ from haversack.v1.history_pb2 import HistoryEntry
 from haversack.v1.operations_pb2 import Operation
 from haversack.v1.state_pb2 import Snapshot
 
+UPLOADED_AT_ONCE = 1024 * 1024
+
 
 class AsyncWatch:
     """One raw watch stream. A mirror also reconnects and keeps the state."""
 
-    def __init__(self, stream: Any, address: str) -> None:
+    def __init__(self, stream: Any, address: str, last_resort: Callable[[], Any] | None = None) -> None:
         self._stream = stream
         self._address = address
+        self._last_resort = last_resort
+        self._is_cancelled = False
 
     async def read(self) -> list[pb.WatchEvent] | None:
         """Waits for the next events. None means that the stream has ended."""
+        reopen, self._last_resort = self._last_resort, None
         try:
             message = await runtime.next_message(self._stream)
         except grpc.RpcError as failure:
+            if reopen and calls.found_no_serving_replica(failure):
+                self._stream = reopen()
+                if self._is_cancelled:
+                    self._stream.cancel()
+                return await self.read()
             raise calls.from_rpc_error(failure, self._address) from None
         return None if message is None else list(pb.WatchResponse.FromString(message).events)
 
     def cancel(self) -> None:
         """Ends the stream. Dropping the object does not."""
+        self._is_cancelled = True
         self._stream.cancel()
 
     async def __aiter__(self) -> AsyncGenerator[pb.WatchEvent, None]:
@@ -89,9 +99,7 @@ class AsyncInventory(AsyncClient):
         request = pb.DeleteInventoryRequest(
             owner=owner, expected_revision=expected_revision, request_id=request_id
         )
-        response = await self._call(
-            "DeleteInventory", request, pb.DeleteInventoryResponse, owner=owner, request_id=request_id
-        )
+        response = await self._call("DeleteInventory", request, pb.DeleteInventoryResponse, owner=owner)
         return response.deleted
 
     async def get_life(self, owner: str) -> pb.GetLifeResponse:
@@ -126,14 +134,14 @@ class AsyncInventory(AsyncClient):
             request.transaction.trace_id = calls.trace_id.get()  # A shared batch cannot carry it as a header.
 
         attempt = partial(self._apply_once, request.SerializeToString())
-        return await self._persist(attempt, self._concerns(prepared), prepared.request_id)
+        return await self._persist(attempt, prepared, self._concerns(prepared))
 
-    async def _apply_once(self, request: bytes, deadline: float) -> pb.Outcome:
+    async def _apply_once(self, request: bytes, deadline: float, age: float) -> pb.Outcome:
         # Asyncio only.
         if self._coalescer:
-            return await self._coalescer.apply(request, deadline)
+            return await self._coalescer.apply(request, deadline, age)
 
-        return pb.ApplyResponse.FromString(await self._send("Apply", request, deadline)).outcome
+        return pb.ApplyResponse.FromString(await self._send("Apply", request, deadline, age)).outcome
 
     async def batch_apply(
         self, transactions: Iterable[pb.Transaction]
@@ -155,9 +163,14 @@ class AsyncInventory(AsyncClient):
         request = pb.WatchRequest(
             owners=[pb.WatchedOwner(owner=owner, resume_token=tokens.get(owner, "")) for owner in owners]
         )
-        method: Any = self._channel.unary_stream(f"/{self.service}/Watch")
-        stream = method(request.SerializeToString(), metadata=calls.metadata(self._credentials.token))
-        return AsyncWatch(stream, self.address)
+        metadata = calls.metadata(self._credentials.token)
+
+        def open_on(channel: Any) -> Any:
+            return channel.unary_stream(f"/{self.service}/Watch")(
+                request.SerializeToString(), metadata=metadata
+            )
+
+        return AsyncWatch(open_on(self._channel), self.address, partial(open_on, self._last_resort))
 
     async def get_catalog(self, version: int = 0) -> Catalog:
         """The latest catalog, or an earlier version."""
@@ -165,11 +178,20 @@ class AsyncInventory(AsyncClient):
         return Catalog.from_response(await self._call("GetCatalog", request, pb.GetCatalogResponse))
 
     async def publish_catalog(
-        self, catalog: Mapping[str, Any] | str, *, replaces_version: int | None = None
+        self,
+        catalog: Mapping[str, Any] | str,
+        *,
+        replaces_version: int | None = None,
+        origin: str = "",
+        forget_retired: bool = False,
     ) -> pb.PublishCatalogResponse:
         """Publishes a pack's items, templates, recipes and vendors, given as a mapping or as JSON."""
-        text = catalog if isinstance(catalog, str) else json.dumps(catalog)
-        request = pb.PublishCatalogRequest(catalog_json=text, replaces_version=replaces_version)
+        request = pb.PublishCatalogRequest(
+            catalog_json=values.as_json(catalog),
+            replaces_version=replaces_version,
+            origin=origin,
+            forget_retired=forget_retired,
+        )
         return await self._call("PublishCatalog", request, pb.PublishCatalogResponse)
 
     async def history(
@@ -198,10 +220,15 @@ class AsyncInventory(AsyncClient):
 
     async def import_owner(self, owner_json: str, *, overwrite: bool = False) -> bool:
         """Stores an exported owner. True means that it replaced one."""
-        request = pb.ImportOwnerRequest(
-            owner_json=owner_json, overwrite=overwrite, request_id=calls.new_request_id()
-        )
-        return (await self._call("ImportOwner", request, pb.ImportOwnerResponse)).replaced
+        text, request_id = owner_json.encode(), calls.new_request_id()
+        if len(text) <= UPLOADED_AT_ONCE:
+            request = pb.ImportOwnerRequest(owner_json=owner_json, overwrite=overwrite, request_id=request_id)
+            return (await self._call("ImportOwner", request, pb.ImportOwnerResponse)).replaced
+        heading = pb.UploadOwnerRequest(overwrite=overwrite, request_id=request_id)
+        pieces = (text[start : start + UPLOADED_AT_ONCE] for start in range(0, len(text), UPLOADED_AT_ONCE))
+        messages = [heading, *(pb.UploadOwnerRequest(pieces=[piece]) for piece in pieces)]
+        attempt = partial(self._send, "UploadOwner", [message.SerializeToString() for message in messages])
+        return pb.UploadOwnerResponse.FromString(await self._persist(attempt, heading)).replaced
 
     async def erase_owner(self, owner: str) -> None:
         """Destroys the owner and its history."""

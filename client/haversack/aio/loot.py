@@ -1,12 +1,12 @@
 """The loot service's client."""
 
-import json
 from collections.abc import AsyncGenerator, Iterable, Mapping, Sequence
 from typing import Any, Literal, Unpack
 
 from haversack import calls, errors, limits, values
 from haversack import loot_requests as requests
 from haversack.aio.client import AsyncClient
+from haversack.arguments import checked
 from haversack.loot_requests import DropOptions, PickupOptions, PointLike, RollOptions
 from haversack.v1 import loot_pb2 as pb
 from haversack.v1.operations_pb2 import DropTerms, NewItem
@@ -24,6 +24,7 @@ class AsyncLoot(AsyncClient):
     address_variable = "HAVERSACK_LOOT_ADDRESS"
     default_address = "127.0.0.1:50052"
 
+    @checked
     async def roll(
         self,
         *,
@@ -45,12 +46,13 @@ class AsyncLoot(AsyncClient):
         )
         return await self._call("Roll", request, pb.RollResponse)
 
+    @checked
     async def drop(
         self, zone: str, at: PointLike | pb.Scatter, **options: Unpack[DropOptions]
     ) -> pb.DropResponse:
         """Rolls, and scatters the result around a point, or as `haversack.scatter` says."""
         request = requests.drop_request(zone, at, **options)
-        return await self._call("Drop", request, pb.DropResponse, request_id=request.request_id)
+        return await self._call("Drop", request, pb.DropResponse)
 
     async def batch_drop(
         self, drops: Iterable[pb.DropRequest]
@@ -60,6 +62,7 @@ class AsyncLoot(AsyncClient):
             "BatchDrop", list(drops), lambda some: pb.BatchDropRequest(drops=some), pb.BatchDropResponse
         )
 
+    @checked
     async def spawn(
         self,
         zone: str,
@@ -84,16 +87,15 @@ class AsyncLoot(AsyncClient):
             terms=terms,
             note=note,
         )
-        return await self._call("Spawn", request, pb.SpawnResponse, request_id=request.request_id)
+        return await self._call("Spawn", request, pb.SpawnResponse)
 
+    @checked
     async def pickup(
         self, player: str, zone: str, drop: str | Item, **options: Unpack[PickupOptions]
     ) -> pb.PickupResponse:
         """Moves a drop to the player. `ItemNotFound` means that it is gone."""
         request = requests.pickup_request(player, zone, drop, **options)
-        return await self._call(
-            "Pickup", request, pb.PickupResponse, owner=player, request_id=request.request_id
-        )
+        return await self._call("Pickup", request, pb.PickupResponse, owner=player)
 
     async def batch_pickup(
         self, pickups: Iterable[pb.PickupRequest]
@@ -106,6 +108,7 @@ class AsyncLoot(AsyncClient):
             pb.BatchPickupResponse,
         )
 
+    @checked
     async def grant(
         self,
         owner: str,
@@ -139,10 +142,9 @@ class AsyncLoot(AsyncClient):
             claim=claim,
             note=note,
         )
-        return await self._call(
-            "Grant", request, pb.GrantResponse, owner=owner, request_id=request.request_id
-        )
+        return await self._call("Grant", request, pb.GrantResponse, owner=owner)
 
+    @checked
     async def get_odds(
         self, *, player: str = "", tables_version: int = 0, **what: Unpack[RollOptions]
     ) -> pb.GetOddsResponse:
@@ -179,13 +181,14 @@ class AsyncLoot(AsyncClient):
         response = await self._call("GetPity", pb.GetPityRequest(player=player), pb.GetPityResponse)
         return dict(response.counters)
 
+    @checked
     async def set_pity(
         self, player: str, counters: Mapping[str, int], *, request_id: str = ""
     ) -> dict[str, int]:
         """Sets these counters, and returns all of the player's."""
         request_id = request_id or calls.new_request_id()
         request = pb.SetPityRequest(player=player, counters=counters, request_id=request_id)
-        response = await self._call("SetPity", request, pb.SetPityResponse, request_id=request_id)
+        response = await self._call("SetPity", request, pb.SetPityResponse)
         return dict(response.counters)
 
     async def get_tables(self, version: int = 0) -> pb.GetTablesResponse:
@@ -198,12 +201,14 @@ class AsyncLoot(AsyncClient):
         *,
         min_catalog_version: int = 0,
         replaces_version: int | None = None,
+        origin: str = "",
     ) -> pb.PublishTablesResponse:
         """Publishes a pack's tables, sources and pools, given as a mapping or as JSON."""
         request = pb.PublishTablesRequest(
-            tables_json=tables if isinstance(tables, str) else json.dumps(tables),
+            tables_json=values.as_json(tables),
             min_catalog_version=min_catalog_version,
             replaces_version=replaces_version,
+            origin=origin,
         )
         return await self._call("PublishTables", request, pb.PublishTablesResponse)
 

@@ -1,14 +1,13 @@
 # Generated from aio/inventory.py by `make generate`. Do not edit.
 """The inventory service's client."""
 
-import json
-from collections.abc import Generator, Iterable, Mapping
+from collections.abc import Callable, Generator, Iterable, Mapping
 from functools import partial
 from typing import Any, Unpack
 
 import grpc
 
-from haversack import calls, errors, limits
+from haversack import calls, errors, limits, values
 from haversack.catalog import Catalog
 from haversack.sync import runtime
 from haversack.sync.client import Client
@@ -19,24 +18,35 @@ from haversack.v1.history_pb2 import HistoryEntry
 from haversack.v1.operations_pb2 import Operation
 from haversack.v1.state_pb2 import Snapshot
 
+UPLOADED_AT_ONCE = 1024 * 1024
+
 
 class Watch:
     """One raw watch stream. A mirror also reconnects and keeps the state."""
 
-    def __init__(self, stream: Any, address: str) -> None:
+    def __init__(self, stream: Any, address: str, last_resort: Callable[[], Any] | None = None) -> None:
         self._stream = stream
         self._address = address
+        self._last_resort = last_resort
+        self._is_cancelled = False
 
     def read(self) -> list[pb.WatchEvent] | None:
         """Waits for the next events. None means that the stream has ended."""
+        reopen, self._last_resort = self._last_resort, None
         try:
             message = runtime.next_message(self._stream)
         except grpc.RpcError as failure:
+            if reopen and calls.found_no_serving_replica(failure):
+                self._stream = reopen()
+                if self._is_cancelled:
+                    self._stream.cancel()
+                return self.read()
             raise calls.from_rpc_error(failure, self._address) from None
         return None if message is None else list(pb.WatchResponse.FromString(message).events)
 
     def cancel(self) -> None:
         """Ends the stream. Dropping the object does not."""
+        self._is_cancelled = True
         self._stream.cancel()
 
     def __iter__(self) -> Generator[pb.WatchEvent, None, None]:
@@ -74,9 +84,7 @@ class Inventory(Client):
         request = pb.DeleteInventoryRequest(
             owner=owner, expected_revision=expected_revision, request_id=request_id
         )
-        response = self._call(
-            "DeleteInventory", request, pb.DeleteInventoryResponse, owner=owner, request_id=request_id
-        )
+        response = self._call("DeleteInventory", request, pb.DeleteInventoryResponse, owner=owner)
         return response.deleted
 
     def get_life(self, owner: str) -> pb.GetLifeResponse:
@@ -105,10 +113,10 @@ class Inventory(Client):
         """Runs a transaction from `haversack.transaction`. Submitting it again replays its outcome."""
         request = pb.ApplyRequest(transaction=prepared)
         attempt = partial(self._apply_once, request.SerializeToString())
-        return self._persist(attempt, self._concerns(prepared), prepared.request_id)
+        return self._persist(attempt, prepared, self._concerns(prepared))
 
-    def _apply_once(self, request: bytes, deadline: float) -> pb.Outcome:
-        return pb.ApplyResponse.FromString(self._send("Apply", request, deadline)).outcome
+    def _apply_once(self, request: bytes, deadline: float, age: float) -> pb.Outcome:
+        return pb.ApplyResponse.FromString(self._send("Apply", request, deadline, age)).outcome
 
     def batch_apply(self, transactions: Iterable[pb.Transaction]) -> list[pb.Outcome | errors.HaversackError]:
         """Runs independent transactions in one call. A refusal is returned in its place, not raised."""
@@ -128,9 +136,14 @@ class Inventory(Client):
         request = pb.WatchRequest(
             owners=[pb.WatchedOwner(owner=owner, resume_token=tokens.get(owner, "")) for owner in owners]
         )
-        method: Any = self._channel.unary_stream(f"/{self.service}/Watch")
-        stream = method(request.SerializeToString(), metadata=calls.metadata(self._credentials.token))
-        return Watch(stream, self.address)
+        metadata = calls.metadata(self._credentials.token)
+
+        def open_on(channel: Any) -> Any:
+            return channel.unary_stream(f"/{self.service}/Watch")(
+                request.SerializeToString(), metadata=metadata
+            )
+
+        return Watch(open_on(self._channel), self.address, partial(open_on, self._last_resort))
 
     def get_catalog(self, version: int = 0) -> Catalog:
         """The latest catalog, or an earlier version."""
@@ -138,11 +151,20 @@ class Inventory(Client):
         return Catalog.from_response(self._call("GetCatalog", request, pb.GetCatalogResponse))
 
     def publish_catalog(
-        self, catalog: Mapping[str, Any] | str, *, replaces_version: int | None = None
+        self,
+        catalog: Mapping[str, Any] | str,
+        *,
+        replaces_version: int | None = None,
+        origin: str = "",
+        forget_retired: bool = False,
     ) -> pb.PublishCatalogResponse:
         """Publishes a pack's items, templates, recipes and vendors, given as a mapping or as JSON."""
-        text = catalog if isinstance(catalog, str) else json.dumps(catalog)
-        request = pb.PublishCatalogRequest(catalog_json=text, replaces_version=replaces_version)
+        request = pb.PublishCatalogRequest(
+            catalog_json=values.as_json(catalog),
+            replaces_version=replaces_version,
+            origin=origin,
+            forget_retired=forget_retired,
+        )
         return self._call("PublishCatalog", request, pb.PublishCatalogResponse)
 
     def history(
@@ -171,10 +193,15 @@ class Inventory(Client):
 
     def import_owner(self, owner_json: str, *, overwrite: bool = False) -> bool:
         """Stores an exported owner. True means that it replaced one."""
-        request = pb.ImportOwnerRequest(
-            owner_json=owner_json, overwrite=overwrite, request_id=calls.new_request_id()
-        )
-        return (self._call("ImportOwner", request, pb.ImportOwnerResponse)).replaced
+        text, request_id = owner_json.encode(), calls.new_request_id()
+        if len(text) <= UPLOADED_AT_ONCE:
+            request = pb.ImportOwnerRequest(owner_json=owner_json, overwrite=overwrite, request_id=request_id)
+            return (self._call("ImportOwner", request, pb.ImportOwnerResponse)).replaced
+        heading = pb.UploadOwnerRequest(overwrite=overwrite, request_id=request_id)
+        pieces = (text[start : start + UPLOADED_AT_ONCE] for start in range(0, len(text), UPLOADED_AT_ONCE))
+        messages = [heading, *(pb.UploadOwnerRequest(pieces=[piece]) for piece in pieces)]
+        attempt = partial(self._send, "UploadOwner", [message.SerializeToString() for message in messages])
+        return pb.UploadOwnerResponse.FromString(self._persist(attempt, heading)).replaced
 
     def erase_owner(self, owner: str) -> None:
         """Destroys the owner and its history."""

@@ -1,12 +1,12 @@
 # Generated from aio/loot.py by `make generate`. Do not edit.
 """The loot service's client."""
 
-import json
 from collections.abc import Generator, Iterable, Mapping, Sequence
 from typing import Any, Literal, Unpack
 
 from haversack import calls, errors, limits, values
 from haversack import loot_requests as requests
+from haversack.arguments import checked
 from haversack.loot_requests import DropOptions, PickupOptions, PointLike, RollOptions
 from haversack.sync.client import Client
 from haversack.v1 import loot_pb2 as pb
@@ -25,6 +25,7 @@ class Loot(Client):
     address_variable = "HAVERSACK_LOOT_ADDRESS"
     default_address = "127.0.0.1:50052"
 
+    @checked
     def roll(
         self,
         *,
@@ -46,10 +47,11 @@ class Loot(Client):
         )
         return self._call("Roll", request, pb.RollResponse)
 
+    @checked
     def drop(self, zone: str, at: PointLike | pb.Scatter, **options: Unpack[DropOptions]) -> pb.DropResponse:
         """Rolls, and scatters the result around a point, or as `haversack.scatter` says."""
         request = requests.drop_request(zone, at, **options)
-        return self._call("Drop", request, pb.DropResponse, request_id=request.request_id)
+        return self._call("Drop", request, pb.DropResponse)
 
     def batch_drop(self, drops: Iterable[pb.DropRequest]) -> list[pb.DropResponse | errors.HaversackError]:
         """Runs `haversack.drop_request`s in one call. A refusal is returned in its place, not raised."""
@@ -57,6 +59,7 @@ class Loot(Client):
             "BatchDrop", list(drops), lambda some: pb.BatchDropRequest(drops=some), pb.BatchDropResponse
         )
 
+    @checked
     def spawn(
         self,
         zone: str,
@@ -81,14 +84,15 @@ class Loot(Client):
             terms=terms,
             note=note,
         )
-        return self._call("Spawn", request, pb.SpawnResponse, request_id=request.request_id)
+        return self._call("Spawn", request, pb.SpawnResponse)
 
+    @checked
     def pickup(
         self, player: str, zone: str, drop: str | Item, **options: Unpack[PickupOptions]
     ) -> pb.PickupResponse:
         """Moves a drop to the player. `ItemNotFound` means that it is gone."""
         request = requests.pickup_request(player, zone, drop, **options)
-        return self._call("Pickup", request, pb.PickupResponse, owner=player, request_id=request.request_id)
+        return self._call("Pickup", request, pb.PickupResponse, owner=player)
 
     def batch_pickup(
         self, pickups: Iterable[pb.PickupRequest]
@@ -101,6 +105,7 @@ class Loot(Client):
             pb.BatchPickupResponse,
         )
 
+    @checked
     def grant(
         self,
         owner: str,
@@ -134,8 +139,9 @@ class Loot(Client):
             claim=claim,
             note=note,
         )
-        return self._call("Grant", request, pb.GrantResponse, owner=owner, request_id=request.request_id)
+        return self._call("Grant", request, pb.GrantResponse, owner=owner)
 
+    @checked
     def get_odds(
         self, *, player: str = "", tables_version: int = 0, **what: Unpack[RollOptions]
     ) -> pb.GetOddsResponse:
@@ -172,11 +178,12 @@ class Loot(Client):
         response = self._call("GetPity", pb.GetPityRequest(player=player), pb.GetPityResponse)
         return dict(response.counters)
 
+    @checked
     def set_pity(self, player: str, counters: Mapping[str, int], *, request_id: str = "") -> dict[str, int]:
         """Sets these counters, and returns all of the player's."""
         request_id = request_id or calls.new_request_id()
         request = pb.SetPityRequest(player=player, counters=counters, request_id=request_id)
-        response = self._call("SetPity", request, pb.SetPityResponse, request_id=request_id)
+        response = self._call("SetPity", request, pb.SetPityResponse)
         return dict(response.counters)
 
     def get_tables(self, version: int = 0) -> pb.GetTablesResponse:
@@ -189,12 +196,14 @@ class Loot(Client):
         *,
         min_catalog_version: int = 0,
         replaces_version: int | None = None,
+        origin: str = "",
     ) -> pb.PublishTablesResponse:
         """Publishes a pack's tables, sources and pools, given as a mapping or as JSON."""
         request = pb.PublishTablesRequest(
-            tables_json=tables if isinstance(tables, str) else json.dumps(tables),
+            tables_json=values.as_json(tables),
             min_catalog_version=min_catalog_version,
             replaces_version=replaces_version,
+            origin=origin,
         )
         return self._call("PublishTables", request, pb.PublishTablesResponse)
 

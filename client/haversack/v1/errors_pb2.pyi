@@ -95,6 +95,8 @@ class _ReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Reason.ValueTy
     """FAILED_PRECONDITION. The owner was created after the transaction was issued."""
     REASON_NEWER_FORMAT: _Reason.ValueType  # 51
     """FAILED_PRECONDITION. The stored data was written by a newer release, and is left untouched."""
+    REASON_NOTHING_TO_DROP: _Reason.ValueType  # 52
+    """FAILED_PRECONDITION. A grant has a price, and nothing could drop in its context."""
     REASON_REVISION_MISMATCH: _Reason.ValueType  # 60
     """ABORTED. The owner is not at the expected revision."""
     REASON_EXPECTATION_FAILED: _Reason.ValueType  # 61
@@ -111,6 +113,10 @@ class _ReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Reason.ValueTy
     """INTERNAL. A fault in Haversack; the service's log has the details."""
     REASON_OVERLOADED: _Reason.ValueType  # 82
     """RESOURCE_EXHAUSTED. The service has too many calls or watchers. Wait, and send the same request again."""
+    REASON_REPEAT_TOO_LATE: _Reason.ValueType  # 83
+    """UNKNOWN. The request was first sent too long ago to tell whether it has been carried out, so this
+    repeat was not. The outcome stays unknown: look at the owner's history.
+    """
     REASON_UNAUTHENTICATED: _Reason.ValueType  # 90
     """UNAUTHENTICATED. The call has no bearer token, or one that the service does not know."""
     REASON_PERMISSION_DENIED: _Reason.ValueType  # 91
@@ -196,6 +202,8 @@ REASON_OWNER_RECREATED: Reason.ValueType  # 50
 """FAILED_PRECONDITION. The owner was created after the transaction was issued."""
 REASON_NEWER_FORMAT: Reason.ValueType  # 51
 """FAILED_PRECONDITION. The stored data was written by a newer release, and is left untouched."""
+REASON_NOTHING_TO_DROP: Reason.ValueType  # 52
+"""FAILED_PRECONDITION. A grant has a price, and nothing could drop in its context."""
 REASON_REVISION_MISMATCH: Reason.ValueType  # 60
 """ABORTED. The owner is not at the expected revision."""
 REASON_EXPECTATION_FAILED: Reason.ValueType  # 61
@@ -212,6 +220,10 @@ REASON_INTERNAL: Reason.ValueType  # 81
 """INTERNAL. A fault in Haversack; the service's log has the details."""
 REASON_OVERLOADED: Reason.ValueType  # 82
 """RESOURCE_EXHAUSTED. The service has too many calls or watchers. Wait, and send the same request again."""
+REASON_REPEAT_TOO_LATE: Reason.ValueType  # 83
+"""UNKNOWN. The request was first sent too long ago to tell whether it has been carried out, so this
+repeat was not. The outcome stays unknown: look at the owner's history.
+"""
 REASON_UNAUTHENTICATED: Reason.ValueType  # 90
 """UNAUTHENTICATED. The call has no bearer token, or one that the service does not know."""
 REASON_PERMISSION_DENIED: Reason.ValueType  # 91

@@ -117,6 +117,7 @@ class HistoryEntry(_message.Message):
     COUNTERPARTY_FIELD_NUMBER: _builtins.int
     ROLL_ID_FIELD_NUMBER: _builtins.int
     SERVER_ACT_FIELD_NUMBER: _builtins.int
+    RESIZED_CONTENTS_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Unique in this owner's history."""
     owner: _builtins.str
@@ -145,6 +146,10 @@ class HistoryEntry(_message.Message):
     def item(self) -> _state_pb2.Item:
         """The whole item as it was then, except that its count is the amount concerned."""
 
+    @_builtins.property
+    def resized_contents(self) -> _state_pb2.ContainerSpec:
+        """For a bag that was resized, its container as it was then."""
+
     def __init__(
         self,
         *,
@@ -161,10 +166,11 @@ class HistoryEntry(_message.Message):
         counterparty: _builtins.str = ...,
         roll_id: _builtins.str = ...,
         server_act: _builtins.bool = ...,
+        resized_contents: _state_pb2.ContainerSpec | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["item", b"item"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["item", b"item", "resized_contents", b"resized_contents"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["caller", b"caller", "counterparty", b"counterparty", "id", b"id", "item", b"item", "kind", b"kind", "note", b"note", "operation", b"operation", "owner", b"owner", "related_item_id", b"related_item_id", "request_id", b"request_id", "roll_id", b"roll_id", "server_act", b"server_act", "time_ms", b"time_ms"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["caller", b"caller", "counterparty", b"counterparty", "id", b"id", "item", b"item", "kind", b"kind", "note", b"note", "operation", b"operation", "owner", b"owner", "related_item_id", b"related_item_id", "request_id", b"request_id", "resized_contents", b"resized_contents", "roll_id", b"roll_id", "server_act", b"server_act", "time_ms", b"time_ms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

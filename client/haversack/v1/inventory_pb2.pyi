@@ -541,7 +541,7 @@ class BatchApplyResult(_message.Message):
 
     @_builtins.property
     def refusal(self) -> _errors_pb2.Refusal:
-        """Why it did nothing; or UNAVAILABLE, when that is unknown and it should be sent again."""
+        """Why it did nothing; or UNAVAILABLE or OVERLOADED, when it should be sent again."""
 
     def __init__(
         self,
@@ -751,21 +751,25 @@ class GetCatalogResponse(_message.Message):
 
     VERSION_FIELD_NUMBER: _builtins.int
     CATALOG_JSON_FIELD_NUMBER: _builtins.int
+    ORIGIN_FIELD_NUMBER: _builtins.int
     version: _builtins.int
     """0 when nothing has been published."""
     catalog_json: _builtins.str
     """The pack's items, templates, recipes and vendors as normalised JSON. Definitions that have left
     the pack are kept, with "retired": true.
     """
+    origin: _builtins.str
+    """Where its publisher said that it came from. May be empty."""
     def __init__(
         self,
         *,
         version: _builtins.int = ...,
         catalog_json: _builtins.str = ...,
+        origin: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["catalog_json", b"catalog_json", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["catalog_json", b"catalog_json", "origin", b"origin", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -779,19 +783,29 @@ class PublishCatalogRequest(_message.Message):
 
     CATALOG_JSON_FIELD_NUMBER: _builtins.int
     REPLACES_VERSION_FIELD_NUMBER: _builtins.int
+    ORIGIN_FIELD_NUMBER: _builtins.int
+    FORGET_RETIRED_FIELD_NUMBER: _builtins.int
     catalog_json: _builtins.str
     """The pack's items, templates, recipes and vendors as one JSON object."""
     replaces_version: _builtins.int
     """When present, another latest version gives VERSION_CONFLICT."""
+    origin: _builtins.str
+    """Where it comes from, up to 256 characters. It is kept with a new version."""
+    forget_retired: _builtins.bool
+    """Leave out the definitions that have left the pack, which are otherwise kept as retired. Owners keep
+    those items and their rules, but no more of them can be created.
+    """
     def __init__(
         self,
         *,
         catalog_json: _builtins.str = ...,
         replaces_version: _builtins.int | None = ...,
+        origin: _builtins.str = ...,
+        forget_retired: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_replaces_version", b"_replaces_version", "replaces_version", b"replaces_version"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_replaces_version", b"_replaces_version", "catalog_json", b"catalog_json", "replaces_version", b"replaces_version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_replaces_version", b"_replaces_version", "catalog_json", b"catalog_json", "forget_retired", b"forget_retired", "origin", b"origin", "replaces_version", b"replaces_version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__replaces_version: _TypeAlias = _typing.Literal["replaces_version"]  # noqa: Y015
     _WhichOneofArgType__replaces_version: _TypeAlias = _typing.Literal["_replaces_version", b"_replaces_version"]  # noqa: Y015
@@ -1068,6 +1082,60 @@ class ImportOwnerResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ImportOwnerResponse: _TypeAlias = ImportOwnerResponse  # noqa: Y015
+
+@_typing.final
+class UploadOwnerRequest(_message.Message):
+    """One message of an upload. The other fields may come in any one of them."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PIECES_FIELD_NUMBER: _builtins.int
+    OVERWRITE_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    overwrite: _builtins.bool
+    """As in ImportOwnerRequest."""
+    request_id: _builtins.str
+    """As in ImportOwnerRequest."""
+    @_builtins.property
+    def pieces(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bytes]:
+        """The next pieces of what ExportOwner gave, as UTF-8. They may add up to 256 MiB."""
+
+    def __init__(
+        self,
+        *,
+        pieces: _abc.Iterable[_builtins.bytes] | None = ...,
+        overwrite: _builtins.bool = ...,
+        request_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["overwrite", b"overwrite", "pieces", b"pieces", "request_id", b"request_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___UploadOwnerRequest: _TypeAlias = UploadOwnerRequest  # noqa: Y015
+
+@_typing.final
+class UploadOwnerResponse(_message.Message):
+    """The outcome of an upload."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REPLACED_FIELD_NUMBER: _builtins.int
+    replaced: _builtins.bool
+    """As in ImportOwnerResponse."""
+    def __init__(
+        self,
+        *,
+        replaced: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["replaced", b"replaced"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___UploadOwnerResponse: _TypeAlias = UploadOwnerResponse  # noqa: Y015
 
 @_typing.final
 class EraseOwnerRequest(_message.Message):

@@ -106,6 +106,11 @@ class InventoryServiceStub:
                 request_serializer=haversack_dot_v1_dot_inventory__pb2.ImportOwnerRequest.SerializeToString,
                 response_deserializer=haversack_dot_v1_dot_inventory__pb2.ImportOwnerResponse.FromString,
                 _registered_method=True)
+        self.UploadOwner = channel.stream_unary(
+                '/haversack.v1.InventoryService/UploadOwner',
+                request_serializer=haversack_dot_v1_dot_inventory__pb2.UploadOwnerRequest.SerializeToString,
+                response_deserializer=haversack_dot_v1_dot_inventory__pb2.UploadOwnerResponse.FromString,
+                _registered_method=True)
         self.EraseOwner = channel.unary_unary(
                 '/haversack.v1.InventoryService/EraseOwner',
                 request_serializer=haversack_dot_v1_dot_inventory__pb2.EraseOwnerRequest.SerializeToString,
@@ -216,6 +221,13 @@ class InventoryServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def UploadOwner(self, request_iterator, context):
+        """ImportOwner for a copy that is too large for one message.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def EraseOwner(self, request, context):
         """Destroys an owner and its history, recording nothing.
         """
@@ -295,6 +307,11 @@ def add_InventoryServiceServicer_to_server(servicer, server):
                     servicer.ImportOwner,
                     request_deserializer=haversack_dot_v1_dot_inventory__pb2.ImportOwnerRequest.FromString,
                     response_serializer=haversack_dot_v1_dot_inventory__pb2.ImportOwnerResponse.SerializeToString,
+            ),
+            'UploadOwner': grpc.stream_unary_rpc_method_handler(
+                    servicer.UploadOwner,
+                    request_deserializer=haversack_dot_v1_dot_inventory__pb2.UploadOwnerRequest.FromString,
+                    response_serializer=haversack_dot_v1_dot_inventory__pb2.UploadOwnerResponse.SerializeToString,
             ),
             'EraseOwner': grpc.unary_unary_rpc_method_handler(
                     servicer.EraseOwner,
@@ -682,6 +699,33 @@ class InventoryService:
             '/haversack.v1.InventoryService/ImportOwner',
             haversack_dot_v1_dot_inventory__pb2.ImportOwnerRequest.SerializeToString,
             haversack_dot_v1_dot_inventory__pb2.ImportOwnerResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def UploadOwner(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_unary(
+            request_iterator,
+            target,
+            '/haversack.v1.InventoryService/UploadOwner',
+            haversack_dot_v1_dot_inventory__pb2.UploadOwnerRequest.SerializeToString,
+            haversack_dot_v1_dot_inventory__pb2.UploadOwnerResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -451,7 +451,7 @@ class DropRequest(_message.Message):
     request_id: _builtins.str
     """Required. A repeat within five minutes gets the first outcome. Ids are scoped to the zone."""
     player: _builtins.str
-    """Whose pity and log the roll uses. Empty means no pity, and the zone's log."""
+    """Whose pity and log the roll uses. Empty means the zone's log, and is refused if pity applies."""
     once_key: _builtins.str
     """Names the death or the opening. Later calls with it get the first one's drops, whatever else they
     ask, while the log has them, and ALREADY_APPLIED after that. It ends with the zone's life.
@@ -587,7 +587,7 @@ class BatchDropResult(_message.Message):
 
     @_builtins.property
     def refusal(self) -> _errors_pb2.Refusal:
-        """Why nothing did; or UNAVAILABLE, when that is unknown and it should be sent again."""
+        """Why nothing did; or UNAVAILABLE or OVERLOADED, when it should be sent again."""
 
     def __init__(
         self,
@@ -857,7 +857,7 @@ class BatchPickupResult(_message.Message):
 
     @_builtins.property
     def refusal(self) -> _errors_pb2.Refusal:
-        """Why nothing was; or UNAVAILABLE, when that is unknown and it should be sent again."""
+        """Why nothing was; or UNAVAILABLE or OVERLOADED, when it should be sent again."""
 
     def __init__(
         self,
@@ -949,7 +949,7 @@ class GrantRequest(_message.Message):
     @_builtins.property
     def cost(self) -> _containers.RepeatedCompositeFieldContainer[_operations_pb2.Lot]:
         """The price of all the draws together, destroyed in the transaction that delivers them. Each lot is
-        one item, or a definition or tag with a count.
+        one item, or a definition or tag with a count. If nothing could drop, it is NOTHING_TO_DROP.
         """
 
     @_builtins.property
@@ -1659,22 +1659,26 @@ class GetTablesResponse(_message.Message):
     VERSION_FIELD_NUMBER: _builtins.int
     TABLES_JSON_FIELD_NUMBER: _builtins.int
     MIN_CATALOG_VERSION_FIELD_NUMBER: _builtins.int
+    ORIGIN_FIELD_NUMBER: _builtins.int
     version: _builtins.int
     """0 when nothing has been published."""
     tables_json: _builtins.str
     """The pack's tables, sources and pools as normalised JSON, without the keys that are at their default."""
     min_catalog_version: _builtins.int
     """The least catalog version that they need."""
+    origin: _builtins.str
+    """Where their publisher said that they came from. May be empty."""
     def __init__(
         self,
         *,
         version: _builtins.int = ...,
         tables_json: _builtins.str = ...,
         min_catalog_version: _builtins.int = ...,
+        origin: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["min_catalog_version", b"min_catalog_version", "tables_json", b"tables_json", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["min_catalog_version", b"min_catalog_version", "origin", b"origin", "tables_json", b"tables_json", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1689,22 +1693,26 @@ class PublishTablesRequest(_message.Message):
     TABLES_JSON_FIELD_NUMBER: _builtins.int
     MIN_CATALOG_VERSION_FIELD_NUMBER: _builtins.int
     REPLACES_VERSION_FIELD_NUMBER: _builtins.int
+    ORIGIN_FIELD_NUMBER: _builtins.int
     tables_json: _builtins.str
     """The pack's tables, sources and pools as one JSON object."""
     min_catalog_version: _builtins.int
     """An older catalog gives CONTENT_NOT_FOUND."""
     replaces_version: _builtins.int
     """When present, another latest version gives VERSION_CONFLICT."""
+    origin: _builtins.str
+    """Where they come from, up to 256 characters. It is kept with a new version."""
     def __init__(
         self,
         *,
         tables_json: _builtins.str = ...,
         min_catalog_version: _builtins.int = ...,
         replaces_version: _builtins.int | None = ...,
+        origin: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_replaces_version", b"_replaces_version", "replaces_version", b"replaces_version"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_replaces_version", b"_replaces_version", "min_catalog_version", b"min_catalog_version", "replaces_version", b"replaces_version", "tables_json", b"tables_json"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_replaces_version", b"_replaces_version", "min_catalog_version", b"min_catalog_version", "origin", b"origin", "replaces_version", b"replaces_version", "tables_json", b"tables_json"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__replaces_version: _TypeAlias = _typing.Literal["replaces_version"]  # noqa: Y015
     _WhichOneofArgType__replaces_version: _TypeAlias = _typing.Literal["_replaces_version", b"_replaces_version"]  # noqa: Y015

@@ -1299,9 +1299,9 @@ class Resize(_message.Message):
     height: _builtins.int
     """A grid's rows."""
     capacity: _builtins.int
-    """A hotbar's slots, or the most stacks in a list."""
+    """A hotbar's slots, or the most stacks in a list. At least 1."""
     max_weight: _builtins.float
-    """The weight limit. What is already inside stays."""
+    """The weight limit, above 0. What is already inside stays."""
     on_no_room: Global___NoRoomPolicy.ValueType
     """For items with no place left: refuse or overflow."""
     def __init__(

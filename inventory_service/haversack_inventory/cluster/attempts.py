@@ -16,6 +16,7 @@ from haversack_inventory.cluster.turns import Turns
 from haversack_inventory.encode.transaction import EncodedTransaction
 from haversack_inventory.keys import Keys
 from haversack_inventory.scripts import Scripts
+from haversack_kit.tasks import detach
 
 MOST_ATTEMPTS = 32
 LONGEST_PAUSE_SECONDS = 0.25
@@ -82,7 +83,7 @@ class Attempts:
     async def _attempt(self, exchange: Exchange) -> list[Any] | Setback:
         peeked = await self.peek(exchange)
         # A caller that leaves now must not leave a lock.
-        return await asyncio.shield(self._settler.detach(self._carry_out(exchange, peeked)))
+        return await asyncio.shield(detach(self._carry_out(exchange, peeked)))
 
     async def _carry_out(self, exchange: Exchange, peeked: bytes) -> list[Any] | Setback:
         prepared = await self.prepare(exchange, peeked)
@@ -103,7 +104,10 @@ class Attempts:
         owner, request_id = transaction.owner, transaction.request_id
         keys = self._keys.of_request(owner, request_id)
         args = encoded.packed, encoded.fingerprint, peeked, exchange.actor_commit_id
-        match await self._scripts.run("prepare", keys, *args, content=encoded.content, stop_at_lock=True):
+        guarded = encoded.guarded_seconds
+        match await self._scripts.run(
+            "prepare", keys, *args, content=encoded.content, stop_at_lock=True, guarded_seconds=guarded
+        ):
             case [b"prepared", attempt, order]:
                 return Prepared(owner, attempt.decode(), transaction.counterparty, request_id, order)
             case [b"locked", _]:  # That exchange may have changed the counterparty since the peek.

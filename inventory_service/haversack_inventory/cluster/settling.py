@@ -2,8 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import Coroutine
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import msgpack
 
@@ -11,8 +10,7 @@ from haversack.errors import Unavailable
 from haversack_inventory.keys import Keys
 from haversack_inventory.scripts import Scripts
 from haversack_kit.link import RedisLink
-
-T = TypeVar("T")
+from haversack_kit.tasks import detach
 
 NO_REQUEST = msgpack.packb({})
 
@@ -38,7 +36,6 @@ class Settler:
         self._keys = keys
         self._scripts = scripts
         self._settling: dict[str, asyncio.Task[Decision]] = {}
-        self._unawaited: set[asyncio.Task[Any]] = set()
 
     async def unlock(self, owner: str) -> None:
         """When this returns, whatever exchange the owner had prepared is finished, and durably so."""
@@ -54,14 +51,14 @@ class Settler:
         """Callers share the work, and it goes on if they leave."""
         task = self._settling.get(prepared.attempt)
         if task is None:
-            task = self._settling[prepared.attempt] = self.detach(self._settle(prepared))
+            task = self._settling[prepared.attempt] = detach(self._settle(prepared))
             task.add_done_callback(lambda _: self._settling.pop(prepared.attempt))
         return await asyncio.shield(task)
 
     async def _settle(self, prepared: Prepared) -> Decision:
         decision = await self.decide(prepared)
         await self.finish(prepared, decision)
-        self.detach(self.forget(self._keys.verdict(prepared.counterparty, prepared.attempt)))
+        detach(self.forget(self._keys.verdict(prepared.counterparty, prepared.attempt)))
         return decision
 
     async def decide(self, prepared: Prepared) -> Decision:
@@ -77,15 +74,3 @@ class Settler:
     async def forget(self, verdict_key: str) -> None:
         with contextlib.suppress(Unavailable):  # The sweeper will.
             await self._scripts.run("forget", [verdict_key], NO_REQUEST)
-
-    def detach(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
-        """Runs work that may outlive whoever waits for it."""
-        task = asyncio.create_task(work)
-        self._unawaited.add(task)
-        task.add_done_callback(self._drop)
-        return task
-
-    def _drop(self, task: asyncio.Task[Any]) -> None:
-        self._unawaited.remove(task)
-        if not task.cancelled():
-            task.exception()  # Whoever next meets the lock will meet the error too.

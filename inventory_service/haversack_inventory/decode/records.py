@@ -99,7 +99,7 @@ def _info(header: Table) -> pb.OwnerInfo:
 def _container(record: Table) -> pb.Container:
     return pb.Container(
         id=record["id"],
-        spec=_spec(record["spec"]),
+        spec=container_spec(record["spec"]),
         bag=record.get("bag", ""),
         blocked=record.get("blocked"),
         active=record.get("active"),
@@ -114,7 +114,7 @@ def _access(rule: Table | None) -> pb.Access:
     )
 
 
-def _spec(spec: Table) -> pb.ContainerSpec:
+def container_spec(spec: Table) -> pb.ContainerSpec:
     return pb.ContainerSpec(
         kind=pb.ContainerKind.Value(f"CONTAINER_KIND_{spec['kind'].upper()}"),
         width=spec.get("width", 0),
@@ -146,5 +146,5 @@ def _rules(rules: Table) -> pb.ItemRules:
         binds=_BINDINGS[rules.get("binds")],
         notify_on_pickup=rules.get("notify_on_pickup", False),
         lifetime_seconds=rules.get("lifetime_ms", 0) / 1000,
-        container=_spec(rules["container"]) if "container" in rules else None,
+        container=container_spec(rules["container"]) if "container" in rules else None,
     )

@@ -68,12 +68,13 @@ def _resize(change: pb.Resize) -> Table:
     encoded = table(
         width=size("width", 1, limits.GRID_SIDE),
         height=size("height", 1, limits.GRID_SIDE),
-        capacity=size("capacity", 0, limits.ITEMS_IN_OWNER),
+        capacity=size("capacity", 1, limits.ITEMS_IN_OWNER),
     )
     if change.HasField("max_weight"):
         weight = checks.number(change.max_weight, "resize.max_weight", limits.WEIGHT)
-        # Zero means no limit, so a tiny limit must not round down to it.
-        encoded["max_thousandths"] = max(content.thousandths(weight), 1) if weight else 0
+        if not weight:  # Elsewhere 0 means no limit, and here it could as well mean no room.
+            raise InvalidRequest(f"resize.max_weight must be above 0; {limits.WEIGHT:,} is the highest limit")
+        encoded["max_thousandths"] = max(content.thousandths(weight), 1)
     if not encoded:
         raise InvalidRequest("resize changes nothing")
     return encoded | table(

@@ -91,10 +91,12 @@ def recipe(source: schema.Recipe) -> Table:
     return {"inputs": lots(source.inputs), "tools": lots(source.tools), "outputs": outputs}
 
 
-def offer(vendor: schema.Vendor, source: schema.Offer) -> Table:
+def offer(vendor: schema.Vendor, source: schema.Offer, starting: list[schema.NewItem]) -> Table:
+    """`starting` are the items of this definition that the vendor's templates put on show."""
     return table(
         buy_price=source.buy_price,
         sell_price=source.sell_price,
         endless=source.endless or None,
+        models=[{"level": 1}, *map(_new_item, starting)] if source.endless else None,
         currency=source.currency or vendor.currency,
     )

@@ -1,6 +1,7 @@
 """A whole transaction, checked and packed for lua/functions/apply.lua."""
 
 import hashlib
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -52,6 +53,8 @@ class EncodedTransaction:
     fingerprint: bytes
     definitions: set[str]
     recipes: set[str]
+    guarded_seconds: float
+    """How long its once key keeps a repeat from committing."""
 
     def content(self, catalog: Catalog, prices: WantedPrices | None) -> bytes:
         return catalog.for_transaction(self.definitions, self.recipes, prices)
@@ -79,4 +82,7 @@ def encode_transaction(source: Transaction) -> EncodedTransaction:
     circumstances = {name: request.pop(name) for name in _CIRCUMSTANCES if name in request}
     identity = msgpack.packb(request)
     packed = msgpack.packb(request | circumstances) if circumstances else identity
-    return EncodedTransaction(packed, fingerprint(identity), encoder.definitions, encoder.recipes)
+    guarded_seconds = (source.once_key_seconds or math.inf) if source.once_key else 0
+    return EncodedTransaction(
+        packed, fingerprint(identity), encoder.definitions, encoder.recipes, guarded_seconds
+    )

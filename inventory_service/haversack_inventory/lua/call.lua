@@ -8,12 +8,18 @@ local store = require("state.store")
 
 local call = {}
 
+-- A light call runs at once, but may do only a little. It ends with this, and comes again in its turn.
+local HEAVY = { reply = { "heavy" } }
+
 -- `args` are as scripts.py sends them. Returns the request.
 function call.begin(args)
   call.settings = settings.unpack(args[1])
   call.content = cmsgpack.unpack(args[2])
   call.nonce = args[3]
   call.caller = args[4] ~= "" and args[4] or nil
+  call.is_light = args[5] ~= ""
+  call.too_late_at_ms = tonumber(args[6])
+  call.work_limit = call.is_light and constants.WORK_IN_LIGHT_CALL or constants.WORK_IN_TRANSACTION
   call.now_ms = store.now_ms()
   call.created = 0
   call.cargo = 0
@@ -21,18 +27,37 @@ function call.begin(args)
   call.searching = 0
   call.must_finish = false
   call.may_stop_searching = false
-  return cmsgpack.unpack(args[5])
+  local request = cmsgpack.unpack(args[7])
+  if request.once_key and request.deadline_ms and request.deadline_ms < call.now_ms then
+    call.too_late_at_ms = nil -- A redelivery that is past its own deadline is told so.
+  end
+  return request
 end
 
 -- Redis serves nobody else while a script runs, so every loop pays for its work. A unit is about a
 -- microsecond on a small server.
 function call.spend(units)
   call.work = call.work + units
-  if call.work > constants.WORK_IN_TRANSACTION and not call.must_finish then
+  if call.work <= call.work_limit then
+    return
+  elseif call.is_light then
+    error(HEAVY)
+  elseif not call.must_finish then
     refusal.raise(
       "LIMIT_EXCEEDED",
       "the transaction passes the work limit: it reads, searches or moves too much at once"
     )
+  end
+end
+
+-- Whether a reply of this size must wait for a heavy call. Redis holds replies until they are read.
+function call.is_too_large(bytes)
+  return call.is_light and bytes > constants.LARGE_BYTES
+end
+
+function call.answer_with(bytes)
+  if call.is_too_large(bytes) then
+    error(HEAVY)
   end
 end
 

@@ -5,8 +5,9 @@
 --   prices               a vendor's prices are needed; see exchange/prices.lua
 --   locked               an owner is in the middle of an exchange; see functions/prepare.lua
 --   again                upkeep did one chunk and has more to do
+--   heavy                a light call would do too much; see call.lua
 --
--- Some functions add their own. After the last four, Python calls again.
+-- Some functions add their own. After the last five, Python calls again.
 
 local call = require("call")
 local refusal = require("refusal")
@@ -21,7 +22,7 @@ end
 -- `work` gets the keys, the request, and any further arguments. It returns the reply.
 function entry.wrap(work)
   return function(keys, args)
-    local finished, reply, refused = pcall(refusal.catch, work, keys, call.begin(args), unpack(args, 6))
+    local finished, reply, refused = pcall(refusal.catch, work, keys, call.begin(args), unpack(args, 8))
     if refused then
       return { "answered", cmsgpack.pack({ refusal = refused }) }
     elseif finished then

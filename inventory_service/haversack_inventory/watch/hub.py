@@ -9,12 +9,14 @@ from prometheus_client import Gauge
 
 from haversack.errors import Overloaded, Unavailable
 from haversack_inventory.keys import Keys
+from haversack_inventory.reading import Reader, Reading
 from haversack_inventory.settings import InventorySettings
-from haversack_inventory.store import Reading, Store
 from haversack_inventory.watch.subscriber import Subscriber
 from haversack_inventory.watch.watcher import SharedDelta, Watcher
+from haversack_kit.capacity import Capacity
 from haversack_kit.link import RedisLink
 from haversack_kit.statuses import public_error
+from haversack_kit.tasks import detach
 
 CHECKS_AT_ONCE = 32
 SHARE_OF_BEAT = 0.8
@@ -35,15 +37,15 @@ class Feed:
 
 
 class Hub:
-    def __init__(self, link: RedisLink, keys: Keys, store: Store, settings: InventorySettings) -> None:
+    def __init__(self, link: RedisLink, keys: Keys, reader: Reader, settings: InventorySettings) -> None:
         self.subscriber = Subscriber(link, self)
         self._keys = keys
-        self._store = store
+        self._reader = reader
         self._settings = settings
         self._feeds: dict[bytes, Feed] = {}
         self._watchers: set[Watcher] = set()
         self._watched = 0
-        self._expiry_checks: set[asyncio.Task[None]] = set()
+        self._queued = Capacity(settings.max_large_bytes, "queued deltas")
         WATCHED_OWNERS.set_function(lambda: len(self._feeds))
 
     @contextmanager
@@ -54,7 +56,7 @@ class Hub:
                 f"this replica's streams may follow {self._settings.max_watched_owners:,} owners in all"
             )
         self._watched += len(resume_tokens)
-        watcher = Watcher(resume_tokens, self._read, self._settings)
+        watcher = Watcher(resume_tokens, self._read, self._queued, self._settings)
         self._watchers.add(watcher)
         for owner in resume_tokens:
             channel = self._channel(owner)
@@ -68,6 +70,7 @@ class Hub:
             yield watcher
         finally:
             self._watchers.remove(watcher)
+            watcher.drop_queue()
             self._watched -= len(resume_tokens)
             for owner in resume_tokens:
                 self._leave(self._channel(owner), watcher)
@@ -97,6 +100,12 @@ class Hub:
             feed.subscribed = True
             self.on_message(channel, b"")
 
+    def on_refused(self, channels: Set[bytes]) -> None:
+        """Their watchers are served all the same, from the check before each heartbeat."""
+        for channel in channels:
+            if channel in self._feeds and not self._feeds[channel].subscribed:
+                self.on_subscribed(channel)
+
     def on_message(self, channel: bytes, message: bytes) -> None:
         """An empty message says only that the owner has changed: it was created or deleted."""
         feed = self._feeds.get(channel)
@@ -124,9 +133,10 @@ class Hub:
                 watcher.beat()
             await asyncio.sleep(next_beat - loop.time())
 
-    async def _read(self, owner: str, since: str) -> Reading:
-        reading = await self._store.read(owner, since=since)
-        if feed := self._feeds.get(self._channel(owner)):
+    async def _read(self, owner: str, since: str, may_be_large: bool) -> Reading | None:
+        read = self._reader.read if may_be_large else self._reader.read_if_small
+        reading = await read(owner, since=since)
+        if reading and (feed := self._feeds.get(self._channel(owner))):
             self._expect_expiry(feed, reading.due_in_ms)
         return reading
 
@@ -135,7 +145,7 @@ class Hub:
         if not feed.watchers:
             return
         try:
-            head = await self._store.read(feed.owner, head_only=True)
+            head = await self._reader.head(feed.owner)
         except Exception as failure:
             error = public_error(failure, "Watch")
             for watcher in feed.watchers:
@@ -158,6 +168,4 @@ class Hub:
 
     def _on_expiry(self, feed: Feed) -> None:
         feed.expiry_timer = None
-        task = asyncio.create_task(self._check(feed))
-        self._expiry_checks.add(task)
-        task.add_done_callback(self._expiry_checks.discard)
+        detach(self._check(feed))

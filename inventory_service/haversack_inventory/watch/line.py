@@ -17,6 +17,9 @@ class Listener(Protocol):
     def on_subscribed(self, channel: bytes) -> None:
         """Messages flow from now on. Any number may have been missed before."""
 
+    def on_refused(self, channels: Set[bytes]) -> None:
+        """Redis is too full to subscribe to these. They have no messages until a later try succeeds."""
+
     def on_message(self, channel: bytes, message: bytes) -> None: ...
 
     def on_unreachable(self, channels: Set[bytes]) -> None: ...
@@ -100,6 +103,10 @@ class Line:
                 self._unconfirmed.add(channel)
                 self._was_turned_away = True
             case ErrorReply(code="MOVED" | "ASK" | "TRYAGAIN" | "CLUSTERDOWN"):
+                self._was_turned_away = True
+            case ErrorReply(code="OOM"):
+                if not self._was_turned_away:
+                    self._listener.on_refused(self._unconfirmed)
                 self._was_turned_away = True
             case ErrorReply():
                 raise reply

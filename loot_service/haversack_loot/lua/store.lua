@@ -205,6 +205,15 @@ function store.close(roll, at_us, body, expires_at_ms, in_doubt)
   end
 end
 
+function store.shorten(roll, expires_at_ms)
+  if store.expiry_of(roll.record) > expires_at_ms then
+    local entry = log_entry(roll, redis.call("HGET", roll.record, "at_us"))
+    redis.call("ZADD", roll.expiries, whole(expires_at_ms), entry)
+    redis.call("PEXPIREAT", roll.record, whole(expires_at_ms))
+    store.trim(roll.expiries, roll.log)
+  end
+end
+
 -- Moves each entry that it returns to the back, so that replicas share the work and none is starved.
 function store.take_overdue(pending_key, age_ms, most)
   local now_ms = store.now_ms()

@@ -16,17 +16,20 @@ from haversack_loot.schema import Entry
 from haversack_loot.structure import rolled_together
 
 ROUNDING = 1e-11
+STEPS_FOR_A_TABLE, STEPS_FOR_AN_ENTRY = 100, 5
 
 
 class Calculator:
     """`misses` are a player's pity counters. None asks for the long run."""
 
-    def __init__(self, ruleset: Ruleset, plan: Plan, misses: Mapping[str, int] | None) -> None:
+    def __init__(
+        self, ruleset: Ruleset, plan: Plan, misses: Mapping[str, int] | None, budget: Budget
+    ) -> None:
         self._ruleset = ruleset
         self._plan = plan
         self._context = plan.context
         self._misses = misses
-        self._budget = Budget()
+        self._budget = budget
         self._table = cache(self._work_out_table)
 
     def odds(self) -> Odds:
@@ -54,16 +57,19 @@ class Calculator:
     def _work_out_table(self, name: str, quantity: float, guaranteed: bool) -> Yield:
         table = self._ruleset.tables[name]
         deck = self._ruleset.entries(name, self._context)
-        picks = yields.thinned(yields.scaled_range(table.rolls, quantity), 1 if guaranteed else table.chance)
+        rolls, chance = yields.scaled_range(table.rolls, quantity), 1 if guaranteed else table.chance
+        self._budget.spend(STEPS_FOR_A_TABLE + len(rolls) * (len(rolls) // 4 if chance < 1 else 1))
+        picks = yields.thinned(rolls, chance)
         if deck.pitied:
             entries = self._with_pity(deck, picks)
         elif table.unique and deck.entries and len(picks) > 2:  # A lone pick has nothing to differ from.
             entries = self._unique(deck, picks)
         else:
-            entries = yields.repeated(self._one_pick(deck.entries), picks)
+            entries = yields.repeated(self._one_pick(deck.entries), picks, self._budget)
         material = self._one_pick(self._ruleset.materials(name, self._context).entries)
-        materials = yields.repeated(material, yields.scaled_range(table.material_rolls))
+        materials = yields.repeated(material, yields.scaled_range(table.material_rolls), self._budget)
         others = [self._table(other, quantity, guaranteed) for other in table.also]
+        self._budget.spend(sum(len(each.chances) for each in others))
         return yields.all_of([entries, materials, *others])
 
     def _with_pity(self, deck: Deck, picks: Counts) -> Yield:
@@ -75,6 +81,7 @@ class Calculator:
         return without_replacement(entries, picks, self._budget)
 
     def _one_pick(self, entries: Sequence[Entry]) -> Yield:
+        self._budget.spend(STEPS_FOR_AN_ENTRY * len(entries))
         weights = [self._context.weight_of(entry) for entry in entries]
         total = math.fsum(weights)
         picked = Yield()
@@ -89,7 +96,9 @@ class Calculator:
         if entry.item is not None:
             return Yield.of_item(entry.item, entry, entry.chance)
         if entry.table is not None:
-            return yields.one_of([(entry.chance, self._table(entry.table, 1, False))])
+            nested = self._table(entry.table, 1, False)
+            self._budget.spend(STEPS_FOR_AN_ENTRY + 2 * len(nested.chances))
+            return yields.one_of([(entry.chance, nested)])
         return Yield()
 
 

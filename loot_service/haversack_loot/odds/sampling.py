@@ -1,15 +1,17 @@
 """Odds as the real roller shows them."""
 
+import contextlib
 import random
 from collections import Counter
 from collections.abc import Mapping
 
+from haversack_loot.odds.budget import Budget, TooLarge
 from haversack_loot.odds.figures import ItemOdds, Odds
 from haversack_loot.roller import Draw, Roller
 from haversack_loot.ruleset import Plan, Ruleset
 
-ESTIMATE_WORK = 60_000  # Draws, rolls and items together: about half a second.
-LEAST_DRAWS = 1000
+# In the budget's steps. A random number stands for the pick, or the part of an item, that uses it.
+STEPS_FOR_A_DRAW, STEPS_FOR_A_RANDOM_NUMBER, STEPS_FOR_AN_ITEM = 20, 10, 10
 
 
 class Sample:
@@ -41,13 +43,28 @@ class Sample:
         return Odds.ranked(items, self.empty_draws / self.draws, estimated_from=self.draws)
 
 
-def estimate(ruleset: Ruleset, plan: Plan, misses: Mapping[str, int] | None) -> Odds:
-    """The seed is fixed, so that one question always gets one answer."""
-    roller = Roller(ruleset, plan, random.Random(0).random, {})
-    sample, work = Sample(), 0
-    while work < ESTIMATE_WORK or sample.draws < LEAST_DRAWS:
-        if misses is not None:
-            roller.misses = {counter: misses.get(counter, 0) for counter in roller.misses}
-        draw = roller.draw()
-        work += 1 + draw.total_rolls + len(sample.add(draw))
+def estimate(ruleset: Ruleset, plan: Plan, misses: Mapping[str, int] | None, budget: Budget) -> Odds:
+    """Draws until the budget is spent. The seed is fixed, so that one question always gets one answer."""
+    chance = _CountedRandom()
+    roller, sample = Roller(ruleset, plan, chance.uniform, {}), Sample()
+    with contextlib.suppress(TooLarge):
+        while True:
+            if misses is not None:
+                roller.misses = {counter: misses.get(counter, 0) for counter in roller.misses}
+            chance.numbers = 0
+            sample.add(draw := roller.draw())
+            parts = draw.total_rolls + len(draw.items) + len(draw.materials)
+            budget.spend(
+                STEPS_FOR_A_DRAW + STEPS_FOR_A_RANDOM_NUMBER * chance.numbers + STEPS_FOR_AN_ITEM * parts
+            )
     return sample.odds()
+
+
+class _CountedRandom:
+    def __init__(self) -> None:
+        self.numbers = 0
+        self._random = random.Random(0).random
+
+    def uniform(self) -> float:
+        self.numbers += 1
+        return self._random()

@@ -7,6 +7,7 @@ from functools import cache
 from itertools import accumulate
 from typing import Self
 
+from haversack_loot.odds.budget import Budget
 from haversack_loot.schema import Reward
 
 ANYTHING = ""
@@ -67,13 +68,15 @@ def all_of(independent: Iterable[Yield]) -> Yield:
     return joint
 
 
-def repeated(step: Yield, times: Counts) -> Yield:
+def repeated(step: Yield, times: Counts, budget: Budget) -> Yield:
+    budget.spend(2 * len(step.chances))
     # For each k from the highest down, the chance that there are more than k steps.
     chances_of_more = list(accumulate(reversed(times[1:])))
 
     @cache
     def at_least_once(chance: float) -> float:
         # Sums, over k, the chance that step k + 1 takes place and is the first hit.
+        budget.spend(len(times) // 4)
         total, miss = 0.0, 1 - chance
         for more in chances_of_more:
             total = more + total * miss

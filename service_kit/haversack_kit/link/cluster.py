@@ -3,15 +3,16 @@
 import asyncio
 import logging
 import random
-import re
-from typing import Any, NamedTuple
+from typing import Any
 
 from haversack.errors import Unavailable
+from haversack_kit.link.clock import RedisClock
+from haversack_kit.link.cluster_view import View, read_view
 from haversack_kit.link.informant import Informant
 from haversack_kit.link.pipe import Pipe, Request
 from haversack_kit.link.slots import SLOTS, slot_of
 from haversack_kit.link.stranded import Survey
-from haversack_kit.link.wire import CONNECTION_FAILURES, Argument, Dialler, ErrorReply, Server
+from haversack_kit.link.wire import CONNECTION_FAILURES, Argument, Dialler, ErrorReply, Replicas, Server
 from haversack_kit.settings import Address, ServiceSettings
 
 log = logging.getLogger(__name__)
@@ -22,25 +23,17 @@ SHORTEST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 0.002, 0.1
 BARRIER_KEYS_TRIED = 16 * SLOTS
 
 
-class View(NamedTuple):
-    """The cluster as one node sees it."""
-
-    epoch: int
-    spans: list[tuple[int, int, Address]]
-    """First slot, last slot and their primary."""
-    nodes: set[Address]
-
-
 class Cluster:
     def __init__(self, settings: ServiceSettings) -> None:
         self.changes = 0
         """Rises whenever a slot is found to have another primary."""
+        self.clock = RedisClock()
         self._settings = settings
         self._dialler = Dialler(settings)
         self._pipes: dict[Address, Pipe] = {}
         self._primaries: list[Pipe] = []
         self._holders: list[Pipe | None] = [None] * SLOTS
-        self._view = View(-1, [], set())
+        self._view = View(-1, [], set(), set())
         self._survey = Survey()
         self._warned_of: frozenset[int] = frozenset()
         self._epoch_heard_at = 0.0
@@ -56,6 +49,12 @@ class Cluster:
     def stranded(self) -> frozenset[int]:
         """The slots that are not served, because no primary has all of their keys or knows who has."""
         return self._survey.stranded
+
+    @property
+    def failure(self) -> str:
+        """Why no primary is known."""
+        silence = f"Redis is not answering as a cluster ({self._last_failure})"
+        return silence if self._last_failure else "no node of the Redis cluster holds a slot"
 
     def send(self, key: Argument, request: Request) -> asyncio.Future[Any]:
         request.slot = slot_of(key)
@@ -78,7 +77,7 @@ class Cluster:
             return pipe
         if slot in self.stranded:
             raise Unavailable(f"Redis was moving slot {slot} when its primary failed; finish that move")
-        raise Unavailable("Redis is not answering" if self._last_failure else f"no Redis holds slot {slot}")
+        raise Unavailable(self.failure if self._last_failure else f"no Redis holds slot {slot}")
 
     def redirect(self, request: Request, error: ErrorReply) -> None:
         """While a slot moves, a script whose keys are not all in one place has to wait."""
@@ -132,13 +131,13 @@ class Cluster:
         """Believes the highest epoch, because a node that is cut off goes on naming the old primaries."""
         asked = random.sample(list(self._informants.values()), min(NODES_ASKED, len(self._informants)))
         failure_before = self._last_failure
-        views = [view for view in await asyncio.gather(*map(self._ask, asked)) if view]
-        if not views:
+        answers = [answer for answer in await asyncio.gather(*map(self._ask, asked)) if answer]
+        if not answers:
             if not failure_before:
                 log.warning("redis is unreachable", extra={"cause": self._last_failure})
             return
         self._last_failure = ""
-        latest = max(views, key=lambda view: view.epoch)
+        latest = max((view for view, _ in answers), key=lambda view: view.epoch)
         now = asyncio.get_running_loop().time()
         if latest.epoch < self._view.epoch:
             # Epochs start again in a rebuilt cluster. Only the lasting silence of the old one shows that.
@@ -146,13 +145,16 @@ class Cluster:
                 return
             log.warning("redis cluster has an earlier epoch than before; following it")
         self._epoch_heard_at = now
+        accounts = [replicas for view, replicas in answers if view.epoch == latest.epoch]
+        for address in latest.primaries:
+            self._pipe_to(address).server.adopt_replicas(each.get(address, {}) for each in accounts)
         if latest != self._view or self._is_corrected or not self._survey.is_all_clear:
             await self._survey_and_adopt(latest)
 
     async def _survey_and_adopt(self, view: View) -> None:
         self._keep_informants(view)
-        before, primaries = self.stranded, {address for _, _, address in view.spans}
-        await self._survey.take([self._informants[address] for address in primaries])
+        before = self.stranded
+        await self._survey.take([self._informants[address] for address in view.primaries])
         lasting = self.stranded & before
         for slot in lasting - self._warned_of:
             log.warning("a slot lost its primary in mid-move; finish that move", extra={"slot": slot})
@@ -160,22 +162,13 @@ class Cluster:
         if view != self._view or self._is_corrected or self.stranded != before:
             self._adopt(view)
 
-    async def _ask(self, informant: Informant) -> View | None:
+    async def _ask(self, informant: Informant) -> tuple[View, dict[Address, Replicas]] | None:
         try:
-            facts, slots = await informant.ask(("CLUSTER", "INFO"), ("CLUSTER", "SLOTS"))
+            replies = await informant.ask(*(("CLUSTER", what) for what in ("INFO", "SLOTS", "NODES")))
         except CONNECTION_FAILURES as failure:
             self._last_failure = f"{type(failure).__name__}: {failure}"
             return None
-
-        def address(node: list[Any]) -> Address:
-            return (node[0].decode() if node[0] else informant.address[0]), node[1]
-
-        epoch = re.search(rb"cluster_current_epoch:(\d+)", facts)
-        return View(
-            int(epoch[1]) if epoch else 0,
-            sorted((first, last, address(primary)) for first, last, primary, *_ in slots),
-            {address(node) for span in slots for node in span[2:]},
-        )
+        return read_view(informant.address[0], *replies)
 
     def _adopt(self, view: View) -> None:
         self._view, self._is_corrected = view, False

@@ -1,12 +1,12 @@
-"""Whether Redis answers, and whether it is set up to keep what it is given."""
+"""Checks every primary twice a second, and reports whether the service can serve, and why not."""
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 
 from haversack.errors import Unavailable
 from haversack_kit import metrics
-from haversack_kit.link.one_primary import IS_A_CLUSTER
+from haversack_kit.link.inspection import Findings
 from haversack_kit.link.pipe import Pipe
 from haversack_kit.link.redis_link import RedisLink
 from haversack_kit.link.wire import ErrorReply
@@ -14,49 +14,51 @@ from haversack_kit.link.wire import ErrorReply
 log = logging.getLogger(__name__)
 
 CHECK_SECONDS = 0.5
+# A Redis at its limit hovers around it, and would otherwise be logged as full again and again.
+SHARE_WITH_ROOM = 0.98
 
 
-async def monitor(link: RedisLink, report: Callable[[bool], Awaitable[None]]) -> None:
-    """Reports twice a second, and looks each primary over after each new connection to it.
+class Monitor:
+    """`report` is told whether the service is serving, and what is wrong, if anything is.
 
-    One shard that answers is enough to be healthy: every replica of the service would fail together, and
-    take the other shards' players with it.
+    One shard that works is enough to be serving: every replica of the service would fail together, and take
+    the other shards' players with it.
     """
-    inspected: dict[Pipe, int] = {}
 
-    async def answers(pipe: Pipe) -> bool:
+    def __init__(self, link: RedisLink, report: Callable[[bool, str], None]) -> None:
+        self._topology = link.topology
+        self._report = report
+        self._full: set[Pipe] = set()
+        self._memory_shares: dict[Pipe, float] = {}
+
+    async def run(self) -> None:
+        while True:
+            if not self._topology.pipes():
+                await self._topology.refresh()
+            pipes = self._topology.pipes()
+            troubles = await asyncio.gather(*map(self._trouble_with, pipes)) or [self._topology.failure]
+            metrics.REDIS_UP.set(not any(troubles))
+            metrics.REDIS_MEMORY.set(max((self._memory_shares.get(pipe, 0) for pipe in pipes), default=0))
+            self._report(not all(troubles), "; ".join(dict.fromkeys(filter(None, troubles))))
+            await asyncio.sleep(CHECK_SECONDS)
+
+    async def _trouble_with(self, pipe: Pipe) -> str:
+        """Why this primary cannot take writes, or nothing. Being full is apart: all else works then."""
         try:
-            await pipe.look("PING")
-            if inspected.get(pipe) != pipe.connections_made:
-                inspected[pipe] = pipe.connections_made
-                await _warn_of_risks(pipe, link.is_cluster)
-        except (Unavailable, ErrorReply):
-            return False
-        return True
+            findings = await pipe.inspect()
+            self._note_memory(pipe, findings)
+            if not findings.missing_replicas:
+                await pipe.confirm()
+        except (Unavailable, ErrorReply) as error:
+            return f"{error} ({pipe.failure})" if pipe.failure and pipe.failure != str(error) else str(error)
+        return findings.missing_replicas
 
-    while True:
-        if link.is_cluster and not link.topology.pipes():
-            await link.topology.refresh()
-        are_up = await asyncio.gather(*map(answers, link.topology.pipes()))
-        metrics.REDIS_UP.set(any(are_up) and all(are_up))
-        await report(any(are_up))
-        await asyncio.sleep(CHECK_SECONDS)
-
-
-async def _warn_of_risks(pipe: Pipe, expects_cluster: bool) -> None:
-    try:
-        # INFO and not CONFIG, which managed services refuse.
-        text = (await pipe.look("INFO", "memory", "persistence", "cluster")).decode()
-    except ErrorReply:
-        log.warning("redis refuses INFO, so its eviction and persistence settings are unchecked")
-        return
-    info = dict(line.split(":", 1) for line in text.splitlines() if ":" in line)
-    if info.get("cluster_enabled") == "1" and not expects_cluster:
-        log.error(IS_A_CLUSTER)
-    if (policy := info.get("maxmemory_policy", "noeviction")) != "noeviction":
-        log.warning(
-            "redis may evict keys, which can lose or duplicate items; use noeviction",
-            extra={"policy": policy},
-        )
-    if info.get("aof_enabled") == "0":
-        log.warning("redis has no append-only file, so a restart loses acknowledged writes")
+    def _note_memory(self, pipe: Pipe, findings: Findings) -> None:
+        share = self._memory_shares[pipe] = findings.memory_share
+        is_full, pipe.was_full = pipe.was_full or share >= 1, False
+        if is_full and pipe not in self._full:
+            self._full.add(pipe)
+            log.error("redis is full, and refuses writes; raise maxmemory, or free some", extra=pipe.where)
+        elif not is_full and share < SHARE_WITH_ROOM and pipe in self._full:
+            self._full.remove(pipe)
+            log.info("redis has room again", extra=pipe.where)

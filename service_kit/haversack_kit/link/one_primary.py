@@ -4,19 +4,21 @@ import asyncio
 from typing import Any
 
 from haversack.errors import Unavailable
+from haversack_kit.link.clock import RedisClock
+from haversack_kit.link.inspection import IS_A_CLUSTER
 from haversack_kit.link.pipe import Pipe, Request
 from haversack_kit.link.sentinel import SentinelPrimary
 from haversack_kit.link.wire import Argument, Dialler, ErrorReply, Server
 from haversack_kit.settings import ServiceSettings
 
-IS_A_CLUSTER = "this Redis is a node of a cluster; list its nodes in HAVERSACK_REDIS_CLUSTER_NODES"
-
 
 class OnePrimary:
     changes = 0
+    failure = ""
     stranded: frozenset[int] = frozenset()
 
     def __init__(self, settings: ServiceSettings) -> None:
+        self.clock = RedisClock()
         self._sentinels = SentinelPrimary(settings) if settings.redis_sentinels else None
         self._pipe = Pipe(self._sentinels or Server(Dialler(settings)), self, settings)
         self._barrier_key = f"{settings.namespace}:barrier"

@@ -12,7 +12,10 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from haversack.errors import Unavailable
-from haversack_kit.link.barrier import Barrier, CannotWaitForDisk
+from haversack_kit import metrics
+from haversack_kit.link.barrier import Barrier
+from haversack_kit.link.clock import RedisClock
+from haversack_kit.link.inspection import Findings, Inspector, Unfit
 from haversack_kit.link.wire import Argument, ErrorReply, Server, Wire, pack
 from haversack_kit.settings import ServiceSettings
 
@@ -23,13 +26,25 @@ log = logging.getLogger(__name__)
 TRIPS_BEFORE_LINGERING = 3
 WORTH_A_TRIP = 16
 LINGER_SECONDS = 0.002
+# Bounds the replies that Redis has to hold for one connection.
+MOST_IN_TRIP = 256
+# How long an unfit Redis is taken to be so still. Each call would otherwise make a connection of its own.
+UNFIT_SECONDS = 0.25
 
-_PASSING_STATES = {"OOM", "BUSY", "LOADING", "MISCONF", "MASTERDOWN", "NOREPLICAS", "CLUSTERDOWN"}
+_PASSING_STATES = {"BUSY", "LOADING", "MISCONF", "MASTERDOWN", "NOREPLICAS", "CLUSTERDOWN"}
 _REDIRECTIONS = {"MOVED", "ASK", "TRYAGAIN"}
 # The primary has moved or the password has changed, and only a new connection can help.
 _DEAD_ENDS = {"READONLY", "NOAUTH"}
 _ASKING = pack("ASKING")
-_UNREACHABLE = "redis is unreachable"
+_UNREACHABLE, _UNFIT, _NOT_DURABLE = (
+    "redis is unreachable",
+    "redis is unfit for use",
+    "writes are not durable",
+)
+
+
+class RedisFull(Unavailable):
+    """Redis has reached `maxmemory`, and did not run the command."""
 
 
 @dataclass(slots=True)
@@ -52,6 +67,8 @@ class Request:
 
 
 class Router(Protocol):
+    clock: RedisClock
+
     def barrier_key(self, pipe: "Pipe") -> str:
         """A key that this primary may write."""
 
@@ -66,9 +83,15 @@ class Pipe:
     def __init__(self, server: Server, router: Router, settings: ServiceSettings) -> None:
         self.server = server
         self.connections_made = 0
+        self.failure = ""
+        """The cause of the present trouble, if there is any."""
+        self.was_full = False
+        """Set whenever Redis refuses a command for want of memory. The health monitor clears it."""
         self._router = router
         self._timeout_seconds = settings.redis_timeout_seconds
-        self._barrier = Barrier(settings)
+        self._barrier = Barrier(server, settings)
+        self._inspector = Inspector(server, self._barrier, router.clock, settings)
+        self._unfit_until = 0.0
         self._loop = asyncio.get_running_loop()
         self._context = contextvars.Context()  # Keeps one caller's trace id out of the log lines here.
         self._wire: Wire | None = None
@@ -85,6 +108,23 @@ class Pipe:
         self._watchdog: asyncio.TimerHandle | None = None
         self._trouble = ""
 
+    @property
+    def where(self) -> dict[str, str]:
+        """The primary's address, for a log line."""
+        return {"address": "{}:{}".format(*self.server.address)} if self.server.address else {}
+
+    async def inspect(self) -> Findings:
+        """Inspects the primary again. If it has become unfit, this and every other call is `Unavailable`."""
+        try:
+            return await self._inspector.inspect(self.look)
+        except Unfit as unfit:
+            self._give_up(unfit)
+            raise Unavailable(str(unfit)) from None
+
+    def confirm(self) -> asyncio.Future[Any]:
+        """Pings the primary. If the last write went unconfirmed, it also tries whether one would now."""
+        return self.send(Request(pack("PING"), self._loop.create_future(), self._trouble == _NOT_DURABLE))
+
     def look(self, *command: Argument) -> asyncio.Future[Any]:
         """Asks this primary in particular, without waiting for its replicas."""
         return self.send(Request(pack(*command), self._loop.create_future(), must_be_durable=False))
@@ -99,8 +139,6 @@ class Pipe:
         return request.reply
 
     def close(self) -> None:
-        if self._connecting:
-            self._connecting.cancel()
         self._fail_all("the connection to Redis was closed")
 
     def _send_early(self) -> None:
@@ -109,13 +147,14 @@ class Pipe:
             self._lingering.cancel()
             self._start_trip()
             return
-        wire, may_add = self._wire, self._in_flight and not self._barrier.is_wanted  # A barrier comes last.
+        has_barrier = self._barrier_length or self._barrier.is_wanted  # It must come last.
+        wire, may_add = self._wire, 0 < len(self._in_flight) < MOST_IN_TRIP and not has_barrier
         if may_add and wire and wire.address == self.server.address:
-            batch, self._queue = self._still_awaited(), []
-            self._write(wire, batch)
+            self._drop_abandoned()
+            self._write_queued(wire)
 
-    def _still_awaited(self) -> list[Request]:
-        return [request for request in self._queue if not request.reply.done()]
+    def _drop_abandoned(self) -> None:
+        self._queue = [request for request in self._queue if not request.reply.done()]
 
     def _is_on_a_trip(self) -> bool:
         return bool(self._in_flight or self._barrier_length)
@@ -124,12 +163,14 @@ class Pipe:
         self._lingering = None
         if self._wire and self._wire.address != self.server.address:
             self._disconnect()  # Sentinel has promoted another server, though this one may still answer.
-        batch = self._still_awaited()
-        if not batch:
-            self._queue, self._is_busy = [], False
+        self._drop_abandoned()
+        if not self._queue:
+            self._is_busy = False
         elif self._wire:
-            self._queue, self._heard_at = [], self._loop.time()
-            self._write(self._wire, batch)
+            self._heard_at = self._loop.time()
+            self._write_queued(self._wire)
+        elif self._loop.time() < self._unfit_until:
+            self._fail_all(self.failure)
         else:
             self._connecting = self._loop.create_task(self._connect(), context=self._context)
 
@@ -137,7 +178,7 @@ class Pipe:
         try:
             self._wire = await self.server.connect()
             async with asyncio.timeout(self._timeout_seconds):
-                await self._barrier.require_support(self._wire)
+                await self._inspector.inspect_new_connection(self._wire.ask)
         except Exception as failure:
             self._give_up(failure)
         else:
@@ -148,7 +189,8 @@ class Pipe:
             else:
                 self._give_up(ConnectionError("Redis closed the connection"))
 
-    def _write(self, wire: Wire, batch: list[Request]) -> None:
+    def _write_queued(self, wire: Wire) -> None:
+        batch, self._queue = self._queue[:MOST_IN_TRIP], self._queue[MOST_IN_TRIP:]
         commands = []
         for request in batch:
             if request.asking:
@@ -182,6 +224,8 @@ class Pipe:
                 raise reply
             if reply.code in _REDIRECTIONS:
                 self._router.redirect(request, reply)
+            elif reply.code == "OOM":
+                request.settle(self._note_full())
             else:
                 is_passing = reply.code in _PASSING_STATES
                 request.settle(Unavailable(f"Redis answered {reply.code}") if is_passing else reply)
@@ -189,6 +233,11 @@ class Pipe:
             self._held_back.append((request, reply))
         else:
             request.settle(reply)
+
+    def _note_full(self) -> RedisFull:
+        metrics.REDIS_FULL.inc()
+        self.was_full = True
+        return RedisFull("Redis is full (OOM), and refuses what would store more")
 
     def _end_trip(self) -> None:
         if len(self._barrier_replies) > self._barrier_length:
@@ -200,8 +249,8 @@ class Pipe:
             for request, reply in self._held_back:
                 request.settle(Unavailable(shortfall) if shortfall else reply)
             self._held_back, self._barrier_replies, self._barrier_length = [], [], 0
-            self._note_trouble("writes are not durable" if shortfall else "", shortfall)
-        elif self._trouble == _UNREACHABLE:
+            self._note_trouble(_NOT_DURABLE if shortfall else "", shortfall)
+        elif self._trouble and not (self._trouble == _NOT_DURABLE and self._barrier.is_wanted):
             self._note_trouble("", "")
         self._trips_in_a_row = self._trips_in_a_row + 1 if self._queue else 0
         if self._trips_in_a_row > TRIPS_BEFORE_LINGERING and len(self._queue) < WORTH_A_TRIP:
@@ -227,11 +276,20 @@ class Pipe:
             self._disconnect()
 
     def _give_up(self, failure: Exception) -> None:
-        self._note_trouble(_UNREACHABLE, f"{type(failure).__name__}: {failure}")
-        self._fail_all(str(failure) if isinstance(failure, CannotWaitForDisk) else "Redis is not answering")
+        if isinstance(failure, Unfit):
+            self._unfit_until = self._loop.time() + UNFIT_SECONDS
+            self._note_trouble(_UNFIT, str(failure))
+            self._fail_all(str(failure))
+        else:
+            self._note_trouble(_UNREACHABLE, f"{type(failure).__name__}: {failure}")
+            self._fail_all("Redis is not answering")
 
     def _fail_all(self, why: str) -> None:
         """What queued up behind a failure fails too, rather than wait out a second timeout."""
+        for pending in (self._lingering, self._connecting):
+            if pending:
+                pending.cancel()
+        self._lingering = None
         self._disconnect()
         for request in (*(held for held, _ in self._held_back), *self._in_flight, *self._queue):
             if request:
@@ -248,9 +306,8 @@ class Pipe:
     def _note_trouble(self, trouble: str, cause: str) -> None:
         """Logs a change of state, and not every call that meets it."""
         if trouble != self._trouble:
-            where = {"address": "{}:{}".format(*self.server.address)} if self.server.address else {}
             if trouble:
-                log.warning(trouble, extra=where | {"cause": cause})
+                log.warning(trouble, extra=self.where | {"cause": cause})
             else:
-                log.info("redis is back", extra=where)
-        self._trouble = trouble
+                log.info("redis is back", extra=self.where)
+        self._trouble, self.failure = trouble, cause

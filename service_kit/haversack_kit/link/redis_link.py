@@ -6,6 +6,7 @@ from typing import Any
 from haversack_kit.link.cluster import Cluster
 from haversack_kit.link.one_primary import OnePrimary
 from haversack_kit.link.pipe import Request
+from haversack_kit.link.slots import slot_of
 from haversack_kit.link.wire import Argument, pack
 from haversack_kit.settings import ServiceSettings
 
@@ -17,6 +18,7 @@ class RedisLink:
         self.timeout_seconds = settings.redis_timeout_seconds
         self.is_cluster = bool(settings.redis_cluster_nodes)
         self.topology = Cluster(settings) if self.is_cluster else OnePrimary(settings)
+        self.clock = self.topology.clock
         self._new_future = asyncio.get_running_loop().create_future
 
     def call(self, *command: Argument) -> asyncio.Future[Any]:
@@ -30,6 +32,10 @@ class RedisLink:
     def look(self, *command: Argument) -> asyncio.Future[Any]:
         """Like `call`, for a reply that promises nothing, so it need not wait for replicas."""
         return self.topology.send(_first_key(command), Request(pack(*command), self._new_future(), False))
+
+    def primary_of(self, key: Argument) -> object:
+        """Stands for the primary that holds this key, which heavy work takes turns at."""
+        return self.topology.pipe_for(slot_of(key))
 
     async def now_ms(self) -> int:
         seconds, microseconds = map(int, await self.look("TIME"))
@@ -51,4 +57,4 @@ class RedisLink:
 
 
 def _first_key(command: tuple[Argument, ...]) -> Argument:
-    return command[3 if command[0] == "FCALL" else min(1, len(command) - 1)]
+    return command[3 if command[0] in ("FCALL", "EVAL") else min(1, len(command) - 1)]

@@ -3,12 +3,19 @@
 import asyncio
 import logging
 from collections import Counter
+from typing import Any, NamedTuple
 
 from haversack_kit.link.informant import Informant
-from haversack_kit.link.wire import CONNECTION_FAILURES, Dialler, Server, Wire
+from haversack_kit.link.wire import CONNECTION_FAILURES, Dialler, Replicas, Server, Wire
 from haversack_kit.settings import Address, ServiceSettings
 
 log = logging.getLogger(__name__)
+
+
+class _Answer(NamedTuple):
+    epoch: int
+    primary: Address
+    replicas: Replicas
 
 
 class SentinelPrimary(Server):
@@ -19,8 +26,8 @@ class SentinelPrimary(Server):
         self._settings = settings
         self._epoch = 0
         self._last_failure = ""
-        password = settings.redis_sentinel_password
-        greetings = [("AUTH", password.get_secret_value())] if password else []
+        user, password = settings.redis_sentinel_user, settings.redis_sentinel_password
+        greetings = [("AUTH", *([user] if user else []), password.get_secret_value())] if password else []
         self._sentinels = [Informant(self._dialler, each, greetings) for each in settings.redis_sentinels]
         self._asking = asyncio.Lock()
 
@@ -28,15 +35,7 @@ class SentinelPrimary(Server):
         if not await self.ask_sentinels():
             name = self._settings.redis_primary_name
             raise ConnectionError(f"no Sentinel named the primary {name!r}: {self._last_failure}")
-        wire = await super().connect()
-        try:
-            async with asyncio.timeout(self._settings.redis_timeout_seconds):
-                if b"role:master" not in await wire.ask("INFO", "replication"):
-                    raise ConnectionError("the address that Sentinel gave is a replica's")
-        except BaseException:
-            wire.close()
-            raise
-        return wire
+        return await super().connect()
 
     async def ask_sentinels(self) -> Address | None:
         """Believes the highest epoch, because a Sentinel that is cut off goes on naming the old primary."""
@@ -44,27 +43,39 @@ class SentinelPrimary(Server):
             answers = [answer for answer in await asyncio.gather(*map(self._ask, self._sentinels)) if answer]
         if not answers:
             return self.address
-        votes = Counter(answers)
+        votes = Counter((answer.epoch, answer.primary) for answer in answers)
         epoch, address = max(votes, key=lambda answer: (answer[0], votes[answer]))
         # Epochs start again when the Sentinels are rebuilt, but only a majority can vouch for that.
         if epoch >= self._epoch or 2 * len(answers) > len(self._sentinels):
             if self.address not in (None, address):
                 log.warning("redis has a new primary", extra={"address": f"{address[0]}:{address[1]}"})
             self._epoch, self.address = epoch, address
+            self.adopt_replicas(answer.replicas for answer in answers if answer.primary == address)
         return self.address
 
-    async def _ask(self, sentinel: Informant) -> tuple[int, Address] | None:
+    async def _ask(self, sentinel: Informant) -> _Answer | None:
         name = self._settings.redis_primary_name
         try:
             # Only the second command names the promoted replica while a failover is still under way.
-            facts, (host, port) = await sentinel.ask(
-                ("SENTINEL", "MASTER", name), ("SENTINEL", "GET-MASTER-ADDR-BY-NAME", name)
+            facts, (host, port), listed = await sentinel.ask(
+                *(("SENTINEL", what, name) for what in ("MASTER", "GET-MASTER-ADDR-BY-NAME", "REPLICAS"))
             )
         except CONNECTION_FAILURES as failure:
             self._last_failure = f"{type(failure).__name__}: {failure}"
             return None
-        return int(facts[facts.index(b"config-epoch") + 1]), (host.decode(), int(port))
+        primary = host.decode(), int(port)
+        servers = [_fields(each) for each in (facts, *listed)]
+        replicas = {
+            f"{each['ip']}:{each['port']}": "s_down" not in each["flags"]
+            for each in servers
+            if (each["ip"], int(each["port"])) != primary
+        }
+        return _Answer(int(servers[0]["config-epoch"]), primary, replicas)
 
     def close(self) -> None:
         for sentinel in self._sentinels:
             sentinel.close()
+
+
+def _fields(pairs: list[Any]) -> dict[str, str]:
+    return {name.decode(): value.decode() for name, value in zip(pairs[::2], pairs[1::2], strict=True)}

@@ -1,6 +1,7 @@
 """One connection to Redis. It feeds hiredis directly, which costs a fraction of a redis-py call."""
 
 import asyncio
+from collections.abc import Iterable
 from typing import Any, Protocol, TypeAlias, cast
 
 import hiredis
@@ -9,6 +10,8 @@ from redis.asyncio import ConnectionPool, SSLConnection
 from haversack_kit.settings import Address, ServiceSettings
 
 Argument: TypeAlias = bytes | str | int
+Replicas: TypeAlias = dict[str, bool]
+"""The replicas that Sentinel or a cluster lists for a primary: each `host:port`, and whether it is up."""
 
 
 class ErrorReply(Exception):
@@ -137,7 +140,15 @@ class Server:
 
     def __init__(self, dialler: Dialler, address: Address | None = None) -> None:
         self.address = address
+        self.replicas: Replicas = {}
         self._dialler = dialler
 
     async def connect(self) -> Wire:
         return await self._dialler.open(self.address)
+
+    def adopt_replicas(self, accounts: Iterable[Replicas]) -> None:
+        """Merges what several nodes say. A replica that any of them takes to be up could be promoted."""
+        merged: Replicas = {}
+        for account in accounts:
+            merged |= {name: is_up or merged.get(name, False) for name, is_up in account.items()}
+        self.replicas = merged

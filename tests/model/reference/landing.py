@@ -135,13 +135,17 @@ def handed_over(item, receiver):
     """The lifted item as another owner gets it."""
     parcel = item.copy(None)
     receive(receiver, parcel)
+    receiver.received |= {each.definition.id for each in (parcel, *parcel.contents())}
     return parcel
 
 
 def move(item, count, landing, *, between_owners=False):
     """Lands part or all of a stack. Returns how many did not fit, and stay where they were."""
     piece = item.take(count)
+    received_before = landing.owner.received
     left = landing.land(handed_over(piece, landing.owner) if between_owners else piece, origin=item.home)
+    if left == count:
+        landing.owner.received = received_before
     if left and piece is item:
         item.count, item.lifted = left, False
         item.home.held.append(item)

@@ -227,6 +227,8 @@ class Owner:
     """A time that will have come before the next transaction."""
     once_keys: frozenset = frozenset()
     added_containers: frozenset = frozenset()
+    received: frozenset = frozenset()
+    """The definitions of which it has had any from another owner, since it last held none."""
 
     def all_containers(self):
         return [inner for container in self.containers.values() for inner in container.with_bags()]

@@ -4,7 +4,7 @@ import math
 from functools import partial
 
 from haversack.v1 import operations_pb2 as pb
-from tests.model.reference.changing import destroy
+from tests.model.reference.changing import destroy, traits_in_pack
 from tests.model.reference.landing import Landing, Portion, handed_over, move
 from tests.model.reference.messages import optional
 from tests.model.reference.refusal import in_any_order, refuse_for, require
@@ -103,6 +103,20 @@ def _on_show(run, lot):
     return item
 
 
+def _may_be_copied(run, item):
+    templates = (each for each in run.content.templates.values() if each.get("vendor") == run.other.vendor)
+    starting = [
+        each
+        for template in templates
+        for each in template.get("items", ())
+        if each["item"] == item.definition.id
+    ]
+    models = [traits_in_pack(each) for each in ({}, *starting)]
+    return item.definition.id not in run.other_at_start.received or any(
+        (model["level"], model["attributes"]) == (item.level, item.attributes) for model in models
+    )
+
+
 def buy(run, op):
     vendor = _price_list(run)
     on_show = _on_show(run, op.lot) if op.lot.HasField("item") else None
@@ -112,8 +126,9 @@ def buy(run, op):
     lot.CopyFrom(op.lot)
     if not on_show:
         lot.count = op.lot.count or 1
-    goods = [] if offer.get("endless") else _still_there(run, lot, barred=_bound)
-    total = lot.count or (on_show.count if offer.get("endless") else goods[0][1])
+    is_created = offer.get("endless") and (not on_show or _may_be_copied(run, on_show))
+    goods = [] if is_created else _still_there(run, lot, barred=_bound)
+    total = lot.count or (on_show.count if is_created else goods[0][1])
     _charge(run, op, offer["buy_price"] * total)
     if run.result.price:
         currency = offer.get("currency", vendor["currency"])
@@ -121,7 +136,7 @@ def buy(run, op):
     landing = run.landing(op.to)
     for item, count in goods:
         move(item, count, landing, between_owners=True)
-    if offer.get("endless"):
+    if is_created:
         traits = {"level": on_show.level, "attributes": on_show.attributes} if on_show else {}
         landing.create(run.content.definitions[name], total, **traits)
 

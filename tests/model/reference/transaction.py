@@ -81,6 +81,8 @@ class Run:
             for index, delivery in self._deliveries:
                 with _blaming(index):
                     delivery()
+        for owner in filter(None, (self.owner, self.other)):
+            owner.received &= {item.definition.id for item in owner.items()}
         return self
 
 

@@ -3,6 +3,7 @@
 import math
 import re
 import shlex
+import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated
@@ -10,7 +11,7 @@ from typing import Annotated
 import typer
 from google.protobuf.json_format import MessageToDict
 
-from haversack import Inventory, errors, limits, ops, transaction
+from haversack import Inventory, errors, limits, ops, repeats, transaction
 from haversack.calls import DEFAULT_TIMEOUT_SECONDS, new_request_id
 from haversack.v1.inventory_pb2 import Outcome, Transaction
 from haversack.v1.operations_pb2 import OperationResult
@@ -69,10 +70,15 @@ def give(
         on_no_room="overflow" if overflow else "refuse",
     )
     gift = transaction(
-        owner, addition, request_id=request_id, once_key=once_key or "", note=note, dry_run=dry_run
+        owner,
+        addition,
+        request_id=request_id or _new_dated_id(),
+        once_key=once_key or "",
+        note=note,
+        dry_run=dry_run,
     )
     try:
-        _submit(gift, inventory_address, timeout, as_json)
+        _submit(gift, inventory_address, timeout, as_json, is_repeat=bool(request_id))
     except (errors.NoRoom, errors.TooHeavy) as refusal:
         raise CommandFailed(f"{refusal.message} ({refusal.reason}); --overflow gives it anyway") from None
 
@@ -92,10 +98,10 @@ def apply(
     written = read_transaction(path)
     if request_id and written.request_id not in ("", request_id):
         raise CommandFailed(f"the transaction has the request id {written.request_id!r}; drop --request-id")
-    written.request_id = written.request_id or request_id or new_request_id()
+    written.request_id = written.request_id or request_id or _new_dated_id()
     written.dry_run |= dry_run
     try:
-        _submit(written, inventory_address, timeout, as_json)
+        _submit(written, inventory_address, timeout, as_json, is_repeat=bool(request_id))
     except errors.Refused as refusal:
         if refusal.operation is None:
             raise
@@ -129,7 +135,19 @@ def _parse_value(name: str, text: str) -> Value:
     raise CommandFailed(f"the attribute {name!r} is too large for a number; in double quotes it is text")
 
 
-def _submit(prepared: Transaction, address: str, timeout: float, as_json: bool) -> None:
+def _new_dated_id() -> str:
+    """A request id that tells a later run of the command how old its repeat is."""
+    return f"{new_request_id()}-at-{int(time.time())}"
+
+
+def _first_sent_at(request_id: str) -> float | None:
+    """By `time.monotonic`, if the id is dated."""
+    dated = re.fullmatch(r"[0-9a-f]+-at-([0-9]{10})", request_id)
+    return time.monotonic() - max(time.time() - int(dated[1]), 0) if dated else None
+
+
+def _submit(prepared: Transaction, address: str, timeout: float, as_json: bool, *, is_repeat: bool) -> None:
+    repeats.relayed_since.set(_first_sent_at(prepared.request_id) if is_repeat else None)
     with Inventory(address, timeout=timeout) as inventory:
         try:
             outcome = inventory.submit(prepared)
@@ -139,7 +157,8 @@ def _submit(prepared: Transaction, address: str, timeout: float, as_json: bool) 
             if prepared.dry_run:
                 raise
             err.print(f"error: {str(failure) or 'interrupted'}")
-            err.print(_how_to_repeat(prepared))
+            is_late = isinstance(failure, errors.RepeatTooLate)
+            err.print(_where_to_look(prepared) if is_late else _how_to_repeat(prepared))
             raise typer.Exit(OUTCOME_UNKNOWN) from None
     if as_json:
         print_json(MessageToDict(outcome))
@@ -151,17 +170,18 @@ def _submit(prepared: Transaction, address: str, timeout: float, as_json: bool) 
 
 
 def _how_to_repeat(prepared: Transaction) -> str:
-    later = (
-        "After that, the once key still guards it for as long as it is kept."
-        if prepared.once_key
-        else f"After that, look first: haversack show {shlex.quote(prepared.owner)}"
-    )
+    is_guarded = prepared.once_key or _first_sent_at(prepared.request_id) is not None
+    lapse = "" if is_guarded else " while the service keeps its receipt, by default for five minutes"
     return (
         "The transaction may or may not have been applied. To settle it, run the same command with\n"
         f"  --request-id {shlex.quote(prepared.request_id)}\n"
-        "That applies it at most once while the service keeps its receipt, by default for five minutes.\n"
-        f"{later}"
+        f"That applies it at most once{lapse}."
     )
+
+
+def _where_to_look(prepared: Transaction) -> str:
+    owner = shlex.quote(prepared.owner)
+    return f"To see whether it was applied, look for its request id in: haversack history {owner} --jsonl"
 
 
 def _verdict(prepared: Transaction, outcome: Outcome) -> str:

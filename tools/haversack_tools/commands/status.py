@@ -4,14 +4,13 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from typing import Annotated
 
-import grpc
 import typer
-from grpc_health.v1 import health_pb2, health_pb2_grpc
 from rich.text import Text
 
-from haversack import Credentials, Inventory, Loot
+from haversack import Inventory, Loot
 from haversack.errors import HaversackError
 from haversack.sync.client import Client
+from haversack_kit.probe import check_health
 from haversack_tools.commands.options import (
     DEFAULT_INVENTORY,
     DEFAULT_LOOT,
@@ -58,38 +57,26 @@ def status(
 
 
 def _examine(client: Client, read_version: Callable[[], int]) -> ServiceStatus:
-    if problem := _health_problem(client):
+    health, cause = check_health(client.address, client.service, client.timeout)
+    if health in ("NOT_FOUND", "UNIMPLEMENTED"):
+        return ServiceStatus(client.address, serving=False, problem="another service answers at this address")
+    if health != "SERVING":
+        problem = cause if health == "NOT_SERVING" else f"no answer: {cause}"
         return ServiceStatus(client.address, serving=False, problem=problem)
     try:
-        return ServiceStatus(client.address, serving=True, content_version=read_version())
+        return ServiceStatus(client.address, True, content_version=read_version(), problem=cause or None)
     except HaversackError as error:  # Health needs no token, but the content does.
         return ServiceStatus(client.address, serving=True, problem=f"{error.message} ({error.reason})")
-
-
-def _health_problem(client: Client) -> str | None:
-    tls = Credentials.from_env().for_channel()
-    request = health_pb2.HealthCheckRequest(service=client.service)
-    with (
-        grpc.secure_channel(client.address, tls) if tls else grpc.insecure_channel(client.address) as channel
-    ):
-        try:
-            answer = health_pb2_grpc.HealthStub(channel).Check(request, timeout=client.timeout)
-        except grpc.RpcError as failure:
-            if failure.code() in (grpc.StatusCode.NOT_FOUND, grpc.StatusCode.UNIMPLEMENTED):
-                return "another service answers at this address"
-            return f"no answer: {failure.details()}"
-    is_serving = answer.status == health_pb2.HealthCheckResponse.SERVING
-    return None if is_serving else "it cannot reach Redis, or is stopping"
 
 
 def _line(name: str, content: str, found: ServiceStatus) -> Text:
     if not found.serving:
         detail = found.problem
-    elif found.problem:
+    elif found.content_version is None:
         detail = f"{content} version unknown: {found.problem}"
     else:
         detail = (
             f"{content} version {found.content_version}" if found.content_version else f"no {content} yet"
-        )
+        ) + (f"; but {found.problem}" if found.problem else "")
     health = ("serving", "bold green") if found.serving else ("not serving", "bold red")
     return Text.assemble((f"{name:<9}", "bold"), f"  {found.address}  ", health, f"  {detail}")

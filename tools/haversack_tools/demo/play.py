@@ -50,7 +50,9 @@ class Play:
         drops: list[Item] = []
         for kill, monster in enumerate(itertools.islice(itertools.cycle(monsters), MOST_KILLS)):
             place = scatter((300 * kill, 0, 0), container=self._roles.ground)
-            landed = self._loot.drop(ZONE, place, seed=self._seed + kill, **monster.roll).drops
+            landed = self._loot.drop(
+                ZONE, place, player=PLAYERS[0], seed=self._seed + kill, **monster.roll
+            ).drops
             self._catch_up(ZONE)
             drops += landed
             if kill < KILLS_SHOWN or landed:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import Path
 
-from haversack import Inventory, Loot, errors
+from haversack import Inventory, Loot, errors, values
 from haversack_tools.support import content_copy, export_file
 from haversack_tools.support.export_file import BadExport, Record
 from haversack_tools.support.work import Progress, in_parallel, unseen
@@ -97,7 +97,7 @@ class Import:
             raise BadExport(f"the owners in {self._path} need their content; publish the pack first")
 
         def store(records: list[Record]) -> tuple[Record, bool | errors.Refused]:
-            first, texts = records[0], [json.dumps(record.data, ensure_ascii=False) for record in records]
+            first, texts = records[0], [values.as_json(record.data) for record in records]
             try:
                 if first.kind == "player":
                     return first, loot.import_player(texts, overwrite=overwrite)

@@ -57,8 +57,7 @@ class Content:
     def _version(self, kind: str, version: int) -> dict[str, Any]:
         heading = {"format": FORMAT, "version": version}
         if kind == "catalog":
-            sections = vars(self._inventory.get_catalog(version))
-            return heading | {"content": {name: each for name, each in sections.items() if name != "version"}}
+            return heading | {"content": self._inventory.get_catalog(version).sections()}
         tables = self._loot.get_tables(version)
         return heading | {
             "min_catalog_version": tables.min_catalog_version,
@@ -68,7 +67,8 @@ class Content:
     def _publish(self, record: Record) -> None:
         content, previous = record.data["content"], record.name - 1
         if record.kind == "catalog":
-            self._inventory.publish_catalog(content, replaces_version=previous)
+            # It lists the retired items that it had, and must gain no others.
+            self._inventory.publish_catalog(content, replaces_version=previous, forget_retired=True)
         else:
             least = record.data["min_catalog_version"]
             self._loot.publish_tables(content, min_catalog_version=least, replaces_version=previous)

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from haversack import limits
 
 FORMAT = 1
-LONGEST_LINE = 6 * limits.REQUEST_BYTES  # Escaping a character takes up to six.
+LONGEST_LINE = 4 * limits.EXPORT_BYTES  # Escaping a character takes up to three times its bytes.
 
 # The key of its data that identifies each kind of record.
 _NAMED_BY = {"catalog": "version", "tables": "version", "player": "player", "owner": "owner"}

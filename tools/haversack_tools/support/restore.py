@@ -1,13 +1,20 @@
 """Gives a destroyed or expired item back, once, as a new item like it."""
 
+import contextlib
 import hashlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from haversack import Inventory, calls, ops
-from haversack.errors import AlreadyApplied, ContainerNotFound, InvalidPosition, OwnerNotFound
+from haversack import Inventory, calls, limits, ops
+from haversack.errors import (
+    AlreadyApplied,
+    ContainerNotFound,
+    InvalidPosition,
+    OwnerNotFound,
+    WrongContainerKind,
+)
 from haversack.v1 import history_pb2 as pb
 from haversack.v1.operations_pb2 import NewItem, Operation
 from haversack.v1.state_pb2 import CONTAINER_KIND_LIST, ContainerSpec, Item, Position
@@ -149,12 +156,33 @@ class _Restoration:
         stacks = self.restored_earlier(loss)
         if not stacks and (stacks := self._give(loss, where, keeper, lifetime_seconds)):
             yield Restored(loss, self.receiver, stacks)
+        if stacks and stacks[0].contents and loss.HasField("resized_contents"):
+            self._resize(loss, stacks[0].contents)
         for inner in self._lost_inside(loss):
             if not self.sign_of_life(inner):
                 spot = Position()
                 spot.CopyFrom(inner.item.position)
                 spot.container = stacks[0].contents if stacks else ""
                 yield from self.with_contents(inner, spot if spot.container else None, keeper)
+
+    def _resize(self, loss: pb.HistoryEntry, container: str) -> None:
+        """Gives a restored bag the size that it was lost with, once. It may have left, or changed."""
+        spec, is_list = loss.resized_contents, loss.resized_contents.kind == CONTAINER_KIND_LIST
+        change = ops.resize(
+            container,
+            width=spec.width or None,
+            height=spec.height or None,
+            capacity=(spec.capacity or limits.ITEMS_IN_OWNER) if is_list else None,
+            max_weight=spec.max_weight or self._no_weight_limit_for(loss.item.definition),
+            on_no_room="overflow",
+        )
+        with contextlib.suppress(AlreadyApplied, ContainerNotFound, WrongContainerKind):
+            self.inventory.apply(self.receiver, change, once_key=f"{once_key_of(loss)}:size", note=self.note)
+
+    def _no_weight_limit_for(self, definition: str) -> float | None:
+        """The highest limit, if a new bag of this kind has one to lift."""
+        container = self.inventory.get_catalog().items[definition]["container"]
+        return limits.WEIGHT if container and container["max_weight"] else None
 
     def restored_earlier(self, loss: pb.HistoryEntry) -> list[Item]:
         """Deleting an owner forgets its once keys, but not its history."""

@@ -3,6 +3,7 @@
 
 local containers = require("rules.containers")
 local event = require("ops.event")
+local history = require("state.history")
 local lots = require("rules.lots")
 local parcel = require("exchange.parcel")
 local permission = require("exchange.permission")
@@ -33,6 +34,9 @@ local function look_at(copy, peeked, lot, terms)
   for position, item in ipairs(candidates) do
     ids[position] = item.id
     peeked.parcels[item.id] = peeked.parcels[item.id] or parcel.wrap(copy, item)
+    if lot.item and peeked.vendor then
+      peeked.parcels[item.id].may_be_second_hand = history.has_received(copy, item.definition)
+    end
   end
   return ids
 end

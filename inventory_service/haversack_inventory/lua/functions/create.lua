@@ -1,5 +1,6 @@
 -- Makes an owner from the template that Python passed in, unless it exists.
--- Keys: the owner's. The reply is "created" or "existed", and then every record.
+-- Keys: the owner's. The reply is "created" or "existed", and then every record, unless a large one
+-- existed: Python reads that as it would for any reader.
 
 local WorkingCopy = require("state.working_copy")
 local call = require("call")
@@ -51,6 +52,8 @@ return entry.wrap(function(keys, request)
       request.owner,
       existing.header.template
     )
+  elseif existing.header.bytes > constants.LARGE_BYTES then
+    return { "existed" }
   end
   return { existing and "existed" or "created", store.all_records(owner_keys) }
 end)

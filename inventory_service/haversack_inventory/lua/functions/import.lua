@@ -1,5 +1,6 @@
--- Stores an exported owner, whose records and index Python has checked and packed.
--- Keys: the owner's, and the receipt if there is a request id.
+-- Stores an exported owner, whose records Python has checked and packed. Its index may hold any number of
+-- once keys, so Python has built it a slice at a time, under another key.
+-- Keys: the owner's, the staged index, and the receipt if there is a request id.
 
 local constants = require("constants")
 local entry = require("entry")
@@ -11,20 +12,20 @@ local store = require("state.store")
 local upkeep = require("upkeep")
 local write_set = require("state.write_set")
 
--- Every `step`th value of `old` that is not among those of `new`.
-local function left_behind(old, new, step)
+-- The fields of `old` that are not among those of `new`. Each list has a record after each field.
+local function left_behind(old, new)
   local kept, gone = {}, {}
-  for position = 1, #new, step do
+  for position = 1, #new, 2 do
     kept[new[position]] = true
   end
-  for position = 1, #old, step do
+  for position = 1, #old, 2 do
     gone[#gone + 1] = not kept[old[position]] and old[position] or nil
   end
   return gone
 end
 
 return entry.wrap(function(keys, request, fingerprint)
-  local receipt_key = keys[constants.OWNER_KEYS + 1]
+  local staged_index, receipt_key = keys[constants.OWNER_KEYS + 1], keys[constants.OWNER_KEYS + 2]
   local replay = receipts.replay(receipt_key, fingerprint)
   if replay then
     return replay
@@ -33,6 +34,8 @@ return entry.wrap(function(keys, request, fingerprint)
   local existing = upkeep.open_as_stored(request.owner, owner_keys)
   if existing and not request.overwrite then
     refusal.raise("OWNER_EXISTS", "'%s' exists, and the import may not overwrite it", request.owner)
+  elseif store.count_entries(staged_index) ~= request.index_entries then
+    refusal.raise("UNAVAILABLE", "Redis lost a part of the import before it was whole")
   end
 
   -- Revisions and claims go on rising, so that nobody's guard passes by accident.
@@ -48,9 +51,8 @@ return entry.wrap(function(keys, request, fingerprint)
   local writes = {
     keys = owner_keys,
     set = new_records,
-    delete = left_behind(old_records, new_records, 2),
-    index_add = request.index,
-    index_remove = left_behind(store.whole_index(owner_keys), request.index, 1),
+    delete = left_behind(old_records, new_records),
+    whole_index = staged_index,
     created = true,
     lifetime = { expires_at_ms = header.expires_at_ms },
     history = history.entry({ operation = "import", request_id = request.request_id }, nil, events),

@@ -6,11 +6,16 @@
 --   snapshot   every record
 --   stored     every record, and then the index, because the reader asked for it
 --   head       nothing, because the reader asked only for the commit id
+--
+-- A light call gets "large" alone in place of a large snapshot, which one reading can then give to many.
 
+local call = require("call")
 local entry = require("entry")
 local store = require("state.store")
 local upkeep = require("upkeep")
 local write_set = require("state.write_set")
+
+local BYTES_PER_INDEX_ENTRY = 64
 
 -- A commit id starts with its revision, which says how far back to look; only the whole id says
 -- whether the reader's past is this owner's past.
@@ -37,11 +42,15 @@ return entry.wrap(function(keys, request)
     return { "head", head, {} }
   end
   if request.with_index then
+    call.answer_with(copy.header.bytes + store.count_entries(copy.keys.index) * BYTES_PER_INDEX_ENTRY)
     return { "stored", head, store.all_records(copy.keys), store.whole_index(copy.keys) }
   end
   local deltas = request.since and deltas_since(copy, request.since)
   if deltas then
+    call.answer_with(#table.concat(deltas))
     return { "deltas", head, deltas }
+  elseif call.is_too_large(copy.header.bytes) then
+    return { "large" }
   end
   return { "snapshot", head, store.all_records(copy.keys) }
 end)

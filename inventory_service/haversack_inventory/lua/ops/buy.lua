@@ -3,12 +3,14 @@
 -- Refuses: NOT_TRADED, PRICE_CHANGED; NOT_ENOUGH of the stock or the currency; and whatever keeps the
 --          goods from landing
 -- Effect:  the payment is destroyed first, so the goods may use its place. Finite goods leave the
---          vendor. Endless goods are created, like the item on show if one was named.
+--          vendor. Endless goods are created, like the item on show if one was named. But an item that
+--          may once have been a player's is never copied: it is sold as it is, like finite goods.
 
 local consume = require("rules.consume")
 local half = require("exchange.half")
 local landing = require("rules.landing")
 local peek = require("exchange.peek")
+local plain = require("plain")
 local prices = require("exchange.prices")
 
 local function pay(copy, op, result, offer, count)
@@ -16,6 +18,19 @@ local function pay(copy, op, result, offer, count)
   if result.price > 0 then
     consume.lot(copy, { definition = offer.currency, count = result.price, containers = op.pay_from }, result)
   end
+end
+
+-- Whether it is the vendor's own, or no different from what the content says that the vendor sells.
+local function may_be_copied(peeked, on_show, offer)
+  if not on_show.id or not peeked.parcels[on_show.id].may_be_second_hand then
+    return true
+  end
+  for _, model in ipairs(offer.models) do
+    if model.level == on_show.level and plain.same(model.attributes, on_show.attributes) then
+      return true
+    end
+  end
+  return false
 end
 
 return function(copy, op, result, context)
@@ -26,7 +41,7 @@ return function(copy, op, result, context)
   local offer = prices.offer(peeked, prices.list(peeked, { definition }), definition, "buy_price")
   local count = op.lot.count or on_show.count or 1
 
-  if offer.endless then
+  if offer.endless and may_be_copied(peeked, on_show, offer) then
     pay(copy, op, result, offer, count)
     local goods =
       { definition = definition, count = count, level = on_show.level, attributes = on_show.attributes }

@@ -67,9 +67,7 @@ end
 local function resize(copy, change, result)
   local container = reconfigured(copy, change.container)
   local spec = container.spec
-  if change.max_thousandths then
-    spec.max_thousandths = change.max_thousandths > 0 and change.max_thousandths or nil
-  end
+  spec.max_thousandths = change.max_thousandths or spec.max_thousandths
   if not (change.width or change.height or change.capacity) then
     return
   end
@@ -80,10 +78,10 @@ local function resize(copy, change, result)
   end
   if change.capacity then
     kinds.require(container, "hotbar", "list")
-    if spec.kind == "hotbar" and (change.capacity < 1 or change.capacity > constants.SLOTS) then
+    if spec.kind == "hotbar" and change.capacity > constants.SLOTS then
       refusal.raise("LIMIT_EXCEEDED", "a hotbar has 1 to %d slots", constants.SLOTS)
     end
-    spec.capacity = change.capacity > 0 and change.capacity or nil
+    spec.capacity = change.capacity
   end
   seat_again(copy, container, in_order, change.policy, result)
 end

@@ -2,8 +2,9 @@
 -- ledger for each definition: created, destroyed, received, given.
 --
 -- One commit is one entry of the history stream: its origin and then its events, as msgpack objects
--- end to end. An event is { kind, item id, item record, related item id, operation }. An owner's last
--- entry also has the life that it ends, and is written even if it has no events.
+-- end to end. An event is { kind, item id, item record, related item id, operation, and for a bag
+-- that was resized its container's spec }. An owner's last entry also has the life that it ends, and is
+-- written even if it has no events.
 
 local call = require("call")
 local constants = require("constants")
@@ -12,7 +13,8 @@ local records = require("state.records")
 local history = {}
 
 local LEDGER_COLUMNS = { created = 1, destroyed = 2, expired = 2, received = 3, given = 4 }
-local MSGPACK_LIST_OF_THREE = "\147"
+local MSGPACK_LIST_OF_THREE, MSGPACK_LIST_OF_SIX = "\147", "\150"
+local BAG_CONTAINER = records.CONTAINER .. "@"
 
 -- Sums wrap round, so that they stay exact however long an owner lives.
 function history.add(sum, amount)
@@ -24,8 +26,10 @@ function history.note(copy, kind, item, count, related_id)
   local record = records.from_item(item)
   record[2], record[4], record[6] = count, item.revision or 0, item.container or item.lifted_from or ""
   copy.events, copy.ledgers = copy.events or {}, copy.ledgers or {}
-  copy.events[#copy.events + 1] =
-    cmsgpack.pack({ kind, item.id, record, related_id or false, copy.scratch.operation })
+  local event = { kind, item.id, record, related_id or false, copy.scratch.operation or false }
+  local contents = item.contents and copy:find_container(item.contents)
+  event[6] = contents and contents.configured and contents.spec or nil
+  copy.events[#copy.events + 1] = cmsgpack.pack(event)
   local column = LEDGER_COLUMNS[kind]
   if column then
     local ledger = copy.ledgers[item.definition] or { 0, 0, 0, 0 }
@@ -34,19 +38,42 @@ function history.note(copy, kind, item, count, related_id)
   end
 end
 
+-- Whether the owner has had any of a definition from another owner, since it last held none.
+function history.has_received(copy, definition)
+  return copy:ledger(definition)[LEDGER_COLUMNS.received] ~= 0
+end
+
 function history.balance(ledger)
   return history.add(ledger[1] - ledger[2], ledger[3] - ledger[4])
 end
 
+-- By the bag's id, the packed end of the event of each resized bag among stored records.
+local function resized_bags(fields_and_records)
+  local specs = {}
+  for position = 1, #fields_and_records, 2 do
+    if fields_and_records[position]:sub(1, #BAG_CONTAINER) == BAG_CONTAINER then
+      -- A damaged record must not keep an import from replacing it.
+      local _, container = pcall(cmsgpack.unpack, fields_and_records[position + 1])
+      if type(container) == "table" and container.configured and container.bag then
+        specs[container.bag] = cmsgpack.pack(false, false, container.spec)
+      end
+    end
+  end
+  return specs
+end
+
 -- One event for each item among stored records, without the cost of unpacking them.
 function history.note_all(events, kind, fields_and_records)
-  local opening = MSGPACK_LIST_OF_THREE .. cmsgpack.pack(kind)
+  local packed_kind, resized = cmsgpack.pack(kind), resized_bags(fields_and_records)
   for position = 1, #fields_and_records, 2 do
     local field = fields_and_records[position]
     if field:sub(1, #records.ITEM) == records.ITEM then
-      events[#events + 1] = opening
-        .. cmsgpack.pack(field:sub(#records.ITEM + 1))
+      local id = field:sub(#records.ITEM + 1)
+      events[#events + 1] = (resized[id] and MSGPACK_LIST_OF_SIX or MSGPACK_LIST_OF_THREE)
+        .. packed_kind
+        .. cmsgpack.pack(id)
         .. fields_and_records[position + 1]
+        .. (resized[id] or "")
     end
   end
   return events

@@ -6,14 +6,19 @@ local store = require("state.store")
 
 local receipts = {}
 
--- The reply for a request that has been answered before, or nil.
+-- The reply for a request that has been answered before, or nil. A missing receipt shows that the request
+-- is new only for as long as its receipt would have lasted.
 function receipts.replay(key, fingerprint)
   local receipt = key and store.receipt(key)
   if not receipt then
+    if key and call.too_late_at_ms and call.now_ms > call.too_late_at_ms then
+      refusal.raise("REPEAT_TOO_LATE", "the request was first sent too long ago to tell whether it has run")
+    end
     return nil
   elseif receipt:sub(1, #fingerprint) ~= fingerprint then
     refusal.raise("REQUEST_ID_REUSED", "this request id was first used for a different request")
   end
+  call.answer_with(#receipt)
   return { "replayed", receipt:sub(#fingerprint + 1) }
 end
 

@@ -82,6 +82,10 @@ function store.whole_index(keys)
   return redis.call("ZRANGE", keys.index, "0", "-1")
 end
 
+function store.count_entries(index_key)
+  return redis.call("ZCARD", index_key)
+end
+
 function store.last_deltas(keys, count)
   return redis.call("LRANGE", keys.log, digits(-count), "-1")
 end
@@ -128,6 +132,9 @@ local function write_owner(writes, settings)
   -- Additions go first: a key that empties while its slot migrates cannot be written again.
   in_slices("HSET", keys.records, writes.set)
   in_slices("HDEL", keys.records, writes.delete)
+  if writes.whole_index then
+    redis.call("RENAME", writes.whole_index, keys.index)
+  end
   in_slices("ZADD", keys.index, writes.index_add and with_scores(writes.index_add))
   in_slices("ZREM", keys.index, writes.index_remove)
   if writes.lifetime then

@@ -289,6 +289,11 @@ function WorkingCopy:rules(definition)
   return rules
 end
 
+-- For a definition that the owner holds. It must not be changed.
+function WorkingCopy:ledger(definition)
+  return stored_holding(self, definition).ledger
+end
+
 -- The holding, which the caller may change.
 function WorkingCopy:touch_holding(definition)
   local held = stored_holding(self, definition)

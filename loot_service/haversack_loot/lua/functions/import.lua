@@ -3,8 +3,8 @@
 --
 -- keys:    as archive.lua says
 -- args:    the owner, and the request: `part`, `old` (a batch to make way), `overwrite`, and the
---          receipt's `key`, `fingerprint` and `lifetime`
--- returns: "added", "replaced", "exists", "reused", or "more" when it only removed the batch
+--          receipt's `key`, `fingerprint`, `lifetime` and `too_late_at_ms`
+-- returns: "added", "replaced", "exists", "reused", "too_late", or "more" when it only removed the batch
 local archive = require("archive")
 local store = require("store")
 
@@ -16,6 +16,8 @@ return function(keys, args)
   if earlier then
     local same = string.sub(earlier, 1, #fingerprint) == fingerprint
     return same and string.sub(earlier, #fingerprint + 1) or "reused"
+  elseif store.now_ms() > request.receipt.too_late_at_ms then
+    return "too_late"
   end
   local outcome = "added"
   if not request.part.continues and archive.exists(owner) then

@@ -2,12 +2,14 @@
 --
 -- keys:    the player's turn and pity, the request's receipt, the player's index, and the bucket's
 --          reviews of pity
--- args:    the player, the request's fingerprint, the receipt's lifetime, and then the counters, in pairs
--- returns: {"counters", all of them}, {"busy", the pending roll's id}, {"reused"} or {"too_many"}
+-- args:    the player, the request's fingerprint, the receipt's lifetime, when it is too late to take the
+--          request for new, and then the counters, in pairs
+-- returns: {"counters", all of them}, {"busy", the pending roll's id}, {"reused"}, {"too_late"} or
+--          {"too_many"}
 local constants = require("constants")
 local store = require("store")
 
-local FIRST_COUNTER = 4
+local FIRST_COUNTER = 5
 
 local function counters_added(pity, args)
   local added = 0
@@ -27,6 +29,8 @@ return function(keys, args)
   local earlier = store.get(receipt)
   if earlier and earlier ~= fingerprint then
     return { "reused" }
+  elseif not earlier and store.now_ms() > tonumber(args[4]) then
+    return { "too_late" }
   end
   local pending = store.get(turn)
   if pending then

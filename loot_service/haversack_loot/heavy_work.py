@@ -1,0 +1,44 @@
+"""Large rolls and odds keep the processor busy for long, so they take turns with other callers."""
+
+import asyncio
+import contextlib
+import threading
+from collections.abc import Callable, Mapping
+from contextlib import AbstractAsyncContextManager
+from typing import TypeVar
+
+from haversack_kit.turns import turn
+from haversack_loot.odds import Odds, odds_of, quick_odds
+from haversack_loot.ruleset import Plan, Ruleset
+from haversack_loot.worst_case import Load
+
+T = TypeVar("T")
+
+# About a millisecond's worth.
+LIGHT_PICKS_AND_STACKS = 100
+
+_NO_TURN = contextlib.nullcontext()
+
+
+def rolling_turn(worst_case: Load) -> AbstractAsyncContextManager[None]:
+    """The turn to make a roll of this size. A small one needs none."""
+    return turn("rolls") if worst_case.picks + worst_case.stacks > LIGHT_PICKS_AND_STACKS else _NO_TURN
+
+
+async def odds_in_turn(ruleset: Ruleset, plan: Plan, misses: Mapping[str, int] | None) -> Odds:
+    """Quick odds do not wait behind those that take a second."""
+    async with turn("quick odds"):
+        odds = await _in_thread(lambda stop: quick_odds(ruleset, plan, misses, stop))
+    if odds:
+        return odds
+    async with turn("odds"):
+        return await _in_thread(lambda stop: odds_of(ruleset, plan, misses, stop))
+
+
+async def _in_thread(work: Callable[[threading.Event], T]) -> T:
+    """Runs work that watches an event, which is set when the caller leaves."""
+    stop = threading.Event()
+    try:
+        return await asyncio.to_thread(work, stop)
+    finally:
+        stop.set()

@@ -1,0 +1,50 @@
+"""A bound on what a process holds for its callers, of which no one caller may take all."""
+
+import asyncio
+from collections import Counter
+
+from haversack import errors
+
+
+class Capacity:
+    """Admits work while there is room. The last one in may overshoot, so no legal request is too large.
+
+    `share` is the part of the limit that one caller may hold.
+    """
+
+    def __init__(self, limit: int, what: str, *, share: float = 1) -> None:
+        self.used = 0
+        self._limit = limit
+        self._limit_for_one = limit * share
+        self._what = what
+        self._held: Counter[str] = Counter()
+        self._freed: asyncio.Event | None = None
+
+    def has_room(self, caller: str) -> bool:
+        return self.used < self._limit and self._held.get(caller, 0) < self._limit_for_one
+
+    def is_far_past_its_share(self, caller: str) -> bool:
+        """Work that waits for room cannot take a caller this far."""
+        return self._held.get(caller, 0) >= 2 * self._limit_for_one
+
+    def require_room(self, caller: str) -> None:
+        if not self.has_room(caller):
+            whose = "" if self.used >= self._limit else " from this connection"
+            raise errors.Overloaded(f"this replica has too many {self._what}{whose}")
+
+    async def wait_for_room(self, caller: str) -> None:
+        while not self.has_room(caller):
+            self._freed = self._freed or asyncio.Event()
+            await self._freed.wait()
+
+    def take(self, caller: str, amount: int) -> None:
+        self.used += amount
+        self._held[caller] = self._held.get(caller, 0) + amount
+
+    def give_back(self, caller: str, amount: int) -> None:
+        self.used -= amount
+        if left := self._held.pop(caller) - amount:
+            self._held[caller] = left
+        if self._freed:
+            self._freed.set()
+            self._freed = None

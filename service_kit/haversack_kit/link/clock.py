@@ -1,0 +1,21 @@
+"""Converts this process's time into Redis's, so that a script can check a deadline however late it runs."""
+
+import time
+
+LONGEST_SOUND_READING_SECONDS = 1
+
+
+class RedisClock:
+    """Until its first reading, it takes Redis's clock to agree with this host's."""
+
+    def __init__(self) -> None:
+        self._offset_seconds = time.time() - time.monotonic()
+
+    def note(self, time_reply: list[bytes], asked_at: float) -> None:
+        """Takes the reply to TIME. Its delay can only make a deadline early, and a long one is ignored."""
+        if (now := time.monotonic()) - asked_at < LONGEST_SOUND_READING_SECONDS:
+            self._offset_seconds = int(time_reply[0]) + int(time_reply[1]) / 1e6 - now
+
+    def ms_at(self, monotonic_seconds: float) -> int:
+        """The Unix millisecond that Redis's clock shows at this value of `time.monotonic`."""
+        return int((monotonic_seconds + self._offset_seconds) * 1000)
