@@ -2,10 +2,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
-CONDA_TOOL := $(BIN)/python -m haversack_tools.conda
+CONDA_TOOL := $(BIN)/python -m haversack_tools.local.conda
 COMPOSE ?= scripts/compose
 LUA := inventory_service loot_service
-BEHAVIOUR := tests/inventory tests/loot tests/model
+BEHAVIOUR := tests/client tests/inventory tests/loot tests/model
 BY_FILE := --dist loadfile --no-loadscope-reorder
 # Container images often set this, and each of the tests' processes would then compile the sources again.
 unexport PYTHONDONTWRITEBYTECODE
@@ -46,11 +46,11 @@ chaos: .venv/.installed
 	@$(BIN)/python -m chaos $(ARGS)
 
 test-chaos: .venv/.installed-dev
-	$(BIN)/pytest -m chaos tests/chaos $(ARGS)
+	$(BIN)/pytest -m chaos tests/system/chaos $(ARGS)
 
 test-cluster: .venv/.installed-dev
-	$(BIN)/pytest -n 2 $(BY_FILE) --cluster -m "" tests/cluster $(BEHAVIOUR) tests/cursor tests/support_tools $(ARGS)
-	$(BIN)/pytest -m cluster tests/formats tests/failover
+	$(BIN)/pytest -n 2 $(BY_FILE) --cluster -m "" tests/system/cluster $(BEHAVIOUR) tests/tools/support $(ARGS)
+	$(BIN)/pytest -m cluster tests/system/formats tests/system/failover
 
 # `make test` runs on Redis 8. This runs the behaviour suite on the oldest Redis that works, and on Valkey.
 test-servers: .venv/.installed-dev
@@ -61,16 +61,16 @@ test-servers: .venv/.installed-dev
 	done
 
 test-browser: .venv/.installed-dev
-	$(BIN)/pytest -m browser tests/browser $(ARGS)
+	$(BIN)/pytest -m browser tests/tools/browser $(ARGS)
 
 test-cpp: .venv/.installed-dev
-	$(BIN)/pytest -m cpp tests/languages $(ARGS)
+	$(BIN)/pytest -m cpp tests/system/languages $(ARGS)
 
 test-docker: .venv/.installed-dev
-	$(BIN)/pytest -m docker tests/docker $(ARGS)
+	$(BIN)/pytest -m docker tests/system/docker $(ARGS)
 
 test-install: .venv/.installed-dev
-	$(BIN)/pytest -m install tests/install $(ARGS)
+	$(BIN)/pytest -m install tests/system/install $(ARGS)
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

@@ -6,7 +6,7 @@ from typing import Any
 from benchmarks.load import WrongAnswer
 from benchmarks.odds_command import pack_of
 from haversack import AsyncInventory, AsyncLoot
-from haversack_tools.stack import Stack
+from haversack_tools.local.stack import Stack
 
 CALL_SECONDS = 60
 

@@ -15,9 +15,9 @@ import redis
 
 from benchmarks import content, empty_server
 from haversack import AsyncInventory, AsyncLoot, Credentials, calls
-from haversack_tools.local_redis import LocalRedis
-from haversack_tools.local_service import LocalService, forget_deployment_settings
-from haversack_tools.processes import Process
+from haversack_tools.local.processes import Process
+from haversack_tools.local.redis_server import LocalRedis
+from haversack_tools.local.service import LocalService, forget_deployment_settings
 
 CALL_SECONDS = 300
 

@@ -15,7 +15,7 @@ from pathlib import Path
 from chaos.checker.verdict import Promise
 from chaos.run import DURABILITIES, Options, Result, run
 from chaos.topologies import TOPOLOGIES
-from haversack_tools.local_service import forget_deployment_settings
+from haversack_tools.local.service import forget_deployment_settings
 
 say = partial(print, flush=True)
 

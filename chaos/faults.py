@@ -16,7 +16,7 @@ from chaos.proxy import Mischief
 from chaos.redis_node import Node
 from chaos.topologies import SERVICES, Cluster, Replicated, Single
 from chaos.waiting import Stuck, until
-from haversack_tools.processes import Process
+from haversack_tools.local.processes import Process
 
 Fault = Callable[[], Awaitable[None]]
 

@@ -12,7 +12,7 @@ from chaos import content
 from chaos.calling import RECEIPT_SECONDS, Caller, InventoryStub, LootStub, open_channel
 from chaos.proxy import Proxy
 from haversack.v1 import inventory_pb2, loot_pb2
-from haversack_tools.local_service import LocalService
+from haversack_tools.local.service import LocalService
 
 Service = Literal["inventory", "loot"]
 

@@ -10,9 +10,9 @@ import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from haversack_tools import conda
-from haversack_tools.local_redis import PORT_ATTEMPTS, find_program, free_port
-from haversack_tools.processes import Process, StartFailed
+from haversack_tools.local import conda
+from haversack_tools.local.processes import Process, StartFailed
+from haversack_tools.local.redis_server import PORT_ATTEMPTS, find_program, free_port
 
 HOST = "127.0.0.1"
 COMMAND_SECONDS = 20

@@ -8,10 +8,10 @@ from tempfile import TemporaryDirectory
 from playwright.sync_api import Page, expect, sync_playwright
 
 from haversack import Inventory, InventoryView, Loot, ops, scatter
-from haversack_tools.local_console import LocalConsole
+from haversack_tools.local.console import LocalConsole
+from haversack_tools.local.stack import throwaway_stack
 from haversack_tools.pack import SAMPLE, load_pack
-from haversack_tools.publishing import publish_pack
-from haversack_tools.stack import throwaway_stack
+from haversack_tools.pack.publishing import publish_pack
 
 PICTURE = Path(__file__).parents[1] / "docs" / "console.png"
 HERO, ZONE = "playground-hero", "playground-zone"

@@ -8,7 +8,7 @@ from vector_deltas import delta_vectors
 from vector_game import CATALOG
 
 from haversack import Inventory
-from haversack_tools.stack import throwaway_stack
+from haversack_tools.local.stack import throwaway_stack
 
 FOLDER = Path(__file__).resolve().parent.parent / "vectors"
 

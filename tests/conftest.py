@@ -8,12 +8,12 @@ from contextlib import ExitStack
 import pytest
 
 from chaos.topologies import PrimariesOnly
-from haversack_tools.local_redis import PROGRAM_VARIABLE, LocalRedis, find_program
-from haversack_tools.local_service import forget_deployment_settings
-from tests.support.cluster_guard import ClusterGuard
-from tests.support.containers import redis_container
-from tests.support.deployment import Deployment
-from tests.support.own_redis import OwnCluster, OwnServer
+from haversack_tools.local.redis_server import PROGRAM_VARIABLE, LocalRedis, find_program
+from haversack_tools.local.service import forget_deployment_settings
+from tests.helpers.cluster_guard import ClusterGuard
+from tests.helpers.containers import redis_container
+from tests.helpers.deployment import Deployment
+from tests.helpers.own_redis import OwnCluster, OwnServer
 
 forget_deployment_settings()
 # A shell's background job ignores Ctrl-C, and the commands that tests stop with it would inherit that.

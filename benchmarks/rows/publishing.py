@@ -12,9 +12,9 @@ from benchmarks.load import WrongAnswer
 from benchmarks.results import Finding
 from benchmarks.session import Session
 from haversack import AsyncInventory, AsyncLoot, limits, ops
-from haversack_kit.versions import POLL_SECONDS
-from haversack_tools.local_redis import LocalRedis
-from haversack_tools.local_service import LocalService
+from haversack_kit.content.versions import POLL_SECONDS
+from haversack_tools.local.redis_server import LocalRedis
+from haversack_tools.local.service import LocalService
 
 PUBLISHES_IN_ROUND = 4
 ASK_EVERY_SECONDS = 0.005

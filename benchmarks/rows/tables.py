@@ -11,12 +11,12 @@ from benchmarks import odds_call, odds_command
 from benchmarks.load import WrongAnswer
 from benchmarks.results import Finding
 from benchmarks.session import Session
-from haversack_loot.context import Context
 from haversack_loot.messages import roll_results
 from haversack_loot.odds import odds_of
-from haversack_loot.ruleset import Plan, Ruleset
-from haversack_loot.schema import Tables
-from haversack_tools.stack import throwaway_stack
+from haversack_loot.tables.context import Context
+from haversack_loot.tables.ruleset import Plan, Ruleset
+from haversack_loot.tables.schema import Tables
+from haversack_tools.local.stack import throwaway_stack
 
 SMALL = 10
 ROLLS = 1000

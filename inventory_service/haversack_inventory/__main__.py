@@ -3,18 +3,18 @@
 from haversack.v1 import inventory_pb2
 from haversack_inventory.servicer import InventoryServicer
 from haversack_inventory.settings import InventorySettings
-from haversack_kit import launch, serving
 from haversack_kit.link import RedisLink
+from haversack_kit.server import launch, serving
 
 
-async def serve(settings: InventorySettings, seat: serving.Seat) -> None:
+async def serve(settings: InventorySettings, worker: serving.Worker) -> None:
     link = RedisLink(settings)
     servicer = InventoryServicer(link, settings)
     await serving.serve(
         inventory_pb2.DESCRIPTOR.services_by_name["InventoryService"],
         servicer,
         settings=settings,
-        seat=seat,
+        worker=worker,
         link=link,
         jobs=[
             servicer.catalogs.follow,

@@ -8,21 +8,23 @@ from haversack import limits
 from haversack.errors import InvalidRequest, OwnerNotFound
 from haversack.v1 import history_pb2
 from haversack.v1 import inventory_pb2 as pb
-from haversack_inventory import audit, backup, history, listing
-from haversack_inventory.catalog import Catalog, next_version_text
+from haversack_inventory.admin import audit, backup
+from haversack_inventory.catalog.compiled import Catalog, next_version_text
 from haversack_inventory.encode import fields
 from haversack_inventory.encode.transaction import LATEST_TIME_MS
-from haversack_inventory.keys import Keys
 from haversack_inventory.settings import InventorySettings
-from haversack_inventory.store import Store
+from haversack_inventory.storage import history, listing
+from haversack_inventory.storage.keys import Keys
+from haversack_inventory.storage.owners import Owners
 from haversack_inventory.watch.hub import Hub
-from haversack_kit import batches, checks
-from haversack_kit.auth import Role, needs
-from haversack_kit.handlers import may_answer_at_length
+from haversack_kit import checks
+from haversack_kit.content.versions import Versions
 from haversack_kit.link import RedisLink
 from haversack_kit.lua import ScriptFailed
 from haversack_kit.protobuf_bytes import as_field
-from haversack_kit.versions import Versions
+from haversack_kit.server import batches
+from haversack_kit.server.auth import Role, needs
+from haversack_kit.server.handlers import may_answer_at_length
 
 
 class InventoryServicer:
@@ -31,7 +33,7 @@ class InventoryServicer:
         self._keys = Keys(settings.namespace)
         self._history_seconds = settings.history_seconds
         self.catalogs = Versions(link, self._keys.catalog, Catalog)
-        self.store = Store(link, self._keys, self.catalogs, settings)
+        self.store = Owners(link, self._keys, self.catalogs, settings)
         self.hub = Hub(link, self._keys, self.store.reader, settings)
 
     @needs(Role.GAME)

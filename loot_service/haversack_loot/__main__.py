@@ -2,22 +2,22 @@
 
 from haversack.aio.inventory import AsyncInventory
 from haversack.v1 import loot_pb2
-from haversack_kit import launch, serving
 from haversack_kit.link import RedisLink
-from haversack_loot.archive import Archive
-from haversack_loot.content import Content
-from haversack_loot.courier import Courier
-from haversack_loot.dispenser import Dispenser
-from haversack_loot.reaper import Reaper
-from haversack_loot.roll_log import RollLog
+from haversack_kit.server import launch, serving
+from haversack_loot.admin.backup import Archive
+from haversack_loot.admin.listing import Surveys
+from haversack_loot.admin.pity_cleanup import Reaper
+from haversack_loot.delivery.flow import Dispenser
+from haversack_loot.delivery.outbox import Courier
 from haversack_loot.servicer import LootServicer
 from haversack_loot.settings import LootSettings
-from haversack_loot.storage import Storage, in_ms
-from haversack_loot.surveys import Surveys
-from haversack_loot.tickets import Tickets
+from haversack_loot.storage.library import Storage, in_ms
+from haversack_loot.storage.log import RollLog
+from haversack_loot.storage.receipts import Tickets
+from haversack_loot.versions import Content
 
 
-async def serve(settings: LootSettings, seat: serving.Seat) -> None:
+async def serve(settings: LootSettings, worker: serving.Worker) -> None:
     storage = Storage(RedisLink(settings), settings.namespace)
     receipt_ms = in_ms(settings.receipt_seconds)
     tickets = Tickets(storage, receipt_ms)
@@ -44,7 +44,7 @@ async def serve(settings: LootSettings, seat: serving.Seat) -> None:
                 Surveys(storage, rolls),
             ),
             settings=settings,
-            seat=seat,
+            worker=worker,
             link=storage.link,
             jobs=[
                 content.follow_tables,

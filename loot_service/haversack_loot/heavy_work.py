@@ -7,10 +7,10 @@ from collections.abc import Callable, Mapping
 from contextlib import AbstractAsyncContextManager
 from typing import TypeVar
 
-from haversack_kit.turns import turn
+from haversack_kit.server.turns import turn
 from haversack_loot.odds import Odds, odds_of, quick_odds
-from haversack_loot.ruleset import Plan, Ruleset
-from haversack_loot.worst_case import Load
+from haversack_loot.tables.ruleset import Plan, Ruleset
+from haversack_loot.tables.worst_case import Load
 
 T = TypeVar("T")
 

@@ -8,10 +8,10 @@ from haversack.errors import InvalidRequest
 from haversack.v1 import loot_pb2 as pb
 from haversack.v1.operations_pb2 import NewItem
 from haversack_kit import checks
-from haversack_loot.context import Context
 from haversack_loot.odds import Odds
-from haversack_loot.roller import Draw, Rolled, Roller
-from haversack_loot.ruleset import OriginKind, Plan, Ruleset
+from haversack_loot.tables.context import Context
+from haversack_loot.tables.roller import Draw, Rolled, Roller
+from haversack_loot.tables.ruleset import OriginKind, Plan, Ruleset
 
 
 class Subject(NamedTuple):

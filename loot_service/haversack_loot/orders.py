@@ -8,7 +8,8 @@ from haversack import limits
 from haversack.errors import InvalidRequest
 from haversack.v1 import loot_pb2 as pb
 from haversack.v1.operations_pb2 import DropTerms, Lot, NewItem
-from haversack_kit import attributes, checks
+from haversack_kit import checks
+from haversack_kit.content import attributes
 from haversack_loot.messages import Subject, read_draws, read_subject
 
 Request = pb.DropRequest | pb.SpawnRequest | pb.GrantRequest

@@ -7,10 +7,11 @@ from haversack.aio.inventory import AsyncInventory
 from haversack.v1 import loot_pb2 as pb
 from haversack.v1.inventory_pb2 import Outcome, Transaction
 from haversack.v1.operations_pb2 import NO_ROOM_POLICY_PARTIAL
-from haversack_kit import checks, logs
-from haversack_kit.auth import caller_name
-from haversack_kit.current_call import current_call
-from haversack_kit.statuses import batch_refusal
+from haversack_kit import checks
+from haversack_kit.server import logs
+from haversack_kit.server.auth import caller_name
+from haversack_kit.server.current_call import current_call
+from haversack_kit.server.statuses import batch_refusal
 
 
 async def pick_up(inventory: AsyncInventory, request: pb.PickupRequest) -> pb.PickupResponse:

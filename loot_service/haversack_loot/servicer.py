@@ -4,18 +4,19 @@ from haversack import errors, limits
 from haversack.aio.inventory import AsyncInventory
 from haversack.v1 import loot_pb2 as pb
 from haversack.v1.state_pb2 import Item
-from haversack_kit import batches, checks
-from haversack_kit.auth import Role, needs
-from haversack_kit.handlers import may_answer_at_length
+from haversack_kit import checks
+from haversack_kit.server import batches
+from haversack_kit.server.auth import Role, needs
+from haversack_kit.server.handlers import may_answer_at_length
 from haversack_loot import messages, orders, pickups
-from haversack_loot.archive import Archive
-from haversack_loot.content import Content
-from haversack_loot.courier import Courier
-from haversack_loot.dispenser import Dispensed, Dispenser
+from haversack_loot.admin.backup import Archive
+from haversack_loot.admin.listing import Surveys
+from haversack_loot.delivery.flow import Dispensed, Dispenser
+from haversack_loot.delivery.outbox import Courier
 from haversack_loot.heavy_work import odds_in_turn, rolling_turn
-from haversack_loot.roll_log import RollLog
-from haversack_loot.roller import new_seed
-from haversack_loot.surveys import Surveys
+from haversack_loot.storage.log import RollLog
+from haversack_loot.tables.roller import new_seed
+from haversack_loot.versions import Content
 
 DEFAULT_STUCK_MS = 60_000
 

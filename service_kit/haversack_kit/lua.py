@@ -96,7 +96,7 @@ class LuaLibrary:
 
         On a full Redis it still runs if its flags allow that, or if it turns out to write nothing.
         """
-        send, rest = self._link.call if durable else self._link.look, (len(keys), *keys, *args)
+        send, rest = self._link.ask_durably if durable else self._link.ask, (len(keys), *keys, *args)
         try:
             try:
                 return await self._call_loaded(send, function, rest)
@@ -138,7 +138,7 @@ class LuaLibrary:
         await asyncio.shield(self._loading[pipe])
 
     async def _load(self, pipe: Pipe) -> None:
-        await pipe.look("FUNCTION", "LOAD", "REPLACE", self.source)
+        await pipe.ask("FUNCTION", "LOAD", "REPLACE", self.source)
         if pipe not in self._tidied:
             self._tidied.add(pipe)
             await self._delete_other_releases(pipe)
@@ -146,9 +146,9 @@ class LuaLibrary:
     async def _delete_other_releases(self, pipe: Pipe) -> None:
         """One that is still running loads its own again. Each process does this once, so they cannot duel."""
         try:
-            for library in await pipe.look("FUNCTION", "LIST", "LIBRARYNAME", "haversack_*"):
+            for library in await pipe.ask("FUNCTION", "LIST", "LIBRARYNAME", "haversack_*"):
                 if (name := library[1].decode()) != self.name and self._same_service.fullmatch(name):
-                    await pipe.look("FUNCTION", "DELETE", name)
+                    await pipe.ask("FUNCTION", "DELETE", name)
         except ErrorReply as error:
             log.info("other releases' Lua libraries stay in redis", extra={"cause": str(error)})
 

@@ -13,7 +13,7 @@ from redis.asyncio import ConnectionPool
 
 from haversack import limits
 from haversack.credentials import BadCredentials, check_tls_files
-from haversack_kit.tokens import Tokens
+from haversack_kit.server.tokens import Tokens
 
 PREFIX = "HAVERSACK_"
 

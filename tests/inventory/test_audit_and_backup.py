@@ -7,7 +7,7 @@ import pytest
 
 from haversack import Inventory, Mirror, errors, ops
 from haversack.v1.history_pb2 import DamageKind
-from tests.support.world import CATALOG
+from tests.helpers.world import CATALOG
 
 
 @pytest.fixture

@@ -8,9 +8,9 @@ import pytest
 
 from haversack import Inventory, Mirror, errors, limits, ops
 from haversack.v1.state_pb2 import CAUSE_REFIT, Position
-from tests.support.deployment import Deployment
-from tests.support.holder import Holder
-from tests.support.world import CATALOG, ITEMS
+from tests.helpers.deployment import Deployment
+from tests.helpers.holder import Holder
+from tests.helpers.world import CATALOG, ITEMS
 
 
 @pytest.fixture(scope="module")

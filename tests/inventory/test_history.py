@@ -8,9 +8,9 @@ from haversack.ops import of
 from haversack.v1.history_pb2 import HistoryKind
 from haversack.v1.inventory_pb2 import ListHistoryRequest
 from haversack.v1.inventory_pb2_grpc import InventoryServiceStub
-from tests.support.holder import Holder
-from tests.support.waiting import wait_until
-from tests.support.world import CATALOG
+from tests.helpers.holder import Holder
+from tests.helpers.waiting import wait_until
+from tests.helpers.world import CATALOG
 
 HERE = ops.point("ground", 0, 0)
 

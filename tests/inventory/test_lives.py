@@ -7,9 +7,9 @@ import pytest
 
 from haversack import Inventory, errors, ops
 from haversack.v1.inventory_pb2 import Life
-from tests.support.holder import Holder
-from tests.support.waiting import wait_until
-from tests.support.world import CATALOG
+from tests.helpers.holder import Holder
+from tests.helpers.waiting import wait_until
+from tests.helpers.world import CATALOG
 
 FULL_OR_EMPTY = pytest.mark.parametrize("template", ["recruit", "zone"], ids=["with items", "empty"])
 

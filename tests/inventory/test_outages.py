@@ -10,12 +10,12 @@ import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from haversack import Inventory, Mirror, errors, ops, transaction
-from tests.support.deployment import Deployment
-from tests.support.holder import Holder
-from tests.support.proxy import Proxy
-from tests.support.redis_proxies import RedisProxies
-from tests.support.waiting import wait_until
-from tests.support.world import CATALOG
+from tests.helpers.deployment import Deployment
+from tests.helpers.holder import Holder
+from tests.helpers.proxy import Proxy
+from tests.helpers.redis_proxies import RedisProxies
+from tests.helpers.waiting import wait_until
+from tests.helpers.world import CATALOG
 
 
 @pytest.fixture

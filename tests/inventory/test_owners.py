@@ -8,7 +8,7 @@ import pytest
 from haversack import Inventory, attributes_of, errors, ops
 from haversack.v1.inventory_pb2 import CreateInventoryRequest, ListOwnersRequest
 from haversack.v1.inventory_pb2_grpc import InventoryServiceStub
-from tests.support.world import CATALOG
+from tests.helpers.world import CATALOG
 
 
 @pytest.fixture

@@ -11,9 +11,9 @@ from haversack import Inventory, errors, ops, transaction
 from haversack.ops import cell, of
 from haversack.v1.inventory_pb2 import ApplyRequest
 from haversack.v1.inventory_pb2_grpc import InventoryServiceStub
-from tests.support.deployment import Deployment
-from tests.support.waiting import wait_until
-from tests.support.world import CATALOG
+from tests.helpers.deployment import Deployment
+from tests.helpers.waiting import wait_until
+from tests.helpers.world import CATALOG
 
 
 def test_a_late_refusal_undoes_earlier_operations_and_names_the_operation(ada):

@@ -6,11 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from haversack import Inventory, InventoryView, errors, ops, transaction
-from tests.support.deployment import Deployment
-from tests.support.holder import Holder
-from tests.support.redis_proxies import RedisProxies
-from tests.support.waiting import wait_until
-from tests.support.world import CATALOG
+from tests.helpers.deployment import Deployment
+from tests.helpers.holder import Holder
+from tests.helpers.redis_proxies import RedisProxies
+from tests.helpers.waiting import wait_until
+from tests.helpers.world import CATALOG
 
 HERE = ops.point("ground", 0, 0)
 NEVER = 3600

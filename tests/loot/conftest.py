@@ -1,7 +1,7 @@
 import pytest
 
+from tests.helpers.deployment import Deployment
 from tests.loot.game import Game
-from tests.support.deployment import Deployment
 
 
 @pytest.fixture(scope="session")

@@ -1,7 +1,7 @@
 """Ends owners, and finds what the loot service still has of them."""
 
 from haversack import ops
-from tests.support.waiting import wait_until
+from tests.helpers.waiting import wait_until
 
 LONG = 3600
 BRIEF_LOG = {"drop_log_seconds": 0.5, "grant_log_seconds": 0.5, "receipt_seconds": 0.5, "sweep_seconds": 0.1}

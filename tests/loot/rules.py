@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 
-from haversack_loot.context import Context
 from haversack_loot.odds import odds_of
-from haversack_loot.roller import Roller
-from haversack_loot.ruleset import Ruleset
-from haversack_loot.schema import Tables
+from haversack_loot.tables.context import Context
+from haversack_loot.tables.roller import Roller
+from haversack_loot.tables.ruleset import Ruleset
+from haversack_loot.tables.schema import Tables
 
 LOWEST, HIGHEST = 0.0, 1 - 2**-53
 

@@ -5,10 +5,10 @@ import threading
 
 from haversack import AsyncLoot, drop_request, errors
 from haversack.v1 import loot_pb2 as pb
+from tests.helpers.proxy import Proxy
+from tests.helpers.services import metric
+from tests.helpers.waiting import wait_until
 from tests.loot.game import HERE, Game
-from tests.support.proxy import Proxy
-from tests.support.services import metric
-from tests.support.waiting import wait_until
 
 
 def hoards(zone, count, **options):

@@ -7,8 +7,8 @@ import pytest
 
 from haversack import Loot, errors, ops
 from haversack.v1 import loot_pb2 as pb
-from tests.support.redis_proxies import RedisProxies
-from tests.support.waiting import wait_until
+from tests.helpers.redis_proxies import RedisProxies
+from tests.helpers.waiting import wait_until
 
 
 def wish(loot, player, price=100, request_id="wish"):

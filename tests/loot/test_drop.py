@@ -5,9 +5,9 @@ import pytest
 
 from haversack import AsyncLoot, attributes_of, drop_request, errors, ops, scatter
 from haversack.v1 import loot_pb2 as pb
+from tests.helpers.waiting import wait_until
 from tests.loot.game import HERE, tally, won
 from tests.loot.racing import at_once
-from tests.support.waiting import wait_until
 
 
 def place(item):

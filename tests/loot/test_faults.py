@@ -10,10 +10,10 @@ import pytest
 
 from haversack import Loot, drop_request, errors, ops
 from haversack.v1 import loot_pb2 as pb
+from tests.helpers.deployment import Deployment
+from tests.helpers.proxy import Proxy
+from tests.helpers.waiting import wait_until
 from tests.loot.game import HERE, Game, won
-from tests.support.deployment import Deployment
-from tests.support.proxy import Proxy
-from tests.support.waiting import wait_until
 
 PRICE = ops.of("gem", 100)
 BEFORE_DELIVERY, BEFORE_MARK = "edit_request", "edit_reply"

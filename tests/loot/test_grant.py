@@ -4,9 +4,9 @@ import pytest
 
 from haversack import errors, limits, ops, scatter
 from haversack.v1 import loot_pb2 as pb
+from tests.helpers.waiting import wait_until
 from tests.loot.game import HERE, won
 from tests.loot.racing import at_once
-from tests.support.waiting import wait_until
 
 PRICE = ops.of("gem", 100)
 

@@ -5,11 +5,11 @@ import json
 import pytest
 
 from haversack import errors, ops
+from tests.helpers.deployment import Deployment
+from tests.helpers.waiting import wait_until
 from tests.loot.game import HERE, Game
 from tests.loot.lives import BRIEF_LOG, LONG, let_expire, traces, wait_for_a_review, wait_for_the_log_to_go
 from tests.loot.racing import at_once
-from tests.support.deployment import Deployment
-from tests.support.waiting import wait_until
 
 CALLS = {
     "grant": lambda loot, owner, **options: loot.grant(owner, table="hoard", to="overflow", **options),

@@ -7,11 +7,11 @@ from itertools import permutations
 import pytest
 
 from haversack_loot import odds as odds_package
-from haversack_loot.context import Context
 from haversack_loot.odds import Sample
 from haversack_loot.odds.budget import STEPS, Abandoned
-from haversack_loot.ruleset import Plan, Ruleset
-from haversack_loot.schema import Tables
+from haversack_loot.tables.context import Context
+from haversack_loot.tables.ruleset import Plan, Ruleset
+from haversack_loot.tables.schema import Tables
 from tests.loot.rules import Rules, weighted
 
 WISH = {

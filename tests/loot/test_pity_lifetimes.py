@@ -6,11 +6,11 @@ import threading
 import pytest
 
 from haversack import ops
+from tests.helpers.deployment import Deployment
+from tests.helpers.redis_proxies import RedisProxies
+from tests.helpers.waiting import wait_until
 from tests.loot.game import HERE, Game
 from tests.loot.lives import BRIEF_LOG, LONG, let_expire, traces, wait_for_a_review
-from tests.support.deployment import Deployment
-from tests.support.redis_proxies import RedisProxies
-from tests.support.waiting import wait_until
 
 NO_RECORDS = {"rolls": [], "once_keys": []}
 

@@ -3,9 +3,9 @@ import json
 import pytest
 
 from haversack import errors
+from tests.helpers.deployment import Deployment
+from tests.helpers.waiting import wait_until
 from tests.loot.game import CATALOG, HERE, Game, won
-from tests.support.deployment import Deployment
-from tests.support.waiting import wait_until
 
 
 @pytest.fixture(scope="module")

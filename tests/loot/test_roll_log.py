@@ -2,8 +2,8 @@ import pytest
 
 from haversack import errors, ops
 from haversack.v1 import loot_pb2 as pb
+from tests.helpers.waiting import wait_until
 from tests.loot.game import HERE
-from tests.support.waiting import wait_until
 
 
 def test_a_record_says_what_was_asked_and_what_came_of_it(loot, ada):

@@ -4,8 +4,8 @@ from statistics import fmean
 import pytest
 
 from haversack.errors import ContentNotFound
-from haversack_loot.deck import DeckCache
-from haversack_loot.roller import derived_seed
+from haversack_loot.tables.roller import derived_seed
+from haversack_loot.tables.weighted import DeckCache
 from tests.loot.rules import HIGHEST, LOWEST, Rules, names, weighted
 
 

@@ -4,7 +4,7 @@ from itertools import combinations
 import pytest
 
 from haversack import limits, scatter
-from haversack_loot.scatter import Spots
+from haversack_loot.delivery.scatter import Spots
 
 
 def places(count, *args, seed=1, **options):

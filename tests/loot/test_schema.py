@@ -1,7 +1,7 @@
 import pytest
 from pydantic import ValidationError
 
-from haversack_loot.schema import Tables
+from haversack_loot.tables.schema import Tables
 
 MAX_STACKS = {"a": 1, "gold": 100}
 PITIED = {"item": "a", "pity": {"counter": "c", "certain_at": 5}}

@@ -1,7 +1,7 @@
 import pytest
 
 from haversack import Inventory
-from tests.support.deployment import Deployment
+from tests.helpers.deployment import Deployment
 
 
 @pytest.fixture(scope="module")

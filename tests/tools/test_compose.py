@@ -1,9 +1,8 @@
-"""What docs/deploy.md promises and no engine is needed to check. tests/docker runs the stack itself."""
+"""What docs/deploy.md promises, checked without an engine. tests/system/docker runs the stack."""
 
 import re
 import stat
 import subprocess
-from pathlib import Path
 
 import pytest
 import yaml
@@ -12,11 +11,11 @@ from dotenv import dotenv_values
 
 from haversack import credentials
 from haversack_inventory.settings import InventorySettings
-from haversack_kit.serving import GRACE_SECONDS
+from haversack_kit.server.serving import GRACE_SECONDS
 from haversack_kit.settings import PREFIX
 from haversack_loot.settings import LootSettings
+from tests.helpers.paths import ROOT
 
-ROOT = Path(__file__).parents[2]
 COMPOSE_FILE = (ROOT / "docker-compose.yml").read_text()
 
 

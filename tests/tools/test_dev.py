@@ -11,8 +11,8 @@ import pytest
 import redis
 
 from haversack import Inventory
-from haversack_tools.local_redis import LocalRedis, free_port
-from tests.support.waiting import wait_until
+from haversack_tools.local.redis_server import LocalRedis, free_port
+from tests.helpers.waiting import wait_until
 
 ANY_PORTS = ("--inventory-port", 0, "--loot-port", 0, "--console-port", 0)
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from haversack_tools.pack import json_file, yaml_file
-from haversack_tools.pack.text_file import MOST_BYTES
+from haversack_tools.pack.readers import json_file, yaml_file
+from haversack_tools.pack.readers.text_file import MOST_BYTES
 
 
 def test_yaml_keeps_words_and_codes_as_written(pack):

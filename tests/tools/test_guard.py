@@ -6,7 +6,7 @@ import subprocess
 import sys
 from contextlib import suppress
 
-from haversack_tools import guard
+from haversack_tools.local import guard
 
 
 def test_the_command_is_stopped_if_the_parent_died_before_it_heard_the_pid():

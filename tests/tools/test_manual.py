@@ -2,16 +2,16 @@
 
 import json
 import re
-from pathlib import Path
 
 import yaml
 
 from haversack_tools.pack import SAMPLE
 from haversack_tools.pack.editor_schema import json_schema
-from haversack_tools.pack.forms import FORMS
+from haversack_tools.pack.sheets.forms import FORMS
+from tests.helpers.paths import ROOT
 
-MANUAL = (Path(__file__).parents[2] / "docs" / "content.md").read_text(encoding="utf-8")
-LOOT_MANUAL = (Path(__file__).parents[2] / "docs" / "loot.md").read_text(encoding="utf-8")
+MANUAL = (ROOT / "docs" / "content.md").read_text(encoding="utf-8")
+LOOT_MANUAL = (ROOT / "docs" / "loot.md").read_text(encoding="utf-8")
 
 
 def test_the_examples_together_are_a_clean_pack(pack):

@@ -8,7 +8,6 @@ import socket
 import subprocess
 import threading
 from contextlib import contextmanager
-from pathlib import Path
 
 import pytest
 import typer
@@ -18,17 +17,18 @@ from rich.console import Console
 from haversack import InventoryView, attributes_of, ops
 from haversack.v1.inventory_pb2 import Outcome, WatchEvent
 from haversack.v1.state_pb2 import Snapshot
-from haversack_tools.change_lines import change_lines
 from haversack_tools.cli import build_app
-from haversack_tools.owner_picture import OwnerPicture
-from haversack_tools.terminal import CommandFailed
-from haversack_tools.transaction_file import read_transaction
-from tests.support.deployment import Deployment
-from tests.support.proxy import Proxy
-from tests.support.sample_game import TOKENS, SampleGame
-from tests.support.waiting import wait_until
+from haversack_tools.commands.transaction_file import read_transaction
+from haversack_tools.text.change_lines import change_lines
+from haversack_tools.text.owner_picture import OwnerPicture
+from haversack_tools.text.terminal import CommandFailed
+from tests.helpers.deployment import Deployment
+from tests.helpers.paths import ROOT
+from tests.helpers.proxy import Proxy
+from tests.helpers.sample_game import TOKENS, SampleGame
+from tests.helpers.waiting import wait_until
 
-MANUAL = (Path(__file__).parents[2] / "docs" / "commands.md").read_text(encoding="utf-8")
+MANUAL = (ROOT / "docs" / "commands.md").read_text(encoding="utf-8")
 ADD_GOLD = '{"owner": "zoë", "operations": [{"add": {"items": [{"definition": "gold", "count": 5}]}}]}'
 
 

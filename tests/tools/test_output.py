@@ -14,10 +14,10 @@ from rich.text import Text
 from haversack.v1 import state_pb2 as pb
 from haversack.values import cell
 from haversack.view import InventoryView
-from haversack_tools.drawing import GridPicture
 from haversack_tools.pack import SAMPLE
-from haversack_tools.pack.csv_text import csv_safe
-from haversack_tools.terminal import SafeConsole
+from haversack_tools.pack.sheets.csv_text import csv_safe
+from haversack_tools.text.drawing import GridPicture
+from haversack_tools.text.terminal import SafeConsole
 
 
 def printed(renderable, encoding="utf-8"):

@@ -3,11 +3,11 @@
 import pytest
 
 from haversack import Inventory, Loot, errors, ops
-from haversack_tools.publishing import Publication
-from tests.support.deployment import Deployment
-from tests.support.services import Services as BothServices
-from tests.support.waiting import wait_until
-from tests.support_tools.game import command
+from haversack_tools.pack.publishing import Publication
+from tests.helpers.deployment import Deployment
+from tests.helpers.services import Services as BothServices
+from tests.helpers.waiting import wait_until
+from tests.tools.support.game import command
 
 
 def game(item):

@@ -5,7 +5,7 @@ import zipfile
 
 import openpyxl
 
-from haversack_tools.pack.workbook_file import MOST_UNPACKED_BYTES
+from haversack_tools.pack.readers.workbook_file import MOST_UNPACKED_BYTES
 
 
 def save(pack, formats=(), **tabs):

@@ -10,8 +10,8 @@ from typing import Annotated
 import typer
 
 from haversack_kit.environment import forget_kubernetes_links
-from haversack_tools import bare_flags
-from haversack_tools.terminal import out
+from haversack_tools.commands import bare_flags
+from haversack_tools.text.terminal import out
 
 # By heading in the help, each command with its module in commands/.
 HEADINGS = {
@@ -79,7 +79,7 @@ def main() -> None:
     try:
         build_app([asked] if asked in COMMANDS else COMMANDS)(prog_name="haversack")
     except Exception as error:
-        from haversack_tools.failures import explain  # It knows the errors of every command.
+        from haversack_tools.commands.failures import explain  # It knows the errors of every command.
 
         if not explain(error):
             raise

@@ -6,8 +6,8 @@ from typing import Any
 import msgpack
 
 from haversack.v1 import state_pb2 as pb
-from haversack_inventory.encode.fields import Table
-from haversack_kit import attributes
+from haversack_inventory.encode.fields import LuaTable
+from haversack_kit.content import attributes
 
 _INFO_FIELDS = [field.name for field in pb.OwnerInfo.DESCRIPTOR.fields]
 _PLAIN_ITEM_FIELDS = {"bound", "unseen", "contents", "expires_at_ms", "reserved_until_ms", "despawns_at_ms"}
@@ -15,7 +15,7 @@ _CAUSES = dict(pb.Cause.items())
 _BINDINGS = {None: pb.BINDING_UNSPECIFIED, "pickup": pb.BINDING_ON_PICKUP, "equip": pb.BINDING_ON_EQUIP}
 
 
-def fill_delta(message: pb.Delta, owner: str, delta: Table) -> None:
+def fill_delta(message: pb.Delta, owner: str, delta: LuaTable) -> None:
     """`delta` is as lua/state/write_set.lua makes it."""
     message.owner = owner
     message.revision = delta["revision"]
@@ -92,11 +92,11 @@ def fill_item(item: pb.Item, item_id: str, record: Sequence[Any]) -> None:
             item.state = pb.ITEM_STATE_EQUIPPED
 
 
-def _info(header: Table) -> pb.OwnerInfo:
+def _info(header: LuaTable) -> pb.OwnerInfo:
     return pb.OwnerInfo(**{field: header[field] for field in _INFO_FIELDS if field in header})
 
 
-def _container(record: Table) -> pb.Container:
+def _container(record: LuaTable) -> pb.Container:
     return pb.Container(
         id=record["id"],
         spec=container_spec(record["spec"]),
@@ -107,14 +107,14 @@ def _container(record: Table) -> pb.Container:
     )
 
 
-def _access(rule: Table | None) -> pb.Access:
+def _access(rule: LuaTable | None) -> pb.Access:
     rule = rule or {"mode": "private"}
     return pb.Access(
         mode=pb.AccessMode.Value(f"ACCESS_MODE_{rule['mode'].upper()}"), members=rule.get("members")
     )
 
 
-def container_spec(spec: Table) -> pb.ContainerSpec:
+def container_spec(spec: LuaTable) -> pb.ContainerSpec:
     return pb.ContainerSpec(
         kind=pb.ContainerKind.Value(f"CONTAINER_KIND_{spec['kind'].upper()}"),
         width=spec.get("width", 0),
@@ -132,7 +132,7 @@ def container_spec(spec: Table) -> pb.ContainerSpec:
     )
 
 
-def _rules(rules: Table) -> pb.ItemRules:
+def _rules(rules: LuaTable) -> pb.ItemRules:
     return pb.ItemRules(
         name=rules["name"],
         width=rules["width"],

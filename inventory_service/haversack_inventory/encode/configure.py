@@ -6,9 +6,9 @@ from haversack import limits
 from haversack.errors import InvalidRequest, LimitExceeded
 from haversack.v1 import operations_pb2 as pb
 from haversack.v1 import state_pb2
-from haversack_inventory import schema
+from haversack_inventory.catalog import schema
 from haversack_inventory.encode import content, fields
-from haversack_inventory.encode.fields import Table, table
+from haversack_inventory.encode.fields import LuaTable, table
 from haversack_kit import checks
 
 ACCESS_MODES: dict[int, str | None] = {
@@ -26,7 +26,7 @@ KINDS: dict[int, str | None] = {
 _CONTAINERS = TypeAdapter(dict[schema.ContainerId, schema.Container])
 
 
-def _new_container(new: pb.NewContainer) -> Table:
+def _new_container(new: pb.NewContainer) -> LuaTable:
     spec = new.spec
     if len({slot.name for slot in spec.slots}) < len(spec.slots):
         raise InvalidRequest("add_container.spec.slots has a name twice")
@@ -60,7 +60,7 @@ def _new_container(new: pb.NewContainer) -> Table:
     return {"id": new.id, "spec": encoded}
 
 
-def _resize(change: pb.Resize) -> Table:
+def _resize(change: pb.Resize) -> LuaTable:
     def size(field: str, least: int, most: int) -> int | None:
         value = fields.optional(change, field)
         return None if value is None else checks.integer(value, f"resize.{field}", least, most)
@@ -83,8 +83,8 @@ def _resize(change: pb.Resize) -> Table:
     )
 
 
-def _set_access(change: pb.SetAccess) -> Table:
-    encoded: Table = {"container": checks.identifier(change.container, "access.container")}
+def _set_access(change: pb.SetAccess) -> LuaTable:
+    encoded: LuaTable = {"container": checks.identifier(change.container, "access.container")}
     for direction in ("deposit", "withdraw"):
         if (rule := fields.optional(change, direction)) is not None:
             field = f"access.{direction}"
@@ -100,7 +100,7 @@ def _set_access(change: pb.SetAccess) -> Table:
     return encoded
 
 
-def configure(op: pb.ConfigureOperation) -> Table:
+def configure(op: pb.ConfigureOperation) -> LuaTable:
     match op.WhichOneof("change"):
         case "add_container":
             return {"add_container": _new_container(op.add_container)}

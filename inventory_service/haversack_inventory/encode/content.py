@@ -3,9 +3,9 @@
 import math
 
 from haversack import values
-from haversack_inventory import schema
-from haversack_inventory.encode.fields import Table, table
-from haversack_kit import attributes
+from haversack_inventory.catalog import schema
+from haversack_inventory.encode.fields import LuaTable, table
+from haversack_kit.content import attributes
 
 
 def thousandths(weight: float) -> int:
@@ -16,10 +16,10 @@ def _milliseconds(seconds: float) -> int | None:
     return math.ceil(seconds * 1000) or None
 
 
-def container_spec(container: schema.Container) -> Table:
+def container_spec(container: schema.Container) -> LuaTable:
     width, height = container.size or (schema.DEFAULT_GRID_SIZE if container.kind == "grid" else (None, None))
 
-    def access(rule: schema.AccessRule | None) -> Table | None:
+    def access(rule: schema.AccessRule | None) -> LuaTable | None:
         mode = rule or ("open" if container.kind == "ground" else "private")
         return None if mode == "private" else {"mode": mode}
 
@@ -40,7 +40,7 @@ def container_spec(container: schema.Container) -> Table:
     )
 
 
-def item_rules(definition: str, item: schema.Item) -> Table:
+def item_rules(definition: str, item: schema.Item) -> LuaTable:
     return table(
         name=item.name or definition,
         width=item.size[0],
@@ -58,7 +58,7 @@ def item_rules(definition: str, item: schema.Item) -> Table:
     )
 
 
-def _new_item(new: schema.NewItem) -> Table:
+def _new_item(new: schema.NewItem) -> LuaTable:
     return table(
         definition=new.item,
         count=new.count,
@@ -68,7 +68,7 @@ def _new_item(new: schema.NewItem) -> Table:
     )
 
 
-def template(source: schema.Template) -> Table:
+def template(source: schema.Template) -> LuaTable:
     return table(
         containers=[{"id": name, "spec": container_spec(each)} for name, each in source.containers.items()],
         items=[
@@ -81,8 +81,8 @@ def template(source: schema.Template) -> Table:
     )
 
 
-def recipe(source: schema.Recipe) -> Table:
-    def lots(ingredients: list[schema.Ingredient]) -> list[Table]:
+def recipe(source: schema.Recipe) -> LuaTable:
+    def lots(ingredients: list[schema.Ingredient]) -> list[LuaTable]:
         # Definitions first, so that a tag does not use up an item that is also needed by name.
         ordered = sorted(ingredients, key=lambda ingredient: ingredient.item is None)
         return [table(definition=each.item, tag=each.tag, count=each.count) for each in ordered]
@@ -91,7 +91,7 @@ def recipe(source: schema.Recipe) -> Table:
     return {"inputs": lots(source.inputs), "tools": lots(source.tools), "outputs": outputs}
 
 
-def offer(vendor: schema.Vendor, source: schema.Offer, starting: list[schema.NewItem]) -> Table:
+def offer(vendor: schema.Vendor, source: schema.Offer, starting: list[schema.NewItem]) -> LuaTable:
     """`starting` are the items of this definition that the vendor's templates put on show."""
     return table(
         buy_price=source.buy_price,

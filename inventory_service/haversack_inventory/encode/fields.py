@@ -7,9 +7,10 @@ from haversack import limits
 from haversack.errors import InvalidRequest
 from haversack.v1 import operations_pb2 as pb
 from haversack.v1 import state_pb2
-from haversack_kit import attributes, checks
+from haversack_kit import checks
+from haversack_kit.content import attributes
 
-Table = dict[str, Any]
+LuaTable = dict[str, Any]
 
 _POLICIES = {
     pb.NO_ROOM_POLICY_UNSPECIFIED: None,
@@ -19,7 +20,7 @@ _POLICIES = {
 }
 
 
-def table(**fields: Any) -> Table:
+def table(**fields: Any) -> LuaTable:
     """Leaves out what is None, so that a field added in a later release changes no fingerprint."""
     return {name: value for name, value in fields.items() if value is not None}
 
@@ -64,8 +65,8 @@ def point(value: state_pb2.Point, field: str) -> list[float]:
     return [value.x, value.y, value.z, value.yaw]
 
 
-def position(value: state_pb2.Position, field: str, *, needs_spot: bool = False) -> Table:
-    encoded: Table = {"container": checks.identifier(value.container, f"{field}.container")}
+def position(value: state_pb2.Position, field: str, *, needs_spot: bool = False) -> LuaTable:
+    encoded: LuaTable = {"container": checks.identifier(value.container, f"{field}.container")}
     match value.WhichOneof("spot"):
         case "cell":
             cell = value.cell
@@ -85,13 +86,13 @@ def position(value: state_pb2.Position, field: str, *, needs_spot: bool = False)
     return encoded
 
 
-def optional_position(message: Any, field: str, prefix: str = "") -> Table | None:
+def optional_position(message: Any, field: str, prefix: str = "") -> LuaTable | None:
     return position(getattr(message, field), prefix + field) if message.HasField(field) else None
 
 
-def item_ref(value: pb.ItemRef, field: str, earlier_operations: int) -> Table:
+def item_ref(value: pb.ItemRef, field: str, earlier_operations: int) -> LuaTable:
     """`earlier_operations` is how many a reference may point back to: none, in the counterparty."""
-    encoded: Table
+    encoded: LuaTable
     match value.WhichOneof("item"):
         case "id":
             encoded = {"id": checks.identifier(value.id, f"{field}.id")}
@@ -114,7 +115,7 @@ def item_ref(value: pb.ItemRef, field: str, earlier_operations: int) -> Table:
     return encoded
 
 
-def lot(value: pb.Lot, field: str, earlier_operations: int) -> Table:
+def lot(value: pb.Lot, field: str, earlier_operations: int) -> LuaTable:
     selector = value.WhichOneof("selector")
     if selector is None:
         raise InvalidRequest(f"{field} selects nothing")
@@ -132,7 +133,7 @@ def lot(value: pb.Lot, field: str, earlier_operations: int) -> Table:
     return encoded
 
 
-def drop_terms(value: pb.DropTerms, field: str) -> Table:
+def drop_terms(value: pb.DropTerms, field: str) -> LuaTable:
     return table(
         reserved_for=checks.identifiers(value.reserved_for, f"{field}.reserved_for", limits.RESERVED_FOR)
         or None,
@@ -141,7 +142,7 @@ def drop_terms(value: pb.DropTerms, field: str) -> Table:
     )
 
 
-def destination(value: pb.Destination, field: str, *, partial_allowed: bool = False) -> Table:
+def destination(value: pb.Destination, field: str, *, partial_allowed: bool = False) -> LuaTable:
     if value.containers and value.HasField("at"):
         raise InvalidRequest(f"{field} takes containers or a position, not both")
     chosen = policy(value.on_no_room, f"{field}.on_no_room", partial_allowed=partial_allowed)
@@ -156,7 +157,7 @@ def destination(value: pb.Destination, field: str, *, partial_allowed: bool = Fa
     )
 
 
-def new_item(value: pb.NewItem, field: str) -> Table:
+def new_item(value: pb.NewItem, field: str) -> LuaTable:
     return table(
         definition=checks.identifier(value.definition, f"{field}.definition"),
         count=optional_count(value, "count", f"{field}.") or 1,
@@ -168,7 +169,7 @@ def new_item(value: pb.NewItem, field: str) -> Table:
     )
 
 
-def reach(message: pb.ExchangeOperation | pb.EventOperation) -> Table | None:
+def reach(message: pb.ExchangeOperation | pb.EventOperation) -> LuaTable | None:
     if not message.HasField("reach"):
         return None
     return {

@@ -6,8 +6,9 @@ from haversack import limits
 from haversack.errors import InvalidRequest, LimitExceeded, Refused
 from haversack.v1 import operations_pb2 as pb
 from haversack_inventory.encode import configure, fields
-from haversack_inventory.encode.fields import Table, destination, optional_id, table
-from haversack_kit import attributes, checks
+from haversack_inventory.encode.fields import LuaTable, destination, optional_id, table
+from haversack_kit import checks
+from haversack_kit.content import attributes
 
 EVENT_PREFIX = "Event.Inventory."
 EVENTS = ("EquipItemActor", "UnequipItem", "DropItem", "EquipNext", "EquipPrevious")
@@ -26,7 +27,7 @@ class OperationEncoder:
         self._lots = 0
         self._new_items = 0
 
-    def encode(self, operations: Sequence[pb.Operation]) -> list[Table]:
+    def encode(self, operations: Sequence[pb.Operation]) -> list[LuaTable]:
         encoded = []
         for self._index, operation in enumerate(operations):
             kind = operation.WhichOneof("kind")
@@ -41,10 +42,10 @@ class OperationEncoder:
                 raise
         return encoded
 
-    def _own(self, ref: pb.ItemRef, field: str) -> Table:
+    def _own(self, ref: pb.ItemRef, field: str) -> LuaTable:
         return fields.item_ref(ref, field, self._index)
 
-    def _lot_list(self, lots: Sequence[pb.Lot], field: str, *, theirs: bool = False) -> list[Table]:
+    def _lot_list(self, lots: Sequence[pb.Lot], field: str, *, theirs: bool = False) -> list[LuaTable]:
         self._lots += len(lots)
         if self._lots > limits.LOTS_IN_TRANSACTION:
             raise LimitExceeded(f"a transaction names at most {limits.LOTS_IN_TRANSACTION:,} lots")
@@ -54,7 +55,7 @@ class OperationEncoder:
         if not self._has_counterparty:
             raise InvalidRequest("this operation needs the transaction's counterparty")
 
-    def add(self, op: pb.AddOperation) -> Table:
+    def add(self, op: pb.AddOperation) -> LuaTable:
         self._new_items += len(op.items)
         if self._new_items > limits.CREATED_IN_TRANSACTION:
             raise LimitExceeded(f"a transaction may create at most {limits.CREATED_IN_TRANSACTION:,} stacks")
@@ -64,37 +65,37 @@ class OperationEncoder:
         self.definitions.update(item["definition"] for item in items)
         return {"items": items, "to": destination(op.to, "to", partial_allowed=True)}
 
-    def remove(self, op: pb.RemoveOperation) -> Table:
+    def remove(self, op: pb.RemoveOperation) -> LuaTable:
         return table(lot=fields.lot(op.lot, "lot", self._index), with_contents=op.with_contents or None)
 
-    def place(self, op: pb.PlaceOperation) -> Table:
+    def place(self, op: pb.PlaceOperation) -> LuaTable:
         return {"item": self._own(op.item, "item"), "to": fields.position(op.to, "to")}
 
-    def swap(self, op: pb.SwapOperation) -> Table:
+    def swap(self, op: pb.SwapOperation) -> LuaTable:
         return {"first": self._own(op.first, "first"), "second": self._own(op.second, "second")}
 
-    def displace(self, op: pb.DisplaceOperation) -> Table:
+    def displace(self, op: pb.DisplaceOperation) -> LuaTable:
         return {
             "held": self._own(op.held, "held"),
             "occupant": self._own(op.occupant, "occupant"),
             "to": fields.position(op.to, "to", needs_spot=True),
         }
 
-    def merge(self, op: pb.MergeOperation) -> Table:
+    def merge(self, op: pb.MergeOperation) -> LuaTable:
         return table(
             source=self._own(op.source, "source"),
             target=self._own(op.target, "target"),
             at_most=fields.optional_count(op, "at_most"),
         )
 
-    def split(self, op: pb.SplitOperation) -> Table:
+    def split(self, op: pb.SplitOperation) -> LuaTable:
         return table(
             item=self._own(op.item, "item"),
             count=checks.count(op.count, "count"),
             to=fields.optional_position(op, "to"),
         )
 
-    def expect(self, op: pb.ExpectOperation) -> Table:
+    def expect(self, op: pb.ExpectOperation) -> LuaTable:
         condition = op.WhichOneof("condition")
         if condition is None:
             raise InvalidRequest("expect names no condition")
@@ -115,7 +116,7 @@ class OperationEncoder:
             )
         return {"headroom": wanted}
 
-    def exchange(self, op: pb.ExchangeOperation) -> Table:
+    def exchange(self, op: pb.ExchangeOperation) -> LuaTable:
         self._needs_counterparty()
         if not op.give and not op.take:
             raise InvalidRequest("exchange neither gives nor takes anything")
@@ -128,15 +129,15 @@ class OperationEncoder:
             reach=fields.reach(op),
         )
 
-    def transfer(self, op: pb.TransferOperation) -> Table:
+    def transfer(self, op: pb.TransferOperation) -> LuaTable:
         if not op.lots:
             raise InvalidRequest("transfer needs at least one lot")
         return {"lots": self._lot_list(op.lots, "lots"), "to": destination(op.to, "to", partial_allowed=True)}
 
-    def sort(self, op: pb.SortOperation) -> Table:
+    def sort(self, op: pb.SortOperation) -> LuaTable:
         return {"container": checks.identifier(op.container, "container")}
 
-    def update(self, op: pb.UpdateOperation) -> Table:
+    def update(self, op: pb.UpdateOperation) -> LuaTable:
         steps = checks.at_most(op.increments, "increments", limits.ATTRIBUTES)
         timed = op.HasField("lifetime_seconds")
         return table(
@@ -150,7 +151,7 @@ class OperationEncoder:
             drop=fields.drop_terms(op.drop, "drop") if op.HasField("drop") else None,
         )
 
-    def equip(self, op: pb.EquipOperation) -> Table:
+    def equip(self, op: pb.EquipOperation) -> LuaTable:
         return table(
             item=self._own(op.item, "item"),
             container=optional_id(op.container, "container"),
@@ -158,18 +159,18 @@ class OperationEncoder:
             evict_to=destination(op.evict_to, "evict_to"),
         )
 
-    def unequip(self, op: pb.UnequipOperation) -> Table:
+    def unequip(self, op: pb.UnequipOperation) -> LuaTable:
         return table(
             item=self._own(op.item, "item") if op.HasField("item") else None, to=destination(op.to, "to")
         )
 
-    def select(self, op: pb.SelectOperation) -> Table:
+    def select(self, op: pb.SelectOperation) -> LuaTable:
         return table(container=optional_id(op.container, "container"), index=fields.optional(op, "index"))
 
-    def cycle(self, op: pb.CycleOperation) -> Table:
+    def cycle(self, op: pb.CycleOperation) -> LuaTable:
         return table(container=optional_id(op.container, "container"), backwards=op.backwards or None)
 
-    def buy(self, op: pb.BuyOperation) -> Table:
+    def buy(self, op: pb.BuyOperation) -> LuaTable:
         self._needs_counterparty()
         lot = fields.lot(op.lot, "lot", 0)
         if "tag" in lot or "container" in lot:
@@ -181,12 +182,12 @@ class OperationEncoder:
             to=destination(op.to, "to"),
         )
 
-    def sell(self, op: pb.SellOperation) -> Table:
+    def sell(self, op: pb.SellOperation) -> LuaTable:
         self._needs_counterparty()
         lot = fields.lot(op.lot, "lot", self._index)
         return table(lot=lot, expected_price=_expected_price(op), to=destination(op.to, "to"))
 
-    def event(self, op: pb.EventOperation) -> Table:
+    def event(self, op: pb.EventOperation) -> LuaTable:
         name = next((name for name in EVENTS if f"{EVENT_PREFIX}{name}".lower() == op.tag.lower()), None)
         if name is None:
             raise InvalidRequest(f"tag must be {EVENT_PREFIX} and one of {', '.join(EVENTS)}")
@@ -199,7 +200,7 @@ class OperationEncoder:
             encoded["drop_to"] = destination(op.drop_to, "drop_to")
         return encoded
 
-    def craft(self, op: pb.CraftOperation) -> Table:
+    def craft(self, op: pb.CraftOperation) -> LuaTable:
         self.recipes.add(checks.identifier(op.recipe, "recipe"))
         return table(
             recipe=op.recipe,
@@ -208,17 +209,17 @@ class OperationEncoder:
             to=destination(op.to, "to"),
         )
 
-    def mark_seen(self, op: pb.MarkSeenOperation) -> Table:
+    def mark_seen(self, op: pb.MarkSeenOperation) -> LuaTable:
         return {"lots": self._lot_list(op.lots, "lots")}
 
-    def configure(self, op: pb.ConfigureOperation) -> Table:
+    def configure(self, op: pb.ConfigureOperation) -> LuaTable:
         return configure.configure(op)
 
-    def claim(self, op: pb.ClaimOperation) -> Table:
+    def claim(self, op: pb.ClaimOperation) -> LuaTable:
         return {}
 
 
-def _increment(step: pb.Increment, field: str) -> Table:
+def _increment(step: pb.Increment, field: str) -> LuaTable:
     if step.by.WhichOneof("value") not in ("integer", "number"):
         raise InvalidRequest(f"{field}.by must be an integer or a number")
     bounds = {

@@ -12,8 +12,8 @@ import msgpack
 from haversack import limits
 from haversack.errors import InvalidRequest
 from haversack.v1.inventory_pb2 import Transaction
-from haversack_inventory.catalog import Catalog, WantedPrices
-from haversack_inventory.encode.fields import Table
+from haversack_inventory.catalog.compiled import Catalog, WantedPrices
+from haversack_inventory.encode.fields import LuaTable
 from haversack_inventory.encode.operations import OperationEncoder
 from haversack_kit import checks
 
@@ -66,7 +66,7 @@ def fingerprint(packed: bytes) -> bytes:
 
 
 def encode_transaction(source: Transaction) -> EncodedTransaction:
-    request: Table = {"owner": checks.identifier(source.owner, "owner")}
+    request: LuaTable = {"owner": checks.identifier(source.owner, "owner")}
     if not source.request_id and not source.dry_run:
         raise InvalidRequest("request_id is required: it is what makes a retry safe")
     if source.counterparty == source.owner:

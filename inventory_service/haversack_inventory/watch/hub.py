@@ -8,14 +8,14 @@ from dataclasses import dataclass, field
 from prometheus_client import Gauge
 
 from haversack.errors import Overloaded, Unavailable
-from haversack_inventory.keys import Keys
-from haversack_inventory.reading import Reader, Reading
 from haversack_inventory.settings import InventorySettings
+from haversack_inventory.storage.keys import Keys
+from haversack_inventory.storage.reading import Reader, Reading
 from haversack_inventory.watch.subscriber import Subscriber
 from haversack_inventory.watch.watcher import SharedDelta, Watcher
-from haversack_kit.capacity import Capacity
 from haversack_kit.link import RedisLink
-from haversack_kit.statuses import public_error
+from haversack_kit.server.capacity import Capacity
+from haversack_kit.server.statuses import public_error
 from haversack_kit.tasks import detach
 
 CHECKS_AT_ONCE = 32

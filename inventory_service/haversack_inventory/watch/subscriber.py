@@ -3,7 +3,7 @@
 import asyncio
 
 from haversack.errors import Unavailable
-from haversack_inventory.watch.line import TEND_SECONDS, Line, Listener
+from haversack_inventory.watch.connection import TEND_SECONDS, Connection, Listener
 from haversack_kit.link import RedisLink
 from haversack_kit.link.pipe import Pipe
 from haversack_kit.link.slots import slot_of
@@ -13,8 +13,8 @@ class Subscriber:
     def __init__(self, link: RedisLink, listener: Listener) -> None:
         self._link = link
         self._listener = listener
-        self._lines: dict[Pipe, Line] = {}
-        self._homes: dict[bytes, Line | None] = {}
+        self._connections: dict[Pipe, Connection] = {}
+        self._homes: dict[bytes, Connection | None] = {}
         self._has_homeless = False
 
     def subscribe(self, channel: bytes) -> None:
@@ -22,8 +22,8 @@ class Subscriber:
         self._send_home(channel)
 
     def unsubscribe(self, channel: bytes) -> None:
-        if line := self._homes.pop(channel):
-            line.unsubscribe(channel)
+        if connection := self._homes.pop(channel):
+            connection.unsubscribe(channel)
 
     async def run(self) -> None:
         topology = self._link.topology
@@ -38,8 +38,8 @@ class Subscriber:
                 followed, self._has_homeless = topology.changes, False
                 self._listener.on_unreachable({each for each in self._homes if not self._send_home(each)})
         except asyncio.CancelledError:
-            for line in self._lines.values():
-                line.close()
+            for connection in self._connections.values():
+                connection.close()
             raise
 
     def _send_home(self, channel: bytes) -> bool:
@@ -49,9 +49,9 @@ class Subscriber:
         except Unavailable:
             self._has_homeless = True
             return False
-        if pipe not in self._lines:
-            self._lines[pipe] = Line(pipe.server, self._listener, self._link.timeout_seconds)
-        old, new = self._homes[channel], self._lines[pipe]
+        if pipe not in self._connections:
+            self._connections[pipe] = Connection(pipe.server, self._listener, self._link.timeout_seconds)
+        old, new = self._homes[channel], self._connections[pipe]
         if old is not new:
             if old:
                 old.unsubscribe(channel)

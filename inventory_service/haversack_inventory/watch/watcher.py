@@ -11,11 +11,11 @@ from prometheus_client import Counter
 
 from haversack.v1.inventory_pb2 import Heartbeat, WatchEvent, WatchResponse
 from haversack_inventory.decode.records import fill_delta
-from haversack_inventory.reading import Reading
 from haversack_inventory.settings import InventorySettings
-from haversack_kit.capacity import Capacity
-from haversack_kit.current_call import LARGE_BYTES, current_call
+from haversack_inventory.storage.reading import Reading
 from haversack_kit.protobuf_bytes import as_field
+from haversack_kit.server.capacity import Capacity
+from haversack_kit.server.current_call import LARGE_BYTES, current_call
 
 MESSAGE_BYTES = 512 * 1024
 # Bounds the small snapshots that one stream holds in memory. Large ones are read one at a time.

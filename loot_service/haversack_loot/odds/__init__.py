@@ -7,7 +7,7 @@ from haversack_loot.odds.budget import QUICK_STEPS, STEPS, Budget, TooLarge
 from haversack_loot.odds.exact import Calculator
 from haversack_loot.odds.figures import ItemOdds, Odds
 from haversack_loot.odds.sampling import Sample, estimate
-from haversack_loot.ruleset import Plan, Ruleset
+from haversack_loot.tables.ruleset import Plan, Ruleset
 
 __all__ = ["ItemOdds", "Odds", "Sample", "odds_of", "quick_odds"]
 

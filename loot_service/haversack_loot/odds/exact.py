@@ -4,16 +4,16 @@ import math
 from collections.abc import Mapping, Sequence
 from functools import cache
 
-from haversack_loot.deck import Deck
 from haversack_loot.odds import yields
 from haversack_loot.odds.budget import Budget, TooLarge
 from haversack_loot.odds.figures import ItemOdds, Odds
 from haversack_loot.odds.pity_chain import PityChain
 from haversack_loot.odds.unique import without_replacement
 from haversack_loot.odds.yields import ANYTHING, Counts, Yield
-from haversack_loot.ruleset import Plan, Ruleset
-from haversack_loot.schema import Entry
-from haversack_loot.structure import rolled_together
+from haversack_loot.tables.references import rolled_together
+from haversack_loot.tables.ruleset import Plan, Ruleset
+from haversack_loot.tables.schema import Entry
+from haversack_loot.tables.weighted import Deck
 
 ROUNDING = 1e-11
 STEPS_FOR_A_TABLE, STEPS_FOR_AN_ENTRY = 100, 5

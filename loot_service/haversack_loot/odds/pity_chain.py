@@ -8,13 +8,13 @@ from itertools import pairwise
 from operator import mul
 from typing import NamedTuple
 
-from haversack_loot import pity
-from haversack_loot.context import Context
-from haversack_loot.deck import Deck
 from haversack_loot.odds.budget import Budget, TooLarge
 from haversack_loot.odds.markov import stationary
 from haversack_loot.odds.yields import Counts, Yield, one_of
-from haversack_loot.schema import Pity
+from haversack_loot.tables import pity
+from haversack_loot.tables.context import Context
+from haversack_loot.tables.schema import Pity
+from haversack_loot.tables.weighted import Deck
 
 Misses = tuple[int, ...]
 Tally = tuple[int, ...]

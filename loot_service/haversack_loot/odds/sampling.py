@@ -7,8 +7,8 @@ from collections.abc import Mapping
 
 from haversack_loot.odds.budget import Budget, TooLarge
 from haversack_loot.odds.figures import ItemOdds, Odds
-from haversack_loot.roller import Draw, Roller
-from haversack_loot.ruleset import Plan, Ruleset
+from haversack_loot.tables.roller import Draw, Roller
+from haversack_loot.tables.ruleset import Plan, Ruleset
 
 # In the budget's steps. A random number stands for the pick, or the part of an item, that uses it.
 STEPS_FOR_A_DRAW, STEPS_FOR_A_RANDOM_NUMBER, STEPS_FOR_AN_ITEM = 20, 10, 10

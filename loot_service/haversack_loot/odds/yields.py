@@ -8,7 +8,7 @@ from itertools import accumulate
 from typing import Self
 
 from haversack_loot.odds.budget import Budget
-from haversack_loot.schema import Reward
+from haversack_loot.tables.schema import Reward
 
 ANYTHING = ""
 """Stands for every item at once. No real id is empty."""

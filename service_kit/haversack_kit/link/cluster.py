@@ -8,10 +8,10 @@ from typing import Any
 from haversack.errors import Unavailable
 from haversack_kit.link.clock import RedisClock
 from haversack_kit.link.cluster_view import View, read_view
-from haversack_kit.link.informant import Informant
+from haversack_kit.link.node_client import NodeClient
+from haversack_kit.link.orphaned_slots import OrphanedSlots
 from haversack_kit.link.pipe import Pipe, Request
 from haversack_kit.link.slots import SLOTS, slot_of
-from haversack_kit.link.stranded import Survey
 from haversack_kit.link.wire import CONNECTION_FAILURES, Argument, Dialler, ErrorReply, Replicas, Server
 from haversack_kit.settings import Address, ServiceSettings
 
@@ -34,21 +34,21 @@ class Cluster:
         self._primaries: list[Pipe] = []
         self._holders: list[Pipe | None] = [None] * SLOTS
         self._view = View(-1, [], set(), set())
-        self._survey = Survey()
+        self._orphaned = OrphanedSlots()
         self._warned_of: frozenset[int] = frozenset()
         self._epoch_heard_at = 0.0
         self._is_corrected = False
         """Whether a redirection has overruled the view."""
-        self._informants: dict[Address, Informant] = {}
+        self._nodes: dict[Address, NodeClient] = {}
         self._barrier_keys: dict[Pipe, str] = {}
         self._refreshing: asyncio.Task[None] | None = None
         self._last_failure = ""
-        self._keep_informants(self._view)
+        self._keep_nodes(self._view)
 
     @property
-    def stranded(self) -> frozenset[int]:
+    def orphaned_slots(self) -> frozenset[int]:
         """The slots that are not served, because no primary has all of their keys or knows who has."""
-        return self._survey.stranded
+        return self._orphaned.slots
 
     @property
     def failure(self) -> str:
@@ -75,7 +75,7 @@ class Cluster:
     def pipe_for(self, slot: int) -> Pipe:
         if pipe := self._holders[slot]:
             return pipe
-        if slot in self.stranded:
+        if slot in self.orphaned_slots:
             raise Unavailable(f"Redis was moving slot {slot} when its primary failed; finish that move")
         raise Unavailable(self.failure if self._last_failure else f"no Redis holds slot {slot}")
 
@@ -99,11 +99,11 @@ class Cluster:
 
     def _follow(self, slot: int, address: Address) -> None:
         pipe = self._pipes.get(address)
-        if pipe in self._primaries and slot not in self.stranded:
+        if pipe in self._primaries and slot not in self.orphaned_slots:
             self._holders[slot] = pipe
             self._is_corrected = True
             self.changes += 1
-        else:  # A new primary may have inherited a stranded slot, so it is not used before a survey.
+        else:  # A new primary may have inherited an orphaned slot, so it is not used before it is checked.
             self._start_refresh()
 
     def barrier_key(self, pipe: Pipe) -> str:
@@ -129,7 +129,7 @@ class Cluster:
 
     async def _ask_around(self) -> None:
         """Believes the highest epoch, because a node that is cut off goes on naming the old primaries."""
-        asked = random.sample(list(self._informants.values()), min(NODES_ASKED, len(self._informants)))
+        asked = random.sample(list(self._nodes.values()), min(NODES_ASKED, len(self._nodes)))
         failure_before = self._last_failure
         answers = [answer for answer in await asyncio.gather(*map(self._ask, asked)) if answer]
         if not answers:
@@ -148,45 +148,45 @@ class Cluster:
         accounts = [replicas for view, replicas in answers if view.epoch == latest.epoch]
         for address in latest.primaries:
             self._pipe_to(address).server.adopt_replicas(each.get(address, {}) for each in accounts)
-        if latest != self._view or self._is_corrected or not self._survey.is_all_clear:
-            await self._survey_and_adopt(latest)
+        if latest != self._view or self._is_corrected or not self._orphaned.is_all_clear:
+            await self._check_and_adopt(latest)
 
-    async def _survey_and_adopt(self, view: View) -> None:
-        self._keep_informants(view)
-        before = self.stranded
-        await self._survey.take([self._informants[address] for address in view.primaries])
-        lasting = self.stranded & before
+    async def _check_and_adopt(self, view: View) -> None:
+        self._keep_nodes(view)
+        before = self.orphaned_slots
+        await self._orphaned.find([self._nodes[address] for address in view.primaries])
+        lasting = self.orphaned_slots & before
         for slot in lasting - self._warned_of:
             log.warning("a slot lost its primary in mid-move; finish that move", extra={"slot": slot})
         self._warned_of = lasting
-        if view != self._view or self._is_corrected or self.stranded != before:
+        if view != self._view or self._is_corrected or self.orphaned_slots != before:
             self._adopt(view)
 
-    async def _ask(self, informant: Informant) -> tuple[View, dict[Address, Replicas]] | None:
+    async def _ask(self, node: NodeClient) -> tuple[View, dict[Address, Replicas]] | None:
         try:
-            replies = await informant.ask(*(("CLUSTER", what) for what in ("INFO", "SLOTS", "NODES")))
+            replies = await node.ask(*(("CLUSTER", what) for what in ("INFO", "SLOTS", "NODES")))
         except CONNECTION_FAILURES as failure:
             self._last_failure = f"{type(failure).__name__}: {failure}"
             return None
-        return read_view(informant.address[0], *replies)
+        return read_view(node.address[0], *replies)
 
     def _adopt(self, view: View) -> None:
         self._view, self._is_corrected = view, False
         self._holders = [None] * SLOTS
         for first, last, address in view.spans:
             self._holders[first : last + 1] = [self._pipe_to(address)] * (last + 1 - first)
-        for slot in self.stranded:
+        for slot in self.orphaned_slots:
             self._holders[slot] = None
         self._primaries = list(dict.fromkeys(self._pipes[address] for _, _, address in view.spans))
         self.changes += 1
 
-    def _keep_informants(self, view: View) -> None:
+    def _keep_nodes(self, view: View) -> None:
         """The listed nodes stay among them, because every other address may change."""
         wanted = view.nodes | set(self._settings.redis_cluster_nodes)
-        for address in self._informants.keys() - wanted:
-            self._informants.pop(address).close()
-        for address in wanted - self._informants.keys():
-            self._informants[address] = Informant(self._dialler, address)
+        for address in self._nodes.keys() - wanted:
+            self._nodes.pop(address).close()
+        for address in wanted - self._nodes.keys():
+            self._nodes[address] = NodeClient(self._dialler, address)
 
     def _pipe_to(self, address: Address) -> Pipe:
         if address not in self._pipes:
@@ -198,8 +198,8 @@ class Cluster:
             self._refreshing.cancel()
         for pipe in self._pipes.values():
             pipe.close()
-        for informant in self._informants.values():
-            informant.close()
+        for node in self._nodes.values():
+            node.close()
 
 
 def _target_of(redirection: ErrorReply) -> Address:

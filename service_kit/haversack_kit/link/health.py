@@ -5,11 +5,11 @@ import logging
 from collections.abc import Callable
 
 from haversack.errors import Unavailable
-from haversack_kit import metrics
 from haversack_kit.link.inspection import Findings
 from haversack_kit.link.pipe import Pipe
 from haversack_kit.link.redis_link import RedisLink
 from haversack_kit.link.wire import ErrorReply
+from haversack_kit.server import metrics
 
 log = logging.getLogger(__name__)
 

@@ -15,7 +15,7 @@ from haversack_kit.settings import ServiceSettings
 class OnePrimary:
     changes = 0
     failure = ""
-    stranded: frozenset[int] = frozenset()
+    orphaned_slots: frozenset[int] = frozenset()
 
     def __init__(self, settings: ServiceSettings) -> None:
         self.clock = RedisClock()

@@ -12,11 +12,11 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from haversack.errors import Unavailable
-from haversack_kit import metrics
 from haversack_kit.link.barrier import Barrier
 from haversack_kit.link.clock import RedisClock
 from haversack_kit.link.inspection import Findings, Inspector, Unfit
 from haversack_kit.link.wire import Argument, ErrorReply, Server, Wire, pack
+from haversack_kit.server import metrics
 from haversack_kit.settings import ServiceSettings
 
 log = logging.getLogger(__name__)
@@ -116,7 +116,7 @@ class Pipe:
     async def inspect(self) -> Findings:
         """Inspects the primary again. If it has become unfit, this and every other call is `Unavailable`."""
         try:
-            return await self._inspector.inspect(self.look)
+            return await self._inspector.inspect(self.ask)
         except Unfit as unfit:
             self._give_up(unfit)
             raise Unavailable(str(unfit)) from None
@@ -125,7 +125,7 @@ class Pipe:
         """Pings the primary. If the last write went unconfirmed, it also tries whether one would now."""
         return self.send(Request(pack("PING"), self._loop.create_future(), self._trouble == _NOT_DURABLE))
 
-    def look(self, *command: Argument) -> asyncio.Future[Any]:
+    def ask(self, *command: Argument) -> asyncio.Future[Any]:
         """Asks this primary in particular, without waiting for its replicas."""
         return self.send(Request(pack(*command), self._loop.create_future(), must_be_durable=False))
 

@@ -21,7 +21,7 @@ class RedisLink:
         self.clock = self.topology.clock
         self._new_future = asyncio.get_running_loop().create_future
 
-    def call(self, *command: Argument) -> asyncio.Future[Any]:
+    def ask_durably(self, *command: Argument) -> asyncio.Future[Any]:
         """Queues a command for the primary that holds its first key.
 
         The result is the raw reply, held back until what the command wrote or saw is as durable as the
@@ -29,8 +29,8 @@ class RedisLink:
         """
         return self.topology.send(_first_key(command), Request(pack(*command), self._new_future(), True))
 
-    def look(self, *command: Argument) -> asyncio.Future[Any]:
-        """Like `call`, for a reply that promises nothing, so it need not wait for replicas."""
+    def ask(self, *command: Argument) -> asyncio.Future[Any]:
+        """Like `ask_durably`, for a reply that promises nothing, so it need not wait for replicas."""
         return self.topology.send(_first_key(command), Request(pack(*command), self._new_future(), False))
 
     def primary_of(self, key: Argument) -> object:
@@ -38,7 +38,7 @@ class RedisLink:
         return self.topology.pipe_for(slot_of(key))
 
     async def now_ms(self) -> int:
-        seconds, microseconds = map(int, await self.look("TIME"))
+        seconds, microseconds = map(int, await self.ask("TIME"))
         return seconds * 1000 + microseconds // 1000
 
     @property

@@ -1,70 +1,62 @@
-"""Walks the keys of every primary, a step at a time, and can be resumed from a token.
+"""Walks the keys of every primary, a step at a time, and can be resumed from its place.
 
 SCAN finds every key that one run of one server holds throughout. So a primary's slots count as done only
 if, at the end of its scan, it is the same run and still holds them; the rest are scanned again.
 """
 
-import base64
 import re
 import zlib
 from contextlib import suppress
-
-import msgpack
+from typing import NamedTuple
 
 from haversack.errors import Unavailable
 from haversack_kit.link import slots
 from haversack_kit.link.pipe import Pipe
 from haversack_kit.link.redis_link import RedisLink
 from haversack_kit.link.wire import ErrorReply
+from haversack_kit.paging import ScanCursor
 
 _MASK_BYTES = slots.SLOTS // 8
-_LONGEST_STATE = 3 * _MASK_BYTES
 
 
-class BadToken(ValueError):
-    pass
+class ScanPlace(NamedTuple):
+    """How far a scan has come. The first two are sets of slots."""
+
+    to_do: bytes
+    in_hand: bytes
+    server: str
+    run_id: str
+    cursor: ScanCursor
 
 
 class KeyScan:
     """It misses no key that exists throughout, and may give one twice."""
 
-    def __init__(self, link: RedisLink, pattern: str, token: str = "") -> None:
+    def __init__(self, link: RedisLink, pattern: str, place: ScanPlace | None = None) -> None:
         self._link = link
         self._pattern = pattern
         self._to_do, self._in_hand, self._server, self._run_id, self._cursor = slots.ALL_SLOTS, 0, "", "", 0
-        if token:
-            self._resume(token)
+        if place:
+            self._to_do = int.from_bytes(place.to_do) & slots.ALL_SLOTS
+            self._in_hand = int.from_bytes(place.in_hand) & self._to_do
+            self._server, self._run_id, self._cursor = place.server, place.run_id, place.cursor
 
     @property
     def is_finished(self) -> bool:
         return not self._to_do
 
     @property
-    def token(self) -> str:
-        """Empty once it has finished."""
+    def place(self) -> ScanPlace | None:
+        """Where another scan can go on from, or None once this one has finished."""
         if self.is_finished:
-            return ""
-        masks = (mask.to_bytes(_MASK_BYTES) for mask in (self._to_do, self._in_hand))
-        state = msgpack.packb([*masks, self._server, self._run_id, self._cursor])
-        return base64.urlsafe_b64encode(zlib.compress(state)).decode()
-
-    def _resume(self, token: str) -> None:
-        try:
-            state = zlib.decompressobj().decompress(base64.urlsafe_b64decode(token), _LONGEST_STATE)
-            match msgpack.unpackb(state):
-                case [bytes(to_do), bytes(in_hand), str(server), str(run_id), int(cursor)] if cursor >= 0:
-                    self._to_do = int.from_bytes(to_do) & slots.ALL_SLOTS
-                    self._in_hand = int.from_bytes(in_hand) & self._to_do
-                    self._server, self._run_id, self._cursor = server, run_id, int(cursor)
-                    return
-        except (ValueError, TypeError, zlib.error):
-            pass
-        raise BadToken
+            return None
+        to_do, in_hand = (mask.to_bytes(_MASK_BYTES) for mask in (self._to_do, self._in_hand))
+        return ScanPlace(to_do, in_hand, self._server, self._run_id, self._cursor)
 
     async def step(self, count: int) -> list[bytes]:
         """The matching keys among about `count` more."""
         pipe = self._pipe_in_hand() or await self._take_next_primary()
-        cursor, keys = await pipe.look("SCAN", str(self._cursor), "MATCH", self._pattern, "COUNT", count)
+        cursor, keys = await pipe.ask("SCAN", str(self._cursor), "MATCH", self._pattern, "COUNT", count)
         found = [key for key in keys if self._in_hand >> slots.slot_of(key) & 1]
         if not int(cursor):
             run_id, held = await self._identify(pipe)
@@ -107,10 +99,10 @@ class KeyScan:
         """The server's run id, and the slots that it holds."""
         run_id = None
         with suppress(ErrorReply):  # An ACL may forbid INFO.
-            run_id = re.search(rb"run_id:(\w{12})", await pipe.look("INFO", "server"))
+            run_id = re.search(rb"run_id:(\w{12})", await pipe.ask("INFO", "server"))
         run = run_id[1].decode() if run_id else ""
         if not self._link.is_cluster:
             return run, slots.ALL_SLOTS
         # A slot cannot leave and come back without raising the epoch.
-        epoch, held = slots.held_firmly(await pipe.look("CLUSTER", "NODES"))
-        return f"{run}/{epoch}", held & ~sum(1 << slot for slot in self._link.topology.stranded)
+        epoch, held = slots.held_firmly(await pipe.ask("CLUSTER", "NODES"))
+        return f"{run}/{epoch}", held & ~sum(1 << slot for slot in self._link.topology.orphaned_slots)

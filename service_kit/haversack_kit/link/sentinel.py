@@ -5,7 +5,7 @@ import logging
 from collections import Counter
 from typing import Any, NamedTuple
 
-from haversack_kit.link.informant import Informant
+from haversack_kit.link.node_client import NodeClient
 from haversack_kit.link.wire import CONNECTION_FAILURES, Dialler, Replicas, Server, Wire
 from haversack_kit.settings import Address, ServiceSettings
 
@@ -28,7 +28,7 @@ class SentinelPrimary(Server):
         self._last_failure = ""
         user, password = settings.redis_sentinel_user, settings.redis_sentinel_password
         greetings = [("AUTH", *([user] if user else []), password.get_secret_value())] if password else []
-        self._sentinels = [Informant(self._dialler, each, greetings) for each in settings.redis_sentinels]
+        self._sentinels = [NodeClient(self._dialler, each, greetings) for each in settings.redis_sentinels]
         self._asking = asyncio.Lock()
 
     async def connect(self) -> Wire:
@@ -53,7 +53,7 @@ class SentinelPrimary(Server):
             self.adopt_replicas(answer.replicas for answer in answers if answer.primary == address)
         return self.address
 
-    async def _ask(self, sentinel: Informant) -> _Answer | None:
+    async def _ask(self, sentinel: NodeClient) -> _Answer | None:
         name = self._settings.redis_primary_name
         try:
             # Only the second command names the promoted replica while a failover is still under way.

@@ -19,7 +19,7 @@ from haversack_tools.commands.options import (
     port_option,
 )
 from haversack_tools.console import access, app, server
-from haversack_tools.terminal import CommandFailed, out
+from haversack_tools.text.terminal import CommandFailed, out
 
 
 def console(

@@ -12,7 +12,7 @@ from haversack_tools.commands.packs import PackPath, load_and_warn, summary
 from haversack_tools.pack import SAMPLE, STARTER, load_pack
 from haversack_tools.pack.editor_schema import json_schema
 from haversack_tools.pack.files import SCHEMA_ENDING
-from haversack_tools.terminal import CommandFailed, counted, out, print_json
+from haversack_tools.text.terminal import CommandFailed, counted, out, print_json
 
 
 def init(

@@ -7,14 +7,14 @@ from typing import Annotated
 import typer
 
 from haversack import Inventory, Loot, limits
-from haversack_loot.roller import new_seed
+from haversack_loot.tables.roller import new_seed
 from haversack_tools.commands.packs import load_and_warn, summary
 from haversack_tools.demo.casting import cast
 from haversack_tools.demo.play import Play
+from haversack_tools.local.stack import throwaway_stack
 from haversack_tools.pack import SAMPLE
-from haversack_tools.publishing import publish_pack
-from haversack_tools.stack import throwaway_stack
-from haversack_tools.terminal import out
+from haversack_tools.pack.publishing import publish_pack
+from haversack_tools.text.terminal import out
 
 SAMPLE_MONSTERS = ["skeleton", "skeleton_captain", "barrow_king"]
 

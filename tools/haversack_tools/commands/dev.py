@@ -15,11 +15,11 @@ from haversack.errors import HaversackError
 from haversack_tools.commands.options import CONSOLE_PORT, DEFAULT_INVENTORY, DEFAULT_LOOT, port_option
 from haversack_tools.commands.packs import load_and_warn, print_refusal
 from haversack_tools.commands.publish import print_published
+from haversack_tools.local.stack import Stack, lasting_stack
 from haversack_tools.pack import SAMPLE, PackError, load_pack
 from haversack_tools.pack.changes import Changes
-from haversack_tools.publishing import publish_pack
-from haversack_tools.stack import Stack, lasting_stack
-from haversack_tools.terminal import CommandFailed, err, out
+from haversack_tools.pack.publishing import publish_pack
+from haversack_tools.text.terminal import CommandFailed, err, out
 
 POLL_SECONDS = 0.2
 INVENTORY_PORT, LOOT_PORT = (int(each.rpartition(":")[2]) for each in (DEFAULT_INVENTORY, DEFAULT_LOOT))

@@ -17,8 +17,8 @@ from haversack.v1.inventory_pb2 import Outcome, Transaction
 from haversack.v1.operations_pb2 import OperationResult
 from haversack.values import Value
 from haversack_tools.commands.options import DEFAULT_INVENTORY, InventoryAddress, Timeout
-from haversack_tools.terminal import CommandFailed, err, out, print_json
-from haversack_tools.transaction_file import read_transaction
+from haversack_tools.commands.transaction_file import read_transaction
+from haversack_tools.text.terminal import CommandFailed, err, out, print_json
 
 OUTCOME_UNKNOWN = 3
 """The exit status that tells a script to repeat the command, not to give up."""

@@ -16,10 +16,10 @@ from haversack.calls import DEFAULT_TIMEOUT_SECONDS
 from haversack.errors import NotAllowed, Refused
 from haversack.events import ContentsChanged, Disconnected, Event, Reconnected
 from haversack.v1.inventory_pb2 import WatchEvent
-from haversack_tools.change_lines import change_lines
 from haversack_tools.commands.options import DEFAULT_INVENTORY, InventoryAddress, Timeout
-from haversack_tools.owner_picture import OwnerPicture
-from haversack_tools.terminal import err, out, print_json
+from haversack_tools.text.change_lines import change_lines
+from haversack_tools.text.owner_picture import OwnerPicture
+from haversack_tools.text.terminal import err, out, print_json
 
 
 def show(

@@ -8,7 +8,7 @@ import typer
 from rich.text import Text
 
 from haversack_tools.pack import Finding, Pack, PackError, load_pack
-from haversack_tools.terminal import counted, err
+from haversack_tools.text.terminal import counted, err
 
 FINDINGS_SHOWN = 500
 

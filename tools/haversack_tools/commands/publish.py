@@ -8,8 +8,8 @@ from rich.text import Text
 
 from haversack import Inventory, Loot
 from haversack.errors import VersionConflict
-from haversack_inventory.schema import Catalog
-from haversack_loot.schema import Tables
+from haversack_inventory.catalog.schema import Catalog
+from haversack_loot.tables.schema import Tables
 from haversack_tools.commands.options import (
     DEFAULT_INVENTORY,
     DEFAULT_LOOT,
@@ -18,9 +18,9 @@ from haversack_tools.commands.options import (
     Timeout,
 )
 from haversack_tools.commands.packs import PackPath, load_and_warn
-from haversack_tools.owner_picture import one_line
-from haversack_tools.publishing import LivePart, Publication, Published
-from haversack_tools.terminal import CommandFailed, out
+from haversack_tools.pack.publishing import LivePart, Publication, Published
+from haversack_tools.text.owner_picture import one_line
+from haversack_tools.text.terminal import CommandFailed, out
 
 PUBLISH_SECONDS = 10
 

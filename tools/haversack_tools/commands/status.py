@@ -18,7 +18,7 @@ from haversack_tools.commands.options import (
     LootAddress,
     Timeout,
 )
-from haversack_tools.terminal import out, print_json
+from haversack_tools.text.terminal import out, print_json
 
 STATUS_SECONDS = 3
 

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 from haversack import limits
 from haversack.errors import InvalidRequest
 from haversack.loot_requests import RollOptions
-from haversack_loot.ruleset import OriginKind
+from haversack_loot.tables.ruleset import OriginKind
 
 T = TypeVar("T")
 

@@ -17,7 +17,7 @@ from haversack_tools.console import forms
 from haversack_tools.console.answers import Json, failure_json
 from haversack_tools.console.moves import AnyMove, Move
 from haversack_tools.console.pictures import owner_json
-from haversack_tools.console.seat import NOTE, Seat
+from haversack_tools.console.tab import NOTE, Tab
 
 GREETING_SECONDS = 10
 # A busy zone changes faster than anyone can see, so its changes are sent together.
@@ -58,7 +58,7 @@ async def _play(socket: WebSocket) -> None:
         AsyncMirror(inventory, owners) as mirror,
     ):
         with AsyncCursor(mirror, greeting.owner, catalog=await inventory.get_catalog(), note=NOTE) as cursor:
-            await _Tab(socket, Seat(cursor, loot), owners).run()
+            await _Connection(socket, Tab(cursor, loot), owners).run()
 
 
 async def _receive(socket: WebSocket) -> str | bytes:
@@ -75,15 +75,15 @@ async def _send(socket: WebSocket, message: Json) -> None:
         raise WebSocketDisconnect from None
 
 
-class _Tab:
-    def __init__(self, socket: WebSocket, seat: Seat, owners: list[str]) -> None:
+class _Connection:
+    def __init__(self, socket: WebSocket, tab: Tab, owners: list[str]) -> None:
         self._socket = socket
-        self._seat = seat
-        self._mirror = seat.cursor.mirror
+        self._tab = tab
+        self._mirror = tab.cursor.mirror
         self._owners = owners
         self._sending = asyncio.Lock()
         self._shown: dict[str, InventoryView | None] = {}
-        self._shown_catalog = seat.catalog
+        self._shown_catalog = tab.catalog
         self._shown_state: Json = {}
 
     async def run(self) -> None:
@@ -100,7 +100,7 @@ class _Tab:
         while True:
             sent = await _receive(self._socket)
             try:
-                answer = await forms.read(_MOVE, sent).make(self._seat) or {}
+                answer = await forms.read(_MOVE, sent).make(self._tab) or {}
             except errors.HaversackError as error:
                 answer = failure_json(error)
             await self._send_changes()
@@ -115,11 +115,11 @@ class _Tab:
                 await self._mirror.wait_until(self._is_behind)
 
     def _state(self) -> Json:
-        held = self._seat.cursor.held_item
+        held = self._tab.cursor.held_item
         return {
             "live": self._mirror.live,
             "held": held.id if held else None,
-            "rotation": self._seat.cursor.rotation,
+            "rotation": self._tab.cursor.rotation,
         }
 
     def _changed_views(self) -> dict[str, InventoryView | None]:
@@ -135,8 +135,8 @@ class _Tab:
 
     async def _send_changes(self) -> None:
         async with self._sending:
-            if self._seat.catalog is not self._shown_catalog:  # Prices and rarities may differ.
-                self._shown, self._shown_catalog = {}, self._seat.catalog
+            if self._tab.catalog is not self._shown_catalog:  # Prices and rarities may differ.
+                self._shown, self._shown_catalog = {}, self._tab.catalog
             if not self._is_behind():
                 return
             changed, self._shown_state = self._changed_views(), self._state()
@@ -145,4 +145,4 @@ class _Tab:
             await _send(self._socket, {"type": "state", "owners": owners} | self._shown_state)
 
     def _changes(self, owner: str, view: InventoryView | None) -> Json | None:
-        return owner_json(view, self._shown.get(owner), self._seat.catalog) if view else None
+        return owner_json(view, self._shown.get(owner), self._tab.catalog) if view else None

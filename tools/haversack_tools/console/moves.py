@@ -1,4 +1,4 @@
-"""Everything that a tab can ask of its seat. The cursor and the services decide what comes of it."""
+"""Everything that a tab can ask of its tab. The cursor and the services decide what comes of it."""
 
 from abc import abstractmethod
 from typing import Annotated, Literal, TypeAlias
@@ -9,7 +9,7 @@ from haversack import errors, limits, ops, scatter
 from haversack.v1.state_pb2 import Position
 from haversack_tools.console.answers import Json
 from haversack_tools.console.forms import Count, Form, Id, IdOrNone, Level, RollForm
-from haversack_tools.console.seat import NOTE, Seat
+from haversack_tools.console.tab import NOTE, Tab
 
 Index = Annotated[int, Field(ge=-limits.ITEMS_IN_OWNER, le=limits.ITEMS_IN_OWNER)]
 
@@ -47,7 +47,7 @@ class Target(Form):
 
 class Move(Form):
     @abstractmethod
-    async def make(self, seat: Seat) -> Json | None:
+    async def make(self, tab: Tab) -> Json | None:
         """Returns what there is to tell, beyond what the mirror and the hold will show."""
 
 
@@ -56,11 +56,11 @@ class Click(Move):
     at: Target
     preview: bool = False
 
-    async def make(self, seat: Seat) -> Json:
+    async def make(self, tab: Tab) -> Json:
         at, owner = self.at.position(), self.at.owner
         if self.preview:
-            return seat.describe(seat.cursor.preview(at, owner=owner))
-        return seat.describe(await seat.cursor.click(at, owner=owner))
+            return tab.describe(tab.cursor.preview(at, owner=owner))
+        return tab.describe(await tab.cursor.click(at, owner=owner))
 
 
 class Drag(Move):
@@ -70,55 +70,55 @@ class Drag(Move):
     at: Target
     preview: bool = False
 
-    async def make(self, seat: Seat) -> Json:
+    async def make(self, tab: Tab) -> Json:
         to, source, owner = self.at.position(), self.source, self.at.owner
         if self.preview:
-            return seat.describe(seat.cursor.preview_drag(self.item, to, from_owner=source, to_owner=owner))
-        return seat.describe(await seat.cursor.drag(self.item, to, from_owner=source, to_owner=owner))
+            return tab.describe(tab.cursor.preview_drag(self.item, to, from_owner=source, to_owner=owner))
+        return tab.describe(await tab.cursor.drag(self.item, to, from_owner=source, to_owner=owner))
 
 
 class Hold(Move):
     do: Literal["hold"]
     item: Id
 
-    async def make(self, seat: Seat) -> None:
-        seat.cursor.pick_up(seat.item(self.item))
+    async def make(self, tab: Tab) -> None:
+        tab.cursor.pick_up(tab.item(self.item))
 
 
 class Rotate(Move):
     do: Literal["rotate"]
 
-    async def make(self, seat: Seat) -> None:
-        seat.cursor.rotate()
+    async def make(self, tab: Tab) -> None:
+        tab.cursor.rotate()
 
 
 class Cancel(Move):
     do: Literal["cancel"]
 
-    async def make(self, seat: Seat) -> None:
-        seat.cursor.cancel()
+    async def make(self, tab: Tab) -> None:
+        tab.cursor.cancel()
 
 
 class Equip(Move):
     do: Literal["equip"]
     item: Id
 
-    async def make(self, seat: Seat) -> Json:
-        was_holding = seat.cursor.is_holding
-        seat.cursor.pick_up(seat.item(self.item))
+    async def make(self, tab: Tab) -> Json:
+        was_holding = tab.cursor.is_holding
+        tab.cursor.pick_up(tab.item(self.item))
         try:
-            return seat.describe(await seat.cursor.equip())
+            return tab.describe(await tab.cursor.equip())
         finally:
             if not was_holding:
-                seat.cursor.cancel()
+                tab.cursor.cancel()
 
 
 class Unequip(Move):
     do: Literal["unequip"]
     item: Id
 
-    async def make(self, seat: Seat) -> None:
-        await seat.apply(ops.unequip(ops.as_seen(seat.item(self.item))))
+    async def make(self, tab: Tab) -> None:
+        await tab.apply(ops.unequip(ops.as_seen(tab.item(self.item))))
 
 
 class Split(Move):
@@ -128,9 +128,9 @@ class Split(Move):
     item: Id
     count: Count
 
-    async def make(self, seat: Seat) -> None:
-        outcome = await seat.apply(ops.split(ops.as_seen(seat.item(self.item)), self.count))
-        seat.cursor.pick_up(outcome.delta.added[0])
+    async def make(self, tab: Tab) -> None:
+        outcome = await tab.apply(ops.split(ops.as_seen(tab.item(self.item)), self.count))
+        tab.cursor.pick_up(outcome.delta.added[0])
 
 
 class Destroy(Move):
@@ -139,16 +139,16 @@ class Destroy(Move):
     count: Count
     """What the visitor saw. A stack that has changed since is spared."""
 
-    async def make(self, seat: Seat) -> None:
-        await seat.apply(ops.remove(ops.ref(self.item, count=self.count), with_contents=True))
+    async def make(self, tab: Tab) -> None:
+        await tab.apply(ops.remove(ops.ref(self.item, count=self.count), with_contents=True))
 
 
 class Sort(Move):
     do: Literal["sort"]
     container: Id
 
-    async def make(self, seat: Seat) -> None:
-        await seat.apply(ops.sort(self.container))
+    async def make(self, tab: Tab) -> None:
+        await tab.apply(ops.sort(self.container))
 
 
 class Cycle(Move):
@@ -156,23 +156,23 @@ class Cycle(Move):
     hotbar: IdOrNone = ""
     backwards: bool = False
 
-    async def make(self, seat: Seat) -> None:
-        await seat.apply(ops.cycle(backwards=self.backwards, hotbar=self.hotbar))
+    async def make(self, tab: Tab) -> None:
+        await tab.apply(ops.cycle(backwards=self.backwards, hotbar=self.hotbar))
 
 
 class Select(Move):
     do: Literal["select"]
     index: Index | None
 
-    async def make(self, seat: Seat) -> None:
-        await seat.apply(ops.select(self.index))
+    async def make(self, tab: Tab) -> None:
+        await tab.apply(ops.select(self.index))
 
 
 class MarkSeen(Move):
     do: Literal["mark_seen"]
 
-    async def make(self, seat: Seat) -> None:
-        await seat.apply(ops.mark_seen())
+    async def make(self, tab: Tab) -> None:
+        await tab.apply(ops.mark_seen())
 
 
 class Add(Move):
@@ -181,8 +181,8 @@ class Add(Move):
     count: Count = 1
     level: Level = 1
 
-    async def make(self, seat: Seat) -> None:
-        await seat.apply(ops.add(self.definition, self.count, level=self.level, on_no_room="overflow"))
+    async def make(self, tab: Tab) -> None:
+        await tab.apply(ops.add(self.definition, self.count, level=self.level, on_no_room="overflow"))
 
 
 class Kill(Move):
@@ -194,15 +194,15 @@ class Kill(Move):
     radius: float
     up: Literal["x", "y", "z"] = "z"
 
-    async def make(self, seat: Seat) -> Json:
+    async def make(self, tab: Tab) -> Json:
         around = self.point.x, self.point.y, self.point.z
         area = scatter(
             around, radius=self.radius, spacing=self.radius / 2, up=self.up, container=self.container
         )
-        answer = await seat.loot.drop(
-            self.zone, area, player=seat.cursor.owner, note=NOTE, **self.roll.options()
+        answer = await tab.loot.drop(
+            self.zone, area, player=tab.cursor.owner, note=NOTE, **self.roll.options()
         )
-        names = ", ".join(seat.name_of(drop.definition) for drop in answer.drops)
+        names = ", ".join(tab.name_of(drop.definition) for drop in answer.drops)
         return {"message": f"{self.roll.name} dropped {names or 'nothing'}"}
 
 
@@ -211,12 +211,12 @@ class Pickup(Move):
     zone: Id
     item: Id
 
-    async def make(self, seat: Seat) -> Json:
-        name = seat.name_of(seat.item(self.item, self.zone).definition)
-        answer = await seat.loot.pickup(seat.cursor.owner, self.zone, self.item, partial=True, note=NOTE)
+    async def make(self, tab: Tab) -> Json:
+        name = tab.name_of(tab.item(self.item, self.zone).definition)
+        answer = await tab.loot.pickup(tab.cursor.owner, self.zone, self.item, partial=True, note=NOTE)
         if not answer.picked_up:
-            raise errors.NoRoom(f"{seat.cursor.owner} has no room for {name}, or cannot carry its weight")
-        await seat.cursor.mirror.wait_for(answer.outcome)
+            raise errors.NoRoom(f"{tab.cursor.owner} has no room for {name}, or cannot carry its weight")
+        await tab.cursor.mirror.wait_for(answer.outcome)
         rest = f"; no room for the other {answer.left_over:,}" if answer.left_over else ""
         return {"message": f"Picked up {answer.picked_up:,} × {name}{rest}", "left_over": answer.left_over}
 
@@ -226,10 +226,10 @@ class ReadCatalog(Move):
 
     do: Literal["read_catalog"]
 
-    async def make(self, seat: Seat) -> None:
-        latest = await seat.cursor.mirror.inventory.get_catalog()
-        if latest.version != seat.catalog.version:
-            seat.cursor.catalog = latest
+    async def make(self, tab: Tab) -> None:
+        latest = await tab.cursor.mirror.inventory.get_catalog()
+        if latest.version != tab.catalog.version:
+            tab.cursor.catalog = latest
 
 
 CursorMove: TypeAlias = Click | Drag | Hold | Rotate | Cancel | Equip

@@ -4,12 +4,12 @@ from itertools import islice
 
 from haversack import Loot, loot_requests
 from haversack_loot.messages import read_context
-from haversack_tools import figures
 from haversack_tools.console.access import Visitor
 from haversack_tools.console.answers import Json
 from haversack_tools.console.forms import IdOrNone, RollForm
 from haversack_tools.console.pity_curves import MOST_CURVES, Curve, curves_of
 from haversack_tools.support.replay import ruleset_from
+from haversack_tools.text import figures
 
 
 class Question(RollForm):

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from haversack_loot import pity
-from haversack_loot.context import Context
-from haversack_loot.deck import Deck
-from haversack_loot.ruleset import Plan, Ruleset
-from haversack_loot.schema import Entry, Pity
-from haversack_loot.structure import rolled_together
+from haversack_loot.tables import pity
+from haversack_loot.tables.context import Context
+from haversack_loot.tables.references import rolled_together
+from haversack_loot.tables.ruleset import Plan, Ruleset
+from haversack_loot.tables.schema import Entry, Pity
+from haversack_loot.tables.weighted import Deck
 
 MOST_CURVES = 12
 MOST_TRIES = 5000

@@ -7,7 +7,7 @@ import uvicorn
 from starlette.types import ASGIApp
 
 from haversack_tools.console.forms import MESSAGE_BYTES
-from haversack_tools.processes import StartFailed
+from haversack_tools.local.processes import StartFailed
 
 GRACE_SECONDS = 5
 

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from haversack.loot_requests import RollOptions
-from haversack_loot.context import Context
 from haversack_loot.odds import odds_of
-from haversack_loot.ruleset import OriginKind, Ruleset
+from haversack_loot.tables.context import Context
+from haversack_loot.tables.ruleset import OriginKind, Ruleset
 from haversack_tools.pack import Pack
 from haversack_tools.pack.findings import did_you_mean
-from haversack_tools.terminal import CommandFailed
+from haversack_tools.text.terminal import CommandFailed
 
 USUAL_LEVEL = 20
 LEVELS_TRIED = 20

@@ -9,8 +9,8 @@ from haversack import Inventory, Loot, Mirror, errors, ops, scatter
 from haversack.v1.operations_pb2 import Operation
 from haversack.v1.state_pb2 import CONTAINER_KIND_EQUIPMENT, Item
 from haversack_tools.demo.casting import Roles
-from haversack_tools.drawing import GridPicture, describe
-from haversack_tools.terminal import CommandFailed, counted, out
+from haversack_tools.text.drawing import GridPicture, describe
+from haversack_tools.text.terminal import CommandFailed, counted, out
 
 PLAYERS = ("ada", "ben")
 ZONE = "crypt"

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from haversack import limits
-from haversack_inventory.schema import Catalog
-from haversack_loot.schema import Tables
+from haversack_inventory.catalog.schema import Catalog
+from haversack_loot.tables.schema import Tables
 from haversack_tools.pack.files import read_pack
 from haversack_tools.pack.findings import Finding, PackError, Place, Report, Unreadable
 from haversack_tools.pack.validation import validate

@@ -3,15 +3,15 @@
 import re
 from itertools import groupby
 
-from haversack_tools.pack import spellings
 from haversack_tools.pack.conform import squashed
 from haversack_tools.pack.findings import Place, Report, closest, did_you_mean
-from haversack_tools.pack.forms import ENTRIES, ID, OWNER, PRICES, ROW_NAME, Form
-from haversack_tools.pack.headers import Header
 from haversack_tools.pack.nodes import Node
-from haversack_tools.pack.records import RecordReader
+from haversack_tools.pack.readers.sheet_files import Sheet
 from haversack_tools.pack.schema import SCHEMA_KEY, SECTIONS
-from haversack_tools.pack.sheet_files import Sheet
+from haversack_tools.pack.sheets import spellings
+from haversack_tools.pack.sheets.forms import ENTRIES, ID, OWNER, PRICES, ROW_NAME, Form
+from haversack_tools.pack.sheets.headers import Header
+from haversack_tools.pack.sheets.records import RecordReader
 
 MOST_COMPARED = 500
 

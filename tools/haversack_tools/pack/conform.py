@@ -8,11 +8,11 @@ import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 
-from haversack_tools.pack import spellings
 from haversack_tools.pack.findings import Report, did_you_mean, quoted
 from haversack_tools.pack.nodes import Node
 from haversack_tools.pack.schema import ANY, Shape
-from haversack_tools.pack.spellings import Misspelt
+from haversack_tools.pack.sheets import spellings
+from haversack_tools.pack.sheets.spellings import Misspelt
 
 _ITEM_WITH_COUNT = re.compile(r"(.+?) [x×] ?(\d.*)")
 _NOT_A_LETTER = re.compile(r"[\W_]+")

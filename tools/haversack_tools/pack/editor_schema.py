@@ -9,14 +9,14 @@ import inspect
 from collections.abc import Iterator
 from itertools import pairwise
 
-import haversack_inventory.schema
-import haversack_loot.schema
+import haversack_inventory.catalog.schema
+import haversack_loot.tables.schema
 from haversack_tools.pack.schema import Schema, bare_schema
 
 
 def json_schema() -> Schema:
     schema = copy.deepcopy(bare_schema())
-    for module in (haversack_inventory.schema, haversack_loot.schema):
+    for module in (haversack_inventory.catalog.schema, haversack_loot.tables.schema):
         classes = [
             each for each in ast.parse(inspect.getsource(module)).body if isinstance(each, ast.ClassDef)
         ]

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from haversack_tools.pack.assembly import Assembly
 from haversack_tools.pack.findings import Place, Report, Unreadable
-from haversack_tools.pack.headers import find_header, missing_header
-from haversack_tools.pack.json_file import read_json
 from haversack_tools.pack.nodes import Node
-from haversack_tools.pack.sheet_files import Sheet, from_json_rows, read_delimited
-from haversack_tools.pack.text_file import read_text
+from haversack_tools.pack.readers.json_file import read_json
+from haversack_tools.pack.readers.sheet_files import Sheet, from_json_rows, read_delimited
+from haversack_tools.pack.readers.text_file import read_text
+from haversack_tools.pack.sheets.headers import find_header, missing_header
 
 ENDINGS = (".yaml", ".yml", ".json", ".csv", ".tsv", ".xlsx", ".xlsm")
 OTHER_WORKBOOKS = (".xls", ".xlsb", ".ods", ".numbers")
@@ -68,7 +68,7 @@ def _read_file(path: Path, assembly: Assembly, report: Report) -> None:
     if ending in OTHER_WORKBOOKS:
         report.warn(Place(str(path)), "this kind of workbook is not read; save it as xlsx or CSV")
     elif ending in (".xlsx", ".xlsm"):
-        from haversack_tools.pack.workbook_file import read_workbook  # openpyxl is slow to import.
+        from haversack_tools.pack.readers.workbook_file import read_workbook  # openpyxl is slow to import.
 
         _add_sheets(read_workbook(path, report), path, assembly, report)
     elif ending in (".csv", ".tsv"):
@@ -80,7 +80,7 @@ def _read_file(path: Path, assembly: Assembly, report: Report) -> None:
         else:
             assembly.add_document(document)
     else:
-        from haversack_tools.pack.yaml_file import read_yaml  # Other packs need not wait for PyYAML.
+        from haversack_tools.pack.readers.yaml_file import read_yaml  # Other packs need not wait for PyYAML.
 
         for document in read_yaml(read_text(path, report), str(path), report):
             assembly.add_document(document)

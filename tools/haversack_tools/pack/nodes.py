@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from haversack_kit.schema import KeyPath
+from haversack_kit.content.schema import KeyPath
 from haversack_tools.pack.findings import Place, Report, Unreadable
-from haversack_tools.pack.spellings import UNKNOWN_NOTATION, Notation
+from haversack_tools.pack.sheets.spellings import UNKNOWN_NOTATION, Notation
 
 MOST_VALUES = 1_000_000
 MOST_DEPTH = 32

@@ -5,9 +5,9 @@ from typing import Any
 
 from pydantic import create_model
 
-from haversack_inventory.schema import Catalog
-from haversack_kit.schema import ContentModel
-from haversack_loot.schema import Tables
+from haversack_inventory.catalog.schema import Catalog
+from haversack_kit.content.schema import ContentModel
+from haversack_loot.tables.schema import Tables
 
 Schema = dict[str, Any]
 

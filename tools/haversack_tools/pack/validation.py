@@ -10,9 +10,9 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from haversack import limits
-from haversack_inventory.schema import Catalog
-from haversack_kit.schema import ContentModel, KeyPath, Problem
-from haversack_loot.schema import Tables
+from haversack_inventory.catalog.schema import Catalog
+from haversack_kit.content.schema import ContentModel, KeyPath, Problem
+from haversack_loot.tables.schema import Tables
 from haversack_tools.pack.conform import conform
 from haversack_tools.pack.findings import Place, Report, did_you_mean, quoted
 from haversack_tools.pack.nodes import Node

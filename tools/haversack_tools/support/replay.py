@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from haversack.v1 import loot_pb2 as pb
 from haversack_loot.messages import read_draws, read_subject, roll_results
-from haversack_loot.ruleset import Ruleset
-from haversack_loot.schema import Tables
+from haversack_loot.tables.ruleset import Ruleset
+from haversack_loot.tables.schema import Tables
 
 
 class Replay(NamedTuple):

@@ -5,7 +5,7 @@ from itertools import accumulate
 from xml.etree import ElementTree
 
 from haversack_loot.odds import Odds
-from haversack_tools.figures import percent
+from haversack_tools.text.figures import percent
 
 WIDTH, HEIGHT = 920, 400
 TOP, BOTTOM = 84, 350

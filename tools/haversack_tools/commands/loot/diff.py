@@ -8,14 +8,14 @@ from typing import Annotated, Any
 
 import typer
 
-from haversack_loot.context import Context
 from haversack_loot.odds import ItemOdds, Odds, odds_of
-from haversack_loot.schema import Entry
-from haversack_loot.structure import lineage
+from haversack_loot.tables.context import Context
+from haversack_loot.tables.references import lineage
+from haversack_loot.tables.schema import Entry
 from haversack_tools.commands.loot import options
 from haversack_tools.commands.loot.workbench import Origin, Workbench, unknown
-from haversack_tools.figures import describe, number, percent
-from haversack_tools.terminal import TextTable, counted, out, print_json
+from haversack_tools.text.figures import describe, number, percent
+from haversack_tools.text.terminal import TextTable, counted, out, print_json
 
 MOST_CONTEXTS = 400
 NO_DROPS = Odds({}, nothing=1)

@@ -10,14 +10,14 @@ from typing import Annotated, Any
 import typer
 
 from haversack_loot.odds import Odds, odds_of
-from haversack_loot.ruleset import Plan
-from haversack_loot.schema import Entry
+from haversack_loot.tables.ruleset import Plan
+from haversack_loot.tables.schema import Entry
 from haversack_tools.commands.loot import options
 from haversack_tools.commands.loot.workbench import Origin, Workbench, unknown
 from haversack_tools.commands.packs import PackPath
-from haversack_tools.figures import describe, estimate_notice, number, one_in, percent
-from haversack_tools.pack.csv_text import csv_safe
-from haversack_tools.terminal import CommandFailed, TextTable, out, print_json
+from haversack_tools.pack.sheets.csv_text import csv_safe
+from haversack_tools.text.figures import describe, estimate_notice, number, one_in, percent
+from haversack_tools.text.terminal import CommandFailed, TextTable, out, print_json
 
 ODDS_COLUMNS = ("At least one", "That is", "Mean count")
 

@@ -8,9 +8,9 @@ import typer
 
 from haversack import limits
 from haversack.v1.loot_pb2 import LootContext
-from haversack_loot.context import Context
 from haversack_loot.messages import read_context, read_counters
-from haversack_tools.terminal import CommandFailed
+from haversack_loot.tables.context import Context
+from haversack_tools.text.terminal import CommandFailed
 
 LEVELS_IN_SWEEP = 1000
 ORIGIN_HELP = "A table, a source, or a reward pool's tag."

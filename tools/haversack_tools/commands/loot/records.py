@@ -16,11 +16,11 @@ from google.protobuf.descriptor import EnumValueDescriptor
 from haversack import Loot, limits
 from haversack.errors import ContentNotFound
 from haversack.v1 import loot_pb2 as pb
-from haversack_loot.ruleset import Ruleset
+from haversack_loot.tables.ruleset import Ruleset
 from haversack_tools.commands.loot import options
 from haversack_tools.commands.options import DEFAULT_LOOT, LootAddress
 from haversack_tools.support.replay import roll_again, ruleset_from
-from haversack_tools.terminal import CommandFailed, TextTable, counted, out
+from haversack_tools.text.terminal import CommandFailed, TextTable, counted, out
 
 OWNER_HELP = "A player; or a zone, for drops that named no player."
 ROLLS_SHOWN = 20

@@ -9,14 +9,14 @@ import typer
 from rich.progress import track
 
 from haversack_loot.odds import Odds, Sample, odds_of
-from haversack_loot.roller import Roller, new_seed
+from haversack_loot.tables.roller import Roller, new_seed
 from haversack_tools.commands.loot import options
 from haversack_tools.commands.loot.chart import draw_chart
 from haversack_tools.commands.loot.odds import odds_json
 from haversack_tools.commands.loot.workbench import Workbench
 from haversack_tools.commands.packs import PackPath
-from haversack_tools.figures import describe, estimate_notice, number, percent
-from haversack_tools.terminal import CommandFailed, TextTable, counted, err, out, print_json
+from haversack_tools.text.figures import describe, estimate_notice, number, percent
+from haversack_tools.text.terminal import CommandFailed, TextTable, counted, err, out, print_json
 
 MOST_DRAWS = 10**9
 

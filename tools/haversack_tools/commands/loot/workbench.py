@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from haversack.errors import ContentNotFound
-from haversack_loot.context import Context
-from haversack_loot.ruleset import OriginKind, Plan, Ruleset
-from haversack_loot.schema import Entry
-from haversack_loot.structure import all_entries, all_materials, reachable
-from haversack_loot.worst_case import WorstCases
+from haversack_loot.tables.context import Context
+from haversack_loot.tables.references import all_entries, all_materials, reachable
+from haversack_loot.tables.ruleset import OriginKind, Plan, Ruleset
+from haversack_loot.tables.schema import Entry
+from haversack_loot.tables.worst_case import WorstCases
 from haversack_tools.pack import load_pack
-from haversack_tools.terminal import CommandFailed, err
+from haversack_tools.text.terminal import CommandFailed, err
 
 
 class Origin(NamedTuple):

@@ -15,7 +15,7 @@ from haversack_tools.commands.support.shared import (
     time_in_ms,
 )
 from haversack_tools.support import audit as auditing
-from haversack_tools.terminal import counted, out, print_json
+from haversack_tools.text.terminal import counted, out, print_json
 
 
 def audit(

@@ -11,7 +11,7 @@ from haversack_tools.commands.options import DEFAULT_INVENTORY, DEFAULT_LOOT, In
 from haversack_tools.commands.support.shared import DEFAULT_TIMEOUT, Timeout, progress_bar
 from haversack_tools.support import backup
 from haversack_tools.support.export_file import BadExport
-from haversack_tools.terminal import CommandFailed, counted, err, out
+from haversack_tools.text.terminal import CommandFailed, counted, err, out
 
 NAMES_SHOWN = 5
 

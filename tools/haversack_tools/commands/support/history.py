@@ -18,7 +18,7 @@ from haversack_tools.commands.options import DEFAULT_INVENTORY, InventoryAddress
 from haversack_tools.commands.support.shared import TIME_HELP, time_in_ms
 from haversack_tools.support import restore as restoring
 from haversack_tools.support.trail import MOST_STACKS, Trail, follow
-from haversack_tools.terminal import CommandFailed, TextTable, out, print_json
+from haversack_tools.text.terminal import CommandFailed, TextTable, out, print_json
 
 ENTRIES_SHOWN = 50
 LOSSES_SHOWN = 10

@@ -10,7 +10,7 @@ import typer
 from rich import progress
 
 from haversack_tools.support.work import Progress
-from haversack_tools.terminal import CommandFailed, err
+from haversack_tools.text.terminal import CommandFailed, err
 
 T = TypeVar("T")
 

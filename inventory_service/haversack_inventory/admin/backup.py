@@ -1,0 +1,61 @@
+"""An owner as one JSON object, and back. The records are the stored ones, so nothing is lost on the way."""
+
+import json
+from dataclasses import replace
+from typing import Any
+
+import msgpack
+
+from haversack import limits
+from haversack.errors import InvalidContent, LimitExceeded, NewerFormat
+from haversack_inventory.admin import audit
+from haversack_inventory.storage.raw_owner import FORMAT, HEADER, UNREADABLE, RawOwner, once_key_entries
+from haversack_kit import checks
+
+# Version numbers mean nothing in another deployment, so an imported owner is always refitted.
+NO_CATALOG = -1
+
+
+def to_json(stored: RawOwner) -> str:
+    records = {field: stored.record(field) for field in sorted(stored.records)}
+    exported = {"format": FORMAT, "owner": stored.owner, "records": records, "once_keys": stored.once_keys()}
+    text = json.dumps(exported, ensure_ascii=False, separators=(",", ":"), sort_keys=True)
+    if len(text.encode()) > limits.EXPORT_BYTES:
+        raise LimitExceeded(
+            f"the export of {stored.owner!r} passes the limit of {limits.EXPORT_BYTES:,} bytes"
+        )
+    return text
+
+
+def from_json(text: str | bytes) -> RawOwner:
+    """Only what passes the audit is let in."""
+    try:
+        stored = _rebuild(json.loads(text, parse_constant=_not_json))
+    except (NewerFormat, LimitExceeded):
+        raise
+    except (*UNREADABLE, RecursionError) as error:
+        raise InvalidContent(f"this is not an exported owner ({type(error).__name__}: {error})") from None
+    if damage := audit.damage_in(stored):
+        raise InvalidContent(f"the exported owner {stored.owner!r} is damaged: {damage[0].message}")
+    return stored
+
+
+def _not_json(constant: str) -> None:
+    raise ValueError(f"{constant} is not a number")
+
+
+def _rebuild(exported: dict[str, Any]) -> RawOwner:
+    if exported["format"] > FORMAT or exported["records"][HEADER]["format"] > FORMAT:
+        raise NewerFormat(
+            f"the export is in a later format than {FORMAT}, the newest that this release reads"
+        )
+    records = {field: msgpack.packb(record) for field, record in exported["records"].items()}
+    stored = RawOwner(checks.identifier(exported["owner"], "owner"), records, frozenset())
+    checks.at_most(list(stored.view.items_by_id), "the owner's items", limits.ITEMS_IN_OWNER)
+    once_keys = {
+        checks.identifier(key, "a once key"): expiry for key, expiry in exported["once_keys"].items()
+    }
+    # Python packs some numbers at another width than Lua does, so the size is counted again.
+    header = stored.record(HEADER) | {"catalog": NO_CATALOG, "bytes": stored.size_in_bytes()}
+    index = frozenset((*stored.item_entries(), *once_key_entries(once_keys)))
+    return replace(stored, records=records | {HEADER: msgpack.packb(header)}, index=index)

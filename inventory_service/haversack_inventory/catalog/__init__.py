@@ -1,0 +1,1 @@
+"""The catalog: the model that a pack is checked against, and the form that Lua is given."""

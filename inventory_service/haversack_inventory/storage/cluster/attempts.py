@@ -1,0 +1,131 @@
+"""Tries an exchange until the counterparty agrees or refuses."""
+
+import asyncio
+import random
+from contextlib import AsyncExitStack
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any
+
+from prometheus_client import Histogram
+
+from haversack.errors import Unavailable
+from haversack.v1.inventory_pb2 import Transaction
+from haversack_inventory.encode.transaction import EncodedTransaction
+from haversack_inventory.storage.cluster.settling import Prepared, Settler
+from haversack_inventory.storage.cluster.turns import Turns
+from haversack_inventory.storage.keys import Keys
+from haversack_inventory.storage.library import Library
+from haversack_kit.tasks import detach
+
+MOST_ATTEMPTS = 32
+LONGEST_PAUSE_SECONDS = 0.25
+
+ATTEMPTS = Histogram(
+    "haversack_exchange_attempts",
+    "On a cluster, the attempts that an exchange took.",
+    buckets=(1, 2, 3, 5, 10, MOST_ATTEMPTS),
+)
+
+
+class Setback(Enum):
+    """Why an attempt came to nothing."""
+
+    STALE_PEEK = auto()
+    CONFLICT = auto()
+
+
+@dataclass
+class Exchange:
+    transaction: Transaction
+    encoded: EncodedTransaction
+    actor_commit_id: bytes = b""
+    """As of before the latest peek, if `prepare` has asked to be told."""
+
+
+class Attempts:
+    def __init__(self, keys: Keys, library: Library, settler: Settler, patience_seconds: float) -> None:
+        self._keys = keys
+        self._library = library
+        self._settler = settler
+        self._patience_seconds = patience_seconds
+        self._as_actor = Turns()
+        self._as_searcher = Turns()
+
+    async def run(self, exchange: Exchange) -> list[Any]:
+        """Replies as lua/functions/apply.lua does.
+
+        Two kinds of exchange take turns, because together all but one would fail: those of one actor, and
+        those that make the same search of one counterparty, once they have begun to pick the same item.
+        """
+        transaction, loop = exchange.transaction, asyncio.get_running_loop()
+        async with self._as_actor.at(transaction.owner), AsyncExitStack() as turn:
+            search, give_up_at = _search_in(transaction), loop.time() + self._patience_seconds
+            has_conflicted = False
+            for attempt in range(1, MOST_ATTEMPTS + 1):
+                if search and (has_conflicted or self._as_searcher.is_contested(search)):
+                    queue = self._as_searcher.at(search, after_conflict=has_conflicted)
+                    await turn.enter_async_context(queue)
+                    search, give_up_at = None, loop.time() + self._patience_seconds
+                began = loop.time()
+                reply = await self._attempt(exchange)
+                if not isinstance(reply, Setback) or loop.time() > give_up_at:
+                    break
+                has_conflicted = reply is Setback.CONFLICT
+                # Without jitter, two owners that trade with each other would say no to each other for ever.
+                pause = (loop.time() - began) * (attempt - 1) * random.random()
+                await asyncio.sleep(min(pause, LONGEST_PAUSE_SECONDS))
+        ATTEMPTS.observe(attempt)
+        if isinstance(reply, Setback):
+            raise Unavailable(f"'{transaction.counterparty}' changes too fast for this exchange; try again")
+        return reply
+
+    async def _attempt(self, exchange: Exchange) -> list[Any] | Setback:
+        peeked = await self.peek(exchange)
+        # A caller that leaves now must not leave a lock.
+        return await asyncio.shield(detach(self._carry_out(exchange, peeked)))
+
+    async def _carry_out(self, exchange: Exchange, peeked: bytes) -> list[Any] | Setback:
+        prepared = await self.prepare(exchange, peeked)
+        if not isinstance(prepared, Prepared):
+            return prepared
+        conclude = self._settler.decide if exchange.transaction.dry_run else self._settler.settle
+        decision = await conclude(prepared)
+        return Setback.CONFLICT if decision.verdict == b"conflict" else [b"answered", decision.answer]
+
+    async def peek(self, exchange: Exchange) -> bytes:
+        keys = self._keys.owner(exchange.transaction.counterparty)
+        peeked: bytes = (await self._library.run("peek", keys, exchange.encoded.packed))[1]
+        return peeked
+
+    async def prepare(self, exchange: Exchange, peeked: bytes) -> Prepared | list[Any] | Setback:
+        """What is to be decided, or the reply if nothing is."""
+        transaction, encoded = exchange.transaction, exchange.encoded
+        owner, request_id = transaction.owner, transaction.request_id
+        keys = self._keys.of_request(owner, request_id)
+        args = encoded.packed, encoded.fingerprint, peeked, exchange.actor_commit_id
+        guarded = encoded.guarded_seconds
+        match await self._library.run(
+            "prepare", keys, *args, content=encoded.content, stop_at_lock=True, guarded_seconds=guarded
+        ):
+            case [b"prepared", attempt, order]:
+                return Prepared(owner, attempt.decode(), transaction.counterparty, request_id, order)
+            case [b"locked", _]:  # That exchange may have changed the counterparty since the peek.
+                await self._settler.unlock(owner)
+                return Setback.STALE_PEEK
+            case [b"stale", commit_id]:
+                exchange.actor_commit_id = commit_id
+                return Setback.STALE_PEEK
+            case reply:
+                return reply
+
+
+def _search_in(transaction: Transaction) -> tuple[str, ...] | None:
+    """The counterparty, and what is taken from it without being named by id."""
+    sought = [
+        lot.definition or lot.tag or lot.container
+        for operation in transaction.operations
+        for lot in (*operation.exchange.take, *([operation.buy.lot] if operation.HasField("buy") else ()))
+        if not lot.HasField("item")
+    ]
+    return (transaction.counterparty, *sought) if sought else None

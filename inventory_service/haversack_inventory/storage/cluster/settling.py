@@ -1,0 +1,76 @@
+"""Takes a prepared exchange to its end. Any process may, any number of times, at any moment."""
+
+import asyncio
+import contextlib
+from typing import NamedTuple
+
+import msgpack
+
+from haversack.errors import Unavailable
+from haversack_inventory.storage.keys import Keys
+from haversack_inventory.storage.library import Library
+from haversack_kit.link import RedisLink
+from haversack_kit.tasks import detach
+
+NO_REQUEST = msgpack.packb({})
+
+
+class Prepared(NamedTuple):
+    actor: str
+    attempt: str
+    counterparty: str
+    request_id: str
+    order: bytes
+
+
+class Decision(NamedTuple):
+    """As lua/functions/decide.lua describes it."""
+
+    verdict: bytes
+    answer: bytes
+
+
+class Settler:
+    def __init__(self, link: RedisLink, keys: Keys, library: Library) -> None:
+        self._link = link
+        self._keys = keys
+        self._library = library
+        self._settling: dict[str, asyncio.Task[Decision]] = {}
+
+    async def unlock(self, owner: str) -> None:
+        """When this returns, whatever exchange the owner had prepared is finished, and durably so."""
+        # Not a mere look: the counterparty must not act on a lock that a failover could still undo.
+        *names, order = await self._link.ask_durably(
+            "HMGET", self._keys.owner(owner).lock, "attempt", "counterparty", "request_id", "order"
+        )
+        if order:
+            attempt, counterparty, request_id = (name.decode() for name in names)
+            await self.settle(Prepared(owner, attempt, counterparty, request_id, order))
+
+    async def settle(self, prepared: Prepared) -> Decision:
+        """Callers share the work, and it goes on if they leave."""
+        task = self._settling.get(prepared.attempt)
+        if task is None:
+            task = self._settling[prepared.attempt] = detach(self._settle(prepared))
+            task.add_done_callback(lambda _: self._settling.pop(prepared.attempt))
+        return await asyncio.shield(task)
+
+    async def _settle(self, prepared: Prepared) -> Decision:
+        decision = await self.decide(prepared)
+        await self.finish(prepared, decision)
+        detach(self.forget(self._keys.verdict(prepared.counterparty, prepared.attempt)))
+        return decision
+
+    async def decide(self, prepared: Prepared) -> Decision:
+        owner = prepared.counterparty
+        keys = *self._keys.owner(owner), self._keys.verdict(owner, prepared.attempt)
+        return Decision(*await self._library.run("decide", keys, prepared.order))
+
+    async def finish(self, prepared: Prepared, decision: Decision) -> None:
+        keys = *self._keys.owner(prepared.actor), self._keys.receipt(prepared.actor, prepared.request_id)
+        request = msgpack.packb({"attempt": prepared.attempt, **decision._asdict()}, use_bin_type=False)
+        await self._library.run("finish", keys, request)
+
+    async def forget(self, verdict_key: str) -> None:
+        with contextlib.suppress(Unavailable):  # The sweeper will.
+            await self._library.run("forget", [verdict_key], NO_REQUEST)

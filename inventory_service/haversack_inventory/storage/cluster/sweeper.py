@@ -1,0 +1,51 @@
+"""Finds the locks and verdicts that a crash has left where nobody looks, by a slow walk of the keys."""
+
+import asyncio
+import contextlib
+import logging
+
+from haversack.errors import Unavailable
+from haversack_inventory.storage.cluster.settling import Settler
+from haversack_inventory.storage.keys import Keys
+from haversack_kit.link import ErrorReply, RedisLink
+from haversack_kit.link.scan import KeyScan
+from haversack_kit.lua import ScriptFailed
+
+log = logging.getLogger(__name__)
+
+KEYS_PER_STEP = 1000
+NO_EXPIRY = -1
+
+
+class Sweeper:
+    def __init__(self, link: RedisLink, keys: Keys, settler: Settler, pause_seconds: float) -> None:
+        self._link = link
+        self._keys = keys
+        self._settler = settler
+        self._pause_seconds = pause_seconds
+
+    async def run(self) -> None:
+        while self._link.is_cluster:
+            scan = KeyScan(self._link, self._keys.exchanges_pattern)
+            with contextlib.suppress(Unavailable):  # Starting again keeps the healthy shards swept.
+                while not scan.is_finished:
+                    await asyncio.sleep(self._pause_seconds)
+                    await asyncio.gather(*map(self._sweep, await scan.step(KEYS_PER_STEP)))
+
+    async def _sweep(self, key: bytes) -> None:
+        owner = self._keys.owner_of(key)
+        try:
+            if key.decode() == self._keys.owner(owner).lock:
+                await self._settler.unlock(owner)
+            elif await self._link.ask("PTTL", key) == NO_EXPIRY:
+                await self._forget_once_finished(key.decode())
+        except Unavailable:
+            pass  # The next walk will find it again.
+        except (ScriptFailed, ErrorReply) as error:
+            log.error("an exchange stays unfinished", extra={"owner": owner}, exc_info=error)
+
+    async def _forget_once_finished(self, verdict_key: str) -> None:
+        """A verdict comes after its lock, so once the actor has been unlocked, it has finished this one."""
+        if actor := await self._link.ask("HGET", verdict_key, "actor"):
+            await self._settler.unlock(actor.decode())
+            await self._settler.forget(verdict_key)

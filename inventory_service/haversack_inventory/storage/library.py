@@ -1,0 +1,169 @@
+"""Calls the Lua functions, and gives them what they ask for until they answer. See lua/entry.lua."""
+
+import math
+import os
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import AbstractAsyncContextManager
+from enum import Enum, auto
+from pathlib import Path
+from typing import Any
+
+import msgpack
+
+from haversack import limits
+from haversack.errors import Unavailable
+from haversack_inventory.catalog.compiled import Catalog, WantedPrices
+from haversack_inventory.settings import InventorySettings
+from haversack_inventory.storage.keys import Keys, OwnerKeys
+from haversack_inventory.storage.raw_owner import FORMAT, LEDGER_MODULUS, ROWS_IN_BAND
+from haversack_kit.content.versions import Versions
+from haversack_kit.link import RedisLink
+from haversack_kit.lua import LuaLibrary
+from haversack_kit.server.auth import caller_name
+from haversack_kit.server.current_call import LARGE_BYTES, current_call
+from haversack_kit.server.turns import turn
+
+Content = Callable[[Catalog, WantedPrices | None], bytes]
+"""Picks what a call needs from the catalog."""
+
+# 88 random bits a call. Item ids are this and a counter, so they are never derived from a seed.
+NONCE_BYTES = 11
+NONCES_AT_ONCE = 256
+# Enough for the chunks of the largest refit, or a price request from every operation.
+MOST_CALLS = 2000
+# How long a verdict outlasts its order's deadline: more than a promoted replica's clock can lag.
+VERDICT_MARGIN_SECONDS = 30
+
+# Reading and deleting must work while Redis is full: they are how an operator gets out of it. They may
+# first have to finish an exchange.
+FUNCTIONS = dict.fromkeys(("apply", "create", "import", "peek", "prepare"), ()) | dict.fromkeys(
+    ("erase", "read", "life", "refit", "delete", "decide", "finish", "forget"), ("allow-oom",)
+)
+# Nobody builds on the replies of these, so they need not wait for replicas.
+_PROMISE_NOTHING = {"read", "refit", "forget"}
+# These run first as light calls. The rest finish what one of these began, or are an operator's.
+_TAKE_TURNS = {"apply", "create", "read", "peek", "prepare"}
+
+CONSTANTS = {name: value for name, value in vars(limits).items() if name.isupper()} | {
+    "FORMAT": FORMAT,
+    "OWNER_KEYS": len(OwnerKeys._fields),
+    "ROWS_IN_BAND": ROWS_IN_BAND,
+    "LEDGER_MODULUS": LEDGER_MODULUS,
+    "LARGE_BYTES": LARGE_BYTES,
+    "EXACT_INTEGER": 2**53 - 1,
+    # In the units of lua/call.lua. A transaction's is enough to create 1,000 stacks in a grid.
+    "WORK_IN_TRANSACTION": 45_000,
+    "WORK_IN_LIGHT_CALL": 2_000,
+    "WORK_IN_SEARCH": 10_000,
+    "WORK_IN_CHUNK": 10_000,
+}
+
+
+class Weight(Enum):
+    """How a call treats heavy work. Redis serves nobody else meanwhile, so that takes turns."""
+
+    UNKNOWN = auto()
+    """It runs as a light call, and if that is not enough, again in its turn."""
+    LIGHT_ONLY = auto()
+    """It ends with the reply "heavy" if a light call is not enough."""
+    HEAVY = auto()
+    """Its caller has the turn."""
+
+
+def _nonces() -> Iterator[str]:
+    while True:
+        yield from os.urandom(NONCES_AT_ONCE * NONCE_BYTES).hex(" ", NONCE_BYTES).split()
+
+
+def bare(catalog: Catalog, _: WantedPrices | None) -> bytes:
+    return catalog.bare
+
+
+class Library:
+    """`unlock` finishes the exchange that holds an owner's lock."""
+
+    def __init__(
+        self,
+        link: RedisLink,
+        keys: Keys,
+        catalogs: Versions[Catalog],
+        settings: InventorySettings,
+        unlock: Callable[[str], Awaitable[None]],
+    ) -> None:
+        self._link = link
+        self._receipt_seconds = settings.receipt_seconds
+        self._unlock = unlock
+        self._keys = keys
+        self._nonces = _nonces()
+        self._catalogs = catalogs
+        self._lua = LuaLibrary(
+            link, "inventory", Path(__file__).parents[1] / "lua", functions=FUNCTIONS, constants=CONSTANTS
+        )
+        # In the order that lua/settings.lua reads them.
+        seconds = [settings.receipt_seconds, settings.history_seconds, settings.delta_log_seconds]
+        seconds += [settings.exchange_seconds, VERDICT_MARGIN_SECONDS] if link.is_cluster else []
+        lengths = [settings.history_length, settings.delta_log_length]
+        self._settings = msgpack.packb(lengths + [math.ceil(each * 1000) for each in seconds])
+
+    async def run(
+        self,
+        function: str,
+        keys: Sequence[str],
+        request: bytes,
+        *more: bytes,
+        content: Content = bare,
+        stop_at_lock: bool = False,
+        weight: Weight = Weight.UNKNOWN,
+        guarded_seconds: float = 0,
+    ) -> list[Any]:
+        """The reply that ends the call. The first of `more` is the request's fingerprint.
+
+        `guarded_seconds` is how long something other than its receipt keeps the request from running twice.
+        """
+        prices: WantedPrices | None = None
+        is_light = function in _TAKE_TURNS and weight is not Weight.HEAVY
+        too_late_at = current_call.get().too_late_at(max(self._receipt_seconds, guarded_seconds))
+        for _ in range(MOST_CALLS):
+            args = content(self._catalogs.latest.compiled, prices), request, more, too_late_at
+            reply: list[Any] = await self._call(function, keys, *args, is_light=is_light)
+            if reply[0] == b"heavy" and weight is Weight.UNKNOWN:
+                async with self.turn_at(keys[0]):
+                    reply = await self._call(function, keys, *args)
+            match reply[0]:
+                case b"refit":
+                    await self._refit(msgpack.unpackb(reply[1]))
+                case b"prices":
+                    wanted = msgpack.unpackb(reply[1])
+                    prices = wanted["vendor"], {*wanted["definitions"], *(prices[1] if prices else ())}
+                case b"locked" if not stop_at_lock:
+                    await self._unlock(msgpack.unpackb(reply[1])["owner"])
+                case word if word != b"again":
+                    return reply
+        raise Unavailable("the owner is still being brought up to date")
+
+    async def _refit(self, report: dict[str, Any]) -> None:
+        """An owner and this process follow different catalog versions. Either may be behind."""
+        catalog = (await self._catalogs.refresh()).compiled
+        if catalog.version != report["from_version"]:
+            content = catalog.for_refit(report["template"], report.pop("definitions"))
+            await self._call("refit", self._keys.owner(report["owner"]), content, msgpack.packb(report))
+
+    def turn_at(self, owner_key: str, *, reads: bool = False) -> AbstractAsyncContextManager[None]:
+        """The turn for heavy work on an owner, which is named by its first key."""
+        return turn(self._link.primary_of(owner_key), owner_key, reads=reads)
+
+    def _call(
+        self,
+        function: str,
+        keys: Sequence[str],
+        content: bytes,
+        request: bytes,
+        more: Sequence[bytes] = (),
+        too_late_at: float = math.inf,
+        *,
+        is_light: bool = False,
+    ) -> Awaitable[Any]:
+        terms = "1" if is_light else "", self._link.clock.ms_at(too_late_at) if too_late_at < math.inf else ""
+        # In the order that lua/call.lua reads them.
+        args = self._settings, content, next(self._nonces), caller_name.get(), *terms, request, *more
+        return self._lua.call(function, keys, *args, durable=function not in _PROMISE_NOTHING)

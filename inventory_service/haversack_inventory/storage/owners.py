@@ -1,0 +1,145 @@
+"""What can be done to an owner, each as a call of a Lua function."""
+
+import asyncio
+import secrets
+from collections.abc import Sequence
+from typing import Any
+
+import msgpack
+
+from haversack.errors import Unavailable
+from haversack.v1.inventory_pb2 import Life, Outcome, Transaction
+from haversack_inventory.catalog.compiled import Catalog
+from haversack_inventory.decode.answers import fill_outcome, unless_refused
+from haversack_inventory.decode.records import snapshot
+from haversack_inventory.encode.fields import LuaTable, table
+from haversack_inventory.encode.transaction import encode_transaction, fingerprint
+from haversack_inventory.settings import InventorySettings
+from haversack_inventory.storage.cluster.attempts import Attempts, Exchange
+from haversack_inventory.storage.cluster.settling import Settler
+from haversack_inventory.storage.cluster.sweeper import Sweeper
+from haversack_inventory.storage.keys import Keys
+from haversack_inventory.storage.library import Library
+from haversack_inventory.storage.raw_owner import HEADER, RawOwner
+from haversack_inventory.storage.reading import Reader
+from haversack_kit.content.versions import Versions
+from haversack_kit.link import RedisFull, RedisLink
+
+INDEX_ENTRIES_AT_ONCE = 2000
+# What an import that is broken off has staged goes by itself after this long.
+STAGED_SECONDS = 600
+
+
+class Owners:
+    def __init__(
+        self, link: RedisLink, keys: Keys, catalogs: Versions[Catalog], settings: InventorySettings
+    ) -> None:
+        self._link = link
+        self._keys = keys
+        self._catalogs = catalogs
+        self._is_cluster = link.is_cluster
+        self._library = Library(link, keys, catalogs, settings, self._unlock)
+        self.reader = Reader(keys, self._library)
+        self.settler = Settler(link, keys, self._library)
+        self.attempts = Attempts(keys, self._library, self.settler, settings.exchange_seconds)
+        self.sweeper = Sweeper(link, keys, self.settler, settings.exchange_sweep_seconds)
+
+    async def apply(self, transaction: Transaction, outcome: Outcome) -> None:
+        """Fills in `outcome`, which saves copying it into the response."""
+        encoded = encode_transaction(transaction)
+        if not self._catalogs.latest.compiled.knows(encoded.definitions, encoded.recipes):
+            await self._catalogs.refresh()  # Another replica may have published it a moment ago.
+        if transaction.counterparty and self._is_cluster:
+            word, answer = await self.attempts.run(Exchange(transaction, encoded))
+        else:
+            keys = self._keys.of_request(transaction.owner, transaction.request_id, transaction.counterparty)
+            word, answer = await self._library.run(
+                "apply",
+                keys,
+                encoded.packed,
+                encoded.fingerprint,
+                content=encoded.content,
+                guarded_seconds=encoded.guarded_seconds,
+            )
+        fill_outcome(outcome, unless_refused(answer), transaction)
+        outcome.replayed = word == b"replayed"
+
+    async def create(self, owner: str, template: str, lifetime_ms: int | None) -> tuple[bytes, bool]:
+        """The owner's serialized snapshot, and whether it is new."""
+        await self._catalogs.refresh()  # Starting items are given once, so they must be the latest.
+        request = msgpack.packb(table(owner=owner, template=template, lifetime_ms=lifetime_ms))
+        try:
+            word, *records = await self._create(owner, template, request)
+        except RedisFull:  # It may exist, with an expiry or a refit due that only a reading can commit now.
+            await self.reader.head(owner)
+            word, *records = await self._create(owner, template, request)
+        if word == b"answered":
+            unless_refused(*records)
+        if records:
+            return snapshot(owner, *records).SerializeToString(), word == b"created"
+        if existing := (await self.reader.read(owner)).snapshot:
+            return existing, False
+        raise Unavailable(f"'{owner}' ended while it was being read")
+
+    async def _create(self, owner: str, template: str, request: bytes) -> list[Any]:
+        keys = self._keys.owner(owner)
+        return await self._library.run(
+            "create", keys, request, content=lambda catalog, _: catalog.for_creation(template)
+        )
+
+    async def delete(self, owner: str, expected_revision: int | None, request_id: str | None) -> bool:
+        answer = await self._run_once("delete", owner, request_id, table(expected_revision=expected_revision))
+        return bool(answer["deleted"])
+
+    async def life(self, owner: str) -> Life | None:
+        life = await self._run_once("life", owner, None, {})
+        return Life(**life) if life else None
+
+    async def erase(self, owner: str) -> None:
+        await self._run_once("erase", owner, None, {})
+
+    async def import_(self, stored: RawOwner, request_id: str | None, *, overwrite: bool) -> bool:
+        """True means that it replaced an owner."""
+        records = [
+            part for field, packed in stored.records.items() if field != HEADER for part in (field, packed)
+        ]
+        index = sorted(stored.index)
+        fields = table(header=stored.record(HEADER), records=records, overwrite=overwrite)
+        fields |= {"index_entries": len(index), "index_digest": fingerprint("\n".join(index).encode())}
+        staged = self._keys.staged_index(stored.owner, secrets.token_hex(8))
+        try:
+            await self._stage(staged, index)
+            return bool(
+                (await self._run_once("import", stored.owner, request_id, fields, [staged]))["replaced"]
+            )
+        finally:
+            await self._link.ask("UNLINK", staged)
+
+    async def _stage(self, key: str, index: Sequence[str]) -> None:
+        for start in range(0, len(index), INDEX_ENTRIES_AT_ONCE):
+            scored = [part for entry in index[start : start + INDEX_ENTRIES_AT_ONCE] for part in (0, entry)]
+            await asyncio.gather(
+                self._link.ask("ZADD", key, *scored), self._link.ask("EXPIRE", key, STAGED_SECONDS)
+            )
+
+    async def _run_once(
+        self,
+        function: str,
+        owner: str,
+        request_id: str | None,
+        fields: LuaTable,
+        more_keys: Sequence[str] = (),
+    ) -> Any:
+        """For a function that always answers, and with a request id replays its first answer."""
+        keys = [
+            *self._keys.owner(owner),
+            *more_keys,
+            *([self._keys.receipt(owner, request_id)] if request_id else []),
+        ]
+        # cmsgpack has no binary type, and reads any bytes as a string.
+        request = msgpack.packb(table(owner=owner, request_id=request_id, **fields), use_bin_type=False)
+        _, answer = await self._library.run(function, keys, request, fingerprint(request))
+        return unless_refused(answer)
+
+    async def _unlock(self, owner: str) -> None:
+        await self.settler.unlock(owner)

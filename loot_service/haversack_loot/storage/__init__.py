@@ -1,0 +1,1 @@
+"""All that reads or writes the loot service's keys in Redis."""

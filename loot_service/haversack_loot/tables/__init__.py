@@ -1,0 +1,1 @@
+"""The loot tables' model, their checks, and the roller. Nothing here does I/O."""

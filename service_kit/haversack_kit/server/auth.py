@@ -1,0 +1,86 @@
+"""Who may call: three roles, each allowed all that the one before it is."""
+
+import hmac
+from collections.abc import Callable
+from contextvars import ContextVar
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any, TypeVar
+
+from haversack.errors import PermissionDenied, Unauthenticated
+from haversack_kit.server.tokens import digest_of
+from haversack_kit.settings import ServiceSettings
+
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+_ROLE_ATTRIBUTE = "least_role"
+
+
+class Role(IntEnum):
+    READER = 1
+    GAME = 2
+    ADMIN = 3
+
+
+@dataclass(frozen=True)
+class Caller:
+    name: str
+    role: Role
+
+
+caller_name: ContextVar[str] = ContextVar("caller_name", default="")
+"""The name of the token that the call in progress came with."""
+
+
+def needs(role: Role) -> Callable[[Method], Method]:
+    """Marks a servicer's method with the least role that may call it."""
+
+    def mark(method: Method) -> Method:
+        setattr(method, _ROLE_ATTRIBUTE, role)
+        return method
+
+    return mark
+
+
+def least_role(method: Callable[..., Any]) -> Role:
+    """A method that nobody marked stops the service from starting."""
+    role: Role = getattr(method, _ROLE_ATTRIBUTE)
+    return role
+
+
+class Gate:
+    """With no tokens set, which the settings allow only on loopback or on purpose, everyone is an admin."""
+
+    def __init__(self, settings: ServiceSettings) -> None:
+        by_role = {
+            Role.READER: settings.reader_tokens,
+            Role.GAME: settings.game_tokens,
+            Role.ADMIN: settings.admin_tokens,
+        }
+        self._callers = [
+            (token.digest, Caller(token.name or role.name.lower(), role))
+            for role, tokens in by_role.items()
+            for token in tokens
+        ]
+        self._anyone = None if self._callers else Caller("", Role.ADMIN)
+
+    def admit(self, authorization: str, role: Role) -> Caller:
+        caller = self._anyone or self._identify(authorization)
+        if caller.role < role:
+            raise PermissionDenied(
+                f"this call needs the {role.name.lower()} role, and the token has {caller.role.name.lower()}"
+            )
+        return caller
+
+    def _identify(self, authorization: str) -> Caller:
+        scheme, _, secret = authorization.partition(" ")
+        if scheme.lower() != "bearer":
+            raise Unauthenticated(
+                "the call needs the header 'authorization: Bearer TOKEN' (HAVERSACK_TOKEN, in the SDK)"
+            )
+        # Equal-length digests, and every one compared, so that the time taken tells nothing.
+        presented = digest_of(secret)
+        matches = [caller for digest, caller in self._callers if hmac.compare_digest(digest, presented)]
+        if not matches:
+            raise Unauthenticated("the bearer token is not one that this service knows")
+        return matches[0]

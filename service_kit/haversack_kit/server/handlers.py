@@ -1,0 +1,278 @@
+"""Turns a servicer's plain methods into gRPC handlers that check the caller, bound the load, and report.
+
+The RPC `GetInventory` is served by `async def get_inventory(self, request)`, and a stream by an async
+generator of serialized messages, of which an empty one is not sent. Each is marked with `auth.needs`, answers
+with a message or its bytes, and refuses by raising from `haversack.errors`.
+"""
+
+import asyncio
+import contextlib
+import functools
+import logging
+import re
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+from typing import Any, NamedTuple, TypeVar, cast
+from urllib.parse import unquote
+
+import grpc
+from google.protobuf import message_factory
+from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
+from google.protobuf.message import DecodeError, Message
+from grpc_reflection.v1alpha import reflection
+
+from haversack import calls, errors, limits
+from haversack_kit.protobuf_bytes import refuse_too_many_values
+from haversack_kit.server import logs, metrics
+from haversack_kit.server.auth import Gate, Role, caller_name, least_role
+from haversack_kit.server.capacity import Capacity
+from haversack_kit.server.current_call import LARGE_BYTES, Call, current_call
+from haversack_kit.server.statuses import abort, public_error
+from haversack_kit.server.turns import KeyedLocks, turn
+from haversack_kit.settings import ServiceSettings
+
+log = logging.getLogger(__name__)
+
+Context = grpc.aio.ServicerContext[Any, bytes]
+Answer = TypeVar("Answer")
+
+# About one small transaction, so that a batch weighs as much as the calls that it replaces.
+BYTES_PER_UNIT_OF_LOAD = 128
+# What one connection may hold of a process's load, and of its large requests and answers.
+SHARE_OF_LOAD, SHARE_OF_LARGE_BYTES = 3 / 4, 1 / 4
+# Below this size, parsing a request takes little memory whatever it holds.
+UNCOUNTED_BYTES = 128 * 1024
+LONGEST_AGE_DIGITS = 15
+
+_large_reads = KeyedLocks(holders=4)
+
+
+class Capacities(NamedTuple):
+    """Unary calls have one such pair, and streams another."""
+
+    calls: Capacity
+    large_bytes: Capacity
+
+
+def may_answer_at_length(
+    method: Callable[[Any, Any], Awaitable[Answer]],
+) -> Callable[[Any, Any], Awaitable[Answer]]:
+    """Marks a read whose answer can be large. A connection has few under way, and none while it leaves
+    large answers unread.
+    """
+
+    @functools.wraps(method)
+    async def in_turn(servicer: Any, request: Any) -> Answer:
+        call = current_call.get()
+        async with _large_reads[call.connection]:
+            await call.large_bytes.wait_for_room(call.connection)
+            return await method(servicer, request)
+
+    return in_turn
+
+
+class Handler:
+    """One RPC. The messages of a client's stream are joined, and so merged into one request."""
+
+    def __init__(
+        self, method: MethodDescriptor, servicer: object, gate: Gate, capacities: Capacities
+    ) -> None:
+        self._name = method.name
+        self._serve = getattr(servicer, re.sub(r"(?<!^)(?=[A-Z])", "_", method.name).lower())
+        self._role = least_role(self._serve)
+        self._request_type = message_factory.GetMessageClass(method.input_type)
+        self._is_stream, self._is_upload = method.server_streaming, method.client_streaming
+        self._entries = method.input_type.fields[0].name if method.name.startswith("Batch") else None
+        self._gate = gate
+        self._calls, self._large_bytes = capacities
+        self._successes = metrics.CALLS.labels(method.name, "OK")
+        self._seconds = None if self._is_stream else metrics.CALL_SECONDS.labels(method.name)
+        for alarming in (errors.Internal, errors.Overloaded, errors.Unavailable):  # An alert needs a series.
+            metrics.CALLS.labels(method.name, alarming.code.name)
+            metrics.REFUSALS.labels(method.name, alarming.reason)
+
+    def for_grpc(self) -> "grpc.RpcMethodHandler[Any, bytes]":
+        if self._is_stream:
+            return grpc.unary_stream_rpc_method_handler(self._handle)
+        if self._is_upload:
+            return grpc.stream_unary_rpc_method_handler(self._handle)
+        return grpc.unary_unary_rpc_method_handler(self._handle)
+
+    async def _handle(self, sent: Any, context: Context) -> bytes | None:
+        started, headers, caller, connection, load = (
+            time.monotonic(),
+            _headers(context),
+            "",
+            context.peer(),
+            0,
+        )
+        try:
+            caller = self._gate.admit(headers.get("authorization", ""), self._role).name
+            caller_name.set(caller)
+            age_seconds = _age_seconds(headers)
+            current_call.set(Call(connection, started - age_seconds, age_seconds > 0, self._large_bytes))
+            payload = await _joined(sent) if self._is_upload else sent
+            load = self._admit(payload, connection, context)
+            request = self._parse(payload) if len(payload) <= UNCOUNTED_BYTES else await self._count(payload)
+            trace = unquote(headers.get(calls.TRACE_KEY, ""))
+            calls.trace_id.set(logs.request_id_of(getattr(request, "transaction", request), trace))
+            response = await self._answer(request, connection, context)
+        except errors.HaversackError as error:
+            self._report(started, caller, error)
+            await abort(context, error)
+        except (asyncio.CancelledError, grpc.aio.InternalError) as gone:
+            metrics.CALLS.labels(self._name, "CANCELLED").inc()
+            if isinstance(gone, asyncio.CancelledError):
+                raise
+            return None  # A write failed because the caller has gone.
+        finally:
+            if load:
+                self._calls.give_back(connection, load)
+        self._report(started, caller, None)
+        return response
+
+    def _admit(self, payload: bytes, connection: str, context: Context) -> int:
+        """Takes the call's load, and returns it. Large requests are weighed apart from the rest."""
+        self._calls.require_room(connection)
+        load = 1
+        if not self._is_stream:
+            if len(payload) > LARGE_BYTES or self._large_bytes.is_far_past_its_share(connection):
+                self._large_bytes.require_room(connection)
+                self._hold_until_done(len(payload), connection, context)
+            load += min(len(payload), LARGE_BYTES) // BYTES_PER_UNIT_OF_LOAD
+        self._calls.take(connection, load)
+        return load
+
+    def _hold_until_done(self, size: int, connection: str, context: Context) -> None:
+        """A call is done once its answer has been sent, which a caller that does not read can put off."""
+        self._large_bytes.take(connection, size)
+        context.add_done_callback(cast(Any, lambda _: self._large_bytes.give_back(connection, size)))
+
+    async def _count(self, payload: bytes) -> Message:
+        """Parses a large request, if it does not have too many values."""
+        async with turn("large requests"):
+            try:
+                await asyncio.to_thread(refuse_too_many_values, payload, self._request_type.DESCRIPTOR)
+            except (ValueError, IndexError):
+                raise self._not_a_request() from None
+            return self._parse(payload)
+
+    def _parse(self, payload: bytes) -> Message:
+        try:
+            return self._request_type.FromString(payload)
+        except DecodeError:
+            raise self._not_a_request() from None
+
+    def _not_a_request(self) -> errors.InvalidRequest:
+        return errors.InvalidRequest(f"the bytes sent are not a valid {self._request_type.__name__}")
+
+    async def _answer(self, request: Message, connection: str, context: Context) -> bytes | None:
+        try:
+            if self._is_stream:
+                await self._stream(request, connection, context)
+                return None
+            response: Message | bytes = await self._serve(request)
+            if self._entries and log.isEnabledFor(logging.DEBUG):
+                self._report_entries(getattr(request, self._entries), response)
+            answer = response if isinstance(response, bytes) else response.SerializeToString()
+            if len(answer) > LARGE_BYTES:
+                self._hold_until_done(len(answer), connection, context)
+            return answer
+        except grpc.aio.InternalError:
+            raise
+        except Exception as error:
+            raise public_error(error, self._name) from None
+
+    async def _stream(self, request: Message, connection: str, context: Context) -> None:
+        async with contextlib.aclosing(self._serve(request)) as messages:
+            async for message in messages:
+                if len(message) > LARGE_BYTES:
+                    await self._write_large(message, connection, context)
+                elif message:
+                    await context.write(message)
+                del message  # An idle stream would keep its last snapshot.
+
+    async def _write_large(self, message: bytes, connection: str, context: Context) -> None:
+        self._large_bytes.take(connection, len(message))
+        try:
+            await context.write(message)
+        finally:
+            self._large_bytes.give_back(connection, len(message))
+
+    def _report_entries(self, entries: Iterable[Message], response: Any) -> None:
+        """A batch may serve many callers, so its own line cannot name them."""
+        for entry, result in zip(entries, response.results, strict=True):
+            outcome = errors.from_refusal(result.refusal).reason if result.HasField("refusal") else "OK"
+            with logs.about_entry(entry):
+                log.debug(
+                    "batch entry",
+                    extra={"method": self._name, "caller": caller_name.get(), "outcome": outcome},
+                )
+
+    def _report(self, started: float, caller: str, error: errors.HaversackError | None) -> None:
+        seconds = time.monotonic() - started
+        if self._seconds:
+            self._seconds.observe(seconds)
+        if error:
+            metrics.CALLS.labels(self._name, error.code.name).inc()
+            metrics.REFUSALS.labels(self._name, error.reason).inc()
+        else:
+            self._successes.inc()
+        if log.isEnabledFor(logging.DEBUG):
+            facts = {"method": self._name, "caller": caller, "outcome": error.reason if error else "OK"}
+            log.debug("call", extra=facts | {"ms": round(seconds * 1000, 3)})
+
+
+def service_handler(
+    service: ServiceDescriptor, servicer: object, gate: Gate, settings: ServiceSettings
+) -> grpc.GenericRpcHandler:
+    def large_bytes() -> Capacity:
+        return Capacity(settings.max_large_bytes, "large requests and answers", share=SHARE_OF_LARGE_BYTES)
+
+    load = Capacities(Capacity(settings.max_load, "calls in flight", share=SHARE_OF_LOAD), large_bytes())
+    streams = Capacities(Capacity(settings.max_streams, "open streams"), large_bytes())
+    metrics.LOAD.set_function(lambda: load.calls.used)
+    metrics.WATCHERS.set_function(lambda: streams.calls.used)
+    metrics.LARGE_BYTES.set_function(lambda: load.large_bytes.used + streams.large_bytes.used)
+    handlers = {
+        method.name: Handler(method, servicer, gate, streams if method.server_streaming else load).for_grpc()
+        for method in service.methods
+    }
+    return grpc.method_handlers_generic_handler(service.full_name, handlers)
+
+
+class GuardedReflection(reflection.aio.ReflectionServicer):  # type: ignore[misc]
+    def __init__(self, service_names: list[str], gate: Gate) -> None:
+        super().__init__(service_names)
+        self._gate = gate
+
+    async def ServerReflectionInfo(
+        self, requests: AsyncIterator[Any], context: Context
+    ) -> AsyncIterator[Any]:
+        try:
+            self._gate.admit(_headers(context).get("authorization", ""), Role.READER)
+        except errors.NotAllowed as error:
+            await abort(context, error)
+        async for response in super().ServerReflectionInfo(requests, context):
+            yield response
+
+
+def _headers(context: Context) -> dict[str, Any]:
+    pairs: Any = context.invocation_metadata() or ()
+    return dict(pairs)
+
+
+def _age_seconds(headers: dict[str, Any]) -> float:
+    age_ms = headers.get(calls.AGE_KEY, "0")
+    if not (age_ms.isascii() and age_ms.isdigit() and len(age_ms) <= LONGEST_AGE_DIGITS):
+        raise errors.InvalidRequest(f"the header {calls.AGE_KEY} must be a whole number of milliseconds")
+    return int(age_ms) / 1000
+
+
+async def _joined(messages: AsyncIterator[bytes]) -> bytes:
+    joined = bytearray()
+    async for message in messages:
+        joined += message
+        if len(joined) > limits.EXPORT_BYTES + LARGE_BYTES:  # The rest of the request is small.
+            raise errors.LimitExceeded(f"the upload passes the limit of {limits.EXPORT_BYTES:,} bytes")
+    return bytes(joined)

@@ -1,0 +1,10 @@
+import pytest
+
+from tests.helpers.deployment import Deployment
+from tests.helpers.sample_game import SampleGame
+
+
+@pytest.fixture(scope="module")
+def game(redis_url, tmp_path_factory):
+    with Deployment(redis_url, tmp_path_factory.mktemp("languages")) as deployment:
+        yield SampleGame(deployment)

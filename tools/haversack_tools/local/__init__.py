@@ -1,0 +1,1 @@
+"""Runs Redis, the services and the console as child processes on this machine."""

@@ -1,0 +1,54 @@
+"""Runs the inventory or the loot service as a child process on loopback."""
+
+import os
+import re
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Literal
+
+from haversack import credentials
+from haversack_kit.settings import PREFIX
+from haversack_tools.local.processes import Process
+
+_DEPLOYMENT_SETTINGS = re.compile(
+    rf"{PREFIX}(\w+_TOKENS|TLS_\w+|HOST|CONSOLE_(ALLOW_)?HOST|WORKERS|METRICS_PORT)"
+)
+
+
+def forget_deployment_settings() -> None:
+    """A local stack is open and on loopback, whatever this shell holds for talking to a real one."""
+    for name in list(os.environ):
+        if name in (*credentials.VARIABLES.values(), "grpc_proxy") or _DEPLOYMENT_SETTINGS.fullmatch(name):
+            del os.environ[name]
+
+
+class LocalService:
+    """`settings` are named as in the service's settings class. Port 0 takes any free one."""
+
+    process: Process
+    address: str
+
+    def __init__(
+        self, name: Literal["inventory", "loot"], log: Path, settings: Mapping[str, object], *, port: int = 0
+    ) -> None:
+        self.name = name
+        self._log = log
+        self._settings = {"log_level": "info", **settings, "host": "127.0.0.1"}
+        self._port = port
+        self.start()
+
+    def start(self) -> None:
+        """Starts it, or starts it again at the same address."""
+        settings = {**self._settings, f"{self.name}_port": self._port}
+        env = {f"{PREFIX}{name.upper()}": str(value) for name, value in settings.items()}
+        self.process = self._spawn(f"The {self.name} service", f"haversack_{self.name}", env)
+        listening = re.compile(r'"event": "listening".*"address": "(.+:(\d+))"')
+        match = self.process.wait_until(lambda: listening.search(self.process.output()))
+        self.address, self._port = match[1], int(match[2])
+
+    def stop(self) -> None:
+        self.process.stop()
+
+    def _spawn(self, title: str, module: str, env: Mapping[str, str]) -> Process:
+        return Process(title, [sys.executable, "-m", module], self._log, env)

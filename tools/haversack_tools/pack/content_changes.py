@@ -1,0 +1,93 @@
+"""What publishing would change in a live game, by name."""
+
+from collections.abc import Iterator, Mapping
+from typing import Literal, NamedTuple
+
+from haversack_inventory.catalog.schema import Catalog
+from haversack_loot.tables.schema import Tables
+
+NAMES_SHOWN = 8
+# Without one of these, calls fail, what players own is moved, or their pity starts again.
+_BREAKING = {"template", "container", "slot", "table", "source", "pool", "pity counter"}
+
+Entries = dict[str, Mapping[str, object]]
+"""By kind, what each name stands for."""
+
+
+class Change(NamedTuple):
+    verb: Literal["adds", "changes", "retires", "removes"]
+    kind: str
+    names: list[str]
+
+    @property
+    def is_breaking(self) -> bool:
+        return self.verb == "removes" and self.kind in _BREAKING
+
+    def __str__(self) -> str:
+        """Whoever is asked to allow a removal sees all of it."""
+        shown = self.names if self.is_breaking else self.names[:NAMES_SHOWN]
+        more = f", and {len(self.names) - len(shown):,} more" if len(shown) < len(self.names) else ""
+        count = f"{len(self.names):,} {self.kind}{'' if len(self.names) == 1 else 's'}"
+        return f"{self.verb} {count}: {', '.join(shown)}{more}"
+
+
+def catalog_changes(live: Catalog, new: Catalog) -> Iterator[Change]:
+    for change in _changes(_catalog_entries(live), _catalog_entries(new)):
+        yield change._replace(verb="retires") if change[:2] == ("removes", "item") else change
+    if forgotten := [name for name, item in live.items.items() if item.retired and name not in new.items]:
+        yield Change("removes", "retired item", forgotten)
+    yield from _changes(_parts(live, within=new), _parts(new, within=live), only_removals=True)
+
+
+def tables_changes(live: Tables, new: Tables) -> Iterator[Change]:
+    return _changes(_tables_entries(live), _tables_entries(new))
+
+
+def _changes(old: Entries, new: Entries, *, only_removals: bool = False) -> Iterator[Change]:
+    for kind, before in old.items():
+        after = new[kind]
+        found = [
+            Change("adds", kind, [name for name in after if name not in before]),
+            Change("changes", kind, [name for name in after if before.get(name, after[name]) != after[name]]),
+            Change("removes", kind, [name for name in before if name not in after]),
+        ]
+        yield from (change for change in found[2 if only_removals else 0 :] if change.names)
+
+
+def _catalog_entries(catalog: Catalog) -> Entries:
+    items = {name: item for name, item in catalog.items.items() if not item.retired}
+    return {
+        "item": items,
+        "template": catalog.templates,
+        "recipe": catalog.recipes,
+        "vendor": catalog.vendors,
+    }
+
+
+def _parts(catalog: Catalog, within: Catalog) -> Entries:
+    """The containers and slots of the templates and bags that both catalogs have."""
+    containers = {
+        f"{template}.{name}": container
+        for template, each in catalog.templates.items()
+        if template in within.templates
+        for name, container in each.containers.items()
+    }
+    slots = {f"{name}.{slot}": None for name, container in containers.items() for slot in container.slots}
+    bags = {
+        f"inside {name}": None
+        for name, item in catalog.items.items()
+        if item.container and name in within.items
+    }
+    return {"container": {**containers, **bags}, "slot": slots}
+
+
+def _tables_entries(tables: Tables) -> Entries:
+    counters = (
+        entry.pity.counter for table in tables.tables.values() for entry in table.entries if entry.pity
+    )
+    return {
+        "table": tables.tables,
+        "source": tables.sources,
+        "pool": {tag.lower(): pool for tag, pool in tables.pools.items()},
+        "pity counter": dict.fromkeys(counters),
+    }

@@ -1,0 +1,114 @@
+"""Reads CSV and TSV files, and JSON arrays of rows, into sheets: rows of cells with no meaning yet."""
+
+import csv
+import io
+import itertools
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from haversack_tools.pack.findings import LONGEST_NAME, Place, Unreadable
+from haversack_tools.pack.nodes import MOST_VALUES, Node
+from haversack_tools.pack.readers.text_file import MOST_BYTES
+from haversack_tools.pack.sheets.csv_text import unguarded
+from haversack_tools.pack.sheets.headers import ROWS_SEARCHED, find_header
+from haversack_tools.pack.sheets.spellings import UNKNOWN_NOTATION, Notation
+
+SEPARATORS = ",;\t|"
+MOST_COLUMNS = 1000
+TOP_CHARACTERS = 100_000
+UNSAVED_FORMULA = "#UNSAVED!"
+"""Stands in a cell whose formula was saved without its result."""
+
+csv.field_size_limit(MOST_BYTES)  # An Unreal export keeps all of a table's entries in one cell.
+
+
+@dataclass(frozen=True)
+class Sheet:
+    title: str
+    place: Place
+    rows: list[list[Node]]
+    """Empty rows are left out, and an empty cell holds ""."""
+    notation: Notation = UNKNOWN_NOTATION
+    """What to assume if its numbers do not show how they are written."""
+    typed: bool = False
+    """Its text is known to be text, as in JSON, even where it looks like a number."""
+
+    def texts(self) -> list[list[str]]:
+        """The top rows, among which the header is."""
+        top = self.rows[: 2 * ROWS_SEARCHED]
+        return [
+            [cell.value[:LONGEST_NAME] if isinstance(cell.value, str) else "?" for cell in row] for row in top
+        ]
+
+
+def trimmed(text: str) -> str:
+    """Without spaces around it, visible or not, or the apostrophe that keeps it text."""
+    return text if text.isalnum() else unguarded(text.strip().strip("\ufeff\u200b").strip())
+
+
+def check_size(cells: int, columns: int, place: Place) -> None:
+    if cells > MOST_VALUES or columns > MOST_COLUMNS:
+        raise Unreadable(
+            place, f"a sheet may have {MOST_VALUES:,} cells and {MOST_COLUMNS:,} columns at most"
+        )
+
+
+def read_delimited(text: str, path: Path) -> Sheet:
+    file = str(path)
+    if declared := re.match(r'"?sep=(.)"?[,;\t]*(?=\n)', text, re.IGNORECASE):
+        separator, text = declared[1], text[declared.end() :]
+    else:
+        separator = max(
+            SEPARATORS, key=lambda candidate: _header_score(text[:TOP_CHARACTERS], candidate, path)
+        )
+    check_size(text.count("\n"), 0, Place(file))
+    texts = list(_rows(text, separator, file))  # Whole, so that its size is known to be bearable.
+    rows = [
+        [Node(each, Place(file, line, column)) for column, each in enumerate(row, 1)] for line, row in texts
+    ]
+    # Where commas part the cells, a point is the decimal mark unless the numbers show otherwise.
+    return Sheet(path.stem, Place(file), rows, Notation(decimal="." if separator == "," else ""))
+
+
+def _rows(text: str, separator: str, file: str) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
+    line, cells = 1, 0
+    try:
+        for row in reader:
+            cells += len(row)
+            check_size(cells, len(row), Place(file, line))
+            if any(texts := list(map(trimmed, row))):
+                yield line, texts
+            line = reader.line_num + 1
+    except csv.Error:
+        raise Unreadable(
+            Place(file, line),
+            'a quoted cell ends badly; write a " inside it as "", and put nothing after its last "',
+        ) from None
+
+
+def _header_score(text: str, separator: str, path: Path) -> float:
+    rows: list[list[str]] = []
+    try:
+        for _, row in itertools.islice(_rows(text, separator, str(path)), ROWS_SEARCHED):
+            rows.append([cell[:LONGEST_NAME] for cell in row[:MOST_COLUMNS]])
+    except Unreadable:
+        pass  # The rows above the fault may still hold the header.
+    header = find_header(rows, path.stem)
+    return header.score if header else 0
+
+
+def from_json_rows(array: Node, path: Path) -> Sheet:
+    """An array of objects, such as a DataTable exported as JSON, whose key is Name."""
+    headers: dict[str, Node] = {}
+    for row in array.elements:
+        if not isinstance(row.value, dict):
+            raise Unreadable(row.place, "each row of a JSON array must be an object")
+        for key, member in row.value.items():
+            headers.setdefault(key, member.holding(key))
+    check_size(len(headers) * len(array.elements), len(headers), array.place)
+    keys = sorted(headers, key=lambda key: key != "Name")
+    rows = [[row.members.get(key) or row.holding("") for key in keys] for row in array.elements]
+    return Sheet(path.stem, Place(str(path)), [[headers[key] for key in keys], *rows], typed=True)

@@ -1,0 +1,1 @@
+"""Puts owners, changes and odds into text for a terminal."""
