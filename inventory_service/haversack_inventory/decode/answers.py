@@ -1,4 +1,4 @@
-"""What the caller of a transaction is told, as lua/answers.lua packs it."""
+"""What the caller of a transaction is told, as lua/runtime/answers.lua packs it."""
 
 from collections.abc import Sequence
 from typing import Any

@@ -7,8 +7,8 @@
 --   rank(container, item)                   a number that puts items in search order
 --   overlaps(copy, item, spot, other)       whether the item, at that spot, would cover the other
 
-local call = require("call")
-local refusal = require("refusal")
+local budget = require("runtime.budget")
+local refusal = require("runtime.refusal")
 
 local kinds = {}
 
@@ -39,7 +39,7 @@ end
 -- Sorts the items in place, and returns them.
 function kinds.in_order(container, items)
   if #items > 1 then
-    call.spend_searching(#items * math.log(#items) / 3)
+    budget.spend_searching(#items * math.log(#items) / 3)
     local rank_of, ranks = kinds.of(container).rank, {}
     for _, item in ipairs(items) do
       ranks[item] = rank_of(container, item)

@@ -1,11 +1,12 @@
 -- Runs a transaction's operations against the actor's working copy. It writes nothing.
 
-local call = require("call")
+local budget = require("runtime.budget")
 local event = require("ops.event")
 local half = require("exchange.half")
 local kinds = require("kinds")
 local once_keys = require("state.once_keys")
-local refusal = require("refusal")
+local refusal = require("runtime.refusal")
+local request = require("runtime.request")
 local weight = require("rules.weight")
 local write_set = require("state.write_set")
 
@@ -23,28 +24,22 @@ function transaction.check_revision(copy, expected)
   end
 end
 
-local function check_guards(copy, request)
+local function check_guards(copy, body)
   local header = copy.header
-  if request.once_key and once_keys.is_used(copy, request.once_key) then
-    refusal.raise("ALREADY_APPLIED", "once key '%s' has been used", request.once_key)
-  elseif request.deadline_ms and request.deadline_ms < call.now_ms then
+  if body.once_key and once_keys.is_used(copy, body.once_key) then
+    refusal.raise("ALREADY_APPLIED", "once key '%s' has been used", body.once_key)
+  elseif body.deadline_ms and body.deadline_ms < request.now_ms then
     refusal.raise(
       "TOO_LATE",
       "the transaction's deadline passed %d ms ago",
-      call.now_ms - request.deadline_ms
+      request.now_ms - body.deadline_ms
     )
-  elseif request.issued_at_ms and request.issued_at_ms < header.created_at_ms then
+  elseif body.issued_at_ms and body.issued_at_ms < header.created_at_ms then
     refusal.raise("OWNER_RECREATED", "'%s' was created after the transaction was issued", copy.owner)
-  elseif request.claim and request.claim ~= header.claim then
-    refusal.raise(
-      "STALE_CLAIM",
-      "'%s' is under claim %d, not %d",
-      copy.owner,
-      header.claim or 0,
-      request.claim
-    )
+  elseif body.claim and body.claim ~= header.claim then
+    refusal.raise("STALE_CLAIM", "'%s' is under claim %d, not %d", copy.owner, header.claim or 0, body.claim)
   end
-  transaction.check_revision(copy, request.expected_revision)
+  transaction.check_revision(copy, body.expected_revision)
 end
 
 -- Each file in ops/ is a function of the working copy, its inputs, its result to fill in, and the context.
@@ -57,22 +52,19 @@ end
 
 -- `peeked` is the peek, if there is a counterparty. Returns the actor's `writes` and new `revision`, the
 -- operations' `results`, the commit's `origin`, and the counterparty's `half`.
-function transaction.run(copy, request, peeked)
+function transaction.run(copy, body, peeked)
   if not copy then
-    refusal.raise("OWNER_NOT_FOUND", "there is no owner '%s'", request.owner)
+    refusal.raise("OWNER_NOT_FOUND", "there is no owner '%s'", body.owner)
   end
-  check_guards(copy, request)
-  if request.on_behalf_of then
-    call.caller = request.on_behalf_of .. " via " .. (call.caller or "an unnamed caller")
-  end
-  call.searching = 0 -- The peek's search is no reason to stop looking for room.
+  check_guards(copy, body)
+  budget.begin_side()
 
-  local operations, results = request.operations, {}
+  local operations, results = body.operations, {}
   local origin = {
     cause = "CAUSE_TRANSACTION",
-    request_id = request.request_id,
-    note = request.note,
-    roll_id = request.roll_id,
+    request_id = body.request_id,
+    note = body.note,
+    roll_id = body.roll_id,
   }
   for number, operation in ipairs(operations) do
     operations[number] = operation.kind == "event" and event.translate(copy, operation) or operation
@@ -82,14 +74,14 @@ function transaction.run(copy, request, peeked)
 
   -- An operation never sees the counterparty itself: it reads the peek and adds to the half.
   local context = { copy = copy, peeked = peeked, half = peeked and half.new(copy.owner) }
-  copy.scratch.results, copy.scratch.counterparty = results, request.counterparty
+  copy.scratch.results, copy.scratch.counterparty = results, body.counterparty
   for number, operation in ipairs(operations) do
     results[number] = {}
     refusal.blaming(number, run_operation, context, operation, results[number])
   end
 
-  if request.once_key then
-    once_keys.use(copy, request.once_key, request.once_key_ms)
+  if body.once_key then
+    once_keys.use(copy, body.once_key, body.once_key_ms)
   end
   local writes = write_set.of(copy, origin)
   return {

@@ -2,25 +2,26 @@
 -- These cannot be refused, so each is a commit of its own, and a large one is cut into chunks.
 
 local WorkingCopy = require("state.working_copy")
-local call = require("call")
-local entry = require("entry")
+local budget = require("runtime.budget")
+local entry = require("runtime.entry")
 local expiry = require("upkeep.expiry")
 local refit = require("upkeep.refit")
+local request = require("runtime.request")
 local store = require("state.store")
 local write_set = require("state.write_set")
 
 local upkeep = {}
 
 local function is_past(time_ms)
-  return time_ms and time_ms <= call.now_ms
+  return time_ms and time_ms <= request.now_ms
 end
 
 -- Returns what `work` returns: whether nothing is left to do.
 function upkeep.commit_chunk(copy, cause, work)
-  call.must_finish = true
+  budget.waive_work_limit()
   local finished = work(copy)
-  store.commit({ write_set.of(copy, { cause = cause, operation = "expiry" }, true) }, call.settings)
-  call.must_finish, call.work, call.searching = false, 0, 0
+  store.commit({ write_set.of(copy, { cause = cause, operation = "expiry" }, true) }, request.settings)
+  budget.reset_work()
   return finished
 end
 
@@ -29,7 +30,7 @@ function upkeep.open_as_stored(owner, keys)
   local copy = WorkingCopy.open(owner, keys)
   if copy and is_past(copy.header.expires_at_ms) then
     local origin = { operation = "expiry", time_ms = copy.header.expires_at_ms }
-    store.commit({ write_set.ending(copy, "expired", origin) }, call.settings)
+    store.commit({ write_set.ending(copy, "expired", origin) }, request.settings)
     return nil
   end
   return copy
@@ -45,7 +46,7 @@ function upkeep.open(owner, keys)
   if header.refit then
     upkeep.commit_chunk(copy, "CAUSE_REFIT", refit.continue)
     entry.interrupt("again")
-  elseif header.catalog ~= call.content.version then
+  elseif header.catalog ~= request.content.version then
     refit.ask_for_rules(copy)
   elseif is_past(header.due_at_ms) then
     -- Going straight on matters: in a busy zone, something else would be due by the next call.

@@ -1,4 +1,4 @@
-"""Calls the Lua functions, and gives them what they ask for until they answer. See lua/entry.lua."""
+"""Calls the Lua functions, and gives them what they ask for until they answer. See lua/runtime/entry.lua."""
 
 import math
 import os
@@ -50,8 +50,9 @@ CONSTANTS = {name: value for name, value in vars(limits).items() if name.isupper
     "ROWS_IN_BAND": ROWS_IN_BAND,
     "LEDGER_MODULUS": LEDGER_MODULUS,
     "LARGE_BYTES": LARGE_BYTES,
+    "ATTRIBUTE_BYTES_IN_TRANSACTION": limits.CARGO_BYTES,  # The SDK's name for it is frozen.
     "EXACT_INTEGER": 2**53 - 1,
-    # In the units of lua/call.lua. A transaction's is enough to create 1,000 stacks in a grid.
+    # In the units of lua/runtime/budget.lua. A transaction's is enough to create 1,000 stacks in a grid.
     "WORK_IN_TRANSACTION": 45_000,
     "WORK_IN_LIGHT_CALL": 2_000,
     "WORK_IN_SEARCH": 10_000,
@@ -99,7 +100,7 @@ class Library:
         self._lua = LuaLibrary(
             link, "inventory", Path(__file__).parents[1] / "lua", functions=FUNCTIONS, constants=CONSTANTS
         )
-        # In the order that lua/settings.lua reads them.
+        # In the order that lua/runtime/settings.lua reads them.
         seconds = [settings.receipt_seconds, settings.history_seconds, settings.delta_log_seconds]
         seconds += [settings.exchange_seconds, VERDICT_MARGIN_SECONDS] if link.is_cluster else []
         lengths = [settings.history_length, settings.delta_log_length]
@@ -164,6 +165,6 @@ class Library:
         is_light: bool = False,
     ) -> Awaitable[Any]:
         terms = "1" if is_light else "", self._link.clock.ms_at(too_late_at) if too_late_at < math.inf else ""
-        # In the order that lua/call.lua reads them.
+        # In the order that lua/runtime/request.lua reads them.
         args = self._settings, content, next(self._nonces), caller_name.get(), *terms, request, *more
         return self._lua.call(function, keys, *args, durable=function not in _PROMISE_NOTHING)

@@ -1,7 +1,7 @@
 -- The half: what a transaction does to its counterparty, as plain data, applied once the actor's side
 -- has run. It trusts nothing that the peek saw, because on a cluster time passes between the two.
 
-local call = require("call")
+local budget = require("runtime.budget")
 local containers = require("rules.containers")
 local history = require("state.history")
 local items = require("rules.items")
@@ -12,7 +12,7 @@ local peek = require("exchange.peek")
 local permission = require("exchange.permission")
 local placement = require("rules.placement")
 local plain = require("plain")
-local refusal = require("refusal")
+local refusal = require("runtime.refusal")
 local write_set = require("state.write_set")
 
 local half = {}
@@ -109,7 +109,7 @@ end
 
 -- All leave first, then all land. Returns the counterparty's write set.
 function half.run(copy, planned, results, origin)
-  call.must_finish, call.searching = false, 0
+  budget.begin_side()
   copy.scratch.counterparty = planned.actor
   local _, refused = refusal.catch(apply_takes, copy, planned.takes)
   if refused then

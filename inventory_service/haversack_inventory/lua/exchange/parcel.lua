@@ -1,7 +1,7 @@
 -- A parcel is an item on its way between owners, as plain data: { item, inside, containers, rules }.
 
 local bags = require("rules.bags")
-local call = require("call")
+local budget = require("runtime.budget")
 local ground = require("kinds.ground")
 local history = require("state.history")
 local items = require("rules.items")
@@ -15,7 +15,7 @@ local parcel = {}
 function parcel.wrap(copy, item)
   local wrapped = { inside = {}, containers = {}, rules = {} }
   local function pack(original)
-    call.spend(12) -- For all the copying that it will go through.
+    budget.spend(12) -- For all the copying that it will go through.
     wrapped.rules[original.definition] = copy:packed_rules(original.definition)
     if original.contents then
       wrapped.containers[original.contents] = plain.copy(copy:container(original.contents))
@@ -45,9 +45,7 @@ end
 -- Lands `count` from a parcel. Only the whole of it brings the id and the contents along.
 -- Returns how many did not land.
 function parcel.deliver(copy, wrapped, count, to, result, list)
-  for definition, rules in pairs(wrapped.rules) do
-    call.content.rules[definition] = rules -- Both owners follow the same catalog version.
-  end
+  copy:borrow_rules(wrapped.rules)
   local item, whole = plain.copy(wrapped.item), count == wrapped.item.count
   item.container, item.active = nil, nil
   ground.end_drop(item)

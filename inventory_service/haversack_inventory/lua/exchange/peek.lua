@@ -8,7 +8,7 @@ local lots = require("rules.lots")
 local parcel = require("exchange.parcel")
 local permission = require("exchange.permission")
 local plain = require("plain")
-local refusal = require("refusal")
+local refusal = require("runtime.refusal")
 
 local peek = {}
 
@@ -42,16 +42,15 @@ local function look_at(copy, peeked, lot, terms)
 end
 
 -- `copy` is nil when the counterparty does not exist.
-function peek.of(copy, request)
+function peek.of(copy, body)
   local vendor = copy and copy.header.vendor
-  local peeked =
-    { owner = request.counterparty, exists = copy ~= nil, vendor = vendor, parcels = {}, lots = {} }
-  for number, asked in ipairs(copy and request.operations or {}) do
+  local peeked = { owner = body.counterparty, exists = copy ~= nil, vendor = vendor, parcels = {}, lots = {} }
+  for number, asked in ipairs(copy and body.operations or {}) do
     local operation = asked.kind == "event" and event.as_peeked(asked) or asked
     peeked.lots[number] = {}
     for position, lot in ipairs(lots_taken_by(operation)) do
       local ids, refused =
-        refusal.catch(look_at, copy, peeked, lot, permission.terms_of(request.owner, operation))
+        refusal.catch(look_at, copy, peeked, lot, permission.terms_of(body.owner, operation))
       peeked.lots[number][position] = { ids = ids, refusal = refused }
     end
   end

@@ -4,7 +4,7 @@
 local bags = require("rules.bags")
 local ground = require("kinds.ground")
 local plain = require("plain")
-local refusal = require("refusal")
+local refusal = require("runtime.refusal")
 
 local permission = {}
 

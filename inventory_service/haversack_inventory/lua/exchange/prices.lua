@@ -1,11 +1,11 @@
 -- A vendor's prices. Python cannot know whose list a transaction needs, nor for which definitions, so
 -- the first run asks for them and the next has them.
 
-local call = require("call")
 local constants = require("constants")
-local entry = require("entry")
+local entry = require("runtime.entry")
 local peek = require("exchange.peek")
-local refusal = require("refusal")
+local refusal = require("runtime.refusal")
+local request = require("runtime.request")
 
 local prices = {}
 
@@ -15,7 +15,7 @@ function prices.list(peeked, definitions)
   if not peeked.vendor then
     refusal.raise("NOT_TRADED", "'%s' is not a vendor", peeked.owner)
   end
-  local list = call.content.vendor
+  local list = request.content.vendor
   for _, definition in ipairs(definitions) do
     if not list or list.id ~= peeked.vendor or list.offers[definition] == nil then
       entry.interrupt("prices", { vendor = peeked.vendor, definitions = definitions })

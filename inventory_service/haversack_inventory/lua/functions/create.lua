@@ -3,53 +3,54 @@
 -- existed: Python reads that as it would for any reader.
 
 local WorkingCopy = require("state.working_copy")
-local call = require("call")
+local budget = require("runtime.budget")
 local constants = require("constants")
-local entry = require("entry")
+local entry = require("runtime.entry")
 local items = require("rules.items")
 local landing = require("rules.landing")
-local refusal = require("refusal")
+local refusal = require("runtime.refusal")
+local request = require("runtime.request")
 local store = require("state.store")
 local templates = require("rules.templates")
 local upkeep = require("upkeep")
 local write_set = require("state.write_set")
 
-local function create(owner_keys, request)
-  local template = call.content.template
-    or refusal.raise("CONTENT_NOT_FOUND", "the catalog has no template '%s'", request.template)
-  local copy = WorkingCopy.new(request.owner, owner_keys, {
+local function create(owner_keys, body)
+  local template = request.content.template
+    or refusal.raise("CONTENT_NOT_FOUND", "the catalog has no template '%s'", body.template)
+  local copy = WorkingCopy.new(body.owner, owner_keys, {
     format = constants.FORMAT,
-    catalog = call.content.version,
-    template = request.template,
-    created_at_ms = call.now_ms,
-    expires_at_ms = call.after(request.lifetime_ms or template.lifetime_ms),
+    catalog = request.content.version,
+    template = body.template,
+    created_at_ms = request.now_ms,
+    expires_at_ms = request.after(body.lifetime_ms or template.lifetime_ms),
     containers = {},
     revision = 0,
     arrivals = 0,
     items = 0,
     bytes = 0,
   })
-  call.must_finish = true -- The schema bounds a template, and a published one must always work.
-  call.cargo = -math.huge
+  budget.waive_work_limit() -- The schema bounds a template, and a published one must always work.
+  budget.waive_attribute_limit()
   templates.apply(copy, template)
   for _, start in ipairs(template.items) do
     local item = items.describe(copy, start)
     item.unseen = nil
     landing.land(copy, item, item.count, { containers = start.containers, policy = "overflow" }, {})
   end
-  store.commit({ write_set.of(copy, { operation = "create" }) }, call.settings)
+  store.commit({ write_set.of(copy, { operation = "create" }) }, request.settings)
 end
 
-return entry.wrap(function(keys, request)
+return entry.wrap(function(keys, body)
   local owner_keys = store.owner_keys(keys, 1)
-  local existing = upkeep.open(request.owner, owner_keys)
+  local existing = upkeep.open(body.owner, owner_keys)
   if not existing then
-    create(owner_keys, request)
-  elseif existing.header.template ~= request.template then
+    create(owner_keys, body)
+  elseif existing.header.template ~= body.template then
     refusal.raise(
       "OWNER_EXISTS",
       "'%s' exists, made from template '%s'",
-      request.owner,
+      body.owner,
       existing.header.template
     )
   elseif existing.header.bytes > constants.LARGE_BYTES then

@@ -7,12 +7,13 @@
 --   refused    the half is refused, and so is the transaction
 --   conflict   the counterparty is not as the peek saw it, or the order is late; no answer yet
 
-local answers = require("answers")
-local call = require("call")
+local answers = require("runtime.answers")
+local budget = require("runtime.budget")
 local constants = require("constants")
-local entry = require("entry")
+local entry = require("runtime.entry")
 local half = require("exchange.half")
-local refusal = require("refusal")
+local refusal = require("runtime.refusal")
+local request = require("runtime.request")
 local store = require("state.store")
 local upkeep = require("upkeep")
 
@@ -20,7 +21,6 @@ local CONFLICT = { verdict = "conflict", answer = "" }
 
 -- Nil if it is gone, locked, or in need of more than this call can do.
 local function open(order, keys)
-  call.content.version = order.catalog
   local opened, copy = pcall(upkeep.open, order.counterparty, keys)
   if not opened and not (type(copy) == "table" and (copy.reply or copy.reason)) then
     error(copy, 0)
@@ -30,13 +30,14 @@ end
 
 -- Returns the verdict, and the counterparty's writes if it agrees.
 local function judge(order, keys)
-  local copy = call.now_ms <= order.deadline_ms and open(order, keys)
+  local copy = request.now_ms <= order.deadline_ms and open(order, keys)
   if not copy then
     return CONFLICT
   end
   local has_changed = copy.header.commit_id ~= order.commit_id
-  call.caller, call.created, call.cargo, call.work = order.caller, order.created, order.cargo, order.work
-  order.origin.time_ms = math.min(order.time_ms, call.now_ms) -- Both histories give one time.
+  -- Proposals are stored in locks, so their field for attribute bytes keeps its stored name, `cargo`.
+  budget.resume(order.work, order.created, order.cargo)
+  order.origin.time_ms = math.min(order.time_ms, request.now_ms) -- Both histories give one time.
   local writes, refused = refusal.catch(half.run, copy, order.half, order.results, order.origin)
   if not refused then
     local answer = answers.outcome(order.revision, order.results, order.delta, writes.delta)
@@ -55,8 +56,8 @@ return entry.wrap(function(keys, order)
     decided, writes = judge(order, store.owner_keys(keys, 1))
     if not order.dry_run then
       store.put_verdict(verdict_key, decided, order.half.actor, order.deadline_ms)
-      store.commit({ writes }, call.settings)
+      store.commit({ writes }, request.settings)
     end
   end
   return { decided.verdict, decided.answer }
-end)
+end, request.begin_from_proposal)

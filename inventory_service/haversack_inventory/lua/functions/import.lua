@@ -3,11 +3,11 @@
 -- Keys: the owner's, the staged index, and the receipt if there is a request id.
 
 local constants = require("constants")
-local entry = require("entry")
+local entry = require("runtime.entry")
 local history = require("state.history")
 local receipts = require("state.receipts")
 local records = require("state.records")
-local refusal = require("refusal")
+local refusal = require("runtime.refusal")
 local store = require("state.store")
 local upkeep = require("upkeep")
 local write_set = require("state.write_set")
@@ -24,26 +24,26 @@ local function left_behind(old, new)
   return gone
 end
 
-return entry.wrap(function(keys, request, fingerprint)
+return entry.wrap(function(keys, body, fingerprint)
   local staged_index, receipt_key = keys[constants.OWNER_KEYS + 1], keys[constants.OWNER_KEYS + 2]
   local replay = receipts.replay(receipt_key, fingerprint)
   if replay then
     return replay
   end
   local owner_keys = store.owner_keys(keys, 1)
-  local existing = upkeep.open_as_stored(request.owner, owner_keys)
-  if existing and not request.overwrite then
-    refusal.raise("OWNER_EXISTS", "'%s' exists, and the import may not overwrite it", request.owner)
-  elseif store.count_entries(staged_index) ~= request.index_entries then
+  local existing = upkeep.open_as_stored(body.owner, owner_keys)
+  if existing and not body.overwrite then
+    refusal.raise("OWNER_EXISTS", "'%s' exists, and the import may not overwrite it", body.owner)
+  elseif store.count_entries(staged_index) ~= body.index_entries then
     refusal.raise("UNAVAILABLE", "Redis lost a part of the import before it was whole")
   end
 
   -- Revisions and claims go on rising, so that nobody's guard passes by accident.
-  local header, previous = request.header, existing and existing.header or {}
+  local header, previous = body.header, existing and existing.header or {}
   header.revision = math.max(header.revision, (previous.revision or 0) + 1)
   header.claim = previous.claim and math.max(previous.claim, header.claim or 0) or header.claim
   header.commit_id = write_set.commit_id(header.revision)
-  local old_records, new_records = store.all_records(owner_keys), request.records
+  local old_records, new_records = store.all_records(owner_keys), body.records
   table.insert(new_records, records.HEADER)
   table.insert(new_records, cmsgpack.pack(header))
 
@@ -55,7 +55,7 @@ return entry.wrap(function(keys, request, fingerprint)
     whole_index = staged_index,
     created = true,
     lifetime = { expires_at_ms = header.expires_at_ms },
-    history = history.entry({ operation = "import", request_id = request.request_id }, nil, events),
+    history = history.entry({ operation = "import", request_id = body.request_id }, nil, events),
   }
   return receipts.commit({ writes }, receipt_key, fingerprint, cmsgpack.pack({ replaced = existing ~= nil }))
 end)

@@ -2,22 +2,23 @@
 -- Keys: the counterparty's. It never refuses, because a retry of a finished exchange must still reach
 -- its receipt; a refusal travels in the peek, for `prepare` to raise.
 
-local call = require("call")
-local entry = require("entry")
+local budget = require("runtime.budget")
+local entry = require("runtime.entry")
 local peek = require("exchange.peek")
-local refusal = require("refusal")
+local refusal = require("runtime.refusal")
+local request = require("runtime.request")
 local store = require("state.store")
 local upkeep = require("upkeep")
 
-return entry.wrap(function(keys, request)
-  local copy, refused = refusal.catch(upkeep.open, request.counterparty, store.owner_keys(keys, 1))
+return entry.wrap(function(keys, body)
+  local copy, refused = refusal.catch(upkeep.open, body.counterparty, store.owner_keys(keys, 1))
   local for_prepare = {
-    peeked = peek.of(copy, request),
+    peeked = peek.of(copy, body),
     refusal = refused,
     commit_id = copy and copy.header.commit_id,
-    catalog = call.content.version,
-    time_ms = call.now_ms,
+    catalog = request.content.version,
+    time_ms = request.now_ms,
   }
-  for_prepare.work = call.work
+  for_prepare.work = budget.used()
   return { "peeked", cmsgpack.pack(for_prepare) }
 end)

@@ -5,30 +5,32 @@
 -- The reply is an answer if there is nothing to decide, "stale" if the peek must be taken again, or
 -- "prepared", the attempt's id and the order for `decide`.
 
-local answers = require("answers")
-local call = require("call")
+local answers = require("runtime.answers")
+local budget = require("runtime.budget")
 local constants = require("constants")
-local entry = require("entry")
+local entry = require("runtime.entry")
 local half = require("exchange.half")
 local receipts = require("state.receipts")
-local refusal = require("refusal")
+local refusal = require("runtime.refusal")
+local request = require("runtime.request")
 local store = require("state.store")
 local transaction = require("transaction")
 local upkeep = require("upkeep")
 
-local function order_for(request, from_peek, run, old_revision)
+local function order_for(body, from_peek, run, old_revision)
+  local work, new_stacks, attribute_bytes = budget.used()
   return cmsgpack.pack({
-    counterparty = request.counterparty,
-    dry_run = request.dry_run,
+    counterparty = body.counterparty,
+    dry_run = body.dry_run,
     -- By the counterparty's own clock, so that it does not matter whether the two shards' clocks agree.
-    deadline_ms = from_peek.time_ms + call.settings.exchange_ms,
+    deadline_ms = from_peek.time_ms + request.settings.exchange_ms,
     commit_id = from_peek.commit_id,
     catalog = from_peek.catalog,
-    time_ms = call.now_ms,
-    caller = call.caller,
-    created = call.created,
-    cargo = call.cargo,
-    work = call.work - from_peek.work, -- The half pays for loading the peeked items again.
+    time_ms = request.now_ms,
+    caller = request.caller,
+    created = new_stacks,
+    cargo = attribute_bytes,
+    work = work - from_peek.work, -- The half pays for loading the peeked items again.
     half = run.half,
     origin = run.origin,
     results = run.results,
@@ -38,43 +40,43 @@ local function order_for(request, from_peek, run, old_revision)
   })
 end
 
-return entry.wrap(function(keys, request, fingerprint, packed_peek, earlier_commit_id)
-  local receipt_key = request.request_id and keys[constants.OWNER_KEYS + 1]
+return entry.wrap(function(keys, body, fingerprint, packed_peek, earlier_commit_id)
+  local receipt_key = body.request_id and keys[constants.OWNER_KEYS + 1]
   local replay = receipts.replay(receipt_key, fingerprint)
   if replay then
     return replay
   end
 
-  local actor, from_peek = upkeep.open(request.owner, store.owner_keys(keys, 1)), cmsgpack.unpack(packed_peek)
+  local actor, from_peek = upkeep.open(body.owner, store.owner_keys(keys, 1)), cmsgpack.unpack(packed_peek)
   refusal.raise_if(from_peek.refusal)
-  if from_peek.catalog ~= call.content.version then
+  if from_peek.catalog ~= request.content.version then
     return { "stale", "" }
   end
-  call.work = from_peek.work
+  budget.resume(from_peek.work, 0, 0)
   local revision = actor and actor.header.revision
-  local run, refused = refusal.catch(transaction.run, actor, request, from_peek.peeked)
+  local run, refused = refusal.catch(transaction.run, actor, body, from_peek.peeked)
   if refused and refused.twice and actor.header.commit_id ~= earlier_commit_id then
     -- Another request may have brought the item over since the peek. Both owners really hold it only if
     -- the actor has not changed since before a peek.
     return { "stale", actor.header.commit_id }
   elseif refused then
-    return receipts.conclude(request, {}, receipt_key, fingerprint, answers.refusal(refused, revision))
+    return receipts.conclude(body, {}, receipt_key, fingerprint, answers.refusal(refused, revision))
   elseif half.is_empty(run.half) then
     local answer = answers.outcome(run.revision, run.results, run.writes.delta)
-    return receipts.conclude(request, { run.writes }, receipt_key, fingerprint, answer)
+    return receipts.conclude(body, { run.writes }, receipt_key, fingerprint, answer)
   end
 
-  local order = order_for(request, from_peek, run, revision)
-  if not request.dry_run then
+  local order = order_for(body, from_peek, run, revision)
+  if not body.dry_run then
     run.writes.keys = nil
     store.lock(actor.keys, {
-      attempt = call.nonce,
-      counterparty = request.counterparty,
-      request_id = request.request_id,
+      attempt = request.nonce,
+      counterparty = body.counterparty,
+      request_id = body.request_id,
       order = order,
       fingerprint = fingerprint,
       writes = cmsgpack.pack(run.writes),
     })
   end
-  return { "prepared", call.nonce, order }
+  return { "prepared", request.nonce, order }
 end)

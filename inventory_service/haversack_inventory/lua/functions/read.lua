@@ -9,8 +9,8 @@
 --
 -- A light call gets "large" alone in place of a large snapshot, which one reading can then give to many.
 
-local call = require("call")
-local entry = require("entry")
+local budget = require("runtime.budget")
+local entry = require("runtime.entry")
 local store = require("state.store")
 local upkeep = require("upkeep")
 local write_set = require("state.write_set")
@@ -32,24 +32,26 @@ local function deltas_since(copy, since)
   return unbroken and deltas or nil
 end
 
-return entry.wrap(function(keys, request)
-  local copy = upkeep.open(request.owner, store.owner_keys(keys, 1))
+return entry.wrap(function(keys, body)
+  local copy = upkeep.open(body.owner, store.owner_keys(keys, 1))
   if not copy then
     return { "absent" }
   end
   local head = cmsgpack.pack({ copy.header.commit_id, write_set.due_in_ms(copy.header) or false })
-  if request.head_only then
+  if body.head_only then
     return { "head", head, {} }
   end
-  if request.with_index then
-    call.answer_with(copy.header.bytes + store.count_entries(copy.keys.index) * BYTES_PER_INDEX_ENTRY)
+  if body.with_index then
+    budget.require_reply_bytes(
+      copy.header.bytes + store.count_entries(copy.keys.index) * BYTES_PER_INDEX_ENTRY
+    )
     return { "stored", head, store.all_records(copy.keys), store.whole_index(copy.keys) }
   end
-  local deltas = request.since and deltas_since(copy, request.since)
+  local deltas = body.since and deltas_since(copy, body.since)
   if deltas then
-    call.answer_with(#table.concat(deltas))
+    budget.require_reply_bytes(#table.concat(deltas))
     return { "deltas", head, deltas }
-  elseif call.is_too_large(copy.header.bytes) then
+  elseif budget.is_reply_too_large(copy.header.bytes) then
     return { "large" }
   end
   return { "snapshot", head, store.all_records(copy.keys) }

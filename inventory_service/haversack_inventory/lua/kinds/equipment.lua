@@ -2,7 +2,7 @@
 -- own `blocked`, which watchers see, maps a slot to the item that blocks it from another.
 
 local plain = require("plain")
-local refusal = require("refusal")
+local refusal = require("runtime.refusal")
 local tags = require("rules.tags")
 
 local equipment = { spot_field = "slot" }

@@ -1,10 +1,10 @@
 -- A grid. A spot is { x, y, rotation }; the occupancy is one string a row, "#" for a covered cell.
 -- Rows are stored in bands, so that a move in a large grid reads and writes only a few of them.
 
-local call = require("call")
+local budget = require("runtime.budget")
 local constants = require("constants")
 local footprint = require("rules.footprint")
-local refusal = require("refusal")
+local refusal = require("runtime.refusal")
 
 local grid = { spot_field = "x" }
 
@@ -42,11 +42,11 @@ local function is_free(rows, shape, x, y)
   for checked, run in ipairs(shape.runs) do
     local first = x + run.x + 1
     if rows[y + run.y + 1]:sub(first, first + run.length - 1) ~= run.free then
-      call.spend_searching(checked / 2)
+      budget.spend_searching(checked / 2)
       return false
     end
   end
-  call.spend_searching(#shape.runs / 2)
+  budget.spend_searching(#shape.runs / 2)
   return true
 end
 
@@ -63,7 +63,7 @@ local function mark(copy, container, item, fill)
     local row = y % ROWS_IN_BAND + 1
     band[row] = band[row]:sub(1, x) .. run[fill] .. band[row]:sub(x + run.length + 1)
   end
-  call.spend(#runs)
+  budget.spend(#runs)
 end
 
 -- Row-major first fit. `string.find` skips along a row to where the shape's first run is free.
@@ -71,8 +71,8 @@ end
 local function first_fit(rows, spec, shape, from_x, from_y)
   local first_run = shape.runs[1]
   for y = from_y, spec.height - shape.height do
-    call.spend_searching(0.5)
-    if call.has_searched_enough() then
+    budget.spend_searching(0.5)
+    if budget.has_searched_enough() then
       return nil, nil, true
     end
     local x = y == from_y and from_x or 0

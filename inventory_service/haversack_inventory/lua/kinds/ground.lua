@@ -1,8 +1,9 @@
 -- The ground. A spot is { point = { x, y, z, yaw } }. Any number of items may share one, and none is
 -- ever chosen for the caller, who alone knows where the walls are.
 
-local call = require("call")
+local budget = require("runtime.budget")
 local plain = require("plain")
+local request = require("runtime.request")
 
 local function nothing() end
 
@@ -21,11 +22,11 @@ end
 
 function ground.reserve(item, terms)
   item.reserved_for = terms.reserved_for
-  item.reserved_until_ms = terms.reserved_for and call.after(terms.reserved_ms)
+  item.reserved_until_ms = terms.reserved_for and request.after(terms.reserved_ms)
 end
 
 function ground.is_reserved(item)
-  return item.reserved_for ~= nil and (item.reserved_until_ms or math.huge) > call.now_ms
+  return item.reserved_for ~= nil and (item.reserved_until_ms or math.huge) > request.now_ms
 end
 
 local function names_all(owners, others)
@@ -39,14 +40,14 @@ function ground.same_reservation(a, b)
   if not (ground.is_reserved(a) and ground.is_reserved(b)) then
     return ground.is_reserved(a) == ground.is_reserved(b)
   end
-  call.spend(#a.reserved_for * #b.reserved_for / 8)
+  budget.spend(#a.reserved_for * #b.reserved_for / 8)
   return a.reserved_until_ms == b.reserved_until_ms
     and names_all(a.reserved_for, b.reserved_for)
     and names_all(b.reserved_for, a.reserved_for)
 end
 
 function ground.despawn_time(container, terms)
-  return call.after(terms and terms.lifetime_ms or container.spec.drop_lifetime_ms)
+  return request.after(terms and terms.lifetime_ms or container.spec.drop_lifetime_ms)
 end
 
 function ground.start_drop(container, item, terms)

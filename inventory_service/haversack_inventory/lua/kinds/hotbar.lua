@@ -3,7 +3,7 @@
 local items = require("rules.items")
 local kinds = require("kinds")
 local plain = require("plain")
-local refusal = require("refusal")
+local refusal = require("runtime.refusal")
 
 local hotbar = { spot_field = "index" }
 

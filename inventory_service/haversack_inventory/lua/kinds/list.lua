@@ -1,6 +1,6 @@
 -- A list. A spot is {}; the occupancy is { stacks }, and is kept only under a capacity.
 
-local refusal = require("refusal")
+local refusal = require("runtime.refusal")
 
 local list = {}
 

@@ -4,14 +4,15 @@
 --          container cannot hold its items
 -- Effect:  as named. A container that it has touched ignores later changes to the template.
 
-local call = require("call")
+local budget = require("runtime.budget")
 local constants = require("constants")
 local containers = require("rules.containers")
 local items = require("rules.items")
 local kinds = require("kinds")
 local placement = require("rules.placement")
 local plain = require("plain")
-local refusal = require("refusal")
+local refusal = require("runtime.refusal")
+local request = require("runtime.request")
 
 local function add_container(copy, new)
   local order = plain.copy(copy.header.containers)
@@ -92,7 +93,7 @@ local function changed_access(access, change)
     left_out[member] = true
   end
   for _, list in ipairs({ access.members or {}, change.add_members }) do
-    call.spend(#list)
+    budget.spend(#list)
     for _, member in ipairs(list) do
       if not left_out[member] then
         members[#members + 1], left_out[member] = member, true
@@ -127,6 +128,6 @@ return function(copy, op, result)
   elseif op.access then
     set_access(copy, op.access)
   else
-    copy.header.expires_at_ms = call.after(op.lifetime_ms)
+    copy.header.expires_at_ms = request.after(op.lifetime_ms)
   end
 end

@@ -4,13 +4,13 @@
 -- Effect:  the inputs are destroyed first, so the outputs may use their place. Tools stay, and may be
 --          anywhere in the owner, worn or not.
 
-local call = require("call")
 local constants = require("constants")
 local consume = require("rules.consume")
 local landing = require("rules.landing")
 local lots = require("rules.lots")
 local plain = require("plain")
-local refusal = require("refusal")
+local refusal = require("runtime.refusal")
+local request = require("runtime.request")
 
 local function multiplied(part, times)
   local scaled = plain.copy(part)
@@ -27,7 +27,7 @@ local function multiplied(part, times)
 end
 
 return function(copy, op, result)
-  local recipe = call.content.recipes[op.recipe]
+  local recipe = request.content.recipes[op.recipe]
     or refusal.raise("CONTENT_NOT_FOUND", "the catalog has no recipe '%s'", op.recipe)
   for _, input in ipairs(recipe.inputs) do
     local lot = multiplied(input, op.times)

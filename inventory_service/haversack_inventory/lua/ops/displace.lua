@@ -9,7 +9,7 @@ local items = require("rules.items")
 local kinds = require("kinds")
 local placement = require("rules.placement")
 local refs = require("rules.refs")
-local refusal = require("refusal")
+local refusal = require("runtime.refusal")
 
 return function(copy, op, result)
   local held, occupant = refs.resolve_two(copy, op.held, op.occupant)

@@ -12,7 +12,7 @@ local landing = require("rules.landing")
 local placement = require("rules.placement")
 local plain = require("plain")
 local refs = require("rules.refs")
-local refusal = require("refusal")
+local refusal = require("runtime.refusal")
 
 local function choose_slot(copy, container, item)
   local free, unsuited = equipment.find(copy, container, item)

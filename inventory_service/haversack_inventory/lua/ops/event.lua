@@ -3,7 +3,7 @@
 -- Unlike the other files here, this gives the operation to run, because the peek must see it first.
 
 local containers = require("rules.containers")
-local refusal = require("refusal")
+local refusal = require("runtime.refusal")
 
 local TRANSLATIONS = {}
 

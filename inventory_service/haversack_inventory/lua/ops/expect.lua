@@ -3,12 +3,12 @@
 -- Refuses: EXPECTATION_FAILED; LIMIT_EXCEEDED, CONTAINER_NOT_FOUND or INVALID_POSITION for headroom
 -- Effect:  none. The result says when the owner was created, and when it expires.
 
-local call = require("call")
+local budget = require("runtime.budget")
 local constants = require("constants")
 local landing = require("rules.landing")
 local lots = require("rules.lots")
 local placement = require("rules.placement")
-local refusal = require("refusal")
+local refusal = require("runtime.refusal")
 local weight = require("rules.weight")
 
 local BYTES_PER_ATTRIBUTE_BYTE = 2
@@ -41,8 +41,7 @@ local function check_headroom(copy, wanted)
   check_destination(copy, wanted.to)
   local stack_bytes = math.max(wanted.stack_bytes or 0, constants.USUAL_STACK_BYTES)
   wanted = wanted.splits and count_splits(copy, wanted) or wanted
-  call.add_cargo(wanted.attribute_bytes) -- Refuses if it is too much.
-  call.add_cargo(-wanted.attribute_bytes)
+  budget.require_attribute_bytes(wanted.attribute_bytes)
   local bytes = wanted.stacks * stack_bytes + wanted.attribute_bytes * BYTES_PER_ATTRIBUTE_BYTE
   if copy.header.items + wanted.stacks > constants.ITEMS_IN_OWNER then
     local message = "'%s' holds %d items, and %d more would pass the limit of %d"

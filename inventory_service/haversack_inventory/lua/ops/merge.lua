@@ -7,7 +7,7 @@ local ground = require("kinds.ground")
 local items = require("rules.items")
 local placement = require("rules.placement")
 local refs = require("rules.refs")
-local refusal = require("refusal")
+local refusal = require("runtime.refusal")
 local weight = require("rules.weight")
 
 return function(copy, op, result)

@@ -5,7 +5,7 @@
 
 local containers = require("rules.containers")
 local hotbar = require("kinds.hotbar")
-local refusal = require("refusal")
+local refusal = require("runtime.refusal")
 
 return function(copy, op)
   local container = containers.of_kind(copy, op.container, "hotbar")

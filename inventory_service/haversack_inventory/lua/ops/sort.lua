@@ -4,18 +4,18 @@
 -- Effect:  later stacks are poured into earlier ones. A grid is then packed again, upright where
 --          possible: most cells first, then tallest, by definition id, highest level, largest stack.
 
-local call = require("call")
+local budget = require("runtime.budget")
 local footprint = require("rules.footprint")
 local grid = require("kinds.grid")
 local items = require("rules.items")
 local kinds = require("kinds")
 local placement = require("rules.placement")
 local plain = require("plain")
-local refusal = require("refusal")
+local refusal = require("runtime.refusal")
 
 local function pour_into_open_stacks(copy, item, open_stacks)
   for _, stack in ipairs(open_stacks) do
-    call.spend_searching(1)
+    budget.spend_searching(1)
     local count = items.stack_together(copy, item, stack) and math.min(item.count, items.room_in(copy, stack))
       or 0
     if count > 0 then
@@ -46,7 +46,7 @@ local function merge_stacks(copy, container)
 end
 
 local function in_packing_order(copy, stacks)
-  call.spend(#stacks * math.log(#stacks + 1))
+  budget.spend(#stacks * math.log(#stacks + 1))
   local keys = {}
   for position, item in ipairs(stacks) do
     local rules = copy:rules(item.definition)

@@ -9,7 +9,7 @@ local history = require("state.history")
 local items = require("rules.items")
 local placement = require("rules.placement")
 local refs = require("rules.refs")
-local refusal = require("refusal")
+local refusal = require("runtime.refusal")
 
 return function(copy, op, result)
   local item = refs.resolve(copy, op.item)

@@ -3,14 +3,14 @@
 -- Refuses: ATTRIBUTE_OUT_OF_RANGE, LIMIT_EXCEEDED; WRONG_CONTAINER_KIND for drop terms off the ground
 -- Effect:  the fields change in that order. The stack does not merge with others that it now equals.
 
-local call = require("call")
 local constants = require("constants")
 local ground = require("kinds.ground")
 local items = require("rules.items")
 local kinds = require("kinds")
 local plain = require("plain")
 local refs = require("rules.refs")
-local refusal = require("refusal")
+local refusal = require("runtime.refusal")
+local request = require("runtime.request")
 
 -- An attribute is its type's letter and then its text; see the kit's attributes.py.
 local FORMATS = { i = "i%d", n = "n%.17g" }
@@ -72,12 +72,12 @@ return function(copy, op, result)
     item.bound = op.bound or nil
   end
   if op.lifetime_ms then
-    item.expires_at_ms = call.after(op.lifetime_ms)
+    item.expires_at_ms = request.after(op.lifetime_ms)
   end
   if op.drop then
     kinds.require(copy:container(item.container), "ground")
     ground.reserve(item, op.drop)
-    item.despawns_at_ms = call.after(op.drop.lifetime_ms) or item.despawns_at_ms
+    item.despawns_at_ms = request.after(op.drop.lifetime_ms) or item.despawns_at_ms
   end
   copy:touch_item(item)
   items.report(result, "landed", item)

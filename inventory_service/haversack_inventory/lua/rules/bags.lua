@@ -2,7 +2,7 @@
 
 local constants = require("constants")
 local kinds = require("kinds")
-local refusal = require("refusal")
+local refusal = require("runtime.refusal")
 
 local bags = {}
 

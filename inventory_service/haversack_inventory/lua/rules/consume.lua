@@ -4,7 +4,7 @@ local bags = require("rules.bags")
 local items = require("rules.items")
 local lots = require("rules.lots")
 local placement = require("rules.placement")
-local refusal = require("refusal")
+local refusal = require("runtime.refusal")
 
 local consume = {}
 

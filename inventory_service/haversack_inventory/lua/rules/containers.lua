@@ -2,7 +2,7 @@
 
 local kinds = require("kinds")
 local plain = require("plain")
-local refusal = require("refusal")
+local refusal = require("runtime.refusal")
 
 local containers = { OVERFLOW = "overflow" }
 

@@ -1,6 +1,7 @@
 -- The cells that an item covers at a rotation, as horizontal runs, top row first.
 
-local call = require("call")
+local budget = require("runtime.budget")
+local request = require("runtime.request")
 
 local footprint = {}
 
@@ -58,9 +59,11 @@ function footprint.of(rules, rotation)
     end
     known[rules][rotation] = shape
   end
-  if shape.paid_in ~= call.nonce then -- So that no refusal depends on what earlier calls left here.
-    shape.paid_in = call.nonce
-    call.spend_searching(#shape.runs + (rules.shape and (1 + rotation) * shape.width * shape.height / 4 or 0))
+  if shape.paid_in ~= request.nonce then -- So that no refusal depends on what earlier calls left here.
+    shape.paid_in = request.nonce
+    budget.spend_searching(
+      #shape.runs + (rules.shape and (1 + rotation) * shape.width * shape.height / 4 or 0)
+    )
   end
   return shape
 end
@@ -74,7 +77,7 @@ function footprint.area(rules)
 end
 
 function footprint.overlap(a, a_spot, b, b_spot)
-  call.spend(#a.runs * #b.runs / 8)
+  budget.spend(#a.runs * #b.runs / 8)
   for _, a_run in ipairs(a.runs) do
     for _, b_run in ipairs(b.runs) do
       local a_left, b_left = a_spot.x + a_run.x, b_spot.x + b_run.x

@@ -1,9 +1,10 @@
 -- What an item is, wherever it lies: how one is made, when two stack, and when one binds.
 
 local bags = require("rules.bags")
-local call = require("call")
+local budget = require("runtime.budget")
 local ground = require("kinds.ground")
 local plain = require("plain")
+local request = require("runtime.request")
 
 local items = {}
 
@@ -22,7 +23,7 @@ function items.describe(copy, new)
     level = new.level or 1,
     attributes = new.attributes,
     bound = new.bound,
-    expires_at_ms = call.after(new.lifetime_ms or copy:rules(new.definition).lifetime_ms),
+    expires_at_ms = request.after(new.lifetime_ms or copy:rules(new.definition).lifetime_ms),
   }
   items.receive(copy, item)
   return item
@@ -31,7 +32,7 @@ end
 -- A new stack like `model`, in no container yet. A new bag is empty.
 function items.create(copy, model, count)
   local item = plain.copy(model)
-  item.id, item.count = call.new_item_id(), count
+  item.id, item.count = ("%s%x"):format(request.nonce, budget.count_new_stack()), count
   item.container, item.lifted_from, item.contents, item.active = nil, nil, nil, nil
   copy:adopt_item(item)
   if copy:rules(item.definition).container then
@@ -48,11 +49,11 @@ local function same_attributes(a, b)
   for name, value in pairs(a) do
     compared = compared + 1
     if b[name] ~= value then
-      call.spend_searching(compared / 4)
+      budget.spend_searching(compared / 4)
       return false
     end
   end
-  call.spend_searching(compared / 2)
+  budget.spend_searching(compared / 2)
   return plain.same(b, a)
 end
 

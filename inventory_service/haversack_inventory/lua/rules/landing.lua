@@ -2,7 +2,7 @@
 -- container. What is left follows the destination's policy.
 
 local bags = require("rules.bags")
-local call = require("call")
+local budget = require("runtime.budget")
 local containers = require("rules.containers")
 local ground = require("kinds.ground")
 local history = require("state.history")
@@ -11,7 +11,7 @@ local kinds = require("kinds")
 local placement = require("rules.placement")
 local plain = require("plain")
 local records = require("state.records")
-local refusal = require("refusal")
+local refusal = require("runtime.refusal")
 local weight = require("rules.weight")
 
 local landing = {}
@@ -26,7 +26,7 @@ function Landing:top_up_stacks(container, spot)
     return
   end
   local stacks = plain.filter(copy:items_in(container.id, item.definition), function(stack)
-    call.spend_searching(1)
+    budget.spend_searching(1)
     return items.room_in(copy, stack) > 0
       and items.stack_together(copy, item, stack)
       and (not spot or kinds.of(container).overlaps(copy, item, spot, stack))
@@ -57,7 +57,7 @@ function Landing:fill_free_places(container, wanted_spot)
       placement.put(copy, stack, container, spot, self.terms)
       stack.despawns_at_ms = self.stranded_until_ms or stack.despawns_at_ms
       if stack ~= item then
-        call.add_cargo(records.cargo_of(stack))
+        budget.spend_attribute_bytes(records.cargo_of(stack))
       end
       self:landed(stack, count)
     end
@@ -91,7 +91,7 @@ function Landing:landed(stack, count, was_poured)
 end
 
 function Landing:may_search()
-  return self.left > 0 and not call.has_searched_enough()
+  return self.left > 0 and not budget.has_searched_enough()
 end
 
 -- Returns the most telling objection if anything is left: the first that is not about tags.
@@ -156,9 +156,7 @@ function landing.land(copy, item, count, to, result, received_as)
     is_received = received_as ~= nil,
     may_overflow = to.policy == "overflow",
   }, Landing)
-  local had_to_finish = call.must_finish
-  call.must_finish = had_to_finish or (self.may_overflow and not item.id)
-  call.may_stop_searching = self.may_overflow
+  local had_to_finish = budget.begin_landing(self.may_overflow, not item.id)
 
   local targets, spot = landing.targets(copy, to), to.at and to.at.spot
   if spot then
@@ -175,7 +173,7 @@ function landing.land(copy, item, count, to, result, received_as)
   elseif self.left > 0 and to.policy ~= "partial" then
     error(objection)
   end
-  call.must_finish, call.may_stop_searching = had_to_finish, false
+  budget.end_landing(had_to_finish)
   return self.left
 end
 

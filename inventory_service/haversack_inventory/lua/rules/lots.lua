@@ -5,7 +5,7 @@ local containers = require("rules.containers")
 local kinds = require("kinds")
 local plain = require("plain")
 local refs = require("rules.refs")
-local refusal = require("refusal")
+local refusal = require("runtime.refusal")
 local tags = require("rules.tags")
 
 local lots = {}

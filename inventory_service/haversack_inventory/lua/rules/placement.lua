@@ -7,7 +7,7 @@ local ground = require("kinds.ground")
 local history = require("state.history")
 local items = require("rules.items")
 local kinds = require("kinds")
-local refusal = require("refusal")
+local refusal = require("runtime.refusal")
 local tags = require("rules.tags")
 local weight = require("rules.weight")
 

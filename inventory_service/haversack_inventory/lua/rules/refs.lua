@@ -4,7 +4,7 @@ local containers = require("rules.containers")
 local kinds = require("kinds")
 local placement = require("rules.placement")
 local plain = require("plain")
-local refusal = require("refusal")
+local refusal = require("runtime.refusal")
 
 local refs = {}
 

@@ -1,12 +1,12 @@
 -- Tags ignore case and match by whole segments: Item.Weapon.Sword satisfies Item.Weapon.
 
-local call = require("call")
+local budget = require("runtime.budget")
 
 local tags = {}
 
 function tags.has(held, wanted)
   if held then
-    call.spend_searching(#held / 2)
+    budget.spend_searching(#held / 2)
     local prefix = wanted:lower() .. "."
     for _, tag in ipairs(held) do
       if (tag:lower() .. "."):sub(1, #prefix) == prefix then

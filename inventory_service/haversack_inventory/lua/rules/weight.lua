@@ -5,7 +5,7 @@
 -- still move about inside one that a content change has overloaded.
 
 local bags = require("rules.bags")
-local refusal = require("refusal")
+local refusal = require("runtime.refusal")
 
 local weight = {}
 

@@ -6,9 +6,10 @@
 -- that was resized its container's spec }. An owner's last entry also has the life that it ends, and is
 -- written even if it has no events.
 
-local call = require("call")
+local budget = require("runtime.budget")
 local constants = require("constants")
 local records = require("state.records")
+local request = require("runtime.request")
 
 local history = {}
 
@@ -22,7 +23,7 @@ function history.add(sum, amount)
 end
 
 function history.note(copy, kind, item, count, related_id)
-  call.spend(3)
+  budget.spend(3)
   local record = records.from_item(item)
   record[2], record[4], record[6] = count, item.revision or 0, item.container or item.lifted_from or ""
   copy.events, copy.ledgers = copy.events or {}, copy.ledgers or {}
@@ -85,13 +86,13 @@ function history.entry(origin, counterparty, events)
     return nil
   end
   local heading = {
-    time_ms = origin.time_ms or call.now_ms,
+    time_ms = origin.time_ms or request.now_ms,
     operation = origin.operation,
     request_id = origin.request_id,
     note = origin.note,
     roll_id = origin.roll_id,
     server_act = origin.cause == "CAUSE_SERVER_ACT" or nil,
-    caller = origin.operation ~= "expiry" and call.caller or nil,
+    caller = origin.operation ~= "expiry" and request.caller or nil,
     counterparty = counterparty,
     ends = origin.ends,
   }

@@ -1,7 +1,7 @@
 -- Once keys: each lets one transaction commit in an owner's life, or until the key expires.
 
-local call = require("call")
 local index = require("state.index")
+local request = require("runtime.request")
 local store = require("state.store")
 
 local once_keys = {}
@@ -11,7 +11,7 @@ local FORGOTTEN_PER_NEW_KEY = 8
 
 function once_keys.is_used(copy, key)
   for _, entry in ipairs(store.index_range(copy.keys, index.once_key(key))) do
-    if (tonumber(index.last_part(entry)) or math.huge) > call.now_ms then
+    if (tonumber(index.last_part(entry)) or math.huge) > request.now_ms then
       return true
     end
   end
@@ -19,8 +19,8 @@ function once_keys.is_used(copy, key)
 end
 
 function once_keys.use(copy, key, duration_ms)
-  local expired = store.index_range(copy.keys, index.once_keys_due_by(call.now_ms), FORGOTTEN_PER_NEW_KEY)
-  copy.once_entries = { add = index.entries_of_once_key(key, call.after(duration_ms)), remove = {} }
+  local expired = store.index_range(copy.keys, index.once_keys_due_by(request.now_ms), FORGOTTEN_PER_NEW_KEY)
+  copy.once_entries = { add = index.entries_of_once_key(key, request.after(duration_ms)), remove = {} }
   for _, due in ipairs(expired) do
     for _, entry in ipairs(index.entries_of_once_key(index.last_part(due), index.time_in(due))) do
       table.insert(copy.once_entries.remove, entry)

@@ -1,7 +1,8 @@
 -- Answers a request id once, and replays that answer, refusal included, to every repeat.
 
-local call = require("call")
-local refusal = require("refusal")
+local budget = require("runtime.budget")
+local refusal = require("runtime.refusal")
+local request = require("runtime.request")
 local store = require("state.store")
 
 local receipts = {}
@@ -11,26 +12,26 @@ local receipts = {}
 function receipts.replay(key, fingerprint)
   local receipt = key and store.receipt(key)
   if not receipt then
-    if key and call.too_late_at_ms and call.now_ms > call.too_late_at_ms then
+    if key and request.too_late_at_ms and request.now_ms > request.too_late_at_ms then
       refusal.raise("REPEAT_TOO_LATE", "the request was first sent too long ago to tell whether it has run")
     end
     return nil
   elseif receipt:sub(1, #fingerprint) ~= fingerprint then
     refusal.raise("REQUEST_ID_REUSED", "this request id was first used for a different request")
   end
-  call.answer_with(#receipt)
+  budget.require_reply_bytes(#receipt)
   return { "replayed", receipt:sub(#fingerprint + 1) }
 end
 
 -- Commits the write sets together with the receipt, and returns the reply.
 function receipts.commit(write_sets, key, fingerprint, answer)
-  store.commit(write_sets, call.settings, key, fingerprint .. answer)
+  store.commit(write_sets, request.settings, key, fingerprint .. answer)
   return { "answered", answer }
 end
 
 -- The same for a transaction, which may be a dry run.
-function receipts.conclude(request, write_sets, key, fingerprint, answer)
-  return request.dry_run and { "answered", answer } or receipts.commit(write_sets, key, fingerprint, answer)
+function receipts.conclude(body, write_sets, key, fingerprint, answer)
+  return body.dry_run and { "answered", answer } or receipts.commit(write_sets, key, fingerprint, answer)
 end
 
 return receipts

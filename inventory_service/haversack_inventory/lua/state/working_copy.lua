@@ -1,13 +1,14 @@
 -- One owner as a transaction sees it. Records load on first use and change only in memory; whoever
 -- changes one calls its `touch_` method, and write_set.lua turns the touched ones into writes.
 
-local call = require("call")
+local budget = require("runtime.budget")
 local constants = require("constants")
-local entry = require("entry")
+local entry = require("runtime.entry")
 local index = require("state.index")
 local plain = require("plain")
 local records = require("state.records")
-local refusal = require("refusal")
+local refusal = require("runtime.refusal")
+local request = require("runtime.request")
 local shared = require("shared")
 local store = require("state.store")
 
@@ -55,7 +56,7 @@ end
 
 -- Only a cluster has locks.
 function WorkingCopy.require_unlocked(owner, keys)
-  if call.settings.exchange_ms and store.is_locked(keys) then
+  if request.settings.exchange_ms and store.is_locked(keys) then
     entry.interrupt("locked", { owner = owner })
   end
 end
@@ -87,7 +88,7 @@ end
 
 local function write(self, field, record)
   if not self.touched[field] then
-    call.spend(WORK_TO_WRITE)
+    budget.spend(WORK_TO_WRITE)
     self.touched[field] = true
     self.touched[#self.touched + 1] = field
     if self.stored[field] == nil then
@@ -98,7 +99,7 @@ local function write(self, field, record)
 end
 
 local function keep_loaded(self, id, stored)
-  call.spend_searching(stored and #stored / BYTES_LOADED_PER_UNIT or 0)
+  budget.spend_searching(stored and #stored / BYTES_LOADED_PER_UNIT or 0)
   local record = stored and cmsgpack.unpack(stored)
   self.loaded[id] = record and { record, #stored } or nil
   self.items[id] = record and records.to_item(id, record)
@@ -112,7 +113,7 @@ function WorkingCopy:load_items(ids)
       fields[#fields + 1] = records.ITEM .. id
     end
   end
-  call.spend_searching(#missing * WORK_TO_LOAD)
+  budget.spend_searching(#missing * WORK_TO_LOAD)
   for position, stored in ipairs(store.records(self.keys, fields)) do
     keep_loaded(self, missing[position], stored)
   end
@@ -120,7 +121,7 @@ end
 
 function WorkingCopy:item(id)
   if self.items[id] == nil then
-    call.spend_searching(WORK_TO_LOAD)
+    budget.spend_searching(WORK_TO_LOAD)
     keep_loaded(self, id, store.record(self.keys, records.ITEM .. id))
   end
   return self.items[id] or nil
@@ -131,7 +132,7 @@ local function write_item(self, item, now)
   local id, touched = item.id, self.touched_items
   if not touched[id] then
     local cargo = (item.attributes or item.reserved_for) and records.cargo_of(item) or 0
-    call.spend(WORK_TO_WRITE + cargo / CARGO_WRITTEN_PER_UNIT)
+    budget.spend(WORK_TO_WRITE + cargo / CARGO_WRITTEN_PER_UNIT)
     touched[id], touched[#touched + 1] = true, id
   end
   self.items[id] = now
@@ -153,7 +154,7 @@ function WorkingCopy:adopt_item(item)
 end
 
 function WorkingCopy:delete_item(item)
-  call.spend(WORK_TO_DELETE)
+  budget.spend(WORK_TO_DELETE)
   write_item(self, item, false)
 end
 
@@ -170,7 +171,7 @@ end
 
 function WorkingCopy:ids_in_range(range, limit)
   local entries = store.index_range(self.keys, range, limit)
-  call.spend_searching(2 + #entries)
+  budget.spend_searching(2 + #entries)
   local ids = {}
   for position, found in ipairs(entries) do
     ids[position] = index.last_part(found)
@@ -185,7 +186,7 @@ local function items_by_index(self, range, container_id, keep)
   lookups.indexed[range.min] = lookups.indexed[range.min] or self:ids_in_range(range)
   local found, seen = {}, {}
   for _, ids in ipairs({ lookups.indexed[range.min], lookups.entered[container_id] }) do
-    call.spend_searching(#ids / 2)
+    budget.spend_searching(#ids / 2)
     for _, id in ipairs(ids) do
       local item = self:item(id)
       if item and item.container == container_id and not seen[id] and keep(item) then
@@ -219,7 +220,7 @@ function WorkingCopy:unseen_items()
   for _, id in ipairs((self:ids_in_range(index.unseen()))) do
     consider(self:item(id))
   end
-  call.spend_searching(#self.touched_items / 4)
+  budget.spend_searching(#self.touched_items / 4)
   for _, id in ipairs(self.touched_items) do
     consider(self.items[id])
   end
@@ -271,11 +272,21 @@ local function stored_holding(self, definition)
   return read(self, records.DEFINITION .. definition, records.to_holding)
 end
 
--- The owner's own copy of the rules, or for a definition that it does not hold, the catalog's.
+-- Makes the packed rules in a parcel known, by definition. Both owners follow the same catalog version.
+function WorkingCopy:borrow_rules(packed_rules)
+  local borrowed = self.scratch.borrowed_rules or {}
+  self.scratch.borrowed_rules = borrowed
+  for definition, packed in pairs(packed_rules) do
+    borrowed[definition] = packed
+  end
+end
+
+-- Returns a definition's packed rules: the owner's own copy, or else a parcel's, or else the catalog's.
 function WorkingCopy:packed_rules(definition)
   local held = stored_holding(self, definition)
   return held and held.rules
-    or call.content.rules[definition]
+    or self.scratch.borrowed_rules and self.scratch.borrowed_rules[definition]
+    or request.content.rules[definition]
     or refusal.raise("CONTENT_NOT_FOUND", "the catalog has no item '%s'", definition)
 end
 

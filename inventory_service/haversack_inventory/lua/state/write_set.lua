@@ -1,13 +1,14 @@
 -- Turns a working copy into plain data: the writes for `store.commit`, and the delta for watchers.
 -- Both come from comparing each touched record with its stored form, so they cannot disagree.
 
-local call = require("call")
+local budget = require("runtime.budget")
 local constants = require("constants")
 local history = require("state.history")
 local index = require("state.index")
 local plain = require("plain")
 local records = require("state.records")
-local refusal = require("refusal")
+local refusal = require("runtime.refusal")
+local request = require("runtime.request")
 local store = require("state.store")
 
 local write_set = {}
@@ -223,17 +224,17 @@ end
 -- How long until something in the owner expires, or nil.
 function write_set.due_in_ms(header)
   local due_at = index.earlier(header.expires_at_ms, header.due_at_ms)
-  return due_at and due_at - call.now_ms
+  return due_at and due_at - request.now_ms
 end
 
 function write_set.commit_id(revision)
-  return ("%d-%s"):format(revision, call.nonce:sub(1, 12))
+  return ("%d-%s"):format(revision, request.nonce:sub(1, 12))
 end
 
 -- `origin` says what made the commit. Upkeep is `forced`: no limit refuses it, and its progress is
 -- stored even when watchers have nothing to see.
 function write_set.of(copy, origin, forced)
-  call.must_finish = true -- What follows was paid for when the records were touched.
+  budget.waive_work_limit() -- What follows was paid for when the records were touched.
   local header = copy.header
   local before, once_entries = copy.before or NOTHING, copy.once_entries or NOTHING
   local writes = {

@@ -2,13 +2,14 @@
 -- bag leaves them in overflow.
 
 local bags = require("rules.bags")
-local call = require("call")
+local budget = require("runtime.budget")
 local constants = require("constants")
 local ground = require("kinds.ground")
 local history = require("state.history")
 local index = require("state.index")
 local kinds = require("kinds")
 local placement = require("rules.placement")
+local request = require("runtime.request")
 local store = require("state.store")
 
 local expiry = {}
@@ -17,7 +18,7 @@ local ITEMS_PER_CHUNK = 200
 
 -- Only changes count, or reading a very large bag would fill every chunk before it began.
 local function chunk_is_full()
-  return call.work - call.searching > constants.WORK_IN_CHUNK
+  return budget.spent_on_changes() > constants.WORK_IN_CHUNK
 end
 
 local function is_dropped(copy, item)
@@ -49,7 +50,7 @@ local function expire(copy, item, keeps_contents)
 end
 
 function expiry.run(copy)
-  local due = copy:ids_in_range(index.items_due_by(call.now_ms), ITEMS_PER_CHUNK)
+  local due = copy:ids_in_range(index.items_due_by(request.now_ms), ITEMS_PER_CHUNK)
   local finished = #due < ITEMS_PER_CHUNK
   for _, id in ipairs(due) do
     local item = copy:item(id) -- Gone already if its bag was due too.
@@ -60,7 +61,7 @@ function expiry.run(copy)
   end
   kinds.settle(copy)
   if finished then
-    local next_due = store.index_range(copy.keys, index.items_due_after(call.now_ms), 1)[1]
+    local next_due = store.index_range(copy.keys, index.items_due_after(request.now_ms), 1)[1]
     copy.header.due_at_ms = next_due and index.time_in(next_due)
   end
   return finished

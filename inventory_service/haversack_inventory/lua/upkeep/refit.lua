@@ -5,15 +5,16 @@
 -- holds the progress, and no transaction runs until it is gone.
 
 local bags = require("rules.bags")
-local call = require("call")
+local budget = require("runtime.budget")
 local constants = require("constants")
 local containers = require("rules.containers")
-local entry = require("entry")
+local entry = require("runtime.entry")
 local ground = require("kinds.ground")
 local index = require("state.index")
 local kinds = require("kinds")
 local placement = require("rules.placement")
 local plain = require("plain")
+local request = require("runtime.request")
 local shared = require("shared")
 local templates = require("rules.templates")
 
@@ -84,16 +85,16 @@ local PASSES = {
 -- Returns whether the refit is complete.
 function refit.continue(copy)
   local progress = copy.header.refit
-  local work_limit = call.work + constants.WORK_IN_CHUNK
+  local work_limit = budget.used() + constants.WORK_IN_CHUNK
   while PASSES[progress.pass] do
     local ids, entries = copy:ids_in_range(index.items_after(progress.cursor), ITEMS_PER_READ)
     for position, id in ipairs(ids) do
-      if call.work > work_limit then
+      if budget.used() > work_limit then
         return false
       end
       PASSES[progress.pass](copy, copy:item(id))
       progress.cursor = entries[position]
-      call.spend(2)
+      budget.spend(2)
     end
     if #ids < ITEMS_PER_READ then
       progress.pass, progress.cursor = progress.pass + 1, nil
@@ -121,7 +122,7 @@ end
 function refit.start(copy)
   local changed = {}
   for _, definition in ipairs(copy:definitions_held()) do
-    local old, new = copy:rules(definition), call.content.rules[definition]
+    local old, new = copy:rules(definition), request.content.rules[definition]
     if new == nil then
       refit.ask_for_rules(copy) -- It has gained a definition since it last asked.
     elseif new and not plain.same(old, shared.unpack(new)) then
@@ -133,8 +134,8 @@ function refit.start(copy)
       end
     end
   end
-  local containers_changed = call.content.template and templates.apply(copy, call.content.template)
-  copy.header.catalog = call.content.version
+  local containers_changed = request.content.template and templates.apply(copy, request.content.template)
+  copy.header.catalog = request.content.version
   if not containers_changed and next(changed) == nil then
     return true
   end

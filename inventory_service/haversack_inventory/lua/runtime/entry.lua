@@ -5,12 +5,13 @@
 --   prices               a vendor's prices are needed; see exchange/prices.lua
 --   locked               an owner is in the middle of an exchange; see functions/prepare.lua
 --   again                upkeep did one chunk and has more to do
---   heavy                a light call would do too much; see call.lua
+--   heavy                a light call would do too much; see budget.lua
 --
 -- Some functions add their own. After the last five, Python calls again.
 
-local call = require("call")
-local refusal = require("refusal")
+local budget = require("runtime.budget")
+local refusal = require("runtime.refusal")
+local request = require("runtime.request")
 
 local entry = {}
 
@@ -19,10 +20,14 @@ function entry.interrupt(word, details)
   error({ reply = { word, cmsgpack.pack(details or {}) } })
 end
 
--- `work` gets the keys, the request, and any further arguments. It returns the reply.
-function entry.wrap(work)
+-- Returns the Redis function for `work`, which gets the keys, the request's body and any further arguments,
+-- and returns the reply. `begin` is one of request.lua's, if not the usual one.
+function entry.wrap(work, begin)
+  begin = begin or request.begin
   return function(keys, args)
-    local finished, reply, refused = pcall(refusal.catch, work, keys, call.begin(args), unpack(args, 8))
+    local body = begin(args)
+    budget.begin(request.is_light)
+    local finished, reply, refused = pcall(refusal.catch, work, keys, body, unpack(args, 8))
     if refused then
       return { "answered", cmsgpack.pack({ refusal = refused }) }
     elseif finished then
