@@ -22,3 +22,7 @@ def test_only_their_own_files_assign_to_the_request_and_the_budget():
 
 def test_only_the_store_calls_redis():
     assert files_with(r"\bredis\.") == {"state/store.lua"}
+
+
+def test_rules_ask_a_kind_for_its_traits_and_not_for_its_name():
+    assert not files_with(r'spec\.kind [=~]= "')

@@ -1,25 +1,44 @@
--- The kinds of container. Each module in kinds/ has the same parts:
+-- The kinds of container. Rules ask a kind for a function or a trait. Only an operation that is made for
+-- certain kinds, such as `cycle`, names them.
 --
---   spot_field                              the field that marks a spot as one of its own
+-- Each module in kinds/ has these functions:
+--
 --   objection(copy, container, item, spot)  why the item cannot lie there, or nil
 --   find(copy, container, item)             the first free spot; or nil, and why if not for lack of room
 --   occupy, release(copy, container, item)  keep the occupancy in step
 --   rank(container, item)                   a number that puts items in search order
 --   overlaps(copy, item, spot, other)       whether the item, at that spot, would cover the other
+--
+-- It declares those of these traits that it has:
+--
+--   spot_field           the field that tells its spots from other kinds'; without one, its spot is {}
+--   holds_drops          its items are drops, with a reservation and a despawn time, at the caller's points
+--   keeps_stacks_apart   a landing tops up none of its stacks
+--   holds_worn_items     its items are worn: they bind on equip, searches spare them, `unequip` moves them
+--   never_default        items land in it only if it is named or has `auto_place`
+--   has_active_slot      one slot may be active; the kind's `refresh(copy, container)` keeps that valid
+--   repacked_by_sort     `sort` lays its items out again after merging them
+--   most_slots           the highest capacity that `configure` may give it
 
 local budget = require("runtime.budget")
 local refusal = require("runtime.refusal")
 
 local kinds = {}
 
-local modules = {}
+-- A kind's module by its name. Each is loaded on first use, because some of them require this file.
+local by_name = setmetatable({}, {
+  __index = function(loaded, name)
+    loaded[name] = require("kinds." .. name)
+    return loaded[name]
+  end,
+})
+kinds.by_name = by_name
 
 function kinds.of(container)
-  local name = container.spec.kind
-  modules[name] = modules[name] or require("kinds." .. name)
-  return modules[name]
+  return by_name[container.spec.kind]
 end
 
+-- Returns the container, or refuses if it is of none of the kinds that an operation is for.
 function kinds.require(container, ...)
   for _, kind in ipairs({ ... }) do
     if container.spec.kind == kind then
@@ -60,23 +79,24 @@ function kinds.clear(copy, container)
   copy:touch_container(container)
 end
 
--- A hotbar's active slot is put right after an operation and not during it, so that a swap can empty
--- the slot and fill it again.
-function kinds.unsettle(copy, container)
-  if container.spec.kind == "hotbar" then
-    copy.scratch.unsettled = copy.scratch.unsettled or {}
-    copy.scratch.unsettled[container] = true
+-- Notes that a container's active slot may no longer be valid. It is refreshed after the operation and not
+-- during it, so that a swap can empty the slot and fill it again.
+function kinds.schedule_refresh(copy, container)
+  if by_name[container.spec.kind].has_active_slot then
+    copy.scratch.to_refresh = copy.scratch.to_refresh or {}
+    copy.scratch.to_refresh[container] = true
   end
 end
 
-function kinds.settle(copy)
-  if copy.scratch.unsettled then
-    for hotbar in pairs(copy.scratch.unsettled) do
-      if copy:find_container(hotbar.id) == hotbar then
-        kinds.of(hotbar).settle(copy, hotbar)
+-- Refreshes the active slots that `schedule_refresh` has noted.
+function kinds.refresh_active_slots(copy)
+  if copy.scratch.to_refresh then
+    for container in pairs(copy.scratch.to_refresh) do
+      if copy:find_container(container.id) == container then
+        kinds.of(container).refresh(copy, container)
       end
     end
-    copy.scratch.unsettled = nil
+    copy.scratch.to_refresh = nil
   end
 end
 

@@ -46,7 +46,7 @@ end
 local function run_operation(context, operation, result)
   context.copy.scratch.operation = operation.kind
   require("ops." .. operation.kind)(context.copy, operation, result, context)
-  kinds.settle(context.copy)
+  kinds.refresh_active_slots(context.copy)
   weight.end_operation(context.copy)
 end
 

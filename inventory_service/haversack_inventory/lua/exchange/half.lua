@@ -116,12 +116,12 @@ function half.run(copy, planned, results, origin)
     refused.in_taking = refused.reason ~= "LIMIT_EXCEEDED" or nil -- A fresh peek may choose better.
     error(refused)
   end
-  kinds.settle(copy)
+  kinds.refresh_active_slots(copy)
   for _, give in ipairs(planned.gives) do
     copy.scratch.operation = give.terms.operation
     refusal.blaming(give.number, apply_give, copy, give, results[give.number])
   end
-  kinds.settle(copy)
+  kinds.refresh_active_slots(copy)
   return write_set.of(copy, origin)
 end
 

@@ -5,7 +5,7 @@ local plain = require("plain")
 local refusal = require("runtime.refusal")
 local tags = require("rules.tags")
 
-local equipment = { spot_field = "slot" }
+local equipment = { spot_field = "slot", holds_worn_items = true, never_default = true }
 
 local function slot_named(container, name)
   for position, slot in ipairs(container.spec.slots) do

@@ -6,7 +6,7 @@ local constants = require("constants")
 local footprint = require("rules.footprint")
 local refusal = require("runtime.refusal")
 
-local grid = { spot_field = "x" }
+local grid = { spot_field = "x", repacked_by_sort = true }
 
 local ROWS_IN_BAND = constants.ROWS_IN_BAND
 

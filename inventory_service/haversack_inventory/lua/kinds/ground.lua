@@ -9,6 +9,8 @@ local function nothing() end
 
 local ground = {
   spot_field = "point",
+  holds_drops = true,
+  keeps_stacks_apart = true,
   objection = nothing,
   find = nothing,
   occupy = nothing,

@@ -1,17 +1,18 @@
 -- A hotbar. A spot is { index }; the occupancy maps each index, as text, to the item in it.
 
+local constants = require("constants")
 local items = require("rules.items")
 local kinds = require("kinds")
 local plain = require("plain")
 local refusal = require("runtime.refusal")
 
-local hotbar = { spot_field = "index" }
+local hotbar = { spot_field = "index", has_active_slot = true, most_slots = constants.SLOTS }
 
 local function mark(copy, container, item, id)
   local slots = copy:occupancy(container.id) or {}
   slots[tostring(item.spot.index)] = id
   copy:set_occupancy(container.id, plain.unless_empty(slots))
-  kinds.unsettle(copy, container)
+  kinds.schedule_refresh(copy, container)
 end
 
 function hotbar.id_at(copy, container, spot)
@@ -72,11 +73,11 @@ end
 
 function hotbar.activate(copy, container, index)
   container.active = index
-  kinds.unsettle(copy, container)
+  kinds.schedule_refresh(copy, container)
 end
 
 -- Leaves no slot active if the active one has nothing to equip, and tells each item whether it is in hand.
-function hotbar.settle(copy, container)
+function hotbar.refresh(copy, container)
   local in_hand = container.active and hotbar.equippable_at(copy, container, container.active)
   container.active = in_hand and container.active
   copy:touch_container(container)

@@ -50,7 +50,7 @@ end
 
 local function seat_again(copy, container, in_order, policy, result)
   kinds.clear(copy, container)
-  kinds.unsettle(copy, container)
+  kinds.schedule_refresh(copy, container)
   local outside = plain.filter(in_order, function(item)
     return not placement.reseat(copy, item)
   end)
@@ -79,8 +79,9 @@ local function resize(copy, change, result)
   end
   if change.capacity then
     kinds.require(container, "hotbar", "list")
-    if spec.kind == "hotbar" and change.capacity > constants.SLOTS then
-      refusal.raise("LIMIT_EXCEEDED", "a hotbar has 1 to %d slots", constants.SLOTS)
+    local most_slots = kinds.of(container).most_slots
+    if most_slots and change.capacity > most_slots then
+      refusal.raise("LIMIT_EXCEEDED", "a %s has 1 to %d slots", spec.kind, most_slots)
     end
     spec.capacity = change.capacity
   end

@@ -8,6 +8,7 @@ local containers = require("rules.containers")
 local equipment = require("kinds.equipment")
 local footprint = require("rules.footprint")
 local items = require("rules.items")
+local kinds = require("kinds")
 local landing = require("rules.landing")
 local placement = require("rules.placement")
 local plain = require("plain")
@@ -45,12 +46,12 @@ local function eviction_destination(copy, to, source)
   if to.at or to.containers then
     return to
   end
-  local ids = {}
-  if source.spec.kind ~= "equipment" and source.spec.kind ~= "ground" then
+  local ids, source_kind = {}, kinds.of(source)
+  if not (source_kind.holds_worn_items or source_kind.holds_drops) then
     ids[1] = source.id
   end
   for _, container in ipairs(containers.for_landing(copy)) do
-    if container ~= source and container.spec.kind ~= "equipment" then
+    if container ~= source and not kinds.of(container).holds_worn_items then
       ids[#ids + 1] = container.id
     end
   end

@@ -22,7 +22,7 @@ return function(copy, op, result, context)
       half.give(context, op, portion, op.give_to)
     end
   end
-  kinds.settle(copy)
+  kinds.refresh_active_slots(copy)
   for position, lot in ipairs(op.take) do
     for _, portion in ipairs(peek.portions(context.peeked, op, position, lot)) do
       half.take(context, op, portion, op.take_to, result)

@@ -72,7 +72,7 @@ end
 return function(copy, op)
   local container = kinds.require(copy:container(op.container), "grid", "list")
   local stacks = merge_stacks(copy, container)
-  if container.spec.kind == "list" then
+  if not kinds.of(container).repacked_by_sort then
     return
   end
 

@@ -16,7 +16,7 @@ return function(copy, op, result)
   end
   local item = refs.resolve(copy, op.item)
   local container = kinds.require(copy:container(item.container), "equipment", "hotbar")
-  if container.spec.kind == "equipment" then
+  if kinds.of(container).holds_worn_items then
     placement.lift(copy, item)
     landing.move(copy, item, item.count, op.to, result)
   elseif container.active == item.spot.index then

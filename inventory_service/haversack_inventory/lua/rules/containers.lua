@@ -36,7 +36,7 @@ end
 function containers.for_landing(copy)
   local usable = plain.filter(containers.of_owner(copy), function(container)
     return container.spec.auto_place
-      or (container.spec.kind ~= "equipment" and container.id ~= containers.OVERFLOW)
+      or (not kinds.by_name[container.spec.kind].never_default and container.id ~= containers.OVERFLOW)
   end)
   local marked = plain.filter(usable, function(container)
     return container.spec.auto_place
@@ -49,7 +49,7 @@ end
 function containers.for_searching(copy, worn_too)
   local found = {}
   local function visit(container)
-    if worn_too or container.spec.kind ~= "equipment" then
+    if worn_too or not kinds.by_name[container.spec.kind].holds_worn_items then
       found[#found + 1] = container
     end
     for _, bag in ipairs(kinds.in_order(container, copy:bags_in(container.id))) do

@@ -21,15 +21,15 @@ local Landing = {}
 Landing.__index = Landing
 
 function Landing:top_up_stacks(container, spot)
-  local copy, item = self.copy, self.item
-  if container.spec.kind == "ground" or copy:rules(item.definition).max_stack == 1 then
+  local copy, item, kind = self.copy, self.item, kinds.by_name[container.spec.kind]
+  if kind.keeps_stacks_apart or copy:rules(item.definition).max_stack == 1 then
     return
   end
   local stacks = plain.filter(copy:items_in(container.id, item.definition), function(stack)
     budget.spend_searching(1)
     return items.room_in(copy, stack) > 0
       and items.stack_together(copy, item, stack)
-      and (not spot or kinds.of(container).overlaps(copy, item, spot, stack))
+      and (not spot or kind.overlaps(copy, item, spot, stack))
   end)
   for _, stack in ipairs(kinds.in_order(container, stacks)) do
     local count = weight.bearable(copy, container, item, math.min(self.left, items.room_in(copy, stack)))
@@ -121,7 +121,7 @@ end
 -- What was meant for a point on the ground despawns as it would have there, and so joins no stack.
 function Landing:overflow(meant_for)
   local overflow = self.copy:container(containers.OVERFLOW)
-  local is_drop = meant_for and meant_for.spec.kind == "ground"
+  local is_drop = meant_for and kinds.of(meant_for).holds_drops
   self.stranded_until_ms = is_drop and ground.despawn_time(meant_for, self.terms) or nil
   if not self.stranded_until_ms and self:may_search() then
     self:top_up_stacks(overflow)

@@ -33,21 +33,23 @@ end
 
 -- Checks nothing. `terms` are for an item that becomes a drop.
 function placement.put(copy, item, container, spot, terms)
-  local is_ground = container.spec.kind == "ground"
+  local kind = kinds.of(container)
   item.container, item.spot = container.id, spot
   if item.lifted_from ~= container.id then
     copy:note_entry(item)
-    if is_ground then
+    if kind.holds_drops then
       ground.start_drop(container, item, terms or {})
     end
   end
-  if not is_ground and not (container.id == containers.OVERFLOW and item.lifted_from == container.id) then
+  if
+    not kind.holds_drops and not (container.id == containers.OVERFLOW and item.lifted_from == container.id)
+  then
     ground.end_drop(item)
   end
   item.lifted_from = nil
-  kinds.of(container).occupy(copy, container, item)
+  kind.occupy(copy, container, item)
   weight.note(copy, container, item, item.count, 1)
-  if container.spec.kind == "equipment" then
+  if kind.holds_worn_items then
     items.bind_on_equip(copy, item)
   end
   copy:touch_item(item)
@@ -121,7 +123,7 @@ function placement.spot_for(copy, item, container, spot)
   local found, unsuited = kind.find(copy, container, item)
   if found or unsuited then
     return found, unsuited
-  elseif container.spec.kind == "ground" then
+  elseif kind.holds_drops then
     return nil,
       refusal.new("INVALID_POSITION", "'%s' is ground, so an item needs a point on it", container.id)
   end

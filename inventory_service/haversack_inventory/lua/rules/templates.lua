@@ -1,6 +1,7 @@
 -- Gives an owner its template's containers, at creation and again when the template changes.
 
 local containers = require("rules.containers")
+local kinds = require("kinds")
 local plain = require("plain")
 
 local templates = {}
@@ -12,7 +13,7 @@ function templates.apply(copy, template)
   local function define(id, spec)
     local existing = copy:find_container(id)
     if not existing or not (existing.configured or plain.same(existing.spec, spec)) then
-      local active = existing and spec.kind == "hotbar" and existing.active or nil
+      local active = existing and kinds.by_name[spec.kind].has_active_slot and existing.active or nil
       copy:touch_container({ id = id, spec = spec, active = active })
       changed = true
     end

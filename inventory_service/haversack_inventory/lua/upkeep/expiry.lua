@@ -26,7 +26,7 @@ local function is_dropped(copy, item)
   if container.bag then
     return is_dropped(copy, copy:item(container.bag))
   end
-  return container.spec.kind == "ground" or ground.is_stranded(item)
+  return kinds.of(container).holds_drops or ground.is_stranded(item)
 end
 
 -- Returns false if the chunk ran out first. The item is still due then, and the next chunk goes on.
@@ -59,7 +59,7 @@ function expiry.run(copy)
       break
     end
   end
-  kinds.settle(copy)
+  kinds.refresh_active_slots(copy)
   if finished then
     local next_due = store.index_range(copy.keys, index.items_due_after(request.now_ms), 1)[1]
     copy.header.due_at_ms = next_due and index.time_in(next_due)

@@ -34,7 +34,7 @@ end
 local function move_to_another_ground(copy, item)
   local as_it_lay = plain.copy(item)
   for _, container in ipairs(containers.of_owner(copy)) do
-    if container.spec.kind == "ground" and not placement.try(copy, item, container, item.spot) then
+    if kinds.of(container).holds_drops and not placement.try(copy, item, container, item.spot) then
       ground.copy_terms(as_it_lay, item)
       return true
     end
@@ -102,9 +102,9 @@ function refit.continue(copy)
   end
   copy.header.refit = nil
   for _, container in ipairs(containers.of_owner(copy)) do
-    kinds.unsettle(copy, container)
+    kinds.schedule_refresh(copy, container)
   end
-  kinds.settle(copy)
+  kinds.refresh_active_slots(copy)
   return true
 end
 
