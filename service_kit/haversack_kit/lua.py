@@ -18,6 +18,7 @@ from haversack_kit.tasks import detach
 log = logging.getLogger(__name__)
 
 Send = Callable[..., Awaitable[Any]]
+Constant = int | str | tuple[str, ...]
 
 # While a library loads, Redis offers no standard library, so a module runs on its first `require`.
 _LOADER = """\
@@ -35,6 +36,11 @@ _LOCALS = f"local {_LIBRARY} = {_LIBRARY}"
 _TWIN, _TWIN_FLAGS = "_without_writes", ("no-writes",)
 _TWIN_TRIED_TO_WRITE = "Write commands are not allowed"
 MOST_LOADS = 10
+
+
+def _literal(value: Constant) -> str:
+    """Returns the value as Lua source. Strings must be printable ASCII, which JSON and Lua quote alike."""
+    return f"{{ {', '.join(map(_literal, value))} }}" if isinstance(value, tuple) else json.dumps(value)
 
 
 class ScriptFailed(RuntimeError):
@@ -55,7 +61,7 @@ class LuaLibrary:
         folder: Path,
         *,
         functions: Mapping[str, Sequence[str]],
-        constants: Mapping[str, int] | None = None,
+        constants: Mapping[str, Constant] | None = None,
     ) -> None:
         self._link = link
         self._functions = functions
@@ -63,7 +69,7 @@ class LuaLibrary:
         self._tidied: set[Pipe] = set()
         self._same_service = re.compile(rf"haversack_({service}_)?[0-9a-f]{{12}}")
         self._first_lines: list[tuple[int, str]] = []
-        fields = ", ".join(f"{name} = {value}" for name, value in (constants or {}).items())
+        fields = ", ".join(f"{name} = {_literal(value)}" for name, value in (constants or {}).items())
         lines = [*_LOADER.split("\n"), f"sources.constants = function() return {{ {fields} }} end"]
         for path in sorted(folder.rglob("*.lua")):
             relative = path.relative_to(folder)

@@ -11,13 +11,16 @@ from haversack.v1 import history_pb2 as pb
 from haversack.v1 import state_pb2
 from haversack.v1.inventory_pb2 import AuditOwnerResponse
 from haversack.view import InventoryView
+from haversack_inventory import layout
 from haversack_inventory.catalog.schema import OVERFLOW
-from haversack_inventory.storage.raw_owner import HEADER, LEDGER_MODULUS, ROWS_IN_BAND, UNREADABLE, RawOwner
+from haversack_inventory.storage.raw_owner import UNREADABLE, RawOwner
 from haversack_kit import checks
 
 MOST_DAMAGE_LISTED = 100
 
-_BAND = re.compile(r"^(o:.*)\{[1-7]\}$")
+_BAND = re.compile(rf"^({layout.OCCUPANCY_PREFIX}.*)\{{[1-7]\}}$")
+_OF_A_CONTAINER = (layout.CONTAINER_PREFIX, layout.OCCUPANCY_PREFIX)
+_PREFIXES = (layout.ITEM_PREFIX, layout.HOLDING_PREFIX, *_OF_A_CONTAINER)
 _COUNTERS = ("format", "catalog", "revision", "arrivals", "items", "bytes", "created_at_ms")
 _SPOTS = {
     state_pb2.CONTAINER_KIND_GRID: "cell",
@@ -48,14 +51,16 @@ def damage_in(stored: RawOwner) -> list[pb.Damage]:
 
 
 def _broken_records(stored: RawOwner) -> Iterator[str]:
-    view, header = stored.view, stored.record(HEADER)
+    view, header = stored.view, stored.record(layout.HEADER)
     if any(type(header[name]) is not int for name in _COUNTERS) or header.get("refit"):
         yield "the header is malformed"
     checks.identifier(view.info.template, "the template")
-    for field in stored.records.keys() - {HEADER}:
-        kind, _, name = _BAND.sub(r"\1", field).partition(":")
+    for field in stored.records.keys() - {layout.HEADER}:
+        name = _BAND.sub(r"\1", field).partition(":")[2]
         checks.identifier(name, "a record's name")
-        if kind not in ("i", "c", "o", "d") or (kind in ("c", "o") and name not in view.containers):
+        if not field.startswith(_PREFIXES) or (
+            field.startswith(_OF_A_CONTAINER) and name not in view.containers
+        ):
             yield f"record {field!r} belongs to nothing"
     for definition, rules in view.definitions.items():
         if not (
@@ -146,7 +151,7 @@ def _occupancy_matches(stored: RawOwner, container: state_pb2.Container, taken: 
     spec, items, occupancy = (
         container.spec,
         stored.view.items(container.id),
-        stored.record(f"o:{container.id}"),
+        stored.record(layout.OCCUPANCY_PREFIX + container.id),
     )
     match spec.kind:
         case state_pb2.CONTAINER_KIND_GRID:
@@ -155,7 +160,9 @@ def _occupancy_matches(stored: RawOwner, container: state_pb2.Container, taken: 
                 for y in range(spec.height)
             ]
             bands = stored.grid_bands(container.id)
-            wanted = (rows[n * ROWS_IN_BAND : (n + 1) * ROWS_IN_BAND] for n in range(len(bands)))
+            wanted = (
+                rows[n * layout.ROWS_IN_BAND : (n + 1) * layout.ROWS_IN_BAND] for n in range(len(bands))
+            )
             return (occupancy is not None or not any(bands)) and all(
                 band == due if band is not None else "#" not in "".join(due)
                 for band, due in zip(bands, wanted, strict=True)
@@ -177,14 +184,14 @@ def _balances(stored: RawOwner) -> Iterator[Finding]:
     for item in stored.view.items_by_id.values():
         held[item.definition] += item.count
     for definition in stored.view.definitions:
-        created, destroyed, received, given = stored.record(f"d:{definition}")["ledger"]
-        if (created - destroyed + received - given - held[definition]) % LEDGER_MODULUS:
+        created, destroyed, received, given = stored.holding(definition)["ledger"]
+        if (created - destroyed + received - given - held[definition]) % layout.LEDGER_MODULUS:
             ledger = f"{created} created - {destroyed} destroyed + {received} received - {given} given"
             yield pb.DAMAGE_KIND_BALANCE, f"it holds {held[definition]} of {definition!r}, not {ledger}"
 
 
 def _bookkeeping(stored: RawOwner) -> Iterator[Finding]:
-    view, header = stored.view, stored.record(HEADER)
+    view, header = stored.view, stored.record(layout.HEADER)
     items = view.items_by_id.values()
     indexed = {entry for entry in stored.index if not entry.startswith(("k\0", "x\0"))}
     for entry in sorted(indexed ^ stored.item_entries()):
@@ -200,7 +207,7 @@ def _bookkeeping(stored: RawOwner) -> Iterator[Finding]:
         "arrivals": all(item.arrival <= header["arrivals"] for item in items),
         "the next expiry": not due_times or 0 < header.get("due_at_ms", 0) <= min(due_times),
         **{
-            f"holders of {name!r}": stored.record(f"d:{name}")["holders"] == holders[name]
+            f"holders of {name!r}": stored.holding(name)["holders"] == holders[name]
             for name in view.definitions
         },
     }

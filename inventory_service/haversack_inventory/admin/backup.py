@@ -9,7 +9,8 @@ import msgpack
 from haversack import limits
 from haversack.errors import InvalidContent, LimitExceeded, NewerFormat
 from haversack_inventory.admin import audit
-from haversack_inventory.storage.raw_owner import FORMAT, HEADER, UNREADABLE, RawOwner, once_key_entries
+from haversack_inventory.layout import FORMAT, HEADER
+from haversack_inventory.storage.raw_owner import UNREADABLE, RawOwner, once_key_entries
 from haversack_kit import checks
 
 # Version numbers mean nothing in another deployment, so an imported owner is always refitted.

@@ -6,11 +6,16 @@ from typing import Any
 import msgpack
 
 from haversack.v1 import state_pb2 as pb
+from haversack_inventory import layout
 from haversack_inventory.encode.fields import LuaTable
 from haversack_kit.content import attributes
 
 _INFO_FIELDS = [field.name for field in pb.OwnerInfo.DESCRIPTOR.fields]
-_PLAIN_ITEM_FIELDS = {"bound", "unseen", "contents", "expires_at_ms", "reserved_until_ms", "despawns_at_ms"}
+# The extras that are copied as they are, into the Item field of the same name.
+_SCALAR_EXTRAS = {field.name for field in pb.Item.DESCRIPTOR.fields if field.name in layout.ITEM_EXTRAS} - {
+    "attributes",
+    "reserved_for",
+}
 _CAUSES = dict(pb.Cause.items())
 _BINDINGS = {None: pb.BINDING_UNSPECIFIED, "pickup": pb.BINDING_ON_PICKUP, "equip": pb.BINDING_ON_EQUIP}
 
@@ -44,14 +49,15 @@ def snapshot(owner: str, fields_and_records: Sequence[bytes]) -> pb.Snapshot:
     message = pb.Snapshot(owner=owner)
     items, containers = [], []
     for field, packed in zip(fields_and_records[::2], fields_and_records[1::2], strict=True):
-        kind, _, name = field.decode().partition(":")
-        if kind == "i":
+        text = field.decode()
+        prefix, name = text[:2], text[2:]
+        if prefix == layout.ITEM_PREFIX:
             items.append((name, msgpack.unpackb(packed)))
-        elif kind == "c":
+        elif prefix == layout.CONTAINER_PREFIX:
             containers.append(_container(msgpack.unpackb(packed)))
-        elif kind == "d":
+        elif prefix == layout.HOLDING_PREFIX:
             message.definitions[name].CopyFrom(_rules(msgpack.unpackb(packed)["rules"]))
-        elif kind == "owner":
+        elif text == layout.HEADER:
             header = msgpack.unpackb(packed)
             message.revision, message.commit_id = header["revision"], header["commit_id"]
             message.info.CopyFrom(_info(header))
@@ -64,9 +70,8 @@ def snapshot(owner: str, fields_and_records: Sequence[bytes]) -> pb.Snapshot:
 def fill_item(item: pb.Item, item_id: str, record: Sequence[Any]) -> None:
     position = item.position
     item.id = item_id
-    item.definition, item.count, item.level, item.revision, item.arrival, position.container, spot = record[
-        :7
-    ]
+    item.definition, item.count, item.level, item.revision, item.arrival = record[:5]
+    position.container, spot = record[5:7]
     item.state = pb.ITEM_STATE_STOWED
     if "x" in spot:
         cell = position.cell
@@ -81,7 +86,7 @@ def fill_item(item: pb.Item, item_id: str, record: Sequence[Any]) -> None:
     elif "index" in spot:
         position.index = spot["index"]
     for field, value in record[7].items() if len(record) > 7 else ():
-        if field in _PLAIN_ITEM_FIELDS:
+        if field in _SCALAR_EXTRAS:
             setattr(item, field, value)
         elif field == "attributes":
             for name, text in value.items():

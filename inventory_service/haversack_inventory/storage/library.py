@@ -12,10 +12,10 @@ import msgpack
 
 from haversack import limits
 from haversack.errors import Unavailable
+from haversack_inventory import layout
 from haversack_inventory.catalog.compiled import Catalog, WantedPrices
 from haversack_inventory.settings import InventorySettings
 from haversack_inventory.storage.keys import Keys, OwnerKeys
-from haversack_inventory.storage.raw_owner import FORMAT, LEDGER_MODULUS, ROWS_IN_BAND
 from haversack_kit.content.versions import Versions
 from haversack_kit.link import RedisLink
 from haversack_kit.lua import LuaLibrary
@@ -44,11 +44,8 @@ _PROMISE_NOTHING = {"read", "refit", "forget"}
 # These run first as light calls. The rest finish what one of these began, or are an operator's.
 _TAKE_TURNS = {"apply", "create", "read", "peek", "prepare"}
 
-CONSTANTS = {name: value for name, value in vars(limits).items() if name.isupper()} | {
-    "FORMAT": FORMAT,
+CONSTANTS = {name: value for name, value in (vars(limits) | vars(layout)).items() if name.isupper()} | {
     "OWNER_KEYS": len(OwnerKeys._fields),
-    "ROWS_IN_BAND": ROWS_IN_BAND,
-    "LEDGER_MODULUS": LEDGER_MODULUS,
     "LARGE_BYTES": LARGE_BYTES,
     "ATTRIBUTE_BYTES_IN_TRANSACTION": limits.CARGO_BYTES,  # The SDK's name for it is frozen.
     "EXACT_INTEGER": 2**53 - 1,

@@ -6,8 +6,9 @@ from typing import cast
 import msgpack
 
 from haversack.errors import Unavailable
+from haversack_inventory.layout import HEADER
 from haversack_inventory.storage.keys import Keys
-from haversack_inventory.storage.raw_owner import HEADER, UNREADABLE
+from haversack_inventory.storage.raw_owner import UNREADABLE
 from haversack_kit.link import RedisLink
 from haversack_kit.link.scan import KeyScan, ScanPlace
 from haversack_kit.paging import PageTokens

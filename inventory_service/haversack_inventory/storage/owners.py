@@ -14,13 +14,14 @@ from haversack_inventory.decode.answers import fill_outcome, unless_refused
 from haversack_inventory.decode.records import snapshot
 from haversack_inventory.encode.fields import LuaTable, table
 from haversack_inventory.encode.transaction import encode_transaction, fingerprint
+from haversack_inventory.layout import HEADER
 from haversack_inventory.settings import InventorySettings
 from haversack_inventory.storage.cluster.attempts import Attempts, Exchange
 from haversack_inventory.storage.cluster.settling import Settler
 from haversack_inventory.storage.cluster.sweeper import Sweeper
 from haversack_inventory.storage.keys import Keys
 from haversack_inventory.storage.library import Library
-from haversack_inventory.storage.raw_owner import HEADER, RawOwner
+from haversack_inventory.storage.raw_owner import RawOwner
 from haversack_inventory.storage.reading import Reader
 from haversack_kit.content.versions import Versions
 from haversack_kit.link import RedisFull, RedisLink

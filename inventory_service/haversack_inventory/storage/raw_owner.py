@@ -10,18 +10,8 @@ import msgpack
 from haversack import limits
 from haversack.errors import Refused
 from haversack.view import InventoryView
+from haversack_inventory import layout
 from haversack_inventory.decode.records import snapshot
-
-# library.py gives these to Lua.
-FORMAT = 1
-LEDGER_MODULUS = 2**48
-ROWS_IN_BAND = 16
-
-# These repeat what lua/state/ says.
-HEADER = "owner"
-NEVER = "never"
-BYTES_PER_RECORD = 48
-BYTES_PER_ATTRIBUTE = 14
 
 UNREADABLE = (ValueError, TypeError, LookupError, AttributeError, OverflowError, Refused)
 """What reading a damaged record may raise."""
@@ -41,10 +31,14 @@ class RawOwner:
     def record(self, field: str) -> Any:
         return msgpack.unpackb(self.records[field]) if field in self.records else None
 
+    def holding(self, definition: str) -> Any:
+        return self.record(layout.HOLDING_PREFIX + definition)
+
     def grid_bands(self, container: str) -> list[list[str] | None]:
         """As lua/kinds/grid.lua stores them. One that nothing has lain in may be absent."""
-        numbers = range(1, limits.GRID_SIDE // ROWS_IN_BAND)
-        return [self.record(f"o:{container}"), *(self.record(f"o:{container}{{{n}}}") for n in numbers)]
+        numbers = range(1, limits.GRID_SIDE // layout.ROWS_IN_BAND)
+        first = layout.OCCUPANCY_PREFIX + container
+        return [self.record(first), *(self.record(f"{first}{{{n}}}") for n in numbers)]
 
     @cached_property
     def view(self) -> InventoryView:
@@ -54,7 +48,7 @@ class RawOwner:
     def once_keys(self) -> OnceKeys:
         # A key that was used again after it expired may be listed twice. The later entry sorts last.
         entries = sorted(entry.split("\0") for entry in self.index if entry.startswith("k\0"))
-        return {key: None if expiry == NEVER else int(expiry) for _, key, expiry in entries}
+        return {key: None if expiry == layout.NEVER else int(expiry) for _, key, expiry in entries}
 
     def due_times(self) -> dict[str, int]:
         times = {
@@ -75,15 +69,18 @@ class RawOwner:
         return entries | {""}
 
     def size_in_bytes(self) -> int:
-        counted = (field for field in self.records if field.startswith(("i:", "c:", "d:")))
+        prefixes = layout.ITEM_PREFIX, layout.CONTAINER_PREFIX, layout.HOLDING_PREFIX
+        counted = (field for field in self.records if field.startswith(prefixes))
         attributes = sum(len(item.attributes) for item in self.view.items_by_id.values())
-        records = sum(len(field.encode()) + len(self.records[field]) + BYTES_PER_RECORD for field in counted)
-        return records + attributes * BYTES_PER_ATTRIBUTE
+        records = sum(
+            len(field.encode()) + len(self.records[field]) + layout.BYTES_PER_RECORD for field in counted
+        )
+        return records + attributes * layout.BYTES_PER_ATTRIBUTE
 
 
 def once_key_entries(once_keys: OnceKeys) -> Iterable[str]:
     for key, expiry in once_keys.items():
-        yield _entry("k", key, NEVER if expiry is None else _sortable(expiry))
+        yield _entry("k", key, layout.NEVER if expiry is None else _sortable(expiry))
         if expiry is not None:
             yield _entry("x", _sortable(expiry), key)
 

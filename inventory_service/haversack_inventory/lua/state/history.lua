@@ -25,7 +25,8 @@ end
 function history.note(copy, kind, item, count, related_id)
   budget.spend(3)
   local record = records.from_item(item)
-  record[2], record[4], record[6] = count, item.revision or 0, item.container or item.lifted_from or ""
+  record[records.COUNT_AT], record[records.REVISION_AT] = count, item.revision or 0
+  record[records.CONTAINER_AT] = item.container or item.lifted_from or ""
   copy.events, copy.ledgers = copy.events or {}, copy.ledgers or {}
   local event = { kind, item.id, record, related_id or false, copy.scratch.operation or false }
   local contents = item.contents and copy:find_container(item.contents)

@@ -8,6 +8,8 @@
 --   k, once key, time                   once keys, with their expiry or "never"
 --   x, time, once key                   once keys that expire
 
+local constants = require("constants")
+
 local index = {}
 
 -- Keeps the key in being for as long as the owner is.
@@ -98,7 +100,7 @@ end
 
 function index.entries_of_once_key(key, expires_at_ms)
   if not expires_at_ms then
-    return { entry("k", key, "never") }
+    return { entry("k", key, constants.NEVER) }
   end
   return { entry("k", key, sortable(expires_at_ms)), entry("x", sortable(expires_at_ms), key) }
 end

@@ -1,79 +1,70 @@
 -- The stored form of an owner: one hash of msgpack records. decode/records.py reads the same form.
 --
 --   owner            the header: format, revision, commit id, counters and OwnerInfo
---   i:<item id>      an item, as a list, because there are many
+--   i:<item id>      an item: { definition, count, level, revision, arrival, container, spot, extras }.
+--                    It is a list because there are many; `extras` is a map, absent if it would be empty
 --   c:<container id> a container's spec and what watchers see of its state
 --   o:<container id> its occupancy, in the form that its kind chooses; a tall grid goes on in o:<id>{1} …
 --   d:<definition>   a holding, { holders, ledger, rules }, for each definition that the owner holds
 --
--- Lua copies a whole table each time that it outgrows its size, so the constructors here and in
--- working_copy.lua name every field, even those that start as nil.
+-- layout.py holds the prefixes and the list of extras.
+--
+-- Lua copies a whole table each time that it outgrows its size, so the constructors in working_copy.lua and
+-- write_set.lua name every field, even those that start as nil.
 
 local constants = require("constants")
 local shared = require("shared")
 
-local records = { HEADER = "owner", ITEM = "i:", CONTAINER = "c:", OCCUPANCY = "o:", DEFINITION = "d:" }
+local records = {
+  HEADER = constants.HEADER,
+  ITEM = constants.ITEM_PREFIX,
+  CONTAINER = constants.CONTAINER_PREFIX,
+  OCCUPANCY = constants.OCCUPANCY_PREFIX,
+  DEFINITION = constants.HOLDING_PREFIX,
+}
 
-records.REVISION = 4 -- Its place in an item's record.
+-- Positions in an item's record.
+records.COUNT_AT, records.REVISION_AT, records.CONTAINER_AT = 2, 4, 6
 
+local EXTRAS = constants.ITEM_EXTRAS
 local MSGPACK_MAP_OF_THREE = "\131"
-local NO_EXTRAS = {}
-
-local function extras_of(item)
-  local has_any = item.attributes
-    or item.bound
-    or item.unseen
-    or item.active
-    or item.contents
-    or item.expires_at_ms
-    or item.reserved_for
-    or item.despawns_at_ms
-    or item.homeless
-  return has_any
-      and {
-        attributes = item.attributes or nil,
-        bound = item.bound or nil,
-        unseen = item.unseen or nil,
-        active = item.active or nil,
-        contents = item.contents or nil,
-        expires_at_ms = item.expires_at_ms or nil,
-        reserved_for = item.reserved_for or nil,
-        reserved_until_ms = item.reserved_until_ms or nil,
-        despawns_at_ms = item.despawns_at_ms or nil,
-        homeless = item.homeless or nil,
-      }
-    or nil
-end
+local NOTHING = {}
 
 -- What an item carries beyond its fixed fields, in bytes as limits.py counts them.
 function records.cargo_of(item)
   local bytes = 0
-  for name, value in pairs(item.attributes or NO_EXTRAS) do
+  for name, value in pairs(item.attributes or NOTHING) do
     bytes = bytes + #name + #value + constants.ATTRIBUTE_OVERHEAD
   end
-  for _, owner in ipairs(item.reserved_for or NO_EXTRAS) do
+  for _, owner in ipairs(item.reserved_for or NOTHING) do
     bytes = bytes + #owner + constants.RESERVATION_OVERHEAD
   end
   return bytes
 end
 
 function records.from_item(item)
-  local definition, container = item.definition, item.container
+  local extras
+  for position = 1, #EXTRAS do
+    local name = EXTRAS[position]
+    if item[name] then
+      extras = extras or {}
+      extras[name] = item[name]
+    end
+  end
   return {
-    definition,
+    item.definition,
     item.count,
     item.level,
     item.revision,
     item.arrival,
-    container,
+    item.container,
     item.spot,
-    extras_of(item),
+    extras,
   }
 end
 
 function records.to_item(id, record)
-  local extras = record[8] or NO_EXTRAS
-  return {
+  local item = {
     id = id,
     definition = record[1],
     count = record[2],
@@ -82,18 +73,18 @@ function records.to_item(id, record)
     arrival = record[5],
     container = record[6],
     spot = record[7],
-    attributes = extras.attributes,
-    bound = extras.bound,
-    unseen = extras.unseen,
-    active = extras.active,
-    contents = extras.contents,
-    expires_at_ms = extras.expires_at_ms,
-    reserved_for = extras.reserved_for,
-    reserved_until_ms = extras.reserved_until_ms,
-    despawns_at_ms = extras.despawns_at_ms,
-    homeless = extras.homeless,
-    lifted_from = nil,
+    lifted_from = nil, -- Never stored. As the ninth field, it also makes room for seven extras.
   }
+  local extras = record[8]
+  if extras then
+    for position = 1, #EXTRAS do
+      local name = EXTRAS[position]
+      if extras[name] ~= nil then
+        item[name] = extras[name]
+      end
+    end
+  end
+  return item
 end
 
 -- Most owners' containers are alike. Whoever changes `spec` or `blocked` copies it first.

@@ -13,10 +13,7 @@ local store = require("state.store")
 
 local write_set = {}
 
--- What protobuf can add to a record's stored size, so that the size limit bounds a snapshot.
-local BYTES_PER_RECORD = 48
-local BYTES_PER_ATTRIBUTE = 14
-
+local BYTES_PER_RECORD, BYTES_PER_ATTRIBUTE = constants.BYTES_PER_RECORD, constants.BYTES_PER_ATTRIBUTE
 local NOTHING = {}
 
 local function size_of(field, length, item)
@@ -142,7 +139,7 @@ end
 local function write_item(copy, writes, delta, change)
   local header, before, after, record = copy.header, change.before, change.after, change.record
   if after then
-    record[records.REVISION] = header.revision + 1
+    record[records.REVISION_AT] = header.revision + 1
     plain.append(delta, before and "changed" or "added", { change.id, record })
     local due_at = index.due_at(after)
     if due_at then

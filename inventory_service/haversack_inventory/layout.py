@@ -1,0 +1,39 @@
+"""The names and numbers of an owner's stored form. Lua gets each as a field of `constants`.
+
+lua/state/records.lua and lua/state/index.lua describe the form itself.
+"""
+
+FORMAT = 1
+"""Stored in every header and export. Data in a later format is refused untouched."""
+
+HEADER = "owner"
+"""The header's field in an owner's hash. Every other field is one of these two-byte prefixes and an id."""
+ITEM_PREFIX = "i:"
+CONTAINER_PREFIX = "c:"
+OCCUPANCY_PREFIX = "o:"
+HOLDING_PREFIX = "d:"
+
+ITEM_EXTRAS = (
+    "attributes",
+    "bound",
+    "unseen",
+    "active",  # It is in its hotbar's active slot.
+    "contents",
+    "expires_at_ms",
+    "reserved_for",
+    "reserved_until_ms",
+    "despawns_at_ms",
+    "homeless",  # A refit has still to find it a place.
+)
+"""An item's optional fields. Its record ends with a map of those that it has."""
+
+NEVER = "never"
+"""In the index, the expiry of a once key that has none."""
+ROWS_IN_BAND = 16
+"""The rows of a grid's occupancy that one record holds."""
+LEDGER_MODULUS = 2**48
+"""A holding's totals wrap round at this, so that they stay exact in Lua."""
+
+# What protobuf can add to a stored record's size. Counting it makes an owner's size limit bound its snapshot.
+BYTES_PER_RECORD = 48
+BYTES_PER_ATTRIBUTE = 14
