@@ -20,7 +20,7 @@ async def serve(settings: InventorySettings, worker: serving.Worker) -> None:
             servicer.catalogs.follow,
             servicer.hub.subscriber.run,
             servicer.hub.beat,
-            servicer.store.sweeper.run,
+            *([servicer.store.cluster.sweeper.run] if servicer.store.cluster else []),
         ],
         on_stop=servicer.hub.close,
     )

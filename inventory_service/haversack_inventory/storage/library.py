@@ -31,7 +31,7 @@ NONCE_BYTES = 11
 NONCES_AT_ONCE = 256
 # Enough for the chunks of the largest refit, or a price request from every operation.
 MOST_CALLS = 2000
-# How long a verdict outlasts its order's deadline: more than a promoted replica's clock can lag.
+# How long a verdict outlasts its proposal's deadline: more than a promoted replica's clock can lag.
 VERDICT_MARGIN_SECONDS = 30
 
 # Reading and deleting must work while Redis is full: they are how an operator gets out of it. They may

@@ -16,9 +16,8 @@ from haversack_inventory.encode.fields import LuaTable, table
 from haversack_inventory.encode.transaction import encode_transaction, fingerprint
 from haversack_inventory.layout import HEADER
 from haversack_inventory.settings import InventorySettings
-from haversack_inventory.storage.cluster.attempts import Attempts, Exchange
-from haversack_inventory.storage.cluster.settling import Settler
-from haversack_inventory.storage.cluster.sweeper import Sweeper
+from haversack_inventory.storage.cluster.attempts import Exchange
+from haversack_inventory.storage.cluster.exchanges import ClusterExchanges
 from haversack_inventory.storage.keys import Keys
 from haversack_inventory.storage.library import Library
 from haversack_inventory.storage.raw_owner import RawOwner
@@ -38,20 +37,17 @@ class Owners:
         self._link = link
         self._keys = keys
         self._catalogs = catalogs
-        self._is_cluster = link.is_cluster
         self._library = Library(link, keys, catalogs, settings, self._unlock)
         self.reader = Reader(keys, self._library)
-        self.settler = Settler(link, keys, self._library)
-        self.attempts = Attempts(keys, self._library, self.settler, settings.exchange_seconds)
-        self.sweeper = Sweeper(link, keys, self.settler, settings.exchange_sweep_seconds)
+        self.cluster = ClusterExchanges(link, keys, self._library, settings) if link.is_cluster else None
 
     async def apply(self, transaction: Transaction, outcome: Outcome) -> None:
         """Fills in `outcome`, which saves copying it into the response."""
         encoded = encode_transaction(transaction)
         if not self._catalogs.latest.compiled.knows(encoded.definitions, encoded.recipes):
             await self._catalogs.refresh()  # Another replica may have published it a moment ago.
-        if transaction.counterparty and self._is_cluster:
-            word, answer = await self.attempts.run(Exchange(transaction, encoded))
+        if transaction.counterparty and self.cluster:
+            word, answer = await self.cluster.attempts.run(Exchange(transaction, encoded))
         else:
             keys = self._keys.of_request(transaction.owner, transaction.request_id, transaction.counterparty)
             word, answer = await self._library.run(
@@ -143,4 +139,5 @@ class Owners:
         return unless_refused(answer)
 
     async def _unlock(self, owner: str) -> None:
-        await self.settler.unlock(owner)
+        assert self.cluster, "only a cluster has locks"
+        await self.cluster.completer.unlock(owner)

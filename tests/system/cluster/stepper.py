@@ -26,7 +26,7 @@ class Stepper:
     def __init__(self, link, settings):
         self.keys = Keys(settings.namespace)
         self._catalogs = Versions(link, self.keys.catalog, Catalog)
-        self.store = Owners(link, self.keys, self._catalogs, settings)
+        self.cluster = Owners(link, self.keys, self._catalogs, settings).cluster
 
     async def open(self):
         await self._catalogs.refresh()
@@ -40,7 +40,7 @@ class Stepper:
 class Attempt:
     def __init__(self, stepper, transaction):
         self.transaction = transaction
-        self._keys, self._store = stepper.keys, stepper.store
+        self._keys, self._cluster = stepper.keys, stepper.cluster
         self._exchange = Exchange(transaction, encode_transaction(transaction))
 
     async def through(self, last):
@@ -49,26 +49,26 @@ class Attempt:
         return self
 
     async def peek(self):
-        self.peeked = await self._store.attempts.peek(self._exchange)
+        self.peeked = await self._cluster.attempts.peek(self._exchange)
 
     async def prepare(self):
-        self.prepared = await self._store.attempts.prepare(self._exchange, self.peeked)
+        self.prepared = await self._cluster.attempts.prepare(self._exchange, self.peeked)
         return self.prepared
 
     async def decide(self):
-        self.decision = await self._store.settler.decide(self.prepared)
+        self.decision = await self._cluster.completer.decide(self.prepared)
         return self.decision.verdict.decode()
 
     async def finish(self):
-        await self._store.settler.finish(self.prepared, self.decision)
+        await self._cluster.completer.finish(self.prepared, self.decision)
 
     async def forget(self):
-        await self._store.settler.forget(self.verdict_key)
+        await self._cluster.completer.forget(self.verdict_key)
 
     def set_deadline(self, time_ms):
-        """Of the order as this replica holds it, which saves waiting for the real one to pass."""
-        order = msgpack.unpackb(self.prepared.order, raw=True) | {b"deadline_ms": time_ms}
-        self.prepared = self.prepared._replace(order=msgpack.packb(order, use_bin_type=False))
+        """Of the proposal as this replica holds it, which saves waiting for the real one to pass."""
+        proposal = msgpack.unpackb(self.prepared.proposal, raw=True) | {b"deadline_ms": time_ms}
+        self.prepared = self.prepared._replace(proposal=msgpack.packb(proposal, use_bin_type=False))
 
     @property
     def verdict_key(self):

@@ -8,7 +8,7 @@ import pytest
 
 from haversack import errors, ops
 from haversack.aio.inventory import AsyncInventory
-from haversack_inventory.storage.cluster import turns
+from haversack_inventory.storage.cluster.attempts import SearchQueues
 from tests.helpers.services import metric
 from tests.system.cluster.stepper import assert_tidy
 
@@ -103,12 +103,14 @@ async def test_two_players_that_send_each_other_fifty_gifts(rush, crowd, deploym
 
 
 async def test_a_queue_takes_newcomers_only_just_after_a_conflict(monkeypatch):
-    searches = turns.Turns()
-    async with searches.at("sword"):
+    searches = SearchQueues()
+    contested_seconds = f"{SearchQueues.__module__}.CONTESTED_SECONDS"
+    async with searches.lock("sword"):
         assert not searches.is_contested("sword")
-    monkeypatch.setattr(turns, "CONTESTED_SECONDS", 3600)
-    async with searches.at("sword", after_conflict=True):
+    monkeypatch.setattr(contested_seconds, 3600)
+    async with searches.lock("sword", after_conflict=True):
         assert (searches.is_contested("sword"), searches.is_contested("ore")) == (True, False)
-    monkeypatch.setattr(turns, "CONTESTED_SECONDS", 0)
-    async with searches.at("sword", after_conflict=True):
+    assert not searches.is_contested("sword")
+    monkeypatch.setattr(contested_seconds, 0)
+    async with searches.lock("sword", after_conflict=True):
         assert not searches.is_contested("sword")

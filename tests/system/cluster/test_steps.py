@@ -108,7 +108,7 @@ async def test_a_repeated_prepare_finishes_the_first_and_replays_it(trade, ada, 
     assert (word, holdings(ada, chest)) == (b"replayed", [SWORD, GOLD])
 
 
-async def test_a_verdict_outlasts_the_deadline_of_its_order(trade, deployment):
+async def test_a_verdict_outlasts_the_deadline_of_its_proposal(trade, deployment):
     await trade.through("forget")
     assert deployment.redis.ttl(trade.verdict_key) > 600
 
@@ -130,7 +130,7 @@ async def test_a_late_decide_does_not_give_again_after_the_verdict_has_expired(
     assert not left_for_good(deployment, ada, chest)
 
 
-async def test_an_order_past_its_deadline_is_dropped_and_its_retry_commits(
+async def test_a_proposal_past_its_deadline_is_dropped_and_its_retry_commits(
     stepper, inventory, deployment, ada, chest
 ):
     gift = (await stepper(exchange_seconds=0.001)).begin(ada, chest, ops.exchange(give=ada["gold"]))

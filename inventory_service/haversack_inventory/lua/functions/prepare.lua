@@ -3,7 +3,7 @@
 -- Keys: the actor's, and the receipt unless there is no request id.
 -- Arguments: what `peek` gave, and the actor's commit id if an earlier "stale" gave it.
 -- The reply is an answer if there is nothing to decide, "stale" if the peek must be taken again, or
--- "prepared", the attempt's id and the order for `decide`.
+-- "prepared", the attempt's id and the proposal for `decide`.
 
 local answers = require("runtime.answers")
 local budget = require("runtime.budget")
@@ -17,7 +17,7 @@ local store = require("state.store")
 local transaction = require("transaction")
 local upkeep = require("upkeep")
 
-local function order_for(body, from_peek, run, old_revision)
+local function proposal_for(body, from_peek, run, old_revision)
   local work, new_stacks, attribute_bytes = budget.used()
   return cmsgpack.pack({
     counterparty = body.counterparty,
@@ -66,17 +66,17 @@ return entry.wrap(function(keys, body, fingerprint, packed_peek, earlier_commit_
     return receipts.conclude(body, { run.writes }, receipt_key, fingerprint, answer)
   end
 
-  local order = order_for(body, from_peek, run, revision)
+  local proposal = proposal_for(body, from_peek, run, revision)
   if not body.dry_run then
     run.writes.keys = nil
     store.lock(actor.keys, {
       attempt = request.nonce,
       counterparty = body.counterparty,
       request_id = body.request_id,
-      order = order,
+      order = proposal,
       fingerprint = fingerprint,
       writes = cmsgpack.pack(run.writes),
     })
   end
-  return { "prepared", request.nonce, order }
+  return { "prepared", request.nonce, proposal }
 end)

@@ -207,7 +207,7 @@ function store.put_verdict(key, decided, actor, deadline_ms)
   redis.call("HSET", key, "actor", actor, "deadline_ms", digits(deadline_ms))
 end
 
--- Until the deadline, only the verdict keeps a repeat of the order from being applied again.
+-- Until the deadline, only the verdict keeps a repeat of the proposal from being applied again.
 function store.expire_verdict(key, now_ms, settings)
   local deadline_ms = redis.call("HGET", key, "deadline_ms")
   if deadline_ms then

@@ -2,7 +2,7 @@
 
     peek       at the counterparty   reads what the transaction takes            attempts.py
     prepare    at the actor          runs it, stores its writes, locks the actor
-    decide     at the counterparty   applies the half once, stores the verdict   settling.py
+    decide     at the counterparty   applies the half once, stores the verdict   completer.py
     finish     at the actor          commits or discards the writes, unlocks
     forget     at the counterparty   lets the verdict expire
 

@@ -2,24 +2,32 @@
 
 import asyncio
 import random
+import time
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from prometheus_client import Histogram
 
 from haversack.errors import Unavailable
 from haversack.v1.inventory_pb2 import Transaction
 from haversack_inventory.encode.transaction import EncodedTransaction
-from haversack_inventory.storage.cluster.settling import Prepared, Settler
-from haversack_inventory.storage.cluster.turns import Turns
+from haversack_inventory.storage.cluster.completer import Completer, Prepared
 from haversack_inventory.storage.keys import Keys
 from haversack_inventory.storage.library import Library
+from haversack_kit.server.turns import KeyedLocks
 from haversack_kit.tasks import detach
 
 MOST_ATTEMPTS = 32
 LONGEST_PAUSE_SECONDS = 0.25
+# How long after a conflict new exchanges join its search's queue. Without a bound, a steady load would keep
+# the queue going for ever.
+CONTESTED_SECONDS = 0.5
+
+Search = tuple[str, ...]
+"""A counterparty, and the definitions, tags or containers that an exchange takes from it."""
 
 ATTEMPTS = Histogram(
     "haversack_exchange_attempts",
@@ -43,29 +51,46 @@ class Exchange:
     """As of before the latest peek, if `prepare` has asked to be told."""
 
 
+class SearchQueues:
+    """A lock for each search. Exchanges that make the same search at once would pick the same item."""
+
+    def __init__(self) -> None:
+        self._locks = KeyedLocks()
+        self._contested_until: WeakKeyDictionary[asyncio.Semaphore, float] = WeakKeyDictionary()
+
+    def is_contested(self, search: Search) -> bool:
+        """Whether the search has a queue, which an exchange has lately joined because of a conflict."""
+        return time.monotonic() < self._contested_until.get(self._locks[search], 0)
+
+    def lock(self, search: Search, *, after_conflict: bool = False) -> asyncio.Semaphore:
+        lock = self._locks[search]
+        if after_conflict:
+            self._contested_until[lock] = time.monotonic() + CONTESTED_SECONDS
+        return lock
+
+
 class Attempts:
-    def __init__(self, keys: Keys, library: Library, settler: Settler, patience_seconds: float) -> None:
+    def __init__(self, keys: Keys, library: Library, completer: Completer, patience_seconds: float) -> None:
         self._keys = keys
         self._library = library
-        self._settler = settler
+        self._completer = completer
         self._patience_seconds = patience_seconds
-        self._as_actor = Turns()
-        self._as_searcher = Turns()
+        self._actor_locks = KeyedLocks()
+        self._searches = SearchQueues()
 
     async def run(self, exchange: Exchange) -> list[Any]:
         """Replies as lua/functions/apply.lua does.
 
-        Two kinds of exchange take turns, because together all but one would fail: those of one actor, and
+        Two kinds of exchange queue, because together all but one would fail: those of one actor, and
         those that make the same search of one counterparty, once they have begun to pick the same item.
         """
         transaction, loop = exchange.transaction, asyncio.get_running_loop()
-        async with self._as_actor.at(transaction.owner), AsyncExitStack() as turn:
+        async with self._actor_locks[transaction.owner], AsyncExitStack() as held:
             search, give_up_at = _search_in(transaction), loop.time() + self._patience_seconds
             has_conflicted = False
             for attempt in range(1, MOST_ATTEMPTS + 1):
-                if search and (has_conflicted or self._as_searcher.is_contested(search)):
-                    queue = self._as_searcher.at(search, after_conflict=has_conflicted)
-                    await turn.enter_async_context(queue)
+                if search and (has_conflicted or self._searches.is_contested(search)):
+                    await held.enter_async_context(self._searches.lock(search, after_conflict=has_conflicted))
                     search, give_up_at = None, loop.time() + self._patience_seconds
                 began = loop.time()
                 reply = await self._attempt(exchange)
@@ -89,7 +114,7 @@ class Attempts:
         prepared = await self.prepare(exchange, peeked)
         if not isinstance(prepared, Prepared):
             return prepared
-        conclude = self._settler.decide if exchange.transaction.dry_run else self._settler.settle
+        conclude = self._completer.decide if exchange.transaction.dry_run else self._completer.complete
         decision = await conclude(prepared)
         return Setback.CONFLICT if decision.verdict == b"conflict" else [b"answered", decision.answer]
 
@@ -108,10 +133,10 @@ class Attempts:
         match await self._library.run(
             "prepare", keys, *args, content=encoded.content, stop_at_lock=True, guarded_seconds=guarded
         ):
-            case [b"prepared", attempt, order]:
-                return Prepared(owner, attempt.decode(), transaction.counterparty, request_id, order)
+            case [b"prepared", attempt, proposal]:
+                return Prepared(owner, attempt.decode(), transaction.counterparty, request_id, proposal)
             case [b"locked", _]:  # That exchange may have changed the counterparty since the peek.
-                await self._settler.unlock(owner)
+                await self._completer.unlock(owner)
                 return Setback.STALE_PEEK
             case [b"stale", commit_id]:
                 exchange.actor_commit_id = commit_id
@@ -120,8 +145,8 @@ class Attempts:
                 return reply
 
 
-def _search_in(transaction: Transaction) -> tuple[str, ...] | None:
-    """The counterparty, and what is taken from it without being named by id."""
+def _search_in(transaction: Transaction) -> Search | None:
+    """Returns the transaction's search, or None if it names by id all that it takes."""
     sought = [
         lot.definition or lot.tag or lot.container
         for operation in transaction.operations

@@ -5,7 +5,7 @@ import contextlib
 import logging
 
 from haversack.errors import Unavailable
-from haversack_inventory.storage.cluster.settling import Settler
+from haversack_inventory.storage.cluster.completer import Completer
 from haversack_inventory.storage.keys import Keys
 from haversack_kit.link import ErrorReply, RedisLink
 from haversack_kit.link.scan import KeyScan
@@ -18,14 +18,14 @@ NO_EXPIRY = -1
 
 
 class Sweeper:
-    def __init__(self, link: RedisLink, keys: Keys, settler: Settler, pause_seconds: float) -> None:
+    def __init__(self, link: RedisLink, keys: Keys, completer: Completer, pause_seconds: float) -> None:
         self._link = link
         self._keys = keys
-        self._settler = settler
+        self._completer = completer
         self._pause_seconds = pause_seconds
 
     async def run(self) -> None:
-        while self._link.is_cluster:
+        while True:
             scan = KeyScan(self._link, self._keys.exchanges_pattern)
             with contextlib.suppress(Unavailable):  # Starting again keeps the healthy shards swept.
                 while not scan.is_finished:
@@ -36,7 +36,7 @@ class Sweeper:
         owner = self._keys.owner_of(key)
         try:
             if key.decode() == self._keys.owner(owner).lock:
-                await self._settler.unlock(owner)
+                await self._completer.unlock(owner)
             elif await self._link.ask("PTTL", key) == NO_EXPIRY:
                 await self._forget_once_finished(key.decode())
         except Unavailable:
@@ -47,5 +47,5 @@ class Sweeper:
     async def _forget_once_finished(self, verdict_key: str) -> None:
         """A verdict comes after its lock, so once the actor has been unlocked, it has finished this one."""
         if actor := await self._link.ask("HGET", verdict_key, "actor"):
-            await self._settler.unlock(actor.decode())
-            await self._settler.forget(verdict_key)
+            await self._completer.unlock(actor.decode())
+            await self._completer.forget(verdict_key)

@@ -20,7 +20,7 @@ class Prepared(NamedTuple):
     attempt: str
     counterparty: str
     request_id: str
-    order: bytes
+    proposal: bytes
 
 
 class Decision(NamedTuple):
@@ -30,32 +30,33 @@ class Decision(NamedTuple):
     answer: bytes
 
 
-class Settler:
+class Completer:
     def __init__(self, link: RedisLink, keys: Keys, library: Library) -> None:
         self._link = link
         self._keys = keys
         self._library = library
-        self._settling: dict[str, asyncio.Task[Decision]] = {}
+        self._in_progress: dict[str, asyncio.Task[Decision]] = {}
 
     async def unlock(self, owner: str) -> None:
         """When this returns, whatever exchange the owner had prepared is finished, and durably so."""
-        # Not a mere look: the counterparty must not act on a lock that a failover could still undo.
-        *names, order = await self._link.ask_durably(
+        # Read durably, because the counterparty must not act on a lock that a failover could still undo.
+        # The lock's field for the proposal keeps its stored name, `order`.
+        *names, proposal = await self._link.ask_durably(
             "HMGET", self._keys.owner(owner).lock, "attempt", "counterparty", "request_id", "order"
         )
-        if order:
+        if proposal:
             attempt, counterparty, request_id = (name.decode() for name in names)
-            await self.settle(Prepared(owner, attempt, counterparty, request_id, order))
+            await self.complete(Prepared(owner, attempt, counterparty, request_id, proposal))
 
-    async def settle(self, prepared: Prepared) -> Decision:
+    async def complete(self, prepared: Prepared) -> Decision:
         """Callers share the work, and it goes on if they leave."""
-        task = self._settling.get(prepared.attempt)
+        task = self._in_progress.get(prepared.attempt)
         if task is None:
-            task = self._settling[prepared.attempt] = detach(self._settle(prepared))
-            task.add_done_callback(lambda _: self._settling.pop(prepared.attempt))
+            task = self._in_progress[prepared.attempt] = detach(self._complete(prepared))
+            task.add_done_callback(lambda _: self._in_progress.pop(prepared.attempt))
         return await asyncio.shield(task)
 
-    async def _settle(self, prepared: Prepared) -> Decision:
+    async def _complete(self, prepared: Prepared) -> Decision:
         decision = await self.decide(prepared)
         await self.finish(prepared, decision)
         detach(self.forget(self._keys.verdict(prepared.counterparty, prepared.attempt)))
@@ -64,7 +65,7 @@ class Settler:
     async def decide(self, prepared: Prepared) -> Decision:
         owner = prepared.counterparty
         keys = *self._keys.owner(owner), self._keys.verdict(owner, prepared.attempt)
-        return Decision(*await self._library.run("decide", keys, prepared.order))
+        return Decision(*await self._library.run("decide", keys, prepared.proposal))
 
     async def finish(self, prepared: Prepared, decision: Decision) -> None:
         keys = *self._keys.owner(prepared.actor), self._keys.receipt(prepared.actor, prepared.request_id)
