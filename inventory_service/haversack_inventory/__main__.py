@@ -1,28 +1,33 @@
-"""Runs the inventory service."""
+"""Wires the inventory service together, and runs it."""
 
 from haversack.v1 import inventory_pb2
+from haversack_inventory.catalog.compiled import Catalog
 from haversack_inventory.servicer import InventoryServicer
 from haversack_inventory.settings import InventorySettings
+from haversack_inventory.storage.keys import Keys
+from haversack_inventory.storage.owners import Owners
+from haversack_inventory.watch.hub import Hub
+from haversack_kit.content.versions import Versions
 from haversack_kit.link import RedisLink
 from haversack_kit.server import launch, serving
 
 
 async def serve(settings: InventorySettings, worker: serving.Worker) -> None:
-    link = RedisLink(settings)
-    servicer = InventoryServicer(link, settings)
+    link, keys = RedisLink(settings), Keys(settings.namespace)
+    catalogs = Versions(link, keys.catalog, Catalog)
+    owners = Owners(link, keys, catalogs, settings)
+    hub = Hub(link, keys, owners.reader, settings)
+    jobs: list[serving.Job] = [catalogs.follow, hub.subscriber.run, hub.beat]
+    if owners.cluster:
+        jobs.append(owners.cluster.sweeper.run)
     await serving.serve(
         inventory_pb2.DESCRIPTOR.services_by_name["InventoryService"],
-        servicer,
+        InventoryServicer(owners, catalogs, hub, settings),
         settings=settings,
         worker=worker,
         link=link,
-        jobs=[
-            servicer.catalogs.follow,
-            servicer.hub.subscriber.run,
-            servicer.hub.beat,
-            *([servicer.store.cluster.sweeper.run] if servicer.store.cluster else []),
-        ],
-        on_stop=servicer.hub.close,
+        jobs=jobs,
+        on_stop=hub.close,
     )
 
 

@@ -1,4 +1,4 @@
-"""The RPCs of InventoryService."""
+"""The RPCs of InventoryService. Each checks its request's form, and calls storage/ or watch/."""
 
 import asyncio
 from collections.abc import AsyncGenerator
@@ -13,14 +13,10 @@ from haversack_inventory.catalog.compiled import Catalog, next_version_text
 from haversack_inventory.encode import fields
 from haversack_inventory.encode.transaction import LATEST_TIME_MS
 from haversack_inventory.settings import InventorySettings
-from haversack_inventory.storage import history, listing
-from haversack_inventory.storage.keys import Keys
 from haversack_inventory.storage.owners import Owners
 from haversack_inventory.watch.hub import Hub
 from haversack_kit import checks
 from haversack_kit.content.versions import Versions
-from haversack_kit.link import RedisLink
-from haversack_kit.lua import ScriptFailed
 from haversack_kit.protobuf_bytes import as_field
 from haversack_kit.server import batches
 from haversack_kit.server.auth import Role, needs
@@ -28,17 +24,17 @@ from haversack_kit.server.handlers import may_answer_at_length
 
 
 class InventoryServicer:
-    def __init__(self, link: RedisLink, settings: InventorySettings) -> None:
-        self._link = link
-        self._keys = Keys(settings.namespace)
+    def __init__(
+        self, owners: Owners, catalogs: Versions[Catalog], hub: Hub, settings: InventorySettings
+    ) -> None:
+        self._owners = owners
+        self._catalogs = catalogs
+        self._hub = hub
         self._history_seconds = settings.history_seconds
-        self.catalogs = Versions(link, self._keys.catalog, Catalog)
-        self.store = Owners(link, self._keys, self.catalogs, settings)
-        self.hub = Hub(link, self._keys, self.store.reader, settings)
 
     @needs(Role.GAME)
     async def create_inventory(self, request: pb.CreateInventoryRequest) -> bytes:
-        snapshot, created = await self.store.create(
+        snapshot, created = await self._owners.create(
             checks.identifier(request.owner, "owner"),
             checks.identifier(request.template, "template"),
             fields.duration(request.lifetime_seconds, "lifetime_seconds"),
@@ -48,14 +44,14 @@ class InventoryServicer:
 
     @needs(Role.READER)
     async def get_inventory(self, request: pb.GetInventoryRequest) -> bytes:
-        reading = await self.store.reader.read(checks.identifier(request.owner, "owner"))
+        reading = await self._owners.reader.read(checks.identifier(request.owner, "owner"))
         if not reading.snapshot:
             raise OwnerNotFound(f"there is no owner '{request.owner}'")
         return as_field(pb.GetInventoryResponse.SNAPSHOT_FIELD_NUMBER, reading.snapshot)
 
     @needs(Role.GAME)
     async def delete_inventory(self, request: pb.DeleteInventoryRequest) -> pb.DeleteInventoryResponse:
-        deleted = await self.store.delete(
+        deleted = await self._owners.delete(
             checks.identifier(request.owner, "owner"),
             fields.optional(request, "expected_revision"),
             fields.optional_id(request.request_id, "request_id"),
@@ -64,25 +60,25 @@ class InventoryServicer:
 
     @needs(Role.READER)
     async def get_life(self, request: pb.GetLifeRequest) -> pb.GetLifeResponse:
-        life = await self.store.life(checks.identifier(request.owner, "owner"))
+        life = await self._owners.life(checks.identifier(request.owner, "owner"))
         return pb.GetLifeResponse(life=life, remembered_seconds=self._history_seconds)
 
     @needs(Role.READER)
     async def list_owners(self, request: pb.ListOwnersRequest) -> pb.ListOwnersResponse:
         prefix = fields.optional_id(request.prefix, "prefix") or ""
         size = checks.page_size(request.page_size)
-        owners, token = await listing.list_owners(self._link, self._keys, prefix, size, request.page_token)
+        owners, token = await self._owners.list_ids(prefix, size, request.page_token)
         return pb.ListOwnersResponse(owners=owners, next_page_token=token)
 
     @needs(Role.GAME)
     async def apply(self, request: pb.ApplyRequest) -> pb.ApplyResponse:
         response = pb.ApplyResponse()
-        await self.store.apply(request.transaction, response.outcome)
+        await self._owners.apply(request.transaction, response.outcome)
         return response
 
     @needs(Role.GAME)
     async def batch_apply(self, request: pb.BatchApplyRequest) -> pb.BatchApplyResponse:
-        response, apply = pb.BatchApplyResponse(), self.store.apply
+        response, apply = pb.BatchApplyResponse(), self._owners.apply
         await batches.answer_each(
             "BatchApply", request, response, lambda each, result: apply(each, result.outcome)
         )
@@ -98,36 +94,35 @@ class InventoryServicer:
         }
         if not tokens or len(tokens) < len(request.owners):
             raise InvalidRequest("owners must name at least one owner, and none twice")
-        with self.hub.watcher(tokens) as watcher:
+        with self._hub.watcher(tokens) as watcher:
             while True:
                 yield await watcher.next_message()
 
     @needs(Role.READER)
     @may_answer_at_length
     async def get_catalog(self, request: pb.GetCatalogRequest) -> pb.GetCatalogResponse:
-        source = await self.catalogs.source(request.version)
+        source = await self._catalogs.source(request.version)
         return pb.GetCatalogResponse(version=source.number, catalog_json=source.text, origin=source.origin)
 
     @needs(Role.ADMIN)
     async def publish_catalog(self, request: pb.PublishCatalogRequest) -> pb.PublishCatalogResponse:
-        version, changed = await self.catalogs.publish(request, partial(next_version_text, request))
+        version, changed = await self._catalogs.publish(request, partial(next_version_text, request))
         return pb.PublishCatalogResponse(version=version, changed=changed)
 
     @needs(Role.READER)
     @may_answer_at_length
     async def list_history(self, request: pb.ListHistoryRequest) -> pb.ListHistoryResponse:
-        owner, size = checks.identifier(request.owner, "owner"), checks.page_size(request.page_size)
+        checks.identifier(request.owner, "owner")
+        size = checks.page_size(request.page_size)
         checks.integer(request.since_ms, "since_ms", 0, LATEST_TIME_MS)
         checks.integer(request.until_ms, "until_ms", 0, LATEST_TIME_MS)
-        await self.store.reader.head(owner)  # Whatever has expired enters the history now.
-        return await history.list_history(self._link, self._keys.owner(owner).history, request, size)
+        return await self._owners.list_history(request, size)
 
     @needs(Role.READER)
     @may_answer_at_length
     async def audit_owner(self, request: pb.AuditOwnerRequest) -> pb.AuditOwnerResponse:
-        try:
-            stored = await self.store.reader.stored(checks.identifier(request.owner, "owner"))
-        except ScriptFailed:
+        stored = await self._owners.reader.read_raw_if_openable(checks.identifier(request.owner, "owner"))
+        if stored is None:
             unopenable = history_pb2.Damage(
                 kind=history_pb2.DAMAGE_KIND_RECORD, message="it cannot be opened"
             )
@@ -137,7 +132,7 @@ class InventoryServicer:
     @needs(Role.ADMIN)
     @may_answer_at_length
     async def export_owner(self, request: pb.ExportOwnerRequest) -> pb.ExportOwnerResponse:
-        stored = await self.store.reader.stored(checks.identifier(request.owner, "owner"))
+        stored = await self._owners.reader.read_raw(checks.identifier(request.owner, "owner"))
         return pb.ExportOwnerResponse(owner_json=await asyncio.to_thread(backup.to_json, stored))
 
     @needs(Role.ADMIN)
@@ -153,9 +148,9 @@ class InventoryServicer:
     ) -> bool:
         request_id = fields.optional_id(request.request_id, "request_id")
         stored = await asyncio.to_thread(backup.from_json, text)
-        return await self.store.import_(stored, request_id, overwrite=request.overwrite)
+        return await self._owners.import_(stored, request_id, overwrite=request.overwrite)
 
     @needs(Role.ADMIN)
     async def erase_owner(self, request: pb.EraseOwnerRequest) -> pb.EraseOwnerResponse:
-        await self.store.erase(checks.identifier(request.owner, "owner"))
+        await self._owners.erase(checks.identifier(request.owner, "owner"))
         return pb.EraseOwnerResponse()

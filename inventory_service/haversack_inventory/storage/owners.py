@@ -8,7 +8,7 @@ from typing import Any
 import msgpack
 
 from haversack.errors import Unavailable
-from haversack.v1.inventory_pb2 import Life, Outcome, Transaction
+from haversack.v1.inventory_pb2 import Life, ListHistoryRequest, ListHistoryResponse, Outcome, Transaction
 from haversack_inventory.catalog.compiled import Catalog
 from haversack_inventory.decode.answers import fill_outcome, unless_refused
 from haversack_inventory.decode.records import snapshot
@@ -16,6 +16,7 @@ from haversack_inventory.encode.fields import LuaTable, table
 from haversack_inventory.encode.transaction import encode_transaction, fingerprint
 from haversack_inventory.layout import HEADER
 from haversack_inventory.settings import InventorySettings
+from haversack_inventory.storage import history, listing
 from haversack_inventory.storage.cluster.attempts import Exchange
 from haversack_inventory.storage.cluster.exchanges import ClusterExchanges
 from haversack_inventory.storage.keys import Keys
@@ -84,16 +85,28 @@ class Owners:
             "create", keys, request, content=lambda catalog, _: catalog.for_creation(template)
         )
 
+    async def list_ids(self, prefix: str, page_size: int, page_token: str) -> tuple[list[str], str]:
+        """Returns a page of owner ids, and the next page's token."""
+        return await listing.list_owners(self._link, self._keys, prefix, page_size, page_token)
+
+    async def list_history(self, request: ListHistoryRequest, page_size: int) -> ListHistoryResponse:
+        await self.reader.head(request.owner)  # Whatever has expired enters the history now.
+        return await history.list_history(
+            self._link, self._keys.owner(request.owner).history, request, page_size
+        )
+
     async def delete(self, owner: str, expected_revision: int | None, request_id: str | None) -> bool:
-        answer = await self._run_once("delete", owner, request_id, table(expected_revision=expected_revision))
+        answer = await self._answer_of(
+            "delete", owner, request_id, table(expected_revision=expected_revision)
+        )
         return bool(answer["deleted"])
 
     async def life(self, owner: str) -> Life | None:
-        life = await self._run_once("life", owner, None, {})
+        life = await self._answer_of("life", owner, None, {})
         return Life(**life) if life else None
 
     async def erase(self, owner: str) -> None:
-        await self._run_once("erase", owner, None, {})
+        await self._answer_of("erase", owner, None, {})
 
     async def import_(self, stored: RawOwner, request_id: str | None, *, overwrite: bool) -> bool:
         """True means that it replaced an owner."""
@@ -107,7 +120,7 @@ class Owners:
         try:
             await self._stage(staged, index)
             return bool(
-                (await self._run_once("import", stored.owner, request_id, fields, [staged]))["replaced"]
+                (await self._answer_of("import", stored.owner, request_id, fields, [staged]))["replaced"]
             )
         finally:
             await self._link.ask("UNLINK", staged)
@@ -119,7 +132,7 @@ class Owners:
                 self._link.ask("ZADD", key, *scored), self._link.ask("EXPIRE", key, STAGED_SECONDS)
             )
 
-    async def _run_once(
+    async def _answer_of(
         self,
         function: str,
         owner: str,
@@ -127,7 +140,7 @@ class Owners:
         fields: LuaTable,
         more_keys: Sequence[str] = (),
     ) -> Any:
-        """For a function that always answers, and with a request id replays its first answer."""
+        """Calls a Lua function on one owner, and returns its answer or raises its refusal."""
         keys = [
             *self._keys.owner(owner),
             *more_keys,

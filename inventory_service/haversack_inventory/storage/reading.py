@@ -15,6 +15,7 @@ from haversack_inventory.encode.fields import table
 from haversack_inventory.storage.keys import Keys
 from haversack_inventory.storage.library import Library, Weight
 from haversack_inventory.storage.raw_owner import RawOwner
+from haversack_kit.lua import ScriptFailed
 
 SNAPSHOTS_KEPT = 4
 
@@ -66,7 +67,8 @@ class Reader:
         """Only the commit id and the next expiry. Like any reading, it first commits what is due."""
         return _reading(owner, await self._run(owner, Weight.UNKNOWN, head_only=True))
 
-    async def stored(self, owner: str) -> RawOwner:
+    async def read_raw(self, owner: str) -> RawOwner:
+        """Returns the owner's records and index as they are stored, for an audit or an export."""
         word, *parts = await self._run(owner, Weight.UNKNOWN, with_index=True)
         if word == b"absent":
             raise OwnerNotFound(f"there is no owner '{owner}'")
@@ -76,6 +78,13 @@ class Reader:
             for field, packed in zip(flat[::2], flat[1::2], strict=True)
         }
         return RawOwner(owner, records, frozenset(entry.decode(errors="replace") for entry in index))
+
+    async def read_raw_if_openable(self, owner: str) -> RawOwner | None:
+        """Like `read_raw`, but returns None if the owner is too damaged for Lua to open."""
+        try:
+            return await self.read_raw(owner)
+        except ScriptFailed:
+            return None
 
     async def _run(self, owner: str, weight: Weight, **options: object) -> list[Any]:
         request = msgpack.packb(table(owner=owner, **options))
