@@ -99,7 +99,7 @@ class Container(ContentModel):
     auto_place: bool = False
     """Items go here when no container is named."""
     auto_rotate: bool = False
-    """A search for a free place may turn the item."""
+    """A search for a free place may rotate the item."""
     deposit: AccessRule | None = None
     """Which other owners may put items in. The ground is open by default, and the rest private."""
     withdraw: AccessRule | None = None
@@ -232,7 +232,7 @@ class Ingredient(ContentModel):
 
 
 class Recipe(ContentModel):
-    """Turns inputs into outputs."""
+    """Makes outputs from inputs."""
 
     inputs: list[Ingredient] = Field(min_length=1, max_length=RECIPE_PARTS)
     tools: list[Ingredient] = Field(default=[], max_length=RECIPE_PARTS)

@@ -1,1 +1,1 @@
-"""Turns the plain tables that Lua answers with and stores into messages."""
+"""Builds protobuf messages from the tables that Lua stores and answers with."""

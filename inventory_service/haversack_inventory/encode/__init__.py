@@ -1,1 +1,1 @@
-"""Checks requests and content, and turns them into the plain tables that Lua reads."""
+"""Checks requests and content, and converts them to the plain tables that Lua reads."""

@@ -1,4 +1,4 @@
-"""Reads owners. Large snapshots are read in turn, and one serves everybody who was waiting for it."""
+"""Reads owners. A large snapshot waits for heavy work's turn, and serves all who were waiting for it."""
 
 import asyncio
 import time

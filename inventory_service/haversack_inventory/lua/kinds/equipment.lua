@@ -22,7 +22,7 @@ local function blocked_by(copy, container, item)
   end)
 end
 
-local function mark(copy, container, item, id)
+local function set_slots(copy, container, item, id)
   local worn, blocked = copy:occupancy(container.id) or {}, plain.copy(container.blocked or {})
   worn[item.spot.slot] = id
   for _, name in ipairs(blocked_by(copy, container, item)) do
@@ -90,11 +90,11 @@ function equipment.find(copy, container, item)
 end
 
 function equipment.occupy(copy, container, item)
-  mark(copy, container, item, item.id)
+  set_slots(copy, container, item, item.id)
 end
 
 function equipment.release(copy, container, item)
-  mark(copy, container, item, nil)
+  set_slots(copy, container, item, nil)
 end
 
 function equipment.rank(container, item)

@@ -50,7 +50,7 @@ local function is_free(rows, shape, x, y)
   return true
 end
 
-local function mark(copy, container, item, fill)
+local function fill_cells(copy, container, item, fill)
   local spot, number, band = item.spot, 0, band_of(copy, container, 0)
   local runs = footprint.of(copy:rules(item.definition), spot.rotation).runs
   for position, run in ipairs(runs) do
@@ -144,11 +144,11 @@ function grid.objection(copy, container, item, spot)
 end
 
 function grid.occupy(copy, container, item)
-  mark(copy, container, item, "covered")
+  fill_cells(copy, container, item, "covered")
 end
 
 function grid.release(copy, container, item)
-  mark(copy, container, item, "free")
+  fill_cells(copy, container, item, "free")
   copy.scratch[container] = nil
 end
 

@@ -8,7 +8,7 @@ local refusal = require("runtime.refusal")
 
 local hotbar = { spot_field = "index", has_active_slot = true, most_slots = constants.SLOTS }
 
-local function mark(copy, container, item, id)
+local function set_slot(copy, container, item, id)
   local slots = copy:occupancy(container.id) or {}
   slots[tostring(item.spot.index)] = id
   copy:set_occupancy(container.id, plain.unless_empty(slots))
@@ -56,11 +56,11 @@ function hotbar.find(copy, container)
 end
 
 function hotbar.occupy(copy, container, item)
-  mark(copy, container, item, item.id)
+  set_slot(copy, container, item, item.id)
 end
 
 function hotbar.release(copy, container, item)
-  mark(copy, container, item, nil)
+  set_slot(copy, container, item, nil)
 end
 
 function hotbar.rank(_, item)

@@ -1,7 +1,7 @@
 -- add: creates items.
 -- Inputs:  items, to
 -- Refuses: CONTENT_NOT_FOUND, and whatever keeps them from landing
--- Effect:  each entry lands in turn, at its own position if it has one.
+-- Effect:  the entries land in order, each at its own position if it has one.
 
 local landing = require("rules.landing")
 

@@ -42,7 +42,7 @@ end
 
 function event.translate(copy, op)
   local hotbar = refusal.catch(containers.of_kind, copy, op.hotbar, "hotbar")
-  -- With no such hotbar, a `cycle` gives that refusal when its turn comes.
+  -- With no such hotbar, a `cycle` gives that refusal when it runs.
   return hotbar and TRANSLATIONS[op.name](op, hotbar.id) or { kind = "cycle", container = op.hotbar }
 end
 

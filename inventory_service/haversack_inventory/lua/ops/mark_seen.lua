@@ -5,7 +5,7 @@
 
 local lots = require("rules.lots")
 
-local function mark(copy, found)
+local function mark_seen(copy, found)
   for _, item in ipairs(found) do
     if item.unseen then
       item.unseen = nil
@@ -16,9 +16,9 @@ end
 
 return function(copy, op)
   if #op.lots == 0 then
-    mark(copy, copy:unseen_items())
+    mark_seen(copy, copy:unseen_items())
   end
   for _, lot in ipairs(op.lots) do
-    mark(copy, lots.matches(copy, lot))
+    mark_seen(copy, lots.matches(copy, lot))
   end
 end

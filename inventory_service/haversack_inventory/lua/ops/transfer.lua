@@ -1,7 +1,7 @@
 -- transfer: moves lots between one owner's containers.
 -- Inputs:  lots, to
 -- Refuses: ITEM_NOT_FOUND, NOT_ENOUGH, and whatever keeps items from landing
--- Effect:  each stack in turn lands at the destination. Those that are there already stay.
+-- Effect:  the stacks land at the destination, in order. Those that are there already stay.
 
 local containers = require("rules.containers")
 local landing = require("rules.landing")

@@ -38,10 +38,10 @@ function containers.for_landing(copy)
     return container.spec.auto_place
       or (not kinds.by_name[container.spec.kind].never_default and container.id ~= containers.OVERFLOW)
   end)
-  local marked = plain.filter(usable, function(container)
+  local preferred = plain.filter(usable, function(container)
     return container.spec.auto_place
   end)
-  return #marked > 0 and marked or { usable[1] }
+  return #preferred > 0 and preferred or { usable[1] }
 end
 
 -- Where a search looks: each container followed by the bags in it. Worn gear is spared unless

@@ -12,21 +12,21 @@ local function new_run(x, y, length)
   return { x = x, y = y, length = length, free = ("."):rep(length), covered = ("#"):rep(length) }
 end
 
-local function turned_clockwise(rows)
-  local turned = {}
+local function rotated_clockwise(rows)
+  local rotated = {}
   for column = 1, #rows[1] do
     local cells = {}
     for row = #rows, 1, -1 do
       cells[#cells + 1] = rows[row]:sub(column, column)
     end
-    turned[column] = table.concat(cells)
+    rotated[column] = table.concat(cells)
   end
-  return turned
+  return rotated
 end
 
 local function of_shape(rows, rotation)
   for _ = 1, rotation do
-    rows = turned_clockwise(rows)
+    rows = rotated_clockwise(rows)
   end
   local runs = {}
   for y, row in ipairs(rows) do

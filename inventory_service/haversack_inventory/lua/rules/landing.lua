@@ -57,7 +57,7 @@ function Landing:fill_free_places(container, wanted_spot)
       placement.put(copy, stack, container, spot, self.terms)
       stack.despawns_at_ms = self.stranded_until_ms or stack.despawns_at_ms
       if stack ~= item then
-        budget.spend_attribute_bytes(records.cargo_of(stack))
+        budget.spend_attribute_bytes(records.attribute_bytes_of(stack))
       end
       self:landed(stack, count)
     end

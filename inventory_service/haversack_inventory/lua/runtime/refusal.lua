@@ -28,7 +28,7 @@ function refusal.catch(work, ...)
   error(value, 0)
 end
 
--- Runs `work`, and marks its refusal as that of the operation with this number, counted from 1.
+-- Runs `work`, and adds to any refusal the operation at fault. `number` counts from 1.
 function refusal.blaming(number, work, ...)
   local _, refused = refusal.catch(work, ...)
   if refused then

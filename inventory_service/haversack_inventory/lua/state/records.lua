@@ -31,7 +31,7 @@ local MSGPACK_MAP_OF_THREE = "\131"
 local NOTHING = {}
 
 -- What an item carries beyond its fixed fields, in bytes as limits.py counts them.
-function records.cargo_of(item)
+function records.attribute_bytes_of(item)
   local bytes = 0
   for name, value in pairs(item.attributes or NOTHING) do
     bytes = bytes + #name + #value + constants.ATTRIBUTE_OVERHEAD

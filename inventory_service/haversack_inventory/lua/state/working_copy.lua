@@ -1,5 +1,5 @@
 -- One owner as a transaction sees it. Records load on first use and change only in memory; whoever
--- changes one calls its `touch_` method, and write_set.lua turns the touched ones into writes.
+-- changes one calls its `touch_` method, and write_set.lua writes the touched ones.
 
 local budget = require("runtime.budget")
 local constants = require("constants")
@@ -14,7 +14,7 @@ local store = require("state.store")
 
 local WORK_TO_LOAD, BYTES_LOADED_PER_UNIT = 4, 40
 local WORK_TO_DELETE = 4
-local WORK_TO_WRITE, CARGO_WRITTEN_PER_UNIT = 25, 16
+local WORK_TO_WRITE, BYTES_WRITTEN_PER_UNIT = 25, 16
 
 local WorkingCopy = {}
 WorkingCopy.__index = WorkingCopy
@@ -131,8 +131,8 @@ end
 local function write_item(self, item, now)
   local id, touched = item.id, self.touched_items
   if not touched[id] then
-    local cargo = (item.attributes or item.reserved_for) and records.cargo_of(item) or 0
-    budget.spend(WORK_TO_WRITE + cargo / CARGO_WRITTEN_PER_UNIT)
+    local attribute_bytes = (item.attributes or item.reserved_for) and records.attribute_bytes_of(item) or 0
+    budget.spend(WORK_TO_WRITE + attribute_bytes / BYTES_WRITTEN_PER_UNIT)
     touched[id], touched[#touched + 1] = true, id
   end
   self.items[id] = now

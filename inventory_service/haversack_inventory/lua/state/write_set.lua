@@ -1,4 +1,4 @@
--- Turns a working copy into plain data: the writes for `store.commit`, and the delta for watchers.
+-- Converts a working copy into plain data: the writes for `store.commit`, and the delta for watchers.
 -- Both come from comparing each touched record with its stored form, so they cannot disagree.
 
 local budget = require("runtime.budget")
