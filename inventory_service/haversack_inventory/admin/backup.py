@@ -29,7 +29,7 @@ def to_json(stored: RawOwner) -> str:
 
 
 def from_json(text: str | bytes) -> RawOwner:
-    """Only what passes the audit is let in."""
+    """Returns the owner in an export, or refuses it if it does not pass the audit."""
     try:
         stored = _rebuild(json.loads(text, parse_constant=_not_json))
     except (NewerFormat, LimitExceeded):

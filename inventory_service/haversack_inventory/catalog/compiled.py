@@ -1,4 +1,4 @@
-"""One version of the catalog, ready to hand Lua the parts that a call needs. Lua reads no global key."""
+"""Packs the parts of one catalog version that a Lua call needs, because Lua reads no global key."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Set

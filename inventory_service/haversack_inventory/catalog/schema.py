@@ -281,7 +281,7 @@ class Catalog(ContentModel):
     vendors: dict[Id, Vendor] = {}
 
     def succeeding(self, earlier: "Catalog") -> Self:
-        """This catalog as it is stored after that one: every name filled in, and what it lacks retired."""
+        """Returns this catalog with every name filled in, and the earlier one's other items as retired."""
         named = {
             name: item.model_copy(update={"name": item.name or name}) for name, item in self.items.items()
         }
@@ -293,7 +293,7 @@ class Catalog(ContentModel):
         return self.model_copy(update={"items": named | retired})
 
     def problems(self) -> Iterator[Problem]:
-        """What is wrong between entries that are each valid alone."""
+        """Yields the faults between entries that are each valid alone."""
         yield from self._item_problems()
         for name, template in self.templates.items():
             yield from self._template_problems(("templates", name), template)
@@ -308,7 +308,7 @@ class Catalog(ContentModel):
                 yield from self._unknown_item(("vendors", name, "offers", item, "currency"), offer.currency)
 
     def warnings(self) -> Iterator[Problem]:
-        """What is allowed, and is probably a mistake."""
+        """Yields what is allowed but is probably a mistake."""
         tags = {tag for item in self.items.values() for tag in item.tags}
         held = sorted({above for tag in tags for above in tag_and_above(tag)})
         folded = {tag.lower() for tag in held}

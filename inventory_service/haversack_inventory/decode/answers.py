@@ -1,4 +1,4 @@
-"""What the caller of a transaction is told, as lua/runtime/answers.lua packs it."""
+"""Reads a transaction's outcome or refusal, as lua/runtime/answers.lua packs it."""
 
 from collections.abc import Sequence
 from typing import Any

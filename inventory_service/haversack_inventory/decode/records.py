@@ -1,4 +1,4 @@
-"""Snapshots and deltas, from the records that lua/state/records.lua describes."""
+"""Builds snapshots and deltas from the records that lua/state/records.lua describes."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -12,16 +12,17 @@ from haversack_kit.content import attributes
 
 _INFO_FIELDS = [field.name for field in pb.OwnerInfo.DESCRIPTOR.fields]
 # The extras that are copied as they are, into the Item field of the same name.
-_SCALAR_EXTRAS = {field.name for field in pb.Item.DESCRIPTOR.fields if field.name in layout.ITEM_EXTRAS} - {
-    "attributes",
-    "reserved_for",
+_SCALAR_EXTRAS = {
+    field.name
+    for field in pb.Item.DESCRIPTOR.fields
+    if field.name in layout.ITEM_EXTRAS and not field.is_repeated
 }
 _CAUSES = dict(pb.Cause.items())
 _BINDINGS = {None: pb.BINDING_UNSPECIFIED, "pickup": pb.BINDING_ON_PICKUP, "equip": pb.BINDING_ON_EQUIP}
 
 
 def fill_delta(message: pb.Delta, owner: str, delta: LuaTable) -> None:
-    """`delta` is as lua/state/write_set.lua makes it."""
+    """Fills in the message from a delta that lua/state/write_set.lua made."""
     message.owner = owner
     message.revision = delta["revision"]
     message.commit_id = delta["commit_id"]

@@ -92,7 +92,7 @@ def recipe(source: schema.Recipe) -> LuaTable:
 
 
 def offer(vendor: schema.Vendor, source: schema.Offer, starting: list[schema.NewItem]) -> LuaTable:
-    """`starting` are the items of this definition that the vendor's templates put on show."""
+    """Encodes an offer. `starting` are the items of its definition in the vendor's templates."""
     return table(
         buy_price=source.buy_price,
         sell_price=source.sell_price,

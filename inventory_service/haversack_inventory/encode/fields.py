@@ -1,4 +1,4 @@
-"""The parts that operations are made of. Their form is checked here; their meaning is for Lua to judge."""
+"""Encodes the parts of operations, such as lots and positions. It checks their form; Lua does the rest."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -21,7 +21,7 @@ _POLICIES = {
 
 
 def table(**fields: Any) -> LuaTable:
-    """Leaves out what is None, so that a field added in a later release changes no fingerprint."""
+    """Returns the fields that are not None, so that a field added later changes no fingerprint."""
     return {name: value for name, value in fields.items() if value is not None}
 
 
@@ -91,7 +91,7 @@ def optional_position(message: Any, field: str, prefix: str = "") -> LuaTable | 
 
 
 def item_ref(value: pb.ItemRef, field: str, earlier_operations: int) -> LuaTable:
-    """`earlier_operations` is how many a reference may point back to: none, in the counterparty."""
+    """Encodes an item reference. It may point back to `earlier_operations`: 0 in the counterparty."""
     encoded: LuaTable
     match value.WhichOneof("item"):
         case "id":

@@ -55,7 +55,7 @@ function kinds.require(container, ...)
   )
 end
 
--- Sorts the items in place, and returns them.
+-- Sorts a container's items into search order, in place, and returns them.
 function kinds.in_order(container, items)
   if #items > 1 then
     budget.spend_searching(#items * math.log(#items) / 3)
@@ -71,7 +71,7 @@ function kinds.in_order(container, items)
   return items
 end
 
--- Forgets what lies where, so that the items can be seated again.
+-- Empties a container's occupancy, so that its items can be seated again.
 function kinds.clear(copy, container)
   copy:clear_occupancy(container.id)
   copy.scratch[container] = nil

@@ -56,12 +56,12 @@ function plain.append(parent, key, value)
   end
 end
 
--- cmsgpack cannot tell an empty map from an empty list, so neither is stored.
+-- Returns the table, or nil if it is empty: cmsgpack cannot tell an empty map from an empty list.
 function plain.unless_empty(collection)
   return next(collection) ~= nil and collection or nil
 end
 
--- Lua's own `<` follows the locale of the Redis host.
+-- Whether `a` sorts before `b`, byte by byte. Lua's own `<` follows the locale of the Redis host.
 function plain.bytes_before(a, b)
   for position = 1, math.min(#a, #b) do
     if a:byte(position) ~= b:byte(position) then

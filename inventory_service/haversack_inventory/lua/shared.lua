@@ -1,5 +1,5 @@
 -- Unpacks bytes that many calls meet, such as an item's rules, only once. Module state outlives a call,
--- so the tables that this gives must never be changed.
+-- so the tables that this returns must never be changed.
 
 local MOST_BYTES = 256 * 1024
 

@@ -1,4 +1,4 @@
--- What comes before any use of an owner: its own expiry, a refit, and the expiry of its items.
+-- Opens an owner, first committing what is overdue: its own expiry, a refit, or the expiry of its items.
 -- These cannot be refused, so each is a commit of its own, and a large one is cut into chunks.
 
 local WorkingCopy = require("state.working_copy")
@@ -16,7 +16,7 @@ local function is_past(time_ms)
   return time_ms and time_ms <= request.now_ms
 end
 
--- Returns what `work` returns: whether nothing is left to do.
+-- Runs `work` on the copy and commits it. Returns what `work` returns: whether nothing is left to do.
 function upkeep.commit_chunk(copy, cause, work)
   budget.waive_work_limit()
   local finished = work(copy)
@@ -25,7 +25,7 @@ function upkeep.commit_chunk(copy, cause, work)
   return finished
 end
 
--- A working copy of the owner, or nil if there is none or its lifetime is over.
+-- Returns a working copy, or nil if there is no such owner. One whose lifetime is over is ended here.
 function upkeep.open_as_stored(owner, keys)
   local copy = WorkingCopy.open(owner, keys)
   if copy and is_past(copy.header.expires_at_ms) then
@@ -36,7 +36,7 @@ function upkeep.open_as_stored(owner, keys)
   return copy
 end
 
--- The same, with nothing overdue.
+-- Like `open_as_stored`, but first refits the owner and expires its items. That may end the call.
 function upkeep.open(owner, keys)
   local copy = upkeep.open_as_stored(owner, keys)
   if not copy then
@@ -49,7 +49,7 @@ function upkeep.open(owner, keys)
   elseif header.catalog ~= request.content.version then
     refit.ask_for_rules(copy)
   elseif is_past(header.due_at_ms) then
-    -- Going straight on matters: in a busy zone, something else would be due by the next call.
+    -- The last chunk does not reply "again": in a busy zone, something else would be due by the next call.
     if not upkeep.commit_chunk(copy, "CAUSE_EXPIRY", expiry.run) then
       entry.interrupt("again")
     end

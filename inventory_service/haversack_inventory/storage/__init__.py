@@ -1,1 +1,1 @@
-"""All that reads or writes the inventory's keys in Redis, but for the pub/sub in watch/."""
+"""Reads and writes the inventory's keys in Redis. Pub/sub is in watch/."""

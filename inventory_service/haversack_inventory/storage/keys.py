@@ -34,7 +34,7 @@ class Keys:
         return f"{self._prefix}{owner}}}:receipt:{request_id}"
 
     def of_request(self, owner: str, request_id: str | None, counterparty: str = "") -> list[str]:
-        """The owner's keys, then any counterparty's, then the receipt if there is a request id."""
+        """Returns the owner's keys, then any counterparty's, then the receipt if there is a request id."""
         keys = [*self.owner(owner)]
         if counterparty:
             keys += self.owner(counterparty)
@@ -43,7 +43,7 @@ class Keys:
         return keys
 
     def staged_index(self, owner: str, attempt: str) -> str:
-        """Where an import builds the owner's index."""
+        """Returns the key in which an import builds the owner's index."""
         return f"{self._prefix}{owner}}}:import:{attempt}"
 
     def verdict(self, counterparty: str, attempt: str) -> str:

@@ -1,4 +1,4 @@
-"""Calls the Lua functions, and gives them what they ask for until they answer. See lua/runtime/entry.lua."""
+"""Calls the Lua functions, again if they ask for content or upkeep. See lua/runtime/entry.lua."""
 
 import math
 import os
@@ -39,10 +39,10 @@ VERDICT_MARGIN_SECONDS = 30
 FUNCTIONS = dict.fromkeys(("apply", "create", "import", "peek", "prepare"), ()) | dict.fromkeys(
     ("erase", "read", "life", "refit", "delete", "decide", "finish", "forget"), ("allow-oom",)
 )
-# Nobody builds on the replies of these, so they need not wait for replicas.
-_PROMISE_NOTHING = {"read", "refit", "forget"}
+# No later write depends on the replies of these, so they need not wait for replicas.
+_NOT_DURABLE = {"read", "refit", "forget"}
 # These run first as light calls. The rest finish what one of these began, or are an operator's.
-_TAKE_TURNS = {"apply", "create", "read", "peek", "prepare"}
+_START_LIGHT = {"apply", "create", "read", "peek", "prepare"}
 
 CONSTANTS = {name: value for name, value in (vars(limits) | vars(layout)).items() if name.isupper()} | {
     "OWNER_KEYS": len(OwnerKeys._fields),
@@ -58,14 +58,14 @@ CONSTANTS = {name: value for name, value in (vars(limits) | vars(layout)).items(
 
 
 class Weight(Enum):
-    """How a call treats heavy work. Redis serves nobody else meanwhile, so that takes turns."""
+    """Whether a call waits for heavy work's turn. Redis serves nobody else while it does heavy work."""
 
     UNKNOWN = auto()
     """It runs as a light call, and if that is not enough, again in its turn."""
     LIGHT_ONLY = auto()
     """It ends with the reply "heavy" if a light call is not enough."""
     HEAVY = auto()
-    """Its caller has the turn."""
+    """It runs with the full budget. Its caller already holds the turn."""
 
 
 def _nonces() -> Iterator[str]:
@@ -74,11 +74,12 @@ def _nonces() -> Iterator[str]:
 
 
 def bare(catalog: Catalog, _: WantedPrices | None) -> bytes:
+    """Returns the content for a call that needs only the catalog's version."""
     return catalog.bare
 
 
 class Library:
-    """`unlock` finishes the exchange that holds an owner's lock."""
+    """The inventory's Lua library. `unlock` completes the exchange that holds an owner's lock."""
 
     def __init__(
         self,
@@ -114,12 +115,13 @@ class Library:
         weight: Weight = Weight.UNKNOWN,
         guarded_seconds: float = 0,
     ) -> list[Any]:
-        """The reply that ends the call. The first of `more` is the request's fingerprint.
+        """Calls a function until it needs nothing more, and returns its last reply.
 
-        `guarded_seconds` is how long something other than its receipt keeps the request from running twice.
+        The first of `more` is the request's fingerprint. `guarded_seconds` is how long something other than
+        its receipt keeps the request from running twice.
         """
         prices: WantedPrices | None = None
-        is_light = function in _TAKE_TURNS and weight is not Weight.HEAVY
+        is_light = function in _START_LIGHT and weight is not Weight.HEAVY
         too_late_at = current_call.get().too_late_at(max(self._receipt_seconds, guarded_seconds))
         for _ in range(MOST_CALLS):
             args = content(self._catalogs.latest.compiled, prices), request, more, too_late_at
@@ -140,14 +142,14 @@ class Library:
         raise Unavailable("the owner is still being brought up to date")
 
     async def _refit(self, report: dict[str, Any]) -> None:
-        """An owner and this process follow different catalog versions. Either may be behind."""
+        """Refreshes this process's catalog, and starts to refit the owner if its version still differs."""
         catalog = (await self._catalogs.refresh()).compiled
         if catalog.version != report["from_version"]:
             content = catalog.for_refit(report["template"], report.pop("definitions"))
             await self._call("refit", self._keys.owner(report["owner"]), content, msgpack.packb(report))
 
     def turn_at(self, owner_key: str, *, reads: bool = False) -> AbstractAsyncContextManager[None]:
-        """The turn for heavy work on an owner, which is named by its first key."""
+        """Returns the turn for heavy work on the owner whose first key this is."""
         return turn(self._link.primary_of(owner_key), owner_key, reads=reads)
 
     def _call(
@@ -164,4 +166,4 @@ class Library:
         terms = "1" if is_light else "", self._link.clock.ms_at(too_late_at) if too_late_at < math.inf else ""
         # In the order that lua/runtime/request.lua reads them.
         args = self._settings, content, next(self._nonces), caller_name.get(), *terms, request, *more
-        return self._lua.call(function, keys, *args, durable=function not in _PROMISE_NOTHING)
+        return self._lua.call(function, keys, *args, durable=function not in _NOT_DURABLE)

@@ -35,7 +35,7 @@ async def list_owners(
 
 
 async def _living(link: RedisLink, records_keys: list[bytes]) -> list[bytes]:
-    """An expired owner's records stay for a while, for its history."""
+    """Returns the keys whose owners have not expired. An expired owner's records stay, for its history."""
     if not records_keys:
         return []
     asked = (link.now_ms(), *(link.ask("HGET", key, HEADER) for key in records_keys))

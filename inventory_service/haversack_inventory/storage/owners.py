@@ -1,4 +1,4 @@
-"""What can be done to an owner, each as a call of a Lua function."""
+"""The actions on an owner: transactions, creation, deletion, listing and import."""
 
 import asyncio
 import secrets
@@ -27,7 +27,7 @@ from haversack_kit.content.versions import Versions
 from haversack_kit.link import RedisFull, RedisLink
 
 INDEX_ENTRIES_AT_ONCE = 2000
-# What an import that is broken off has staged goes by itself after this long.
+# The staged index of an interrupted import expires after this long.
 STAGED_SECONDS = 600
 
 
@@ -43,7 +43,7 @@ class Owners:
         self.cluster = ClusterExchanges(link, keys, self._library, settings) if link.is_cluster else None
 
     async def apply(self, transaction: Transaction, outcome: Outcome) -> None:
-        """Fills in `outcome`, which saves copying it into the response."""
+        """Runs a transaction, and fills in `outcome` in place, which saves copying it into the response."""
         encoded = encode_transaction(transaction)
         if not self._catalogs.latest.compiled.knows(encoded.definitions, encoded.recipes):
             await self._catalogs.refresh()  # Another replica may have published it a moment ago.
@@ -63,7 +63,7 @@ class Owners:
         outcome.replayed = word == b"replayed"
 
     async def create(self, owner: str, template: str, lifetime_ms: int | None) -> tuple[bytes, bool]:
-        """The owner's serialized snapshot, and whether it is new."""
+        """Creates the owner unless it exists. Returns its serialized snapshot, and whether it is new."""
         await self._catalogs.refresh()  # Starting items are given once, so they must be the latest.
         request = msgpack.packb(table(owner=owner, template=template, lifetime_ms=lifetime_ms))
         try:
@@ -109,7 +109,7 @@ class Owners:
         await self._answer_of("erase", owner, None, {})
 
     async def import_(self, stored: RawOwner, request_id: str | None, *, overwrite: bool) -> bool:
-        """True means that it replaced an owner."""
+        """Stores an exported owner. Returns whether it replaced one."""
         records = [
             part for field, packed in stored.records.items() if field != HEADER for part in (field, packed)
         ]

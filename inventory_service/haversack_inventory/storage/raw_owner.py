@@ -1,4 +1,4 @@
-"""The stored format of an owner, and what follows from its items, for audits and imports."""
+"""An owner's records and index as they are stored, for audits, exports and imports."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -35,7 +35,7 @@ class RawOwner:
         return self.record(layout.HOLDING_PREFIX + definition)
 
     def grid_bands(self, container: str) -> list[list[str] | None]:
-        """As lua/kinds/grid.lua stores them. One that nothing has lain in may be absent."""
+        """Returns a grid's occupancy, band by band. A band that nothing has lain in may be None."""
         numbers = range(1, limits.GRID_SIDE // layout.ROWS_IN_BAND)
         first = layout.OCCUPANCY_PREFIX + container
         return [self.record(first), *(self.record(f"{first}{{{n}}}") for n in numbers)]
@@ -58,7 +58,7 @@ class RawOwner:
         return {item_id: min(due) for item_id, due in times.items() if due}
 
     def item_entries(self) -> set[str]:
-        """The index that the items call for."""
+        """Returns the index entries that the items should have."""
         entries = {_entry("e", _sortable(due), item_id) for item_id, due in self.due_times().items()}
         for item in self.view.items_by_id.values():
             entries.add(_entry("i", item.position.container, item.definition, item.id))
@@ -69,6 +69,7 @@ class RawOwner:
         return entries | {""}
 
     def size_in_bytes(self) -> int:
+        """Returns the owner's size as lua/state/write_set.lua counts it."""
         prefixes = layout.ITEM_PREFIX, layout.CONTAINER_PREFIX, layout.HOLDING_PREFIX
         counted = (field for field in self.records if field.startswith(prefixes))
         attributes = sum(len(item.attributes) for item in self.view.items_by_id.values())

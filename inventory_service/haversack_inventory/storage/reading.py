@@ -22,7 +22,7 @@ SNAPSHOTS_KEPT = 4
 
 @dataclass(frozen=True)
 class Reading:
-    """What a reader lacks of an owner. An absent owner has no commit id."""
+    """The result of reading an owner: a snapshot, deltas or neither. An absent owner has no commit id."""
 
     commit_id: str = ""
     due_in_ms: int | None = None
@@ -40,7 +40,7 @@ class Reader:
         """The last large snapshots, each with when its reading began."""
 
     async def read(self, owner: str, *, since: str = "") -> Reading:
-        """The deltas after the commit `since` if they are all at hand, and otherwise a snapshot."""
+        """Returns the deltas after the commit `since` if the log has them all, and otherwise a snapshot."""
         asked_at = time.monotonic()
         reply = await self._run(owner, Weight.LIGHT_ONLY, since=since or None)
         if reply[0] not in (b"large", b"heavy"):
@@ -59,12 +59,12 @@ class Reader:
             return reading
 
     async def read_if_small(self, owner: str, *, since: str = "") -> Reading | None:
-        """As `read`, or None where that would have to wait for its turn."""
+        """Like `read`, but returns None rather than wait for heavy work's turn."""
         reply = await self._run(owner, Weight.LIGHT_ONLY, since=since or None)
         return None if reply[0] in (b"large", b"heavy") else _reading(owner, reply)
 
     async def head(self, owner: str) -> Reading:
-        """Only the commit id and the next expiry. Like any reading, it first commits what is due."""
+        """Returns only the commit id and the next expiry. Like any reading, it first commits what is due."""
         return _reading(owner, await self._run(owner, Weight.UNKNOWN, head_only=True))
 
     async def read_raw(self, owner: str) -> RawOwner:

@@ -66,7 +66,8 @@ local function apply_take(copy, take)
   placement.take_away(copy, item, take.count, "given")
 end
 
--- Named containers must all be open to the actor. Of the defaults, those that are open are used.
+-- Returns a gift's destination, narrowed to the containers that the actor may put items in. Refuses if any
+-- that the gift names is closed.
 local function open_destination(copy, give)
   local objection
   local open = plain.filter(landing.targets(copy, give.to), function(container)
@@ -86,7 +87,7 @@ local function open_destination(copy, give)
   return to
 end
 
--- Only a sale gives under the partial policy: what the vendor has no room for is destroyed.
+-- Lands a gift, and destroys what is left. Only a sale leaves any, when the vendor has no room for it.
 local function apply_give(copy, give, result)
   local left = parcel.deliver(copy, give.parcel, give.count, open_destination(copy, give), result, "given")
   if left > 0 then
@@ -107,7 +108,7 @@ function half.is_empty(planned)
   return #planned.takes + #planned.gives == 0
 end
 
--- All leave first, then all land. Returns the counterparty's write set.
+-- Applies the half to the counterparty, and returns its write set. All takes leave before any gift lands.
 function half.run(copy, planned, results, origin)
   budget.begin_side()
   copy.scratch.counterparty = planned.actor

@@ -11,7 +11,7 @@ local plain = require("plain")
 
 local parcel = {}
 
--- Changes nothing in the owner.
+-- Returns a parcel with copies of the item and all that is inside it. The owner does not change.
 function parcel.wrap(copy, item)
   local wrapped = { inside = {}, containers = {}, rules = {} }
   local function pack(original)

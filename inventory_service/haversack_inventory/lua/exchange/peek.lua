@@ -41,7 +41,7 @@ local function look_at(copy, peeked, lot, terms)
   return ids
 end
 
--- `copy` is nil when the counterparty does not exist.
+-- Returns the peek for a transaction. `copy` is the counterparty's, or nil if it does not exist.
 function peek.of(copy, body)
   local vendor = copy and copy.header.vendor
   local peeked = { owner = body.counterparty, exists = copy ~= nil, vendor = vendor, parcels = {}, lots = {} }
@@ -63,7 +63,7 @@ function peek.require_owner(peeked)
   end
 end
 
--- The peeked items that one lot of an operation matches, less what the transaction has taken so far.
+-- Returns the peeked items that one lot of an operation matches, less what has been taken so far.
 function peek.candidates(peeked, operation, position)
   local matched = peeked.lots[operation.number][position]
   refusal.raise_if(matched.refusal)
@@ -74,7 +74,7 @@ function peek.candidates(peeked, operation, position)
   return found
 end
 
--- A peeked item as it is now: a bag comes without what the transaction has taken out of it.
+-- Returns a peeked item's parcel. A bag comes without what the transaction has taken out of it.
 function peek.parcel(peeked, id)
   local wrapped, now = peeked.parcels[id], { inside = {}, containers = {}, rules = {} }
   local function pack(original, count)
@@ -96,7 +96,7 @@ function peek.parcel(peeked, id)
   return now
 end
 
--- A bag's contents go with it, so a later lot finds none of them left.
+-- Takes `count` off a peeked item. A bag's contents go with it, so a later lot finds none of them left.
 function peek.note_taken(peeked, id, count)
   local wrapped = peeked.parcels[id]
   wrapped.item.count = wrapped.item.count - count

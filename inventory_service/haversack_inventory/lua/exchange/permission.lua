@@ -10,7 +10,7 @@ local permission = {}
 
 local VERBS = { deposit = "put items in", withdraw = "take items from" }
 
--- `direction` is "deposit" or "withdraw".
+-- Checks a container's access rule. `direction` is "deposit" or "withdraw".
 function permission.access(copy, container, direction, terms)
   if
     direction == "withdraw"
@@ -53,7 +53,7 @@ local function distance(a, b)
   return math.sqrt((a[1] - b[1]) ^ 2 + (a[2] - b[2]) ^ 2 + (a[3] - b[3]) ^ 2)
 end
 
--- What lies in a dropped bag is as reserved, and as far away, as the bag.
+-- Checks a drop's reservation and distance. What lies in a dropped bag has the bag's.
 local function drop_objection(copy, item, terms)
   local container = copy:container(item.container)
   if container.bag then

@@ -24,7 +24,7 @@ function prices.list(peeked, definitions)
   return list
 end
 
--- `side` is "buy_price" or "sell_price".
+-- Returns the offer for a definition, or refuses if it lacks that `side`: "buy_price" or "sell_price".
 function prices.offer(peeked, list, definition, side)
   local offer = list.offers[definition]
   if not offer or not offer[side] then

@@ -19,7 +19,7 @@ local upkeep = require("upkeep")
 
 local CONFLICT = { verdict = "conflict", answer = "" }
 
--- Nil if it is gone, locked, or in need of more than this call can do.
+-- Returns the counterparty's working copy, or nil if it is gone, locked, or needs more upkeep first.
 local function open(proposal, keys)
   local opened, copy = pcall(upkeep.open, proposal.counterparty, keys)
   if not opened and not (type(copy) == "table" and (copy.reply or copy.reason)) then

@@ -12,7 +12,7 @@ local store = require("state.store")
 local upkeep = require("upkeep")
 local write_set = require("state.write_set")
 
--- The fields of `old` that are not among those of `new`. Each list has a record after each field.
+-- Returns the fields of `old` that `new` lacks. Each list has a record after each field.
 local function left_behind(old, new)
   local kept, gone = {}, {}
   for position = 1, #new, 2 do

@@ -1,5 +1,5 @@
--- Tells an owner's life, or the last one that its history remembers. It refits nothing, so asking about a
--- dormant owner does not change it.
+-- Returns when an owner was created and expires, or for one that has ended, what its history says. It
+-- refits nothing, so asking about a dormant owner does not change it.
 -- Keys: the owner's. The answer is { created_at_ms, expires_at_ms, ended_at_ms }, or empty.
 
 local entry = require("runtime.entry")

@@ -56,8 +56,8 @@ return entry.wrap(function(keys, body, fingerprint, packed_peek, earlier_commit_
   local revision = actor and actor.header.revision
   local run, refused = refusal.catch(transaction.run, actor, body, from_peek.peeked)
   if refused and refused.twice and actor.header.commit_id ~= earlier_commit_id then
-    -- Another request may have brought the item over since the peek. Both owners really hold it only if
-    -- the actor has not changed since before a peek.
+    -- The actor already has the item, which another request may have moved since the peek. So peek again,
+    -- and refuse only if the actor has not changed meanwhile: then both owners really hold it.
     return { "stale", actor.header.commit_id }
   elseif refused then
     return receipts.conclude(body, {}, receipt_key, fingerprint, answers.refusal(refused, revision))

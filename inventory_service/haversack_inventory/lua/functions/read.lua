@@ -1,4 +1,4 @@
--- Tells a reader what it lacks, given the commit id that it has (`since`).
+-- Reads an owner: the deltas after the reader's commit id (`since`), or else a snapshot.
 -- Keys: the owner's. The reply is "absent", or a word, { commit id, time until something
 -- expires }, and a list:
 --
@@ -7,7 +7,7 @@
 --   stored     every record, and then the index, because the reader asked for it
 --   head       nothing, because the reader asked only for the commit id
 --
--- A light call gets "large" alone in place of a large snapshot, which one reading can then give to many.
+-- A light call gets "large" alone in place of a large snapshot, so that Python can read it once for many.
 
 local budget = require("runtime.budget")
 local entry = require("runtime.entry")
@@ -17,8 +17,8 @@ local write_set = require("state.write_set")
 
 local BYTES_PER_INDEX_ENTRY = 64
 
--- A commit id starts with its revision, which says how far back to look; only the whole id says
--- whether the reader's past is this owner's past.
+-- Returns the deltas after the commit `since`, or nil if the log lacks any. The revision at the start of the
+-- id says how far back to look. The whole id is then compared, because a failover can reuse a revision.
 local function deltas_since(copy, since)
   if since == copy.header.commit_id then
     return {}

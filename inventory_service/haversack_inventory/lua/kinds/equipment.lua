@@ -22,6 +22,7 @@ local function blocked_by(copy, container, item)
   end)
 end
 
+-- Puts `id`, or nil to free them, in the item's slot and in the slots that it blocks.
 local function set_slots(copy, container, item, id)
   local worn, blocked = copy:occupancy(container.id) or {}, plain.copy(container.blocked or {})
   worn[item.spot.slot] = id
@@ -48,7 +49,7 @@ function equipment.unsuitable(copy, container, item, name)
   return nil
 end
 
--- The ids of the items that would have to come off for this one to be worn in the slot.
+-- Returns the ids of the items that must come off for this one to be worn in the slot.
 function equipment.in_the_way(copy, container, item, name)
   local ids = {}
   for _, needed in ipairs({ name, unpack(blocked_by(copy, container, item)) }) do
@@ -73,7 +74,7 @@ function equipment.objection(copy, container, item, spot)
   return unsuitable
 end
 
--- When no slot would take the item even if it were empty, that is the objection, and not a lack of room.
+-- Returns the first free slot that takes the item. If none would even when empty, returns nil and why.
 function equipment.find(copy, container, item)
   local is_suited = false
   for _, slot in ipairs(container.spec.slots) do

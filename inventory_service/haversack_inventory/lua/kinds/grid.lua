@@ -10,7 +10,7 @@ local grid = { spot_field = "x", repacked_by_sort = true }
 
 local ROWS_IN_BAND = constants.ROWS_IN_BAND
 
--- Bands are numbered from 0.
+-- Returns a band of rows, counted from 0, making an empty one if none is stored.
 local function band_of(copy, container, number)
   local band = copy:occupancy(container.id, number)
   if not band then
@@ -24,7 +24,7 @@ local function band_of(copy, container, number)
   return band
 end
 
--- All the rows, for reading. The first band always exists, because it says whether there may be more.
+-- Returns all the rows, for reading. The first band is always stored, because it shows if there may be more.
 local function rows_of(copy, container)
   local first_band = band_of(copy, container, 0)
   if container.spec.height <= ROWS_IN_BAND then
@@ -50,6 +50,7 @@ local function is_free(rows, shape, x, y)
   return true
 end
 
+-- Sets the item's cells in the occupancy. `fill` is "covered" or "free".
 local function fill_cells(copy, container, item, fill)
   local spot, number, band = item.spot, 0, band_of(copy, container, 0)
   local runs = footprint.of(copy:rules(item.definition), spot.rotation).runs
@@ -95,8 +96,8 @@ local function rotations_to_try(container, item)
   return container.spec.auto_rotate and { current, 0, 1, 2, 3 } or { current, 0 }
 end
 
--- Until a cell is freed, no place appears before the one where the last search for a shape ended.
--- Going on from there keeps a long run of placements linear.
+-- Returns the first free spot, or nil. It goes on from where the last search for this shape ended, unless a
+-- cell has been freed since, so that a long run of placements stays linear.
 function grid.find(copy, container, item, rotations)
   local rows, rules = rows_of(copy, container), copy:rules(item.definition)
   copy.scratch[container] = copy.scratch[container] or {}

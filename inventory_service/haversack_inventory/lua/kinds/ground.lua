@@ -63,7 +63,7 @@ function ground.copy_terms(from, to)
   to.despawns_at_ms = from.despawns_at_ms
 end
 
--- A drop that lies in overflow, because no ground would have it. It despawns there all the same.
+-- Whether the item is a drop that lies in overflow, because no ground took it. It still despawns there.
 function ground.is_stranded(item)
   return item.despawns_at_ms ~= nil and not item.spot.point
 end

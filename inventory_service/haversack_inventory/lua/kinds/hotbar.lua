@@ -19,7 +19,7 @@ function hotbar.id_at(copy, container, spot)
   return (copy:occupancy(container.id) or {})[tostring(spot.index)]
 end
 
--- The item in a slot, if there is one that can be equipped.
+-- Returns the item in a slot if it can be equipped, or else nil.
 function hotbar.equippable_at(copy, container, index)
   local id = hotbar.id_at(copy, container, { index = index })
   local item = id and copy:item(id)
@@ -76,7 +76,7 @@ function hotbar.activate(copy, container, index)
   kinds.schedule_refresh(copy, container)
 end
 
--- Leaves no slot active if the active one has nothing to equip, and tells each item whether it is in hand.
+-- Clears the active slot if it has nothing to equip, and sets `active` on only the item that is in hand.
 function hotbar.refresh(copy, container)
   local in_hand = container.active and hotbar.equippable_at(copy, container, container.active)
   container.active = in_hand and container.active

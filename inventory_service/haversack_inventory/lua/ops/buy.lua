@@ -20,7 +20,8 @@ local function pay(copy, op, result, offer, count)
   end
 end
 
--- Whether it is the vendor's own, or no different from what the content says that the vendor sells.
+-- Whether an endless offer may copy the item on show: if no player can have owned it, or if it equals what
+-- the catalog says that the vendor sells.
 local function may_be_copied(peeked, on_show, offer)
   if not on_show.id or not peeked.parcels[on_show.id].may_be_second_hand then
     return true

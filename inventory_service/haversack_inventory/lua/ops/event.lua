@@ -35,7 +35,7 @@ end
 
 local event = {}
 
--- All that the peek needs to know, which does not depend on the actor.
+-- Returns the operation that the event stands for, as far as the peek needs it, without reading the actor.
 function event.as_peeked(op)
   return TRANSLATIONS[op.name](op, op.hotbar)
 end

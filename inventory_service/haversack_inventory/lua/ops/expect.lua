@@ -24,7 +24,7 @@ local function check_destination(copy, to)
   refusal.raise_if(to.at and to.at.spot and placement.wrong_kind_of_spot(first, to.at.spot))
 end
 
--- Adds to what is wanted the stacks that the destination's weight limits could cut off others.
+-- Returns the headroom wanted, plus the stacks that the destination's weight limits could split off.
 local function count_splits(copy, wanted)
   local splits = 0
   for _, container in ipairs(landing.targets(copy, wanted.to)) do

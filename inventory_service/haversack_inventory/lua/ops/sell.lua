@@ -12,7 +12,7 @@ local lots = require("rules.lots")
 local permission = require("exchange.permission")
 local prices = require("exchange.prices")
 
--- A search by tag or container passes over what the vendor does not buy. Asking for it by name is an error.
+-- Returns the portions to sell. A search by tag or container passes over what the vendor does not buy.
 local function select_goods(copy, lot, list)
   local is_filled = consume.spare_filled_bags(copy)
   return lots.select(copy, lot, function(item)

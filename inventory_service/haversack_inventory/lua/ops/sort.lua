@@ -13,6 +13,7 @@ local placement = require("rules.placement")
 local plain = require("plain")
 local refusal = require("runtime.refusal")
 
+-- Pours an item into earlier stacks that have room. Returns whether any of it remains.
 local function pour_into_open_stacks(copy, item, open_stacks)
   for _, stack in ipairs(open_stacks) do
     budget.spend_searching(1)

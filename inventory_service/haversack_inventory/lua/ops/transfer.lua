@@ -9,7 +9,8 @@ local lots = require("rules.lots")
 local placement = require("rules.placement")
 local plain = require("plain")
 
--- What would overflow out of overflow stays as it is, or each try would cut up and reorder the stacks.
+-- Returns the destination for a stack from `source`. What is in overflow and does not fit stays as it is,
+-- because overflowing it again would cut up and reorder the stacks.
 local function destination_from(source, to)
   if source.id == containers.OVERFLOW and to.policy == "overflow" then
     to = plain.copy(to)

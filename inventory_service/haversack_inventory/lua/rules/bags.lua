@@ -12,7 +12,7 @@ function bags.open(copy, item)
   copy:touch_container({ id = item.contents, bag = item.id, spec = copy:rules(item.definition).container })
 end
 
--- The container that a bag's container lies in. Nil for one of the owner's own, or while the bag is lifted.
+-- Returns the container that this container's bag lies in: nil if it is no bag's, or the bag is lifted.
 function bags.parent(copy, container)
   local bag = container.bag and copy:item(container.bag)
   return bag and bag.container and copy:find_container(bag.container)
@@ -27,7 +27,7 @@ function bags.is_filled(copy, item)
   return item.contents ~= nil and #copy:items_in(item.contents) > 0
 end
 
--- Everything inside an item, at any depth, each bag before its contents.
+-- Returns everything inside an item, at any depth, each bag before its contents.
 function bags.inside(copy, item, found)
   found = found or {}
   if item.contents then
@@ -59,7 +59,7 @@ local function levels_of(copy, bag)
   return deepest + 1
 end
 
--- Why the item cannot go into the container as far as nesting goes, or nil.
+-- Returns a refusal if the item would be inside itself or nested too deep in the container, or else nil.
 function bags.objection(copy, item, container)
   if not container.bag or not copy:rules(item.definition).container then
     return nil

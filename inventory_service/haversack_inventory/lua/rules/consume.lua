@@ -8,7 +8,7 @@ local refusal = require("runtime.refusal")
 
 local consume = {}
 
--- An objection for `lots.select` that keeps a bag's contents from being destroyed by accident.
+-- Returns an objection for `lots.select` that refuses filled bags, so no contents are destroyed by accident.
 function consume.spare_filled_bags(copy)
   return function(item)
     return bags.is_filled(copy, item) and refusal.new("NOT_EMPTY", "bag '%s' still holds items", item.id)

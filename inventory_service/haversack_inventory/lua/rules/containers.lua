@@ -14,12 +14,12 @@ function containers.named(copy, ids)
   return found
 end
 
--- The owner's own containers, in order, without those of bags.
+-- Returns the owner's own containers, in order, without those of bags.
 function containers.of_owner(copy)
   return containers.named(copy, copy.header.containers)
 end
 
--- The container with this id, or without one the first of this kind.
+-- Returns the container with this id, which must be of this kind, or with no id the first of the kind.
 function containers.of_kind(copy, id, kind)
   if id then
     return kinds.require(copy:container(id), kind)
@@ -32,7 +32,7 @@ function containers.of_kind(copy, id, kind)
   refusal.raise("CONTAINER_NOT_FOUND", "'%s' has no container of kind %s", copy.owner, kind)
 end
 
--- Where arriving items go.
+-- Returns where items land by default: the `auto_place` containers, or else the first that may be a default.
 function containers.for_landing(copy)
   local usable = plain.filter(containers.of_owner(copy), function(container)
     return container.spec.auto_place
@@ -44,7 +44,7 @@ function containers.for_landing(copy)
   return #preferred > 0 and preferred or { usable[1] }
 end
 
--- Where a search looks: each container followed by the bags in it. Worn gear is spared unless
+-- Returns the containers that a search visits, each followed by the bags in it. Worn gear is spared unless
 -- `worn_too`, but what lies in a worn backpack is not worn.
 function containers.for_searching(copy, worn_too)
   local found = {}

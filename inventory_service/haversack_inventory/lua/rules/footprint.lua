@@ -5,7 +5,7 @@ local request = require("runtime.request")
 
 local footprint = {}
 
--- By rules table; weak, so that it is forgotten with it.
+-- Caches shapes by rules table and rotation. The keys are weak, so shapes go when their rules do.
 local known = setmetatable({}, { __mode = "k" })
 
 local function new_run(x, y, length)
@@ -59,7 +59,7 @@ function footprint.of(rules, rotation)
     end
     known[rules][rotation] = shape
   end
-  if shape.paid_in ~= request.nonce then -- So that no refusal depends on what earlier calls left here.
+  if shape.paid_in ~= request.nonce then -- Every call pays, so that no refusal depends on the cache.
     shape.paid_in = request.nonce
     budget.spend_searching(
       #shape.runs + (rules.shape and (1 + rotation) * shape.width * shape.height / 4 or 0)

@@ -8,14 +8,14 @@ local request = require("runtime.request")
 
 local items = {}
 
--- An item changes on entering an owner, before it is compared with the stacks there.
+-- Binds an item and sets its unseen badge as it enters an owner, before it is compared with stacks there.
 function items.receive(copy, item)
   local rules = copy:rules(item.definition)
   item.bound = item.bound or (rules.binds == "pickup" and copy.header.binds_items) or nil
   item.unseen = rules.notify_on_pickup
 end
 
--- What a NewItem stands for. It has no id, and `landing.land` makes real stacks from it.
+-- Returns the item that a NewItem describes. It has no id: `landing.land` makes real stacks from it.
 function items.describe(copy, new)
   local item = {
     definition = new.definition,
@@ -29,7 +29,7 @@ function items.describe(copy, new)
   return item
 end
 
--- A new stack like `model`, in no container yet. A new bag is empty.
+-- Returns a new stack like `model`, in no container yet. A new bag is empty.
 function items.create(copy, model, count)
   local item = plain.copy(model)
   item.id, item.count = ("%s%x"):format(request.nonce, budget.count_new_stack()), count
@@ -65,14 +65,14 @@ function items.alike(a, b)
     and same_attributes(a.attributes, b.attributes)
 end
 
--- Whatever joined a stranded drop would despawn with it.
+-- Whether the item may join the stack. Nothing joins a stranded drop, because it would despawn with it.
 function items.stack_together(copy, item, stack)
   return items.alike(item, stack)
     and copy:rules(item.definition).max_stack > 1
     and not ground.is_stranded(stack)
 end
 
--- Never negative, though a stack may be above a limit that has since been lowered.
+-- Returns how many more the stack can hold: 0 if it is above a limit that has since been lowered.
 function items.room_in(copy, stack)
   return math.max(copy:rules(stack.definition).max_stack - stack.count, 0)
 end

@@ -40,8 +40,8 @@ function Landing:top_up_stacks(container, spot)
   end
 end
 
--- New items are cut into stacks; one that exists is not, even if it is above a lowered limit.
--- Returns why the container took no more, or nil when all have landed.
+-- Puts what is left on a container's free places. Returns why it took no more, or nil if all have landed. New
+-- items are cut into stacks; one that exists is not, even if it is above a lowered limit.
 function Landing:fill_free_places(container, wanted_spot)
   local copy, item = self.copy, self.item
   while self.left > 0 do
@@ -94,7 +94,8 @@ function Landing:may_search()
   return self.left > 0 and not budget.has_searched_enough()
 end
 
--- Returns the most telling objection if anything is left: the first that is not about tags.
+-- Tops up stacks in the targets, and then fills their free places. Returns the objection to report if
+-- anything is left: the first that is not about tags.
 function Landing:try(targets, spot)
   local objections, welcoming = {}, {}
   for position, container in ipairs(targets) do
@@ -118,7 +119,7 @@ function Landing:try(targets, spot)
     or refusal.new("NO_ROOM", "'%s' has no container to put '%s' in", self.copy.owner, self.item.definition)
 end
 
--- What was meant for a point on the ground despawns as it would have there, and so joins no stack.
+-- Lands what is left in overflow. What was meant for the ground keeps its despawn time, so joins no stack.
 function Landing:overflow(meant_for)
   local overflow = self.copy:container(containers.OVERFLOW)
   local is_drop = meant_for and kinds.of(meant_for).holds_drops
@@ -136,7 +137,7 @@ function landing.targets(copy, to)
   return to.containers and containers.named(copy, to.containers) or containers.for_landing(copy)
 end
 
--- A position that does not exist is the caller's mistake under any policy.
+-- Refuses a position that does not exist, under any policy, because that is the caller's mistake.
 local function check_spot(copy, item, container, spot)
   local _, objection = placement.spot_for(copy, item, container, spot)
   refusal.raise_if(objection and objection.reason == "INVALID_POSITION" and objection)

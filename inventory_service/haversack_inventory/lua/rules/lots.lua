@@ -10,13 +10,13 @@ local tags = require("rules.tags")
 
 local lots = {}
 
--- The containers that the lot names, or nil.
+-- Returns the containers that the lot names, or nil.
 function lots.named_containers(copy, lot)
   local ids = lot.container and { lot.container } or lot.containers
   return ids and containers.named(copy, ids)
 end
 
--- Every item that the lot matches, in search order.
+-- Returns every item that the lot matches, in search order.
 function lots.matches(copy, lot)
   if lot.item then
     return { refs.resolve(copy, lot.item) }
@@ -33,6 +33,7 @@ function lots.matches(copy, lot)
   return found
 end
 
+-- Returns the items that are not inside another of them.
 local function outside_one_another(copy, found)
   local matched = {}
   for _, item in ipairs(found) do
@@ -47,8 +48,8 @@ local function outside_one_another(copy, found)
   end)
 end
 
--- The matches that can be moved or destroyed. `objection(item)` refuses an item that is named outright,
--- and makes a search pass it over. What lies in a matching bag goes with the bag.
+-- Returns the matches that can be moved or destroyed. `objection(item)` refuses an item that is named
+-- outright, and makes a search pass it over. What lies in a matching bag goes with the bag.
 function lots.candidates(copy, lot, objection)
   local found = plain.filter(lots.matches(copy, lot), function(item)
     local refused = objection and objection(item)

@@ -1,4 +1,4 @@
--- Lifting one stack out of its container and putting it down again. Every move is made of these two,
+-- Lifts one stack out of its container, and puts it down again. Every move is made of these two,
 -- so occupancy, weight and drop terms are kept in step here and nowhere else.
 
 local bags = require("rules.bags")
@@ -13,7 +13,7 @@ local weight = require("rules.weight")
 
 local placement = {}
 
--- For an item that is not in its container's occupancy, because that has been cleared.
+-- Like `lift`, for an item whose container's occupancy has been cleared.
 function placement.lift_unseated(copy, item)
   local container = copy:find_container(item.container)
   if container then
@@ -23,7 +23,7 @@ function placement.lift_unseated(copy, item)
   copy:touch_item(item)
 end
 
--- The item keeps its spot, for its rotation. Returns the container that it was in.
+-- Takes an item out of its container, and returns the container. The item keeps its spot, for its rotation.
 function placement.lift(copy, item)
   local container = copy:container(item.container)
   kinds.of(container).release(copy, container, item)
@@ -31,7 +31,7 @@ function placement.lift(copy, item)
   return container
 end
 
--- Checks nothing. `terms` are for an item that becomes a drop.
+-- Puts a lifted item at a spot, without any check. `terms` are for an item that becomes a drop.
 function placement.put(copy, item, container, spot, terms)
   local kind = kinds.of(container)
   item.container, item.spot = container.id, spot
@@ -144,17 +144,17 @@ function placement.try(copy, item, container, wanted_spot)
   return objection
 end
 
--- The same, but it raises the objection.
+-- Like `try`, but raises the objection.
 function placement.place(copy, item, container, spot)
   refusal.raise_if(placement.try(copy, item, container, spot))
 end
 
--- The spot that another item had, for this one: the same place, and its own rotation.
+-- Returns another item's spot as a spot for this one, which keeps its own rotation.
 function placement.anchor_for(item, spot)
   return spot.x and { x = spot.x, y = spot.y, rotation = item.spot.rotation or 0 } or spot
 end
 
--- Enters an item in its container's cleared occupancy, if it may still lie where it does.
+-- Enters an item in its container's cleared occupancy if it may stay where it lies. Returns whether it may.
 function placement.reseat(copy, item)
   local container = copy:find_container(item.container)
   local stays = container

@@ -26,7 +26,7 @@ local function has_any(held, wanted)
   return false
 end
 
--- `filter` is a container's spec or an equipment slot.
+-- Whether an item with these tags passes `filter`, which is a container's spec or an equipment slot.
 function tags.accepted(held, filter)
   return (not filter.accepts or has_any(held, filter.accepts))
     and not (filter.rejects and has_any(held, filter.rejects))

@@ -27,7 +27,7 @@ function load_of(copy, container_id)
   return load
 end
 
--- The container and those around it that have a limit, each with this operation's tally.
+-- Returns this operation's tally for each container with a weight limit: this one and those around it.
 local function limits_around(copy, container)
   if not (container.bag or container.spec.max_thousandths) then
     return NO_LIMITS
@@ -49,7 +49,7 @@ function weight.is_limited(copy, container)
   return #limits_around(copy, container) > 0
 end
 
--- Call it as `count` of an item enter (`sign` 1) or leave (-1) a container.
+-- Updates the tallies as `count` of an item enter (`sign` 1) or leave (-1) a container.
 function weight.note(copy, container, item, count, sign)
   for _, tally in ipairs(limits_around(copy, container)) do
     local change = sign * weight_of(copy, item, count)
@@ -58,7 +58,8 @@ function weight.note(copy, container, item, count, sign)
   end
 end
 
--- How many of `count` the container can bear, and the objection to any more. A bag comes whole or not at all.
+-- Returns how many of `count` the container can bear, and the objection to more. A bag comes whole or not at
+-- all.
 function weight.bearable(copy, container, item, count)
   local objection
   for _, tally in ipairs(limits_around(copy, container)) do

@@ -1,4 +1,4 @@
--- What the caller of a transaction is told, packed as its receipt keeps it. decode/answers.py reads it.
+-- Packs a transaction's outcome or refusal, as its receipt stores it. decode/answers.py reads it.
 
 local answers = {}
 

@@ -1,4 +1,5 @@
--- What every function does around its own work. A reply is a list that starts with a word:
+-- Wraps each file in functions/: begins the request and the budget, and makes a reply of any refusal.
+-- A reply is a list that starts with a word:
 --
 --   answered, replayed   the answer follows: an outcome, or { refusal }
 --   refit                an owner follows another catalog version; see upkeep/refit.lua

@@ -5,7 +5,7 @@ local settings = {}
 
 local last_packed, last_unpacked
 
--- `exchange_ms` and `verdict_ms` come only on a cluster.
+-- Returns the settings by name. `exchange_ms` and `verdict_ms` come only on a cluster.
 local function named(history_length, log_length, receipt_ms, history_ms, log_ms, exchange_ms, verdict_ms)
   return {
     history_ms = history_ms,

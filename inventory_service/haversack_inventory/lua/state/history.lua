@@ -1,4 +1,4 @@
--- What an owner gains and loses, noted by the rule that causes it. The notes become its history, and a
+-- Notes what an owner gains and loses, as each rule reports it. The notes become its history, and a
 -- ledger for each definition: created, destroyed, received, given.
 --
 -- One commit is one entry of the history stream: its origin and then its events, as msgpack objects
@@ -17,11 +17,12 @@ local LEDGER_COLUMNS = { created = 1, destroyed = 2, expired = 2, received = 3, 
 local MSGPACK_LIST_OF_THREE, MSGPACK_LIST_OF_SIX = "\147", "\150"
 local BAG_CONTAINER = records.CONTAINER .. "@"
 
--- Sums wrap round, so that they stay exact however long an owner lives.
+-- Returns the sum, wrapped round so that it stays exact however long an owner lives.
 function history.add(sum, amount)
   return (sum + amount) % constants.LEDGER_MODULUS
 end
 
+-- Adds an event for `count` of the item to the commit's history, and to its definition's ledger.
 function history.note(copy, kind, item, count, related_id)
   budget.spend(3)
   local record = records.from_item(item)
@@ -49,7 +50,7 @@ function history.balance(ledger)
   return history.add(ledger[1] - ledger[2], ledger[3] - ledger[4])
 end
 
--- By the bag's id, the packed end of the event of each resized bag among stored records.
+-- Returns, by bag id, the last three parts of the event of each resized bag among stored records, packed.
 local function resized_bags(fields_and_records)
   local specs = {}
   for position = 1, #fields_and_records, 2 do
@@ -64,7 +65,7 @@ local function resized_bags(fields_and_records)
   return specs
 end
 
--- One event for each item among stored records, without the cost of unpacking them.
+-- Appends an event for each item among stored records, without unpacking them, and returns the events.
 function history.note_all(events, kind, fields_and_records)
   local packed_kind, resized = cmsgpack.pack(kind), resized_bags(fields_and_records)
   for position = 1, #fields_and_records, 2 do
@@ -81,7 +82,7 @@ function history.note_all(events, kind, fields_and_records)
   return events
 end
 
--- Nil when nothing happened.
+-- Returns a commit's packed history entry, or nil if it has no events and ends no owner.
 function history.entry(origin, counterparty, events)
   if not origin.ends and (not events or #events == 0) then
     return nil
@@ -104,7 +105,7 @@ function history.life(header)
   return { created_at_ms = header.created_at_ms, expires_at_ms = header.expires_at_ms }
 end
 
--- Nil unless the entry is an owner's last.
+-- Returns the life that a history entry ends, or nil unless it is an owner's last entry.
 function history.life_ended_by(entry)
   local heading = entry and select(2, cmsgpack.unpack_one(entry))
   local life = heading and heading.ends and history.life(heading.ends)

@@ -7,8 +7,8 @@ local store = require("state.store")
 
 local receipts = {}
 
--- The reply for a request that has been answered before, or nil. A missing receipt shows that the request
--- is new only for as long as its receipt would have lasted.
+-- Returns the stored reply to a repeated request, or nil for a new one. A request older than a receipt lasts
+-- is refused, because a missing receipt then proves nothing.
 function receipts.replay(key, fingerprint)
   local receipt = key and store.receipt(key)
   if not receipt then
@@ -29,7 +29,7 @@ function receipts.commit(write_sets, key, fingerprint, answer)
   return { "answered", answer }
 end
 
--- The same for a transaction, which may be a dry run.
+-- Like `commit`, for a transaction: a dry run gets its reply and writes nothing.
 function receipts.conclude(body, write_sets, key, fingerprint, answer)
   return body.dry_run and { "answered", answer } or receipts.commit(write_sets, key, fingerprint, answer)
 end

@@ -30,7 +30,7 @@ local EXTRAS = constants.ITEM_EXTRAS
 local MSGPACK_MAP_OF_THREE = "\131"
 local NOTHING = {}
 
--- What an item carries beyond its fixed fields, in bytes as limits.py counts them.
+-- Returns the size of an item's attributes and reservation, in bytes as limits.py counts them.
 function records.attribute_bytes_of(item)
   local bytes = 0
   for name, value in pairs(item.attributes or NOTHING) do
@@ -87,7 +87,7 @@ function records.to_item(id, record)
   return item
 end
 
--- Most owners' containers are alike. Whoever changes `spec` or `blocked` copies it first.
+-- Unpacks a container. Its `spec` and `blocked` are shared with other calls, so copy them to change them.
 function records.to_container(packed)
   local stored = shared.unpack(packed)
   return {
@@ -101,7 +101,7 @@ function records.to_container(packed)
   }
 end
 
--- In memory a holding's rules stay packed: they are large, the same in every owner, and rarely change.
+-- Packs a holding. Its rules are packed already, and stay so in memory: they are large and rarely change.
 function records.pack_holding(held)
   return MSGPACK_MAP_OF_THREE
     .. cmsgpack.pack("holders", held.holders, "ledger", held.ledger, "rules")

@@ -10,7 +10,7 @@ local function digits(number)
   return ("%d"):format(number)
 end
 
--- No arguments, or nil, means nothing to do.
+-- Sends a command once for each slice of its arguments. With no arguments, or nil, it sends nothing.
 local function in_slices(command, key, arguments, on_reply)
   for first = 1, arguments and #arguments or 0, ARGUMENTS_AT_ONCE do
     local last = math.min(first + ARGUMENTS_AT_ONCE - 1, #arguments)
@@ -30,8 +30,8 @@ local function with_scores(entries)
   return scored
 end
 
--- The channel has the name of the owner's first key. An ACL may forbid publishing, which must not
--- fail a commit that is already written.
+-- Publishes on the channel named after the owner's first key. Errors are ignored: an ACL may forbid
+-- publishing, which must not fail a commit that is already written.
 local function publish(keys, message)
   redis.pcall("SPUBLISH", keys.records, message)
 end
@@ -55,7 +55,7 @@ function store.record(keys, field)
   return redis.call("HGET", keys.records, field)
 end
 
--- An absent record is `false`.
+-- Returns the records of these fields in order, with `false` for each that is absent.
 function store.records(keys, fields)
   local records = {}
   in_slices("HMGET", keys.records, fields, function(reply, offset)
@@ -110,8 +110,8 @@ local function write_history(writes, settings)
   end
 end
 
--- No script runs when Redis expires a key. So an owner's records outlast it for as long as history is
--- kept, and whoever looks first writes their expiry into the history.
+-- Sets or clears the expiry of an owner's keys. No script runs when Redis expires a key, so the records
+-- outlast the owner for as long as history is kept, and the first call to open them writes the ending.
 local function write_lifetime(keys, expires_at_ms, settings)
   if expires_at_ms then
     redis.call("PEXPIREAT", keys.records, digits(expires_at_ms + settings.history_ms))
@@ -150,7 +150,8 @@ local function write_owner(writes, settings)
   end
 end
 
--- The only code that changes an owner. Redis does not roll back, so all that can fail has been done by now.
+-- Writes the write sets and any receipt, and then publishes. No other code changes an owner. Redis does not
+-- roll back, so all that can fail must come before this.
 function store.commit(write_sets, settings, receipt_key, receipt)
   for _, writes in ipairs(write_sets) do
     write_owner(writes, settings)
@@ -173,7 +174,8 @@ function store.is_locked(keys)
   return redis.call("EXISTS", keys.lock) == 1
 end
 
--- A locked owner must not expire, because the counterparty may have given it something.
+-- Stores a prepared exchange as the owner's lock. It also suspends the owner's lifetime, because the
+-- counterparty may give it something before the exchange is finished.
 function store.lock(keys, pending)
   local fields = {}
   for field, value in pairs(pending) do
@@ -201,13 +203,13 @@ function store.verdict(key)
   return verdict and { verdict = verdict, answer = answer }
 end
 
--- It has no expiry yet: the actor may take any time to come for it.
+-- Stores a verdict with no expiry, because the actor may take any time to finish.
 function store.put_verdict(key, decided, actor, deadline_ms)
   redis.call("HSET", key, "verdict", decided.verdict, "answer", decided.answer)
   redis.call("HSET", key, "actor", actor, "deadline_ms", digits(deadline_ms))
 end
 
--- Until the deadline, only the verdict keeps a repeat of the proposal from being applied again.
+-- Lets a verdict expire after its deadline. Until then, only it keeps a repeated proposal from applying.
 function store.expire_verdict(key, now_ms, settings)
   local deadline_ms = redis.call("HGET", key, "deadline_ms")
   if deadline_ms then

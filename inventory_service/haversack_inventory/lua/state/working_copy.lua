@@ -19,7 +19,7 @@ local WORK_TO_WRITE, BYTES_WRITTEN_PER_UNIT = 25, 16
 local WorkingCopy = {}
 WorkingCopy.__index = WorkingCopy
 
--- What write_set.lua needs to know of the header as it was.
+-- Returns the header's fields that write_set.lua compares before and after.
 local function summary_of(header)
   return {
     commit_id = header.commit_id,
@@ -54,14 +54,14 @@ function WorkingCopy.new(owner, keys, header, is_stored)
   }, WorkingCopy)
 end
 
--- Only a cluster has locks.
+-- Ends the call with the reply "locked" if the owner is in an exchange. Only a cluster has locks.
 function WorkingCopy.require_unlocked(owner, keys)
   if request.settings.exchange_ms and store.is_locked(keys) then
     entry.interrupt("locked", { owner = owner })
   end
 end
 
--- Returns nil if there is no such owner.
+-- Returns a working copy of the stored owner, or nil if there is none.
 function WorkingCopy.open(owner, keys)
   WorkingCopy.require_unlocked(owner, keys)
   local stored = store.record(keys, records.HEADER)
@@ -127,7 +127,7 @@ function WorkingCopy:item(id)
   return self.items[id] or nil
 end
 
--- Every item is loaded or adopted before it changes.
+-- Notes that an item has changed, or with `now` false that it is gone. It must be loaded or adopted first.
 local function write_item(self, item, now)
   local id, touched = item.id, self.touched_items
   if not touched[id] then
@@ -163,6 +163,7 @@ local function lookups_of(self)
   return self.lookups
 end
 
+-- Gives an item that has entered a container its arrival number, and lets searches find it there.
 function WorkingCopy:note_entry(item)
   self.header.arrivals = self.header.arrivals + 1
   item.arrival = self.header.arrivals
@@ -180,7 +181,8 @@ function WorkingCopy:ids_in_range(range, limit)
   return ids, entries
 end
 
--- The stored index knows nothing of this transaction, so its answer is corrected by what has moved.
+-- Returns a container's items in an index range. The stored index knows nothing of this transaction, so items
+-- that have entered are added and those that have left are dropped.
 local function items_by_index(self, range, container_id, keep)
   local lookups = lookups_of(self)
   lookups.indexed[range.min] = lookups.indexed[range.min] or self:ids_in_range(range)
@@ -198,7 +200,7 @@ local function items_by_index(self, range, container_id, keep)
   return found
 end
 
--- In no useful order; `kinds.in_order` gives one.
+-- Returns a container's items, or those of one definition, unsorted. `kinds.in_order` sorts them.
 function WorkingCopy:items_in(container_id, definition)
   return items_by_index(self, index.items_in(container_id, definition), container_id, function(item)
     return not definition or item.definition == definition
@@ -211,7 +213,7 @@ function WorkingCopy:bags_in(container_id)
   end)
 end
 
--- May name an item twice.
+-- Returns the owner's unseen items. One may be listed twice.
 function WorkingCopy:unseen_items()
   local found = {}
   local function consider(item)
@@ -250,7 +252,7 @@ local function occupancy_field(container_id, band)
   return band and band > 0 and ("%s{%d}"):format(field, band) or field
 end
 
--- Nil while nothing has been put in the container. Only a grid has bands.
+-- Returns a container's occupancy, or nil if none is stored. Only a grid has bands.
 function WorkingCopy:occupancy(container_id, band)
   return read(self, occupancy_field(container_id, band), cmsgpack.unpack)
 end
@@ -290,7 +292,7 @@ function WorkingCopy:packed_rules(definition)
     or refusal.raise("CONTENT_NOT_FOUND", "the catalog has no item '%s'", definition)
 end
 
--- They are shared with other calls, and must not be changed.
+-- Returns a definition's rules. They are shared with other calls, and must not be changed.
 function WorkingCopy:rules(definition)
   local rules = self.known_rules[definition]
   if not rules then
@@ -300,12 +302,12 @@ function WorkingCopy:rules(definition)
   return rules
 end
 
--- For a definition that the owner holds. It must not be changed.
+-- Returns the ledger of a definition that the owner holds. It must not be changed.
 function WorkingCopy:ledger(definition)
   return stored_holding(self, definition).ledger
 end
 
--- The holding, which the caller may change.
+-- Returns a definition's holding for the caller to change, making one if there is none.
 function WorkingCopy:touch_holding(definition)
   local held = stored_holding(self, definition)
     or { holders = 0, ledger = { 0, 0, 0, 0 }, rules = self:packed_rules(definition) }

@@ -29,7 +29,7 @@ local function size_of(field, length, item)
   return bytes
 end
 
--- Returns the record's length. No record deletes the field.
+-- Adds the write of a field, or with no record its deletion. Returns the record's length, or nil.
 local function put(writes, field, packed)
   if not packed then
     plain.append(writes, "delete", field)
@@ -57,8 +57,8 @@ local function reindex(writes, before, after)
   end
 end
 
--- The last line of defence: a commit whose items change by other amounts than its history explains
--- is a fault in a rule, and is not written.
+-- Adds the commit's gains and losses to the ledgers. It fails if the items have changed by other amounts:
+-- that is a fault in a rule, and must not be written.
 local function post_ledgers(copy, changes)
   local unexplained = {}
   for _, change in ipairs(changes) do
@@ -104,7 +104,7 @@ local function is_as_stored(copy, container_field)
   return plain.same(stored and records.to_container(stored), copy.current[container_field])
 end
 
--- A bag changes with its container and its contents, so that its revision guards them in a trade.
+-- Counts a bag as changed if this is its container, so that its revision guards its contents in a trade.
 local function add_bag(copy, changes, container_id)
   local container = container_id and container_id:sub(1, 1) == "@" and copy:find_container(container_id)
   local bag = container and copy:item(container.bag)
@@ -114,7 +114,7 @@ local function add_bag(copy, changes, container_id)
   end
 end
 
--- A list of the changes, which also maps their ids to true.
+-- Returns the list of changed items, which also maps their ids to true.
 local function item_changes(copy)
   local changes = {}
   for _, id in ipairs(copy.touched_items) do
@@ -182,7 +182,7 @@ local function write_other(copy, writes, delta, field)
   end
 end
 
--- The OwnerInfo, if it has changed.
+-- Returns the OwnerInfo if it has changed, or else nil.
 local function changed_info(before, header)
   local is_same = before.expires_at_ms == header.expires_at_ms
     and before.claim == header.claim
@@ -202,7 +202,7 @@ local function changed_info(before, header)
     or nil
 end
 
--- An owner that a content change has pushed past a limit may still shrink.
+-- Refuses a commit that grows an owner past its limits. One that is past them already may still shrink.
 local function check_limits(copy, before)
   local header = copy.header
   if header.items > constants.ITEMS_IN_OWNER and header.items > (before.items or 0) then
@@ -218,7 +218,7 @@ local function check_limits(copy, before)
   end
 end
 
--- How long until something in the owner expires, or nil.
+-- Returns how long until the owner or one of its items expires, or nil.
 function write_set.due_in_ms(header)
   local due_at = index.earlier(header.expires_at_ms, header.due_at_ms)
   return due_at and due_at - request.now_ms
@@ -228,8 +228,8 @@ function write_set.commit_id(revision)
   return ("%d-%s"):format(revision, request.nonce:sub(1, 12))
 end
 
--- `origin` says what made the commit. Upkeep is `forced`: no limit refuses it, and its progress is
--- stored even when watchers have nothing to see.
+-- Returns the copy's write set. `origin` says what made the commit. Upkeep is `forced`: no limit refuses it,
+-- and its progress is stored even when watchers have nothing to see.
 function write_set.of(copy, origin, forced)
   budget.waive_work_limit() -- What follows was paid for when the records were touched.
   local header = copy.header
@@ -291,7 +291,7 @@ function write_set.of(copy, origin, forced)
   return writes
 end
 
--- The end of an owner. `kind` is what the history says of its items.
+-- Returns the write set that ends an owner. `kind` is the history event for each of its items.
 function write_set.ending(copy, kind, origin)
   local events = history.note_all({}, kind, store.all_records(copy.keys))
   origin.ends = history.life(copy.header)

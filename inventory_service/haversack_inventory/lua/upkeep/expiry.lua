@@ -16,7 +16,7 @@ local expiry = {}
 
 local ITEMS_PER_CHUNK = 200
 
--- Only changes count, or reading a very large bag would fill every chunk before it began.
+-- Whether the chunk's work is used up. Only changes count, or reading a very large bag would fill it.
 local function chunk_is_full()
   return budget.spent_on_changes() > constants.WORK_IN_CHUNK
 end
@@ -29,7 +29,7 @@ local function is_dropped(copy, item)
   return kinds.of(container).holds_drops or ground.is_stranded(item)
 end
 
--- Returns false if the chunk ran out first. The item is still due then, and the next chunk goes on.
+-- Removes one item. Returns false if the chunk filled first: the item is then still due for the next chunk.
 local function expire(copy, item, keeps_contents)
   if item.contents then
     for _, inner in ipairs(kinds.in_order(copy:container(item.contents), copy:items_in(item.contents))) do
@@ -49,6 +49,7 @@ local function expire(copy, item, keeps_contents)
   return true
 end
 
+-- Expires one chunk of items. Returns whether none is left due.
 function expiry.run(copy)
   local due = copy:ids_in_range(index.items_due_by(request.now_ms), ITEMS_PER_CHUNK)
   local finished = #due < ITEMS_PER_CHUNK

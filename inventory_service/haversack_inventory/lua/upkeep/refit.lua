@@ -30,7 +30,7 @@ local function seat(copy, item)
   end
 end
 
--- A drop whose ground has gone lies on at the same point of another, under the same terms.
+-- Moves a drop whose ground has gone to the same point of another, on the same terms. Returns whether it did.
 local function move_to_another_ground(copy, item)
   local as_it_lay = plain.copy(item)
   for _, container in ipairs(containers.of_owner(copy)) do
@@ -42,6 +42,7 @@ local function move_to_another_ground(copy, item)
   return false
 end
 
+-- Finds a place for an item that lost its own: in its container, the default containers, or overflow.
 local function rehome(copy, item)
   local candidates = { copy:find_container(item.container) }
   for _, container in ipairs(containers.for_landing(copy)) do
@@ -82,7 +83,7 @@ local PASSES = {
   end,
 }
 
--- Returns whether the refit is complete.
+-- Does one chunk of the passes. Returns whether the refit is complete.
 function refit.continue(copy)
   local progress = copy.header.refit
   local work_limit = budget.used() + constants.WORK_IN_CHUNK
@@ -108,7 +109,7 @@ function refit.continue(copy)
   return true
 end
 
--- Writes nothing, and tells Python what the owner holds.
+-- Ends the call with the reply "refit", which lists the definitions whose rules Python must send.
 function refit.ask_for_rules(copy)
   entry.interrupt("refit", {
     owner = copy.owner,
@@ -118,7 +119,8 @@ function refit.ask_for_rules(copy)
   })
 end
 
--- Python passes `false` for a definition that its catalog lacks; the stored rules then stand.
+-- Stores the new rules and containers, and returns whether the refit is complete. Python passes `false` for a
+-- definition that its catalog lacks; the stored rules then stand.
 function refit.start(copy)
   local changed = {}
   for _, definition in ipairs(copy:definitions_held()) do

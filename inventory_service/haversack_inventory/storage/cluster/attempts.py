@@ -37,7 +37,7 @@ ATTEMPTS = Histogram(
 
 
 class Setback(Enum):
-    """Why an attempt came to nothing."""
+    """Why an attempt must be made again."""
 
     STALE_PEEK = auto()
     CONFLICT = auto()
@@ -48,7 +48,7 @@ class Exchange:
     transaction: Transaction
     encoded: EncodedTransaction
     actor_commit_id: bytes = b""
-    """As of before the latest peek, if `prepare` has asked to be told."""
+    """The actor's commit id from the last "stale" reply. `prepare` tells by it if the actor has changed."""
 
 
 class SearchQueues:
@@ -79,7 +79,7 @@ class Attempts:
         self._searches = SearchQueues()
 
     async def run(self, exchange: Exchange) -> list[Any]:
-        """Replies as lua/functions/apply.lua does.
+        """Runs the exchange, and returns a reply like that of lua/functions/apply.lua.
 
         Two kinds of exchange queue, because together all but one would fail: those of one actor, and
         those that make the same search of one counterparty, once they have begun to pick the same item.
@@ -107,7 +107,7 @@ class Attempts:
 
     async def _attempt(self, exchange: Exchange) -> list[Any] | Setback:
         peeked = await self.peek(exchange)
-        # A caller that leaves now must not leave a lock.
+        # Shielded, so that a cancelled caller leaves no lock behind.
         return await asyncio.shield(detach(self._carry_out(exchange, peeked)))
 
     async def _carry_out(self, exchange: Exchange, peeked: bytes) -> list[Any] | Setback:
@@ -124,7 +124,7 @@ class Attempts:
         return peeked
 
     async def prepare(self, exchange: Exchange, peeked: bytes) -> Prepared | list[Any] | Setback:
-        """What is to be decided, or the reply if nothing is."""
+        """Returns the exchange to decide, or the final reply if there is nothing to decide, or a setback."""
         transaction, encoded = exchange.transaction, exchange.encoded
         owner, request_id = transaction.owner, transaction.request_id
         keys = self._keys.of_request(owner, request_id)

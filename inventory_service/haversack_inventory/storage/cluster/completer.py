@@ -1,4 +1,4 @@
-"""Takes a prepared exchange to its end. Any process may, any number of times, at any moment."""
+"""Takes a prepared exchange through decide, finish and forget. Any process may, any number of times."""
 
 import asyncio
 import contextlib
@@ -24,7 +24,7 @@ class Prepared(NamedTuple):
 
 
 class Decision(NamedTuple):
-    """As lua/functions/decide.lua describes it."""
+    """The counterparty's verdict and the caller's answer, from lua/functions/decide.lua."""
 
     verdict: bytes
     answer: bytes
@@ -38,7 +38,7 @@ class Completer:
         self._in_progress: dict[str, asyncio.Task[Decision]] = {}
 
     async def unlock(self, owner: str) -> None:
-        """When this returns, whatever exchange the owner had prepared is finished, and durably so."""
+        """Completes the exchange that holds the owner's lock, if any, and returns once that is durable."""
         # Read durably, because the counterparty must not act on a lock that a failover could still undo.
         # The lock's field for the proposal keeps its stored name, `order`.
         *names, proposal = await self._link.ask_durably(
@@ -49,7 +49,7 @@ class Completer:
             await self.complete(Prepared(owner, attempt, counterparty, request_id, proposal))
 
     async def complete(self, prepared: Prepared) -> Decision:
-        """Callers share the work, and it goes on if they leave."""
+        """Takes the last three steps. Callers share one task, which goes on if they are cancelled."""
         task = self._in_progress.get(prepared.attempt)
         if task is None:
             task = self._in_progress[prepared.attempt] = detach(self._complete(prepared))
@@ -73,5 +73,5 @@ class Completer:
         await self._library.run("finish", keys, request)
 
     async def forget(self, verdict_key: str) -> None:
-        with contextlib.suppress(Unavailable):  # The sweeper will.
+        with contextlib.suppress(Unavailable):  # The sweeper will try again.
             await self._library.run("forget", [verdict_key], NO_REQUEST)

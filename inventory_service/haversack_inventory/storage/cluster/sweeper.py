@@ -1,4 +1,4 @@
-"""Finds the locks and verdicts that a crash has left where nobody looks, by a slow walk of the keys."""
+"""Walks the keys slowly, to complete the exchanges that a crash left where no call meets them."""
 
 import asyncio
 import contextlib
@@ -45,7 +45,10 @@ class Sweeper:
             log.error("an exchange stays unfinished", extra={"owner": owner}, exc_info=error)
 
     async def _forget_once_finished(self, verdict_key: str) -> None:
-        """A verdict comes after its lock, so once the actor has been unlocked, it has finished this one."""
+        """Completes any exchange of the verdict's actor, and then lets the verdict expire.
+
+        A verdict is stored after its lock, so an actor that has been unlocked since has finished with it.
+        """
         if actor := await self._link.ask("HGET", verdict_key, "actor"):
             await self._completer.unlock(actor.decode())
             await self._completer.forget(verdict_key)
