@@ -96,6 +96,7 @@ async def main() -> None:
         running.callback(redis.kill)
         redis.wait_until(lambda: "Ready to accept" in redis.output())
         settings = {"redis_url": f"redis://127.0.0.1:{port}", "redis_timeout_seconds": 600}
+        settings["allow_data_loss"] = True  # This Redis is thrown away, and does not sync each write.
         service = LocalService("inventory", folder / "inventory.log", settings)
         running.callback(service.stop)
         async with AsyncInventory(service.address, timeout=600, coalesce=True) as inventory:
