@@ -130,6 +130,10 @@ class AlreadyApplied(AlreadyExists):
     reason = "ALREADY_APPLIED"
 
 
+class OnceKeyTaken(AlreadyExists):
+    reason = "ONCE_KEY_TAKEN"
+
+
 class OwnerExists(AlreadyExists):
     reason = "OWNER_EXISTS"
 

@@ -3,9 +3,6 @@
 lua/state/records.lua and lua/state/index.lua describe the form itself.
 """
 
-FORMAT = 1
-"""Stored in every header and export. Data in a later format is refused untouched."""
-
 HEADER = "owner"
 """The header's field in an owner's hash. Every other field is one of these two-byte prefixes and an id."""
 ITEM_PREFIX = "i:"

@@ -2,55 +2,41 @@
 
 from haversack.aio.inventory import AsyncInventory
 from haversack.v1 import loot_pb2
+from haversack_kit.content.versions import Versions
 from haversack_kit.link import RedisLink
 from haversack_kit.server import launch, serving
-from haversack_loot.admin.backup import Archive
-from haversack_loot.admin.listing import Surveys
-from haversack_loot.admin.pity_cleanup import Reaper
-from haversack_loot.delivery.flow import Dispenser
-from haversack_loot.delivery.outbox import Courier
+from haversack_loot.admin.pity_cleanup import PityCleanup
+from haversack_loot.delivery.flow import Flow
+from haversack_loot.delivery.outbox import Outbox
+from haversack_loot.delivery.sweeper import Sweeper
 from haversack_loot.servicer import LootServicer
 from haversack_loot.settings import LootSettings
-from haversack_loot.storage.library import Storage, in_ms
-from haversack_loot.storage.log import RollLog
-from haversack_loot.storage.receipts import Tickets
-from haversack_loot.versions import Content
+from haversack_loot.storage.stores import Stores
+from haversack_loot.versions import Content, Edition
 
 
 async def serve(settings: LootSettings, worker: serving.Worker) -> None:
-    storage = Storage(RedisLink(settings), settings.namespace)
-    receipt_ms = in_ms(settings.receipt_seconds)
-    tickets = Tickets(storage, receipt_ms)
-    rolls = RollLog(storage, receipt_ms=receipt_ms, answer_ms=in_ms(settings.drop_log_seconds))
+    link = RedisLink(settings)
     async with AsyncInventory(
         settings.inventory_address, timeout=settings.inventory_timeout_seconds, coalesce=True
     ) as inventory:
-        content = Content(storage, inventory)
-        courier = Courier(rolls, tickets, inventory)
-        dispenser = Dispenser(settings, content, tickets, rolls, courier, inventory)
-
-        async def sweep() -> None:
-            await courier.sweep(settings.sweep_seconds)
-
+        stores = Stores(link, settings, inventory)
+        tables = Versions(link, stores.tables_key, Edition)
+        content = Content(tables, inventory, lambda: link.generation)
+        outbox = Outbox(stores, inventory)
+        flow = Flow(settings, content, stores, outbox, inventory)
         await serving.serve(
             loot_pb2.DESCRIPTOR.services_by_name["LootService"],
-            LootServicer(
-                content,
-                dispenser,
-                courier,
-                rolls,
-                inventory,
-                Archive(storage, inventory, receipt_ms, review_ms=in_ms(settings.grant_log_seconds)),
-                Surveys(storage, rolls),
-            ),
+            LootServicer(content, flow, outbox, stores, inventory),
             settings=settings,
             worker=worker,
-            link=storage.link,
+            link=link,
             jobs=[
-                content.follow_tables,
+                tables.follow,
                 content.follow_catalog,
-                sweep,
-                Reaper(storage, inventory, settings).reap,
+                Sweeper(stores, outbox, settings.sweep_seconds).run,
+                PityCleanup(stores.pity, inventory, settings).run,
+                stores.migration.run,
             ],
         )
 

@@ -9,12 +9,12 @@ from haversack_kit.server import batches
 from haversack_kit.server.auth import Role, needs
 from haversack_kit.server.handlers import may_answer_at_length
 from haversack_loot import messages, orders, pickups
-from haversack_loot.admin.backup import Archive
-from haversack_loot.admin.listing import Surveys
-from haversack_loot.delivery.flow import Dispensed, Dispenser
-from haversack_loot.delivery.outbox import Courier
+from haversack_loot.admin import listing
+from haversack_loot.admin.backup import Backup
+from haversack_loot.delivery.flow import Done, Flow
+from haversack_loot.delivery.outbox import Outbox
 from haversack_loot.heavy_work import odds_in_turn, rolling_turn
-from haversack_loot.storage.log import RollLog
+from haversack_loot.storage.stores import Stores
 from haversack_loot.tables.roller import new_seed
 from haversack_loot.versions import Content
 
@@ -23,29 +23,21 @@ DEFAULT_STUCK_MS = 60_000
 
 class LootServicer:
     def __init__(
-        self,
-        content: Content,
-        dispenser: Dispenser,
-        courier: Courier,
-        rolls: RollLog,
-        inventory: AsyncInventory,
-        archive: Archive,
-        surveys: Surveys,
+        self, content: Content, flow: Flow, outbox: Outbox, stores: Stores, inventory: AsyncInventory
     ) -> None:
         self._content = content
-        self._dispenser = dispenser
-        self._courier = courier
-        self._rolls = rolls
+        self._flow = flow
+        self._outbox = outbox
+        self._stores = stores
         self._inventory = inventory
-        self._archive = archive
-        self._surveys = surveys
+        self._backup = Backup(stores, inventory)
 
     @needs(Role.READER)
     async def roll(self, request: pb.RollRequest) -> pb.RollResponse:
         subject = messages.read_subject(request.origin, request.context)
         draws, misses = messages.read_draws(request.draws), messages.read_counters(request.pity, "pity")
         edition, plan = await self._content.plan(subject, request.tables_version)
-        worst_case = edition.worst_case(plan, draws, await self._content.stack_limits())
+        worst_case = edition.specs(await self._content.stack_limits()).worst_case(plan, draws)
         worst_case.refuse_excess()
         seed = request.seed if request.HasField("seed") else new_seed()
         async with rolling_turn(worst_case):
@@ -67,11 +59,11 @@ class LootServicer:
         return response
 
     async def _drop(self, request: pb.DropRequest, response: pb.DropResponse) -> None:
-        _describe_drop(await self._dispenser.dispense(orders.drop_order(request)), response)
+        _describe_drop(await self._flow.run(orders.drop_order(request)), response)
 
     @needs(Role.GAME)
     async def spawn(self, request: pb.SpawnRequest) -> pb.SpawnResponse:
-        done = await self._dispenser.dispense(orders.spawn_order(request))
+        done = await self._flow.run(orders.spawn_order(request))
         return pb.SpawnResponse(drops=_landed(done), roll=done.rolls[0].roll, replayed=done.replayed)
 
     @needs(Role.GAME)
@@ -85,7 +77,7 @@ class LootServicer:
 
     @needs(Role.GAME)
     async def grant(self, request: pb.GrantRequest) -> pb.GrantResponse:
-        done = await self._dispenser.dispense(orders.grant_order(request))
+        done = await self._flow.run(orders.grant_order(request))
         (stored,) = done.rolls
         return pb.GrantResponse(roll=stored.roll, outcome=stored.answer, replayed=done.replayed)
 
@@ -95,7 +87,7 @@ class LootServicer:
         subject = messages.read_subject(request.origin, request.context)
         misses = await self._pity_of(request.player) if request.player else None
         edition, plan = await self._content.plan(subject, request.tables_version)
-        edition.worst_case(plan, 1, await self._content.stack_limits()).refuse_excess()
+        edition.specs(await self._content.stack_limits()).worst_case(plan, 1).refuse_excess()
         response = messages.odds_response(
             edition.ruleset, plan, await odds_in_turn(edition.ruleset, plan, misses)
         )
@@ -111,8 +103,7 @@ class LootServicer:
         size = checks.page_size(request.page_size)
         if request.kind not in pb.RollKind.values():
             raise errors.InvalidRequest(f"kind has no value {request.kind}")
-        token = checks.text(request.page_token, "page_token", limits.ID_CHARACTERS)
-        rolls, next_token = await self._rolls.page(owner, size, token)
+        rolls, next_token = await self._stores.log.page(owner, size, request.page_token)
         wanted = [roll for roll in rolls if request.kind in (roll.kind, pb.ROLL_KIND_UNSPECIFIED)]
         return pb.ListRollsResponse(rolls=wanted, next_page_token=next_token)
 
@@ -123,7 +114,7 @@ class LootServicer:
             checks.identifier(request.owner, "owner"),
             checks.identifier(request.roll_id, "roll_id"),
         )
-        stored = await self._rolls.read(owner, roll_id)
+        stored = await self._stores.log.read(owner, roll_id)
         if stored is None:
             raise errors.RollNotFound(f"the log of {owner!r} has no roll {roll_id!r}")
         return pb.GetRollResponse(roll=stored.public)
@@ -137,8 +128,8 @@ class LootServicer:
         player = checks.identifier(request.player, "player")
         request_id = checks.identifier(request.request_id, "request_id")
         changes = messages.read_counters(request.counters, "counters")
-        counters = await self._courier.in_turn(
-            player, lambda: self._rolls.set_pity(player, changes, request_id)
+        counters = await self._outbox.unblocked(
+            player, lambda: self._stores.pity.set(player, changes, request_id)
         )
         return pb.SetPityResponse(counters=counters)
 
@@ -153,39 +144,39 @@ class LootServicer:
 
     @needs(Role.READER)
     async def list_players(self, request: pb.ListPlayersRequest) -> pb.ListPlayersResponse:
-        players, next_token = await self._surveys.players(request.page_token)
+        players, next_token = await self._stores.scans.players(request.page_token)
         return pb.ListPlayersResponse(players=players, next_page_token=next_token)
 
     @needs(Role.READER)
     async def audit_rolls(self, request: pb.AuditRollsRequest) -> pb.AuditRollsResponse:
         stuck_ms = checks.milliseconds(request.stuck_seconds, "stuck_seconds") or DEFAULT_STUCK_MS
-        rolls, next_token = await self._surveys.troubled_rolls(stuck_ms, request.page_token)
+        rolls, next_token = await listing.troubled_rolls(self._stores, stuck_ms, request.page_token)
         return pb.AuditRollsResponse(rolls=rolls, next_page_token=next_token)
 
     @needs(Role.ADMIN)
     @may_answer_at_length
     async def export_player(self, request: pb.ExportPlayerRequest) -> pb.ExportPlayerResponse:
         player = checks.identifier(request.player, "player")
-        parts, next_token = await self._archive.export(player, request.page_token)
+        parts, next_token = await self._backup.export(player, request.page_token)
         return pb.ExportPlayerResponse(parts_json=parts, next_page_token=next_token)
 
     @needs(Role.ADMIN)
     async def import_player(self, request: pb.ImportPlayerRequest) -> pb.ImportPlayerResponse:
         request_id = checks.identifier(request.request_id, "request_id")
-        replaced = await self._archive.import_part(request.part_json, request_id, overwrite=request.overwrite)
+        replaced = await self._backup.import_part(request.part_json, request_id, overwrite=request.overwrite)
         return pb.ImportPlayerResponse(replaced=replaced)
 
     @needs(Role.ADMIN)
     async def erase_player(self, request: pb.ErasePlayerRequest) -> pb.ErasePlayerResponse:
-        found = await self._archive.erase(checks.identifier(request.player, "player"))
+        found = await self._stores.archive.erase(checks.identifier(request.player, "player"))
         return pb.ErasePlayerResponse(found=found)
 
     async def _pity_of(self, player: str) -> dict[str, int]:
         checks.identifier(player, "player")
-        return await self._courier.in_turn(player, lambda: self._rolls.pity(player))
+        return await self._outbox.unblocked(player, lambda: self._stores.pity.read(player))
 
 
-def _describe_drop(done: Dispensed, response: pb.DropResponse) -> None:
+def _describe_drop(done: Done, response: pb.DropResponse) -> None:
     response.replayed = done.replayed
     for stored in done.rolls:
         response.rolls.add().CopyFrom(stored.roll)
@@ -193,5 +184,5 @@ def _describe_drop(done: Dispensed, response: pb.DropResponse) -> None:
         response.drops.add().CopyFrom(item)
 
 
-def _landed(done: Dispensed) -> list[Item]:
+def _landed(done: Done) -> list[Item]:
     return [item for stored in done.rolls if stored.answer for item in stored.answer.delta.added]

@@ -1,11 +1,13 @@
 """The loot service's settings."""
 
+import math
 from typing import Annotated
 
 from pydantic import Field
 
 from haversack import limits
 from haversack.aio.inventory import AsyncInventory
+from haversack.v1.loot_pb2 import ROLL_KIND_GRANT
 from haversack_kit.settings import ServiceSettings
 
 HOUR = 3600
@@ -23,3 +25,11 @@ class LootSettings(ServiceSettings):
     grant_delivery_seconds: Duration = 7 * DAY
     drop_delivery_seconds: Duration = 600
     sweep_seconds: Duration = 5
+
+    def log_ms(self, roll_kind: int) -> int:
+        """Returns how long the log keeps a roll of this kind."""
+        return in_ms(self.grant_log_seconds if roll_kind == ROLL_KIND_GRANT else self.drop_log_seconds)
+
+
+def in_ms(seconds: float) -> int:
+    return math.ceil(seconds * 1000)

@@ -3,9 +3,7 @@
 import asyncio
 import contextlib
 import json
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
-from functools import lru_cache
+from collections.abc import Callable, Collection
 
 from haversack import values
 from haversack.aio.inventory import AsyncInventory
@@ -14,60 +12,21 @@ from haversack.limits import USUAL_STACK_BYTES
 from haversack.v1 import loot_pb2 as pb
 from haversack_kit.content.schema import parse_published, refuse_problems
 from haversack_kit.content.versions import Versions
-from haversack_loot.delivery.transaction import Basis
 from haversack_loot.messages import Subject
-from haversack_loot.storage.library import Storage
+from haversack_loot.orders import Order
+from haversack_loot.roll_spec import RollSpec, Specs, StackLimits, spawn_spec
 from haversack_loot.tables.ruleset import Plan, Ruleset
 from haversack_loot.tables.schema import Tables
-from haversack_loot.tables.worst_case import Load, WorstCases, stack_bytes
+from haversack_loot.tables.worst_case import stack_bytes
 
 CATALOG_POLL_SECONDS = 0.5
 EARLIER_EDITIONS_KEPT = 4
-BASES_KEPT = 1024  # A game asks for the same few sources and levels again and again.
 
 
 class Published(Tables):
     """The stored form of a version."""
 
     min_catalog_version: int = 0
-
-
-@dataclass(frozen=True)
-class StackLimits:
-    """Those of one catalog version."""
-
-    version: int = 0
-    max_stacks: Mapping[str, int] = field(default_factory=dict)
-    retired: Collection[str] = ()
-    weights: Mapping[str, float] = field(default_factory=dict)
-    """Of the items that stack and weigh anything."""
-    bulky: Mapping[str, int] = field(default_factory=dict)
-    """The stored bytes of a stack, for the items that may take more than is usual."""
-
-
-class _Sizing:
-    """How large one edition's rolls can be under one catalog's limits."""
-
-    def __init__(self, tables_version: int, ruleset: Ruleset, limits: StackLimits) -> None:
-        self.limits = limits
-        self.basis = lru_cache(BASES_KEPT)(self._find_basis)
-        self._tables_version = tables_version
-        self._ruleset = ruleset
-        self._worst = WorstCases(ruleset.tables, limits.max_stacks, limits.weights, limits.bulky)
-
-    def worst_case(self, plan: Plan, draws: int) -> Load:
-        return self._worst.of_roll(plan.table, plan.context.quantity, plan.guaranteed_items) * draws
-
-    def _find_basis(self, subject: Subject, draws: int) -> Basis:
-        plan = self._ruleset.plan(*subject)
-        return Basis(
-            self._tables_version,
-            (self._ruleset, plan),
-            self.worst_case(plan, draws),
-            self._worst.splits(plan.table, plan.guaranteed_items),
-            self._worst.stack_bytes(plan.table, plan.guaranteed_items),
-            self.limits.max_stacks,
-        )
 
 
 class Edition:
@@ -77,32 +36,30 @@ class Edition:
         self.number = number
         self.published = Published.model_validate_json(text)
         self.ruleset = Ruleset(self.published)
-        self._sizing: _Sizing | None = None
+        self._specs: Specs | None = None
 
-    def worst_case(self, plan: Plan, draws: int, limits: StackLimits) -> Load:
-        return self._under(limits).worst_case(plan, draws)
-
-    def basis(self, subject: Subject, draws: int, limits: StackLimits) -> Basis:
-        return self._under(limits).basis(subject, draws)
-
-    def _under(self, limits: StackLimits) -> _Sizing:
-        if self._sizing is None or self._sizing.limits is not limits:
-            self._sizing = _Sizing(self.number, self.ruleset, limits)
-        return self._sizing
+    def specs(self, limits: StackLimits) -> Specs:
+        if self._specs is None or self._specs.stacks is not limits:
+            self._specs = Specs(self.number, self.ruleset, limits)
+        return self._specs
 
 
 class Content:
-    def __init__(self, storage: Storage, inventory: AsyncInventory) -> None:
-        self._link = storage.link
+    """`generation` returns a value that changes whenever Redis may hold other data, as after a restore."""
+
+    def __init__(
+        self, versions: Versions[Edition], inventory: AsyncInventory, generation: Callable[[], object]
+    ) -> None:
+        self._versions = versions
         self._inventory = inventory
-        self._versions = Versions(storage.link, storage.keys.tables, Edition)
+        self._generation = generation
         self._earlier: dict[str, Edition] = {}
         self._limits_read_with: object = None
         self._reading_limits = asyncio.Lock()
         self._limits = StackLimits()
 
     async def edition(self, number: int) -> Edition:
-        """Version 0 is the latest."""
+        """Returns a version of the tables, or with 0 the latest."""
         if number == 0:
             return (await self._versions.refresh()).compiled
         if number == self._versions.latest.number:
@@ -126,15 +83,20 @@ class Content:
         edition = await self.edition(version)
         return edition, edition.ruleset.plan(*subject)
 
-    async def basis(self, subject: Subject, draws: int, version: int = 0) -> Basis:
+    async def spec(self, order: Order, version: int = 0) -> RollSpec:
+        """Returns what the order's rolls are under this version of the tables, or with 0 the latest."""
+        if isinstance(order.request, pb.SpawnRequest):
+            items = order.request.items
+            return spawn_spec(items, await self.stack_limits(including=[item.definition for item in items]))
+        assert order.subject
         if version == 0 and not self._limits_are_behind(()):
             with contextlib.suppress(ContentNotFound):
-                return self._versions.latest.compiled.basis(subject, draws, self._limits)
-        edition, _ = await self.plan(subject, version)
-        return edition.basis(subject, draws, await self.stack_limits())
+                return self._versions.latest.compiled.specs(self._limits).of(order.subject, order.draws)
+        edition, _ = await self.plan(order.subject, version)
+        return edition.specs(await self.stack_limits()).of(order.subject, order.draws)
 
     async def stack_limits(self, including: Collection[str] = ()) -> StackLimits:
-        """At least as new as the tables, since a pack's catalog is published before them."""
+        """Returns limits that are at least as new as the tables, whose catalog is published before them."""
         if self._limits_are_behind(including):
             async with self._reading_limits:
                 if self._limits_are_behind(including):
@@ -168,9 +130,6 @@ class Content:
         )
         return pb.PublishTablesResponse(version=version, changed=changed)
 
-    async def follow_tables(self) -> None:
-        await self._versions.follow()
-
     async def follow_catalog(self) -> None:
         while True:
             with contextlib.suppress(ContentNotFound, Unavailable):
@@ -186,8 +145,8 @@ class Content:
         )
 
     def _circumstances(self) -> object:
-        """When either changes, the catalog may have too: with a new pack, or with a restored Redis."""
-        return self._versions.latest.number, self._link.generation
+        """Returns what changes when the catalog may have: with a new pack, or with a restored Redis."""
+        return self._versions.latest.number, self._generation()
 
     async def _read_limits(self) -> StackLimits:
         circumstances = self._circumstances()

@@ -148,7 +148,7 @@ def test_a_damaged_or_newer_export_is_refused_and_nothing_changes(rich, inventor
         ),
         (errors.InvalidContent, edited(exported, lambda d: d.update(owner="{x}"))),
         (errors.InvalidContent, edited(exported, lambda d: d.update(once_keys={"k": "soon"}))),
-        (errors.NewerFormat, edited(exported, lambda d: d.update(format=2))),
+        (errors.NewerFormat, edited(exported, lambda d: d.update(format=3))),
     ]:
         with pytest.raises(error):
             inventory.import_owner(text, overwrite=True)

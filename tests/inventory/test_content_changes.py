@@ -212,7 +212,7 @@ def test_a_watched_owner_of_thousands_is_refitted_in_chunks_and_its_mirror_follo
 
 def test_an_owner_in_a_newer_format_is_refused_and_left_untouched(ada, client, changing):
     key = changing.owner_key(ada.id)
-    header = msgpack.packb(msgpack.unpackb(changing.redis.hget(key, "owner")) | {"format": 2})
+    header = msgpack.packb(msgpack.unpackb(changing.redis.hget(key, "owner")) | {"format": 3})
     changing.redis.hset(key, "owner", header)
     for call in (
         lambda: ada.view,

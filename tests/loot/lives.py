@@ -1,5 +1,8 @@
 """Ends owners, and finds what the loot service still has of them."""
 
+import json
+import re
+
 from haversack import ops
 from tests.helpers.waiting import wait_until
 
@@ -22,6 +25,24 @@ def traces(game, owner):
     ]
 
 
+def once_keys_of(game, owner):
+    """The shared once keys in the inventory service, as (scope, key), each with its expiry or None."""
+    stored = json.loads(game.inventory.export_owner(owner))["once_keys"]
+    found = {re.fullmatch(r"\{(.+)\}(.+)\{.+\}", name): expiry for name, expiry in stored.items()}
+    return {match.groups(): expiry for match, expiry in found.items() if match}
+
+
+def forget_receipts(game, owner):
+    """Removes the owner's receipts at once, as their expiry would in the end."""
+    game.deployment.redis.delete(
+        *game.keys_with(f"{{{owner}}}:once:"), *game.keys_with(f"{{{owner}}}:receipt:")
+    )
+
+
+def has_pity(game, owner):
+    return any(key.endswith(":pity") for key in traces(game, owner))
+
+
 def wait_for_the_log_to_go(game, owner):
     wait_until(lambda: not game.keys_with(f"{{{owner}}}:once:") + game.keys_with(f"{{{owner}}}:log"))
 
@@ -30,5 +51,6 @@ def wait_for_a_review(game, forgetful):
     """A chest that goes now is reviewed after all that were filled before it."""
     chest = game.owner(lifetime_seconds=LONG)
     forgetful.grant(chest, table="wish", once_key="open")
+    assert has_pity(game, chest)
     let_expire(game, chest)
     wait_until(lambda: not traces(game, chest))

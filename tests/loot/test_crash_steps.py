@@ -1,5 +1,7 @@
 """A replica dies around each of a roll's writes to Redis. test_faults.py has the two around its delivery."""
 
+import contextlib
+import itertools
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -9,6 +11,8 @@ from haversack import Loot, errors, ops
 from haversack.v1 import loot_pb2 as pb
 from tests.helpers.redis_proxies import RedisProxies
 from tests.helpers.waiting import wait_until
+from tests.loot.game import HERE
+from tests.loot.lives import LONG, forget_receipts
 
 
 def wish(loot, player, price=100, request_id="wish"):
@@ -17,12 +21,12 @@ def wish(loot, player, price=100, request_id="wish"):
     )
 
 
-def crash(game, function, call, *, once=None):
+def crash(game, function, call, *, once=None, nth=1):
     """Kills a new replica as it calls this Lua function: before Redis has it, or when `once()` holds."""
-    reached = threading.Event()
+    reached, calls = threading.Event(), itertools.count(1)
 
     def note_request(chunk):
-        if f"_{function}\r\n".encode() in chunk:
+        if f"_{function}\r\n".encode() in chunk and next(calls) == nth:
             reached.set()
         return b"" if reached.is_set() and not once else chunk
 
@@ -47,10 +51,10 @@ def statuses(game, player):
     [
         ("record", False, []),
         ("record", True, [pb.ROLL_STATUS_PENDING]),
-        ("mark", False, [pb.ROLL_STATUS_PENDING]),
-        ("mark", True, [pb.ROLL_STATUS_DELIVERED]),
+        ("close", False, [pb.ROLL_STATUS_PENDING]),
+        ("close", True, [pb.ROLL_STATUS_DELIVERED]),
     ],
-    ids=["admitted", "recorded", "once key spent", "marked"],
+    ids=["admitted", "recorded", "delivered", "closed"],
 )
 def test_a_retry_after_a_crash_pays_once_and_gets_one_roll(game, ada, function, has_run, left):
     once = (lambda: statuses(game, ada) == left) if has_run else None
@@ -66,10 +70,9 @@ def test_a_retry_after_a_crash_pays_once_and_gets_one_roll(game, ada, function, 
     ("function", "first"),
     [
         ("record", pb.ROLL_STATUS_IN_DOUBT),
-        ("spend", pb.ROLL_STATUS_DELIVERED),
-        ("mark", pb.ROLL_STATUS_DELIVERED),
+        ("close", pb.ROLL_STATUS_DELIVERED),
     ],
-    ids=["recorded", "delivered", "once key spent"],
+    ids=["recorded", "delivered"],
 )
 def test_a_roll_that_a_crash_left_for_an_earlier_life_does_not_use_up_the_next_ones_once_key(
     game, ada, function, first
@@ -91,3 +94,56 @@ def test_a_crash_before_a_voided_roll_frees_its_once_key_does_not_use_the_key_up
 
     assert not wish(game.loot, ada, request_id="affordable").replayed
     assert (game.holdings(ada), game.loot.get_pity(ada)) == ({"gem": 900, "pebble": 1}, {"ring": 1})
+
+
+def kill(loot, zone, table, request_id):
+    party = [f"{zone}-{name}" for name in "abc"]
+    return loot.drop(
+        zone, HERE, table=table, party=party, personal=True, once_key="boss", request_id=request_id
+    )
+
+
+def create_again(game, zone):
+    game.inventory.delete(zone)
+    game.inventory.create(zone, "zone")
+
+
+@pytest.mark.parametrize("recorded", [0, 1, 2])
+def test_a_zone_that_is_created_again_gets_its_own_loot_and_none_of_a_broken_off_calls(game, zone, recorded):
+    crash(game, "record", lambda loot: kill(loot, zone, "hoard", "old"), nth=recorded + 1)
+    assert game.holdings(zone)["gold"] == 250 * recorded
+    create_again(game, zone)
+
+    assert not kill(game.loot, zone, "vein", "new").replayed
+    assert game.holdings(zone) == {"ore": 6}
+
+
+def test_a_retry_of_a_half_served_party_does_not_serve_the_rest_in_the_next_life(game, zone):
+    crash(game, "record", lambda loot: kill(loot, zone, "hoard", "old"), nth=2)
+    create_again(game, zone)
+
+    assert len(kill(game.loot, zone, "hoard", "old").rolls) == 1
+    assert not game.holdings(zone)
+
+
+@pytest.mark.parametrize("lifetime_seconds", [LONG, 0], ids=["dungeon", "lasting zone"])
+@pytest.mark.parametrize("is_delivered", [False, True], ids=["recorded", "delivered"])
+def test_a_roll_that_stays_pending_past_its_receipt_and_a_repeat_deliver_once(
+    game, is_delivered, lifetime_seconds
+):
+    zone = game.owner("zone", lifetime_seconds)
+
+    def drop(loot, killer):
+        return loot.drop(zone, HERE, table="hoard", player=f"{zone}-{killer}", once_key="boss")
+
+    first = f"{zone}-first"
+    once = None if is_delivered else lambda: statuses(game, first)
+    crash(game, "close" if is_delivered else "record", lambda loot: drop(loot, "first"), once=once)
+    forget_receipts(game, zone)
+
+    with pytest.raises(errors.AlreadyApplied) if is_delivered else contextlib.nullcontext():
+        drop(game.loot, "second")
+    game.loot.get_pity(first)  # Finishes the pending roll, as the sweeper would.
+
+    assert game.holdings(zone) == {"gold": 250}
+    assert statuses(game, first) == [pb.ROLL_STATUS_DELIVERED if is_delivered else pb.ROLL_STATUS_VOIDED]

@@ -8,7 +8,15 @@ from haversack import errors, ops
 from tests.helpers.deployment import Deployment
 from tests.helpers.waiting import wait_until
 from tests.loot.game import HERE, Game
-from tests.loot.lives import BRIEF_LOG, LONG, let_expire, traces, wait_for_a_review, wait_for_the_log_to_go
+from tests.loot.lives import (
+    BRIEF_LOG,
+    LONG,
+    let_expire,
+    once_keys_of,
+    traces,
+    wait_for_a_review,
+    wait_for_the_log_to_go,
+)
 from tests.loot.racing import at_once
 
 CALLS = {
@@ -43,19 +51,44 @@ def create_again(game, owner, lifetime_seconds=LONG):
 
 @EACH_CALL
 @pytest.mark.parametrize("lifetime_seconds", [LONG, 0], ids=["born mortal", "made mortal"])
-def test_a_receiver_that_is_gone_leaves_no_key_behind(game, forgetful, fill, lifetime_seconds):
-    receiver = game.owner("zone", lifetime_seconds)
+def test_a_receiver_that_is_gone_leaves_no_key_behind(game, loot, forgetful, fill, lifetime_seconds):
+    receiver, kept = game.owner("zone", lifetime_seconds), game.owner("zone", lifetime_seconds)
+    fill(loot, kept, once_key="open")
     fill(forgetful, receiver, once_key="open")
+    index = f"{game.deployment.owner_key(receiver)}:index"
+    assert traces(game, kept) and once_keys_of(game, receiver) and game.deployment.redis.exists(index)
+
     let_expire(game, receiver)
-    wait_until(lambda: not traces(game, receiver))
+    wait_until(lambda: not traces(game, receiver) and not game.deployment.redis.exists(index))
 
 
-def test_a_receiver_with_more_once_keys_than_one_batch_leaves_none_behind(game, forgetful):
+def test_each_kind_of_call_has_keys_of_its_own(game, loot):
     zone = game.owner("zone", LONG)
-    for number in range(250):
-        forgetful.drop(zone, HERE, table="empty", once_key=f"rat-{number}")
-    game.inventory.delete(zone)
-    wait_until(lambda: not traces(game, zone))
+    game.inventory.apply(zone, ops.claim(), once_key="open")
+    assert [fill(loot, zone, once_key="open").replayed for fill in CALLS.values()] == [False] * 3
+    assert once_keys_of(game, zone) == {(kind, "open"): None for kind in CALLS}
+
+
+def test_a_key_that_outlasted_the_log_refuses_even_when_the_table_is_gone(game, forgetful, ada):
+    forgetful.grant(ada, table="hoard", once_key="season-1")
+    wait_for_the_log_to_go(game, ada)
+    with pytest.raises(errors.AlreadyApplied):
+        forgetful.grant(ada, table="removed", once_key="season-1")
+    with pytest.raises(errors.ContentNotFound):
+        forgetful.grant(ada, table="removed", once_key="season-2")
+
+
+def test_repeats_that_outlasted_the_log_pay_nothing_and_move_no_pity(game, forgetful, loot, ada):
+    wish = {"table": "wish", "cost": ops.of("gem", 100), "once_key": "offer"}
+    forgetful.grant(ada, **wish)
+    wait_for_the_log_to_go(game, ada)
+
+    def repeat(_):
+        with pytest.raises(errors.AlreadyApplied, match="'offer' has been used"):
+            loot.grant(ada, **wish)
+
+    at_once(6, repeat)
+    assert (game.holdings(ada), loot.get_pity(ada)) == ({"gem": 900, "pebble": 1}, {"ring": 1})
 
 
 @EACH_CALL
@@ -114,8 +147,10 @@ def test_in_a_lasting_zone_a_once_key_holds_as_long_as_asked(game, forgetful, zo
     wait_for_the_log_to_go(game, zone)
     with pytest.raises(errors.AlreadyApplied):
         fill(forgetful, zone, once_key="boss")
+    expiries = {key: expiry for (_, key), expiry in once_keys_of(game, zone).items()}
+    assert expiries["rat"] <= game.deployment.now_ms() + 500 < expiries["boss"]
+    game.deployment.wait_for_clock(expiries["rat"])
     assert not fill(forgetful, zone, once_key="rat").replayed
-    assert all(game.deployment.redis.ttl(key) != -1 for key in traces(game, zone))
 
 
 def test_an_imported_chest_still_leaves_nothing_behind(game, forgetful):
@@ -130,24 +165,17 @@ def test_an_imported_chest_still_leaves_nothing_behind(game, forgetful):
     assert json.loads(*forgetful.export_player(chest)) == json.loads(part)
     with pytest.raises(errors.AlreadyApplied):
         forgetful.grant(chest, table="wish", once_key="open")
+    assert traces(game, chest)
     let_expire(game, chest)
     wait_until(lambda: not traces(game, chest))
 
 
-def test_imported_once_keys_wait_for_their_owner_while_its_pity_is_reviewed(deployment):
-    game = Game(deployment)
-    ada = game.owner()
-    game.loot.grant(ada, table="wish", once_key="gift")
-    owner, (part,) = game.inventory.export_owner(ada), game.loot.export_player(ada)
+def test_a_once_key_goes_with_its_owners_export(game, loot, ada):
+    loot.grant(ada, table="hoard", once_key="gift")
+    exported = game.inventory.export_owner(ada)
     game.inventory.erase_owner(ada)
-    game.loot.erase_player(ada)
+    loot.erase_player(ada)
 
-    stored = json.loads(part)
-    spent = [each for each in stored["once_keys"] if "ticket" not in each]
-    game.loot.import_player(
-        json.dumps(stored | {"rolls": [], "once_keys": spent})
-    )  # As when its log is gone.
-    wait_for_a_review(game, game.replica(**BRIEF_LOG)[1])
-    game.inventory.import_owner(owner)
+    game.inventory.import_owner(exported)
     with pytest.raises(errors.AlreadyApplied):
-        game.loot.grant(ada, table="wish", once_key="gift")
+        loot.grant(ada, table="hoard", once_key="gift")

@@ -10,7 +10,7 @@ from tests.helpers.deployment import Deployment
 from tests.helpers.redis_proxies import RedisProxies
 from tests.helpers.waiting import wait_until
 from tests.loot.game import HERE, Game
-from tests.loot.lives import BRIEF_LOG, LONG, let_expire, traces, wait_for_a_review
+from tests.loot.lives import BRIEF_LOG, LONG, has_pity, let_expire, traces, wait_for_a_review
 
 NO_RECORDS = {"rolls": [], "once_keys": []}
 
@@ -32,7 +32,7 @@ def test_a_chests_own_pity_lasts_as_long_as_the_chest(game, forgetful, named):
     chest = game.owner(lifetime_seconds=LONG)
     forgetful.grant(chest, table="wish", player=chest if named else "")
     wait_for_a_review(game, forgetful)
-    assert forgetful.get_pity(chest) == {"ring": 1}
+    assert forgetful.get_pity(chest) == {"ring": 1} and has_pity(game, chest)
     game.inventory.delete(chest)
     wait_until(lambda: not traces(game, chest))
 
@@ -40,6 +40,7 @@ def test_a_chests_own_pity_lasts_as_long_as_the_chest(game, forgetful, named):
 def test_the_pity_of_a_killer_with_a_lifetime_goes_with_it(game, forgetful, zone):
     guest = game.owner(lifetime_seconds=LONG)
     forgetful.drop(zone, HERE, table="wish", player=guest)
+    assert has_pity(game, guest)
     let_expire(game, guest)
     wait_until(lambda: not traces(game, guest))
 
@@ -75,6 +76,7 @@ def test_pity_goes_with_an_owner_that_was_given_its_lifetime_late(game, forgetfu
 def test_pity_that_was_set_before_its_owner_existed_goes_with_it(game, forgetful):
     forgetful.set_pity("late-chest", {"ring": 1})
     wait_for_a_review(game, forgetful)
+    assert has_pity(game, "late-chest")
     game.inventory.create("late-chest", "zone", lifetime_seconds=0.001)
     wait_until(lambda: not traces(game, "late-chest"))
 
@@ -169,6 +171,7 @@ def test_a_real_players_pity_stays(game, forgetful):
         forgetful.grant(player, table="wish", once_key="gift")
     game.inventory.apply(settled, ops.set_lifetime(0))
     wait_for_a_review(game, forgetful)
+    assert all(game.keys_with(f"{{{each}}}:pity") for each in (deleted, settled))
     for owner in (chest, deleted, settled):
         game.inventory.delete(owner)
 

@@ -47,8 +47,11 @@ def forgetful(game):
     service.stop()
 
 
-def test_retention_leaves_no_key_behind(game, forgetful, zone):
-    forgetful.drop(zone, HERE, table="hoard", once_key="rat", player=f"{zone}-killer")
+def test_retention_leaves_no_key_behind(game, loot, forgetful, zone):
+    kept = game.owner("zone")
+    for client, each in ((loot, kept), (forgetful, zone)):
+        client.drop(each, HERE, table="hoard", once_key="rat", player=f"{each}-killer")
+    assert game.keys_with(f"{{{kept}}}:once:") and game.keys_with(f"{{{kept}-killer}}:log")
     wait_until(lambda: not game.keys_with(zone))
 
 
@@ -72,6 +75,6 @@ def test_a_grants_once_key_outlasts_the_log(game, forgetful, ada):
 def test_a_record_from_a_newer_release_is_refused(game, loot, ada):
     roll = loot.grant(ada, table="empty").roll
     (key,) = game.keys_with(f":roll:{roll.id}")
-    game.deployment.redis.hset(key, "format", 2)
+    game.deployment.redis.hset(key, "format", 3)
     with pytest.raises(errors.NewerFormat):
         loot.get_roll(ada, roll.id)

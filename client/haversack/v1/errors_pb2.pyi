@@ -49,6 +49,8 @@ class _ReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Reason.ValueTy
     """ALREADY_EXISTS. The owner exists: made from another template, or in the way of an import."""
     REASON_CONTAINER_EXISTS: _Reason.ValueType  # 22
     """ALREADY_EXISTS. The owner has a container with this id."""
+    REASON_ONCE_KEY_TAKEN: _Reason.ValueType  # 23
+    """ALREADY_EXISTS. Another call has committed with this shared once key."""
     REASON_NO_ROOM: _Reason.ValueType  # 30
     """FAILED_PRECONDITION. There is no free place for the item."""
     REASON_OCCUPIED: _Reason.ValueType  # 31
@@ -156,6 +158,8 @@ REASON_OWNER_EXISTS: Reason.ValueType  # 21
 """ALREADY_EXISTS. The owner exists: made from another template, or in the way of an import."""
 REASON_CONTAINER_EXISTS: Reason.ValueType  # 22
 """ALREADY_EXISTS. The owner has a container with this id."""
+REASON_ONCE_KEY_TAKEN: Reason.ValueType  # 23
+"""ALREADY_EXISTS. Another call has committed with this shared once key."""
 REASON_NO_ROOM: Reason.ValueType  # 30
 """FAILED_PRECONDITION. There is no free place for the item."""
 REASON_OCCUPIED: Reason.ValueType  # 31

@@ -341,6 +341,7 @@ class Transaction(_message.Message):
     ROLL_ID_FIELD_NUMBER: _builtins.int
     ON_BEHALF_OF_FIELD_NUMBER: _builtins.int
     TRACE_ID_FIELD_NUMBER: _builtins.int
+    SHARED_ONCE_KEY_FIELD_NUMBER: _builtins.int
     owner: _builtins.str
     """The owner that acts."""
     request_id: _builtins.str
@@ -382,6 +383,12 @@ class Transaction(_message.Message):
     def operations(self) -> _containers.RepeatedCompositeFieldContainer[_operations_pb2.Operation]:
         """1 to 128."""
 
+    @_builtins.property
+    def shared_once_key(self) -> Global___SharedOnceKey:
+        """A once key that several transactions of one call may share. It is checked after once_key. The loot
+        service keeps its callers' once keys this way.
+        """
+
     def __init__(
         self,
         *,
@@ -400,16 +407,59 @@ class Transaction(_message.Message):
         roll_id: _builtins.str = ...,
         on_behalf_of: _builtins.str = ...,
         trace_id: _builtins.str = ...,
+        shared_once_key: Global___SharedOnceKey | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_expected_revision", b"_expected_revision", "expected_revision", b"expected_revision"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_expected_revision", b"_expected_revision", "expected_revision", b"expected_revision", "shared_once_key", b"shared_once_key"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_expected_revision", b"_expected_revision", "claim", b"claim", "counterparty", b"counterparty", "deadline_ms", b"deadline_ms", "dry_run", b"dry_run", "expected_revision", b"expected_revision", "issued_at_ms", b"issued_at_ms", "note", b"note", "on_behalf_of", b"on_behalf_of", "once_key", b"once_key", "once_key_seconds", b"once_key_seconds", "operations", b"operations", "owner", b"owner", "request_id", b"request_id", "roll_id", b"roll_id", "trace_id", b"trace_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_expected_revision", b"_expected_revision", "claim", b"claim", "counterparty", b"counterparty", "deadline_ms", b"deadline_ms", "dry_run", b"dry_run", "expected_revision", b"expected_revision", "issued_at_ms", b"issued_at_ms", "note", b"note", "on_behalf_of", b"on_behalf_of", "once_key", b"once_key", "once_key_seconds", b"once_key_seconds", "operations", b"operations", "owner", b"owner", "request_id", b"request_id", "roll_id", b"roll_id", "shared_once_key", b"shared_once_key", "trace_id", b"trace_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__expected_revision: _TypeAlias = _typing.Literal["expected_revision"]  # noqa: Y015
     _WhichOneofArgType__expected_revision: _TypeAlias = _typing.Literal["_expected_revision", b"_expected_revision"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType__expected_revision) -> _WhichOneofReturnType__expected_revision | None: ...
 
 Global___Transaction: _TypeAlias = Transaction  # noqa: Y015
+
+@_typing.final
+class SharedOnceKey(_message.Message):
+    """A once key that belongs to the first call that commits with it. That call's other transactions pass,
+    and any other call's get ONCE_KEY_TAKEN.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SCOPE_FIELD_NUMBER: _builtins.int
+    KEY_FIELD_NUMBER: _builtins.int
+    CALL_ID_FIELD_NUMBER: _builtins.int
+    SECONDS_FIELD_NUMBER: _builtins.int
+    SECONDS_WITHOUT_LIFETIME_FIELD_NUMBER: _builtins.int
+    scope: _builtins.str
+    """Keys of different scopes are unrelated, and none is related to a plain once_key. The loot service
+    uses "drop", "spawn" and "grant".
+    """
+    key: _builtins.str
+    """Required, as the scope is."""
+    call_id: _builtins.str
+    """Required. It names the call that the transaction is part of."""
+    seconds: _builtins.float
+    """How long the key is remembered. 0 means for the owner's life."""
+    seconds_without_lifetime: _builtins.float
+    """When not 0, and seconds is, how long an owner that has no lifetime remembers the key."""
+    def __init__(
+        self,
+        *,
+        scope: _builtins.str = ...,
+        key: _builtins.str = ...,
+        call_id: _builtins.str = ...,
+        seconds: _builtins.float = ...,
+        seconds_without_lifetime: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["call_id", b"call_id", "key", b"key", "scope", b"scope", "seconds", b"seconds", "seconds_without_lifetime", b"seconds_without_lifetime"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SharedOnceKey: _TypeAlias = SharedOnceKey  # noqa: Y015
 
 @_typing.final
 class Outcome(_message.Message):

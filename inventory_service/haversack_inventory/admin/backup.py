@@ -1,6 +1,7 @@
 """An owner as one JSON object, and back. The records are the stored ones, so nothing is lost on the way."""
 
 import json
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -9,9 +10,10 @@ import msgpack
 from haversack import limits
 from haversack.errors import InvalidContent, LimitExceeded, NewerFormat
 from haversack_inventory.admin import audit
-from haversack_inventory.layout import FORMAT, HEADER
+from haversack_inventory.layout import HEADER
 from haversack_inventory.storage.raw_owner import UNREADABLE, RawOwner, once_key_entries
 from haversack_kit import checks
+from haversack_kit.stored_format import FORMAT
 
 # Version numbers mean nothing in another deployment, so an imported owner is always refitted.
 NO_CATALOG = -1
@@ -45,6 +47,14 @@ def _not_json(constant: str) -> None:
     raise ValueError(f"{constant} is not a number")
 
 
+def _once_key(name: str) -> str:
+    """Checks the name of a plain key, or of a shared one as lua/state/once_keys.lua stores it."""
+    shared = re.fullmatch(r"\{(.*?)\}(.*?)\{(.*)\}", name)
+    for part in shared.groups() if shared else [name]:
+        checks.identifier(part, "a once key")
+    return name
+
+
 def _rebuild(exported: dict[str, Any]) -> RawOwner:
     if exported["format"] > FORMAT or exported["records"][HEADER]["format"] > FORMAT:
         raise NewerFormat(
@@ -53,9 +63,7 @@ def _rebuild(exported: dict[str, Any]) -> RawOwner:
     records = {field: msgpack.packb(record) for field, record in exported["records"].items()}
     stored = RawOwner(checks.identifier(exported["owner"], "owner"), records, frozenset())
     checks.at_most(list(stored.view.items_by_id), "the owner's items", limits.ITEMS_IN_OWNER)
-    once_keys = {
-        checks.identifier(key, "a once key"): expiry for key, expiry in exported["once_keys"].items()
-    }
+    once_keys = {_once_key(key): expiry for key, expiry in exported["once_keys"].items()}
     # Python packs some numbers at another width than Lua does, so the size is counted again.
     header = stored.record(HEADER) | {"catalog": NO_CATALOG, "bytes": stored.size_in_bytes()}
     index = frozenset((*stored.item_entries(), *once_key_entries(once_keys)))

@@ -11,7 +11,7 @@ import msgpack
 
 from haversack import limits
 from haversack.errors import InvalidRequest
-from haversack.v1.inventory_pb2 import Transaction
+from haversack.v1.inventory_pb2 import SharedOnceKey, Transaction
 from haversack_inventory.catalog.compiled import Catalog, WantedPrices
 from haversack_inventory.encode.fields import LuaTable
 from haversack_inventory.encode.operations import OperationEncoder
@@ -28,6 +28,19 @@ def _time(value: int, field: str) -> int:
     return checks.integer(value, field, 0, LATEST_TIME_MS)
 
 
+def _shared_once_key(source: SharedOnceKey, field: str) -> LuaTable:
+    encoded: LuaTable = {
+        name: checks.identifier(getattr(source, name), f"{field}.{name}")
+        for name in ("scope", "key", "call_id")
+    }
+    encoded["ms"] = checks.milliseconds(source.seconds, f"{field}.seconds")
+    without_lifetime = source.seconds_without_lifetime
+    encoded["ms_without_lifetime"] = checks.milliseconds(
+        without_lifetime, f"{field}.seconds_without_lifetime"
+    )
+    return encoded
+
+
 # These may differ in a repeat. So a dry run finds the receipt that the real call would.
 _CIRCUMSTANCES = ("dry_run", "issued_at_ms", "on_behalf_of")
 # A transaction's optional field -> its name in Lua, and its check.
@@ -36,6 +49,7 @@ _OPTIONS: dict[str, tuple[str, Callable[[Any, str], object]]] = {
     "counterparty": ("counterparty", checks.identifier),
     "once_key": ("once_key", checks.identifier),
     "once_key_seconds": ("once_key_ms", checks.milliseconds),
+    "shared_once_key": ("shared_once_key", _shared_once_key),
     "expected_revision": ("expected_revision", _as_given),
     "claim": ("claim", _as_given),
     "dry_run": ("dry_run", _as_given),

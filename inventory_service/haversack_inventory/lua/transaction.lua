@@ -24,7 +24,8 @@ function transaction.check_revision(copy, expected)
   end
 end
 
-local function check_guards(copy, body)
+-- `holder` is the call that holds the transaction's shared once key, if any does.
+local function check_guards(copy, body, holder)
   local header = copy.header
   if body.once_key and once_keys.is_used(copy, body.once_key) then
     refusal.raise("ALREADY_APPLIED", "once key '%s' has been used", body.once_key)
@@ -36,6 +37,8 @@ local function check_guards(copy, body)
     )
   elseif body.issued_at_ms and body.issued_at_ms < header.created_at_ms then
     refusal.raise("OWNER_RECREATED", "'%s' was created after the transaction was issued", copy.owner)
+  elseif holder and holder ~= body.shared_once_key.call_id then
+    refusal.raise("ONCE_KEY_TAKEN", "another call has used once key '%s'", body.shared_once_key.key)
   elseif body.claim and body.claim ~= header.claim then
     refusal.raise("STALE_CLAIM", "'%s' is under claim %d, not %d", copy.owner, header.claim or 0, body.claim)
   end
@@ -56,7 +59,9 @@ function transaction.run(copy, body, peeked)
   if not copy then
     refusal.raise("OWNER_NOT_FOUND", "there is no owner '%s'", body.owner)
   end
-  check_guards(copy, body)
+  local shared_key = body.shared_once_key
+  local holder = shared_key and once_keys.holder_of(copy, shared_key)
+  check_guards(copy, body, holder)
   budget.begin_side()
 
   local operations, results = body.operations, {}
@@ -82,6 +87,9 @@ function transaction.run(copy, body, peeked)
 
   if body.once_key then
     once_keys.use(copy, body.once_key, body.once_key_ms)
+  end
+  if shared_key and not holder then
+    once_keys.use_shared(copy, shared_key)
   end
   local writes = write_set.of(copy, origin)
   return {

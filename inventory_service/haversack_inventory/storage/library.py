@@ -22,6 +22,7 @@ from haversack_kit.lua import LuaLibrary
 from haversack_kit.server.auth import caller_name
 from haversack_kit.server.current_call import LARGE_BYTES, current_call
 from haversack_kit.server.turns import turn
+from haversack_kit.stored_format import FORMAT
 
 Content = Callable[[Catalog, WantedPrices | None], bytes]
 """Picks what a call needs from the catalog."""
@@ -45,6 +46,7 @@ _NOT_DURABLE = {"read", "refit", "forget"}
 _START_LIGHT = {"apply", "create", "read", "peek", "prepare"}
 
 CONSTANTS = {name: value for name, value in (vars(limits) | vars(layout)).items() if name.isupper()} | {
+    "FORMAT": FORMAT,
     "OWNER_KEYS": len(OwnerKeys._fields),
     "LARGE_BYTES": LARGE_BYTES,
     "ATTRIBUTE_BYTES_IN_TRANSACTION": limits.CARGO_BYTES,  # The SDK's name for it is frozen.

@@ -4,20 +4,22 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Annotated, Any, Literal, Self, TypeVar
 
+import msgpack
 from google.protobuf import json_format
 from google.protobuf.message import Message
-from pydantic import Field, PlainSerializer, PlainValidator, model_validator
+from pydantic import AliasChoices, Field, PlainSerializer, PlainValidator, model_validator
 
 from haversack import limits
 from haversack.errors import InvalidContent, Refused
 from haversack.v1 import loot_pb2 as pb
 from haversack.v1.inventory_pb2 import Outcome, Transaction
 from haversack_kit.content.schema import ContentModel, Id, parse_json
-from haversack_loot.lives import UNKNOWN
+from haversack_kit.stored_format import require_known_format
 from haversack_loot.orders import order_from_bytes
-from haversack_loot.storage.library import require_known_format
-from haversack_loot.storage.log import ROLL_ID
-from haversack_loot.storage.receipts import Ticket
+from haversack_loot.storage.archive import ArchivedOnceKey, ArchivedRoll
+from haversack_loot.storage.log import ROLL_ID, Delivery, StoredRoll
+from haversack_loot.storage.migrations import UNKNOWN_LIFE
+from haversack_loot.storage.receipts import Receipt
 
 PART_BYTES = 2 * 1024 * 1024
 RECORDS_IN_PART = 1000
@@ -29,7 +31,7 @@ _REQUESTS: dict[int, type[Message]] = {
     pb.ROLL_KIND_SPAWN: pb.SpawnRequest,
     pb.ROLL_KIND_GRANT: pb.GrantRequest,
 }
-_SETTLED = (pb.ROLL_STATUS_DELIVERED, pb.ROLL_STATUS_VOIDED, pb.ROLL_STATUS_IN_DOUBT)
+_CLOSED = (pb.ROLL_STATUS_DELIVERED, pb.ROLL_STATUS_VOIDED, pb.ROLL_STATUS_IN_DOUBT)
 
 
 def _to_json(message: Message) -> dict[str, Any]:
@@ -88,21 +90,42 @@ class ExportedRoll(ContentModel):
                 raise ValueError("a roll with a delivery must be pending, and have no expiry")
             if (transaction.owner, transaction.once_key) != (roll.receiver, f"roll:{roll.id}"):
                 raise ValueError("the delivery is another roll's")
-        elif roll.status not in _SETTLED or not self.expires_at_ms:
-            raise ValueError("a roll without a delivery must be settled, and have an expiry")
+        elif roll.status not in _CLOSED or not self.expires_at_ms:
+            raise ValueError("a roll without a delivery must be closed, and have an expiry")
         return self
 
+    @classmethod
+    def of(cls, archived: ArchivedRoll) -> Self:
+        stored, delivery = archived.stored, None
+        stored.roll.ClearField("recorded_at_ms")
+        if stored.delivery:
+            transaction = Transaction.FromString(stored.delivery.transaction)
+            delivery = ExportedDelivery(**stored.delivery._asdict() | {"transaction": transaction})
+        return cls(
+            roll=stored.roll,
+            recorded_at_us=archived.recorded_at_us,
+            stacks=stored.stacks,
+            expires_at_ms=archived.expires_at_ms,
+            delivery=delivery,
+            answer=stored.answer,
+            answer_expires_at_ms=archived.answer_expires_at_ms,
+        )
 
-class ExportedTicket(ContentModel):
+    def archived(self, player: str) -> ArchivedRoll:
+        delivery = None
+        if pending := self.delivery:
+            transaction = pending.transaction.SerializeToString()
+            delivery = Delivery(transaction, pending.window_ms, pending.keep_ms, pending.once_ms)
+        stored = StoredRoll(player, self.roll, self.stacks, delivery, self.answer)
+        return ArchivedRoll(stored, self.recorded_at_us, self.expires_at_ms, self.answer_expires_at_ms)
+
+
+class ExportedReceipt(ContentModel):
     id: RollId
     request: dict[str, Any]
     seed: Annotated[Unsigned, PlainSerializer(str)]  # As a number, most JSON readers would round it.
     tables_version: Unsigned
-
-    @classmethod
-    def of(cls, ticket: Ticket) -> Self:
-        request = _to_json(ticket.order.request)
-        return cls(id=ticket.id, request=request, seed=ticket.seed, tables_version=ticket.tables_version)
+    admitted_at_ms: Whole = 0
 
 
 class ExportedOnceKey(ContentModel):
@@ -110,32 +133,56 @@ class ExportedOnceKey(ContentModel):
     key: Id
     expires_at_ms: Whole
     """0 means never."""
-    ticket: ExportedTicket | None = None
-    """The first request that came with the key. Without one, this says only that the key is spent."""
-    receiver_created_at_ms: Annotated[Whole, Field(gt=0)] = UNKNOWN
-    """The life in which it was spent."""
+    receipt: ExportedReceipt | None = Field(None, validation_alias=AliasChoices("receipt", "ticket"))
+    """The first request that came with the key, which format 1 calls "ticket". Without one, this is a
+    lasting key of format 1."""
+    receiver_created_at_ms: Annotated[Whole, Field(gt=0)] = UNKNOWN_LIFE
+    """For a key of format 1, the life in which it was used."""
 
     @model_validator(mode="after")
     def _holds_together(self) -> Self:
-        if self.ticket and not self.expires_at_ms:
-            raise ValueError("a once key with a ticket must have an expiry")
-        self.as_stored()
+        if self.receipt and not self.expires_at_ms:
+            raise ValueError("a once key with a receipt must have an expiry")
+        self.archived()
         return self
 
-    def as_stored(self) -> bytes:
-        if not self.ticket:
-            return b"%d" % self.receiver_created_at_ms
-        kind = pb.RollKind.Value(self.kind)
-        request = _from_json(_REQUESTS[kind], self.ticket.request)
+    @classmethod
+    def of(cls, archived: ArchivedOnceKey) -> Self:
+        fields = {
+            "kind": pb.RollKind.Name(archived.kind),
+            "key": archived.key,
+            "expires_at_ms": archived.expires_at_ms,
+        }
+        if not archived.is_receipt:
+            return cls.model_validate(fields | {"receiver_created_at_ms": int(archived.value)})
+        receipt = Receipt.unpack(archived.value)
+        exported = ExportedReceipt(
+            id=receipt.call_id,
+            request=_to_json(receipt.order.request),
+            seed=receipt.seed,
+            tables_version=receipt.tables_version,
+            admitted_at_ms=receipt.admitted_at_ms,
+        )
+        return cls.model_validate(fields | {"receipt": exported})
+
+    def archived(self) -> ArchivedOnceKey:
+        kind, exported = pb.RollKind.Value(self.kind), self.receipt
+        if not exported:
+            return ArchivedOnceKey(
+                kind, self.key, False, b"%d" % self.receiver_created_at_ms, self.expires_at_ms
+            )
+        request = _from_json(_REQUESTS[kind], exported.request)
         try:
             order = order_from_bytes(kind, request.SerializeToString())
         except Refused as refusal:
             raise ValueError(refusal.message) from None
-        return Ticket(self.ticket.id, order, self.ticket.seed, self.ticket.tables_version).pack()
+        receipt = Receipt(exported.id, order, exported.seed, exported.tables_version)
+        value = receipt.pack() + msgpack.packb(exported.admitted_at_ms)
+        return ArchivedOnceKey(kind, self.key, True, value, self.expires_at_ms)
 
 
 class Part(ContentModel):
-    """The first has the pity and the newest rolls. Others continue it."""
+    """One request's worth of a player's data. The first has the pity and the newest rolls."""
 
     format: Annotated[int, Field(ge=1, strict=True)]
     player: Id
@@ -157,7 +204,7 @@ class Part(ContentModel):
 
 
 def read_part(text: str) -> Part:
-    """The format is looked at first, since a later one may differ in any other way."""
+    """Parses and checks a part. The format is looked at first, since a later one may differ in any way."""
     try:
         fields = json.loads(text)
     except (ValueError, RecursionError) as error:
@@ -170,7 +217,7 @@ def read_part(text: str) -> Part:
 def in_runs(
     records: Sequence[ExportedRoll | ExportedOnceKey],
 ) -> Iterator[list[ExportedRoll | ExportedOnceKey]]:
-    """At least one run, and each small enough to come back in one request."""
+    """Cuts the records into at least one run, each small enough to come back in one request."""
     run: list[ExportedRoll | ExportedOnceKey] = []
     size = 0
     for record in records:

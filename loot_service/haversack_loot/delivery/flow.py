@@ -1,213 +1,190 @@
-"""Carries out a Drop, a Spawn or a Grant: admit the request, then record, deliver and mark each roll."""
+"""Carries out a Drop, a Spawn or a Grant: admits the request, then records and delivers each of its rolls."""
 
 import asyncio
 import contextlib
 import secrets
 from collections.abc import Mapping
+from contextlib import AbstractAsyncContextManager
 from typing import NamedTuple
 
-from haversack import calls, errors, limits
+from haversack import calls, errors
 from haversack.aio.inventory import AsyncInventory
 from haversack.v1 import loot_pb2 as pb
+from haversack_kit.server.capacity import Capacity
+from haversack_kit.server.current_call import current_call
+from haversack_kit.server.handlers import SHARE_OF_LOAD
 from haversack_kit.server.turns import KeyedLocks
 from haversack_kit.tasks import detach
-from haversack_loot.delivery.outbox import Courier
-from haversack_loot.delivery.transaction import Basis, Packer, load_of, splits_of
+from haversack_loot import once_keys, roll_spec
+from haversack_loot.delivery.outbox import Outbox
+from haversack_loot.delivery.transaction import RollBuilder
 from haversack_loot.heavy_work import rolling_turn
-from haversack_loot.lives import UNKNOWN, life_of
 from haversack_loot.orders import Order
+from haversack_loot.roll_spec import RollSpec
 from haversack_loot.settings import LootSettings
-from haversack_loot.storage.library import in_ms
-from haversack_loot.storage.log import Delivery, RollLog, StalePity, StoredRoll
-from haversack_loot.storage.receipts import Spent, Ticket, Tickets
+from haversack_loot.storage.log import StoredRoll
+from haversack_loot.storage.pending import Blocked
+from haversack_loot.storage.receipts import Found, Receipt
+from haversack_loot.storage.stores import Stores
 from haversack_loot.tables.roller import new_seed
 from haversack_loot.versions import Content
 
 # An order goes on when its caller stops waiting, so that a party is not left half served; but not for ever.
 LONGEST_ORDER_SECONDS = 30
-SHORTEST_DROP_WINDOW_SECONDS = 10
+# Each try after the first follows the end of another request that had the same once key.
+MOST_TRIES = 100
 
 
-class Dispensed(NamedTuple):
+class Done(NamedTuple):
     rolls: list[StoredRoll]
     replayed: bool
 
 
-class Dispenser:
+class Flow:
     def __init__(
         self,
         settings: LootSettings,
         content: Content,
-        tickets: Tickets,
-        rolls: RollLog,
-        courier: Courier,
+        stores: Stores,
+        outbox: Outbox,
         inventory: AsyncInventory,
     ) -> None:
         self._settings = settings
         self._content = content
-        self._tickets = tickets
-        self._rolls = rolls
-        self._courier = courier
+        self._stores = stores
+        self._outbox = outbox
         self._inventory = inventory
-        self._running = 0
-        # Redis keeps a player's rolls in turn. Queueing here only spares it the attempts that would lose.
-        self._queues = KeyedLocks()
-
-    async def dispense(self, order: Order) -> Dispensed:
-        """Raises the refusal if none of the order's rolls was delivered."""
         # Orders outlive their calls, so the limit on calls alone would not bound them.
-        if self._running >= self._settings.max_load:
-            raise errors.Overloaded("this replica has too many rolls under way")
-        self._running += 1
-        return await asyncio.shield(detach(self._dispense_in_time(order)))
+        self._running = Capacity(settings.max_load, "rolls under way", share=SHARE_OF_LOAD)
+        self._players = KeyedLocks()
 
-    async def _dispense_in_time(self, order: Order) -> Dispensed:
+    async def run(self, order: Order) -> Done:
+        """Returns the order's rolls. If none of them was delivered, it raises the first one's refusal."""
+        connection = current_call.get().connection
+        self._running.require_room(connection)
+        self._running.take(connection, 1)
+        return await asyncio.shield(detach(self._run_in_time(order, connection)))
+
+    async def _run_in_time(self, order: Order, connection: str) -> Done:
         if not calls.trace_id.get():  # An entry of a batch, in a task of its own.
             calls.trace_id.set(order.request_id)
         try:
             async with asyncio.timeout(LONGEST_ORDER_SECONDS):
-                return await self._dispense(order)
+                return await self._carry_out(order)
         except TimeoutError:
             raise errors.Unavailable(f"the call was not done in {LONGEST_ORDER_SECONDS} seconds") from None
         finally:
-            self._running -= 1
+            self._running.give_back(connection, 1)
 
-    async def _dispense(self, order: Order) -> Dispensed:
-        while True:
-            try:
-                ticket, basis = await self._admit(order)
-            except Spent as spent:
-                if not await self._is_created_again(order, [spent.created_at_ms]):
-                    used = f"once key {order.once_key!r} has been used for {order.receiver!r}"
-                    raise errors.AlreadyApplied(used) from None
-                await self._tickets.release_spent(order, spent)
+    async def _carry_out(self, order: Order) -> Done:
+        """Goes round again only after freeing the once key from a request that has no claim to it."""
+        for _ in range(MOST_TRIES):
+            receipt, spec = await self._admit(order)
+            rolls = await self._deliver_recorded(receipt) if receipt.found else []
+            if not await self._is_for_an_earlier_life(receipt, rolls):
+                await self._make_the_rest(receipt, spec, rolls)
+            elif receipt.found is Found.BY_ONCE_KEY:
+                await self._stores.receipts.release(receipt)
                 continue
-            rolls = await self._fulfil(
-                ticket, basis or await self._basis(ticket.order, ticket.tables_version)
-            )
-            if ticket.found_by_once_key and await self._is_created_again(order, _lives_served(rolls)):
-                await self._tickets.release(ticket)
-                continue
+
             statuses = {stored.roll.status for stored in rolls}
             if pb.ROLL_STATUS_DELIVERED in statuses:
-                return Dispensed(rolls, replayed=basis is None)
+                return Done(rolls, replayed=bool(receipt.found))
+            refusal = errors.from_refusal(rolls[0].roll.refusal)
             if statuses == {pb.ROLL_STATUS_VOIDED}:
-                await self._tickets.release(ticket)
-                await asyncio.gather(*map(self._rolls.shorten, rolls))
-                if ticket.order.request_id != order.request_id:
-                    continue  # That was another request's refusal, and the once key is free again.
-            raise errors.from_refusal(rolls[0].roll.refusal)
+                await self._stores.receipts.release(receipt)
+                await asyncio.gather(*map(self._stores.log.shorten, rolls))
+                is_anothers = receipt.order.request_id != order.request_id
+                if is_anothers and not isinstance(refusal, errors.AlreadyApplied):
+                    continue
+            raise refusal
+        raise errors.Unavailable(f"too many requests are trying once key {order.once_key!r}; try again")
 
-    async def _is_created_again(self, order: Order, since: list[int]) -> bool:
-        """Whether the receiver is now in none of these lives. While it is absent, the first answer stands."""
-        life = await life_of(self._inventory, order.receiver) if since else None
-        return life is not None and all(map(life.is_other_than, since))
+    async def _admit(self, order: Order) -> tuple[Receipt, RollSpec | None]:
+        """Returns the receipt of the first request with this id or once key, storing one if it is new.
 
-    async def _admit(self, order: Order) -> tuple[Ticket, Basis | None]:
-        """The ticket that counts, with its basis if it is this call's own."""
+        Only a new receipt comes with its spec.
+        """
+        receipts, log_ms = self._stores.receipts, self._settings.log_ms(order.kind)
         try:
-            basis = await self._basis(order, version=0)
-            _refuse_oversized(order, basis)
-            _refuse_unfair(order, basis)
+            spec = await self._content.spec(order)
+            roll_spec.check(order, spec)
         except errors.Refused:
             # The content may have changed since the first call, whose outcome stands.
-            if earlier := await self._tickets.find(order, self._log_ms(order)):
+            if earlier := await receipts.find(order, log_ms):
                 return earlier, None
+            key = order.once_key
+            if key and await once_keys.is_taken(self._inventory, order.receiver, order.kind, key):
+                raise once_keys.already_used(order.receiver, key) from None
             raise
         seed = new_seed() if order.seed is None else order.seed
-        fresh = Ticket(secrets.token_hex(12), order, seed, basis.tables_version)
-        ticket = await self._tickets.admit(fresh, self._log_ms(order))
-        return ticket, basis if ticket.id == fresh.id else None
+        receipt = await receipts.admit(
+            Receipt(secrets.token_hex(12), order, seed, spec.tables_version), log_ms
+        )
+        return receipt, None if receipt.found else spec
 
-    async def _basis(self, order: Order, version: int) -> Basis:
-        if order.subject is None:
-            assert isinstance(order.request, pb.SpawnRequest)
-            named = [item.definition for item in order.request.items]
-            stack_limits = await self._content.stack_limits(including=named)
-            max_stacks = stack_limits.max_stacks
-            if unknown := [item for item in named if item not in max_stacks]:
-                raise errors.ContentNotFound(f"there is no item {unknown[0]!r}")
-            items = order.request.items
-            load, splits = load_of(items, max_stacks), splits_of(items, stack_limits.weights)
-            bulkiest = max(stack_limits.bulky.get(item, 0) for item in named)
-            return Basis(0, None, load, splits, bulkiest, max_stacks)
-        return await self._content.basis(order.subject, order.draws, version)
-
-    async def _fulfil(self, ticket: Ticket, basis: Basis) -> list[StoredRoll]:
-        packer = Packer(ticket, basis)
-        rolls: list[StoredRoll] = []
-        spots_taken = 0
-        for index, share in enumerate(ticket.order.shares):
-            queue = self._queues[share.player] if share.player else None
-            async with queue or contextlib.nullcontext():
-                settled = await self._courier.settle(
-                    await self._record(ticket, packer, basis, index, spots_taken)
+    async def _deliver_recorded(self, receipt: Receipt) -> list[StoredRoll]:
+        """Returns the rolls that the receipt's request has recorded, delivering any that is pending."""
+        rolls = []
+        for index, share in enumerate(receipt.order.shares):
+            async with self._queue_of(share.player):
+                stored = await self._stores.log.read(
+                    share.player or receipt.order.receiver, receipt.roll_id(index)
                 )
-            rolls.append(settled)
-            spots_taken += settled.stacks
+                if stored is None:
+                    break
+                rolls.append(await self._outbox.deliver(stored))
         return rolls
 
-    async def _record(
-        self, ticket: Ticket, packer: Packer, basis: Basis, index: int, first_spot: int
-    ) -> StoredRoll:
-        """Starts from no pity, which is right for most tables. Redis answers a wrong guess with the truth."""
-        order = ticket.order
-        misses: Mapping[str, int] = {}
+    async def _is_for_an_earlier_life(self, receipt: Receipt, rolls: list[StoredRoll]) -> bool:
+        """Whether the receiver has been created again since the receipt's request. An absent one has not.
 
-        async def attempt() -> StoredRoll:
-            async with rolling_turn(basis.worst_case):
-                shipment = packer.pack(index, misses, first_spot)
-            transaction = shipment.transaction.SerializeToString()
-            delivery = Delivery(transaction, self._window_ms(order), self._log_ms(order), order.once_ms)
-            return await self._rolls.record(shipment.roll, shipment.stacks, delivery, ticket.expires_at_ms)
+        A wrong answer cannot deliver twice in one life: the inventory service has the once key.
+        """
+        is_half_done = 0 < len(rolls) < len(receipt.order.shares)
+        if not (receipt.found is Found.BY_ONCE_KEY or is_half_done):
+            return False
+        created_at_ms = await once_keys.created_at_ms(self._inventory, receipt.order.receiver)
+        if created_at_ms is None:
+            return False
+        records = [stored.roll for stored in rolls]
+        if served := [
+            roll.receiver_created_at_ms for roll in records if roll.HasField("receiver_created_at_ms")
+        ]:
+            return created_at_ms not in served
+        # Times are the last resort, since the two may be by different shards' clocks.
+        began_at_ms = records[0].recorded_at_ms if records else receipt.admitted_at_ms
+        return began_at_ms < created_at_ms
 
-        while True:
-            try:
-                return await self._courier.in_turn(order.shares[index].player, attempt)
-            except StalePity as stale:
-                misses = stale.counters
+    async def _make_the_rest(self, receipt: Receipt, spec: RollSpec | None, rolls: list[StoredRoll]) -> None:
+        """Rolls, records and delivers each share that `rolls` lacks, and appends it."""
+        shares = receipt.order.shares
+        if len(rolls) == len(shares):
+            return
+        spec = spec or await self._content.spec(receipt.order, receipt.tables_version)
+        builder = RollBuilder(receipt, spec, self._settings)
+        for index in range(len(rolls), len(shares)):
+            async with self._queue_of(shares[index].player):
+                pending = await self._record(builder, index, first_spot=sum([each.stacks for each in rolls]))
+                rolls.append(await self._outbox.deliver(pending))
 
-    def _log_ms(self, order: Order) -> int:
-        settings = self._settings
-        return in_ms(
-            settings.grant_log_seconds if order.kind == pb.ROLL_KIND_GRANT else settings.drop_log_seconds
-        )
+    async def _record(self, builder: RollBuilder, index: int, first_spot: int) -> StoredRoll:
+        """Reads the player's pity, rolls from it, and stores the roll as pending."""
+        receipt, spec = builder.receipt, builder.spec
+        player = receipt.order.shares[index].player
 
-    def _window_ms(self, order: Order) -> int:
-        """A drop is not worth delivering once it would have despawned."""
-        if isinstance(order.request, pb.GrantRequest):
-            return in_ms(self._settings.grant_delivery_seconds)
-        longest = self._settings.drop_delivery_seconds
-        lifetime = order.request.terms.lifetime_seconds or longest
-        return in_ms(min(longest, max(lifetime, SHORTEST_DROP_WINDOW_SECONDS)))
+        async def attempt() -> StoredRoll | Blocked:
+            misses: Mapping[str, int] | Blocked = {}
+            if player and spec.has_pity:
+                misses = await self._stores.pity.read(player)
+            if isinstance(misses, Blocked):
+                return misses
+            async with rolling_turn(spec.worst_case):
+                new = builder.build(index, misses, first_spot)
+            return await self._stores.pending.record(new, receipt.expires_at_ms)
 
+        return await self._outbox.unblocked(player, attempt)
 
-def _lives_served(rolls: list[StoredRoll]) -> list[int]:
-    return [
-        roll.receiver_created_at_ms if roll.HasField("receiver_created_at_ms") else UNKNOWN
-        for roll in (stored.roll for stored in rolls)
-        if roll.status != pb.ROLL_STATUS_VOIDED
-    ]
-
-
-def _refuse_oversized(order: Order, basis: Basis) -> None:
-    basis.worst_case.refuse_excess()
-    if (stacks := basis.worst_case.stacks * len(order.shares)) > limits.ITEMS_IN_OWNER:
-        raise errors.LimitExceeded(
-            f"the party's rolls could make {stacks:,} stacks; a zone holds {limits.ITEMS_IN_OWNER:,}"
-        )
-
-
-def _refuse_unfair(order: Order, basis: Basis) -> None:
-    """Refuses a roll that would not give what its odds show, or what is paid for."""
-    if basis.rolling is None:
-        return
-    ruleset, plan = basis.rolling
-    if not order.shares[0].player and ruleset.uses_pity(plan):
-        raise errors.InvalidRequest(
-            "this table has pity, and its odds hold only for a drop that names its player"
-        )
-    if isinstance(order.request, pb.GrantRequest) and order.request.cost and not ruleset.can_drop(plan):
-        raise errors.NothingToDrop(
-            "nothing can drop at this level with these tags, so the price was not taken"
-        )
+    def _queue_of(self, player: str) -> AbstractAsyncContextManager[None]:
+        """Returns the queue of a player's rolls, which only spares Redis attempts that would be blocked."""
+        return self._players[player] if player else contextlib.nullcontext()

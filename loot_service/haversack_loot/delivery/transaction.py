@@ -1,77 +1,114 @@
-"""Turns a ticket into rolls, each with the transaction that delivers it. No I/O happens here."""
+"""Makes a roll and the transaction that delivers it, and judges a refusal of that. No I/O happens here.
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
+The transaction takes the price, if there is one; then its *guard* checks that the worst case would fit; then
+it adds the loot. All that may refuse it comes before the loot, and is the same whatever was rolled.
+"""
 
-from haversack import calls, limits, ops
+from collections.abc import Mapping, Sequence
+
+from haversack import calls, errors, limits, ops
 from haversack.v1 import loot_pb2 as pb
 from haversack.v1.inventory_pb2 import Transaction
 from haversack.v1.operations_pb2 import NO_ROOM_POLICY_OVERFLOW, AddOperation, DropTerms, Headroom, NewItem
-from haversack_kit.content import attributes
 from haversack_kit.server.auth import caller_name
+from haversack_loot import once_keys
 from haversack_loot.delivery.scatter import Spots
 from haversack_loot.messages import roll_results
-from haversack_loot.storage.receipts import Ticket
+from haversack_loot.roll_spec import RollSpec
+from haversack_loot.settings import LootSettings, in_ms
+from haversack_loot.storage.log import Delivery, StoredRoll, without_result
+from haversack_loot.storage.receipts import Receipt
 from haversack_loot.tables.roller import derived_seed
-from haversack_loot.tables.ruleset import Plan, Ruleset
-from haversack_loot.tables.worst_case import Load, Splits
 
 DEFAULT_GROUND = "ground"
+SHORTEST_DROP_WINDOW_SECONDS = 10
+# The roll's once key must outlast the deadline, even by another Redis server's clock.
+CLOCK_MARGIN_SECONDS = 60
+# By a clock that is ahead, a chest made just before its roll looks re-created since. A first delivery can
+# afford the benefit of the doubt: any other that has overtaken it has left a receipt.
+FIRST_DELIVERY_MARGIN_MS = 5000
+
+_PAST_KNOWING = (errors.TooLate, errors.OwnerRecreated)
+_BEFORE_ANY_OPERATION = (errors.BadRequest, errors.OwnerNotFound, errors.StaleClaim, errors.OnceKeyTaken)
 
 
-class Basis(NamedTuple):
-    """What an order means under one version of the content."""
-
-    tables_version: int
-    rolling: tuple[Ruleset, Plan] | None
-    """None for a Spawn."""
-    worst_case: Load
-    """Of one roll."""
-    splits: Splits
-    stack_bytes: int
-    """The most for one stack, or 0 for the usual."""
-    max_stacks: Mapping[str, int]
+def guard_of(roll: pb.RollRecord) -> int:
+    """Returns the guard's index among the delivery's operations."""
+    return len(roll.cost)
 
 
-class Shipment(NamedTuple):
-    roll: pb.RollRecord
-    transaction: Transaction
-    stacks: int
-    """How many points on the ground it takes."""
+def to_send(pending: StoredRoll) -> Transaction:
+    """Returns the stored transaction with the fields that depend on when the roll was recorded."""
+    assert pending.delivery
+    roll, window_ms = pending.roll, pending.delivery.window_ms
+    transaction = Transaction.FromString(pending.delivery.transaction)
+    transaction.roll_id = roll.id
+    transaction.trace_id = transaction.trace_id or roll.request_id
+    transaction.issued_at_ms = roll.recorded_at_ms + (FIRST_DELIVERY_MARGIN_MS if pending.is_new else 0)
+    transaction.deadline_ms = roll.recorded_at_ms + window_ms
+    transaction.once_key_seconds = window_ms / 1000 + CLOCK_MARGIN_SECONDS
+    return transaction
 
 
-def load_of(items: Iterable[NewItem], max_stacks: Mapping[str, int]) -> Load:
-    load = Load()
-    for item in items:
-        stacks = -(-(item.count or 1) // max_stacks[item.definition])
-        load += Load(0, 1, _cargo(item)) * stacks
-    return load
+def refused(pending: pb.RollRecord, refusal: errors.Refused) -> pb.RollRecord:
+    """Returns the roll as voided, without its result, or else as in doubt."""
+    roll, is_void = pb.RollRecord(), _voids(pending, refusal)
+    roll.CopyFrom(without_result(pending) if is_void else pending)
+    roll.status = pb.ROLL_STATUS_VOIDED if is_void else pb.ROLL_STATUS_IN_DOUBT
+    if isinstance(refusal, errors.OnceKeyTaken):
+        refusal = once_keys.already_used(roll.receiver, roll.once_key)
+    roll.refusal.CopyFrom(refusal.to_refusal())
+    if roll.refusal.operation >= guard_of(roll):  # The caller knows only of the price's operations.
+        roll.refusal.ClearField("operation")
+    return roll
 
 
-def splits_of(items: Iterable[NewItem], weights: Mapping[str, float]) -> Splits:
-    splits = Splits()
-    for item in items:
-        if item.count > 1:
-            splits = splits.including(weights.get(item.definition), _cargo(item))
-    return splits
+def _voids(roll: pb.RollRecord, refusal: errors.Refused) -> bool:
+    """Whether the result had no part in the refusal. Otherwise a player could refuse bad results."""
+    if isinstance(refusal, _PAST_KNOWING):
+        return False
+    before_the_loot = refusal.operation is not None and refusal.operation <= guard_of(roll)
+    nothing_was_rolled = roll.kind == pb.ROLL_KIND_SPAWN
+    return before_the_loot or nothing_was_rolled or isinstance(refusal, _BEFORE_ANY_OPERATION)
 
 
-def _cargo(item: NewItem) -> int:
-    encoded = attributes.encode(item.attributes, "attributes")
-    return attributes.size_in_bytes(encoded) + len(encoded) * limits.ATTRIBUTE_OVERHEAD
+class RollBuilder:
+    """Makes the rolls of one receipt. Any replica gets the same ones from the same pity."""
 
-
-class Packer:
-    def __init__(self, ticket: Ticket, basis: Basis) -> None:
-        self._ticket = ticket
-        self._order = ticket.order
-        self._basis = basis
+    def __init__(self, receipt: Receipt, spec: RollSpec, settings: LootSettings) -> None:
+        self.receipt = receipt
+        self.spec = spec
+        self._order = receipt.order
+        self._settings = settings
         self._spots: Spots | None = None
 
-    def pack(self, index: int, misses: Mapping[str, int], first_spot: int) -> Shipment:
-        """The order's roll with this index. Earlier ones have used the points before `first_spot`."""
-        order, request = self._order, self._order.request
+    def build(self, index: int, misses: Mapping[str, int], first_spot: int) -> StoredRoll:
+        """Returns the roll of one share. Earlier ones have used the points before `first_spot`."""
+        order, log_ms = self._order, self._settings.log_ms(self._order.kind)
         roll = self._roll(index, misses)
+        transaction, stacks = self._transaction(roll, order.shares[index].terms, first_spot)
+        if order.once_key:
+            key = once_keys.shared_key(
+                order.kind, order.once_key, self.receipt.call_id, order.once_ms, log_ms
+            )
+            transaction.shared_once_key.CopyFrom(key)
+        delivery = Delivery(transaction.SerializeToString(), self._window_ms(), log_ms, order.once_ms)
+        return StoredRoll(roll.player or roll.receiver, roll, stacks, delivery, is_new=True)
+
+    def _window_ms(self) -> int:
+        """Returns how long the delivery may be tried. A drop is not worth it once it would have despawned."""
+        request, longest = self._order.request, self._settings.drop_delivery_seconds
+        if isinstance(request, pb.GrantRequest):
+            return in_ms(self._settings.grant_delivery_seconds)
+        return in_ms(
+            min(longest, max(request.terms.lifetime_seconds or longest, SHORTEST_DROP_WINDOW_SECONDS))
+        )
+
+    def _transaction(
+        self, roll: pb.RollRecord, terms: DropTerms | None, first_spot: int
+    ) -> tuple[Transaction, int]:
+        """Returns the delivery, and how many points on the ground it takes."""
+        order, request = self._order, self._order.request
         loot = [item for result in roll.results for item in (*result.items, *result.materials)]
         transaction = Transaction(
             owner=order.receiver, request_id=roll.id, once_key=f"roll:{roll.id}", note=request.note
@@ -79,11 +116,10 @@ class Packer:
         transaction.on_behalf_of = caller_name.get()
         if (trace_id := calls.trace_id.get()) != order.request_id:  # The roll has the request id already.
             transaction.trace_id = trace_id
-        # Everything that may refuse the delivery comes first, and is the same whatever was rolled.
         if isinstance(request, pb.GrantRequest):
             transaction.claim = request.claim
             transaction.operations.extend(map(ops.remove, request.cost))
-        headroom, terms = transaction.operations.add().expect.headroom, order.shares[index].terms
+        headroom = transaction.operations.add().expect.headroom
         self._ask_for_the_worst_case(headroom, terms)
         if isinstance(request, pb.GrantRequest):
             headroom.to.containers.extend(request.containers)
@@ -91,35 +127,35 @@ class Packer:
             headroom.to.at.container = request.scatter.container or DEFAULT_GROUND
             headroom.to.at.point.SetInParent()
         if not loot:
-            return Shipment(roll, transaction, 0)
+            return transaction, 0
         add = transaction.operations.add().add
         # Were a lack of room to refuse it, a nearly full bag would buy free re-rolls.
         add.to.on_no_room = NO_ROOM_POLICY_OVERFLOW
         if isinstance(request, pb.GrantRequest):
             add.to.containers.extend(request.containers)
             add.items.extend(loot)
-            return Shipment(roll, transaction, 0)
+            return transaction, 0
         if terms:
             add.to.drop.CopyFrom(terms)
         self._scatter(loot, request.scatter, first_spot, add)
-        return Shipment(roll, transaction, len(add.items))
+        return transaction, len(add.items)
 
     def _ask_for_the_worst_case(self, headroom: Headroom, terms: DropTerms | None) -> None:
-        worst, splits = self._basis.worst_case, self._basis.splits
+        worst, splits = self.spec.worst_case, self.spec.splits
         party = terms.reserved_for if terms else ()
         reservations = sum([len(owner.encode()) + limits.RESERVATION_OVERHEAD for owner in party])
         headroom.stacks = max(1, worst.stacks)
         headroom.attribute_bytes = worst.attribute_bytes + worst.stacks * reservations
-        headroom.stack_bytes = self._basis.stack_bytes
+        headroom.stack_bytes = self.spec.stack_bytes
         if splits.weights:
             headroom.splits = min(len(splits.weights), worst.stacks)
             headroom.split_attribute_bytes = splits.attribute_bytes + reservations
 
     def _roll(self, index: int, misses: Mapping[str, int]) -> pb.RollRecord:
-        ticket, order, request = self._ticket, self._order, self._order.request
+        receipt, order, request = self.receipt, self._order, self._order.request
         player, alone = order.shares[index].player, len(order.shares) == 1
         roll = pb.RollRecord(
-            id=ticket.id if alone else f"{ticket.id}.{index}",
+            id=receipt.roll_id(index),
             kind=order.kind,
             status=pb.ROLL_STATUS_PENDING,
             player=player,
@@ -133,12 +169,12 @@ class Packer:
         if isinstance(request, pb.SpawnRequest):
             roll.results.add(items=request.items)
             return roll
-        assert self._basis.rolling
+        assert self.spec.rolling
         roll.origin.CopyFrom(request.origin)
         roll.context.CopyFrom(request.context)
-        roll.tables_version, roll.draws = ticket.tables_version, order.draws
-        roll.seed = ticket.seed if alone else derived_seed(ticket.seed, f"member {player}")
-        results, after = roll_results(*self._basis.rolling, roll.seed, misses, order.draws)
+        roll.tables_version, roll.draws = receipt.tables_version, order.draws
+        roll.seed = receipt.seed if alone else derived_seed(receipt.seed, f"member {player}")
+        results, after = roll_results(*self.spec.rolling, roll.seed, misses, order.draws)
         roll.results.extend(results)
         if player and after:
             roll.pity_before.update({counter: misses.get(counter, 0) for counter in after})
@@ -149,7 +185,7 @@ class Packer:
         self, loot: Sequence[NewItem], scatter: pb.Scatter, first_spot: int, add: AddOperation
     ) -> None:
         stacks = [(item, count) for item in loot for count in self._stack_counts(item)]
-        self._spots = self._spots or Spots(scatter, derived_seed(self._ticket.seed, "scatter"))
+        self._spots = self._spots or Spots(scatter, derived_seed(self.receipt.seed, "scatter"))
         for (item, count), point in zip(stacks, self._spots.take(first_spot, len(stacks)), strict=True):
             stack = add.items.add()
             stack.CopyFrom(item)
@@ -158,5 +194,5 @@ class Packer:
 
     def _stack_counts(self, item: NewItem) -> list[int]:
         count = item.count or 1
-        limit = self._basis.max_stacks.get(item.definition, count)
+        limit = self.spec.max_stacks.get(item.definition, count)
         return [min(left, limit) for left in range(count, 0, -limit)]

@@ -2,8 +2,8 @@
 --
 -- Those functions' keys start with the ones that an owner's rolls share, then the others that `owner`
 -- names. Their request names every further key by its place among the keys. A `batch` is some of what is
--- stored: `rolls`, each with `id`, `entry` and the `key` before its answer's; and `marks`, the indexed
--- keys, each with `name` and `key`.
+-- stored: `rolls`, each with `id`, `entry` and the `key` before its answer's; and `indexed`, the keys
+-- that the index names, each with `name` and `key`.
 local store = require("store")
 
 local archive = {}
@@ -12,12 +12,12 @@ function archive.owner(keys, id)
   return {
     id = id,
     keys = keys,
-    turn = keys[1],
+    pending_roll = keys[1],
     pity = keys[2],
     log = keys[3],
     index = keys[7],
     mortal = keys[8],
-    once_key_reviews = keys[9],
+    unmigrated = keys[9],
     pity_reviews = keys[10],
   }
 end
@@ -28,20 +28,20 @@ local function roll_of(owner, named)
 end
 
 function archive.exists(owner)
-  return redis.call("EXISTS", owner.pity, owner.turn, owner.log, owner.index) > 0
+  return redis.call("EXISTS", owner.pity, owner.pending_roll, owner.log, owner.index) > 0
 end
 
 function archive.read(owner, batch)
-  local rolls, marks = {}, {}
+  local rolls, indexed = {}, {}
   for place, named in ipairs(batch.rolls) do
     local roll = roll_of(owner, named)
     rolls[place] = { store.read(roll), store.expiry_of(roll.record), store.expiry_of(roll.answer) }
   end
-  for place, mark in ipairs(batch.marks) do
-    local key = owner.keys[mark.key]
-    marks[place] = { store.get(key), store.expiry_of(key) }
+  for place, each in ipairs(batch.indexed) do
+    local key = owner.keys[each.key]
+    indexed[place] = { store.get(key), store.expiry_of(key) }
   end
-  return { store.counters(owner.pity), rolls, marks }
+  return { store.counters(owner.pity), rolls, indexed }
 end
 
 local function count_among(key, entries, field)
@@ -54,7 +54,7 @@ end
 
 function archive.is_all(owner, batch)
   return count_among(owner.log, batch.rolls, "entry") == redis.call("ZCARD", owner.log)
-    and count_among(owner.index, batch.marks, "name") == redis.call("ZCARD", owner.index)
+    and count_among(owner.index, batch.indexed, "name") == redis.call("ZCARD", owner.index)
 end
 
 function archive.remove(owner, batch)
@@ -64,18 +64,18 @@ function archive.remove(owner, batch)
     redis.call("ZREM", roll.log, named.entry)
     redis.call("ZREM", roll.expiries, named.entry)
     redis.call("ZREM", roll.doubts, roll.pending_entry)
-    store.end_turn(roll)
+    store.end_pending(roll)
   end
-  for _, mark in ipairs(batch.marks) do
-    redis.call("DEL", owner.keys[mark.key])
-    redis.call("ZREM", owner.index, mark.name)
+  for _, each in ipairs(batch.indexed) do
+    redis.call("DEL", owner.keys[each.key])
+    redis.call("ZREM", owner.index, each.name)
   end
 end
 
--- What no batch holds.
+-- Removes what no batch holds.
 function archive.remove_rest(owner)
-  redis.call("DEL", owner.pity, owner.turn, owner.mortal)
-  store.cancel_review(owner.once_key_reviews, owner.id)
+  redis.call("DEL", owner.pity, owner.pending_roll, owner.mortal)
+  store.cancel_review(owner.unmigrated, owner.id)
   store.cancel_review(owner.pity_reviews, owner.id)
 end
 
@@ -97,31 +97,31 @@ local function add_roll(owner, new)
   if store.read(roll) or not is_live(new.expires_at) then
     return
   end
-  store.record(roll, new.body, new.stacks, new.delivery, new.takes_turn, tonumber(new.at_us))
+  store.record(roll, new, tonumber(new.at_us))
   if new.delivery == "" then
     store.close(roll, new.at_us, new.body, tonumber(new.expires_at), new.in_doubt)
-    store.end_turn(roll)
+    store.end_pending(roll)
   end
-  if new.answer ~= "" then
+  if new.answer then
     put_until(roll.answer, new.answer, new.answer_expires_at)
   end
 end
 
 -- Adds what is missing and has not expired. A time of "0" is never.
 function archive.add(owner, part)
-  store.set_counters(owner, part.pity, 1)
+  store.set_counters(owner, part.pity)
   if part.mortal then
-    store.put(owner.mortal, "1", "0")
+    store.put(owner.mortal, "1")
   end
   for _, new in ipairs(part.rolls) do
     add_roll(owner, new)
   end
-  for _, mark in ipairs(part.marks) do
-    if put_until(owner.keys[mark.key], mark.value, mark.expires_at) then
-      store.list(owner.index, owner.keys[mark.key])
+  for _, each in ipairs(part.indexed) do
+    if put_until(owner.keys[each.key], each.value, each.expires_at) then
+      store.list(owner.index, owner.keys[each.key])
     end
-    if mark.expires_at == "0" then
-      store.review_within(owner.once_key_reviews, owner.id, part.review_ms)
+    if each.expires_at == "0" then
+      store.review_within(owner.unmigrated, owner.id, part.migrate_within_ms)
     end
   end
 end

@@ -27,12 +27,12 @@ function store.exists(key)
   return redis.call("EXISTS", key) == 1
 end
 
--- A lifetime of "0" is for ever.
+-- With no lifetime it is kept for ever.
 function store.put(key, value, lifetime_ms)
-  if lifetime_ms == "0" then
-    redis.call("SET", key, value)
+  if lifetime_ms then
+    redis.call("SET", key, value, "PX", whole(lifetime_ms))
   else
-    redis.call("SET", key, value, "PX", lifetime_ms)
+    redis.call("SET", key, value)
   end
 end
 
@@ -43,14 +43,6 @@ end
 -- In Unix milliseconds.
 function store.expiry_of(key)
   return redis.call("PEXPIRETIME", key)
-end
-
-function store.delete_if(key, value)
-  local matches = redis.call("GET", key) == value
-  if matches then
-    redis.call("DEL", key)
-  end
-  return matches
 end
 
 -- `expiries` scores its members by when they expire. This drops some that have, from it and from its
@@ -71,7 +63,7 @@ function store.trim(expiries, twin)
   end
 end
 
--- An index leaves out the start that it shares with the owner's other keys.
+-- A key's name in the index, which leaves out the start that all of the owner's keys share.
 local function name_in(index, key)
   return string.sub(key, #index - #"index" + 1)
 end
@@ -93,7 +85,7 @@ function store.unlist(index, key)
   store.trim(index)
 end
 
--- A review that is due sooner stands.
+-- Sets a review, unless one is due sooner.
 function store.review_within(reviews, owner, wait_ms)
   redis.call("ZADD", reviews, "LT", whole(store.now_ms() + wait_ms), owner)
 end
@@ -120,17 +112,17 @@ function store.counter_count(pity_key)
   return redis.call("HLEN", pity_key)
 end
 
--- `args` holds counter, misses, counter, misses … from `first` on. Pity has no expiry, so the step that
--- starts it also starts the player's reviews, which go on for as long as it has any.
-function store.set_counters(player, args, first)
-  for index = first, #args, 2 do
-    if args[index + 1] == "0" then
-      redis.call("HDEL", player.pity, args[index])
+-- Pity has no expiry, so the step that starts it also starts the player's reviews, which go on for as long
+-- as it has any.
+function store.set_counters(player, counters)
+  for counter, misses in pairs(counters) do
+    if misses == "0" then
+      redis.call("HDEL", player.pity, counter)
     else
-      redis.call("HSET", player.pity, args[index], args[index + 1])
+      redis.call("HSET", player.pity, counter, misses)
     end
   end
-  if first <= #args then
+  if next(counters) then
     redis.call("ZADD", player.pity_reviews, "NX", whole(store.now_ms()), player.id)
   end
 end
@@ -142,7 +134,7 @@ function store.roll(keys, id, owner)
     pending_entry = id .. ":" .. owner,
     record = keys[1],
     answer = keys[2],
-    turn = keys[3],
+    pending_roll = keys[3],
     pity = keys[4],
     log = keys[5],
     expiries = keys[6],
@@ -171,27 +163,30 @@ local function log_entry(roll, at_us)
   return at_us .. ":" .. roll.id
 end
 
-function store.record(roll, body, stacks, delivery, takes_turn, at_us)
+-- `new` has the roll's body, stacks, delivery and has_player.
+function store.record(roll, new, at_us)
   local at = whole(at_us)
   local entry = log_entry(roll, at)
-  local fields = { "roll", body, "stacks", stacks, "delivery", delivery }
+  local fields = { "roll", new.body, "stacks", new.stacks, "delivery", new.delivery }
   redis.call("HSET", roll.record, "format", whole(constants.FORMAT), "at_us", at, unpack(fields))
   redis.call("ZADD", roll.pending, whole(at_us / 1000), roll.pending_entry)
   redis.call("ZADD", roll.log, "0", entry)
   redis.call("ZADD", roll.expiries, "inf", entry)
   redis.call("PERSIST", roll.log)
   redis.call("PERSIST", roll.expiries)
-  if takes_turn then
-    redis.call("SET", roll.turn, roll.id)
+  if new.has_player then
+    redis.call("SET", roll.pending_roll, roll.id)
   end
 end
 
-function store.end_turn(roll)
+function store.end_pending(roll)
   redis.call("ZREM", roll.pending, roll.pending_entry)
-  store.delete_if(roll.turn, roll.id)
+  if redis.call("GET", roll.pending_roll) == roll.id then
+    redis.call("DEL", roll.pending_roll)
+  end
 end
 
--- Records expire by themselves, and their entries in the log are trimmed afterwards.
+-- Stores a roll's final body. Records expire by themselves, and the log is trimmed afterwards.
 function store.close(roll, at_us, body, expires_at_ms, in_doubt)
   local expires_at = whole(expires_at_ms)
   redis.call("HSET", roll.record, "roll", body)
@@ -214,10 +209,11 @@ function store.shorten(roll, expires_at_ms)
   end
 end
 
--- Moves each entry that it returns to the back, so that replicas share the work and none is starved.
+-- Returns entries that are this old, and moves them to the back so that replicas share the work.
 function store.take_overdue(pending_key, age_ms, most)
   local now_ms = store.now_ms()
-  local overdue = redis.call("ZRANGE", pending_key, 0, whole(now_ms - age_ms), "BYSCORE", "LIMIT", 0, most)
+  local overdue =
+    redis.call("ZRANGE", pending_key, 0, whole(now_ms - age_ms), "BYSCORE", "LIMIT", 0, whole(most))
   for _, entry in ipairs(overdue) do
     redis.call("ZADD", pending_key, whole(now_ms), entry)
   end

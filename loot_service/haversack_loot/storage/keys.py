@@ -1,12 +1,14 @@
 """Every Redis key of the loot service.
 
 An owner's keys lie in one of a fixed number of buckets, whose hash tag they share with the bucket's
-pending rolls. Ids hold no braces, so the second pair marks off the owner's id without ambiguity.
+pending rolls. Ids hold no braces, so the second pair sets off the owner's id without ambiguity.
 """
 
 import re
 import zlib
 from functools import lru_cache
+
+from haversack.v1.loot_pb2 import RollKind
 
 BUCKETS = 64  # Part of the stored format: another number would look for each owner in another place.
 OWNERS_REMEMBERED = 4096  # One roll asks for its owners' keys many times.
@@ -26,16 +28,16 @@ class Keys:
     def doubts(self, bucket: int) -> str:
         return f"{self._prefix}:{{{bucket}}}:doubts"
 
-    def once_key_reviews(self, bucket: int) -> str:
-        """The receivers whose once keys could outlast them, by when to ask after their lives."""
-        return f"{self._prefix}:{{{bucket}}}:reviews"
-
     def pity_reviews(self, bucket: int) -> str:
-        """The same for the players that have pity."""
+        """The players that have pity, by when to ask after their lives."""
         return f"{self._prefix}:{{{bucket}}}:pity-reviews"
 
+    def unmigrated(self, bucket: int) -> str:
+        """The receivers that have `spent` keys, by when to move those."""
+        return f"{self._prefix}:{{{bucket}}}:reviews"
+
     def index(self, owner: str) -> str:
-        """Names the owner's receipts and once keys, so that export and erasure need no SCAN."""
+        """Names the owner's receipts, so that export and erasure need no SCAN."""
         return self._of(owner, "index")
 
     def indexed(self, owner: str, name: str) -> str:
@@ -48,7 +50,7 @@ class Keys:
         """Says that the player had a lifetime at its last review, so that its pity goes with it."""
         return self._of(player, "mortal")
 
-    def turn(self, player: str) -> str:
+    def pending_roll(self, player: str) -> str:
         """The id of the player's pending roll."""
         return self._of(player, "turn")
 
@@ -62,7 +64,7 @@ class Keys:
         return self._of(owner, "log")
 
     def roll(self, owner: str, roll_id: str) -> list[str]:
-        """All that recording or marking a roll touches, in the order that lua/store.lua names them."""
+        """All that recording or closing a roll touches, in the order that lua/store.lua names them."""
         start, shared = self._placed(owner)
         return [f"{start}roll:{roll_id}", f"{start}answer:{roll_id}", *shared]
 
@@ -76,10 +78,11 @@ class Keys:
         return self._of(receiver, f"receipt:{request_id}")
 
     def once(self, receiver: str, kind: int, once_key: str) -> str:
+        """The receipt of the first request with this once key."""
         return self._of(receiver, f"once:{kind}:{once_key}")
 
     def spent(self, receiver: str, kind: int, once_key: str) -> str:
-        """Outlasts `once`, and says only in which life of the receiver the key was used."""
+        """A lasting once key of format 1; see migrations.py."""
         return self._of(receiver, f"spent:{kind}:{once_key}")
 
     def _of(self, owner: str, name: str) -> str:
@@ -93,16 +96,16 @@ class Keys:
         return start, (*own, self.pending(bucket), self.doubts(bucket))
 
 
-def owner_marked_by(key: bytes) -> str | None:
-    """Whoever has anything stored has one of three keys. For those, the owner."""
+def owner_of(key: bytes) -> str | None:
+    """Returns the owner of a pity, log or index key. Whoever has anything stored has one of those."""
     found = re.search(r":\{([^{}]+)\}:(pity|log|index)$", key.decode())
     return found[1] if found else None
 
 
-def once_key_named(name: str) -> tuple[int, str] | None:
+def once_key_named(name: str) -> tuple[RollKind.ValueType, str] | None:
     """The roll kind and once key behind an entry of an index. None for any other entry."""
     found = re.fullmatch(r"(?:once|spent):([0-9]+):(.+)", name)
-    return (int(found[1]), found[2]) if found else None
+    return (RollKind.ValueType(int(found[1])), found[2]) if found else None
 
 
 def bucket_of(owner: str) -> int:

@@ -1,31 +1,33 @@
-"""The loot service's Redis: the link, the keys and the Lua library."""
+"""Calls the loot service's Lua functions. Each takes its keys and one request with named fields."""
 
-import math
+from collections.abc import Awaitable, Sequence
 from pathlib import Path
+from typing import Any
+
+import msgpack
 
 from haversack import limits
-from haversack.errors import NewerFormat, RepeatTooLate
+from haversack.errors import RepeatTooLate
 from haversack_kit.link import RedisLink
 from haversack_kit.lua import LuaLibrary
 from haversack_kit.server.current_call import current_call
+from haversack_kit.stored_format import FORMAT
 from haversack_loot.storage.keys import Keys
-
-FORMAT = 1
 
 _READS = dict.fromkeys(("read", "get_pity", "export"), ("no-writes",))
 _WRITES = dict.fromkeys(("admit", "record", "set_pity", "import"), ())
 # These free memory, or finish a roll that has been recorded, so they must work while Redis is full.
 _TIDYING = dict.fromkeys(
-    ("release", "spend", "mark", "shorten", "abandon", "overdue", "review_once_keys", "review_pity", "erase"),
+    ("release", "close", "shorten", "abandon", "overdue", "end_migration", "review_pity", "erase"),
     ("allow-oom",),
 )
 
 
-class Storage:
+class Library:
     def __init__(self, link: RedisLink, namespace: str) -> None:
         self.link = link
         self.keys = Keys(namespace)
-        self.lua = LuaLibrary(
+        self._lua = LuaLibrary(
             link,
             "loot",
             Path(__file__).parents[1] / "lua",
@@ -33,19 +35,15 @@ class Storage:
             constants={"FORMAT": FORMAT, "PITY_COUNTERS": limits.PITY_COUNTERS},
         )
 
+    def call(self, function: str, keys: Sequence[str], /, **request: object) -> Awaitable[Any]:
+        """Runs lua/functions/FUNCTION.lua, whose heading names its keys, request and replies."""
+        # Lua's msgpack has no binary type, and its strings take any bytes.
+        return self._lua.call(function, keys, msgpack.packb(request, use_bin_type=False))
+
     def too_late_at_ms(self, remembered_ms: int) -> int:
-        """`Call.too_late_at` of the call in progress, by Redis's clock."""
+        """Returns `Call.too_late_at` of the call in progress, by Redis's clock."""
         return self.link.clock.ms_at(current_call.get().too_late_at(remembered_ms / 1000))
 
 
 def too_late() -> RepeatTooLate:
     return RepeatTooLate("the request was first sent too long ago to tell whether it has run")
-
-
-def require_known_format(stored_format: int) -> None:
-    if stored_format > FORMAT:
-        raise NewerFormat(f"the data is in format {stored_format}; this release reads up to {FORMAT}")
-
-
-def in_ms(seconds: float) -> int:
-    return math.ceil(seconds * 1000)

@@ -9,9 +9,8 @@ from typing import NamedTuple, Self
 
 import msgpack
 
-from haversack.errors import NewerFormat
+from haversack_kit.stored_format import FORMAT, require_known_format
 
-FORMAT = 2
 # An entry of a pack ends so, which makes it the place to cut a text into pieces.
 _SEAM = "},"
 # An edit is counted from its base, so it grows with every version. At this share, a new base is stored.
@@ -32,8 +31,7 @@ class StoredVersion(NamedTuple):
         if stored.startswith(b"{"):
             return cls(0, "", b"", 0, zlib.compress(stored, level=0))
         stored_format, *fields = msgpack.unpackb(stored)
-        if stored_format > FORMAT:
-            raise NewerFormat(f"the content is in format {stored_format}; this release reads up to {FORMAT}")
+        require_known_format(stored_format, "the content")
         return cls(*fields)
 
     def pack(self) -> bytes:

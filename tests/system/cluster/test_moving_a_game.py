@@ -16,7 +16,7 @@ pytestmark = pytest.mark.cluster
 
 
 def start_redis(folder, *config):
-    config = ["requirepass secret", "appendonly yes", *config]
+    config = ["requirepass secret", "appendonly yes", "appendfsync always", *config]
     return closing(Node(find_program(), folder, config, user=None, password="secret"))
 
 

@@ -49,9 +49,9 @@ def tapped(game):
         (b"_admit", False, UNPAID),
         (b"_record", True, UNPAID),
         (NOTE.encode(), True, PAID),
-        (b"_mark", False, PAID),
+        (b"_close", False, PAID),
     ],
-    ids=["admit", "record", "deliver", "mark"],
+    ids=["admit", "record", "deliver", "close"],
 )
 def test_a_roll_stops_at_the_step_that_no_replica_has(game, redis, ada, tapped, step, is_pending, holdings):
     loot, (to_redis, to_inventory) = tapped

@@ -36,7 +36,7 @@ PLANTS = {
     "occupancy": lambda game, gold, ring: edit(game, "o:bag", 7, "#" * 14),
     "index": lambda game, gold, ring: game.redis.zpopmax(game.key(":owner:{ada}:index")),
     "record": lambda game, gold, ring: game.redis.hset(game.key(":owner:{ada}"), f"i:{ring.id}", b"\xc1"),
-    "newer_format": lambda game, gold, ring: edit(game, "owner", "format", 2),
+    "newer_format": lambda game, gold, ring: edit(game, "owner", "format", 3),
 }
 
 

@@ -126,7 +126,7 @@ FAULTS = {
     ":8: the line has been cut short": lambda lines: [*lines[:7], lines[7][:500]],
     ":8: 7 records were written, not 6": without_line(5),
     ":1: this is not a file": without_line(1),
-    ":1: it is in format 2": lambda lines: [lines[0].replace(b'"format":1', b'"format":2'), *lines[1:]],
+    ":1: it is in format 3": lambda lines: [lines[0].replace(b'"format":2', b'"format":3'), *lines[1:]],
     ":3: the record does not match its checksum": lambda lines: [
         line.replace(b"sword", b"sw\xffrd") for line in lines
     ],

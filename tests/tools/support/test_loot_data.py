@@ -6,7 +6,7 @@ import pytest
 
 from haversack import drop_request, errors, ops
 from haversack.v1 import loot_pb2 as pb
-from haversack_loot.admin.backup import BATCH
+from haversack_loot.storage.archive import BATCH
 from tests.helpers.waiting import wait_until
 from tests.tools.support.game import HERE
 
@@ -45,7 +45,7 @@ def test_players_and_receivers_are_listed(game):
 
 def test_an_import_overwrites_only_when_asked_and_then_leaves_nothing_of_the_old(game):
     play(game)
-    parts = list(game.loot.export_player("ada"))
+    parts, owner = list(game.loot.export_player("ada")), game.inventory.export_owner("ada")
     game.loot.grant("ada", table="wish", once_key="gift:2")
     game.loot.set_pity("ada", {"other": 9})
     before = game.raw()
@@ -56,6 +56,9 @@ def test_an_import_overwrites_only_when_asked_and_then_leaves_nothing_of_the_old
     assert game.loot.import_player(parts, overwrite=True) is True
 
     assert (game.loot.get_pity("ada"), len(list(game.loot.list_rolls("ada")))) == ({"ring": 3}, 2)
+    with pytest.raises(errors.AlreadyApplied):  # The owner still has the loot, and with it the key.
+        game.loot.grant("ada", table="wish", once_key="gift:2")
+    game.inventory.import_owner(owner, overwrite=True)
     assert not game.loot.grant("ada", table="wish", once_key="gift:2").replayed
 
 
@@ -157,8 +160,8 @@ def index_of(game):
     return key
 
 
-def ticket_of(part):
-    return next(each["ticket"] for each in part["once_keys"] if "ticket" in each)
+def receipt_of(part):
+    return next(each["receipt"] for each in part["once_keys"] if "receipt" in each)
 
 
 DAMAGE = {
@@ -168,9 +171,9 @@ DAMAGE = {
     "once_keys: Field required": lambda part: part.pop("once_keys"),
     "rolls.1.roll": lambda part: part["rolls"][1]["roll"].update(draws="many"),
     "not a roll's id": lambda part: part["rolls"][1]["roll"].update(id="x:y"),
-    "must be settled": lambda part: part["rolls"][1]["roll"].update(status="ROLL_STATUS_PENDING"),
+    "must be closed": lambda part: part["rolls"][1]["roll"].update(status="ROLL_STATUS_PENDING"),
     "rolls.0.expires_at_ms": lambda part: part["rolls"][0].update(expires_at_ms=10**30),
-    "owner is required": lambda part: ticket_of(part)["request"].pop("owner"),
+    "owner is required": lambda part: receipt_of(part)["request"].pop("owner"),
     "only a first part": lambda part: part.update(continues=True),
 }
 

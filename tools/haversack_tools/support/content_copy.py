@@ -6,7 +6,8 @@ from typing import Any
 
 from haversack import Inventory, Loot
 from haversack.errors import ContentNotFound, InvalidContent
-from haversack_tools.support.export_file import FORMAT, Record
+from haversack_kit.stored_format import FORMAT
+from haversack_tools.support.export_file import Record
 
 KINDS = ("catalog", "tables")
 
@@ -26,7 +27,11 @@ class Content:
         """The first whose number stands for other content here."""
         latest = {kind: self._latest(kind) for kind in KINDS}
         published = (record for record in records if record.name <= latest[record.kind])
-        return next((each for each in published if each.data != self._version(each.kind, each.name)), None)
+        return next((each for each in published if self._differs(each)), None)
+
+    def _differs(self, record: Record) -> bool:
+        """An export's format number is no part of the content."""
+        return record.data | {"format": FORMAT} != self._version(record.kind, record.name)
 
     def first_to_supersede(self, records: Sequence[Record]) -> Record | None:
         """The first that is newer than content which is published here."""

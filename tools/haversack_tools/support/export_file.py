@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from haversack import limits
+from haversack_kit.stored_format import FORMAT
 
-FORMAT = 1
 LONGEST_LINE = 4 * limits.EXPORT_BYTES  # Escaping a character takes up to three times its bytes.
 
 # The key of its data that identifies each kind of record.

@@ -109,6 +109,11 @@ function index.once_key(key)
   return starting_with("k", key)
 end
 
+-- No UTF-8 text holds the byte 255.
+function index.once_keys_starting(start)
+  return { min = "[" .. entry("k", start), max = "(" .. entry("k", start) .. "\255" }
+end
+
 function index.once_keys_due_by(time_ms)
   return up_to("x", time_ms)
 end

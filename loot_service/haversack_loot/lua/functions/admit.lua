@@ -1,35 +1,36 @@
--- Decides which request a request id or a once key stands for: the first that came with it.
+-- Finds the receipt of the first request with this id or once key, or else stores this request's.
 --
--- keys:    the receiver's index and the receipt; with a once key, also its ticket and its spent mark
--- args:    the ticket to store, or "" only to look; when it is too late to take the request for new; the
---          receipt's lifetime; the once key's lifetime
--- returns: {"admitted", its expiry}, {"earlier", the request id's ticket, its expiry},
---          {"taken", the once key's ticket, its expiry}, {"spent", in which life}, {"too_late"} or {"none"}
+-- keys:    the receiver's index, and the request id's receipt; with a once key, also its receipt, and its
+--          format 1 key unless that has just been moved
+-- request: `receipt` to store, or nil only to look; `receipt_ms` and `once_ms`, the two lifetimes; and
+--          `too_late_at_ms`, from when the request can no longer be taken for new
+-- returns: {"admitted", its expiry}, {"by_request_id" or "by_once_key", the receipt, its expiry},
+--          {"unmigrated"}, {"too_late"} or {"none"}
+local entry = require("entry")
 local store = require("store")
 
-return function(keys, args)
-  local index, receipt, once, spent = keys[1], keys[2], keys[3], keys[4]
-  local ticket, too_late_at_ms, receipt_ms, once_ms = args[1], tonumber(args[2]), args[3], args[4]
+return entry.wrap(function(keys, request)
+  local index, by_request_id, by_once_key, unmigrated = unpack(keys)
 
-  for _, key in ipairs({ receipt, once }) do
+  for _, key in ipairs({ by_request_id, by_once_key }) do
     local earlier = store.get(key)
     if earlier then
-      return { key == receipt and "earlier" or "taken", earlier, store.expiry_of(key) }
+      return { key == by_request_id and "by_request_id" or "by_once_key", earlier, store.expiry_of(key) }
     end
   end
-  local life = spent and store.get(spent)
-  if life then
-    return { "spent", life }
-  end
-  if store.now_ms() > too_late_at_ms then
+  local now_ms = store.now_ms()
+  if unmigrated and store.exists(unmigrated) then
+    return { "unmigrated" }
+  elseif now_ms > request.too_late_at_ms then
     return { "too_late" }
-  elseif ticket == "" then
+  elseif not request.receipt then
     return { "none" }
   end
 
-  if once then
-    store.put(once, ticket, once_ms)
+  local receipt = request.receipt .. cmsgpack.pack(now_ms)
+  if by_once_key then
+    store.put(by_once_key, receipt, request.once_ms)
   end
-  store.put(receipt, ticket, receipt_ms)
-  return { "admitted", store.list(index, receipt, once) }
-end
+  store.put(by_request_id, receipt, request.receipt_ms)
+  return { "admitted", store.list(index, by_request_id, by_once_key) }
+end)

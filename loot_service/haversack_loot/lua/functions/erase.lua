@@ -1,12 +1,13 @@
 -- Removes a batch of an owner's data, and its pity with the last.
 --
 -- keys:    as archive.lua says
--- args:    the owner, and the batch
+-- request: owner, batch
 -- returns: "erased", "absent", or "more" when it only removed the batch
 local archive = require("archive")
+local entry = require("entry")
 
-return function(keys, args)
-  local owner, batch = archive.owner(keys, args[1]), cmsgpack.unpack(args[2])
+return entry.wrap(function(keys, request)
+  local owner, batch = archive.owner(keys, request.owner), request.batch
 
   if not archive.exists(owner) then
     return "absent"
@@ -18,4 +19,4 @@ return function(keys, args)
   end
   archive.remove_rest(owner)
   return "erased"
-end
+end)

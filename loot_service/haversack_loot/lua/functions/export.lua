@@ -1,11 +1,12 @@
 -- Reads an owner's pity and a batch of its data at one moment.
 --
 -- keys:    as archive.lua says
--- args:    the owner, and the batch
+-- request: owner, batch
 -- returns: {the counters, {roll as stored, its expiry, its answer's} for each roll,
---          {value, expiry} for each mark}
+--          {value, expiry} for each indexed key}
 local archive = require("archive")
+local entry = require("entry")
 
-return function(keys, args)
-  return archive.read(archive.owner(keys, args[1]), cmsgpack.unpack(args[2]))
-end
+return entry.wrap(function(keys, request)
+  return archive.read(archive.owner(keys, request.owner), request.batch)
+end)

@@ -2,14 +2,15 @@
 -- removes the last batch of it, so a player is never seen without pity.
 --
 -- keys:    as archive.lua says
--- args:    the owner, and the request: `part`, `old` (a batch to make way), `overwrite`, and the
---          receipt's `key`, `fingerprint`, `lifetime` and `too_late_at_ms`
+-- request: owner, continues, overwrite; `new`, what to store; `old`, a batch to make way; and the
+--          `receipt`'s key, fingerprint, lifetime_ms and too_late_at_ms
 -- returns: "added", "replaced", "exists", "reused", "too_late", or "more" when it only removed the batch
 local archive = require("archive")
+local entry = require("entry")
 local store = require("store")
 
-return function(keys, args)
-  local owner, request = archive.owner(keys, args[1]), cmsgpack.unpack(args[2])
+return entry.wrap(function(keys, request)
+  local owner = archive.owner(keys, request.owner)
   local receipt, fingerprint = keys[request.receipt.key], request.receipt.fingerprint
 
   local earlier = store.get(receipt)
@@ -20,7 +21,7 @@ return function(keys, args)
     return "too_late"
   end
   local outcome = "added"
-  if not request.part.continues and archive.exists(owner) then
+  if not request.continues and archive.exists(owner) then
     if not request.overwrite then
       return "exists"
     end
@@ -33,8 +34,8 @@ return function(keys, args)
     outcome = "replaced"
   end
 
-  archive.add(owner, request.part)
-  store.put(receipt, fingerprint .. outcome, request.receipt.lifetime)
+  archive.add(owner, request.new)
+  store.put(receipt, fingerprint .. outcome, request.receipt.lifetime_ms)
   store.list(owner.index, receipt)
   return outcome
-end
+end)

@@ -1,8 +1,11 @@
+-- Reads one roll.
+--
 -- keys:    a roll's
--- args:    id, owner
+-- request: id, owner
 -- returns: the roll as stored, or nil
+local entry = require("entry")
 local store = require("store")
 
-return function(keys, args)
-  return store.read(store.roll(keys, args[1], args[2]))
-end
+return entry.wrap(function(keys, request)
+  return store.read(store.roll(keys, request.id, request.owner))
+end)

@@ -2,38 +2,34 @@
 -- and it must start from the counters as they stand: so no step of pity is skipped or taken twice.
 --
 -- keys:    a roll's
--- args:    id, owner, the roll, its stacks, its delivery, its ticket's expiry, "1" for a player's roll,
---          and then the counters that it started from, in pairs
--- returns: {"recorded", when, in microseconds}, {"earlier", the roll as stored},
---          {"busy", the pending roll's id}, {"stale", the counters} or {"expired"}
+-- request: id, owner, body, stacks, delivery, has_player, pity_before; `until_ms`, its receipt's expiry
+-- returns: {"recorded", when, in microseconds}, {"earlier", the roll as stored}, {"expired"}, or
+--          {"blocked", the player's pending roll, or "" if the counters have moved}
+local entry = require("entry")
 local store = require("store")
 
-local FIRST_COUNTER = 8
-
-return function(keys, args)
-  local roll = store.roll(keys, args[1], args[2])
-  local body, stacks, delivery, ticket_expiry = args[3], args[4], args[5], tonumber(args[6])
-  local takes_turn = args[7] == "1"
+return entry.wrap(function(keys, request)
+  local roll = store.roll(keys, request.id, request.owner)
 
   local earlier = store.read(roll)
   if earlier then
     return { "earlier", earlier }
   end
-  -- A record outlives its ticket. Past that, its absence no longer shows that there never was one.
+  -- A record outlives its receipt. Past that, its absence no longer shows that there never was one.
   local now_us = store.now_us()
-  if now_us / 1000 >= ticket_expiry then
+  if now_us / 1000 >= request.until_ms then
     return { "expired" }
   end
-  local pending = takes_turn and store.get(roll.turn)
-  if pending then
-    return { "busy", pending }
+  local pending_id = request.has_player and store.get(roll.pending_roll)
+  if pending_id then
+    return { "blocked", pending_id }
   end
-  for index = FIRST_COUNTER, #args, 2 do
-    if store.misses(roll.pity, args[index]) ~= args[index + 1] then
-      return { "stale", store.counters(roll.pity) }
+  for counter, misses in pairs(request.pity_before) do
+    if store.misses(roll.pity, counter) ~= misses then
+      return { "blocked", "" }
     end
   end
 
-  store.record(roll, body, stacks, delivery, takes_turn, now_us)
+  store.record(roll, request, now_us)
   return { "recorded", now_us }
-end
+end)

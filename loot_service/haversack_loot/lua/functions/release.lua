@@ -1,12 +1,15 @@
--- Frees a once key whose request was refused, or whose receiver's life is over, unless another request
--- has taken it since.
+-- Removes what is stored under a once key, unless another request has taken its place.
 --
--- keys: the receiver's index, and the once key's ticket or its spent mark
--- args: what that held
+-- keys:    the receiver's index, and the once key's receipt or its format 1 key
+-- request: `starting`, how the value to remove starts
+local entry = require("entry")
 local store = require("store")
 
-return function(keys, args)
-  if store.delete_if(keys[2], args[1]) then
-    store.unlist(keys[1], keys[2])
+return entry.wrap(function(keys, request)
+  local index, key = unpack(keys)
+  local value = store.get(key)
+  if value and value:sub(1, #request.starting) == request.starting then
+    store.delete(key)
+    store.unlist(index, key)
   end
-end
+end)

@@ -1,9 +1,10 @@
--- Lets the log forget a finished roll sooner.
+-- Lets the log forget a closed roll sooner.
 --
--- keys: a roll's
--- args: id, owner, and how much longer to keep it at the most
+-- keys:    a roll's
+-- request: id, owner; `keep_ms`, how much longer to keep it at the most
+local entry = require("entry")
 local store = require("store")
 
-return function(keys, args)
-  store.shorten(store.roll(keys, args[1], args[2]), store.now_ms() + tonumber(args[3]))
-end
+return entry.wrap(function(keys, request)
+  store.shorten(store.roll(keys, request.id, request.owner), store.now_ms() + request.keep_ms)
+end)

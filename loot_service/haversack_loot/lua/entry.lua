@@ -1,0 +1,11 @@
+-- Each file in functions/ returns `entry.wrap` of a function of its keys and its request.
+
+local entry = {}
+
+function entry.wrap(work)
+  return function(keys, args)
+    return work(keys, cmsgpack.unpack(args[1]))
+  end
+end
+
+return entry

@@ -1,0 +1,24 @@
+-- Gives a pending roll its final status, and moves the player's pity with it. Only the first call counts.
+--
+-- keys:    a roll's, and then the bucket's reviews of pity
+-- request: id, owner; `body`, the roll with its status, and `keep_ms`; the delivery's `answer`, if any, and
+--          `answer_ms`; in_doubt; pity_after
+-- returns: nil; or if it was closed already, the roll as stored
+local entry = require("entry")
+local store = require("store")
+
+return entry.wrap(function(keys, request)
+  local roll = store.roll(keys, request.id, request.owner)
+
+  local at_us = store.pending_since(roll)
+  if not at_us then
+    return store.read(roll)
+  end
+  store.set_counters({ id = request.owner, pity = roll.pity, pity_reviews = keys[#keys] }, request.pity_after)
+  if request.answer then
+    store.put(roll.answer, request.answer, request.answer_ms)
+  end
+  store.close(roll, at_us, request.body, store.now_ms() + request.keep_ms, request.in_doubt)
+  store.end_pending(roll)
+  return nil
+end)

@@ -1,0 +1,49 @@
+"""Callers' once keys. The inventory keeps them, so they commit with the loot and end with the owner."""
+
+from haversack import calls, errors
+from haversack.aio.inventory import AsyncInventory
+from haversack.v1 import loot_pb2 as pb
+from haversack.v1.inventory_pb2 import SharedOnceKey, Transaction
+
+# Stored in the inventory's keys. Each kind of call has keys of its own.
+_SCOPES = {pb.ROLL_KIND_DROP: "drop", pb.ROLL_KIND_SPAWN: "spawn", pb.ROLL_KIND_GRANT: "grant"}
+
+
+def shared_key(
+    kind: pb.RollKind.ValueType, key: str, call_id: str, once_ms: int, log_ms: int
+) -> SharedOnceKey:
+    """Returns the key as a delivery carries it. With no `once_ms`, it lasts for the receiver's life.
+
+    In a zone with no lifetime it lasts only for `log_ms`, since the keys of its kills would pile up.
+    """
+    shared = SharedOnceKey(scope=_SCOPES[kind], key=key, call_id=call_id, seconds=once_ms / 1000)
+    if kind != pb.ROLL_KIND_GRANT:
+        shared.seconds_without_lifetime = log_ms / 1000
+    return shared
+
+
+def using_only(owner: str, key: SharedOnceKey) -> Transaction:
+    """Returns a transaction that uses the key, and neither changes an item nor depends on one."""
+    transaction = Transaction(owner=owner, request_id=calls.new_request_id(), shared_once_key=key)
+    transaction.operations.add().expect.lacks.item.id = "no item"
+    return transaction
+
+
+async def is_taken(inventory: AsyncInventory, owner: str, kind: pb.RollKind.ValueType, key: str) -> bool:
+    transaction = using_only(owner, shared_key(kind, key, "no call", 0, 0))
+    transaction.dry_run = True
+    try:
+        await inventory.submit(transaction)
+    except errors.Refused as refusal:
+        return isinstance(refusal, errors.OnceKeyTaken)
+    return False
+
+
+def already_used(owner: str, key: str) -> errors.AlreadyApplied:
+    return errors.AlreadyApplied(f"once key {key!r} has been used for {owner!r}")
+
+
+async def created_at_ms(inventory: AsyncInventory, owner: str) -> int | None:
+    """Returns when the owner's present life began, or None if there is no such owner now."""
+    known = await inventory.get_life(owner)
+    return known.life.created_at_ms if known.HasField("life") and not known.life.ended_at_ms else None

@@ -1,0 +1,105 @@
+"""What an order's rolls are under one version of the content, and the most that each can make."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import NamedTuple
+
+from haversack import errors, limits
+from haversack.v1 import loot_pb2 as pb
+from haversack.v1.operations_pb2 import NewItem
+from haversack_kit.content import attributes
+from haversack_loot.messages import Subject
+from haversack_loot.orders import Order
+from haversack_loot.tables.ruleset import Plan, Ruleset
+from haversack_loot.tables.worst_case import Load, Splits, WorstCases
+
+SPECS_KEPT = 1024  # A game asks for the same few sources and levels again and again.
+
+
+@dataclass(frozen=True)
+class StackLimits:
+    """What one catalog version says of the size of stacks."""
+
+    version: int = 0
+    max_stacks: Mapping[str, int] = field(default_factory=dict)
+    retired: Collection[str] = ()
+    weights: Mapping[str, float] = field(default_factory=dict)
+    """Of the items that stack and weigh anything."""
+    bulky: Mapping[str, int] = field(default_factory=dict)
+    """The stored bytes of a stack, for the items that may take more than is usual."""
+
+
+class RollSpec(NamedTuple):
+    tables_version: int
+    rolling: tuple[Ruleset, Plan] | None
+    """What to roll. None for a Spawn."""
+    worst_case: Load
+    """Of one roll."""
+    splits: Splits
+    stack_bytes: int
+    """The most for one stack, or 0 for the usual."""
+    max_stacks: Mapping[str, int]
+
+    @property
+    def has_pity(self) -> bool:
+        return bool(self.rolling and self.rolling[0].counters(self.rolling[1]))
+
+
+class Specs:
+    """Finds the specs of one tables version under one catalog's limits, and keeps the latest."""
+
+    def __init__(self, tables_version: int, ruleset: Ruleset, stacks: StackLimits) -> None:
+        self.stacks = stacks
+        self.of = lru_cache(SPECS_KEPT)(self._find)
+        self._tables_version = tables_version
+        self._ruleset = ruleset
+        self._worst = WorstCases(ruleset.tables, stacks.max_stacks, stacks.weights, stacks.bulky)
+
+    def worst_case(self, plan: Plan, draws: int) -> Load:
+        return self._worst.of_roll(plan.table, plan.context.quantity, plan.guaranteed_items) * draws
+
+    def _find(self, subject: Subject, draws: int) -> RollSpec:
+        plan = self._ruleset.plan(*subject)
+        return RollSpec(
+            self._tables_version,
+            (self._ruleset, plan),
+            self.worst_case(plan, draws),
+            self._worst.splits(plan.table, plan.guaranteed_items),
+            self._worst.stack_bytes(plan.table, plan.guaranteed_items),
+            self.stacks.max_stacks,
+        )
+
+
+def spawn_spec(items: Sequence[NewItem], stacks: StackLimits) -> RollSpec:
+    load, splits = Load(), Splits()
+    for item in items:
+        if item.definition not in stacks.max_stacks:
+            raise errors.ContentNotFound(f"there is no item {item.definition!r}")
+        encoded = attributes.encode(item.attributes, "attributes")
+        size = attributes.size_in_bytes(encoded) + len(encoded) * limits.ATTRIBUTE_OVERHEAD
+        load += Load(0, 1, size) * -(-(item.count or 1) // stacks.max_stacks[item.definition])
+        if item.count > 1:
+            splits = splits.including(stacks.weights.get(item.definition), size)
+    bulkiest = max(stacks.bulky.get(item.definition, 0) for item in items)
+    return RollSpec(0, None, load, splits, bulkiest, stacks.max_stacks)
+
+
+def check(order: Order, spec: RollSpec) -> None:
+    """Refuses an order that could pass a limit, or would not give what its odds show or what is paid for."""
+    spec.worst_case.refuse_excess()
+    if (stacks := spec.worst_case.stacks * len(order.shares)) > limits.ITEMS_IN_OWNER:
+        raise errors.LimitExceeded(
+            f"the party's rolls could make {stacks:,} stacks; a zone holds {limits.ITEMS_IN_OWNER:,}"
+        )
+    if spec.rolling is None:
+        return
+    ruleset, plan = spec.rolling
+    if not order.shares[0].player and ruleset.uses_pity(plan):
+        raise errors.InvalidRequest(
+            "this table has pity, and its odds hold only for a drop that names its player"
+        )
+    if isinstance(order.request, pb.GrantRequest) and order.request.cost and not ruleset.can_drop(plan):
+        raise errors.NothingToDrop(
+            "nothing can drop at this level with these tags, so the price was not taken"
+        )

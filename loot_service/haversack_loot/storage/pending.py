@@ -1,0 +1,99 @@
+"""Rolls from when they are recorded until they are closed. A player has one such roll at a time."""
+
+import asyncio
+from collections.abc import Mapping
+from itertools import chain
+from typing import Any, NamedTuple
+
+from haversack.errors import Unavailable
+from haversack.v1 import loot_pb2 as pb
+from haversack.v1.inventory_pb2 import Outcome
+from haversack_loot.storage.keys import BUCKETS, bucket_of
+from haversack_loot.storage.library import Library
+from haversack_loot.storage.log import StoredRoll, stored_from
+
+SWEPT_FROM_A_BUCKET = 16
+
+
+class Blocked(NamedTuple):
+    """Another of the player's rolls came first, so nothing was done."""
+
+    pending_roll_id: str = ""
+    """That roll, if it is still pending. Otherwise it has moved the counters since they were read."""
+
+
+def as_text(counters: Mapping[str, int]) -> dict[str, str]:
+    """Returns pity counters as Lua takes them, since its numbers would round a large one."""
+    return {counter: str(counters[counter]) for counter in counters} if counters else {}
+
+
+class PendingRolls:
+    def __init__(self, library: Library, answer_ms: int) -> None:
+        self._library = library
+        self._keys = library.keys
+        self._answer_ms = answer_ms
+
+    async def record(self, new: StoredRoll, until_ms: int) -> StoredRoll | Blocked:
+        """Stores the roll as pending, up to its receipt's expiry, or returns what is stored under its id."""
+        assert new.delivery
+        roll = new.roll
+        match await self._library.call(
+            "record",
+            self._keys.roll(new.owner, roll.id),
+            id=roll.id,
+            owner=new.owner,
+            body=roll.SerializeToString(),
+            stacks=str(new.stacks),
+            delivery=new.delivery.pack(),
+            until_ms=until_ms,
+            has_player=bool(roll.player),
+            pity_before=as_text(roll.pity_before),
+        ):
+            case [b"recorded", at_us]:
+                roll.recorded_at_ms = at_us // 1000
+                return new
+            case [b"earlier", fields]:
+                return stored_from(new.owner, fields)
+            case [b"blocked", pending_roll_id]:
+                return Blocked(pending_roll_id.decode())
+        raise Unavailable("the request expired before its roll was recorded")
+
+    async def close(self, pending: StoredRoll, closed: pb.RollRecord, answer: Outcome | None) -> StoredRoll:
+        """Stores the final status and moves pity. Returns the roll as whoever closed it first left it."""
+        assert pending.delivery
+        owner, keep_ms = pending.owner, pending.delivery.keep_ms
+        fields = await self._library.call(
+            "close",
+            [*self._keys.roll(owner, closed.id), self._keys.pity_reviews(bucket_of(owner))],
+            id=closed.id,
+            owner=owner,
+            body=closed.SerializeToString(),
+            keep_ms=keep_ms,
+            answer=answer.SerializeToString() if answer else None,
+            answer_ms=min(self._answer_ms, keep_ms),
+            in_doubt=closed.status == pb.ROLL_STATUS_IN_DOUBT,
+            pity_after=as_text(closed.pity_after),
+        )
+        return (
+            stored_from(owner, fields) if fields else StoredRoll(owner, closed, pending.stacks, None, answer)
+        )
+
+    async def abandon(self, owner: str, roll_id: str) -> None:
+        await self._library.call("abandon", self._keys.roll(owner, roll_id), id=roll_id, owner=owner)
+
+    async def overdue(self, age_ms: int) -> list[tuple[str, str]]:
+        """Returns the owner and id of some rolls that have been pending, and left alone, for this long."""
+        buckets = await asyncio.gather(*(self._overdue_in(bucket, age_ms) for bucket in range(BUCKETS)))
+        entries = (entry.decode().split(":", 1) for entry in chain.from_iterable(buckets))
+        return [(owner, roll_id) for roll_id, owner in entries]
+
+    async def _overdue_in(self, bucket: int, age_ms: int) -> Any:
+        try:
+            keys = [self._keys.pending(bucket)]
+            return await self._library.call("overdue", keys, age_ms=age_ms, most=SWEPT_FROM_A_BUCKET)
+        except Unavailable:
+            return []  # One shard that is down must not hold up the others' rolls.
+
+    async def count(self) -> int:
+        ask = self._library.link.ask_durably
+        return sum(await asyncio.gather(*(ask("ZCARD", self._keys.pending(n)) for n in range(BUCKETS))))

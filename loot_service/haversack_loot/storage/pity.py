@@ -1,0 +1,80 @@
+"""Players' pity counters. A roll moves them when it is closed; see pending.py."""
+
+import hashlib
+from collections.abc import Mapping
+from typing import Any
+
+from haversack import limits
+from haversack.errors import LimitExceeded, RequestIdReused
+from haversack_loot.storage import reviews
+from haversack_loot.storage.keys import bucket_of
+from haversack_loot.storage.library import Library, too_late
+from haversack_loot.storage.pending import Blocked, as_text
+
+
+class Pity:
+    def __init__(self, library: Library, receipt_ms: int) -> None:
+        self._library = library
+        self._keys = library.keys
+        self._receipt_ms = receipt_ms
+
+    async def read(self, player: str) -> dict[str, int] | Blocked:
+        keys = self._keys.pending_roll(player), self._keys.pity(player)
+        return _counters_in(await self._library.call("get_pity", keys))
+
+    async def set(
+        self, player: str, counters: Mapping[str, int], request_id: str
+    ) -> dict[str, int] | Blocked:
+        """Sets some counters, once for each request id, and returns all of them."""
+        keys = [
+            self._keys.pending_roll(player),
+            self._keys.pity(player),
+            self._keys.pity_receipt(player, request_id),
+        ]
+        keys += self._keys.index(player), self._keys.pity_reviews(bucket_of(player))
+        reply = await self._library.call(
+            "set_pity",
+            keys,
+            player=player,
+            counters=as_text(counters),
+            fingerprint=hashlib.sha256(repr(sorted(counters.items())).encode()).digest(),
+            receipt_ms=self._receipt_ms,
+            too_late_at_ms=self._library.too_late_at_ms(self._receipt_ms),
+        )
+        return _counters_in(reply)
+
+    async def was_mortal(self, player: str) -> bool:
+        """Whether the player had a lifetime at its last review."""
+        return bool(await self._library.link.ask_durably("EXISTS", self._keys.mortal(player)))
+
+    async def review_when_due(self, review: reviews.Review, every_seconds: float) -> None:
+        """Calls `review` for each player whose pity is due for one, for as long as the service runs."""
+        await reviews.run(self._library, self._keys.pity_reviews, review, every_seconds)
+
+    async def end_review(
+        self, player: str, *, is_gone: bool, expires_at_ms: int | None, least_ms: int, most_ms: int
+    ) -> None:
+        """Removes the player's pity or sets its next review, as lua/functions/review_pity.lua says."""
+        keys = [self._keys.pity(player), self._keys.mortal(player), self._keys.log(player)]
+        keys += self._keys.index(player), self._keys.pity_reviews(bucket_of(player))
+        facts = {"is_gone": is_gone, "expires_at_ms": expires_at_ms}
+        await self._library.call(
+            "review_pity", keys, player=player, least_ms=least_ms, most_ms=most_ms, **facts
+        )
+
+
+def _counters_in(reply: list[Any]) -> dict[str, int] | Blocked:
+    match reply:
+        case [b"blocked", pending_roll_id]:
+            return Blocked(pending_roll_id.decode())
+        case [b"reused"]:
+            raise RequestIdReused("the request id was used for another request")
+        case [b"too_late"]:
+            raise too_late()
+        case [b"too_many"]:
+            raise LimitExceeded(f"a player has at most {limits.PITY_COUNTERS:,} pity counters")
+    return counters_from(reply[1])
+
+
+def counters_from(pairs: list[bytes]) -> dict[str, int]:
+    return {counter.decode(): int(misses) for counter, misses in zip(pairs[::2], pairs[1::2], strict=True)}
