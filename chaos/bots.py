@@ -32,7 +32,7 @@ class Bots:
     async def rest(self) -> None:
         """Returns when no outcome is unknown. No request is sent from then until `resume`."""
         self._may_play.clear()
-        await until(lambda: not self._in_turn, "the bots to settle their requests")
+        await until(lambda: not self._in_turn, "the bots to get their answers")
 
     def resume(self) -> None:
         self._may_play.set()
@@ -63,7 +63,7 @@ class Bots:
         if moves:
             answers = await self._fleet.caller.batch(method, bundle, [move.request for move in moves])
             for move, answer in zip(moves, answers, strict=True):
-                self._records.settle(move, answer)
+                self._records.add_answer(move, answer)
 
     async def _grant(self, move: Move) -> None:
-        self._records.settle(move, await self._fleet.caller.one(self._fleet.loot.Grant, move.request))
+        self._records.add_answer(move, await self._fleet.caller.one(self._fleet.loot.Grant, move.request))

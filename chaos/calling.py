@@ -11,7 +11,7 @@ from chaos.waiting import Stuck
 from haversack.v1 import errors_pb2, inventory_pb2_grpc, loot_pb2_grpc
 
 # The services keep receipts for longer than this, so every repeat is covered by one.
-SETTLE_SECONDS = 55
+GIVE_UP_SECONDS = 55
 RECEIPT_SECONDS = 60
 FIRST_TIMEOUT_SECONDS = 2.0
 LONGEST_PAUSE_SECONDS = 0.4
@@ -72,14 +72,14 @@ class Caller:
 
     async def _attempts(self) -> AsyncIterator[float]:
         """Timeouts grow, so that a slow machine is not buried in repeats."""
-        deadline = time.monotonic() + SETTLE_SECONDS
+        deadline = time.monotonic() + GIVE_UP_SECONDS
         timeout, pause = FIRST_TIMEOUT_SECONDS, 0.05
         while (left := deadline - time.monotonic()) > 0:
             yield min(timeout, left)
             self.unknown += 1
             await asyncio.sleep(pause)
             timeout, pause = timeout + 0.5, min(2 * pause, LONGEST_PAUSE_SECONDS)
-        raise Stuck(f"a call had no answer in {SETTLE_SECONDS} s")
+        raise Stuck(f"a call had no answer in {GIVE_UP_SECONDS} s")
 
 
 async def _attempt(method: Any, request: Any, timeout: float) -> Any:

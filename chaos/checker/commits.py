@@ -43,7 +43,7 @@ class Commits:
             self._verdict.expect(Promise.CONSERVED, first is commit, problem)
 
     def judge(self, snapshots: Iterable[Snapshot]) -> None:
-        """Every request must have been settled."""
+        """Every request must have had its final answer."""
         for snapshot in snapshots:
             self._judge_past(snapshot)
             self._judged_to[snapshot.owner] = snapshot.revision, snapshot.commit_id

@@ -45,7 +45,7 @@ class Records:
     def transactions(self) -> int:
         return self.accepted + self.refused
 
-    def settle(self, move: Move, answer: Answer) -> None:
+    def add_answer(self, move: Move, answer: Answer) -> None:
         request_id = move.request.request_id
         if isinstance(answer, errors_pb2.Refusal):
             self.refused += 1

@@ -33,7 +33,7 @@ class _Entry:
     outcome: asyncio.Future[pb.Outcome]
     on_leaving: Callable[[], None] | None = None
 
-    def settle(self, answer: pb.Outcome | Exception) -> None:
+    def finish(self, answer: pb.Outcome | Exception) -> None:
         if self.outcome.done():
             return
         if isinstance(answer, Exception):
@@ -74,7 +74,7 @@ class Coalescer:
             entry.on_leaving = None  # It refers back to the entry.
 
     def _give_up(self, entry: _Entry) -> None:
-        entry.settle(errors.Unavailable(f"no answer from {self._address}: Deadline Exceeded"))
+        entry.finish(errors.Unavailable(f"no answer from {self._address}: Deadline Exceeded"))
 
     def _depart(self) -> None:
         if self._departure:
@@ -95,7 +95,7 @@ class Coalescer:
                 entry.outcome.cancel()
         elif isinstance(failure := call.exception(), Exception):
             for entry in batch:
-                entry.settle(copy.copy(failure))  # Each caller writes its own request id on it.
+                entry.finish(copy.copy(failure))  # Each caller writes its own request id on it.
         if self._waiting and len(self._under_way) < CALLS_AT_ONCE:
             self._depart()
 
@@ -108,11 +108,11 @@ class Coalescer:
         method, age = "Apply" if len(batch) == 1 else "BatchApply", batch[-1].age
         reply = await self._send(method, request, deadline, age)
         if len(batch) == 1:
-            batch[0].settle(pb.ApplyResponse.FromString(reply).outcome)
+            batch[0].finish(pb.ApplyResponse.FromString(reply).outcome)
             return
         response = pb.BatchApplyResponse.FromString(reply)
         for entry, result in zip(batch, response.results, strict=True):
-            entry.settle(_answer(result))
+            entry.finish(_answer(result))
 
 
 def _in_batches(entries: list[_Entry]) -> Iterator[list[_Entry]]:

@@ -57,8 +57,8 @@ def room_for(sketch: Sketch, item: Item, stack: Item) -> int:
 def default_containers(view: InventoryView) -> list[str]:
     """Where items go when no container is named."""
     specs = {name: view.containers[name].spec for name in view.info.containers if name != OVERFLOW}
-    marked = [name for name, spec in specs.items() if spec.auto_place]
-    return marked or [name for name, spec in specs.items() if spec.kind != pb.CONTAINER_KIND_EQUIPMENT][:1]
+    automatic = [name for name, spec in specs.items() if spec.auto_place]
+    return automatic or [name for name, spec in specs.items() if spec.kind != pb.CONTAINER_KIND_EQUIPMENT][:1]
 
 
 class Landing:

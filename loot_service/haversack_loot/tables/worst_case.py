@@ -164,7 +164,7 @@ class WorstCases:
                     yield entry.item, entry
 
     def _with_splits_of(self, item: str, reward: Reward, splits: Splits) -> Splits:
-        return splits.including(self._weights.get(item), _cargo(reward)) if reward.count[1] > 1 else splits
+        return splits.including(self._weights.get(item), _attribute_bytes(reward)) if reward.count[1] > 1 else splits
 
     def _loads(self, entries: Iterable[Entry]) -> list[Load]:
         return [self._of_entry(entry) for entry in entries if entry.weight]
@@ -177,8 +177,8 @@ class WorstCases:
     def _of_item(self, item: str, reward: Reward) -> Load:
         most = reward.count[1]
         stacks = -(-most // self._max_stacks.get(item, most))
-        return Load(0, stacks, stacks * _cargo(reward))
+        return Load(0, stacks, stacks * _attribute_bytes(reward))
 
 
-def _cargo(reward: Reward) -> int:
+def _attribute_bytes(reward: Reward) -> int:
     return reward.attribute_bytes + len(reward.attributes) * limits.ATTRIBUTE_OVERHEAD

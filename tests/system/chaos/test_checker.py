@@ -77,7 +77,7 @@ def test_the_past_must_hold_each_acknowledged_request_once_and_no_other(verdict,
 @pytest.mark.parametrize(("reason", "broken"), [("NO_ROOM", set()), ("INTERNAL", {Promise.ATOMIC})])
 def test_a_refusal_must_give_a_reason_that_play_can_cause(verdict, reason, broken):
     refusal = errors_pb2.Refusal(reason=f"REASON_{reason}", message="why")
-    Records(verdict, [ada()]).settle(Move(Transaction(request_id="buy")), refusal)
+    Records(verdict, [ada()]).add_answer(Move(Transaction(request_id="buy")), refusal)
     assert set(verdict.breaches) == broken
 
 

@@ -58,7 +58,7 @@ def dev(
         while True:
             time.sleep(POLL_SECONDS)
             _require_running(stack)
-            if changes and changes.settled():
+            if changes and changes.has_changed():
                 _publish_saved(changes.pack, inventory, loot)
     out.print("Stopped.")
 

@@ -11,7 +11,7 @@ class Changes:
         self.pack = pack
         self._reported = self._seen = self._look()
 
-    def settled(self) -> bool:
+    def has_changed(self) -> bool:
         """True once for each change, when two looks in a row agree: a save may take several steps."""
         before, self._seen = self._seen, self._look()
         if self._seen != before or self._seen == self._reported:

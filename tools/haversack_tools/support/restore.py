@@ -186,11 +186,11 @@ class _Restoration:
 
     def restored_earlier(self, loss: pb.HistoryEntry) -> list[Item]:
         """Deleting an owner forgets its once keys, but not its history."""
-        mark = f"{once_key_of(loss)}:"
+        prefix = f"{once_key_of(loss)}:"
         entries = self._history
         if giver := self._giver(loss):
             entries = [*entries, *self.inventory.history(giver, definition=loss.item.definition)]
-        return [entry.item for entry in entries if entry.request_id.startswith(mark)]
+        return [entry.item for entry in entries if entry.request_id.startswith(prefix)]
 
     def _lost_inside(self, bag: pb.HistoryEntry) -> list[pb.HistoryEntry]:
         if not bag.item.contents:

@@ -36,16 +36,16 @@ class GridPicture:
     container: str
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        marks = self._marks()
-        for line in self._lines(marks):
+        symbols = self._symbols()
+        for line in self._lines(symbols):
             line.rstrip()
             if options.ascii_only:
                 line.plain = line.plain.translate(_IN_ASCII)
             line.no_wrap, line.overflow = True, "ellipsis"
             yield line
-        yield Columns(self._legend(marks, "x" if options.ascii_only else "×"), padding=(0, 3))
+        yield Columns(self._legend(symbols, "x" if options.ascii_only else "×"), padding=(0, 3))
 
-    def _lines(self, marks: dict[str, str]) -> Iterator[Text]:
+    def _lines(self, symbols: dict[str, str]) -> Iterator[Text]:
         spec = self.view.containers[self.container].spec
         labels = {self._label_cell(item): item for item in self.view.items(self.container)}
         for y in range(spec.height + 1):
@@ -55,7 +55,7 @@ class GridPicture:
                 edges.append(("─" if self._differ((x, y - 1), (x, y)) else " ") * CELL_WIDTH, "dim")
                 cells.append("│" if self._differ((x - 1, y), (x, y)) else " ", "dim")
                 if item := labels.get((x, y)):
-                    cells.append(_label(marks[item.definition], item.count), _style(item))
+                    cells.append(_label(symbols[item.definition], item.count), _style(item))
                 else:
                     cells.append(("" if self._occupant(x, y) else "·").center(CELL_WIDTH), "dim")
             yield edges
@@ -81,33 +81,33 @@ class GridPicture:
     def _label_cell(self, item: Item) -> tuple[int, int]:
         return min(self.view.cells(item), key=lambda cell: cell[::-1])
 
-    def _marks(self) -> dict[str, str]:
+    def _symbols(self) -> dict[str, str]:
         """Two letters for each definition, from its name where they are still free."""
-        marks: dict[str, str] = {}
+        symbols: dict[str, str] = {}
         for definition in sorted({item.definition for item in self.view.items(self.container)}):
             words = re.findall("[A-Za-z]+", self.view.definitions[definition].name) or [definition]
             letters = re.sub("[^A-Za-z]", "", "".join(words)) or "x"
             first = letters[0].upper()
             seconds = [*(word[0].upper() for word in reversed(words[1:])), *letters[1:].lower()]
             choices = (first + str(second) for second in itertools.chain(seconds, itertools.count(2)))
-            marks[definition] = next(mark for mark in choices if mark not in marks.values())
-        return marks
+            symbols[definition] = next(symbol for symbol in choices if symbol not in symbols.values())
+        return symbols
 
-    def _legend(self, marks: dict[str, str], times: str) -> Iterator[Text]:
+    def _legend(self, symbols: dict[str, str], times: str) -> Iterator[Text]:
         held = {item.definition: item for item in self.view.items(self.container)}
         for definition, item in held.items():
             items = self.view.items(self.container)
             total = sum(each.count for each in items if each.definition == definition)
             name = self.view.rules(item).name or definition
             yield Text.assemble(
-                (marks[definition], _style(item)), f" {name}", f" {times}{total:,}" * (total > 1)
+                (symbols[definition], _style(item)), f" {name}", f" {times}{total:,}" * (total > 1)
             )
 
 
-def _label(mark: str, count: int) -> str:
+def _label(symbol: str, count: int) -> str:
     """The count is shown where there is room for it; the legend always has it."""
-    full = f"{mark}{count:>{max(CELL_WIDTH - len(mark), 0)}}"
-    return (full if count > 1 and len(full) <= CELL_WIDTH else mark[:CELL_WIDTH]).center(CELL_WIDTH)
+    full = f"{symbol}{count:>{max(CELL_WIDTH - len(symbol), 0)}}"
+    return (full if count > 1 and len(full) <= CELL_WIDTH else symbol[:CELL_WIDTH]).center(CELL_WIDTH)
 
 
 def _style(item: Item) -> str:

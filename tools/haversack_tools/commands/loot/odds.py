@@ -219,13 +219,13 @@ def _write_csv(bench: Workbench, answers: Sequence[Answer], *, name_origins: boo
     for answer in answers:
         lead = [str(answer.origin)] * name_origins
         draws = answer.odds.estimated_from
-        basis = f"estimated from {draws} draws" if draws else "exact"
+        method = f"estimated from {draws} draws" if draws else "exact"
         if bench.ruleset.counters(answer.plan):
-            basis += ", with pity"
+            method += ", with pity"
         for item, (chance, mean) in answer.odds.items.items():
             names = csv_safe(item), csv_safe(bench.display_name(item))
             figures = _plain(100 * chance), _plain(1 / chance) if chance > 1e-300 else "", _plain(mean)
-            writer.writerow([*lead, answer.plan.context.level, *names, *figures, basis])
+            writer.writerow([*lead, answer.plan.context.level, *names, *figures, method])
 
 
 def _plain(value: float) -> str:

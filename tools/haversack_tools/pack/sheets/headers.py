@@ -55,9 +55,9 @@ def _as_header(form: Form, index: int, row: Sequence[str], first_column: int, ti
     titled = form.is_named_by(title)
     if form is TABLES and any(ENTRIES.keys_for(text) in (("item",), ("material",)) for text in row):
         return None
-    marked = [column for column, text in enumerate(row) if text == "---" or squashed(text) == "rowname"]
-    if marked and len(marked) < sum(map(bool, row)):
-        keys[marked[0]] = ROW_NAME
+    row_names = [column for column, text in enumerate(row) if text == "---" or squashed(text) == "rowname"]
+    if row_names and len(row_names) < sum(map(bool, row)):
+        keys[row_names[0]] = ROW_NAME
     elif first_column < len(row) and _is_row_name(row, keys, first_column, form, titled):
         keys[first_column] = ROW_NAME
     known = {each for each in keys if each}

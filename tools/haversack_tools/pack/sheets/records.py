@@ -57,7 +57,7 @@ class RecordReader:
         columns = self._columns(header.form, rows[header.row], header.keys)
         self._warn_of_data_above(rows[: header.row], columns)
         body = [row for row in rows[header.row + 1 :] if not _is_remark(row, columns)]
-        self._settle_notation(body, columns)
+        self._infer_notation(body, columns)
         if not body:
             self._report.warn(self._sheet.place, "there are no rows below the header")
         for row in body:
@@ -81,7 +81,7 @@ class RecordReader:
             if sum(cell.value != "" for cell in row) >= full:
                 self._report.warn(row[0].place.whole_row(), "skipped this row, which is above the header")
 
-    def _settle_notation(self, body: Sequence[Sequence[Node]], columns: Sequence[Column]) -> None:
+    def _infer_notation(self, body: Sequence[Sequence[Node]], columns: Sequence[Column]) -> None:
         """An id such as 1.1, or a remark, says nothing of how numbers are written."""
         telling = [bool(keys and keys not in _TEXTS and keys[0] not in _REFERENCES) for _, keys, _ in columns]
         cells = [cell for row in body for cell in itertools.compress(row, telling)]

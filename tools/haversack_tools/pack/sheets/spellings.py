@@ -79,9 +79,9 @@ def _readings(text: str) -> dict[Notation, Decimal]:
 
 
 def notation_of(texts: Iterable[str], otherwise: Notation) -> Notation:
-    """The notation that all the numbers among `texts` agree on, which settles what 1,250 means."""
-    marked = (text for text in texts if ("." in text or "," in text) and len(text) <= LONGEST_NUMBER)
-    readings = (_readings(_tidy(text).rstrip("% ")) for text in marked)
+    """The notation that all the numbers among `texts` agree on, which decides what 1,250 means."""
+    punctuated = (text for text in texts if ("." in text or "," in text) and len(text) <= LONGEST_NUMBER)
+    readings = (_readings(_tidy(text).rstrip("% ")) for text in punctuated)
     proven = {next(iter(each)) for each in readings if len(each) == 1}
     if len(proven) > 1:
         return UNKNOWN_NOTATION
@@ -99,7 +99,7 @@ def number(text: str, notation: Notation = UNKNOWN_NOTATION, *, whole: bool = Fa
     readings = _readings(digits[:-1].rstrip() if percent else digits)
     if not readings:
         raise _not_a("a whole number" if whole else "a number", text)
-    value = _settle(text, readings, notation, whole)
+    value = _choose_reading(text, readings, notation, whole)
     value = value / 100 if percent else value
     if not math.isfinite(value):
         raise Misspelt(f"{quoted(text)} is too large")
@@ -108,7 +108,7 @@ def number(text: str, notation: Notation = UNKNOWN_NOTATION, *, whole: bool = Fa
     return int(value) if whole or value.as_tuple().exponent == 0 else float(value)
 
 
-def _settle(text: str, readings: dict[Notation, Decimal], notation: Notation, whole: bool) -> Decimal:
+def _choose_reading(text: str, readings: dict[Notation, Decimal], notation: Notation, whole: bool) -> Decimal:
     if len(set(readings.values())) == 1:
         return next(iter(readings.values()))
     if notation in readings:

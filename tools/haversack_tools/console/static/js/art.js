@@ -116,7 +116,7 @@ export function silhouette(definition, rotation) {
   );
 }
 
-function marks(item) {
+function badges(item) {
   return [
     item.count > 1 && h("span", { class: "count" }, shortAmount(item.count)),
     item.unseen && h("span", { class: "badge", title: "Unseen" }),
@@ -154,13 +154,13 @@ export function piece(item, definition, rotation) {
     "bottom-gap": gapAtEndOf(height - 1),
   };
   const properties = { class: "piece", vars, ...itemProperties(item, definition) };
-  return h("div", properties, silhouette(definition, rotation), art(definition), marks(item));
+  return h("div", properties, silhouette(definition, rotation), art(definition), badges(item));
 }
 
 /** Fills a slot. */
 export function tile(item, definition) {
   const properties = { class: "tile", ...itemProperties(item, definition) };
-  return h("div", properties, h("span", { class: "plate" }), art(definition), marks(item));
+  return h("div", properties, h("span", { class: "plate" }), art(definition), badges(item));
 }
 
 /** An icon and a name, for lists and tables. */

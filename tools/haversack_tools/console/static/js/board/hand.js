@@ -140,13 +140,13 @@ export class Hand {
     const key = JSON.stringify([move, this.#link.version]);
     if ((key !== preview.key || !preview.answer) && !preview.pending) {
       Object.assign(preview, { key, pending: true });
-      const settle = (answer) => {
+      const showAnswer = (answer) => {
         Object.assign(preview, { answer, pending: false });
         this.refresh();
       };
       this.#link
         .send({ ...move, preview: true })
-        .then(settle, ({ message }) => settle({ action: "reject", message }));
+        .then(showAnswer, ({ message }) => showAnswer({ action: "reject", message }));
     }
     return preview.answer;
   }

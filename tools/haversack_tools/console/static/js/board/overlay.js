@@ -15,7 +15,7 @@ export class Overlay {
   #hint = h("div", { class: "hint" });
   #tooltip = h("div", { class: "tooltip", role: "tooltip" });
   #layer = h("div", { class: "overlay" });
-  #marked = [];
+  #highlighted = [];
   #ghostOf = {};
 
   constructor(board, signal) {
@@ -29,7 +29,7 @@ export class Overlay {
     const target = aim?.panel.highlight(aim, load);
     const tone = load ? (TONES[verdict?.action] ?? "good") : pointer ? "hover" : "caret";
     const lifted = load && this.#board.querySelector(`[data-item="${CSS.escape(load.item.id)}"]`);
-    this.#mark([
+    this.#highlight([
       [target, "aim", tone],
       [lifted, "lifted", ""],
       [!load && aim?.panel.elementOf(aim.item), "hovered", ""],
@@ -46,10 +46,10 @@ export class Overlay {
     if (aim && !pointer) announce(describe(aim, load, verdict));
   }
 
-  #mark(marks) {
-    for (const [element, name] of this.#marked) delete element.dataset[name];
-    this.#marked = marks.filter(([element]) => element);
-    for (const [element, name, value] of this.#marked) element.dataset[name] = value;
+  #highlight(highlights) {
+    for (const [element, name] of this.#highlighted) delete element.dataset[name];
+    this.#highlighted = highlights.filter(([element]) => element);
+    for (const [element, name, value] of this.#highlighted) element.dataset[name] = value;
   }
 
   #drawLoad(load, { x, y }, verdict, tone) {

@@ -66,7 +66,7 @@ function explorer(origins, parameters, signal) {
 function drawOdds(odds, owner) {
   if (!odds.items.length)
     return empty("Nothing can drop", `No entry is eligible at ${odds.context}. Try another level, or tags.`);
-  const basis = `${odds.estimate ? "estimated" : "exact"} · ${odds.context} · tables version ${odds.tables_version}`;
+  const caption = `${odds.estimate ? "estimated" : "exact"} · ${odds.context} · tables version ${odds.tables_version}`;
   const cut = odds.items.length > MOST_BARS ? `the likeliest ${MOST_BARS}` : "";
   return [
     odds.estimate && h("p", { class: "banner" }, odds.estimate),
@@ -74,7 +74,7 @@ function drawOdds(odds, owner) {
       "div",
       { class: "halves" },
       section("Chance of at least one", cut, bars(odds.items)),
-      section("One draw", basis, figures(odds)),
+      section("One draw", caption, figures(odds)),
     ),
     h(
       "div",
