@@ -18,7 +18,7 @@ _WIDER: dict[Any, Any] = {float: numbers.Real, int: numbers.Integral}
 
 
 def checked(function: Function) -> Function:
-    """If the function fails, its arguments are compared with their annotations. Success costs no check."""
+    """Wraps a function so that a failure names the argument of the wrong type. Success costs no check."""
 
     @functools.wraps(function)
     def call(*args: Any, **keywords: Any) -> Any:
@@ -66,7 +66,7 @@ def _with_annotations(
 
 
 def _misfit(name: str, value: Any, kind: Any) -> str:
-    """What is wrong with the value, or with the first of its parts that is. Nothing if it fits."""
+    """Says how a value, or the first faulty part of it, differs from its annotation. Nothing if it fits."""
     fitting = [each for each in _alternatives(kind) if _has_the_form(value, each)]
     if not fitting:
         found = type(value).__name__ if isinstance(value, Message) else reprlib.repr(value)

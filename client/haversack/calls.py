@@ -55,7 +55,7 @@ def new_request_id() -> str:
 
 
 def channel_options(*, balanced: bool = False) -> list[tuple[str, Any]]:
-    """With `balanced`, calls take turns among the replicas behind the address that say they are serving."""
+    """Returns gRPC's channel options. With `balanced`, calls take turns among the serving replicas."""
     # https_proxy is for the internet, and is often set without a no_proxy for the hosts next door.
     options = [*_CHANNEL_OPTIONS, ("grpc.enable_http_proxy", int(bool(os.environ.get("grpc_proxy"))))]  # noqa: SIM112
     return [*options, ("grpc.service_config", json.dumps(_SERVING_REPLICAS))] if balanced else options
@@ -88,7 +88,10 @@ def found_no_serving_replica(failure: grpc.RpcError) -> bool:
 
 
 def from_rpc_error(failure: grpc.RpcError, address: str) -> errors.HaversackError:
-    """Only the service gives a reason. Any other status may hide a commit, whatever it says."""
+    """Returns the SDK's exception for a failed call.
+
+    Only a status with the service's reason is a refusal. Any other may hide a commit, whatever it says.
+    """
     pairs: Any = failure.trailing_metadata() or ()
     trailers = {key: value for key, value in pairs}  # noqa: C416 (asyncio's metadata is no dict)
     details = failure.details() or ""

@@ -56,7 +56,7 @@ class Credentials:
         return cls(**found, tls=tls in ("true", "1"))
 
     def for_channel(self) -> grpc.ChannelCredentials | None:
-        """None means no TLS."""
+        """Returns gRPC's channel credentials, or None for a channel without TLS."""
         if not (self.tls or self.ca_file or self.cert_file):
             return None
         files = (self.ca_file, self.key_file, self.cert_file)
@@ -64,7 +64,7 @@ class Credentials:
 
 
 def check_tls_files(ca_file: File, cert_file: File, key_file: File) -> None:
-    """gRPC reports a bad file only as a failure to connect, so Python's own TLS reads them first."""
+    """Raises `BadCredentials` for a bad TLS file, which gRPC would report only as a failure to connect."""
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     try:
         if ca_file:

@@ -9,7 +9,7 @@ from haversack.view import InventoryView
 
 @dataclass(frozen=True)
 class Event:
-    """Listen for this to hear everything."""
+    """The base of all events. A listener for it hears every one."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class ItemChanged(OwnerEvent):
 
 @dataclass(frozen=True)
 class ContentsChanged(OwnerEvent):
-    """Follows the item events of each commit, snapshot or disappearance."""
+    """An owner's contents changed. It follows the item events of a commit, snapshot or disappearance."""
 
     view: InventoryView | None
     """None when the owner does not exist."""

@@ -69,7 +69,7 @@ def context(options: RollOptions) -> pb.LootContext:
 
 
 def reject_unknown(options: Iterable[str], known: type) -> None:
-    """Python lets any keyword into `**options`, and a misspelt `once_key` must not pass in silence."""
+    """Raises TypeError for an unknown keyword, so that a misspelt `once_key` does not pass in silence."""
     if unknown := set(options) - known.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
 

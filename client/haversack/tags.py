@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 
 def has_tag(held: Iterable[str], wanted: str) -> bool:
-    """Holding Enemy.Boss.Dragon satisfies Enemy.Boss, but not the reverse."""
+    """Whether a tag is held, itself or by one below it: Enemy.Boss.Dragon satisfies Enemy.Boss."""
     prefix = f"{wanted}.".lower()
     return any(f"{tag}.".lower().startswith(prefix) for tag in held)
 

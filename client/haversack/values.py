@@ -217,7 +217,7 @@ def attributes_of(item: Item | pb.NewItem) -> dict[str, Value]:
 
 
 def as_json(content: Mapping[str, Any] | str) -> str:
-    """As compact as the services store it, so that whatever they have published fits their limit again."""
+    """Returns content as JSON, as compact as the services store it, so that what was published fits again."""
     return (
         content
         if isinstance(content, str)

@@ -18,7 +18,10 @@ class BrokenChain(Exception):
 
 @dataclass(frozen=True, eq=False)
 class InventoryView:
-    """Never changes: applying a delta gives a new view, so any thread may keep and read one."""
+    """One owner's state at one revision.
+
+    It never changes: applying a delta gives a new view, so any thread may keep and read one.
+    """
 
     owner: str
     revision: int
@@ -62,7 +65,7 @@ class InventoryView:
         return type(self)(self.owner, delta.revision, delta.commit_id, info, containers, items, definitions)
 
     def to_snapshot(self) -> pb.Snapshot:
-        """Equal to what the server would send at this revision."""
+        """Returns the snapshot that the server would send at this revision."""
         items = sorted(self.items_by_id.values(), key=lambda item: item.arrival)
         return pb.Snapshot(
             owner=self.owner,
@@ -78,7 +81,7 @@ class InventoryView:
         return self.items_by_id.get(item_id)
 
     def rules(self, item: pb.Item) -> pb.ItemRules:
-        """Its display name, size, stack limit and tags."""
+        """Returns the rules of an item's definition: its display name, size, stack limit and tags."""
         return self.definitions[item.definition]
 
     def items(self, container: str | None = None) -> list[pb.Item]:
@@ -106,7 +109,7 @@ class InventoryView:
         return list(self._with_bags(bag.contents)) if bag.contents else []
 
     def weight(self, container: str) -> float:
-        """What a container holds, with what lies in its bags."""
+        """Returns the weight of a container's items, with what lies in its bags."""
         return (
             sum(round(self.rules(item).weight * 1000) * item.count for item in self._with_bags(container))
             / 1000

@@ -43,7 +43,10 @@ class _Entry:
 
 
 class Coalescer:
-    """`send` makes one call, from a method's name, a request, a deadline and an age."""
+    """Joins concurrent transactions into batches.
+
+    `send` makes one call, from a method's name, a request, a deadline and an age.
+    """
 
     def __init__(self, send: Callable[[str, bytes, float, float], Awaitable[bytes]], address: str) -> None:
         self._send = send
@@ -53,7 +56,7 @@ class Coalescer:
         self._departure: asyncio.Handle | None = None
 
     async def apply(self, request: bytes, deadline: float, age: float) -> pb.Outcome:
-        """Takes a serialized `ApplyRequest`."""
+        """Queues a serialized `ApplyRequest` for the next call, and returns its outcome."""
         loop = asyncio.get_running_loop()
         entry = _Entry(request, deadline, age, calls.trace_id.get(), loop.create_future())
         self._waiting.append(entry)
@@ -116,8 +119,10 @@ class Coalescer:
 
 
 def _in_batches(entries: list[_Entry]) -> Iterator[list[_Entry]]:
-    """A large transaction goes alone, so one that is too large is refused alone. A batch has the age of
-    its last entry, so old repeats go apart from young ones, which must not be refused as late.
+    """Groups entries into batches by size and age.
+
+    A large transaction goes alone, so one that is too large is refused alone. A batch has the age of its last
+    entry, so old repeats go apart from young ones, which must not be refused as late.
     """
     batch: list[_Entry] = []
     size = 0

@@ -101,12 +101,12 @@ class AsyncCursor:
         return self._busy
 
     def on_held_item_changed(self, listener: Callable[[HeldItemChanged], object]) -> Callable[[], None]:
-        """Like a mirror's listeners, it must not block. Returns a way to stop the calls."""
+        """Calls `listener`, which must not block, when the held item changes. Returns a way to stop that."""
         self._listeners.append(listener)
         return lambda: self._listeners.remove(listener)
 
     def can_pick_up(self, item: Item | str) -> bool:
-        """Only the player's own items can be held."""
+        """Whether the item can be held, which only the player's own can."""
         return self._own(item) is not None
 
     def pick_up(self, item: Item | str) -> bool:
@@ -129,7 +129,7 @@ class AsyncCursor:
             self._become(Hold())
 
     def preview(self, at: str | Position, *, owner: str = "") -> Resolution:
-        """What `click` would do."""
+        """Returns what `click` would do, and sends nothing."""
         hold = self._hold
         to = spots.turned(values.position(at), hold.rotation)
         return self._resolve(Gesture("click", hold.item.id if hold.item else "", to, to_owner=owner))
@@ -143,7 +143,7 @@ class AsyncCursor:
         to_owner: str = "",
         reach: Reach | None = None,
     ) -> Resolution:
-        """What `drag` would do."""
+        """Returns what `drag` would do, and sends nothing."""
         return self._resolve(Gesture("drag", _id(item), values.position(to), from_owner, to_owner, reach))
 
     async def click(self, at: str | Position, *, owner: str = "") -> Resolution:

@@ -213,7 +213,7 @@ class AsyncLoot(AsyncClient):
         return await self._call("PublishTables", request, pb.PublishTablesResponse)
 
     async def list_players(self) -> AsyncGenerator[str, None]:
-        """Each player or receiver that has anything stored, once, in no particular order."""
+        """Yields each player or receiver that has anything stored, once, in no particular order."""
         request = pb.ListPlayersRequest()
         seen: set[str] = set()
         while True:

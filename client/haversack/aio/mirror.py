@@ -56,7 +56,7 @@ class AsyncMirror:
         """Why the service refuses the stream that is wanted now."""
 
     async def start(self) -> Self:
-        """Returns once every owner has been read."""
+        """Opens the stream, and returns once every owner has been read."""
         self.inventory.refusal_listeners.append(self._on_own_refusal)
         self._workers = [runtime.Worker(self._follow), runtime.Worker(self._watch_for_silence)]
         try:
@@ -83,11 +83,14 @@ class AsyncMirror:
 
     @property
     def live(self) -> bool:
-        """False in an outage, and for a moment after the owners change. The views stay as last seen."""
+        """Whether the views are current.
+
+        In an outage, or just after the owners change, they are as last seen.
+        """
         return self._live_stream == self._wanted_stream
 
     def get(self, owner: str) -> InventoryView | None:
-        """None if the owner does not exist, or is not followed."""
+        """Returns an owner's latest view, or None if the owner does not exist or is not followed."""
         return self._views.get(owner) if owner in self._owners else None
 
     def __getitem__(self, owner: str) -> InventoryView:
@@ -265,7 +268,7 @@ class AsyncMirror:
                     log.exception("a listener for %s failed", kind.__name__)
 
     async def _watch_for_silence(self) -> None:
-        """Keepalive pings find a dead connection. Only missing heartbeats show a stream that is stuck."""
+        """Reopens a stream whose heartbeats have stopped. Keepalive pings find only a dead connection."""
         while not await self._changed.wait_for(lambda: self._closed, min(self._patience_seconds, 3) / 3):
             if self._stream and time.monotonic() - self._heard_at > self._patience_seconds:
                 self._silent_stream = self._wanted_stream

@@ -47,7 +47,7 @@ def give(player: InventoryView, target: InventoryView, item: Item, to: Position)
 def giving(
     item: Item, receiver: str, to: Position, *, count: int | None = None, terms: DropTerms | None = None
 ) -> Resolution:
-    """The operation alone, for which the receiver need not be in view."""
+    """Resolves a gift or a drop without checking for room, so the receiver need not be in view."""
     operation = ops.exchange(give=ops.lot(ops.as_seen(item), count), give_to=to, drop=terms)
     return Resolution(Action.DROP if to.HasField("point") else Action.GIVE, item, operation, receiver)
 
@@ -59,14 +59,14 @@ def check_unbound(owner: InventoryView, item: Item) -> None:
 
 
 def received(sketch: Sketch, item: Item) -> Item:
-    """An item may bind on arrival, and is then no longer like the stacks that it was like."""
+    """Returns the item as it would arrive: perhaps bound, which changes the stacks that it can join."""
     arrived = copy.copy(item)
     arrived.bound |= sketch.view.info.binds_items and sketch.rules(item).binds == pb.BINDING_ON_PICKUP
     return arrived
 
 
 def _land_what_fits(receiver: InventoryView, item: Item, source: InventoryView, to: Position) -> int:
-    """How many land. Refuses only if none does."""
+    """Returns how many of the stack would fit in the receiver. Raises the refusal if none would."""
     sketch = Sketch(receiver)
     sketch.bring_in(item, source)
     landing = Landing(sketch, received(sketch, item))

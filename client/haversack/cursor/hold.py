@@ -30,7 +30,7 @@ class _Sent:
 
 @dataclass(frozen=True)
 class Hold:
-    """`Hold()` is an empty cursor that waits for nothing, so it is also the state after a cancel."""
+    """The cursor's state: the held item, its rotation, and any move under way. `Hold()` is empty."""
 
     item: Item | None = None
     """It never leaves its container: its position is where it is if the hold is cancelled."""
@@ -54,13 +54,16 @@ class Hold:
         return replace(self, sent=None) if self.sent and self.sent.request_id == request_id else self
 
     def committed(self, request_id: str, revision: int) -> "Hold":
-        """The hold changes only when it is shown a view of that revision."""
+        """Notes the revision at which the sent move committed. The held item changes once a view shows it."""
         if self.sent and self.sent.request_id == request_id:
             return replace(self, sent=replace(self.sent, revision=revision))
         return self
 
     def shown(self, view: InventoryView | None, request_id: str = "") -> "Hold":
-        """Follows the owner's latest view. `request_id` is that of the delta that led to it."""
+        """Returns the hold as of the owner's latest view.
+
+        `request_id` is that of the delta that led to it.
+        """
         if view is None:
             return Hold()
         sent, held = self.sent, self.item.id if self.item else ""

@@ -26,7 +26,7 @@ def put_down(sketch: Sketch, item: Item, to: Position) -> None:
 
 
 def check_welcome(sketch: Sketch, item: Item, container: Container) -> None:
-    """Whether the container takes such an item at all."""
+    """Raises a refusal if the container's filters, or the rules for nesting bags, rule the item out."""
     rules, spec = sketch.rules(item), container.spec
     accepted = not spec.accepts or has_any_tag(rules.tags, spec.accepts)
     if container.id == OVERFLOW or not accepted or has_any_tag(rules.tags, spec.rejects):
@@ -55,7 +55,7 @@ def room_for(sketch: Sketch, item: Item, stack: Item) -> int:
 
 
 def default_containers(view: InventoryView) -> list[str]:
-    """Where items go when no container is named."""
+    """Returns the containers that items go to when none is named."""
     specs = {name: view.containers[name].spec for name in view.info.containers if name != OVERFLOW}
     automatic = [name for name, spec in specs.items() if spec.auto_place]
     return automatic or [name for name, spec in specs.items() if spec.kind != pb.CONTAINER_KIND_EQUIPMENT][:1]
@@ -77,7 +77,7 @@ class Landing:
         self.at(*(Position(container=name) for name in containers))
 
     def at(self, *targets: Position) -> None:
-        """Raises the most telling refusal if anything is left: the first that is not about tags."""
+        """Lands the item at the targets. If any is left, raises a refusal, preferring one not about tags."""
         refusals: dict[int, errors.Refused] = {}
         for target in targets:
             spots.check_exists(self._sketch, self._item, target)

@@ -1,4 +1,4 @@
-"""What a gesture comes to."""
+"""The result of resolving a gesture: its action, and the operation to send or the refusal."""
 
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -26,7 +26,7 @@ class Action(StrEnum):
 
 @dataclass(frozen=True)
 class Resolution:
-    """True unless it is a rejection."""
+    """What a gesture would do, with the operation to send. It is true unless it is a rejection."""
 
     action: Action
     item: Item | None = None
@@ -58,5 +58,5 @@ class Resolution:
 
 
 def rejection(refusal: Refused) -> Resolution:
-    """For a gesture that stands for no operation at all."""
+    """Returns the rejection of a gesture that stands for no operation at all."""
     return Resolution(Action.REJECT, refusal=refusal)

@@ -9,7 +9,7 @@ from haversack.view import InventoryView
 
 
 class Sketch:
-    """Keeps its changes beside the view, which it leaves as it is."""
+    """A working copy of a view, for trying a move. The view itself is never changed."""
 
     def __init__(self, view: InventoryView) -> None:
         self.view = view
@@ -25,7 +25,7 @@ class Sketch:
         return self.rules(item).name
 
     def label(self, container: Container) -> str:
-        """A bag's container has an id that would mean nothing to a player."""
+        """Names a container for a player. A bag's takes the bag's name, as its id would mean nothing."""
         bag = self._changed.get(container.bag) or self.view.item(container.bag)
         return self.name(bag) if bag else container.id
 

@@ -25,12 +25,12 @@ def has_spot(position: Position) -> bool:
 
 
 def suits_kind(position: Position, container: Container) -> bool:
-    """No spot at all suits every kind: it means the first free place."""
+    """Whether the container has this kind of spot. A position with no spot suits every container."""
     return position.WhichOneof("spot") in (None, _SPOT_OF_KIND.get(container.spec.kind))
 
 
 def anchor_for(item: Item, other: Item) -> Position:
-    """The other item's place, in this one's own rotation."""
+    """Returns the position of `other`, with the rotation of `item`."""
     return turned(other.position, item.position.cell.rotation)
 
 
@@ -51,7 +51,7 @@ def covered(sketch: Sketch, item: Item, at: Position) -> list[Item]:
 
 
 def in_the_way(sketch: Sketch, item: Item, at: Position) -> list[Item]:
-    """What it would cover, and in equipment also what it would block or be blocked by."""
+    """Returns the items that this one would cover, and in equipment those it would block or be blocked by."""
     taken = _taken(sketch, at.container)
     return list(
         {taken[space].id: taken[space] for space in _needs(sketch, item, at) if space in taken}.values()
@@ -68,7 +68,7 @@ def check_exists(sketch: Sketch, item: Item, at: Position) -> None:
 
 
 def check_wearable(sketch: Sketch, item: Item, at: Position) -> None:
-    """Whether the slot would take the item if nothing else were worn."""
+    """Raises a refusal unless the slot would take the item if nothing else were worn."""
     check_exists(sketch, item, at)
     if at.slot not in slots_for(sketch, item, sketch.container(at.container)):
         raise errors.NotAccepted(f"{at.slot} does not take {sketch.name(item)}")
@@ -86,7 +86,7 @@ def slots_for(sketch: Sketch, item: Item, equipment: Container) -> list[str]:
 
 
 def require_free(sketch: Sketch, item: Item, at: Position) -> Position:
-    """The position if it is free, or for one without a spot, the container's first free place."""
+    """Returns the position, or without a spot the container's first free place. Raises if none is free."""
     container = sketch.container(at.container)
     if not has_spot(at):
         if container.spec.kind == pb.CONTAINER_KIND_GROUND:
@@ -144,7 +144,7 @@ def _spaces(sketch: Sketch, item: Item, at: Position) -> list[Space]:
 
 
 def _needs(sketch: Sketch, item: Item, at: Position) -> list[Space]:
-    """The spaces that it lies on, and the slots that it blocks from there."""
+    """Returns the spaces that the item would lie on, and the slots that it would block."""
     spaces = _spaces(sketch, item, at)
     if at.HasField("slot"):
         slots = {slot.name for slot in sketch.container(at.container).spec.slots}

@@ -108,7 +108,7 @@ def _created(sketch: Sketch, model: Item) -> Item:
 
 
 def _rules(catalog: Catalog, definition: str) -> ItemRules:
-    """The rules that decide where a currency lands, for a player may hold none of it."""
+    """Builds a currency's rules from the catalog, since the view lacks them if the player holds none."""
     entry: dict[str, Any] = catalog.items[definition]
     return ItemRules(
         name=entry["name"] or definition,

@@ -208,7 +208,7 @@ class Loot(Client):
         return self._call("PublishTables", request, pb.PublishTablesResponse)
 
     def list_players(self) -> Generator[str, None, None]:
-        """Each player or receiver that has anything stored, once, in no particular order."""
+        """Yields each player or receiver that has anything stored, once, in no particular order."""
         request = pb.ListPlayersRequest()
         seen: set[str] = set()
         while True:

@@ -1,4 +1,4 @@
-"""The odds of a draw: computed from the roller's own decks, and sampled only when that is too costly."""
+"""The odds of a draw: computed from the entries that the roller uses, or sampled if that is too costly."""
 
 from collections.abc import Mapping
 from threading import Event
@@ -15,7 +15,7 @@ __all__ = ["ItemOdds", "Odds", "Sample", "odds_of", "quick_odds"]
 def odds_of(
     ruleset: Ruleset, plan: Plan, misses: Mapping[str, int] | None = None, stop: Event | None = None
 ) -> Odds:
-    """For a player with these pity counters; or without them, the rates in the long run."""
+    """Returns a draw's odds for a player with these pity counters, or without them in the long run."""
     try:
         return Calculator(ruleset, plan, misses, Budget(STEPS, stop)).odds()
     except TooLarge:
@@ -23,7 +23,7 @@ def odds_of(
 
 
 def quick_odds(ruleset: Ruleset, plan: Plan, misses: Mapping[str, int] | None, stop: Event) -> Odds | None:
-    """What `odds_of` gives, if that takes only a few milliseconds."""
+    """Returns the exact odds if they take only a few milliseconds to compute, and otherwise None."""
     try:
         return Calculator(ruleset, plan, misses, Budget(QUICK_STEPS, stop)).odds()
     except TooLarge:

@@ -15,20 +15,20 @@ class Abandoned(Exception):
 
 
 class Budget:
-    """Another thread may set `stop`, which ends the work at its next step."""
+    """Counts the steps of a computation against a limit. Another thread may set `stop` to end it."""
 
     def __init__(self, steps: int, stop: Event | None = None) -> None:
         self._left = steps
         self._stop = stop
 
     def require(self, steps: int) -> None:
-        """Gives up at once on work that is known to be too much."""
+        """Raises `TooLarge` unless so many steps are left, or `Abandoned` once stopped. It spends none."""
         if self._stop and self._stop.is_set():
             raise Abandoned
         if steps > self._left:
             raise TooLarge
 
     def spend(self, steps: int) -> None:
-        """Call it before the work."""
+        """Takes steps from the budget, or raises as `require` does. Call it before the work."""
         self.require(steps)
         self._left -= steps

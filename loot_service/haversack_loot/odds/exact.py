@@ -20,7 +20,7 @@ STEPS_FOR_A_TABLE, STEPS_FOR_AN_ENTRY = 100, 5
 
 
 class Calculator:
-    """`misses` are a player's pity counters. None asks for the long run."""
+    """Computes a draw's exact odds, for the pity counters `misses`, or with None in the long run."""
 
     def __init__(
         self, ruleset: Ruleset, plan: Plan, misses: Mapping[str, int] | None, budget: Budget
@@ -45,7 +45,7 @@ class Calculator:
         return Odds.ranked(items, nothing=1 - _tidy(total.chances[ANYTHING]))
 
     def _require_separate_counters(self, table: str) -> None:
-        """Tables that are rolled together count as independent, which a shared counter would spoil."""
+        """Raises `TooLarge` if tables rolled together share a counter, and so are not independent."""
         counters = [
             rule.counter
             for name in rolled_together(self._ruleset.tables, table)
@@ -103,5 +103,5 @@ class Calculator:
 
 
 def _tidy(chance: float) -> float:
-    """A certainty that was summed from many parts is shown as exactly 1."""
+    """Rounds a chance that is within rounding error of 1 up to exactly 1."""
     return 1.0 if chance > 1 - ROUNDING else chance

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 class ItemOdds(NamedTuple):
     chance: float = 0
-    """Of at least one."""
+    """The chance of at least one."""
     mean: float = 0
 
 

@@ -41,7 +41,10 @@ class PityChain:
         self._moves = cache(self._find_moves)
 
     def roll(self, groups: Sequence[Yield], picks: Counts, misses: Mapping[str, int] | None) -> Yield:
-        """One roll, from these counters or else in the long run. `groups` are what a pick of each gives."""
+        """Returns one roll's yield, from these counters or else in the long run.
+
+        `groups` are the yields of one pick of each pitied entry, and then of the ordinary entries.
+        """
         tallies = self._tallies(picks, misses)
 
         @cache
@@ -85,7 +88,10 @@ class PityChain:
         return following
 
     def _long_run(self) -> dict[Misses, float]:
-        """The number of picks in a roll does not depend on the counters, so this holds between rolls too."""
+        """Returns the long-run chance of each state of the counters.
+
+        The number of picks in a roll does not depend on the counters, so it holds between rolls too.
+        """
         moves: dict[Misses, dict[Misses, float]] = {}
         waiting = [(0,) * len(self._rules)]
         while waiting:

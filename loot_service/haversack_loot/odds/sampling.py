@@ -44,7 +44,7 @@ class Sample:
 
 
 def estimate(ruleset: Ruleset, plan: Plan, misses: Mapping[str, int] | None, budget: Budget) -> Odds:
-    """Draws until the budget is spent. The seed is fixed, so that one question always gets one answer."""
+    """Estimates the odds by drawing until the budget is spent. The seed is fixed, so answers repeat."""
     chance = _CountedRandom()
     roller, sample = Roller(ruleset, plan, chance.uniform, {}), Sample()
     with contextlib.suppress(TooLarge):

@@ -32,7 +32,7 @@ class Kind(NamedTuple):
 
 
 def without_replacement(entries: Sequence[tuple[float, Yield]], picks: Counts, budget: Budget) -> Yield:
-    """`entries` are each a weight, and what the entry gives once picked."""
+    """Returns a unique table's yield. Each of `entries` is a weight, and that entry's yield once picked."""
     if not any(picks[: len(entries)]):
         return yields.all_of(gift for _, gift in entries)
     # For each k, the chance that there is a pick after the first k.

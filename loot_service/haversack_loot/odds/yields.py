@@ -38,7 +38,7 @@ class Yield:
             self.means[item] += probability * mean
 
     def mix_in_item(self, probability: float, item: str, reward: Reward, chance: float) -> None:
-        """Spares a table of thousands a `Yield` for each entry."""
+        """Adds one item as an alternative, as `mix_in` would, without making a `Yield` for each entry."""
         self.chances[item] += probability * chance
         self.chances[ANYTHING] += probability * chance
         self.means[item] += probability * (chance * sum(reward.count) / 2)
@@ -50,7 +50,7 @@ def _either(first: float, second: float) -> float:
 
 
 def one_of(alternatives: Iterable[tuple[float, Yield]]) -> Yield:
-    """Each happens with its own probability, and never two of them."""
+    """Returns the yield of alternatives that each have a probability, and never happen together."""
     mixed = Yield()
     for probability, each in alternatives:
         mixed.mix_in(probability, each)
@@ -90,7 +90,7 @@ def repeated(step: Yield, times: Counts, budget: Budget) -> Yield:
 
 
 def scaled_range(ends: tuple[int, int], multiplier: float = 1) -> Counts:
-    """A uniform count times a multiplier, where a fraction is the chance of one more."""
+    """Returns the chances of a uniform count times a multiplier. A fraction is the chance of one more."""
     low, high = ends
     counts = [0.0] * (int(high * multiplier) + 2)
     for count in range(low, high + 1):
@@ -101,7 +101,7 @@ def scaled_range(ends: tuple[int, int], multiplier: float = 1) -> Counts:
 
 
 def thinned(counts: Counts, chance: float) -> Counts:
-    """How many are left when each survives with this chance."""
+    """Returns the chances of how many are left of a count, when each survives with this chance."""
     if chance == 1:
         return counts
     left = [counts[-1]]

@@ -17,7 +17,7 @@ class Context:
 
     @cached_property
     def satisfied_tags(self) -> frozenset[str]:
-        """Each tag and those above it, in lower case."""
+        """The context's tags and those above them, in lower case."""
         return frozenset(above for tag in self.tags for above in tag_and_above(tag.lower()))
 
     def admits(self, entry: Entry) -> bool:

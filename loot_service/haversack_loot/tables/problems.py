@@ -119,7 +119,7 @@ def _roll_links(tables: Mapping[str, Table]) -> Links:
 
 
 def _tangles(links: Links, verb: str) -> Iterator[Problem]:
-    """Cycles, each with its path; or else chains that are too deep."""
+    """Yields a problem for each cycle, with its path, or if there is none, for chains that are too deep."""
     links = {name: dict(targets) for name, targets in links.items()}
     for _ in range(CYCLES_REPORTED):
         try:

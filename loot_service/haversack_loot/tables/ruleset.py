@@ -26,7 +26,7 @@ class Plan:
 
 
 class Ruleset:
-    """For content without problems. Each table is compiled when it is first used."""
+    """One version of the tables, which must have passed their checks. Each is compiled at its first use."""
 
     def __init__(self, content: Tables) -> None:
         self.content = content

@@ -10,9 +10,9 @@ from haversack_loot.tables.schema import Entry
 
 
 class Deck:
-    """The entries that a context admits.
+    """The entries of a table that are eligible in one context, with running sums for picking by weight.
 
-    A weight is linear in luck, so two running sums serve every amount of it.
+    Picking removes nothing. A weight is linear in luck, so two running sums serve every amount of it.
     """
 
     def __init__(self, entries: Sequence[Entry]) -> None:
@@ -45,7 +45,7 @@ class EntryList:
         self._falling_factors = self._rising_factors[::-1]
 
     def situation(self, context: Context) -> Hashable:
-        """Equal for contexts that admit the same entries."""
+        """Returns a cache key that is equal for contexts that admit the same entries."""
         unlucky = context.luck < 0
         factors = self._falling_factors if unlucky else self._rising_factors
         return (
@@ -57,7 +57,7 @@ class EntryList:
 
 
 class DeckCache:
-    """Bounded by the entries that it holds, since callers choose the contexts."""
+    """Keeps each `Deck` for reuse. The entries held are bounded, since callers choose the contexts."""
 
     CAPACITY = 1_000_000
     COST_OF_A_DECK = 20

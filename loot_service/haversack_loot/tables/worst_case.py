@@ -43,7 +43,7 @@ class Load:
         return Load(self.picks * times, self.stacks * times, self.attribute_bytes * times)
 
     def excess(self) -> str | None:
-        """Names the limit that this passes, if any."""
+        """Describes the limit that this load exceeds, or returns None."""
         if self.picks > limits.PICKS_IN_ROLL:
             return f"could take {self.picks:,} picks; the limit is {limits.PICKS_IN_ROLL:,}"
         if self.stacks > limits.STACKS_IN_ROLL:
@@ -92,7 +92,10 @@ class _Heaviest:
 
 
 class WorstCases:
-    """For tables whose references are sound. The other arguments are by item id."""
+    """Computes the largest load that a roll could have.
+
+    The tables' references must be sound. The other arguments are by item id.
+    """
 
     def __init__(
         self,
@@ -121,7 +124,7 @@ class WorstCases:
         return splits
 
     def stack_bytes(self, table: str | None, items: Iterable[GuaranteedItem] = ()) -> int:
-        """Of the bulkiest stack that the roll could make, or 0 if all are of the usual size."""
+        """Returns the size of the roll's bulkiest possible stack, or 0 if all are of the usual size."""
         rolled = 0 if table is None else self._table_stack_bytes(table)
         return max([rolled, *(self._bulky.get(reward.item, 0) for reward in items)])
 

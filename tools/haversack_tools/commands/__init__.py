@@ -1,1 +1,1 @@
-"""The subcommands. cli.py adds each group with its `register(app)`."""
+"""The subcommands: their options and what they print. `HEADINGS` in cli.py names each one's module."""

@@ -65,7 +65,7 @@ def dev(
 
 @contextmanager
 def _sole_use_of(folder: Path) -> Iterator[None]:
-    """Two Redis processes that append to one file would ruin it."""
+    """Locks the data folder, because two Redis processes that append to one file would ruin it."""
     folder.mkdir(parents=True, exist_ok=True)
     try:
         held = FileLock(folder / "lock").acquire(blocking=False)
@@ -102,7 +102,7 @@ def _require_running(stack: Stack) -> None:
 
 
 def _publish_saved(pack: Path, inventory: Inventory, loot: Loot) -> None:
-    """A faulty save is reported, and the stack goes on with what it had."""
+    """Publishes the pack after a save. A fault is printed, and the live content stays."""
     try:
         print_published(publish_pack(load_and_warn(pack), inventory, loot))
     except PackError as error:

@@ -11,7 +11,7 @@ from haversack_tools.text.terminal import CommandFailed, err
 
 
 def explain(error: Exception) -> bool:
-    """Prints the cause. False means that it is a bug, and nothing was printed."""
+    """Prints the cause of an expected error. Returns False, having printed nothing, for a bug."""
     match error:
         case PackError():
             print_refusal(error)

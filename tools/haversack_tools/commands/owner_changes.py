@@ -124,7 +124,10 @@ def _parse_attributes(assignments: Sequence[str]) -> dict[str, Value]:
 
 
 def _parse_value(name: str, text: str) -> Value:
-    """Numbers and flags as JSON spells them. All else is text, and so is anything in double quotes."""
+    """Reads an attribute's value: a number or a flag as JSON spells it, and otherwise text.
+
+    Anything in double quotes is text.
+    """
     if text in ("true", "false"):
         return text == "true"
     number = re.fullmatch(r"-?(?:0|[1-9][0-9]*)((?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?)", text)
@@ -141,7 +144,7 @@ def _new_dated_id() -> str:
 
 
 def _first_sent_at(request_id: str) -> float | None:
-    """By `time.monotonic`, if the id is dated."""
+    """Returns when a dated request id was first sent, by `time.monotonic`. None for any other id."""
     dated = re.fullmatch(r"[0-9a-f]+-at-([0-9]{10})", request_id)
     return time.monotonic() - max(time.time() - int(dated[1]), 0) if dated else None
 

@@ -59,7 +59,7 @@ def watch(
 
 
 def _changes(inventory: Inventory, owners: Sequence[str]) -> Iterator[ContentsChanged]:
-    """The absent owners, the others as they are in the order given, and then every change, for ever."""
+    """Yields the absent owners, then the others' states in the order given, then every change."""
     # The mirror's listeners must not block, and a terminal or a pipe can.
     queue: SimpleQueue[Event] = SimpleQueue()
     mirror = Mirror(inventory, owners)

@@ -25,7 +25,7 @@ _INTEGERS = (
 
 
 def read_transaction(path: Path) -> Transaction:
-    """The path "-" is standard input. The body of an Apply call, {"transaction": …}, is read too."""
+    """Reads a transaction, bare or as {"transaction": …}, from a file or from "-", standard input."""
     name = STANDARD_INPUT if path == Path("-") else str(path)
     report = Report()
     try:
@@ -63,7 +63,10 @@ def _standard_input() -> bytes:
 
 
 def _check_form(value: object, message: Descriptor, where: str) -> None:
-    """Protobuf's parser reads [] as an empty message, and lets one spelling of a field hide the other."""
+    """Raises `ParseError` for mistakes that protobuf's parser lets through.
+
+    It reads [] as an empty message, and lets one spelling of a field hide the other.
+    """
     if not isinstance(value, dict):
         raise json_format.ParseError(f"expected an object in braces at {where}")
     fields = {name: field for field in message.fields for name in (field.json_name, field.name)}

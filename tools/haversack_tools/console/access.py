@@ -24,11 +24,15 @@ class Visitor:
     timeout: float
 
     def connect(self, kind: type[AnyClient]) -> AnyClient:
-        """The caller closes it."""
+        """Returns a new client with the visitor's credentials, which the caller must close."""
         return kind(self.addresses[kind.service], credentials=self.credentials, timeout=self.timeout)
 
     def may_change(self) -> bool:
-        """No call tells a role, but a role is checked before a request is read, and this one is empty."""
+        """Whether the visitor's token may change inventories.
+
+        No call returns a role, so this sends an empty dry run: the role is checked before the request is
+        read.
+        """
         with self.connect(Inventory) as inventory, suppress(errors.InvalidRequest):
             try:
                 inventory.apply("", dry_run=True)
@@ -38,7 +42,10 @@ class Visitor:
 
 
 class Door:
-    """`default` is whoever brings no token. `exposed` means that other machines can reach the console."""
+    """Turns a request's token into a `Visitor`.
+
+    `default` serves requests with no token. `exposed` means that other machines can reach the console.
+    """
 
     def __init__(self, default: Visitor, *, exposed: bool) -> None:
         self._default = default
@@ -57,7 +64,7 @@ class Door:
             raise errors.Unauthenticated(str(error)) from None
 
     def _require_guarded_services(self) -> None:
-        """Services without tokens stay on loopback, and the console must not be a way around that."""
+        """Raises if a service answers without a token, since the console would expose it to the network."""
         stranger = self._with_token("")
         with stranger.connect(Inventory) as inventory, stranger.connect(Loot) as loot:
             if _lets_in(lambda: inventory.get("")):

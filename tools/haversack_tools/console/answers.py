@@ -1,4 +1,4 @@
-"""What every answer to the page is made of."""
+"""The JSON type of the console's answers, and the words for enum values in them."""
 
 from typing import Any, TypeAlias
 
@@ -12,5 +12,5 @@ def failure_json(error: HaversackError) -> Json:
 
 
 def word_for(enum: Any, value: int) -> str:
-    """ROLL_STATUS_IN_DOUBT is "in_doubt". Every enum drawn here has a name of two words."""
+    """Returns an enum value's name without its two-word prefix: "in_doubt" for ROLL_STATUS_IN_DOUBT."""
     return str(enum.Name(value)).lower().split("_", 2)[2] if value in enum.values() else "unknown"

@@ -35,7 +35,7 @@ def published(visitor: Visitor, form: Form) -> Json:
 
 
 def origins(visitor: Visitor, form: Form) -> Json:
-    """Everything that can be rolled."""
+    """Lists the tables, sources and pools that can be rolled."""
     with visitor.connect(Loot) as loot:
         latest = loot.get_tables()
     sections = json.loads(latest.tables_json or "{}")

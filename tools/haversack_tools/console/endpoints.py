@@ -32,7 +32,10 @@ _STATUSES = {
 def endpoint(
     answer: Callable[[Visitor, Any], Json | Awaitable[Json]],
 ) -> Callable[[Request], Awaitable[Response]]:
-    """The type of its `form` parameter says what a request may hold. A plain function gets a thread."""
+    """Makes an HTTP handler of `answer`, which runs in a thread unless it is async.
+
+    The request is checked against the type of its `form` parameter.
+    """
     adapter = TypeAdapter(get_type_hints(answer)["form"])
 
     async def respond(request: Request) -> Response:

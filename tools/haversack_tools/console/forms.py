@@ -43,7 +43,7 @@ class RollForm(Form):
 
 
 def read(adapter: TypeAdapter[T], sent: str | bytes | dict[str, str]) -> T:
-    """From JSON, or from a query's parameters."""
+    """Validates a JSON body or a query's parameters, and returns the form."""
     try:
         return adapter.validate_python(sent) if isinstance(sent, dict) else adapter.validate_json(sent)
     except ValidationError as invalid:

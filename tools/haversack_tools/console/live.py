@@ -107,7 +107,7 @@ class _Connection:
             await _send(self._socket, {"type": "answer"} | answer)
 
     async def _follow_mirror(self) -> None:
-        """Ends if the stream is refused, as when its token has been withdrawn."""
+        """Sends the page each change, until the stream is refused, as when its token is withdrawn."""
         while True:
             await self._send_changes()
             await asyncio.sleep(REDRAW_SECONDS)

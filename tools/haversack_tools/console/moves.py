@@ -1,4 +1,4 @@
-"""Everything that a tab can ask of its tab. The cursor and the services decide what comes of it."""
+"""Every move that the page can send. The cursor and the services decide what comes of it."""
 
 from abc import abstractmethod
 from typing import Annotated, Literal, TypeAlias
@@ -27,7 +27,7 @@ class Point(Form):
 
 
 class Target(Form):
-    """Without a spot it means anywhere in the container."""
+    """The place that a move aims at. With no cell, slot or point, it is anywhere in the container."""
 
     owner: Id
     container: Id
@@ -48,7 +48,7 @@ class Target(Form):
 class Move(Form):
     @abstractmethod
     async def make(self, tab: Tab) -> Json | None:
-        """Returns what there is to tell, beyond what the mirror and the hold will show."""
+        """Makes the move, and returns any message for the page beyond the mirror's and the cursor's state."""
 
 
 class Click(Move):
@@ -122,7 +122,7 @@ class Unequip(Move):
 
 
 class Split(Move):
-    """The new stack goes on the cursor."""
+    """Splits a stack, and puts the new stack on the cursor."""
 
     do: Literal["split"]
     item: Id
@@ -222,7 +222,7 @@ class Pickup(Move):
 
 
 class ReadCatalog(Move):
-    """Nothing announces new content, so a tab asks when it comes back into view."""
+    """Reloads the catalog. A tab asks when it comes back into view, as nothing announces new content."""
 
     do: Literal["read_catalog"]
 

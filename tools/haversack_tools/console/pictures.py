@@ -12,7 +12,7 @@ _RARITY_TAG = "rarity."
 
 
 def rarity_of(tags: Iterable[str], properties: Mapping[str, object]) -> str:
-    """From a tag such as Rarity.Epic or Item.Rarity.Epic, or else from a `rarity` property."""
+    """Returns an item's rarity, from a tag such as Item.Rarity.Epic or else from a `rarity` property."""
     for tag in tags:
         if rarity := f".{tag.lower()}".partition(f".{_RARITY_TAG}")[2]:
             return rarity.partition(".")[0]
@@ -48,7 +48,7 @@ def item_json(item: pb.Item) -> Json:
 
 
 def owner_json(view: InventoryView, since: InventoryView | None, catalog: Catalog) -> Json:
-    """All of the owner, or with `since`, only the items and definitions that differ from that view's."""
+    """Returns the owner as JSON. With `since`, only items and definitions that differ from that view."""
     known_items, known_rules = (since.items_by_id, since.definitions) if since else ({}, {})
     return {
         "whole": since is None,
@@ -74,7 +74,7 @@ def _as_text(value: object) -> str:
 
 
 def _in_order(view: InventoryView) -> list[str]:
-    """Bags come last, by id, so that moving one does not shuffle the page."""
+    """Orders the containers with bags last, by id, so that moving a bag does not shuffle the page."""
     return [*view.info.containers, *sorted(name for name, each in view.containers.items() if each.bag)]
 
 

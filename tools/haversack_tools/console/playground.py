@@ -18,7 +18,7 @@ LARGEST_STACK = 250
 
 
 def set_up(visitor: Visitor, form: Form) -> Json:
-    """Safe to repeat: it then leads back to the same owners."""
+    """Creates the playground's player, zone and vendor. A repeat returns the same owners."""
     with visitor.connect(Inventory) as inventory:
         catalog = inventory.get_catalog()
         player = _template(catalog, "player", lambda each: has_container(each, "grid") and not each["vendor"])
@@ -47,7 +47,7 @@ def _template(catalog: Catalog, usual_name: str, suits: Callable[[Json], bool]) 
 
 
 def _assortment(catalog: Catalog) -> list[NewItem]:
-    """Some of each size, the most unusual first: bags, odd shapes, and items that announce themselves."""
+    """Chooses small and large items, unusual ones first: bags, odd shapes, and those that notify."""
 
     def plainness(name: str) -> int:
         item = catalog.items[name]

@@ -58,6 +58,6 @@ class SameOrigin:
 
 
 def _bare(host: str) -> str:
-    """Without a port, or the brackets of an IPv6 address."""
+    """Returns a host without its port, or the brackets of an IPv6 address."""
     match = re.fullmatch(r"\[(.+)\](?::[0-9]+)?|([^:]+)(?::[0-9]+)?", host)
     return ((match[1] or match[2]) if match else host).lower()

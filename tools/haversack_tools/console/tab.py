@@ -37,7 +37,7 @@ class Tab:
         return self.cursor.catalog
 
     def item(self, item_id: str, owner: str = "") -> Item:
-        """By default, one of the player's."""
+        """Returns an item of `owner`, by default the player, or raises `ItemNotFound`."""
         owner = owner or self.cursor.owner
         view = self.cursor.mirror.get(owner)
         if item := view and view.item(item_id):
@@ -48,7 +48,7 @@ class Tab:
         return self.catalog.items.get(definition, {}).get("name") or definition
 
     async def apply(self, operation: Operation) -> Outcome:
-        """For what the cursor has no gesture for. Returns once the mirror shows it."""
+        """Runs an operation that the cursor has no gesture for, and waits until the mirror shows it."""
         outcome = await self.cursor.mirror.inventory.apply(self.cursor.owner, operation, note=NOTE)
         await self.cursor.mirror.wait_for(outcome)
         return outcome

@@ -128,7 +128,7 @@ class Play:
                 return
 
     def _try(self, player: str, told: str, operation: Operation) -> bool:
-        """A pack's own rules may forbid a move, and then it is left out."""
+        """Runs an operation and narrates it. Returns False, in silence, if the pack's rules forbid it."""
         try:
             outcome = self._inventory.apply(player, operation)
         except errors.RuleBroken:

@@ -9,7 +9,7 @@ from haversack_tools.local.processes import Process
 
 
 class LocalConsole:
-    """Port 0 takes any free one."""
+    """The web console as a child process. Port 0 takes any free one."""
 
     def __init__(
         self, log: Path, inventory: str, loot: str, *, port: int = 0, env: Mapping[str, str] | None = None

@@ -46,7 +46,7 @@ class Process:
         return self._guard.poll() is None
 
     def output(self) -> str:
-        """What it has logged since it started."""
+        """Returns what the process has logged since it started."""
         return self.log.read_bytes()[self._log_offset :].decode(errors="replace")
 
     def last_lines(self) -> str:

@@ -16,7 +16,7 @@ PORT_ATTEMPTS = 3
 
 
 def find_program() -> Path:
-    """HAVERSACK_REDIS_PROGRAM, or Redis or Valkey 7+ from PATH, or else conda-forge's Redis."""
+    """Finds a server: HAVERSACK_REDIS_PROGRAM, Redis or Valkey 7+ on PATH, or conda-forge's Redis."""
     if chosen := os.environ.get(PROGRAM_VARIABLE):
         if _major_version(chosen) < OLDEST_MAJOR_VERSION:
             raise StartFailed(f"{PROGRAM_VARIABLE} is not a Redis or Valkey server of version 7 or later")
@@ -45,7 +45,7 @@ def free_port() -> int:
 
 
 class LocalRedis:
-    """With `durable`, every write reaches `folder` before it is answered; otherwise none does."""
+    """Redis as a child process. Only with `durable` does it store writes in `folder`, before answering."""
 
     process: Process
 

@@ -17,14 +17,17 @@ _DEPLOYMENT_SETTINGS = re.compile(
 
 
 def forget_deployment_settings() -> None:
-    """A local stack is open and on loopback, whatever this shell holds for talking to a real one."""
+    """Removes a real deployment's settings from the environment, as a local stack is open on loopback."""
     for name in list(os.environ):
         if name in (*credentials.VARIABLES.values(), "grpc_proxy") or _DEPLOYMENT_SETTINGS.fullmatch(name):
             del os.environ[name]
 
 
 class LocalService:
-    """`settings` are named as in the service's settings class. Port 0 takes any free one."""
+    """A service as a child process.
+
+    `settings` are named as in the service's settings class. Port 0 takes any free one.
+    """
 
     process: Process
     address: str

@@ -35,7 +35,7 @@ class Stack:
 
 @contextmanager
 def lasting_stack(folder: Path, *, inventory_port: int, loot_port: int, console_port: int) -> Iterator[Stack]:
-    """It has the web console too. Its logs, and the data of a Redis that it starts, stay in `folder`."""
+    """Runs Redis, both services and the console. Logs, and a local Redis's data, stay in `folder`."""
     for name, port in (("inventory", inventory_port), ("loot", loot_port), ("console", console_port)):
         _require_free(name, port)
     with ExitStack() as cleanup:
@@ -49,7 +49,7 @@ def lasting_stack(folder: Path, *, inventory_port: int, loot_port: int, console_
 
 @contextmanager
 def throwaway_stack() -> Iterator[Stack]:
-    """It takes free ports and a namespace of its own, and leaves no file and no key behind."""
+    """Runs both services on free ports and in a new namespace, and leaves no file or key behind."""
     namespace = f"demo-{secrets.token_hex(6)}"
     with ExitStack() as cleanup:
         folder = Path(cleanup.enter_context(TemporaryDirectory(prefix="haversack-")))

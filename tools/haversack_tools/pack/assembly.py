@@ -63,7 +63,10 @@ class Assembly:
                     self._add_entry(sheet, header, owner, record)
 
     def finish(self) -> Node:
-        """Entries and prices come last, as any file may define their table or vendor."""
+        """Adds the entries and prices, and returns the whole pack's node.
+
+        They come last because any file may define their table or vendor.
+        """
         for name in ("tables", "vendors"):
             self._squashed_names[name] = {squashed(key): key for key in self._root.members[name].members}
         for record in self._records if self._ids_by_row_name else ():
@@ -93,7 +96,7 @@ class Assembly:
         self._define(form.name, key.text, record)
 
     def _owner(self, sheet: Sheet, header: Header, record: Node) -> Node | None:
-        """The row's table or vendor. A sheet with no such column is named after it."""
+        """Returns the name of the row's table or vendor: from its column, or else the sheet's title."""
         column = "vendor" if header.form is PRICES else "table"
         if OWNER in header.keys:
             owner = record.members.pop(OWNER[0], None)
@@ -155,7 +158,7 @@ class Assembly:
         return found if type(found.value) is type(empty) else None
 
     def _check_new_name(self, section: str, name: str, place: Place) -> None:
-        """A slip in the table column would otherwise start a new table without a word."""
+        """Reports a new table's or vendor's name that looks like a misspelling of another."""
         kind, names = section.removesuffix("s"), self._root.members[section].members
         twin = self._squashed_names[section].setdefault(squashed(name), name)
         if twin != name and re.findall(r"\d+", twin) == re.findall(r"\d+", name):
@@ -167,7 +170,10 @@ class Assembly:
                 self._report.warn(place, f"this starts a new {kind} {name!r}; did you mean {likely!r}?")
 
     def _resolve_row_names(self, record: Node) -> None:
-        """Unreal refers to a row by its name, even where the row has an id of its own, such as TableID."""
+        """Replaces references to Unreal row names with those rows' ids.
+
+        Unreal refers to a row by its name, even where the row has an id of its own, such as TableID.
+        """
         for key, member in record.members.items():
             for node in member.elements or [member]:
                 if isinstance(node.value, str) and key in _SECTION_REFERRED_TO:

@@ -12,7 +12,7 @@ class Changes:
         self._reported = self._seen = self._look()
 
     def has_changed(self) -> bool:
-        """True once for each change, when two looks in a row agree: a save may take several steps."""
+        """Returns True once for each change, when two looks in a row agree, as a save may take steps."""
         before, self._seen = self._seen, self._look()
         if self._seen != before or self._seen == self._reported:
             return False

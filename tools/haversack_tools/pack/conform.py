@@ -19,7 +19,7 @@ _NOT_A_LETTER = re.compile(r"[\W_]+")
 
 
 def conform(node: Node, shape: Shape, report: Report, key: str = "") -> bool:
-    """Changes the node in place. False means that it was reported and is of no use."""
+    """Converts a node, in place, to the schema's types. Returns False if it was reported as unusable."""
     if ANY in shape.by_type:
         return True
     if not isinstance(node.value, (dict, list)):
@@ -110,5 +110,5 @@ def _parts(text: str, shape: Shape, key: str) -> Sequence[str] | None:
 
 @lru_cache(maxsize=4096)
 def squashed(name: str) -> str:
-    """What max_stack, Max Stack and MaxStack have in common."""
+    """Returns a name without case or separators, so that max_stack, Max Stack and MaxStack are equal."""
     return _NOT_A_LETTER.sub("", unicodedata.normalize("NFKC", name).casefold())

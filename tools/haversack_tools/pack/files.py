@@ -21,7 +21,7 @@ _SKIPPED_STARTS = (".", "_", "~")
 
 
 def pack_files(pack: Path) -> list[Path]:
-    """In the same order on every system, since the order of entries decides what a seed rolls."""
+    """Lists a pack's files in the same order on every system, as that order decides what a seed rolls."""
     if not pack.is_dir():
         return [pack]
     found: list[Path] = []
@@ -87,7 +87,7 @@ def _read_file(path: Path, assembly: Assembly, report: Report) -> None:
 
 
 def _add_sheets(sheets: list[Sheet], path: Path, assembly: Assembly, report: Report) -> None:
-    """A workbook may have tabs of notes beside its content, but every file must have some content."""
+    """Adds a file's sheets to the pack. Tabs of notes are skipped, but one sheet must hold content."""
     headers = [find_header(sheet.texts(), sheet.title) for sheet in sheets]
     if not any(headers):
         raise Unreadable(Place(str(path)), missing_header([row for each in sheets for row in each.texts()]))

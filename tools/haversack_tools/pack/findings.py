@@ -19,7 +19,7 @@ class Place(NamedTuple):
 
     @property
     def cell(self) -> str:
-        """As a spreadsheet names it: C7."""
+        """The cell's name in a spreadsheet, such as C7."""
         letters, rest = "", self.column
         while rest:
             rest, digit = divmod(rest - 1, 26)
@@ -93,7 +93,7 @@ def closest(name: str, known: Iterable[str], likeness: float = 0.7) -> str | Non
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:
-    """The end of a message, or nothing if no name comes close."""
+    """Returns the end of a message that suggests the closest name, or "" if none is close."""
     match = closest(name, known)
     return f"; did you mean {match!r}?" if match else ""
 

@@ -39,7 +39,7 @@ class Node:
         return self.value if isinstance(self.value, str) else self.spelling
 
     def holding(self, value: "Scalar | list[Node] | dict[str, Node]") -> "Node":
-        """Another value, from the same place."""
+        """Returns a node with another value and the same place in the file."""
         return Node(value, self.place, notation=self.notation)
 
     def plain(self) -> Any:
@@ -52,7 +52,7 @@ class Node:
         return [element.plain() for element in value] if isinstance(value, list) else value
 
     def follow(self, path: KeyPath) -> "tuple[KeyPath, Node]":
-        """As much of the path as exists, and the node at its end."""
+        """Follows a path of keys as far as it exists. Returns that part of it, and the node reached."""
         node = self
         for depth, key in enumerate(path):
             if isinstance(key, str) and key in node.members:

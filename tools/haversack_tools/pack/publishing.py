@@ -31,7 +31,10 @@ class LivePart(NamedTuple):
 
 
 class Publication:
-    """Making one reads what is live, and `send` replaces only that. A part that is None stays as it is."""
+    """Compares a pack with the live content, and `send` replaces only the versions that it compared.
+
+    A part that is None stays as it is.
+    """
 
     def __init__(
         self,
@@ -70,7 +73,7 @@ class Publication:
         self.parts = self.catalog, self.tables
 
     def send(self, origin: str = "") -> list[Published]:
-        """The catalog goes first, so that no table ever drops an item that does not exist yet."""
+        """Publishes the catalog and then the tables, so that no table drops an item that does not exist."""
         catalog = Published("catalog", self.catalog.version, changed=False)
         try:
             if self._catalog:
@@ -104,5 +107,5 @@ class Publication:
 
 
 def publish_pack(pack: Pack, inventory: Inventory, loot: Loot) -> list[Published]:
-    """Publishes whatever the pack removes, as suits a stack that exists for that pack."""
+    """Publishes a pack even if it removes live content, as suits a stack that exists for that pack."""
     return Publication(inventory, loot, pack.catalog, pack.tables).send()

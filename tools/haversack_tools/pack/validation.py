@@ -34,7 +34,7 @@ _EXPECTED = {
 
 
 def validate(root: Node, report: Report) -> tuple[Catalog, Tables]:
-    """The models hold what was sound, which is the whole pack only if the report has no errors."""
+    """Returns the valid parts of the catalog and the tables, and reports the rest as errors."""
     names = {name: set(section.members) for name, section in root.members.items()}
     conform(root, shape_of(), report)
     catalog, tables = _sound_part(Catalog, root, report), _sound_part(Tables, root, report)
@@ -107,7 +107,7 @@ def _describe(error: ErrorDetails, path: KeyPath, node: Node) -> str:
 
 
 def _report_problems(problems: Iterable[Problem], root: Node, report: Report) -> None:
-    """Leaves out what may only follow from an error that has been reported."""
+    """Reports the problems, but for those that an error already reported may have caused."""
     templates_unsure = report.incomplete or _is_damaged(root.members["templates"])
     sure = [
         each
@@ -127,7 +127,7 @@ def _described(problems: Iterable[Problem], root: Node) -> Iterator[tuple[Place,
 
 
 def _rests_on_templates(problem: Problem) -> bool:
-    """Such as an unknown slot or container."""
+    """Whether a damaged template could cause the problem, as it could an unknown slot or container."""
     return problem.path[0] in ("items", "templates") and problem.path[-1] not in ("item", "vendor")
 
 

@@ -61,7 +61,7 @@ def audit(
 
 
 def _read(inventory: Inventory, owner: str) -> _Reading | None:
-    """The service checks an owner as it is at one moment, so its damage needs no second look."""
+    """Audits one owner, or returns None if it is gone. The service sees one moment, so damage is certain."""
     try:
         answer = inventory.audit_owner(owner)
     except OwnerNotFound:
@@ -88,9 +88,10 @@ def _duplicates(inventory: Inventory, suspects: Mapping[str, Iterable[str]]) -> 
 
 
 def _held_by_both(inventory: Inventory, first: str, second: str, item_ids: set[str]) -> set[str]:
-    """An item that was traded between two readings shows in both, and may even have been traded back.
+    """Returns the ids of the items that both owners provably held at the same time.
 
-    Only if its revision is the same before and after did the first owner have it all the while.
+    An item traded between two readings shows in both. So the first owner is read before and after the second,
+    and the item's revision must not have changed.
     """
 
     def revisions(owner: str) -> Mapping[str, int]:

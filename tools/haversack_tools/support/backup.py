@@ -64,7 +64,10 @@ class Tally:
 
 
 class Import:
-    """Making one checks the whole file and changes nothing. Its tallies hold even if `run` is cut off."""
+    """An import of an export file, which is checked whole before `run` changes anything.
+
+    Its tallies hold even if `run` is cut off.
+    """
 
     def __init__(self, path: Path, *, only: Sequence[str] = (), progress: Progress = unseen) -> None:
         self._path = path
@@ -147,7 +150,7 @@ class Import:
 
 
 def erase(inventory: Inventory, loot: Loot, player: str) -> bool:
-    """False means that the id is unknown, and so perhaps mistyped."""
+    """Erases a player from both services. Returns False if the id is unknown, and so perhaps mistyped."""
     loot.get_tables()  # A loot service that is away should stop the erasure before it begins.
     was_known = _is_known(inventory, player)
     inventory.erase_owner(player)  # First, so that no roll can be delivered to it any more.

@@ -24,7 +24,7 @@ class Content:
                 yield Record(kind, self._version(kind, version))
 
     def first_difference(self, records: Sequence[Record]) -> Record | None:
-        """The first whose number stands for other content here."""
+        """Returns the first record whose version is published here with other content."""
         latest = {kind: self._latest(kind) for kind in KINDS}
         published = (record for record in records if record.name <= latest[record.kind])
         return next((each for each in published if self._differs(each)), None)
@@ -34,12 +34,15 @@ class Content:
         return record.data | {"format": FORMAT} != self._version(record.kind, record.name)
 
     def first_to_supersede(self, records: Sequence[Record]) -> Record | None:
-        """The first that is newer than content which is published here."""
+        """Returns the first record that would become newer than the content published here."""
         latest = {kind: self._latest(kind) for kind in KINDS}
         return next((record for record in records if 0 < latest[record.kind] < record.name), None)
 
     def publish_missing(self, records: Sequence[Record]) -> int:
-        """Tables are checked against the latest catalog, so each goes in with the first that suits it."""
+        """Publishes the versions that the services lack, and returns how many.
+
+        Tables are checked against the latest catalog, so each goes in after the first catalog that suits it.
+        """
         latest = {kind: self._latest(kind) for kind in KINDS}
         missing = [record for record in records if record.name > latest[record.kind]]
         catalogs = (record for record in missing if record.kind == "catalog")

@@ -21,7 +21,7 @@ _NAMED_BY = {"catalog": "version", "tables": "version", "player": "player", "own
 
 
 class BadExport(Exception):
-    """The message names the file, and the line if there is one."""
+    """An export file cannot be read. The message names the file, and the line if there is one."""
 
 
 class Record(NamedTuple):
@@ -35,7 +35,7 @@ class Record(NamedTuple):
 
 
 def write(path: Path, records: Iterable[Record]) -> None:
-    """The file gets its name only once it is whole and on the disk."""
+    """Writes the records to a file, which gets its name only once it is whole and on the disk."""
     heading = {"kind": "haversack-export", "format": FORMAT, "started": f"{datetime.now(UTC):%FT%TZ}"}
     handle, partial = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.", suffix=".partial")
     try:
@@ -53,7 +53,7 @@ def write(path: Path, records: Iterable[Record]) -> None:
 
 
 def read(path: Path) -> Iterator[Record]:
-    """Checks as it goes, so only a reading that reaches the end shows that the file is whole."""
+    """Yields the records, checking each. Only a reading that reaches the end shows the file to be whole."""
     lines = _objects(path)
     number, heading = next(lines, (1, {}))
     if heading.get("kind") != "haversack-export":
@@ -121,7 +121,7 @@ def _record_objection(line: dict[str, Any]) -> str:
 
 
 class _Order:
-    """Versions count up from 1, a player's parts follow each other, and nobody comes twice."""
+    """Checks that versions count up from 1, a player's parts follow each other, and nobody comes twice."""
 
     def __init__(self) -> None:
         self.records = 0
@@ -149,5 +149,5 @@ def _compact(value: object) -> str:
 
 
 def _checksum(data: dict[str, Any]) -> str:
-    """Of the values, not of their spelling. The order of keys counts, as it does in a template."""
+    """Returns a CRC of the values, however the file spells them. Key order counts, as in a template."""
     return f"{zlib.crc32(_compact(data).encode()):08x}"

@@ -19,7 +19,7 @@ def ruleset_from(published: pb.GetTablesResponse) -> Ruleset:
 
 
 def roll_again(roll: pb.RollRecord, ruleset: Ruleset) -> Replay:
-    """For a roll that shows its seed."""
+    """Repeats a logged roll, which must show its seed, and compares the results with the log's."""
     plan = ruleset.plan(*read_subject(roll.origin, roll.context))
     results, after = roll_results(ruleset, plan, roll.seed, roll.pity_before, read_draws(roll.draws))
     return Replay(

@@ -27,7 +27,7 @@ _STAGING = "restoring"
 
 
 class NotRestorable(Exception):
-    """Nothing was changed. The message says why."""
+    """A loss cannot be restored, and nothing was changed. The message says why."""
 
 
 class Restored(NamedTuple):
@@ -84,13 +84,17 @@ def restored_as(inventory: Inventory, loss: pb.HistoryEntry) -> list[Item]:
 
 
 def restored_among(inventory: Inventory, losses: Iterable[pb.HistoryEntry]) -> list[pb.HistoryEntry]:
-    """Those that have been given back. Each loser's history is read once."""
+    """Returns the losses that have been restored. Each owner's history is read once."""
     job_for = cache(lambda loser: _Restoration(inventory, loser, loser, ""))
     return [loss for loss in losses if job_for(loss.owner).restored_earlier(loss)]
 
 
 def once_key_of(loss: pb.HistoryEntry) -> str:
-    """An entry's id is unique only in its owner's history, and the key may be kept by another."""
+    """Returns the once key that stops a loss from being restored twice.
+
+    It includes the owner, since an entry's id is unique only in one history and another owner may keep the
+    key.
+    """
     return f"restore:{loss.id}:{hashlib.sha256(loss.owner.encode()).hexdigest()[:12]}"
 
 
@@ -103,7 +107,7 @@ class _Restoration:
 
     @cached_property
     def _history(self) -> list[pb.HistoryEntry]:
-        """The loser's, oldest first."""
+        """The history of the owner who lost the item, oldest first."""
         return list(self.inventory.history(self.loser))[::-1]
 
     @cached_property
@@ -111,7 +115,10 @@ class _Restoration:
         return {name for name, item in self.inventory.get_catalog().items.items() if item["max_stack"] > 1}
 
     def keeper(self, loss: pb.HistoryEntry) -> str:
-        """Who keeps the once key. It must not depend on the receiver, or each could be given the item."""
+        """Returns the owner that keeps the once key: the loser, or if that is gone, the item's giver.
+
+        It must not depend on the receiver, or each receiver could be given the item.
+        """
         try:
             self.inventory.get(self.loser)
         except OwnerNotFound:
@@ -127,7 +134,7 @@ class _Restoration:
         return next((entry.counterparty for entry in receipts if entry.item.id == loss.item.id), "")
 
     def sign_of_life(self, loss: pb.HistoryEntry) -> str:
-        """Why the item may exist after all, as when an import has brought it back. Or nothing."""
+        """Returns why the lost item may still exist, as when an import has brought it back, or else ""."""
         item = loss.item
         was_whole = loss.operation in _SWEEPING or item.definition not in self._stackable
         holders = [self.loser]
@@ -180,12 +187,12 @@ class _Restoration:
             self.inventory.apply(self.receiver, change, once_key=f"{once_key_of(loss)}:size", note=self.note)
 
     def _no_weight_limit_for(self, definition: str) -> float | None:
-        """The highest limit, if a new bag of this kind has one to lift."""
+        """Returns the highest weight limit if a new bag of this kind has a limit, and otherwise None."""
         container = self.inventory.get_catalog().items[definition]["container"]
         return limits.WEIGHT if container and container["max_weight"] else None
 
     def restored_earlier(self, loss: pb.HistoryEntry) -> list[Item]:
-        """Deleting an owner forgets its once keys, but not its history."""
+        """Returns the stacks that an earlier restore gave, from history, which outlasts once keys."""
         prefix = f"{once_key_of(loss)}:"
         entries = self._history
         if giver := self._giver(loss):
@@ -207,7 +214,7 @@ class _Restoration:
         ]
 
     def _give(self, loss: pb.HistoryEntry, where: Where, keeper: str, lifetime_seconds: float) -> list[Item]:
-        """Nothing means that another has just done it."""
+        """Gives the lost item, and returns its stacks: none if another caller has just restored it."""
         key = once_key_of(loss)
         direct = keeper == self.receiver
         new = _like(loss, lifetime_seconds)

@@ -46,7 +46,7 @@ class _Lead(NamedTuple):
 
 
 def follow(inventory: Inventory, owner: str, item_id: str) -> Trail:
-    """Once an item has merged into a stack, the trail is that of the whole stack."""
+    """Traces an item through owners' histories. After a merge, the trail is that of the whole stack."""
 
     @cache
     def history_of(owner: str, item_id: str) -> list[pb.HistoryEntry]:
@@ -103,7 +103,7 @@ def _onward(entry: pb.HistoryEntry, item_id: str) -> list[_Lead]:
 
 
 def _in_order(steps: list[pb.HistoryEntry]) -> list[pb.HistoryEntry]:
-    """Times can tie or be skewed, so each owner's own order holds, and a gift precedes its receipt."""
+    """Sorts steps by time, but keeps each owner's order and a gift before its receipt: clocks can differ."""
     untold: defaultdict[str, deque[pb.HistoryEntry]] = defaultdict(deque)
     for step in sorted(steps, key=lambda step: [int(part) for part in re.findall(r"\d+", step.id)]):
         untold[step.owner].append(step)
@@ -122,7 +122,7 @@ def _in_order(steps: list[pb.HistoryEntry]) -> list[pb.HistoryEntry]:
 
 
 def _gift_of(half: pb.HistoryEntry) -> tuple[str, str, str]:
-    """The giver, the receiver and the request: the same for both halves."""
+    """Returns the giver, the receiver and the request id, which pair a gift's entry with its receipt's."""
     if half.kind == pb.HISTORY_KIND_GIVEN:
         return half.owner, half.counterparty, half.request_id
     return half.counterparty, half.owner, half.request_id

@@ -47,7 +47,7 @@ def _item_changes(
 
 
 def _differences(change: events.ItemChanged) -> str:
-    """Empty for a bag whose contents alone have changed."""
+    """Describes how an item changed. Returns "" for a bag whose contents alone have changed."""
     aspects = [
         (f"{item.count:,}", place(item.position), ", ".join(details(item)) or "plain")
         for item in (change.before, change.item)
@@ -56,7 +56,10 @@ def _differences(change: events.ItemChanged) -> str:
 
 
 def _container_changes(old: InventoryView, new: InventoryView) -> Iterator[tuple[str, str]]:
-    """Those that the items' lines do not tell: a bag's container comes and goes with the bag."""
+    """Yields a sign and a line for each change to the containers, the claim and the lifetime.
+
+    A bag's container is left out when it comes or goes, as the bag's own line tells that.
+    """
     for name, container in {**old.containers, **new.containers}.items():
         if name in old.containers and name in new.containers:
             if old.containers[name].spec != container.spec:

@@ -23,14 +23,14 @@ _OUTSIDE = "outside"
 
 
 def describe(view: InventoryView, item: Item) -> str:
-    """Such as "Bone Shard ×3"."""
+    """Returns an item's name and count, such as "Bone Shard ×3"."""
     name = view.rules(item).name or item.definition
     return name if item.count == 1 else f"{name} ×{item.count:,}"
 
 
 @dataclass(frozen=True)
 class GridPicture:
-    """For `console.print`. It reads as well without colour."""
+    """A grid and its legend, for `console.print`. It reads as well without colour."""
 
     view: InventoryView
     container: str
@@ -105,7 +105,7 @@ class GridPicture:
 
 
 def _label(symbol: str, count: int) -> str:
-    """The count is shown where there is room for it; the legend always has it."""
+    """Returns a cell's text: the symbol, and the count if it fits. The legend always has the count."""
     full = f"{symbol}{count:>{max(CELL_WIDTH - len(symbol), 0)}}"
     return (full if count > 1 and len(full) <= CELL_WIDTH else symbol[:CELL_WIDTH]).center(CELL_WIDTH)
 

@@ -8,7 +8,7 @@ DIGITS = 4
 
 
 def number(value: float, digits: int = DIGITS) -> str:
-    """To so many significant digits, but never with an exponent, nor with whole units lost."""
+    """Formats a number to so many significant digits, with no exponent and no whole units lost."""
     if value == 0:
         return "0"
     decimals = digits - 1 - math.floor(math.log10(abs(value)))
@@ -16,7 +16,7 @@ def number(value: float, digits: int = DIGITS) -> str:
 
 
 def percent(chance: float) -> str:
-    """Only a certainty reads 100%."""
+    """Formats a chance as a percentage. Only a certainty reads 100%."""
     text = number(100 * chance)
     return ">99.99%" if text == "100" and chance < 1 else f"{text}%"
 

@@ -18,7 +18,7 @@ INDENT = 2
 
 
 def one_line(text: str) -> str:
-    """A line break in a name or a note must not pass for a line of ours."""
+    """Replaces line breaks with spaces, so that a name or a note cannot pass for a line of output."""
     return " ".join(text.splitlines())
 
 
@@ -27,7 +27,7 @@ def moment(unix_ms: int) -> str:
 
 
 def spot(position: pb.Position) -> str:
-    """Such as "3,0 turned 90°" or "main_hand". Empty in a list."""
+    """Describes a position in its container, such as "3,0 turned 90°" or "main_hand". Empty in a list."""
     match position.WhichOneof("spot"):
         case "cell":
             cell = position.cell
@@ -74,7 +74,7 @@ def headline(view: InventoryView) -> str:
 
 
 def _indented(part: RenderableType, spaces: int, console: Console, options: ConsoleOptions) -> Iterator[Text]:
-    """Rich's own padding fills each line to the right, which then wraps when it is pasted into a ticket."""
+    """Yields indented lines with no trailing spaces. Rich's padding adds those, and they wrap when pasted."""
     for segments in console.render_lines(part, options.update_width(options.max_width - spaces), pad=False):
         line = Text.assemble(" " * spaces, *((each.text, each.style or "") for each in segments))
         line.rstrip()
@@ -83,7 +83,7 @@ def _indented(part: RenderableType, spaces: int, console: Console, options: Cons
 
 @dataclass(frozen=True)
 class OwnerPicture:
-    """For `console.print`. Each container is followed by the bags in it, indented."""
+    """All that an owner holds, for `console.print`. A container is followed by its bags, indented."""
 
     view: InventoryView
 
@@ -136,7 +136,7 @@ class OwnerPicture:
         return table
 
     def _rows(self, container: pb.Container) -> list[tuple[str, pb.Item | None]]:
-        """Equipment shows its empty slots too."""
+        """Returns a container's places, each with its item. Equipment includes its empty slots."""
         if slots := container.spec.slots:
             return [(slot.name, self.view.item_in_slot(container.id, slot.name)) for slot in slots]
         return [(spot(item.position), item) for item in self.view.items(container.id)]

@@ -76,10 +76,10 @@ def _padded(cells: Sequence[str], *, to_left: bool) -> list[str]:
 
 
 def print_json(value: object) -> None:
-    """For programs to read: never wrapped, and in ASCII whatever the locale."""
+    """Prints JSON for programs to read: never wrapped, and in ASCII whatever the locale."""
     print(json.dumps(value, indent=2))
 
 
 def counted(number: int, noun: str) -> str:
-    """Such as "1 item" or "2,000 items"."""
+    """Returns a number with its noun, such as "1 item" or "2,000 items"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

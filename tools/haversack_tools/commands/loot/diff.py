@@ -89,7 +89,7 @@ def diff(
 
 
 def _definition(bench: Workbench, origin: Origin) -> object:
-    """Everything that the origin's odds depend on, or None if the pack lacks it."""
+    """Returns all the content that the origin's odds depend on, or None if the pack lacks the origin."""
     if origin not in bench.origins:
         return None
     tables = bench.ruleset.tables

@@ -112,7 +112,7 @@ def pity(
 
 
 def _replay(roll: pb.RollRecord, ruleset_of: Callable[[int], Ruleset]) -> bool | None:
-    """Whether it matches. None for a spawn, and for a roll whose result is hidden."""
+    """Replays a roll, and returns whether it matches the log: None for a spawn or a hidden result."""
     if not roll.HasField("seed"):
         out.print(f"{roll.id}  skipped: {_headline(roll)}", soft_wrap=True)
         return None
@@ -152,7 +152,7 @@ def _headline(roll: pb.RollRecord) -> str:
 
 
 def _word(value: EnumValueDescriptor | None) -> str:
-    """ROLL_STATUS_IN_DOUBT is "in doubt"."""
+    """Returns an enum value's name in plain words: "in doubt" for ROLL_STATUS_IN_DOUBT."""
     return " ".join(value.name.lower().split("_")[2:]) if value else "unknown"
 
 

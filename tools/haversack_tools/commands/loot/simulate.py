@@ -78,7 +78,7 @@ def simulate(
 
 
 def _run(roller: Roller, draws: int, chased: str) -> tuple[Odds, Counter[int]]:
-    """The rates seen, and how often it took so many draws to get the chased item."""
+    """Makes the draws. Returns the rates seen, and a tally of the draws taken to get the chased item."""
     sample, waits, last_hit = Sample(), Counter[int](), 0
     for count in track(
         range(1, draws + 1), "Rolling", console=err, transient=True, disable=not err.is_terminal

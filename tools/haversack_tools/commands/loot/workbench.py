@@ -50,7 +50,7 @@ class Workbench:
         raise unknown("source" if as_source else "table, source or pool", name, known)
 
     def plan(self, origin: Origin, context: Context) -> Plan:
-        """Refuses what the service would."""
+        """Returns the plan of a draw, or raises the refusal that the service would give."""
         plan = self.ruleset.plan(*origin, context)
         if context.quantity > 1:  # Checking the pack has covered the rest.
             self._worst.of_roll(plan.table, plan.context.quantity, plan.guaranteed_items).refuse_excess()

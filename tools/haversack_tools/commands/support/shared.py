@@ -23,7 +23,7 @@ _UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
 
 
 def time_in_ms(text: str | None, option: str) -> int:
-    """0 when none is given."""
+    """Reads a date, or an age such as 2h, as Unix milliseconds. Returns 0 when none is given."""
     if text is None:
         return 0
     if ago := re.fullmatch(r"([0-9]{1,9}) ?([smhdw])( ago)?", text.strip()):
@@ -39,7 +39,7 @@ def time_in_ms(text: str | None, option: str) -> int:
 
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
-    """On standard error, and only if that is a terminal."""
+    """Shows a progress bar on standard error, if that is a terminal."""
     columns = (
         progress.TextColumn("{task.description}"),
         progress.BarColumn(),

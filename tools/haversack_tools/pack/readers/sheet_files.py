@@ -36,7 +36,7 @@ class Sheet:
     """Its text is known to be text, as in JSON, even where it looks like a number."""
 
     def texts(self) -> list[list[str]]:
-        """The top rows, among which the header is."""
+        """Returns the text of the top rows, where the header is looked for."""
         top = self.rows[: 2 * ROWS_SEARCHED]
         return [
             [cell.value[:LONGEST_NAME] if isinstance(cell.value, str) else "?" for cell in row] for row in top
@@ -44,7 +44,7 @@ class Sheet:
 
 
 def trimmed(text: str) -> str:
-    """Without spaces around it, visible or not, or the apostrophe that keeps it text."""
+    """Returns a cell without surrounding spaces, visible or not, or the apostrophe that keeps it text."""
     return text if text.isalnum() else unguarded(text.strip().strip("\ufeff\u200b").strip())
 
 
@@ -101,7 +101,7 @@ def _header_score(text: str, separator: str, path: Path) -> float:
 
 
 def from_json_rows(array: Node, path: Path) -> Sheet:
-    """An array of objects, such as a DataTable exported as JSON, whose key is Name."""
+    """Makes a sheet of an array of objects, such as a DataTable exported as JSON, whose key is Name."""
     headers: dict[str, Node] = {}
     for row in array.elements:
         if not isinstance(row.value, dict):

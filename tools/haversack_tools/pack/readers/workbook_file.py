@@ -53,7 +53,7 @@ def read_workbook(path: Path, report: Report) -> list[Sheet]:
 
 
 def _check_unpacked_size(data: bytes, place: Place) -> None:
-    """zipfile never unpacks more than a member declares, so the declared sizes can be trusted."""
+    """Refuses a workbook that declares too large a size. zipfile never unpacks more than is declared."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED_BYTES:
             raise Unreadable(

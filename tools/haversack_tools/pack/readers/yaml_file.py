@@ -26,7 +26,7 @@ _PASTED_SPACE = re.compile(r"^ *\xa0|^[^#'\"\n:]*:\xa0", re.MULTILINE)
 
 
 def read_yaml(text: str, file: str, report: Report) -> list[Node]:
-    """A node for each document."""
+    """Returns a node for each YAML document in the text."""
     if "\xa0" in text and (pasted := _PASTED_SPACE.search(text)):
         place = Place(file, line_at(text, pasted.end() - 1))
         raise Unreadable(place, "this line has a no-break space where YAML needs a plain one")
@@ -61,7 +61,7 @@ class _EventReader:
         return [self._node(self._next(), None, 0) for _ in starts]
 
     def _place_of(self, event: Any) -> Place:
-        """The values on one line share a place."""
+        """Returns the event's file and line, as one object for all the values on that line."""
         if (line := event.start_mark.line + 1) != self._place.line:
             self._place = Place(self._place.file, line)
         return self._place

@@ -53,7 +53,7 @@ class Form:
 
 @lru_cache
 def snake_case(header: str) -> str:
-    """drop_level, from Drop Level, DropLevel or DROP_LEVEL."""
+    """Turns Drop Level, DropLevel or DROP_LEVEL into drop_level."""
     parted = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", "_", header)
     return re.sub(r"[\W_]+", "_", parted.casefold()).strip("_") or header
 
@@ -70,7 +70,7 @@ def _columns(shape: Shape, within: Keys = ()) -> dict[str, Keys]:
 
 
 def _also(**headers: str) -> dict[str, Keys]:
-    """Other headers for a key, parted by spaces. Those with capitals are Unreal's property names."""
+    """Maps each key's other headers, parted by spaces, to the key. Those with capitals are Unreal's."""
     return {header: (key,) for key, names in headers.items() for header in names.split()}
 
 

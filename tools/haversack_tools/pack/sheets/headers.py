@@ -29,7 +29,7 @@ class Header:
 
 
 def find_header(rows: Sequence[Sequence[str]], title: str) -> Header | None:
-    """The row that best suits a form, which passes over titles and notes above it."""
+    """Finds the header: the row that best suits a form, whatever titles and notes are above it."""
     top = rows[: 2 * ROWS_SEARCHED]
     first_column = min((index for row in top for index, text in enumerate(row) if text), default=0)
     candidates = [

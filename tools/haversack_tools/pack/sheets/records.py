@@ -75,14 +75,17 @@ class RecordReader:
                 yield self._record(Node({}, place), columns, row)
 
     def _warn_of_data_above(self, rows: Sequence[Sequence[Node]], columns: Sequence[Column]) -> None:
-        """A title fills a cell or two. A fuller row may be content, or another table."""
+        """Warns of rows above the header that are too full for a title, and so may be content."""
         full = min(max(sum(bool(column.header) for column in columns), 2), 3)
         for row in rows:
             if sum(cell.value != "" for cell in row) >= full:
                 self._report.warn(row[0].place.whole_row(), "skipped this row, which is above the header")
 
     def _infer_notation(self, body: Sequence[Sequence[Node]], columns: Sequence[Column]) -> None:
-        """An id such as 1.1, or a remark, says nothing of how numbers are written."""
+        """Gives the cells the number notation that the sheet shows.
+
+        Ids such as 1.1, and texts, do not count.
+        """
         telling = [bool(keys and keys not in _TEXTS and keys[0] not in _REFERENCES) for _, keys, _ in columns]
         cells = [cell for row in body for cell in itertools.compress(row, telling)]
         texts = {cell.value for cell in cells if isinstance(cell.value, str)}
@@ -177,7 +180,7 @@ class RecordReader:
         return _reference(value) if key in _REFERENCES else value
 
     def _entries(self, array: Node) -> Node:
-        """A table's entries inside one cell, as an array of structs."""
+        """Reads a table's entries from one cell that holds an array of Unreal structs."""
         structs = [unreal.expand(element) for element in array.elements]
         if not isinstance(array.value, list) or not all(struct.members for struct in structs):
             raise Misspelt("expected an array of structs; or give the entries a sheet of their own")
@@ -229,7 +232,7 @@ def _check_cell(text: str) -> None:
 
 
 def _reference(node: Node) -> Node:
-    """An id, or a list of them, in place of asset paths."""
+    """Replaces an Unreal asset path, or each in a list, with the id that it names."""
     if isinstance(node.value, list):
         return node.holding([each for element in node.value if (each := _reference(element)).value != ""])
     if not isinstance(node.value, str):
@@ -238,7 +241,7 @@ def _reference(node: Node) -> Node:
 
 
 def _is_remark(row: Sequence[Node], columns: Sequence[Column]) -> bool:
-    """A row that is commented out, or the header again, as where two exports were joined."""
+    """Whether a row is commented out, or repeats the header, as where two exports were joined."""
     first = row[0].text
     if columns[0].keys in (ID, ROW_NAME, OWNER) and first.startswith(("#", "//")):
         return not _FORMULA_ERROR.fullmatch(first)

@@ -24,7 +24,7 @@ class Ambiguous(Misspelt):
 
 
 class Notation(NamedTuple):
-    """The marks that a sheet is known to use."""
+    """The decimal and thousands separators that a sheet is known to use."""
 
     decimal: str = ""
     thousands: str = ""
@@ -58,7 +58,7 @@ _FLAGS = {
 
 
 def _tidy(text: str) -> str:
-    """Full-width digits, no-break spaces and the typographic minus become plain ones."""
+    """Replaces full-width digits, no-break spaces and the typographic minus with plain ones."""
     if len(text) > LONGEST_NUMBER:
         raise Misspelt(f"{quoted(text)} is too long for a number")
     if text.isascii():
@@ -89,7 +89,7 @@ def notation_of(texts: Iterable[str], otherwise: Notation) -> Notation:
 
 
 def number(text: str, notation: Notation = UNKNOWN_NOTATION, *, whole: bool = False) -> int | float:
-    """Such as 12, 0.5, 0,5, 1 250 or 80%."""
+    """Reads a number such as 12, 0.5, 0,5, 1 250 or 80%."""
     digits = _tidy(text)
     if digits.isascii() and digits.isdigit():
         return int(digits)
@@ -145,13 +145,13 @@ def flag(text: str) -> bool:
 
 
 def words(text: str) -> list[str]:
-    """A list in one cell, parted by commas, semicolons, bars or line breaks."""
+    """Splits a cell into a list, at commas, semicolons, bars or line breaks."""
     inner = text[1:-1] if text.startswith("[") and text.endswith("]") else text
     return [word for part in re.split(r"[,;|\n]", inner) if (word := part.strip().strip('"'))]
 
 
 def guess(text: str, notation: Notation) -> str | int | float | bool:
-    """What a cell of the game's own data holds. Codes such as 007 and 12E3 stay text."""
+    """Reads a cell of the game's own data, whose type is unknown. Codes such as 007 and 12E3 stay text."""
     if text.casefold() in ("true", "false"):
         return flag(text)
     if re.match(r"[+-]?0\d|\+|\d+[eE]\d+$|\d+_", text):
