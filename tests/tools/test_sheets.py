@@ -52,6 +52,25 @@ def test_a_sheet_means_the_same_however_it_was_saved(pack, other_pack, content):
     assert pack.write("stuff.CSV", content).load().normalised() == expected
 
 
+@pytest.mark.parametrize("name", ["°½", "łGröße", "§aМеч½", "×2→°", "★★★", "勇者の剣", "Ã©"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("item", ["a", "ab"])  # Only an even number of bytes can pass for UTF-16.
+def test_unicode_is_read_as_written_however_unlike_prose_it_is(pack, item, name, encoding):
+    loaded = pack.write("items.csv", f"id,name\n{item},{name}\n".encode(encoding)).load()
+    assert (loaded.catalog.items[item].name, loaded.warnings) == (name, ())
+
+
+def test_a_comment_that_names_another_encoding_does_not_outweigh_utf8(pack):
+    pack.write("items.csv", "# coding: cp1252\nid,name\nfoil,Épée\n")
+    assert pack.load().catalog.items["foil"].name == "Épée"
+
+
+def test_windows_1252_is_warned_of_with_a_word_to_check(pack):
+    assert pack.write("items.csv", CLEAN.encode("cp1252")).warnings() == [
+        "items.csv:2: read as Windows-1252; if 'Épée' looks wrong, save it as UTF-8"
+    ]
+
+
 def entry(pack, column, cell):
     pack.with_items("bone").write("drops.csv", f"table;item;{column}\nt;bone;{cell}\n")
     return pack
@@ -217,6 +236,9 @@ def test_an_empty_weight_is_warned_of(pack):
         ("id,name\nmech,Меч героя\n".encode("cp1251"), "x.csv:2: the encoding is not UTF-8"),
         ("id,name\nken,勇者の剣\n".encode("shift_jis"), "x.csv:2: the encoding is not UTF-8"),
         ("id,name\na,é\n".encode() + "b,é\n".encode("cp1252"), "x.csv:3: the encoding is not UTF-8"),
+        (CLEAN.encode("utf-16")[:-1], "or the text is damaged"),
+        (codecs.BOM_UTF8 + CLEAN.encode("cp1252"), "x.csv:2: the encoding is not UTF-8"),
+        ("id,name\na,b\0c\n", "x.csv:2: this line holds a NUL character"),
     ],
 )
 def test_a_broken_sheet_is_refused_with_its_place(pack, content, message):

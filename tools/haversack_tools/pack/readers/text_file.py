@@ -1,24 +1,20 @@
 """Reads a file's bytes within the size limit, and its text in whichever encoding it was saved."""
 
-import codecs
+import math
 import re
 import unicodedata
 from pathlib import Path
+
+from charset_normalizer import CharsetMatch, from_bytes
 
 from haversack_tools.pack.findings import Place, Report, Unreadable
 
 MOST_BYTES = 16 * 1024 * 1024
 
-_BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8-sig",
-}
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+# Almost any bytes decode as Windows-1252. Past this score for garbled text, they are in another code page.
+_MOST_CHAOS = 0.1
 _SAVE_AS_UTF8 = "save it as UTF-8"
-# Western words have an accent here and there. Runs of them, or a sign inside a word, mean another code page.
-_NOT_WESTERN = re.compile(r"[^\x00-\x7f\xa0]{4}|[ÂÃ][^\x00-\x7f\w]|[ƒ‚„†‡ˆ‰‹›¤¦¨¯³¹¸](?=[^\W\d])|[\ufffd]")
 
 
 def read_bytes(path: Path) -> bytes:
@@ -33,12 +29,12 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_text(path: Path, report: Report) -> str:
-    """With plain line ends, and with accents composed, so that an id is equal to itself on every system."""
+    """Returns a file's text with accents composed, so that an id is equal to itself on every system."""
     return unicodedata.normalize("NFC", decode_text(read_bytes(path), str(path), report))
 
 
 def decode_text(data: bytes, file: str, report: Report) -> str:
-    """From whichever encoding it was saved in, with plain line ends."""
+    """Returns the text with plain line ends, or raises `Unreadable` with the cause."""
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise Unreadable(Place(file), "this is a workbook, not text; save it with the ending .xlsx")
     text = re.sub(r"\r\r?\n|\r", "\n", _decode(data, file, report))
@@ -57,25 +53,27 @@ def line_at(text: str, offset: int) -> int:
 
 
 def _decode(data: bytes, file: str, report: Report) -> str:
-    encoding = _evident_encoding(data)
-    try:
-        return data.decode(encoding or "utf-8")
-    except UnicodeDecodeError as error:
-        place = Place(file, data.count(b"\n", 0, error.start) + 1)
-    if encoding:
-        raise Unreadable(place, f"the text is damaged: it starts as {encoding.upper()} and does not go on so")
-    text = data.decode("cp1252", errors="replace")
-    if _NOT_WESTERN.search(text):
-        raise Unreadable(place, f"the encoding is not UTF-8, UTF-16 or Windows-1252; {_SAVE_AS_UTF8}")
+    # No threshold, or valid UTF-8 that is rich in symbols would be ruled out. No `# coding:` line counts.
+    readings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
+    reading = min(readings, key=_preference, default=None)
+    if reading and reading.encoding != "cp1252":
+        return str(reading)
+    valid_start = data.decode(errors="replace").partition("\ufffd")[0]
+    place = Place(file, line_at(valid_start, len(valid_start)))
+    # Accents in the valid start are UTF-8, which Windows-1252 would garble.
+    if not reading or reading.chaos > _MOST_CHAOS or not valid_start.isascii():
+        cause = "the encoding is not UTF-8, UTF-16 or Windows-1252, or the text is damaged"
+        raise Unreadable(place, f"{cause}; {_SAVE_AS_UTF8}")
+    text = str(reading)
     example = next(word for word in re.split(r'[ \t\r\n,;"]', text) if not word.isascii())
     report.warn(place, f"read as Windows-1252; if {example[:40]!r} looks wrong, {_SAVE_AS_UTF8}")
     return text
 
 
-def _evident_encoding(data: bytes) -> str | None:
-    for mark, encoding in _BYTE_ORDER_MARKS.items():
-        if data.startswith(mark):
-            return encoding
-    if re.match(rb"([^\0]\0){2}", data):
-        return "utf-16-le"
-    return "utf-16-be" if re.match(rb"(\0[^\0]){2}", data) else None
+def _preference(reading: CharsetMatch) -> tuple[bool, bool, bool, bool]:
+    """Ranks readings: those with lines and no NUL first, then UTF-8, then Windows-1252.
+
+    The library ranks by likeness to prose, by which a short UTF-8 sheet can pass for Chinese in UTF-16.
+    """
+    text = str(reading)
+    return "\n" not in text, "\0" in text, reading.encoding != "utf_8", reading.encoding != "cp1252"
