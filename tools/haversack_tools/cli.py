@@ -1,6 +1,5 @@
 """The `haversack` command. It imports only the command that is asked for: all of them would take a while."""
 
-import gc
 import io
 import sys
 from collections.abc import Collection
@@ -35,10 +34,6 @@ HEADINGS = {
 }
 COMMANDS = [name for commands in HEADINGS.values() for name in commands]
 
-# Their work is a pack: many objects and no cycles. Python's default is to look for those every 700 objects.
-PACK_COMMANDS = HEADINGS["Content"] | HEADINGS["Loot tables"]
-OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
-
 
 def build_app(names: Collection[str] = COMMANDS) -> typer.Typer:
     app = typer.Typer(
@@ -72,8 +67,6 @@ def _root(
 def main() -> None:
     forget_kubernetes_links()
     asked = sys.argv[1] if len(sys.argv) > 1 else ""
-    if asked in PACK_COMMANDS:
-        gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # An item's name may be beyond the terminal's encoding.
     try:
@@ -84,5 +77,3 @@ def main() -> None:
         if not explain(error):
             raise
         sys.exit(1)
-    finally:
-        gc.freeze()  # Spares the last collection, at exit.

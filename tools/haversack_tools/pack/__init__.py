@@ -1,8 +1,5 @@
 """Reads a content pack. The services' models decide what is valid; this package knows files and places."""
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -38,8 +35,7 @@ def load_pack(path: Path, *, to_publish: bool = True) -> Pack:
     """
     report = Report()
     try:
-        with _collector_paused():
-            catalog, tables = validate(read_pack(path, report), report)
+        catalog, tables = validate(read_pack(path, report), report)
     except Unreadable as unreadable:
         raise PackError([Finding(unreadable.place, "error", str(unreadable))]) from None
     if to_publish:
@@ -54,13 +50,3 @@ def _check_size(name: str, part: Catalog | Tables, path: Path, report: Report) -
     if (size := len(part.model_dump_json().encode())) > limits.CONTENT_BYTES:
         message = f"{name} would take {size:,} bytes; the limit is {limits.CONTENT_BYTES:,}"
         report.error(Place(str(path)), message)
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """A large pack is many objects and no cycles, and looking for those would slow its loading."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()
