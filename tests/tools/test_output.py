@@ -16,8 +16,9 @@ from haversack.values import cell
 from haversack.view import InventoryView
 from haversack_tools.pack import SAMPLE
 from haversack_tools.pack.sheets.csv_text import csv_safe
+from haversack_tools.text import terminal
 from haversack_tools.text.drawing import GridPicture
-from haversack_tools.text.terminal import SafeConsole
+from haversack_tools.text.terminal import SafeConsole, plain_table, print_table
 
 
 def printed(renderable, encoding="utf-8"):
@@ -33,6 +34,21 @@ def test_a_users_text_is_never_markup_and_never_a_control_sequence():
     table.add_row(name)
     for renderable in (name, Text(name), table):
         assert printed(renderable) == ["[red]:skull:[/b]\ufffd[2J\ufffd\ufffd"]
+
+
+def test_a_tables_rows_are_aligned_text_and_never_cut_or_wrapped(monkeypatch):
+    monkeypatch.setattr(terminal, "out", SafeConsole(file=io.StringIO(), width=10, color_system=None))
+    table = plain_table(["[b]Item"], ["Count"])
+    table.add_row("[red]:skull: of old\x1b", "1")
+    table.add_row("勇者の剣", "1,000,000")
+    table.add_row("(total)")
+    print_table(table)
+    assert terminal.out.file.getvalue().splitlines() == [
+        "[b]Item                    Count",
+        "[red]:skull: of old\ufffd           1",
+        "勇者の剣               1,000,000",
+        "(total)",
+    ]
 
 
 @pytest.mark.parametrize("formula", ["=1+1", "+1", "-1", "@SUM(A1)", "\t=1", " =1"])
@@ -95,9 +111,9 @@ def test_simulate_shows_a_progress_bar_on_a_terminal_and_never_in_piped_output(h
     piped = haversack(*run)
     assert (piped.stderr, "1,000 draws of" in piped.stdout, "Rolling" in piped.stdout) == ("", True, False)
 
-    screen, terminal = pty.openpty()
-    with haversack.start(*run, stdout=subprocess.PIPE, stderr=terminal) as process:
-        os.close(terminal)
+    screen, device = pty.openpty()
+    with haversack.start(*run, stdout=subprocess.PIPE, stderr=device) as process:
+        os.close(device)
         shown = b""
         with suppress(OSError):  # Linux says so when the other end has closed.
             while more := os.read(screen, 4096):

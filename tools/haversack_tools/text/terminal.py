@@ -2,14 +2,13 @@
 
 import json
 import re
+import sys
 from collections.abc import Iterable, Sequence
-from itertools import repeat, zip_longest
 from typing import Any
 
-from rich.cells import cell_len
 from rich.console import Console, ConsoleOptions, RenderableType
-from rich.segment import Segment, Segments
-from rich.style import Style
+from rich.segment import Segment
+from rich.table import Column, Table
 from rich.text import Text
 
 # Terminal escapes, and the marks that reverse the direction of what follows.
@@ -43,36 +42,18 @@ out = SafeConsole()
 err = SafeConsole(stderr=True, soft_wrap=True)
 
 
-class TextTable:
-    """Columns of labels and then of figures. Rich's tables would take seconds over 10,000 rows."""
-
-    def __init__(self, labels: Sequence[str], figures: Sequence[str]) -> None:
-        self._label_columns = len(labels)
-        self._rows = [(*labels, *figures)]
-
-    def add_row(self, *cells: str) -> None:
-        self._rows.append(cells)
-
-    def print(self) -> None:
-        columns = zip_longest(*self._rows, fillvalue="")
-        padded = [_padded(cells, to_left=index < self._label_columns) for index, cells in enumerate(columns)]
-        heading, *body = ("   ".join(row).rstrip() for row in zip(*padded, strict=True))
-        out.print(
-            Segments(
-                [Segment(f"{heading}\n", Style(bold=True)), Segment("".join(f"{line}\n" for line in body))]
-            ),
-            crop=False,
-        )
+def plain_table(labels: Sequence[str], figures: Sequence[str]) -> Table:
+    """Returns a table without borders: columns of labels, to the left, and then of figures, to the right."""
+    columns = [*map(Column, labels), *(Column(heading, justify="right") for heading in figures)]
+    return Table(*columns, box=None, padding=(0, 3, 0, 0), pad_edge=False)
 
 
-def _padded(cells: Sequence[str], *, to_left: bool) -> list[str]:
-    text = "".join(cells)
-    if text.isascii() and text.isprintable():  # Then each character takes one column.
-        return list(map(str.ljust if to_left else str.rjust, cells, repeat(max(map(len, cells)))))
-    widths = list(map(cell_len, cells))
-    widest = max(widths)
-    gaps = zip(cells, (" " * (widest - width) for width in widths), strict=True)
-    return [cell + gap if to_left else gap + cell for cell, gap in gaps]
+def print_table(table: Table) -> None:
+    """Prints each row whole, whatever the terminal's width, and with no spaces at its end."""
+    for segments in out.render_lines(table, out.options.update_width(sys.maxsize), pad=False):
+        line = Text.assemble(*((each.text, each.style or "") for each in segments))
+        line.rstrip()
+        out.print(line, soft_wrap=True)
 
 
 def print_json(value: object) -> None:

@@ -15,7 +15,7 @@ from haversack_loot.tables.schema import Entry
 from haversack_tools.commands.loot import options
 from haversack_tools.commands.loot.workbench import Origin, Workbench, unknown
 from haversack_tools.text.figures import describe, number, percent
-from haversack_tools.text.terminal import TextTable, counted, out, print_json
+from haversack_tools.text.terminal import counted, out, plain_table, print_json, print_table
 
 MOST_CONTEXTS = 400
 NO_DROPS = Odds({}, nothing=1)
@@ -134,7 +134,7 @@ def _print(change: Change) -> None:
         out.print(f"{heading}, but no odds move in the {counted(change.contexts, 'context')} tried.\n")
         return
     out.print(f"{heading} ({counted(change.contexts, 'context')} tried)")
-    table = TextTable(["Item", "Moves most at"], ["At least one", "Mean count"])
+    table = plain_table(["Item", "Moves most at"], ["At least one", "Mean count"])
     for move in change.moves:
         table.add_row(
             move.item,
@@ -142,7 +142,7 @@ def _print(change: Change) -> None:
             f"{percent(move.old.chance)} → {percent(move.new.chance)}",
             f"{number(move.old.mean)} → {number(move.new.mean)}",
         )
-    table.print()
+    print_table(table)
     out.print()
 
 

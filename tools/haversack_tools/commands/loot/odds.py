@@ -17,7 +17,7 @@ from haversack_tools.commands.loot.workbench import Origin, Workbench, unknown
 from haversack_tools.commands.packs import PackPath
 from haversack_tools.pack.sheets.csv_text import csv_safe
 from haversack_tools.text.figures import describe, estimate_notice, number, one_in, percent
-from haversack_tools.text.terminal import CommandFailed, TextTable, out, print_json
+from haversack_tools.text.terminal import CommandFailed, out, plain_table, print_json, print_table
 
 ODDS_COLUMNS = ("At least one", "That is", "Mean count")
 
@@ -125,26 +125,26 @@ def _bands(answers: Sequence[Answer]) -> Iterator[tuple[str, Answer]]:
 
 def _print_one(answer: Answer) -> None:
     out.print(f"One draw of {answer.origin}: {describe(answer.plan.context)}")
-    table = TextTable(["Item"], ODDS_COLUMNS)
+    table = plain_table(["Item"], ODDS_COLUMNS)
     for row in _rows(answer.odds):
         table.add_row(*row)
-    table.print()
+    print_table(table)
 
 
 def _print_sweep(answers: Sequence[Answer]) -> None:
     out.print(f"One draw of {answers[0].origin}")
-    table = TextTable(["Level", "Item"], ODDS_COLUMNS)
+    table = plain_table(["Level", "Item"], ODDS_COLUMNS)
     for band, answer in _bands(answers):
         for index, row in enumerate(_rows(answer.odds)):
             table.add_row("" if index else band, *row)
-    table.print()
+    print_table(table)
 
 
 def _print_droppers(bench: Workbench, answers: Sequence[Answer], item: str) -> None:
     if not answers:
         out.print(f"Nothing drops {item}.")
         return
-    table = TextTable([f"Drops {item}", "Level"], ODDS_COLUMNS)
+    table = plain_table([f"Drops {item}", "Level"], ODDS_COLUMNS)
     for band, answer in _bands(answers):
         fixed_level = answer.plan.context.level != answer.level
         table.add_row(
@@ -152,7 +152,7 @@ def _print_droppers(bench: Workbench, answers: Sequence[Answer], item: str) -> N
             f"{answer.plan.context.level} (fixed)" if fixed_level else band,
             *_cells(answer.odds, item),
         )
-    table.print()
+    print_table(table)
     idle = {answer.origin: None for answer in answers if not answer.odds.of(item).chance}
     filters = {_filters(e): None for origin in idle for e in bench.entries_of(origin) if e.item == item}
     if idle:
@@ -181,7 +181,7 @@ def _entries_json(bench: Workbench, plan: Plan) -> dict[str, Any]:
 def _print_entries(bench: Workbench, plan: Plan) -> None:
     listing = _entries_json(bench, plan)
     total = listing["total_weight"]
-    table = TextTable(["Eligible entry"], ["Weight", "Share of a pick", "Chance once picked"])
+    table = plain_table(["Eligible entry"], ["Weight", "Share of a pick", "Chance once picked"])
     for entry in listing["entries"]:
         name = entry.get("item") or (f"table {entry['table']}" if "table" in entry else "(nothing)")
         table.add_row(
@@ -189,7 +189,7 @@ def _print_entries(bench: Workbench, plan: Plan) -> None:
         )
     table.add_row("(total)", number(total, 6))
     out.print()
-    table.print()
+    print_table(table)
 
 
 def odds_json(found: Odds) -> dict[str, Any]:

@@ -20,7 +20,7 @@ from haversack_loot.tables.ruleset import Ruleset
 from haversack_tools.commands.loot import options
 from haversack_tools.commands.options import DEFAULT_LOOT, LootAddress
 from haversack_tools.support.replay import roll_again, ruleset_from
-from haversack_tools.text.terminal import CommandFailed, TextTable, counted, out
+from haversack_tools.text.terminal import CommandFailed, counted, out, plain_table, print_table
 
 OWNER_HELP = "A player; or a zone, for drops that named no player."
 ROLLS_SHOWN = 20
@@ -105,10 +105,10 @@ def pity(
     elif not counters:
         out.print(f"All of {player}'s counters are at 0.")
     else:
-        table = TextTable(["Counter"], ["Misses since the last hit"])
+        table = plain_table(["Counter"], ["Misses since the last hit"])
         for counter, misses in counters.items():
             table.add_row(counter, f"{misses:,}")
-        table.print()
+        print_table(table)
 
 
 def _replay(roll: pb.RollRecord, ruleset_of: Callable[[int], Ruleset]) -> bool | None:

@@ -16,7 +16,15 @@ from haversack_tools.commands.loot.odds import odds_json
 from haversack_tools.commands.loot.workbench import Workbench
 from haversack_tools.commands.packs import PackPath
 from haversack_tools.text.figures import describe, estimate_notice, number, percent
-from haversack_tools.text.terminal import CommandFailed, TextTable, counted, err, out, print_json
+from haversack_tools.text.terminal import (
+    CommandFailed,
+    counted,
+    err,
+    out,
+    plain_table,
+    print_json,
+    print_table,
+)
 
 MOST_DRAWS = 10**9
 
@@ -92,7 +100,7 @@ def _run(roller: Roller, draws: int, chased: str) -> tuple[Odds, Counter[int]]:
 def _print_comparison(exact: Odds, seen: Odds) -> None:
     draws = seen.estimated_from
     odds_heading = "Estimate" if exact.estimated_from else "Exact"
-    table = TextTable(["Item"], ["Draws", "Seen", odds_heading, "Off by", "Mean seen", odds_heading])
+    table = plain_table(["Item"], ["Draws", "Seen", odds_heading, "Off by", "Mean seen", odds_heading])
 
     def add(label: str, share: float, chance: float, *means: float) -> None:
         spread = math.sqrt(chance * (1 - chance) / draws)
@@ -105,7 +113,7 @@ def _print_comparison(exact: Odds, seen: Odds) -> None:
         add(item, seen.of(item).chance, exact.of(item).chance, seen.of(item).mean, exact.of(item).mean)
     if exact.nothing or seen.nothing:
         add("(nothing at all)", seen.nothing, exact.nothing)
-    table.print()
+    print_table(table)
     if exact.estimated_from:
         out.print(estimate_notice(exact.estimated_from))
 

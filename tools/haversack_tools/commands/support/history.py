@@ -18,7 +18,7 @@ from haversack_tools.commands.options import DEFAULT_INVENTORY, InventoryAddress
 from haversack_tools.commands.support.shared import TIME_HELP, time_in_ms
 from haversack_tools.support import restore as restoring
 from haversack_tools.support.trail import MOST_STACKS, Trail, follow
-from haversack_tools.text.terminal import CommandFailed, TextTable, out, print_json
+from haversack_tools.text.terminal import CommandFailed, out, plain_table, print_json, print_table
 
 ENTRIES_SHOWN = 50
 LOSSES_SHOWN = 10
@@ -139,7 +139,7 @@ def _conclusions(inventory: Inventory, found: Trail) -> list[str]:
 
 
 def _print_entries(entries: Sequence[pb.HistoryEntry], *, with_owner: bool) -> None:
-    table = TextTable(
+    table = plain_table(
         ["Time (UTC)", *["Owner"] * with_owner, "Event", "Item", "Item id", "Entry", "Cause"], []
     )
     for entry in entries:
@@ -148,7 +148,7 @@ def _print_entries(entries: Sequence[pb.HistoryEntry], *, with_owner: bool) -> N
         table.add_row(
             when, *owner, _event(entry), _amount(entry.item), entry.item.id, entry.id, _cause(entry)
         )
-    table.print()
+    print_table(table)
 
 
 def _event(entry: pb.HistoryEntry) -> str:
