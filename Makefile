@@ -6,11 +6,12 @@ CONDA_TOOL := $(BIN)/python -m haversack_tools.local.conda
 COMPOSE ?= scripts/compose
 LUA := inventory_service loot_service
 BEHAVIOUR := tests/client tests/inventory tests/loot tests/model
+AREAS := $(sort $(foreach file,$(wildcard tests/*/test_*.py),$(word 2,$(subst /, ,$(file)))))
 BY_FILE := --dist loadfile --no-loadscope-reorder
 # Container images often set this, and each of the tests' processes would then compile the sources again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo run up publish down certificates test bench chaos test-chaos test-cluster test-servers test-browser test-cpp test-docker test-install lint format generate freeze vectors clean
+.PHONY: demo run up publish down certificates quick test bench chaos test-chaos test-cluster test-servers test-browser test-cpp test-docker test-install lint format generate freeze vectors clean
 
 demo: .venv/.installed
 	$(BIN)/haversack demo
@@ -35,9 +36,15 @@ down:
 certificates:
 	@scripts/make-certificates $(NAMES)
 
+quick: .venv/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/pytest -q -m "not server" $(ARGS)
+
 # Three workers keep two cores busy, since tests also wait for lifetimes and timeouts.
 test: .venv/.installed-dev
-	$(BIN)/pytest -n 3 $(BY_FILE) $(ARGS)
+	$(if $(filter-out $(AREAS),$(AREA)),$(error There is no test area "$(AREA)". Choose from: $(AREAS)))
+	$(BIN)/pytest -n 3 $(BY_FILE) $(addprefix tests/,$(AREA)) $(ARGS)
 
 bench: .venv/.installed-dev
 	@$(BIN)/python -m benchmarks $(ARGS)
@@ -49,7 +56,7 @@ test-chaos: .venv/.installed-dev
 	$(BIN)/pytest -m chaos tests/system/chaos $(ARGS)
 
 test-cluster: .venv/.installed-dev
-	$(BIN)/pytest -n 2 $(BY_FILE) --cluster -m "" tests/system/cluster $(BEHAVIOUR) tests/tools/support $(ARGS)
+	$(BIN)/pytest -n 2 $(BY_FILE) --cluster -m server tests/system/cluster $(BEHAVIOUR) tests/tools/support $(ARGS)
 	$(BIN)/pytest -m cluster tests/system/formats tests/system/failover
 
 # `make test` runs on Redis 8. This runs the behaviour suite on the oldest Redis that works, and on Valkey.
@@ -57,7 +64,7 @@ test-servers: .venv/.installed-dev
 	@set -e; for server in "redis-server 7.0" "valkey-server 9.1"; do \
 		program=$$($(CONDA_TOOL) --path $$server); "$$program" --version; \
 		HAVERSACK_REDIS_URL= HAVERSACK_REDIS_PROGRAM="$$program" \
-			$(BIN)/pytest -q -n 2 $(BY_FILE) $(BEHAVIOUR) $(ARGS); \
+			$(BIN)/pytest -q -n 2 $(BY_FILE) -m server $(BEHAVIOUR) $(ARGS); \
 	done
 
 test-browser: .venv/.installed-dev

@@ -1,4 +1,4 @@
-"""Real Redis and real service processes for every test."""
+"""Real Redis for the tests that need it, and the `server` marker that tells them from the rest."""
 
 import gc
 import os
@@ -14,6 +14,7 @@ from tests.helpers.cluster_guard import ClusterGuard
 from tests.helpers.containers import redis_container
 from tests.helpers.deployment import Deployment
 from tests.helpers.own_redis import OwnCluster, OwnServer
+from tests.helpers.server_marker import ServerMarker
 
 forget_deployment_settings()
 # A shell's background job ignores Ctrl-C, and the commands that tests stop with it would inherit that.
@@ -42,6 +43,7 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
+    config.pluginmanager.register(ServerMarker())
     if config.getoption("--cluster"):
         config.pluginmanager.register(ClusterGuard())
 

@@ -8,7 +8,9 @@ def cells(rules: ItemRules, at: Cell) -> set[tuple[int, int]]:
     rows = list(rules.shape) or ["#" * rules.width] * rules.height
     for _ in range(at.rotation):
         rows = ["".join(column) for column in zip(*reversed(rows), strict=True)]
-    return {(at.x + x, at.y + y) for y, row in enumerate(rows) for x, symbol in enumerate(row) if symbol == "#"}
+    return {
+        (at.x + x, at.y + y) for y, row in enumerate(rows) for x, symbol in enumerate(row) if symbol == "#"
+    }
 
 
 def judge_layout(verdict: Verdict, snapshot: Snapshot) -> None:

@@ -15,6 +15,7 @@ templates:
 """
 
 
+@pytest.mark.server
 def test_the_demo_plays_the_loop_and_leaves_nothing_behind(haversack):
     said = haversack("demo", "--seed", 1).stdout
     assert said.count("gets it") == said.count("is refused: it is gone") == 1
@@ -55,6 +56,7 @@ def test_a_pack_that_cannot_be_played_is_told_what_it_lacks(haversack, pack):
     assert "rare can drop nothing at level 5" in refusal("--level", 5)
 
 
+@pytest.mark.server
 def test_a_redis_that_is_away_is_named_without_its_password(haversack):
     haversack.env["HAVERSACK_REDIS_URL"] = f"redis://:hunter2@127.0.0.1:{free_port()}"
     said = haversack("demo", status=1).stderr

@@ -14,6 +14,8 @@ from haversack import Inventory
 from haversack_tools.local.redis_server import LocalRedis, free_port
 from tests.helpers.waiting import wait_until
 
+pytestmark = pytest.mark.server
+
 ANY_PORTS = ("--inventory-port", 0, "--loot-port", 0, "--console-port", 0)
 
 

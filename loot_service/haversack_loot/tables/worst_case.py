@@ -167,7 +167,11 @@ class WorstCases:
                     yield entry.item, entry
 
     def _with_splits_of(self, item: str, reward: Reward, splits: Splits) -> Splits:
-        return splits.including(self._weights.get(item), _attribute_bytes(reward)) if reward.count[1] > 1 else splits
+        return (
+            splits.including(self._weights.get(item), _attribute_bytes(reward))
+            if reward.count[1] > 1
+            else splits
+        )
 
     def _loads(self, entries: Iterable[Entry]) -> list[Load]:
         return [self._of_entry(entry) for entry in entries if entry.weight]

@@ -27,6 +27,7 @@ async def session():
         yield Session(stack, TINY)
 
 
+@pytest.mark.server
 async def test_every_row_runs_and_a_short_soak_does_not_count():
     results = await run(ROWS, TINY)
     rows = json.loads(json.dumps(results))["rows"]
@@ -46,6 +47,7 @@ def test_a_target_is_met_only_by_a_sound_figure_within_its_bound():
     assert [most.is_met_by(each) for each in figures] == [True, True, False, False, False, False]
 
 
+@pytest.mark.server
 async def test_a_replayed_move_is_a_wrong_answer(session):
     mover = await session.fresh_mover(1)
     move = mover.next_move()
@@ -54,6 +56,7 @@ async def test_a_replayed_move_is_a_wrong_answer(session):
         await mover.make([move])
 
 
+@pytest.mark.server
 async def test_a_move_that_changes_nothing_is_a_wrong_answer(session):
     mover = await session.fresh_mover(1)
     move = mover.next_move()
@@ -61,18 +64,21 @@ async def test_a_move_that_changes_nothing_is_a_wrong_answer(session):
         await mover.make([move._replace(y=move.from_y)])
 
 
+@pytest.mark.server
 async def test_a_refusal_in_a_batch_is_a_wrong_answer(session):
     mover = await session.fresh_mover(1)
     with pytest.raises(WrongAnswer, match="INVALID_POSITION"):
         await mover.make([mover.next_move(), mover.next_move()._replace(x=99)])
 
 
+@pytest.mark.server
 async def test_a_failed_pickup_is_a_wrong_answer(session):
     (player,), (zone,) = await session.create("player", 1), await session.create("zone", 1)
     with pytest.raises(WrongAnswer, match="ITEM_NOT_FOUND"):
         await (await session.hunter(1)).pick_up([Find(player.owner, zone.owner, Item(id="gone", count=1))])
 
 
+@pytest.mark.server
 async def test_a_watcher_counts_a_second_snapshot_as_a_resync(session):
     inventory, (player,) = session.stack.inventory, await session.create("player", 1)
     deltas = []

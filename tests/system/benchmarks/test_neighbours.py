@@ -13,6 +13,7 @@ from benchmarks.stack import running_stack
 from haversack import ops
 
 pytestmark = [
+    pytest.mark.server,
     pytest.mark.skipif(sys.platform != "linux", reason="only Linux caps another process's memory"),
     pytest.mark.timeout(400),
 ]

@@ -13,6 +13,8 @@ from haversack_tools.local.service import LocalService
 from tests.helpers.waiting import wait_until
 from tests.helpers.world import CATALOG
 
+pytestmark = pytest.mark.server
+
 
 class Game:
     def __init__(self, redis, folder):

@@ -15,6 +15,8 @@ from tests.helpers.waiting import wait_until
 from tests.loot.game import HERE, tally
 from tests.system.failover.replicated_game import assert_unconfirmed
 
+pytestmark = pytest.mark.server
+
 
 def test_calls_mirrors_receipts_and_pity_survive_the_death_of_the_primary(game, redis, ada):
     zone, old = game.owner("zone"), redis.primary()

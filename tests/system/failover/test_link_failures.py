@@ -16,6 +16,8 @@ from haversack_tools.local.redis_server import find_program
 from tests.helpers.proxy import Proxy
 from tests.system.failover.retrying import answered
 
+pytestmark = pytest.mark.server
+
 
 async def test_an_unforeseen_error_in_a_round_trip_does_not_put_replies_out_of_step(own_redis, monkeypatch):
     def fail(*_):

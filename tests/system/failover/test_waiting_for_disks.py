@@ -11,6 +11,8 @@ from haversack_kit.link import RedisLink
 from haversack_kit.settings import ServiceSettings
 from tests.system.failover.retrying import TRIES, answered
 
+pytestmark = pytest.mark.server
+
 
 @pytest.fixture(scope="module")
 def redis(tmp_path_factory):

@@ -13,6 +13,8 @@ from haversack_loot.storage.keys import Keys
 from tests.helpers.proxy import Proxy
 from tests.system.failover.replicated_game import assert_unconfirmed
 
+pytestmark = pytest.mark.server
+
 NOTE = "the wish"
 UNPAID, PAID = {"gem": 1000}, {"gem": 900, "pebble": 1}
 

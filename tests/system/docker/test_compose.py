@@ -1,4 +1,4 @@
-"""What docs/deploy.md promises, checked without an engine. tests/system/docker runs the stack."""
+"""What docs/deploy.md promises, checked without an engine. The other files here run the stack."""
 
 import re
 import stat
