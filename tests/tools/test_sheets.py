@@ -236,6 +236,7 @@ def test_an_empty_weight_is_warned_of(pack):
         ("id,name\nmech,Меч героя\n".encode("cp1251"), "x.csv:2: the encoding is not UTF-8"),
         ("id,name\nken,勇者の剣\n".encode("shift_jis"), "x.csv:2: the encoding is not UTF-8"),
         ("id,name\na,é\n".encode() + "b,é\n".encode("cp1252"), "x.csv:3: the encoding is not UTF-8"),
+        ("id,name\nab,剣、盾\n".encode("shift_jis"), "x.csv:2: the encoding is not UTF-8"),
         (CLEAN.encode("utf-16")[:-1], "or the text is damaged"),
         (codecs.BOM_UTF8 + CLEAN.encode("cp1252"), "x.csv:2: the encoding is not UTF-8"),
         ("id,name\na,b\0c\n", "x.csv:2: this line holds a NUL character"),

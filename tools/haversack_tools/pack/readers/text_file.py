@@ -11,7 +11,9 @@ from haversack_tools.pack.findings import Place, Report, Unreadable
 
 MOST_BYTES = 16 * 1024 * 1024
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_NARROW = ["utf_8", "cp1252"]
+# In these every ASCII character has a zero byte. Without one, other code pages would pass for UTF-16.
+_WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 # Almost any bytes decode as Windows-1252. Past this score for garbled text, they are in another code page.
 _MOST_CHAOS = 0.1
 _SAVE_AS_UTF8 = "save it as UTF-8"
@@ -53,8 +55,9 @@ def line_at(text: str, offset: int) -> int:
 
 
 def _decode(data: bytes, file: str, report: Report) -> str:
+    encodings = _NARROW + _WIDE if 0 in data else _NARROW
     # No threshold, or valid UTF-8 that is rich in symbols would be ruled out. No `# coding:` line counts.
-    readings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
+    readings = from_bytes(data, cp_isolation=encodings, threshold=math.inf, preemptive_behaviour=False)
     reading = min(readings, key=_preference, default=None)
     if reading and reading.encoding != "cp1252":
         return str(reading)
@@ -70,10 +73,10 @@ def _decode(data: bytes, file: str, report: Report) -> str:
     return text
 
 
-def _preference(reading: CharsetMatch) -> tuple[bool, bool, bool, bool]:
-    """Ranks readings: those with lines and no NUL first, then UTF-8, then Windows-1252.
+def _preference(reading: CharsetMatch) -> tuple[bool, bool, bool]:
+    """Ranks readings: those with lines and no NUL first, and among them UTF-8.
 
-    The library ranks by likeness to prose, by which a short UTF-8 sheet can pass for Chinese in UTF-16.
+    The library ranks by likeness to prose, by which a short UTF-8 sheet can pass for Windows-1252.
     """
     text = str(reading)
-    return "\n" not in text, "\0" in text, reading.encoding != "utf_8", reading.encoding != "cp1252"
+    return "\n" not in text, "\0" in text, reading.encoding != "utf_8"
