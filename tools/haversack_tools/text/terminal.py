@@ -7,7 +7,8 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from rich.console import Console, ConsoleOptions, RenderableType
-from rich.segment import Segment
+from rich.segment import Segment, Segments
+from rich.style import Style
 from rich.table import Column, Table
 from rich.text import Text
 
@@ -50,10 +51,9 @@ def plain_table(labels: Sequence[str], figures: Sequence[str]) -> Table:
 
 def print_table(table: Table) -> None:
     """Prints each row whole, whatever the terminal's width, and with no spaces at its end."""
-    for segments in out.render_lines(table, out.options.update_width(sys.maxsize), pad=False):
-        line = Text.assemble(*((each.text, each.style or "") for each in segments))
-        line.rstrip()
-        out.print(line, soft_wrap=True)
+    lines = out.render_lines(table, out.options.update_width(sys.maxsize), pad=False)
+    heading, *rows = ("".join(segment.text for segment in line).rstrip() + "\n" for line in lines)
+    out.print(Segments([Segment(heading, Style(bold=True)), Segment("".join(rows))]), crop=False)
 
 
 def print_json(value: object) -> None:
