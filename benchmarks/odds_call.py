@@ -4,7 +4,6 @@ import time
 from typing import Any
 
 from benchmarks.load import WrongAnswer
-from benchmarks.odds_command import pack_of
 from haversack import AsyncInventory, AsyncLoot
 from haversack_tools.local.stack import Stack
 
@@ -13,7 +12,8 @@ CALL_SECONDS = 60
 
 async def seconds(stack: Stack, tables: dict[str, Any], rounds: int) -> list[float]:
     """By the clock, of the first call on the table named top after each publish."""
-    items = pack_of(tables)["items"]
+    names = [entry["item"] for table in tables.values() for entry in table["entries"] if "item" in entry]
+    items = {name: {"name": name.title()} for name in names}
     async with (
         AsyncInventory(stack.inventory_address, timeout=CALL_SECONDS) as inventory,
         AsyncLoot(stack.loot_address, timeout=CALL_SECONDS) as loot,

@@ -7,7 +7,7 @@ from itertools import pairwise
 from statistics import median
 from typing import Any
 
-from benchmarks import odds_call, odds_command
+from benchmarks import odds_call
 from benchmarks.load import WrongAnswer
 from benchmarks.results import Finding
 from benchmarks.session import Session
@@ -81,18 +81,7 @@ async def odds(session: Session) -> Finding:
         for label, tables in plain.items():
             calls = await odds_call.seconds(stack, tables, session.sizes.rounds)
             details[f"GetOdds, {label}, ms"] = 1000 * median(calls)
-    packs = {
-        "17 levels deep": odds_command.as_yaml(deep(17)),
-        f"{large:,} entries and items in YAML": odds_command.as_yaml(wide(large)),
-        f"{large:,} entries and items in JSON": odds_command.as_json(wide(large)),
-        f"{large:,} entries and items in CSV": odds_command.as_csv(wide(large)),
-    }
-    commands = {
-        f"the whole command, {label}, ms": 1000 * median(odds_command.seconds(files, session.sizes.rounds))
-        for label, files in packs.items()
-    }
-    shown = f"at most {computing:,.0f} ms; the whole command {max(commands.values()):,.0f} ms"
-    return Finding(shown, details=details | commands)
+    return Finding(f"at most {computing:,.0f} ms", details=details)
 
 
 def _is_estimated(content: Tables) -> bool:
