@@ -45,7 +45,9 @@ def main() -> None:
         verdict = check_health(sys.argv[1])
     except BadCredentials as error:
         sys.exit(str(error))
-    print(": ".join(filter(None, verdict)))
+    print(verdict.status)
+    if verdict.cause:
+        print(verdict.cause, file=sys.stderr)
     sys.exit(verdict.status != "SERVING")
 
 

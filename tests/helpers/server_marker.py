@@ -9,7 +9,6 @@ from tests.helpers.paths import ROOT
 SERVER_FIXTURES = {"redis_url", "own_redis", "cluster", "spare_cluster", "reader"}
 # Each of these has a target of its own, since it needs more than `make test` does.
 OTHER_TARGETS = {"browser", "chaos", "cluster", "cpp", "docker", "install"}
-STARTS_ITS_OWN = {"test_redis_over_mutual_tls_with_the_documented_acl_user"}
 
 
 class ServerMarker:
@@ -18,7 +17,7 @@ class ServerMarker:
         for item in items:
             markers = {marker.name for marker in item.iter_markers()}
             fixtures = SERVER_FIXTURES.intersection(item.fixturenames)
-            if fixtures or markers & OTHER_TARGETS or item.name in STARTS_ITS_OWN:
+            if fixtures or markers & OTHER_TARGETS:
                 item.add_marker("server")
 
     @pytest.hookimpl(wrapper=True)

@@ -140,7 +140,7 @@ def test_a_repeated_publish_does_not_undo_a_later_one(game):
     assert (answer.version, game.loot.get_tables().version) == (first, first + 1)
 
 
-def test_a_once_key_settles_a_repeat_however_late(game, ada):
+def test_a_once_key_answers_a_repeat_however_late(game, ada):
     def apply(client):
         return client.apply(ada, ops.add("sword"), note="lose-me", once_key="order-1")
 

@@ -48,6 +48,7 @@ def test_mutual_tls_admits_only_our_certificates(deployment, ours, tmp_path):
     assert_shut_out(services, Credentials("", ours.ca, theirs.cert, theirs.key))
 
 
+@pytest.mark.server
 def test_redis_over_mutual_tls_with_the_documented_acl_user(ours, tmp_path):
     port, config = free_port(), tmp_path / "redis.conf"
     config.write_text(

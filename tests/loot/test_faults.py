@@ -16,8 +16,8 @@ from tests.helpers.waiting import wait_until
 from tests.loot.game import HERE, Game, won
 
 PRICE = ops.of("gem", 100)
-BEFORE_DELIVERY, BEFORE_MARK = "edit_request", "edit_reply"
-STEPS = pytest.mark.parametrize("step", [BEFORE_DELIVERY, BEFORE_MARK], ids=["undelivered", "unmarked"])
+BEFORE_DELIVERY, BEFORE_CLOSE = "edit_request", "edit_reply"
+STEPS = pytest.mark.parametrize("step", [BEFORE_DELIVERY, BEFORE_CLOSE], ids=["undelivered", "unclosed"])
 
 
 @pytest.fixture(scope="module")
@@ -71,7 +71,7 @@ def test_the_sweeper_finishes_what_a_crash_left(game, zone, step):
         [],
         False,
     )
-    assert bool(game.holdings(zone)) == (step == BEFORE_MARK)
+    assert bool(game.holdings(zone)) == (step == BEFORE_CLOSE)
 
     sweeper, _ = game.replica(sweep_seconds=0.05)
     wait_until(lambda: game.loot.get_roll(zone, pending.id).status == pb.ROLL_STATUS_DELIVERED)
@@ -90,7 +90,7 @@ def test_a_retry_on_another_replica_delivers_the_recorded_roll(game, ada, step):
     assert (game.holdings(ada), game.loot.get_pity(ada)) == ({"gem": 900, "pebble": 1}, {"ring": 1})
 
 
-def test_a_players_next_roll_settles_the_pending_one_first(game, ada):
+def test_a_players_next_roll_delivers_the_pending_one_first(game, ada):
     game.loot.set_pity(ada, {"ring": 3})
     crash(game, BEFORE_DELIVERY, paid_wish(ada))
     assert won(game.loot.grant(ada, table="wish").roll) == {"ring": 1}
@@ -114,12 +114,12 @@ def test_a_retry_serves_the_rest_of_a_party(game, zone):
             zone, HERE, table="skeleton", party=[f"{zone}-{n}" for n in "abc"], personal=True, **ids
         )
 
-    answer = kill(game.loot, **crash(game, BEFORE_MARK, kill))
+    answer = kill(game.loot, **crash(game, BEFORE_CLOSE, kill))
     assert (len(answer.rolls), game.holdings(zone)) == (3, won(*answer.rolls))
 
 
 def test_a_roll_is_not_delivered_to_an_owner_that_was_created_again(game, ada):
-    crash(game, BEFORE_MARK, paid_wish(ada))
+    crash(game, BEFORE_CLOSE, paid_wish(ada))
     game.inventory.delete(ada)
     game.inventory.create(ada, "player")
     game.inventory.apply(ada, ops.add("gem", 100))

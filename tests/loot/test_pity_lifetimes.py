@@ -164,17 +164,19 @@ def test_a_review_that_looked_before_the_id_was_taken_again_spares_the_pity_set_
 
 def test_a_real_players_pity_stays(game, forgetful):
     chest, opener, deleted = game.owner(lifetime_seconds=LONG), game.owner(), game.owner()
-    settled = game.owner(lifetime_seconds=LONG)
+    made_lasting = game.owner(lifetime_seconds=LONG)
     for player in (opener, f"not-an-owner-{opener}"):
         forgetful.grant(chest, table="wish", player=player, once_key=player)
-    for player in (deleted, settled):
+    for player in (deleted, made_lasting):
         forgetful.grant(player, table="wish", once_key="gift")
-    game.inventory.apply(settled, ops.set_lifetime(0))
+    game.inventory.apply(made_lasting, ops.set_lifetime(0))
     wait_for_a_review(game, forgetful)
-    assert all(game.keys_with(f"{{{each}}}:pity") for each in (deleted, settled))
-    for owner in (chest, deleted, settled):
+    assert all(game.keys_with(f"{{{each}}}:pity") for each in (deleted, made_lasting))
+    for owner in (chest, deleted, made_lasting):
         game.inventory.delete(owner)
 
-    wait_until(lambda: not any(game.keys_with(f"{{{each}}}:index") for each in (chest, deleted, settled)))
-    players = opener, f"not-an-owner-{opener}", deleted, settled
+    wait_until(
+        lambda: not any(game.keys_with(f"{{{each}}}:index") for each in (chest, deleted, made_lasting))
+    )
+    players = opener, f"not-an-owner-{opener}", deleted, made_lasting
     assert [forgetful.get_pity(player) for player in players] == [{"ring": 1}] * 4

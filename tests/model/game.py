@@ -124,12 +124,12 @@ class Game:
             self.inventory.delete(owner_id)
 
     def _read_the_clock(self):
-        """`settled_ms` is when every brief lifetime so far is over."""
-        self.settled_ms = self.clock.now_ms() + BRIEF_MS
+        """`all_expired_ms` is when every brief lifetime so far is over."""
+        self.all_expired_ms = self.clock.now_ms() + BRIEF_MS
 
     def _read(self, snapshot):
         owner = owner_of(snapshot, self.content)
-        owner.now_ms = self.settled_ms
+        owner.now_ms = self.all_expired_ms
         return owner
 
     def _adopt(self, snapshot, earlier):
@@ -165,11 +165,11 @@ class Game:
 
     def _play(self, transaction, before, rehearse):
         known_ids = {item.id for owner in before for item in owner.items()}
-        self.clock.wait_for_clock(earliest_ms := self.settled_ms)
+        self.clock.wait_for_clock(earliest_ms := self.all_expired_ms)
         rehearsal = self._rehearse(transaction) if rehearse else None
         answer = self._send(transaction)
         self._read_the_clock()
-        span = Span(earliest_ms + 1, self.settled_ms - BRIEF_MS)
+        span = Span(earliest_ms + 1, self.all_expired_ms - BRIEF_MS)
         if isinstance(answer, errors.Refused):
             assert answer.revision == before[0].revision
             self._check_unchanged(transaction)

@@ -251,7 +251,8 @@ class LootServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ExportPlayer(self, request, context):
-        """Copies a player or receiver out: pity, once keys and the roll log, pending rolls included.
+        """Copies a player or receiver out: pity, the roll log with its pending rolls, and the first request of
+        each once key that the log still has. The keys themselves go with the owner's export.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -157,7 +157,7 @@ def test_a_purchase_whose_answer_is_lost_is_made_once_when_repeated(ada, new, cu
     assert ada.stacks() == [("potion", 2), ("gold", 80)]
 
 
-def test_a_swap_whose_answer_is_lost_is_settled_by_its_delta(ada, cursor_of, lossy):
+def test_a_swap_whose_answer_is_lost_is_confirmed_by_its_delta(ada, cursor_of, lossy):
     client, proxy = lossy
     cursor = cursor_of(ada.fill("a.b"), client=client)
     cursor.pick_up(ada["a"])

@@ -24,7 +24,7 @@ def test_the_health_checks_fail_while_redis_is_away(stack):
     def check(service):
         container = stack.container(service)
         _, *command = container.attrs["Config"]["Healthcheck"]["Test"]
-        return tuple(container.exec_run(command))
+        return tuple(container.exec_run(command, stderr=False))
 
     redis = stack.container("redis")
     redis.stop()

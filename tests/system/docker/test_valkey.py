@@ -23,7 +23,7 @@ def test_it_starts_healthy_as_an_ordinary_user_with_its_memory_limit(
     engine, images, clean_environment, tmp_path, cleanup
 ):
     context, image = tmp_path / "image", f"stand-in.invalid/haversack/valkey:{tmp_path.name}"
-    shutil.copytree(conda.program("valkey-server").parents[1], context / "valkey", symlinks=True)
+    shutil.copytree(conda.program("valkey-server", "9.1").parents[1], context / "valkey", symlinks=True)
     (context / "Dockerfile").write_text(DOCKERFILE.format(base=images["HAVERSACK_REDIS_IMAGE"]))
     engine.images.build(path=str(context), tag=image, rm=True, network_mode="none")
     cleanup.callback(engine.images.remove, image)
