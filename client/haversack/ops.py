@@ -97,7 +97,7 @@ def swap(first: ItemLike, second: ItemLike) -> Operation:
 
 @checked
 def displace(held: ItemLike, occupant: ItemLike, to: Position) -> Operation:
-    """Puts `held` down on `occupant`, which goes to where `held` was."""
+    """Puts `held` down on `occupant`, which goes to where `held` was, or else to a free place there."""
     return Operation(displace=pb.DisplaceOperation(held=ref(held), occupant=ref(occupant), to=to))
 
 

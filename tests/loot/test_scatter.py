@@ -4,11 +4,11 @@ from itertools import combinations
 import pytest
 
 from haversack import limits, scatter
-from haversack_loot.delivery.scatter import Spots
+from haversack_loot.delivery.scatter import Points
 
 
 def places(count, *args, seed=1, **options):
-    return [(p.x, p.y, p.z) for p in Spots(scatter(*args, **options), seed).take(0, count)]
+    return [(p.x, p.y, p.z) for p in Points(scatter(*args, **options), seed).take(0, count)]
 
 
 def closest(points):
@@ -59,7 +59,7 @@ def test_a_spacing_of_zero_keeps_every_stack_on_a_candidate():
 
 
 def test_a_stretch_is_the_same_whatever_was_taken_before():
-    assert Spots(scatter((0, 0)), 5).take(4, 3) == Spots(scatter((0, 0)), 5).take(0, 9)[4:7]
+    assert Points(scatter((0, 0)), 5).take(4, 3) == Points(scatter((0, 0)), 5).take(0, 9)[4:7]
 
 
 def test_extreme_numbers_still_give_legal_points():

@@ -25,7 +25,7 @@ function transaction.check_revision(copy, expected)
 end
 
 -- `holder` is the call that holds the transaction's shared once key, if any does.
-local function check_guards(copy, body, holder)
+local function check_conditions(copy, body, holder)
   local header = copy.header
   if body.once_key and once_keys.is_used(copy, body.once_key) then
     refusal.raise("ALREADY_APPLIED", "once key '%s' has been used", body.once_key)
@@ -61,7 +61,7 @@ function transaction.run(copy, body, peeked)
   end
   local shared_key = body.shared_once_key
   local holder = shared_key and once_keys.holder_of(copy, shared_key)
-  check_guards(copy, body, holder)
+  check_conditions(copy, body, holder)
   budget.begin_side()
 
   local operations, results = body.operations, {}

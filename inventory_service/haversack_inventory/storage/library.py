@@ -24,7 +24,7 @@ from haversack_kit.server.current_call import LARGE_BYTES, current_call
 from haversack_kit.server.turns import turn
 from haversack_kit.stored_format import FORMAT
 
-Content = Callable[[Catalog, WantedPrices | None], bytes]
+ContentPicker = Callable[[Catalog, WantedPrices | None], bytes]
 """Picks what a call needs from the catalog."""
 
 # 88 random bits a call. Item ids are this and a counter, so they are never derived from a seed.
@@ -59,7 +59,7 @@ CONSTANTS = {name: value for name, value in (vars(limits) | vars(layout)).items(
 }
 
 
-class Weight(Enum):
+class Effort(Enum):
     """Whether a call waits for heavy work's turn. Redis serves nobody else while it does heavy work."""
 
     UNKNOWN = auto()
@@ -112,9 +112,9 @@ class Library:
         keys: Sequence[str],
         request: bytes,
         *more: bytes,
-        content: Content = bare,
+        content: ContentPicker = bare,
         stop_at_lock: bool = False,
-        weight: Weight = Weight.UNKNOWN,
+        effort: Effort = Effort.UNKNOWN,
         guarded_seconds: float = 0,
     ) -> list[Any]:
         """Calls a function until it needs nothing more, and returns its last reply.
@@ -123,12 +123,12 @@ class Library:
         its receipt keeps the request from running twice.
         """
         prices: WantedPrices | None = None
-        is_light = function in _START_LIGHT and weight is not Weight.HEAVY
+        is_light = function in _START_LIGHT and effort is not Effort.HEAVY
         too_late_at = current_call.get().too_late_at(max(self._receipt_seconds, guarded_seconds))
         for _ in range(MOST_CALLS):
             args = content(self._catalogs.latest.compiled, prices), request, more, too_late_at
             reply: list[Any] = await self._call(function, keys, *args, is_light=is_light)
-            if reply[0] == b"heavy" and weight is Weight.UNKNOWN:
+            if reply[0] == b"heavy" and effort is Effort.UNKNOWN:
                 async with self.turn_at(keys[0]):
                     reply = await self._call(function, keys, *args)
             match reply[0]:

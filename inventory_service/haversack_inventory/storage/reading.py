@@ -13,7 +13,7 @@ from haversack_inventory.decode.answers import unless_refused
 from haversack_inventory.decode.records import snapshot
 from haversack_inventory.encode.fields import table
 from haversack_inventory.storage.keys import Keys
-from haversack_inventory.storage.library import Library, Weight
+from haversack_inventory.storage.library import Effort, Library
 from haversack_inventory.storage.raw_owner import RawOwner
 from haversack_kit.lua import ScriptFailed
 
@@ -42,14 +42,14 @@ class Reader:
     async def read(self, owner: str, *, since: str = "") -> Reading:
         """Returns the deltas after the commit `since` if the log has them all, and otherwise a snapshot."""
         asked_at = time.monotonic()
-        reply = await self._run(owner, Weight.LIGHT_ONLY, since=since or None)
+        reply = await self._run(owner, Effort.LIGHT_ONLY, since=since or None)
         if reply[0] not in (b"large", b"heavy"):
             return _reading(owner, reply)
         async with self._library.turn_at(self._keys.owner(owner).records, reads=True):
             began_at, reading = self._recent.get(owner, (0, Reading()))
             if reply[0] == b"large" and began_at >= asked_at:
                 return reading
-            began_at, reply = time.monotonic(), await self._run(owner, Weight.HEAVY, since=since or None)
+            began_at, reply = time.monotonic(), await self._run(owner, Effort.HEAVY, since=since or None)
             reading = await asyncio.to_thread(_reading, owner, reply)
             if reading.snapshot:
                 self._recent.pop(owner, None)
@@ -60,16 +60,16 @@ class Reader:
 
     async def read_if_small(self, owner: str, *, since: str = "") -> Reading | None:
         """Like `read`, but returns None rather than wait for heavy work's turn."""
-        reply = await self._run(owner, Weight.LIGHT_ONLY, since=since or None)
+        reply = await self._run(owner, Effort.LIGHT_ONLY, since=since or None)
         return None if reply[0] in (b"large", b"heavy") else _reading(owner, reply)
 
     async def head(self, owner: str) -> Reading:
         """Returns only the commit id and the next expiry. Like any reading, it first commits what is due."""
-        return _reading(owner, await self._run(owner, Weight.UNKNOWN, head_only=True))
+        return _reading(owner, await self._run(owner, Effort.UNKNOWN, head_only=True))
 
     async def read_raw(self, owner: str) -> RawOwner:
         """Returns the owner's records and index as they are stored, for an audit or an export."""
-        word, *parts = await self._run(owner, Weight.UNKNOWN, with_index=True)
+        word, *parts = await self._run(owner, Effort.UNKNOWN, with_index=True)
         if word == b"absent":
             raise OwnerNotFound(f"there is no owner '{owner}'")
         _, flat, index = parts
@@ -86,9 +86,9 @@ class Reader:
         except ScriptFailed:
             return None
 
-    async def _run(self, owner: str, weight: Weight, **options: object) -> list[Any]:
+    async def _run(self, owner: str, effort: Effort, **options: object) -> list[Any]:
         request = msgpack.packb(table(owner=owner, **options))
-        reply = await self._library.run("read", self._keys.owner(owner), request, weight=weight)
+        reply = await self._library.run("read", self._keys.owner(owner), request, effort=effort)
         if reply[0] == b"answered":
             unless_refused(reply[1])
         return reply

@@ -77,7 +77,11 @@ class Flow:
             self._running.give_back(connection, 1)
 
     async def _carry_out(self, order: Order) -> Done:
-        """Goes round again only after freeing the once key from a request that has no claim to it."""
+        """Admits the order, then records and delivers its rolls.
+
+        It tries again if the once key's receipt is from an earlier life of the receiver, or from another
+        request whose rolls were all voided.
+        """
         for _ in range(MOST_TRIES):
             receipt, spec = await self._admit(order)
             rolls = await self._deliver_recorded(receipt) if receipt.found else []
@@ -137,7 +141,7 @@ class Flow:
         return rolls
 
     async def _is_for_an_earlier_life(self, receipt: Receipt, rolls: list[StoredRoll]) -> bool:
-        """Whether the receiver has been created again since the receipt's request. An absent one has not.
+        """Whether the receiver was created again after the receipt's request. False if it is absent now.
 
         A wrong answer cannot deliver twice in one life: the inventory service has the once key.
         """
@@ -165,10 +169,10 @@ class Flow:
         builder = RollBuilder(receipt, spec, self._settings)
         for index in range(len(rolls), len(shares)):
             async with self._queue_of(shares[index].player):
-                pending = await self._record(builder, index, first_spot=sum([each.stacks for each in rolls]))
+                pending = await self._record(builder, index, first_point=sum([each.stacks for each in rolls]))
                 rolls.append(await self._outbox.deliver(pending))
 
-    async def _record(self, builder: RollBuilder, index: int, first_spot: int) -> StoredRoll:
+    async def _record(self, builder: RollBuilder, index: int, first_point: int) -> StoredRoll:
         """Reads the player's pity, rolls from it, and stores the roll as pending."""
         receipt, spec = builder.receipt, builder.spec
         player = receipt.order.shares[index].player
@@ -180,11 +184,11 @@ class Flow:
             if isinstance(misses, Blocked):
                 return misses
             async with rolling_turn(spec.worst_case):
-                new = builder.build(index, misses, first_spot)
+                new = builder.build(index, misses, first_point)
             return await self._stores.pending.record(new, receipt.expires_at_ms)
 
         return await self._outbox.unblocked(player, attempt)
 
     def _queue_of(self, player: str) -> AbstractAsyncContextManager[None]:
-        """Returns the queue of a player's rolls, which only spares Redis attempts that would be blocked."""
+        """Queues a player's rolls in this process. That only saves tries: record.lua keeps their order."""
         return self._players[player] if player else contextlib.nullcontext()

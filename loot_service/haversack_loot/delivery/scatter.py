@@ -22,7 +22,7 @@ _PLANES: dict[int, tuple[int, int]] = {pb.UP_AXIS_X: (1, 2), pb.UP_AXIS_Y: (0, 2
 Coordinates = tuple[float, ...]
 
 
-class Spots:
+class Points:
     """An endless run of points, fixed by the seed, so that a party's rolls can each take a stretch."""
 
     def __init__(self, scatter: pb.Scatter, seed: int) -> None:

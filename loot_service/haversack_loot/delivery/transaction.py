@@ -12,7 +12,7 @@ from haversack.v1.inventory_pb2 import Transaction
 from haversack.v1.operations_pb2 import NO_ROOM_POLICY_OVERFLOW, AddOperation, DropTerms, Headroom, NewItem
 from haversack_kit.server.auth import caller_name
 from haversack_loot import once_keys
-from haversack_loot.delivery.scatter import Spots
+from haversack_loot.delivery.scatter import Points
 from haversack_loot.messages import roll_results
 from haversack_loot.roll_spec import RollSpec
 from haversack_loot.settings import LootSettings, in_ms
@@ -80,13 +80,13 @@ class RollBuilder:
         self.spec = spec
         self._order = receipt.order
         self._settings = settings
-        self._spots: Spots | None = None
+        self._points: Points | None = None
 
-    def build(self, index: int, misses: Mapping[str, int], first_spot: int) -> StoredRoll:
-        """Returns the roll of one share. Earlier ones have used the points before `first_spot`."""
+    def build(self, index: int, misses: Mapping[str, int], first_point: int) -> StoredRoll:
+        """Returns the roll of one share. Earlier ones have used the points before `first_point`."""
         order, log_ms = self._order, self._settings.log_ms(self._order.kind)
         roll = self._roll(index, misses)
-        transaction, stacks = self._transaction(roll, order.shares[index].terms, first_spot)
+        transaction, stacks = self._transaction(roll, order.shares[index].terms, first_point)
         if order.once_key:
             key = once_keys.shared_key(
                 order.kind, order.once_key, self.receipt.call_id, order.once_ms, log_ms
@@ -105,7 +105,7 @@ class RollBuilder:
         )
 
     def _transaction(
-        self, roll: pb.RollRecord, terms: DropTerms | None, first_spot: int
+        self, roll: pb.RollRecord, terms: DropTerms | None, first_point: int
     ) -> tuple[Transaction, int]:
         """Returns the delivery, and how many points on the ground it takes."""
         order, request = self._order, self._order.request
@@ -137,7 +137,7 @@ class RollBuilder:
             return transaction, 0
         if terms:
             add.to.drop.CopyFrom(terms)
-        self._scatter(loot, request.scatter, first_spot, add)
+        self._scatter(loot, request.scatter, first_point, add)
         return transaction, len(add.items)
 
     def _ask_for_the_worst_case(self, headroom: Headroom, terms: DropTerms | None) -> None:
@@ -182,11 +182,11 @@ class RollBuilder:
         return roll
 
     def _scatter(
-        self, loot: Sequence[NewItem], scatter: pb.Scatter, first_spot: int, add: AddOperation
+        self, loot: Sequence[NewItem], scatter: pb.Scatter, first_point: int, add: AddOperation
     ) -> None:
         stacks = [(item, count) for item in loot for count in self._stack_counts(item)]
-        self._spots = self._spots or Spots(scatter, derived_seed(self.receipt.seed, "scatter"))
-        for (item, count), point in zip(stacks, self._spots.take(first_spot, len(stacks)), strict=True):
+        self._points = self._points or Points(scatter, derived_seed(self.receipt.seed, "scatter"))
+        for (item, count), point in zip(stacks, self._points.take(first_point, len(stacks)), strict=True):
             stack = add.items.add()
             stack.CopyFrom(item)
             stack.count, stack.at.container = count, scatter.container or DEFAULT_GROUND

@@ -206,6 +206,15 @@ def test_the_history_can_be_read_followed_and_restored_from(stored, haversack):
     assert "Restored 1 × sword (level 2)" in haversack("restore", "ada", lost.id)
 
 
+def test_an_owner_takes_this_releases_format_with_its_next_commit(stored):
+    def format_of_ada():
+        return msgpack.unpackb(stored.redis.hget(stored.key("owner:{ada}"), "owner"))["format"]
+
+    assert format_of_ada() == 1
+    stored.inventory.apply("ada", ops.add("ring"))
+    assert format_of_ada() == 2
+
+
 def test_receipts_still_replay(stored):
     ada = stored.inventory.owner("ada", once_key="order-1", request_id="first-gold")
     assert ada.add("gold", 10**12 - 1, to="wallet").replayed

@@ -73,7 +73,7 @@ function records.to_item(id, record)
     arrival = record[5],
     container = record[6],
     spot = record[7],
-    lifted_from = nil, -- Never stored. As the ninth field, it also makes room for seven extras.
+    lifted_from = nil, -- Never stored. A ninth field makes Lua allocate 16, which leaves seven for extras.
   }
   local extras = record[8]
   if extras then

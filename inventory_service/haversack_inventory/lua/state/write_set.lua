@@ -279,6 +279,7 @@ function write_set.of(copy, origin, forced)
     writes.delta = copy.before and cmsgpack.pack(delta)
   end
   if changed or forced or header.bytes ~= before.bytes then
+    header.format = constants.FORMAT -- So that an earlier release leaves alone what it might misread.
     put(writes, records.HEADER, cmsgpack.pack(header))
   end
   if not copy.before then
