@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from haversack_kit.link.wire import Replicas
 from haversack_kit.settings import Address
 
+# "fail" takes a majority of the primaries. One node's own suspicion is "fail?", which must not count.
 _UNREACHABLE = {"fail", "noaddr", "handshake"}
 
 

@@ -38,7 +38,10 @@ class SentinelPrimary(Server):
         return await super().connect()
 
     async def ask_sentinels(self) -> Address | None:
-        """Believes the highest epoch, because a Sentinel that is cut off goes on naming the old primary."""
+        """Updates the primary's address and replicas, and returns the address.
+
+        It believes the highest epoch, because a Sentinel that is cut off goes on naming the old primary.
+        """
         async with self._asking:
             answers = [answer for answer in await asyncio.gather(*map(self._ask, self._sentinels)) if answer]
         if not answers:
@@ -50,8 +53,20 @@ class SentinelPrimary(Server):
             if self.address not in (None, address):
                 log.warning("redis has a new primary", extra={"address": f"{address[0]}:{address[1]}"})
             self._epoch, self.address = epoch, address
-            self.adopt_replicas(answer.replicas for answer in answers if answer.primary == address)
+            accounts = [answer.replicas for answer in answers if answer.primary == address]
+            if 2 * len(accounts) <= len(self._sentinels):
+                accounts.append(self._presumed_replicas(accounts, address))
+            self.adopt_replicas(accounts)
         return self.address
+
+    def _presumed_replicas(self, accounts: list[Replicas], primary: Address) -> Replicas:
+        """Every replica that is known or listed, as up unless a majority has already found it down.
+
+        A replica that a minority cannot reach may be with the majority, which can promote it.
+        """
+        presumed = {name: True for account in accounts for name in account} | self.replicas
+        presumed.pop(f"{primary[0]}:{primary[1]}", None)
+        return presumed
 
     async def _ask(self, sentinel: NodeClient) -> _Answer | None:
         name = self._settings.redis_primary_name

@@ -1,5 +1,7 @@
 """With no setting but where Redis is, an acknowledged write survives a failover."""
 
+from contextlib import ExitStack
+
 import pytest
 
 from chaos.topologies import Cluster, Sentinel
@@ -105,3 +107,22 @@ async def test_sentinels_may_have_a_user_of_their_own(game):
     assert game.redis.primary().port in [(await primary.ask_sentinels() or "  ")[1] for _ in range(5)]
     assert primary.replicas == {replica.address: True for replica in game.redis.replicas()}
     primary.close()
+
+
+async def test_only_a_majority_of_sentinels_marks_a_replica_down(tmp_path):
+    with Sentinel(tmp_path) as redis, ExitStack() as cleanup:
+        lost, near = redis.replicas()
+        minority, *majority = redis.sentinels
+        running, starting = (SentinelPrimary(ServiceSettings(**redis.settings())) for _ in range(2))
+        cleanup.callback(running.close)
+        cleanup.callback(starting.close)
+        await running.ask_sentinels()
+
+        for each in (*majority, lost):  # As the smaller side of a partition sees them.
+            each.process.kill()
+        minority.ask("SENTINEL", "SET", PRIMARY_NAME, "down-after-milliseconds", 5 * ALERT_MS)
+        wait_until(lambda: "s_down" in str(minority.ask("SENTINEL", "REPLICAS", PRIMARY_NAME)))
+
+        for service in (running, starting):
+            assert await service.ask_sentinels()
+            assert service.replicas == {lost.address: True, near.address: True}
