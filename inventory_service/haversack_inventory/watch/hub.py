@@ -70,7 +70,7 @@ class Hub:
             yield watcher
         finally:
             self._watchers.remove(watcher)
-            watcher.drop_queue()
+            watcher.close()
             self._watched -= len(resume_tokens)
             for owner in resume_tokens:
                 self._leave(self._channel(owner), watcher)

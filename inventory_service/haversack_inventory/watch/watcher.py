@@ -51,6 +51,15 @@ class SharedDelta:
         return cls(owner, *ids, delta.get("due_in_ms"), _event(event.SerializeToString()))
 
 
+@dataclass
+class _LargeRead:
+    """Runs beside its stream, because it may wait long for its turn and for room."""
+
+    owner: str
+    task: asyncio.Task[None]
+    reading: Reading | None = None
+
+
 class Watcher:
     """An event is kept as a serialized `WatchResponse` of that event alone. Joined, they are one of many.
 
@@ -71,7 +80,10 @@ class Watcher:
         """The owners to read from Redis, and for each whether only a snapshot will do."""
         self._large: set[str] = set()
         """Those of them whose reading is known to be large."""
+        self._large_read: _LargeRead | None = None
         self._queue: deque[SharedDelta] = deque()
+        self._set_aside: list[SharedDelta] = []
+        """The queued deltas of the owner whose large read is under way. They may follow its result."""
         self._queued_bytes = 0
         self._heartbeat_due = True
         self._ended: Exception | None = None
@@ -82,18 +94,23 @@ class Watcher:
         limit = self._settings.watch_queue_bytes
         if not self._all_queued.has_room(""):
             limit = min(limit, LARGE_BYTES)
-        if self._queue and self._queued_bytes + len(delta.event) > limit:
-            self._behind.update((dropped.owner, True) for dropped in (*self._queue, delta))
-            self.drop_queue()
+        if self._queued_bytes and self._queued_bytes + len(delta.event) > limit:
+            self._behind.update((dropped.owner, True) for dropped in (*self._set_aside, *self._queue, delta))
+            self._drop_queue()
         elif not self._behind.get(delta.owner):
             self._queue.append(delta)
             self._queued_bytes += len(delta.event)
             self._all_queued.used += len(delta.event)
         self._wake.set()
 
-    def drop_queue(self) -> None:
+    def _drop_queue(self) -> None:
         self._all_queued.used -= self._queued_bytes
-        self._queue, self._queued_bytes = deque(), 0
+        self._queue, self._set_aside, self._queued_bytes = deque(), [], 0
+
+    def close(self) -> None:
+        """Gives back all that the stream holds."""
+        self._drop_queue()
+        self._end_large_read()
 
     def look_again(self, owner: str) -> None:
         self._behind.setdefault(owner, False)
@@ -121,7 +138,7 @@ class Watcher:
         events = await self._catch_up()
         if sum(map(len, events)) <= MESSAGE_BYTES:
             events += self._drain_queue()
-        if self._behind or self._queue:
+        if self._queue or self._small_owners() or (self._behind and not self._large_read):
             self._wake.set()
         if self._heartbeat_due and not self._unstarted:
             self._heartbeat_due = False
@@ -130,24 +147,58 @@ class Watcher:
         return b"".join(events)
 
     async def _catch_up(self) -> list[bytes]:
-        small = list(islice((owner for owner in self._behind if owner not in self._large), READS_AT_ONCE))
-        owners = small or list(islice(self._behind, 1))
-        if not owners:
-            return []
-        self._large.difference_update(owners)
-        since = {owner: "" if self._behind.pop(owner) else self._commits[owner] for owner in owners}
-        if small:
-            readings = await asyncio.gather(*(self._read(owner, since[owner], False) for owner in owners))
-        else:  # In this task, so that its bytes are counted before the next reader asks for room.
-            readings = [await self._read(owners[0], since[owners[0]], True)]
+        """The events of a large read that has finished, or else of a few small owners that are behind."""
+        if self._large_read and self._large_read.reading:
+            owner, reading = self._large_read.owner, self._large_read.reading
+            self._end_large_read()
+            return self._events_of(owner, reading)
+        if self._large and not self._large_read:
+            self._start_large_read(next(owner for owner in self._behind if owner in self._large))
+        since = {owner: self._take_from_behind(owner) for owner in self._small_owners()}
+        readings = await asyncio.gather(*(self._read(owner, since[owner], False) for owner in since))
         events = []
-        for owner, reading in zip(owners, readings, strict=True):
-            if reading:
-                events += self._events_of(owner, reading)
+        for owner, small in zip(since, readings, strict=True):
+            if small:
+                events += self._events_of(owner, small)
             else:
                 self._behind[owner] = self._behind.get(owner, False) or not since[owner]
                 self._large.add(owner)
         return events
+
+    def _small_owners(self) -> list[str]:
+        """The next owners to read that are not known to be large."""
+        small = (each for each in self._behind if each not in self._large and not self._is_being_read(each))
+        return list(islice(small, READS_AT_ONCE))
+
+    def _take_from_behind(self, owner: str) -> str:
+        """Returns the commit id to read from. It is empty if only a snapshot will do."""
+        self._large.discard(owner)
+        return "" if self._behind.pop(owner) else self._commits[owner]
+
+    def _is_being_read(self, owner: str) -> bool:
+        return self._large_read is not None and self._large_read.owner == owner
+
+    def _start_large_read(self, owner: str) -> None:
+        since = self._take_from_behind(owner)
+
+        async def read() -> None:
+            try:
+                large.reading = await self._read(owner, since, True)
+            except Exception as error:
+                self.end(error)
+            if large.reading:  # Counted at once, before the next reader asks for room.
+                self._call.large_bytes.take(self._call.connection, _size_of(large.reading))
+                self._wake.set()
+
+        large = self._large_read = _LargeRead(owner, asyncio.create_task(read()))
+
+    def _end_large_read(self) -> None:
+        if large := self._large_read:
+            large.task.cancel()
+            if large.reading:
+                self._call.large_bytes.give_back(self._call.connection, _size_of(large.reading))
+            self._queue.extendleft(reversed(self._set_aside))
+            self._large_read, self._set_aside = None, []
 
     def _events_of(self, owner: str, reading: Reading) -> list[bytes]:
         events = [SharedDelta.decode(owner, packed).event for packed in reading.deltas]
@@ -168,6 +219,9 @@ class Watcher:
         room = MESSAGE_BYTES if has_room else LARGE_BYTES
         while self._queue and not (events and len(self._queue[0].event) > room):
             delta = self._queue.popleft()
+            if self._is_being_read(delta.owner):
+                self._set_aside.append(delta)
+                continue
             size, commit_id = len(delta.event), self._commits[delta.owner]
             self._queued_bytes -= size
             self._all_queued.used -= size
@@ -181,6 +235,10 @@ class Watcher:
                 self.look_again(delta.owner)
             # Otherwise a read has overtaken it. If the past itself has changed, `compare` finds out.
         return events
+
+
+def _size_of(reading: Reading) -> int:
+    return len(reading.snapshot) + sum(map(len, reading.deltas))
 
 
 def _revision_of(commit_id: str) -> int:

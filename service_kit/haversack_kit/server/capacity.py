@@ -43,7 +43,7 @@ class Capacity:
 
     def give_back(self, caller: str, amount: int) -> None:
         self.used -= amount
-        if left := self._held.pop(caller) - amount:
+        if left := self._held.pop(caller, 0) - amount:
             self._held[caller] = left
         if self._freed:
             self._freed.set()
