@@ -28,7 +28,7 @@ from haversack_kit.server.auth import Gate, Role, caller_name, least_role
 from haversack_kit.server.capacity import Capacity
 from haversack_kit.server.current_call import LARGE_BYTES, Call, current_call
 from haversack_kit.server.statuses import abort, public_error
-from haversack_kit.server.turns import KeyedLocks, turn
+from haversack_kit.server.turns import KeyedLocks, holding, turn
 from haversack_kit.settings import ServiceSettings
 
 log = logging.getLogger(__name__)
@@ -44,7 +44,9 @@ SHARE_OF_LOAD, SHARE_OF_LARGE_BYTES = 3 / 4, 1 / 4
 UNCOUNTED_BYTES = 128 * 1024
 LONGEST_AGE_DIGITS = 15
 
-_large_reads = KeyedLocks(holders=4)
+_reads_of_connection = KeyedLocks(holders=4)
+# An answer is counted only once it is made, so this many can overshoot the room for large ones.
+_reads_of_method = KeyedLocks(holders=8)
 
 
 class Capacities(NamedTuple):
@@ -57,15 +59,17 @@ class Capacities(NamedTuple):
 def may_answer_at_length(
     method: Callable[[Any, Any], Awaitable[Answer]],
 ) -> Callable[[Any, Any], Awaitable[Answer]]:
-    """Marks a read whose answer can be large. A connection has few under way, and none while it leaves
-    large answers unread.
+    """Marks a read whose answer can be large. Few are under way for one connection or one method, and none
+    starts while there is no room for a large answer.
     """
 
     @functools.wraps(method)
     async def in_turn(servicer: Any, request: Any) -> Answer:
         call = current_call.get()
-        async with _large_reads[call.connection]:
-            await call.large_bytes.wait_for_room(call.connection)
+        async with (
+            _reads_of_connection[call.connection],
+            holding([_reads_of_method[method]], needs_room=True),
+        ):
             return await method(servicer, request)
 
     return in_turn
@@ -111,8 +115,8 @@ class Handler:
             caller_name.set(caller)
             age_seconds = _age_seconds(headers)
             current_call.set(Call(connection, started - age_seconds, age_seconds > 0, self._large_bytes))
-            payload = await _joined(sent) if self._is_upload else sent
-            load = self._admit(payload, connection, context)
+            load = self._admit(sent, connection, context)
+            payload = await self._receive_upload(sent, connection, context) if self._is_upload else sent
             request = self._parse(payload) if len(payload) <= UNCOUNTED_BYTES else await self._count(payload)
             trace = unquote(headers.get(calls.TRACE_KEY, ""))
             calls.trace_id.set(logs.request_id_of(getattr(request, "transaction", request), trace))
@@ -131,17 +135,45 @@ class Handler:
         self._report(started, caller, None)
         return response
 
-    def _admit(self, payload: bytes, connection: str, context: Context) -> int:
-        """Takes the call's load, and returns it. Large requests are weighed apart from the rest."""
+    def _admit(self, sent: Any, connection: str, context: Context) -> int:
+        """Takes the call's load, and returns it. A large request also takes its size in large bytes."""
         self._calls.require_room(connection)
         load = 1
-        if not self._is_stream:
-            if len(payload) > LARGE_BYTES or self._large_bytes.is_far_past_its_share(connection):
+        if self._is_upload:
+            load += LARGE_BYTES // BYTES_PER_UNIT_OF_LOAD
+        elif not self._is_stream:
+            if len(sent) > LARGE_BYTES or self._large_bytes.is_far_past_its_share(connection):
                 self._large_bytes.require_room(connection)
-                self._hold_until_done(len(payload), connection, context)
-            load += min(len(payload), LARGE_BYTES) // BYTES_PER_UNIT_OF_LOAD
+                self._hold_until_done(len(sent), connection, context)
+            load += min(len(sent), LARGE_BYTES) // BYTES_PER_UNIT_OF_LOAD
         self._calls.take(connection, load)
         return load
+
+    async def _receive_upload(
+        self, messages: AsyncIterator[bytes], connection: str, context: Context
+    ) -> bytes:
+        """Joins a client's stream, and counts its bytes as they arrive.
+
+        It is refused once other calls leave no room. Its own bytes do not count against it, so that one
+        upload may be larger than the limit.
+        """
+        joined, held = bytearray(), 0
+        try:
+            async for message in messages:
+                self._large_bytes.give_back(connection, held)
+                held = 0
+                self._large_bytes.require_room(connection)
+                joined += message
+                held = len(joined)
+                self._large_bytes.take(connection, held)
+                if held > limits.EXPORT_BYTES + LARGE_BYTES:  # The rest of the request is small.
+                    raise errors.LimitExceeded(
+                        f"the upload passes the limit of {limits.EXPORT_BYTES:,} bytes"
+                    )
+        finally:
+            self._large_bytes.give_back(connection, held)
+        self._hold_until_done(len(joined), connection, context)
+        return bytes(joined)
 
     def _hold_until_done(self, size: int, connection: str, context: Context) -> None:
         """A call is done once its answer has been sent, which a caller that does not read can put off."""
@@ -267,12 +299,3 @@ def _age_seconds(headers: dict[str, Any]) -> float:
     if not (age_ms.isascii() and age_ms.isdigit() and len(age_ms) <= LONGEST_AGE_DIGITS):
         raise errors.InvalidRequest(f"the header {calls.AGE_KEY} must be a whole number of milliseconds")
     return int(age_ms) / 1000
-
-
-async def _joined(messages: AsyncIterator[bytes]) -> bytes:
-    joined = bytearray()
-    async for message in messages:
-        joined += message
-        if len(joined) > limits.EXPORT_BYTES + LARGE_BYTES:  # The rest of the request is small.
-            raise errors.LimitExceeded(f"the upload passes the limit of {limits.EXPORT_BYTES:,} bytes")
-    return bytes(joined)

@@ -1,7 +1,7 @@
 """Queues in which heavy work takes turns, so that light work, and other callers' heavy work, pass between."""
 
 import asyncio
-from collections.abc import AsyncIterator, Hashable
+from collections.abc import AsyncIterator, Hashable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from weakref import WeakValueDictionary
 
@@ -35,13 +35,29 @@ async def turn(resource: Hashable, subject: str = "", *, reads: bool = False) ->
     many calls they have waiting. Work that `reads` a large answer also waits until there is room for one.
     """
     call = current_call.get()
-    async with AsyncExitStack() as held:
-        await held.enter_async_context(_locks[resource, call.connection, reads and call.large_bytes])
-        if reads:
-            await call.large_bytes.wait_for_room(call.connection)
-        if subject:
-            await held.enter_async_context(_locks[resource, subject])
-        await held.enter_async_context(_locks[resource])
+    shared = [_locks[resource, subject], _locks[resource]] if subject else [_locks[resource]]
+    async with (
+        _locks[resource, call.connection, reads and call.large_bytes],
+        holding(shared, needs_room=reads),
+    ):
         # Work that never waits would otherwise find each lock free, and run in a row.
         await asyncio.sleep(PAUSE_BEFORE_READING_SECONDS if reads else 0)
         yield
+
+
+@asynccontextmanager
+async def holding(locks: Sequence[asyncio.Semaphore], *, needs_room: bool) -> AsyncIterator[None]:
+    """Takes the locks in order. With `needs_room`, it enters only when there is room for a large answer.
+
+    Those ahead in the queue may use the room up. It then lets the locks go while it waits for more.
+    """
+    call = current_call.get()
+    while True:
+        if needs_room:
+            await call.large_bytes.wait_for_room(call.connection)
+        async with AsyncExitStack() as held:
+            for lock in locks:
+                await held.enter_async_context(lock)
+            if not needs_room or call.large_bytes.has_room(call.connection):
+                yield
+                return
