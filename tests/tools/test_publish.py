@@ -205,3 +205,13 @@ def test_a_game_whose_retired_items_were_forgotten_is_exported_and_imported(live
             True,
             False,
         ]
+
+
+def test_forgetting_an_item_that_is_still_live_is_a_removal(live, services, pack):
+    live("publish", pack.write("game.yaml", LIVE.replace("bone: {}", "bone: {}, wrong: {}")).path)
+    back = "republish", "--catalog", 1
+    assert "  retires 1 item: wrong\n" in live(*back, "--dry-run")
+    said = live(*back, "--forget-retired", status=1)
+    assert "  removes 1 item: wrong\n" in said and "retires" not in said
+    live(*back, "--forget-retired", "--allow-removal")
+    assert "wrong" not in services.inventory.get_catalog().items

@@ -8,7 +8,7 @@ from haversack_loot.tables.schema import Tables
 
 NAMES_SHOWN = 8
 # Without one of these, calls fail, what players own is moved, or their pity starts again.
-_BREAKING = {"template", "container", "slot", "table", "source", "pool", "pity counter"}
+_BREAKING = {"item", "template", "container", "slot", "table", "source", "pool", "pity counter"}
 
 Entries = dict[str, Mapping[str, object]]
 """By kind, what each name stands for."""
@@ -33,7 +33,13 @@ class Change(NamedTuple):
 
 def catalog_changes(live: Catalog, new: Catalog) -> Iterator[Change]:
     for change in _changes(_catalog_entries(live), _catalog_entries(new)):
-        yield change._replace(verb="retires") if change[:2] == ("removes", "item") else change
+        if change[:2] != ("removes", "item"):
+            yield change
+            continue
+        if retired := [name for name in change.names if name in new.items]:
+            yield Change("retires", "item", retired)
+        if dropped := [name for name in change.names if name not in new.items]:
+            yield Change("removes", "item", dropped)
     if forgotten := [name for name, item in live.items.items() if item.retired and name not in new.items]:
         yield Change("removes", "retired item", forgotten)
     yield from _changes(_parts(live, within=new), _parts(new, within=live), only_removals=True)
