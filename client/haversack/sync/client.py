@@ -78,7 +78,7 @@ class Client:
         """Gives `attempt` the deadline and the request's age, and repeats it while its outcome is unknown."""
         started, pauses = time.monotonic(), calls.pauses()
         deadline, request_id = started + self.timeout, getattr(request, "request_id", "")
-        first_sent_at = self._first_sends.earliest([request])
+        first_sent_at = self._first_sends.of(request)
         outcome: Any = None
         try:
             while True:
@@ -130,33 +130,46 @@ class Client:
         self, method: str, batch: list[Any], bundle: Callable[[list[Any]], Message], response_type: type[Any]
     ) -> list[Any]:
         """Sends a batch, and then again those of its entries whose outcome is unknown."""
-        answers: list[Any] = [None] * len(batch)
-        unknown, started = list(range(len(batch))), time.monotonic()
-        deadline, first_sent_at = started + self.timeout, self._first_sends.earliest(batch)
-        failure: errors.HaversackError | None = None
+        entries = [repeats.BatchEntry(request, self._first_sends.of(request)) for request in batch]
+        unknown, deadline = entries, time.monotonic() + self.timeout
         try:
             for pause in calls.pauses():
-                payload = bundle([batch[index] for index in unknown]).SerializeToString()
-                try:
-                    reply = self._send(method, payload, deadline, repeats.age_since(first_sent_at))
-                except errors.HaversackError as error:
-                    failure = repeats.after_an_unknown_outcome(error) if first_sent_at else error
-                    if not repeats.is_worth_repeating(error):
-                        break
-                else:
-                    failure = None
-                    for index, result in zip(unknown, response_type.FromString(reply).results, strict=True):
-                        answers[index] = self._answer(batch[index], result)
-                    unknown = [index for index in unknown if repeats.is_worth_repeating(answers[index])]
-                first_sent_at = first_sent_at or started
+                for group in repeats.grouped_by_age(unknown):
+                    payload = bundle([entry.request for entry in group]).SerializeToString()
+                    self._send_group(method, group, payload, response_type, deadline)
+                unknown = [entry for entry in unknown if entry.is_worth_repeating]
                 if not unknown or not self._pause(pause, deadline):
                     break
         finally:
-            for sent, answer in zip(batch, answers, strict=True):
-                self._first_sends.note(sent, first_sent_at or started, failure if answer is None else answer)
-        if failure and all(answer is None for answer in answers):
-            raise failure
-        return answers
+            for entry in entries:
+                if entry.first_sent_at is not None:
+                    self._first_sends.note(entry.request, entry.first_sent_at, entry.result)
+        if entries and all(entry.answer is None for entry in entries):
+            failures = [entry.outcome for entry in entries]
+            # An unknown outcome goes first, because a refusal would say that nothing has changed.
+            raise next((each for each in failures if isinstance(each, errors.Unavailable)), failures[0])
+        return [entry.result for entry in entries]
+
+    def _send_group(
+        self,
+        method: str,
+        group: list[repeats.BatchEntry],
+        payload: bytes,
+        response_type: type[Any],
+        deadline: float,
+    ) -> None:
+        """One attempt at entries of about one age, the oldest last. Each is given its outcome."""
+        now, age = time.monotonic(), repeats.age_since(group[-1].first_sent_at)
+        for entry in group:
+            entry.first_sent_at, entry.outcome = entry.first_sent_at or now, None
+        try:
+            reply = self._send(method, payload, deadline, age)
+        except errors.HaversackError as error:
+            for entry in group:
+                entry.fail(error, is_repeat=age > 0)
+        else:
+            for entry, result in zip(group, response_type.FromString(reply).results, strict=True):
+                entry.answer = entry.outcome = self._answer(entry.request, result)
 
     def _answer(self, sent: Any, result: Any) -> Any:
         if result.HasField("refusal"):
