@@ -13,7 +13,7 @@ from haversack.errors import ContentNotFound, LimitExceeded, Unavailable, Versio
 from haversack_kit import checks
 from haversack_kit.content.stored_version import StoredVersion, smallest_body
 from haversack_kit.link import RedisLink
-from haversack_kit.server.current_call import current_call
+from haversack_kit.server.current_call import MARGIN_SECONDS, current_call
 
 Compiled = TypeVar("Compiled")
 
@@ -132,9 +132,13 @@ class Versions(Generic[Compiled]):
     async def _earlier_attempt(self, fingerprint: bytes) -> int:
         """The version that this call has already stored, or 0. Its repeat must not undo a later publish."""
         call = current_call.get()
-        for number in range(self.latest.number if call.is_repeat else 0, 0, -1):
+        if not call.is_repeat:
+            return 0
+        # The repeat's time on its way makes the first send seem later than it was.
+        earliest_ms = self._link.clock.ms_at(call.first_sent_at - MARGIN_SECONDS)
+        for number in range(self.latest.number, 0, -1):
             stored = await self._stored(number)
-            if stored.stored_at_ms < self._link.clock.ms_at(call.first_sent_at):
+            if stored.stored_at_ms < earliest_ms:
                 break
             if stored.fingerprint == fingerprint:
                 return number
