@@ -152,5 +152,6 @@ class InventoryServicer:
 
     @needs(Role.ADMIN)
     async def erase_owner(self, request: pb.EraseOwnerRequest) -> pb.EraseOwnerResponse:
-        await self._owners.erase(checks.identifier(request.owner, "owner"))
+        owner = checks.identifier(request.owner, "owner")
+        await self._owners.erase(owner, fields.optional_id(request.request_id, "request_id"))
         return pb.EraseOwnerResponse()

@@ -1,6 +1,7 @@
 """No retry applies a call twice, however late it comes and whatever stands between."""
 
 import asyncio
+import json
 import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -10,6 +11,7 @@ import pytest
 
 from haversack import AsyncInventory, Inventory, Loot, calls, errors, ops, pickup_request, transaction
 from haversack.v1 import inventory_pb2
+from haversack.v1.inventory_pb2_grpc import InventoryServiceStub
 from tests.helpers.deployment import Deployment
 from tests.helpers.proxy import Proxy
 from tests.helpers.services import TABLES, Services
@@ -117,6 +119,27 @@ def test_a_late_deletion_spares_the_new_owner(game, ada):
     assert (type(error), count(game, ada, "gold")) == (errors.RepeatTooLate, 7)
 
 
+def test_a_repeated_erasure_spares_the_new_owner(game, patient):
+    with (
+        Outage(patient.address) as proxy,
+        Inventory(proxy.address, timeout=365) as client,
+        ThreadPoolExecutor() as pool,
+    ):
+        patient.create("lose-me", "player")
+        erasure = pool.submit(client.erase_owner, "lose-me")
+        wait_until(lambda: not patient.get_life("lose-me").HasField("life"))
+        patient.create("lose-me", "recruit")
+        proxy.end()
+        erasure.result()
+    assert count(game, "lose-me", "gold") == 7
+
+
+def test_a_deletions_receipt_does_not_answer_for_an_erasure(patient, ada):
+    patient.delete(ada, request_id="goodbye")
+    with pytest.raises(errors.RequestIdReused):
+        patient.erase_owner(ada, request_id="goodbye")
+
+
 def test_a_late_change_of_pity_does_not_undo_a_later_one(game, ada):
     error = after_an_outage(
         game,
@@ -138,6 +161,19 @@ def test_a_repeated_publish_does_not_undo_a_later_one(game):
         meanwhile=lambda: game.loot.publish_tables(TABLES),
     )
     assert (answer.version, game.loot.get_tables().version) == (first, first + 1)
+
+
+def test_nor_does_one_that_was_long_on_its_way(game):
+    request = inventory_pb2.PublishCatalogRequest(
+        catalog_json=json.dumps(CATALOG | {"items": CATALOG["items"] | {"delayed": {}}})
+    )
+    with grpc.insecure_channel(game.inventory_service.address) as channel:
+        publish = InventoryServiceStub(channel).PublishCatalog
+        first = publish(request).version
+        game.inventory.publish_catalog(CATALOG)
+        game.deployment.wait_for_clock(game.deployment.now_ms() + 50)
+        repeat = publish(request, metadata=calls.metadata("", age_seconds=0.001))  # Its age when it left.
+    assert (repeat.version, game.inventory.get_catalog().version) == (first, first + 1)
 
 
 def test_a_once_key_answers_a_repeat_however_late(game, ada):
@@ -162,6 +198,23 @@ async def test_the_callers_own_late_repeat_is_refused_too_and_spoils_no_coalesce
                 client.submit(payment), client.apply(ada, ops.add("ring")), return_exceptions=True
             )
     assert (type(late), bool(new.delta.added), count(game, ada, "gold")) == (errors.RepeatTooLate, True, 1)
+
+
+def test_nor_does_it_spoil_a_new_entry_of_its_batch(game, ada):
+    payment = transaction(ada, ops.add("gold"), note="lose-me")
+    with (
+        Outage(game.inventory_service.address) as proxy,
+        Inventory(proxy.address, timeout=2 * RECEIPT_SECONDS) as client,
+    ):
+        with pytest.raises(errors.Unavailable):
+            client.batch_apply([payment])
+        wait_until(lambda: count(game, ada, "gold") and not receipts_of(game, ada))
+        proxy.end()
+        client.timeout = 30
+        client.get(ada)
+        late, new = client.batch_apply([payment, transaction(ada, ops.add("ring"))])
+    assert (type(late), type(new)) == (errors.RepeatTooLate, inventory_pb2.Outcome)
+    assert (count(game, ada, "gold"), count(game, ada, "ring")) == (1, 1)
 
 
 def receipts_of(game, owner):

@@ -230,6 +230,7 @@ class AsyncInventory(AsyncClient):
         attempt = partial(self._send, "UploadOwner", [message.SerializeToString() for message in messages])
         return pb.UploadOwnerResponse.FromString(await self._persist(attempt, heading)).replaced
 
-    async def erase_owner(self, owner: str) -> None:
+    async def erase_owner(self, owner: str, *, request_id: str = "") -> None:
         """Destroys the owner and its history."""
-        await self._call("EraseOwner", pb.EraseOwnerRequest(owner=owner), pb.EraseOwnerResponse)
+        request = pb.EraseOwnerRequest(owner=owner, request_id=request_id or calls.new_request_id())
+        await self._call("EraseOwner", request, pb.EraseOwnerResponse)

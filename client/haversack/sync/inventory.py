@@ -203,6 +203,7 @@ class Inventory(Client):
         attempt = partial(self._send, "UploadOwner", [message.SerializeToString() for message in messages])
         return pb.UploadOwnerResponse.FromString(self._persist(attempt, heading)).replaced
 
-    def erase_owner(self, owner: str) -> None:
+    def erase_owner(self, owner: str, *, request_id: str = "") -> None:
         """Destroys the owner and its history."""
-        self._call("EraseOwner", pb.EraseOwnerRequest(owner=owner), pb.EraseOwnerResponse)
+        request = pb.EraseOwnerRequest(owner=owner, request_id=request_id or calls.new_request_id())
+        self._call("EraseOwner", request, pb.EraseOwnerResponse)

@@ -105,8 +105,9 @@ class Owners:
         life = await self._answer_of("life", owner, None, {})
         return Life(**life) if life else None
 
-    async def erase(self, owner: str) -> None:
-        await self._answer_of("erase", owner, None, {})
+    async def erase(self, owner: str, request_id: str | None) -> None:
+        # The field keeps a deletion's receipt from answering for an erasure with the same request id.
+        await self._answer_of("erase", owner, request_id, {"erases": True})
 
     async def import_(self, stored: RawOwner, request_id: str | None, *, overwrite: bool) -> bool:
         """Stores an exported owner. Returns whether it replaced one."""

@@ -210,4 +210,4 @@ def test_damaged_data_does_not_stop_an_erasure(game, haversack):
     game.redis.set(game.key(":once:3:gift"), b"\xc1")
     game.redis.hset(game.key(":owner:{ada}"), "owner", b"\xc1")
     haversack("erase", "ada", "--yes")
-    assert game.deployment.keys_of("ada") == [game.key(f"{{ada}}:receipt:{roll.id}")]
+    assert [key for key in game.deployment.keys_of("ada") if ":owner:{ada}:receipt:" not in key] == []
