@@ -48,7 +48,7 @@ class ScriptFailed(RuntimeError):
 
 
 class LuaLibrary:
-    """Its names carry a hash of its code, so two releases can share a Redis.
+    """A service's Redis functions. Their names carry a hash of the code, so two releases can share a Redis.
 
     `functions` maps each entry point to its Redis flags; the module `functions/<name>.lua` returns
     its `function(keys, args)`. `constants` become the module `constants`.
@@ -138,7 +138,7 @@ class LuaLibrary:
             raise full if _TWIN_TRIED_TO_WRITE in str(error) else error from None
 
     async def _load_into(self, pipe: Pipe) -> None:
-        """Each primary of a cluster needs its own copy. Callers share one load."""
+        """Loads the library into one primary. Concurrent callers share one load."""
         if pipe not in self._loading or self._loading[pipe].done():
             self._loading[pipe] = detach(self._load(pipe))
         await asyncio.shield(self._loading[pipe])
@@ -150,7 +150,11 @@ class LuaLibrary:
             await self._delete_other_releases(pipe)
 
     async def _delete_other_releases(self, pipe: Pipe) -> None:
-        """One that is still running loads its own again. Each process does this once, so they cannot duel."""
+        """Deletes this service's other libraries from a primary.
+
+        A release that is still running loads its own again. Each process deletes only once, so two releases
+        do not keep removing each other's.
+        """
         try:
             for library in await pipe.ask("FUNCTION", "LIST", "LIBRARYNAME", "haversack_*"):
                 if (name := library[1].decode()) != self.name and self._same_service.fullmatch(name):

@@ -119,7 +119,10 @@ class ServiceSettings(BaseSettings):
 
 
 def _refuse_ignored_parts(url: str) -> None:
-    """redis-py passes over what it cannot read, so a slash in a password would pick another server."""
+    """Raises ValueError for a URL that redis-py would read only in part.
+
+    A slash in a password, for example, would silently pick another server.
+    """
     parts = urlsplit(url)
     parse_qs(parts.query, strict_parsing=bool(parts.query))
     if "#" in url or not (parts.scheme == "unix" or (parts.hostname and re.fullmatch(r"/?\d*", parts.path))):

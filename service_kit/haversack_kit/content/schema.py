@@ -20,12 +20,12 @@ class ContentModel(BaseModel):
 
 
 def empty(kind: type[list[Any] | dict[Any, Any]], max_length: int | None = None) -> Any:
-    """The default of a field that a pack has thousands of. Pydantic would deep-copy a plain [] for each."""
+    """A field whose default is an empty list or dict. Pydantic would deep-copy a plain [] every time."""
     return Field(default_factory=kind, max_length=max_length, json_schema_extra={"default": kind()})
 
 
 def as_validator(check: Callable[[Any, str], Any], what: str) -> AfterValidator:
-    """Lets content obey the same check as a request."""
+    """Turns a request's check into a pydantic validator, so that content obeys the same rule."""
 
     def validate(value: Any) -> Any:
         try:

@@ -54,7 +54,7 @@ def smallest_body(text: str, base: int, base_text: str) -> tuple[int, bytes]:
 
 
 def _steps(base_text: str, text: str) -> list[str | list[int]]:
-    """Each step is a new piece, or the start and end of a run of the base's pieces."""
+    """The edit that makes a text from its base. A step is a new piece, or the bounds of a run of old ones."""
     old = base_text.split(_SEAM)
     places = {piece: place for place, piece in enumerate(old)}
     steps: list[str | list[int]] = []

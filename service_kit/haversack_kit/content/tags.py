@@ -4,5 +4,5 @@ from itertools import accumulate
 
 
 def tag_and_above(tag: str) -> list[str]:
-    """For Enemy.Boss.Dragon: itself, Enemy.Boss and Enemy."""
+    """The tag and its ancestors. For Enemy.Boss.Dragon: itself, Enemy.Boss and Enemy."""
     return list(accumulate(tag.split("."), "{}.{}".format))[::-1]

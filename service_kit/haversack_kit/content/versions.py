@@ -41,7 +41,7 @@ class Version(Generic[Compiled]):
 
 
 class Versions(Generic[Compiled]):
-    """One hash holds a field for each version, numbered from 1 without gaps.
+    """Publishes and reads content. One hash holds a field for each version, numbered from 1 without gaps.
 
     So its length is the latest number, and HSETNX settles a race between publishers.
     """

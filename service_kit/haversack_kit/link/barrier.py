@@ -39,8 +39,10 @@ class Barrier:
         return self.for_disk or self.replicas > 0
 
     def commands(self, key: str) -> list[bytes]:
-        """WAIT covers only this connection's own writes, so a replay, which merely reads, would pass it
-        while the first attempt was still unreplicated. Writing first makes it cover all that came before.
+        """Returns a write to `key`, and then the commands that wait for replicas and disks.
+
+        WAIT covers only this connection's own writes. Without the write, a replay, which merely reads, would
+        pass while its first attempt was still unreplicated.
         """
         replicas, for_disk = self._awaited = self.replicas, self.for_disk
         write = pack("EVAL", _WRITE, 1, key)

@@ -6,13 +6,13 @@ LONGEST_SOUND_READING_SECONDS = 1
 
 
 class RedisClock:
-    """Until its first reading, it takes Redis's clock to agree with this host's."""
+    """Tracks the offset to Redis's clock. Until the first reading, it assumes this host's time."""
 
     def __init__(self) -> None:
         self._offset_seconds = time.time() - time.monotonic()
 
     def note(self, time_reply: list[bytes], asked_at: float) -> None:
-        """Takes the reply to TIME. Its delay can only make a deadline early, and a long one is ignored."""
+        """Sets the offset from a reply to TIME, unless that was slow. A delay only makes deadlines early."""
         if (now := time.monotonic()) - asked_at < LONGEST_SOUND_READING_SECONDS:
             self._offset_seconds = int(time_reply[0]) + int(time_reply[1]) / 1e6 - now
 

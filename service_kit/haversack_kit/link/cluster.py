@@ -80,7 +80,10 @@ class Cluster:
         raise Unavailable(self.failure if self._last_failure else f"no Redis holds slot {slot}")
 
     def redirect(self, request: Request, error: ErrorReply) -> None:
-        """While a slot moves, a script whose keys are not all in one place has to wait."""
+        """Sends a redirected request again: at once for ASK, and otherwise after a pause.
+
+        While a slot moves, a script whose keys are not all in one place has to wait.
+        """
         loop = asyncio.get_running_loop()
         request.first_redirected_at = request.first_redirected_at or loop.time()
         waited = loop.time() - request.first_redirected_at
@@ -128,7 +131,10 @@ class Cluster:
         return self._refreshing
 
     async def _ask_around(self) -> None:
-        """Believes the highest epoch, because a node that is cut off goes on naming the old primaries."""
+        """Asks a few nodes for the cluster's layout, and adopts the one with the highest epoch.
+
+        A node that is cut off goes on naming the old primaries.
+        """
         asked = random.sample(list(self._nodes.values()), min(NODES_ASKED, len(self._nodes)))
         failure_before = self._last_failure
         answers = [answer for answer in await asyncio.gather(*map(self._ask, asked)) if answer]
@@ -181,7 +187,7 @@ class Cluster:
         self.changes += 1
 
     def _keep_nodes(self, view: View) -> None:
-        """The listed nodes stay among them, because every other address may change."""
+        """Keeps a client for each node of the view, and of the settings in case all the others move."""
         wanted = view.nodes | set(self._settings.redis_cluster_nodes)
         for address in self._nodes.keys() - wanted:
             self._nodes.pop(address).close()
@@ -203,6 +209,6 @@ class Cluster:
 
 
 def _target_of(redirection: ErrorReply) -> Address:
-    """A redirection without a host means the host that gave it."""
+    """The address in a MOVED or ASK reply. An empty host means the host that replied."""
     host, _, port = str(redirection).split()[2].rpartition(":")
     return host or redirection.origin.server.address[0], int(port)

@@ -19,7 +19,7 @@ SHARE_WITH_ROOM = 0.98
 
 
 class Monitor:
-    """`report` is told whether the service is serving, and what is wrong, if anything is.
+    """Checks the primaries, and tells `report` whether the service is serving and what is wrong.
 
     One shard that works is enough to be serving: every replica of the service would fail together, and take
     the other shards' players with it.
@@ -43,7 +43,7 @@ class Monitor:
             await asyncio.sleep(CHECK_SECONDS)
 
     async def _trouble_with(self, pipe: Pipe) -> str:
-        """Why this primary cannot take writes, or nothing. Being full is apart: all else works then."""
+        """Why this primary cannot take writes, or nothing. A full one is only logged: it still reads."""
         try:
             findings = await pipe.inspect()
             self._note_memory(pipe, findings)

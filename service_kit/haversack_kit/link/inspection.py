@@ -48,7 +48,7 @@ class Inspector:
         self._may_read_config = True
 
     async def inspect_new_connection(self, ask: Ask) -> None:
-        """Raises `Unfit`. It also checks what cannot change while a connection lasts."""
+        """Runs `inspect`, and the checks that are needed only once for a connection. Raises `Unfit`."""
         self._may_read_config, self._barrier.for_disk = True, self._settings.wait_for_disk
         await self.inspect(ask)
         namespace, is_cluster = self._settings.namespace, self._settings.redis_cluster_nodes
@@ -65,7 +65,7 @@ class Inspector:
                 raise Unfit(f"Haversack needs Redis 7+ or Valkey, with Functions allowed: {error}")
 
     async def inspect(self, ask: Ask) -> Findings:
-        """Raises `Unfit`."""
+        """Checks the primary's role, durability, memory and replicas. Raises `Unfit` if it is unsafe."""
         asked_at = time.monotonic()
         self._clock.note(await ask("TIME"), asked_at)
         info = await self._info(ask)
@@ -126,7 +126,7 @@ class Inspector:
         return ""
 
     async def _config(self, ask: Ask, *names: bytes) -> dict[bytes, bytes]:
-        """Empty if it is hidden, as managed services and careful ACLs have it."""
+        """The values of these Redis settings. Empty if CONFIG is forbidden, as on managed services."""
         try:
             pairs = await ask("CONFIG", "GET", *names) if self._may_read_config else []
         except ErrorReply:
@@ -134,7 +134,7 @@ class Inspector:
         return dict(zip(pairs[::2], pairs[1::2], strict=True))
 
     async def _require_waiting(self, ask: Ask) -> None:
-        """Comes before any write, which would otherwise be made and never acknowledged."""
+        """Raises `Unfit` if a needed WAIT or WAITAOF is refused: writes would be made but never confirmed."""
         if self._barrier.is_wanted and (error := await _error_from(ask, "WAIT", 0, 1)):
             raise Unfit(f"Redis refuses WAIT, so no write can be confirmed ({error}){_OR_VOUCH}")
         if self._barrier.for_disk and (error := await _error_from(ask, "WAITAOF", 1, 0, 1)):

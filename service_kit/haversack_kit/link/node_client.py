@@ -10,7 +10,7 @@ PATIENCE_SECONDS = 1
 
 
 class NodeClient:
-    """`greetings` replace the URL's user and password."""
+    """Asks one node, connecting when it must. `greetings` replace the URL's user and password."""
 
     def __init__(self, dialler: Dialler, address: Address, greetings: list[Any] | None = None) -> None:
         self.address = address

@@ -22,7 +22,10 @@ class OrphanedSlots:
         self._by_receiver: dict[Address, set[int]] = {}
 
     async def find(self, primaries: list[NodeClient]) -> None:
-        """Only the primary that receives a slot still knows of its move. A silent one keeps its last word."""
+        """Updates `slots` by asking every primary, since only a slot's receiver still knows of its move.
+
+        A primary that does not answer keeps the slots that it last reported.
+        """
         lines = await asyncio.gather(*map(_describe, primaries))
         spans = {line[0]: line[8:] for line in lines if line and "master" in line[2]}
         self._by_receiver = {

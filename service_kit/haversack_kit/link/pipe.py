@@ -73,10 +73,10 @@ class Router(Protocol):
         """A key that this primary may write."""
 
     def forget_barrier_key(self, pipe: "Pipe") -> None:
-        """That key has moved."""
+        """Drops this primary's barrier key, whose slot has moved."""
 
     def redirect(self, request: Request, error: ErrorReply) -> None:
-        """The request did not run, because its key is elsewhere or on the move."""
+        """Takes over a request that did not run, because its key is elsewhere or on the move."""
 
 
 class Pipe:
@@ -142,7 +142,7 @@ class Pipe:
         self._fail_all("the connection to Redis was closed")
 
     def _send_early(self) -> None:
-        """Enough has gathered to end a wait, or to give Redis its next work before it runs out."""
+        """Sends the queued requests now: as a new round trip, or added to one that has no barrier."""
         if self._lingering:
             self._lingering.cancel()
             self._start_trip()
@@ -259,7 +259,7 @@ class Pipe:
             self._start_trip()
 
     def _check_progress(self) -> None:
-        """One timer watches every round trip, which is cheaper than a timeout for each."""
+        """Gives the connection up if a reply is overdue. One timer costs less than one for each trip."""
         self._watchdog = None
         if not self._is_on_a_trip():
             return
@@ -285,7 +285,7 @@ class Pipe:
             self._fail_all("Redis is not answering")
 
     def _fail_all(self, why: str) -> None:
-        """What queued up behind a failure fails too, rather than wait out a second timeout."""
+        """Disconnects and fails every request. Queued ones too, or they would wait out a second timeout."""
         for pending in (self._lingering, self._connecting):
             if pending:
                 pending.cancel()

@@ -34,7 +34,7 @@ class RedisLink:
         return self.topology.send(_first_key(command), Request(pack(*command), self._new_future(), False))
 
     def primary_of(self, key: Argument) -> object:
-        """Stands for the primary that holds this key, which heavy work takes turns at."""
+        """An opaque name for the primary that holds this key, for use as the resource of a `turn`."""
         return self.topology.pipe_for(slot_of(key))
 
     async def now_ms(self) -> int:

@@ -20,7 +20,7 @@ _MASK_BYTES = slots.SLOTS // 8
 
 
 class ScanPlace(NamedTuple):
-    """How far a scan has come. The first two are sets of slots."""
+    """How far a scan has come. `to_do` and `in_hand` are bitmaps of slots."""
 
     to_do: bytes
     in_hand: bytes
@@ -30,7 +30,7 @@ class ScanPlace(NamedTuple):
 
 
 class KeyScan:
-    """It misses no key that exists throughout, and may give one twice."""
+    """Lists matching keys on all primaries. It misses none that exists throughout, and may repeat one."""
 
     def __init__(self, link: RedisLink, pattern: str, place: ScanPlace | None = None) -> None:
         self._link = link
@@ -71,7 +71,7 @@ class KeyScan:
         return next((pipe for pipe in pipes if self._name_of(pipe) == self._server), None)
 
     async def _take_next_primary(self) -> Pipe:
-        """One that is down is left for last."""
+        """Starts on a primary that has slots left to scan. One that is down is left for last."""
         for is_fresh in (False, True):
             if is_fresh:
                 await self._link.topology.refresh()
@@ -92,7 +92,7 @@ class KeyScan:
         raise failure
 
     def _name_of(self, pipe: Pipe) -> str:
-        """A token should not show an address."""
+        """A checksum of the primary's address, since a page token should not show the address itself."""
         return f"{zlib.crc32(repr(pipe.server.address).encode()):x}" if self._link.is_cluster else ""
 
     async def _identify(self, pipe: Pipe) -> tuple[str, int]:

@@ -19,7 +19,7 @@ class _Answer(NamedTuple):
 
 
 class SentinelPrimary(Server):
-    """The URL still gives the user, password, database and TLS, but not the address."""
+    """Connects to the primary that the Sentinels name. The URL gives only the login, database and TLS."""
 
     def __init__(self, settings: ServiceSettings) -> None:
         super().__init__(Dialler(settings))

@@ -40,7 +40,7 @@ class Receiver(Protocol):
 
 
 class Wire(asyncio.Protocol):
-    """It serves one `ask` at a time, until a `receiver` takes over its replies."""
+    """One connection to Redis. It serves one `ask` at a time, until a `receiver` takes over its replies."""
 
     _transport: asyncio.Transport
 
@@ -55,7 +55,7 @@ class Wire(asyncio.Protocol):
         self._transport.write(commands)
 
     def close(self) -> None:
-        """Its receiver hears no more of it."""
+        """Drops the connection without telling its receiver."""
         self.is_open = False
         self._transport.abort()
 
@@ -113,7 +113,7 @@ class Dialler:
             self._greetings.append(("SELECT", url.db))
 
     async def open(self, address: Address | None, greetings: list[Any] | None = None) -> Wire:
-        """To this address, or else to the URL's. `greetings` replace the commands that log in."""
+        """Connects to this address, or else the URL's. `greetings` replace the commands that log in."""
         async with asyncio.timeout(self._timeout_seconds):
             wire = await self._connect(address)
             try:

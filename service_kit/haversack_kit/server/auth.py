@@ -43,13 +43,16 @@ def needs(role: Role) -> Callable[[Method], Method]:
 
 
 def least_role(method: Callable[..., Any]) -> Role:
-    """A method that nobody marked stops the service from starting."""
+    """The role that `needs` gave a method. An unmarked one raises, so the service does not start."""
     role: Role = getattr(method, _ROLE_ATTRIBUTE)
     return role
 
 
 class Gate:
-    """With no tokens set, which the settings allow only on loopback or on purpose, everyone is an admin."""
+    """Finds the caller behind a token, and checks its role.
+
+    With no tokens set, which the settings allow only on loopback or on purpose, everyone is an admin.
+    """
 
     def __init__(self, settings: ServiceSettings) -> None:
         by_role = {

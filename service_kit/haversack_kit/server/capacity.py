@@ -24,7 +24,7 @@ class Capacity:
         return self.used < self._limit and self._held.get(caller, 0) < self._limit_for_one
 
     def is_far_past_its_share(self, caller: str) -> bool:
-        """Work that waits for room cannot take a caller this far."""
+        """Whether the caller holds twice its share, which only work that does not wait for room leads to."""
         return self._held.get(caller, 0) >= 2 * self._limit_for_one
 
     def require_room(self, caller: str) -> None:

@@ -21,7 +21,7 @@ class Call(NamedTuple):
     large_bytes: Capacity
 
     def too_late_at(self, remembered_seconds: float) -> float:
-        """From this time on, finding no trace of the request no longer shows that it was not carried out.
+        """The time after which a missing receipt no longer proves that the request has not run.
 
         A first attempt has such a time too, since it may be held up until its own repeat is forgotten.
         """

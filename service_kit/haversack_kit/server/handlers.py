@@ -50,7 +50,7 @@ _reads_of_method = KeyedLocks(holders=8)
 
 
 class Capacities(NamedTuple):
-    """Unary calls have one such pair, and streams another."""
+    """The bounds on calls and on their large bytes. Unary calls have one pair, and streams another."""
 
     calls: Capacity
     large_bytes: Capacity
@@ -176,7 +176,7 @@ class Handler:
         return bytes(joined)
 
     def _hold_until_done(self, size: int, connection: str, context: Context) -> None:
-        """A call is done once its answer has been sent, which a caller that does not read can put off."""
+        """Counts `size` as large bytes until the answer is sent, which a caller delays by not reading."""
         self._large_bytes.take(connection, size)
         context.add_done_callback(cast(Any, lambda _: self._large_bytes.give_back(connection, size)))
 
@@ -232,7 +232,7 @@ class Handler:
             self._large_bytes.give_back(connection, len(message))
 
     def _report_entries(self, entries: Iterable[Message], response: Any) -> None:
-        """A batch may serve many callers, so its own line cannot name them."""
+        """Logs a line for each entry of a batch, since each has its own request id and outcome."""
         for entry, result in zip(entries, response.results, strict=True):
             outcome = errors.from_refusal(result.refusal).reason if result.HasField("refusal") else "OK"
             with logs.about_entry(entry):

@@ -18,7 +18,7 @@ CAUSE_CHARACTERS = 1000
 
 
 class Health(health_pb2_grpc.HealthServicer):  # type: ignore[misc]
-    """It answers for the empty name and the service's own. `Check` gives the cause in a trailer."""
+    """gRPC health for the empty name and the service's own. `Check` gives the cause in a trailer."""
 
     def __init__(self, service_name: str) -> None:
         self._names = {"", service_name}
@@ -36,7 +36,7 @@ class Health(health_pb2_grpc.HealthServicer):  # type: ignore[misc]
         self._set(is_serving, cause)
 
     def stop(self) -> None:
-        """Also ends the streams of clients that follow the health, which would hold up the shutdown."""
+        """Reports not serving from now on, and ends the health streams, which would hold up the shutdown."""
         self._is_stopping = True
         self._set(False, "the service is stopping")
 

@@ -90,7 +90,7 @@ def _reserve(host: str, port: int) -> socket.socket:
 
 
 def _supervise(package: str, count: int) -> int:
-    """Workers are new processes, because gRPC does not survive a fork. When one ends, all do."""
+    """Runs the workers until one ends, and then ends all. They are spawned: gRPC does not survive a fork."""
     command = [sys.executable, "-m", package, "--worker"]
     workers = [subprocess.Popen([*command, str(number)], stdin=subprocess.PIPE) for number in range(count)]
 

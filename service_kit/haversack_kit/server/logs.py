@@ -31,7 +31,7 @@ def request_id_of(request: Any, header: str) -> str:
 
 
 def about_entry(entry: Any) -> Traced:
-    """For an entry of the batch that is being served. A batch's own id can only be its header."""
+    """A context in which log lines carry the request id of one entry of the current batch."""
     return Traced(request_id_of(entry, trace_id.get()))
 
 

@@ -37,7 +37,7 @@ def batch_refusal(error: Exception, method: str) -> Refusal:
 
 
 async def abort(context: grpc.aio.ServicerContext[Any, Any], error: errors.HaversackError) -> NoReturn:
-    """The reason goes in ErrorInfo and in plain trailers."""
+    """Ends the call with the error's status, and its reason both in ErrorInfo and in plain trailers."""
     message = error.message.encode()[:MESSAGE_BYTES].decode(errors="ignore")
     facts = {}
     if error.operation is not None:

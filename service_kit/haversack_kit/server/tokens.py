@@ -17,7 +17,7 @@ _ENTRY = re.compile(rf"(?:([A-Za-z0-9._-]{{1,64}}):)?({TOKEN_PATTERN})")
 
 @dataclass(frozen=True)
 class Token:
-    """Only a digest is kept, so the settings hold no secret to leak."""
+    """A token's name and digest. The secret is not kept, so the settings cannot leak it."""
 
     name: str
     digest: bytes = field(repr=False)
