@@ -1,9 +1,12 @@
 """Callers' once keys. The inventory keeps them, so they commit with the loot and end with the owner."""
 
+import contextlib
+
 from haversack import calls, errors
 from haversack.aio.inventory import AsyncInventory
 from haversack.v1 import loot_pb2 as pb
 from haversack.v1.inventory_pb2 import SharedOnceKey, Transaction
+from haversack_loot.orders import Order
 
 # Stored in the inventory's keys. Each kind of call has keys of its own.
 _SCOPES = {pb.ROLL_KIND_DROP: "drop", pb.ROLL_KIND_SPAWN: "spawn", pb.ROLL_KIND_GRANT: "grant"}
@@ -22,21 +25,32 @@ def shared_key(
     return shared
 
 
-def using_only(owner: str, key: SharedOnceKey) -> Transaction:
+def _using_only(owner: str, key: SharedOnceKey) -> Transaction:
     """Returns a transaction that uses the key, and neither changes an item nor depends on one."""
     transaction = Transaction(owner=owner, request_id=calls.new_request_id(), shared_once_key=key)
     transaction.operations.add().expect.lacks.item.id = "no item"
     return transaction
 
 
-async def is_taken(inventory: AsyncInventory, owner: str, kind: pb.RollKind.ValueType, key: str) -> bool:
-    transaction = using_only(owner, shared_key(kind, key, "no call", 0, 0))
+async def use(inventory: AsyncInventory, owner: str, created_at_ms: int, key: SharedOnceKey) -> None:
+    """Uses a key without any loot, unless it is taken or the life that began at this time is over."""
+    transaction = _using_only(owner, key)
+    transaction.issued_at_ms = created_at_ms
+    with contextlib.suppress(errors.OnceKeyTaken, errors.OwnerRecreated, errors.OwnerNotFound):
+        await inventory.submit(transaction)
+
+
+async def refuse_if_used(inventory: AsyncInventory, order: Order) -> None:
+    """Raises `AlreadyApplied` if the order has a once key that some call has used."""
+    if not order.once_key:
+        return
+    transaction = _using_only(order.receiver, shared_key(order.kind, order.once_key, "no call", 0, 0))
     transaction.dry_run = True
     try:
         await inventory.submit(transaction)
     except errors.Refused as refusal:
-        return isinstance(refusal, errors.OnceKeyTaken)
-    return False
+        if isinstance(refusal, errors.OnceKeyTaken):
+            raise already_used(order.receiver, order.once_key) from None
 
 
 def already_used(owner: str, key: str) -> errors.AlreadyApplied:

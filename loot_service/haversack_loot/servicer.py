@@ -168,7 +168,8 @@ class LootServicer:
 
     @needs(Role.ADMIN)
     async def erase_player(self, request: pb.ErasePlayerRequest) -> pb.ErasePlayerResponse:
-        found = await self._stores.archive.erase(checks.identifier(request.player, "player"))
+        request_id = request.request_id and checks.identifier(request.request_id, "request_id")
+        found = await self._stores.archive.erase(checks.identifier(request.player, "player"), request_id)
         return pb.ErasePlayerResponse(found=found)
 
     async def _pity_of(self, player: str) -> dict[str, int]:

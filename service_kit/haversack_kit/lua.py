@@ -34,7 +34,7 @@ _LOCALS = f"local {_LIBRARY} = {_LIBRARY}"
 
 # A full Redis refuses a function without flags before it starts. Its twin may run, up to its first write.
 _TWIN, _TWIN_FLAGS = "_without_writes", ("no-writes",)
-_TWIN_TRIED_TO_WRITE = "Write commands are not allowed"
+_TWIN_TRIED_TO_WRITE = re.compile("Write commands are not allowed|OOM command not allowed")  # Redis; Valkey.
 MOST_LOADS = 10
 
 
@@ -135,7 +135,7 @@ class LuaLibrary:
             run = f'return require("functions.{function}")(KEYS, ARGV)'
             return await send("EVAL", f"{heading}\n{self._modules}\n{run}", *rest)
         except ErrorReply as error:
-            raise full if _TWIN_TRIED_TO_WRITE in str(error) else error from None
+            raise full if _TWIN_TRIED_TO_WRITE.search(str(error)) else error from None
 
     async def _load_into(self, pipe: Pipe) -> None:
         """Loads the library into one primary. Concurrent callers share one load."""

@@ -176,6 +176,16 @@ def test_nor_does_one_that_was_long_on_its_way(game):
     assert (repeat.version, game.inventory.get_catalog().version) == (first, first + 1)
 
 
+def test_a_repeat_is_not_taken_for_another_publish_of_the_same_content(game):
+    text = json.dumps(CATALOG | {"items": CATALOG["items"] | {"again": {}}})
+    with grpc.insecure_channel(game.inventory_service.address) as channel:
+        publish = InventoryServiceStub(channel).PublishCatalog
+        first = publish(inventory_pb2.PublishCatalogRequest(catalog_json=text, request_id="first")).version
+        game.inventory.publish_catalog(CATALOG)
+        request = inventory_pb2.PublishCatalogRequest(catalog_json=text, request_id="second")
+        assert publish(request, metadata=calls.metadata("", age_seconds=0.001)).version == first + 2
+
+
 def test_a_once_key_answers_a_repeat_however_late(game, ada):
     def apply(client):
         return client.apply(ada, ops.add("sword"), note="lose-me", once_key="order-1")

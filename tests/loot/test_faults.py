@@ -1,6 +1,7 @@
 """Lost messages, crashes and outages. A recorded roll arrives once, and is never rolled again."""
 
 import contextlib
+import json
 import secrets
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -14,6 +15,7 @@ from tests.helpers.deployment import Deployment
 from tests.helpers.proxy import Proxy
 from tests.helpers.waiting import wait_until
 from tests.loot.game import HERE, Game, won
+from tests.loot.lives import forget_receipts
 
 PRICE = ops.of("gem", 100)
 BEFORE_DELIVERY, BEFORE_CLOSE = "edit_request", "edit_reply"
@@ -214,3 +216,38 @@ def test_a_new_owner_on_a_shard_whose_clock_is_a_little_ahead_gets_its_loot(game
     assert [pb.RollStatus.Name(roll.status) for roll in game.loot.list_rolls(chest)] == [
         f"ROLL_STATUS_{status}"
     ]
+
+
+def test_a_roll_in_doubt_uses_up_its_once_key(game, ada):
+    crash(game, BEFORE_DELIVERY, paid_wish(ada), grant_delivery_seconds=0.001)
+    game.loot.get_pity(ada)
+    forget_receipts(game, ada)
+    with pytest.raises(errors.AlreadyApplied):
+        paid_wish(ada)(game.loot)
+    assert game.holdings(ada) == {"gem": 1000}
+
+
+def test_erasing_the_killer_does_not_let_a_repeat_drop_again(game, zone, ada):
+    game.loot.drop(zone, HERE, table="hoard", player=ada, once_key="boss")
+    (receipt,) = game.keys_with(f"{{{zone}}}:once:")
+    keys = json.loads(game.inventory.export_owner(zone))["once_keys"]
+    (rolls_key_ends_ms,) = (expiry for key, expiry in keys.items() if key.startswith("roll:"))
+    assert rolls_key_ends_ms >= game.deployment.redis.pexpiretime(receipt)
+
+    game.loot.erase_player(ada)
+    game.loot.drop(zone, HERE, table="hoard", player=ada, once_key="boss")
+    assert game.holdings(zone) == {"gold": 250}
+
+
+def test_a_refusal_that_a_crash_left_under_a_once_key_is_not_given_once_the_key_is_free(game, zone):
+    def kill(loot, **ids):
+        return loot.drop(zone, HERE, table="hoard", player=f"{zone}-killer", once_key="boss", **ids)
+
+    unused = game.inventory.export_owner(zone)
+    kill(game.loot)
+    forget_receipts(game, zone)
+    crash(game, BEFORE_DELIVERY, kill)
+    game.loot.get_pity(f"{zone}-killer")
+    assert next(game.loot.list_rolls(f"{zone}-killer")).status == pb.ROLL_STATUS_VOIDED
+    game.inventory.import_owner(unused, overwrite=True)  # The key is free, as when its time is up.
+    assert kill(game.loot).drops

@@ -2,15 +2,19 @@
 
 import json
 
+import grpc
 import pytest
 
-from haversack import errors, ops
+from haversack import calls, errors, ops
+from haversack.v1 import loot_pb2 as pb
+from haversack.v1.loot_pb2_grpc import LootServiceStub
 from tests.helpers.deployment import Deployment
 from tests.helpers.waiting import wait_until
 from tests.loot.game import HERE, Game
 from tests.loot.lives import (
     BRIEF_LOG,
     LONG,
+    forget_receipts,
     let_expire,
     once_keys_of,
     traces,
@@ -179,3 +183,21 @@ def test_a_once_key_goes_with_its_owners_export(game, loot, ada):
     game.inventory.import_owner(exported)
     with pytest.raises(errors.AlreadyApplied):
         loot.grant(ada, table="hoard", once_key="gift")
+
+
+def test_a_repeat_that_is_too_late_for_the_log_is_still_told_that_its_key_is_used(game, ada):
+    game.loot.grant(ada, table="hoard", once_key="used")
+    forget_receipts(game, ada)
+
+    def reason_for(once_key):
+        request = pb.GrantRequest(
+            owner=ada, origin={"table": "hoard"}, once_key=once_key, request_id=once_key
+        )
+        with (
+            grpc.insecure_channel(game.loot_service.address) as channel,
+            pytest.raises(grpc.RpcError) as failure,
+        ):
+            LootServiceStub(channel).Grant(request, metadata=calls.metadata("", age_seconds=100 * 24 * LONG))
+        return calls.from_rpc_error(failure.value, "").reason
+
+    assert [reason_for(key) for key in ("used", "unused")] == ["ALREADY_APPLIED", "REPEAT_TOO_LATE"]

@@ -191,6 +191,7 @@ class AsyncInventory(AsyncClient):
             replaces_version=replaces_version,
             origin=origin,
             forget_retired=forget_retired,
+            request_id=calls.new_request_id(),
         )
         return await self._call("PublishCatalog", request, pb.PublishCatalogResponse)
 

@@ -209,6 +209,7 @@ class AsyncLoot(AsyncClient):
             min_catalog_version=min_catalog_version,
             replaces_version=replaces_version,
             origin=origin,
+            request_id=calls.new_request_id(),
         )
         return await self._call("PublishTables", request, pb.PublishTablesResponse)
 
@@ -258,9 +259,9 @@ class AsyncLoot(AsyncClient):
             replaced |= (await self._call("ImportPlayer", request, pb.ImportPlayerResponse)).replaced
         return replaced
 
-    async def erase_player(self, player: str) -> bool:
-        """Removes the player's pity, once keys and roll log. False means that there were none."""
-        request = pb.ErasePlayerRequest(player=player)
+    async def erase_player(self, player: str, *, request_id: str = "") -> bool:
+        """Removes the player's pity and roll log. Returns whether there were any."""
+        request = pb.ErasePlayerRequest(player=player, request_id=request_id or calls.new_request_id())
         return (await self._call("ErasePlayer", request, pb.ErasePlayerResponse)).found
 
     def _concerns(self, sent: Any) -> str:

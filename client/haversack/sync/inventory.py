@@ -164,6 +164,7 @@ class Inventory(Client):
             replaces_version=replaces_version,
             origin=origin,
             forget_retired=forget_retired,
+            request_id=calls.new_request_id(),
         )
         return self._call("PublishCatalog", request, pb.PublishCatalogResponse)
 

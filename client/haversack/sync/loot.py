@@ -204,6 +204,7 @@ class Loot(Client):
             min_catalog_version=min_catalog_version,
             replaces_version=replaces_version,
             origin=origin,
+            request_id=calls.new_request_id(),
         )
         return self._call("PublishTables", request, pb.PublishTablesResponse)
 
@@ -253,9 +254,9 @@ class Loot(Client):
             replaced |= (self._call("ImportPlayer", request, pb.ImportPlayerResponse)).replaced
         return replaced
 
-    def erase_player(self, player: str) -> bool:
-        """Removes the player's pity, once keys and roll log. False means that there were none."""
-        request = pb.ErasePlayerRequest(player=player)
+    def erase_player(self, player: str, *, request_id: str = "") -> bool:
+        """Removes the player's pity and roll log. Returns whether there were any."""
+        request = pb.ErasePlayerRequest(player=player, request_id=request_id or calls.new_request_id())
         return (self._call("ErasePlayer", request, pb.ErasePlayerResponse)).found
 
     def _concerns(self, sent: Any) -> str:

@@ -835,6 +835,7 @@ class PublishCatalogRequest(_message.Message):
     REPLACES_VERSION_FIELD_NUMBER: _builtins.int
     ORIGIN_FIELD_NUMBER: _builtins.int
     FORGET_RETIRED_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
     catalog_json: _builtins.str
     """The pack's items, templates, recipes and vendors as one JSON object."""
     replaces_version: _builtins.int
@@ -845,6 +846,8 @@ class PublishCatalogRequest(_message.Message):
     """Leave out the definitions that have left the pack, which are otherwise kept as retired. Owners keep
     those items and their rules, but no more of them can be created.
     """
+    request_id: _builtins.str
+    """Optional. It tells a repeat of this call from another publish of the same content."""
     def __init__(
         self,
         *,
@@ -852,10 +855,11 @@ class PublishCatalogRequest(_message.Message):
         replaces_version: _builtins.int | None = ...,
         origin: _builtins.str = ...,
         forget_retired: _builtins.bool = ...,
+        request_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_replaces_version", b"_replaces_version", "replaces_version", b"replaces_version"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_replaces_version", b"_replaces_version", "catalog_json", b"catalog_json", "forget_retired", b"forget_retired", "origin", b"origin", "replaces_version", b"replaces_version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_replaces_version", b"_replaces_version", "catalog_json", b"catalog_json", "forget_retired", b"forget_retired", "origin", b"origin", "replaces_version", b"replaces_version", "request_id", b"request_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__replaces_version: _TypeAlias = _typing.Literal["replaces_version"]  # noqa: Y015
     _WhichOneofArgType__replaces_version: _TypeAlias = _typing.Literal["_replaces_version", b"_replaces_version"]  # noqa: Y015

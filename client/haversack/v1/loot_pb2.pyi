@@ -1694,6 +1694,7 @@ class PublishTablesRequest(_message.Message):
     MIN_CATALOG_VERSION_FIELD_NUMBER: _builtins.int
     REPLACES_VERSION_FIELD_NUMBER: _builtins.int
     ORIGIN_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
     tables_json: _builtins.str
     """The pack's tables, sources and pools as one JSON object."""
     min_catalog_version: _builtins.int
@@ -1702,6 +1703,8 @@ class PublishTablesRequest(_message.Message):
     """When present, another latest version gives VERSION_CONFLICT."""
     origin: _builtins.str
     """Where they come from, up to 256 characters. It is kept with a new version."""
+    request_id: _builtins.str
+    """Optional. It tells a repeat of this call from another publish of the same content."""
     def __init__(
         self,
         *,
@@ -1709,10 +1712,11 @@ class PublishTablesRequest(_message.Message):
         min_catalog_version: _builtins.int = ...,
         replaces_version: _builtins.int | None = ...,
         origin: _builtins.str = ...,
+        request_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_replaces_version", b"_replaces_version", "replaces_version", b"replaces_version"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_replaces_version", b"_replaces_version", "min_catalog_version", b"min_catalog_version", "origin", b"origin", "replaces_version", b"replaces_version", "tables_json", b"tables_json"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_replaces_version", b"_replaces_version", "min_catalog_version", b"min_catalog_version", "origin", b"origin", "replaces_version", b"replaces_version", "request_id", b"request_id", "tables_json", b"tables_json"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__replaces_version: _TypeAlias = _typing.Literal["replaces_version"]  # noqa: Y015
     _WhichOneofArgType__replaces_version: _TypeAlias = _typing.Literal["_replaces_version", b"_replaces_version"]  # noqa: Y015
@@ -1969,16 +1973,20 @@ class ErasePlayerRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     PLAYER_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
     player: _builtins.str
     """The player's or receiver's id."""
+    request_id: _builtins.str
+    """Optional. With it, a repeat gets the first answer and spares what has been stored since."""
     def __init__(
         self,
         *,
         player: _builtins.str = ...,
+        request_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["player", b"player"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["player", b"player", "request_id", b"request_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -82,7 +82,7 @@ class Flow:
         It tries again if the once key's receipt is from an earlier life of the receiver, or from another
         request whose rolls were all voided.
         """
-        for _ in range(MOST_TRIES):
+        for earlier_tries in range(MOST_TRIES):
             receipt, spec = await self._admit(order)
             rolls = await self._deliver_recorded(receipt) if receipt.found else []
             if not await self._is_for_an_earlier_life(receipt, rolls):
@@ -98,8 +98,9 @@ class Flow:
             if statuses == {pb.ROLL_STATUS_VOIDED}:
                 await self._stores.receipts.release(receipt)
                 await asyncio.gather(*map(self._stores.log.shorten, rolls))
-                is_anothers = receipt.order.request_id != order.request_id
-                if is_anothers and not isinstance(refusal, errors.AlreadyApplied):
+                # After the first try, another request's finding that the key is used is newer than this call.
+                is_shared = earlier_tries and isinstance(refusal, errors.AlreadyApplied)
+                if receipt.order.request_id != order.request_id and not is_shared:
                     continue
             raise refusal
         raise errors.Unavailable(f"too many requests are trying once key {order.once_key!r}; try again")
@@ -111,20 +112,22 @@ class Flow:
         """
         receipts, log_ms = self._stores.receipts, self._settings.log_ms(order.kind)
         try:
-            spec = await self._content.spec(order)
-            roll_spec.check(order, spec)
-        except errors.Refused:
-            # The content may have changed since the first call, whose outcome stands.
-            if earlier := await receipts.find(order, log_ms):
-                return earlier, None
-            key = order.once_key
-            if key and await once_keys.is_taken(self._inventory, order.receiver, order.kind, key):
-                raise once_keys.already_used(order.receiver, key) from None
+            try:
+                spec = await self._content.spec(order)
+                roll_spec.check(order, spec)
+            except errors.Refused:
+                # The content may have changed since the first call, whose outcome stands.
+                if earlier := await receipts.find(order, log_ms):
+                    return earlier, None
+                await once_keys.refuse_if_used(self._inventory, order)
+                raise
+            seed = new_seed() if order.seed is None else order.seed
+            receipt = await receipts.admit(
+                Receipt(secrets.token_hex(12), order, seed, spec.tables_version), log_ms
+            )
+        except errors.RepeatTooLate:
+            await once_keys.refuse_if_used(self._inventory, order)
             raise
-        seed = new_seed() if order.seed is None else order.seed
-        receipt = await receipts.admit(
-            Receipt(secrets.token_hex(12), order, seed, spec.tables_version), log_ms
-        )
         return receipt, None if receipt.found else spec
 
     async def _deliver_recorded(self, receipt: Receipt) -> list[StoredRoll]:

@@ -13,7 +13,7 @@ from haversack.v1.inventory_pb2 import Outcome, Transaction
 from haversack_kit.server import logs
 from haversack_loot import once_keys
 from haversack_loot.delivery.transaction import FIRST_DELIVERY_MARGIN_MS, guard_of, refused, to_send
-from haversack_loot.storage.log import StoredRoll
+from haversack_loot.storage.log import Delivery, StoredRoll
 from haversack_loot.storage.pending import Blocked
 from haversack_loot.storage.stores import Stores
 
@@ -47,8 +47,10 @@ class Outbox:
                 roll.receiver_created_at_ms = (
                     guard.owner_created_at_ms if guard else await self._life_of(roll)
                 )
-                if roll.once_key and not transaction.HasField("shared_once_key"):
-                    await self._stores.migration.use_key_of(roll, stored.delivery)
+                # A roll in doubt uses its once key too, and format 1's transactions do not carry theirs.
+                is_in_doubt = roll.status == pb.ROLL_STATUS_IN_DOUBT
+                if roll.once_key and (is_in_doubt or not transaction.HasField("shared_once_key")):
+                    await self._use_once_key(roll, stored.delivery)
             if roll.status == pb.ROLL_STATUS_IN_DOUBT:
                 facts = {"roll": roll.id, "owner": stored.owner, "cause": roll.refusal.message}
                 ROLLS_IN_DOUBT.inc()
@@ -88,6 +90,12 @@ class Outbox:
         delivered.CopyFrom(pending)
         delivered.status = pb.ROLL_STATUS_DELIVERED
         return delivered, answer
+
+    async def _use_once_key(self, roll: pb.RollRecord, delivery: Delivery) -> None:
+        if roll.receiver_created_at_ms != LIFE_IS_OVER:
+            call_id = roll.id.partition(".")[0]
+            key = once_keys.shared_key(roll.kind, roll.once_key, call_id, delivery.once_ms, delivery.keep_ms)
+            await once_keys.use(self._inventory, roll.receiver, roll.receiver_created_at_ms, key)
 
     async def _life_of(self, roll: pb.RollRecord) -> int:
         """Returns when the receiver that the roll was for was created, where no answer says so."""

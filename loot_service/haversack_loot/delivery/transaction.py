@@ -46,7 +46,8 @@ def to_send(pending: StoredRoll) -> Transaction:
     transaction.trace_id = transaction.trace_id or roll.request_id
     transaction.issued_at_ms = roll.recorded_at_ms + (FIRST_DELIVERY_MARGIN_MS if pending.is_new else 0)
     transaction.deadline_ms = roll.recorded_at_ms + window_ms
-    transaction.once_key_seconds = window_ms / 1000 + CLOCK_MARGIN_SECONDS
+    seconds = max(transaction.once_key_seconds, window_ms / 1000 + CLOCK_MARGIN_SECONDS)
+    transaction.once_key_seconds = seconds
     return transaction
 
 
@@ -92,6 +93,10 @@ class RollBuilder:
                 order.kind, order.once_key, self.receipt.call_id, order.once_ms, log_ms
             )
             transaction.shared_once_key.CopyFrom(key)
+        if roll.player not in ("", roll.receiver):
+            # Erasing the player removes the roll and leaves the receipt, so the key must outlast that.
+            receipt_seconds = log_ms / 1000 if order.once_key else self._settings.receipt_seconds
+            transaction.once_key_seconds = receipt_seconds
         delivery = Delivery(transaction.SerializeToString(), self._window_ms(), log_ms, order.once_ms)
         return StoredRoll(roll.player or roll.receiver, roll, stacks, delivery, is_new=True)
 

@@ -97,12 +97,8 @@ class Archive:
                 "import",
                 call.declared,
                 owner=player,
-                receipt={
-                    "key": call.declare(self._keys.import_receipt(player, request_id)),
-                    "fingerprint": fingerprint,
-                    "lifetime_ms": self._receipt_ms,
-                    "too_late_at_ms": self._library.too_late_at_ms(self._receipt_ms),
-                },
+                receipt=self._receipt(call, self._keys.import_receipt(player, request_id)),
+                fingerprint=fingerprint,
                 continues=continues,
                 overwrite=overwrite,
                 old=call.batch(await self._oldest(player) if replaces else _Batch()),
@@ -117,15 +113,26 @@ class Archive:
                 raise too_late()
         return outcome == b"replaced"
 
-    async def erase(self, player: str) -> bool:
-        """Removes all of the player's data. Returns whether there was any."""
+    async def erase(self, player: str, request_id: str) -> bool:
+        """Removes all of the player's data, once for each request id. Returns whether there was any."""
         await self._refuse_newer_format(player)
         outcome = b"more"
         while outcome == b"more":
             call = _Call(self._keys, player)
             batch = call.batch(await self._oldest(player))
-            outcome = await self._library.call("erase", call.declared, owner=player, batch=batch)
+            receipt = (
+                self._receipt(call, self._keys.erasure_receipt(player, request_id)) if request_id else None
+            )
+            outcome = await self._library.call(
+                "erase", call.declared, owner=player, batch=batch, receipt=receipt
+            )
+        if outcome == b"too_late":
+            raise too_late()
         return outcome == b"erased"
+
+    def _receipt(self, call: "_Call", key: str) -> dict[str, int]:
+        too_late_at_ms = self._library.too_late_at_ms(self._receipt_ms)
+        return {"key": call.declare(key), "lifetime_ms": self._receipt_ms, "too_late_at_ms": too_late_at_ms}
 
     async def _refuse_newer_format(self, player: str) -> None:
         """A later release may keep more than this one knows to remove. Damage is no obstacle."""

@@ -4,6 +4,7 @@ An owner's keys lie in one of a fixed number of buckets, whose hash tag they sha
 pending rolls. Ids hold no braces, so the second pair sets off the owner's id without ambiguity.
 """
 
+import hashlib
 import re
 import zlib
 from functools import lru_cache
@@ -59,6 +60,11 @@ class Keys:
 
     def import_receipt(self, player: str, request_id: str) -> str:
         return self._of(player, f"import-receipt:{request_id}")
+
+    def erasure_receipt(self, player: str, request_id: str) -> str:
+        """Its name is a hash, so that the erased id is nowhere left."""
+        digest = hashlib.sha256(f"{player}{{}}{request_id}".encode()).hexdigest()
+        return f"{self._prefix}:{{{bucket_of(player)}}}:erased:{digest}"
 
     def log(self, owner: str) -> str:
         return self._of(owner, "log")

@@ -6,17 +6,16 @@ It is removed here only once the inventory has it, so a step may be repeated or 
 """
 
 import asyncio
-import contextlib
+import io
 
-from haversack import errors
+import msgpack
+
 from haversack.aio.inventory import AsyncInventory
 from haversack.v1 import loot_pb2 as pb
-from haversack.v1.inventory_pb2 import SharedOnceKey
 from haversack_loot import once_keys
 from haversack_loot.storage import reviews
 from haversack_loot.storage.keys import bucket_of, once_key_named
 from haversack_loot.storage.library import Library
-from haversack_loot.storage.log import Delivery
 
 UNKNOWN_LIFE = 1
 """In place of when a life began. Such a key counts for the owner that has the id when it moves."""
@@ -39,13 +38,6 @@ class Migration:
         """Moves one key. While its owner is absent it stays and refuses, as the owner may be restored."""
         if not await self._move(owner, [(kind, key)], drop_if_absent=False):
             raise once_keys.already_used(owner, key)
-
-    async def use_key_of(self, roll: pb.RollRecord, delivery: Delivery) -> None:
-        """Uses the once key of a roll that format 1 left pending, whose transaction does not carry it."""
-        if roll.receiver_created_at_ms:
-            call_id = roll.id.partition(".")[0]
-            key = once_keys.shared_key(roll.kind, roll.once_key, call_id, delivery.once_ms, delivery.keep_ms)
-            await self._use(roll.receiver, roll.receiver_created_at_ms, key)
 
     async def _move_all(self, owner: str) -> None:
         index, cursor = self._keys.index(owner), b"0"
@@ -76,17 +68,16 @@ class Migration:
             left_ms = await self._link.ask_durably("PTTL", spent_key)
             is_live = left_ms == -1 or left_ms > 0
             if created_at_ms and is_live and int(life) in (created_at_ms, UNKNOWN_LIFE):
-                await self._use(
-                    owner, created_at_ms, once_keys.shared_key(*name, UNKNOWN_CALL, max(left_ms, 0), 0)
+                key = once_keys.shared_key(
+                    *name, await self._call_that_used(owner, *name), max(left_ms, 0), 0
                 )
+                await once_keys.use(self._inventory, owner, created_at_ms, key)
             await self._library.call("release", [self._keys.index(owner), spent_key], starting=life)
 
         await asyncio.gather(*(move_one(*each) for each in zip(named, spent, lives, strict=True) if each[2]))
         return True
 
-    async def _use(self, owner: str, created_at_ms: int, key: SharedOnceKey) -> None:
-        transaction = once_keys.using_only(owner, key)
-        transaction.issued_at_ms = created_at_ms
-        # The key is there already, or the life that it was for is over.
-        with contextlib.suppress(errors.OnceKeyTaken, errors.OwnerRecreated, errors.OwnerNotFound):
-            await self._inventory.submit(transaction)
+    async def _call_that_used(self, owner: str, kind: pb.RollKind.ValueType, key: str) -> str:
+        """Returns the call id in the key's receipt, with which the rest of its party still passes."""
+        receipt = await self._link.ask_durably("GET", self._keys.once(owner, kind, key))
+        return next(msgpack.Unpacker(io.BytesIO(receipt)))[1] if receipt else UNKNOWN_CALL

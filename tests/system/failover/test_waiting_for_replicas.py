@@ -72,7 +72,7 @@ def test_a_roll_stops_at_the_step_that_no_replica_has(game, redis, ada, tapped, 
     proxy.edit_request = cut_off_at_the_step
     assert_unconfirmed(lambda: wish(hasty))
     assert is_cut.is_set()
-    assert bool(primary.ask("EXISTS", Keys("haversack").turn(ada))) == is_pending
+    assert bool(primary.ask("EXISTS", Keys("haversack").pending_roll(ada))) == is_pending
     assert game.holdings(ada) == holdings
 
     redis.reconnect(primary)

@@ -89,6 +89,9 @@ def test_the_other_keys_move_when_their_owners_are_due_and_those_of_the_dead_go(
     assert [key.rpartition("}:")[2] for key in game.keys(":spent:")] == [
         "spent:2:barrel"
     ]  # It expires by itself.
+    # The key stays its call's, so that any rolls which that has yet to make still pass.
+    call_id = game.repeat("dungeon", "drop", "king-2").rolls[0].id.partition(".")[0]
+    assert f"{{drop}}king-2{{{call_id}}}" in json.loads(game.inventory.export_owner("dungeon"))["once_keys"]
     assert [list(once_keys_of(game, owner)) for owner in ("kai", "dungeon", "coffer")] == [
         [("grant", "box-1"), ("grant", "weekly")],
         [("drop", "king-2")],
@@ -116,3 +119,17 @@ def test_a_roll_that_the_release_left_pending_uses_its_key(game):
     game.forget_the_log()
     with pytest.raises(errors.AlreadyApplied):
         game.repeat("pat", "grant", "box-1")
+
+
+def test_an_owner_that_is_restored_from_the_releases_export_gets_back_the_keys_that_had_moved(game):
+    game.forget_the_log()
+    with pytest.raises(errors.AlreadyApplied):
+        game.repeat("kai", "grant", "box-1")
+    game.inventory.delete("kai")
+
+    job = backup.Import(FIXTURE / "export.jsonl", only=["kai"])
+    job.run(game.inventory, game.loot)
+
+    assert job.tallies == {"owner": backup.Tally(added=1), "player": backup.Tally(existing=["kai"])}
+    with pytest.raises(errors.AlreadyApplied):
+        game.repeat("kai", "grant", "box-1")

@@ -118,6 +118,10 @@ class FaultyRelay(grpc.GenericRpcHandler):
         self._channel, self._spoil = channel, spoil
 
     def service(self, call):
+        if call.method.endswith("Health/Watch"):
+            return grpc.unary_stream_rpc_method_handler(
+                lambda request, _: self._channel.unary_stream(call.method)(request)
+            )
         if call.method.endswith("/Watch"):
             return grpc.unary_stream_rpc_method_handler(lambda *each: self._watch(call.method, *each))
         return grpc.unary_unary_rpc_method_handler(lambda *each: self._call(call.method, *each))

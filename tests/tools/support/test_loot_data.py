@@ -1,6 +1,7 @@
 """The loot service's own export, import, erasure and audit."""
 
 import json
+import re
 
 import pytest
 
@@ -12,7 +13,11 @@ from tests.tools.support.game import HERE
 
 
 def loot_keys(game):
-    return game.keys_with(":loot:{")
+    """Every key of a player or a roll. An erasure's receipt is left out: it expires, and names nobody."""
+    keys = game.keys_with(":loot:{")
+    receipts = [key for key in keys if re.search(r":loot:\{\d+\}:erased:[0-9a-f]{64}$", key)]
+    assert all(game.redis.pttl(key) > 0 for key in receipts)
+    return [key for key in keys if key not in receipts]
 
 
 def play(game):
@@ -202,3 +207,12 @@ def test_a_made_up_page_token_is_refused(game, method, fields):
         request = getattr(pb, f"{method}Request")(page_token=token, **fields)
         with pytest.raises(errors.InvalidRequest, match="page_token"):
             game.loot._call(method, request, getattr(pb, f"{method}Response"))
+
+
+def test_a_repeated_erasure_gets_its_first_answer_and_spares_what_came_since(game):
+    game.loot.set_pity("ada", {"ring": 1})
+    assert game.loot.erase_player("ada", request_id="forget")
+    assert not game.keys_with("{ada}:pity")
+    game.loot.set_pity("ada", {"ring": 2})
+    assert game.loot.erase_player("ada", request_id="forget")
+    assert game.loot.get_pity("ada") == {"ring": 2}

@@ -107,12 +107,17 @@ class Import:
                 replaced = inventory.import_owner(texts[0], overwrite=overwrite)
                 if overwrite and first.name not in self.names["player"]:
                     loot.erase_player(first.name)  # It had no pity and no once keys when it was exported.
-            except (errors.OwnerExists, *_BAD_RECORD) as refusal:
+            except errors.OwnerExists as refusal:
+                if first.kind == "player" and first.name not in left_alone:
+                    loot.import_player(_lasting_once_keys(records))
+                return first, refusal
+            except _BAD_RECORD as refusal:
                 return first, refusal
             return first, replaced
 
         # Owners first, because a pending roll is voided if it finds its receiver missing.
         for kind in self.names:
+            left_alone = set(self.tallies["owner"].existing)
             outcomes = in_parallel(store, self._groups(kind))
             for record, outcome in progress(outcomes, f"Importing {kind}s", len(self.names[kind])):
                 self._count(record, outcome)
@@ -147,6 +152,17 @@ class Import:
             tally.replaced += 1
         else:
             tally.added += 1
+
+
+def _lasting_once_keys(parts: Sequence[Record]) -> Iterator[str]:
+    """Yields parts that add only the once keys that format 1 kept apart from their owner."""
+    for part in parts:
+        keys = [
+            key for key in part.data.get("once_keys", ()) if not (key.get("ticket") or key.get("receipt"))
+        ]
+        if keys:
+            only_keys = {"continues": True, "pity": {}, "rolls": [], "once_keys": keys}
+            yield values.as_json(part.data | only_keys)
 
 
 def erase(inventory: Inventory, loot: Loot, player: str) -> bool:

@@ -2,8 +2,8 @@
 -- removes the last batch of it, so a player is never seen without pity.
 --
 -- keys:    as archive.lua says
--- request: owner, continues, overwrite; `new`, what to store; `old`, a batch to make way; and the
---          `receipt`'s key, fingerprint, lifetime_ms and too_late_at_ms
+-- request: owner, continues, overwrite, fingerprint; `new`, what to store; `old`, a batch to make way;
+--          and the `receipt`'s key, lifetime_ms and too_late_at_ms
 -- returns: "added", "replaced", "exists", "reused", "too_late", or "more" when it only removed the batch
 local archive = require("archive")
 local entry = require("entry")
@@ -11,7 +11,7 @@ local store = require("store")
 
 return entry.wrap(function(keys, request)
   local owner = archive.owner(keys, request.owner)
-  local receipt, fingerprint = keys[request.receipt.key], request.receipt.fingerprint
+  local receipt, fingerprint = keys[request.receipt.key], request.fingerprint
 
   local earlier = store.get(receipt)
   if earlier then
