@@ -17,7 +17,7 @@ from haversack import AsyncInventory, calls, ops, transaction
 from haversack.v1.inventory_pb2 import Outcome, Transaction
 from haversack_tools.local.processes import Process
 from haversack_tools.local.redis_server import find_program, free_port
-from haversack_tools.local.service import LocalService, forget_deployment_settings
+from haversack_tools.local.service import LocalService, forget_deployment_settings, ledger_in
 
 OWNERS, ROUNDS = 64, 8
 # Redis's C functions, with all that they call. None calls another.
@@ -97,6 +97,7 @@ async def main() -> None:
         redis.wait_until(lambda: "Ready to accept" in redis.output())
         settings = {"redis_url": f"redis://127.0.0.1:{port}", "redis_timeout_seconds": 600}
         settings["allow_data_loss"] = True  # This Redis is thrown away, and does not sync each write.
+        settings["ledger_url"] = ledger_in(folder)
         service = LocalService("inventory", folder / "inventory.log", settings)
         running.callback(service.stop)
         async with AsyncInventory(service.address, timeout=600, coalesce=True) as inventory:

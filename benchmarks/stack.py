@@ -17,7 +17,7 @@ from benchmarks import content, empty_server
 from haversack import AsyncInventory, AsyncLoot, Credentials, calls
 from haversack_tools.local.processes import Process
 from haversack_tools.local.redis_server import LocalRedis
-from haversack_tools.local.service import LocalService, forget_deployment_settings
+from haversack_tools.local.service import LocalService, forget_deployment_settings, ledger_in
 
 CALL_SECONDS = 300
 
@@ -39,6 +39,7 @@ class Stack:
         token = self.credentials.token
         settings = {"redis_url": server.url, "admin_tokens": f"bench:{token}", "metrics_port": 0}
         settings["allow_data_loss"] = True  # One row turns Redis's syncing off for a while.
+        settings["ledger_url"] = ledger_in(folder)
         inventory = LocalService("inventory", folder / "inventory.log", settings)
         cleanup.callback(inventory.stop)
         to_inventory = {"inventory_address": inventory.address, "token": token}

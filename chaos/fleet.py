@@ -12,7 +12,7 @@ from chaos import content
 from chaos.calling import RECEIPT_SECONDS, Caller, InventoryStub, LootStub, open_channel
 from chaos.proxy import Proxy
 from haversack.v1 import inventory_pb2, loot_pb2
-from haversack_tools.local.service import LocalService
+from haversack_tools.local.service import LocalService, ledger_in
 
 Service = Literal["inventory", "loot"]
 
@@ -23,7 +23,6 @@ SETTINGS = {
     "redis_timeout_seconds": 2,
     "receipt_seconds": RECEIPT_SECONDS,
     "heartbeat_seconds": 1,
-    "history_length": 100,
     "drop_log_seconds": LOG_SECONDS,
     "grant_log_seconds": LOG_SECONDS,
     "sweep_seconds": 2,
@@ -35,7 +34,7 @@ class Fleet(AsyncExitStack):
     def __init__(self, folder: Path, settings: Mapping[str, object], seed: int) -> None:
         super().__init__()
         self._folder = folder
-        self._settings = {**SETTINGS, **settings}
+        self._settings = {**SETTINGS, "ledger_url": ledger_in(folder), **settings}
         self._seed = seed
         self._edition = -1
         self.caller = Caller()

@@ -8,7 +8,7 @@ Field = pb.FieldDescriptorProto
 Location = tuple[int, ...]
 
 # The files that hold services come first.
-ORDER = ["inventory", "loot", "operations", "state", "history", "errors"]
+ORDER = ["inventory", "loot", "operations", "state", "history", "ledger", "economy", "errors"]
 OPENING = """\
 # API reference
 

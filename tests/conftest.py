@@ -1,4 +1,4 @@
-"""Real Redis for the tests that need it, and the `server` marker that tells them from the rest."""
+"""Real Redis and PostgreSQL for the tests that need them, and the `server` marker on those tests."""
 
 import gc
 import os
@@ -7,11 +7,13 @@ from contextlib import ExitStack
 
 import pytest
 
+from chaos.postgresql import LocalPostgresql
 from chaos.topologies import PrimariesOnly
 from haversack_tools.local.redis_server import PROGRAM_VARIABLE, LocalRedis, find_program
 from haversack_tools.local.service import forget_deployment_settings
 from tests.helpers.cluster_guard import ClusterGuard
-from tests.helpers.containers import redis_container
+from tests.helpers.containers import postgresql_container, redis_container
+from tests.helpers.databases import SharedPostgresql
 from tests.helpers.deployment import Deployment
 from tests.helpers.own_redis import OwnCluster, OwnServer
 from tests.helpers.server_marker import ServerMarker
@@ -40,6 +42,9 @@ LONG_FILES = [
 
 def pytest_addoption(parser):
     parser.addoption("--cluster", action="store_true", help="run on a three-primary Redis Cluster")
+    parser.addoption(
+        "--ledger", choices=["sqlite", "postgresql"], default="sqlite", help="where services keep it"
+    )
 
 
 def pytest_configure(config):
@@ -77,6 +82,24 @@ def redis_url(request, tmp_path_factory):
             cleanup.callback(server.stop)
             url = server.url
         yield url
+
+
+@pytest.fixture(scope="session")
+def postgresql():
+    """A server that the tests share: from testcontainers if the image is at hand, else a local process."""
+    with ExitStack() as cleanup:
+        url = postgresql_container(cleanup)
+        if not url:
+            server = LocalPostgresql("fsync=off", "max_connections=300")
+            cleanup.callback(server.close)
+            url = server.url()
+        yield SharedPostgresql(url)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _ledger_option(request):
+    if request.config.getoption("--ledger") == "postgresql":
+        Deployment.new_ledger = staticmethod(request.getfixturevalue("postgresql").new_ledger)
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ from benchmarks.session import Session
 from haversack import AsyncInventory, AsyncLoot, limits, ops
 from haversack_kit.content.versions import POLL_SECONDS
 from haversack_tools.local.redis_server import LocalRedis
-from haversack_tools.local.service import LocalService
+from haversack_tools.local.service import LocalService, ledger_in
 
 PUBLISHES_IN_ROUND = 4
 ASK_EVERY_SECONDS = 0.005
@@ -43,7 +43,11 @@ class Replicas:
         cleanup.callback(redis.stop)
 
         def start(name: Literal["inventory", "loot"], number: int, **settings: str) -> str:
-            service = LocalService(name, folder / f"{name}{number}.log", {"redis_url": redis.url, **settings})
+            service = LocalService(
+                name,
+                folder / f"{name}{number}.log",
+                {"redis_url": redis.url, "ledger_url": ledger_in(folder), **settings},
+            )
             cleanup.callback(service.stop)
             return service.address
 

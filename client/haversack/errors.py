@@ -240,6 +240,14 @@ class NothingToDrop(RuleBroken):
     reason = "NOTHING_TO_DROP"
 
 
+class NoLedger(RuleBroken):
+    reason = "NO_LEDGER"
+
+
+class LedgerMismatch(RuleBroken):
+    reason = "LEDGER_MISMATCH"
+
+
 class OutOfSync(Refused):
     """The caller's view was out of date. Look again before trying again."""
 
@@ -267,6 +275,13 @@ class LimitExceeded(Refused):
 
     code = _Status("OUT_OF_RANGE")
     reason = "LIMIT_EXCEEDED"
+
+
+class FeedPositionLost(Refused):
+    """The ledger no longer has the place from which a feed was to go on."""
+
+    code = _Status("OUT_OF_RANGE")
+    reason = "FEED_POSITION_LOST"
 
 
 class Unavailable(HaversackError):

@@ -28,7 +28,7 @@ NEVER = "never"
 """In the index, the expiry of a once key that has none."""
 ROWS_IN_BAND = 16
 """The rows of a grid's occupancy that one record holds."""
-LEDGER_MODULUS = 2**48
+TOTALS_MODULUS = 2**48
 """A holding's totals wrap round at this, so that they stay exact in Lua."""
 
 # What protobuf can add to a stored record's size. Counting it makes an owner's size limit bound its snapshot.

@@ -1,4 +1,4 @@
-"""The RPCs of InventoryService. Each checks its request's form, and calls storage/ or watch/."""
+"""The RPCs of InventoryService, but for those in ledger/calls.py. Each checks its request's form first."""
 
 import asyncio
 from collections.abc import AsyncGenerator
@@ -6,13 +6,10 @@ from functools import partial
 
 from haversack import limits
 from haversack.errors import InvalidRequest, OwnerNotFound
-from haversack.v1 import history_pb2
 from haversack.v1 import inventory_pb2 as pb
-from haversack_inventory.admin import audit, backup
+from haversack_inventory.admin import backup
 from haversack_inventory.catalog.compiled import Catalog, next_version_text
 from haversack_inventory.encode import fields
-from haversack_inventory.encode.transaction import LATEST_TIME_MS
-from haversack_inventory.settings import InventorySettings
 from haversack_inventory.storage.owners import Owners
 from haversack_inventory.watch.hub import Hub
 from haversack_kit import checks
@@ -24,13 +21,10 @@ from haversack_kit.server.handlers import may_answer_at_length
 
 
 class InventoryServicer:
-    def __init__(
-        self, owners: Owners, catalogs: Versions[Catalog], hub: Hub, settings: InventorySettings
-    ) -> None:
+    def __init__(self, owners: Owners, catalogs: Versions[Catalog], hub: Hub) -> None:
         self._owners = owners
         self._catalogs = catalogs
         self._hub = hub
-        self._history_seconds = settings.history_seconds
 
     @needs(Role.GAME)
     async def create_inventory(self, request: pb.CreateInventoryRequest) -> bytes:
@@ -57,11 +51,6 @@ class InventoryServicer:
             fields.optional_id(request.request_id, "request_id"),
         )
         return pb.DeleteInventoryResponse(deleted=deleted)
-
-    @needs(Role.READER)
-    async def get_life(self, request: pb.GetLifeRequest) -> pb.GetLifeResponse:
-        life = await self._owners.life(checks.identifier(request.owner, "owner"))
-        return pb.GetLifeResponse(life=life, remembered_seconds=self._history_seconds)
 
     @needs(Role.READER)
     async def list_owners(self, request: pb.ListOwnersRequest) -> pb.ListOwnersResponse:
@@ -108,26 +97,6 @@ class InventoryServicer:
     async def publish_catalog(self, request: pb.PublishCatalogRequest) -> pb.PublishCatalogResponse:
         version, changed = await self._catalogs.publish(request, partial(next_version_text, request))
         return pb.PublishCatalogResponse(version=version, changed=changed)
-
-    @needs(Role.READER)
-    @may_answer_at_length
-    async def list_history(self, request: pb.ListHistoryRequest) -> pb.ListHistoryResponse:
-        checks.identifier(request.owner, "owner")
-        size = checks.page_size(request.page_size)
-        checks.integer(request.since_ms, "since_ms", 0, LATEST_TIME_MS)
-        checks.integer(request.until_ms, "until_ms", 0, LATEST_TIME_MS)
-        return await self._owners.list_history(request, size)
-
-    @needs(Role.READER)
-    @may_answer_at_length
-    async def audit_owner(self, request: pb.AuditOwnerRequest) -> pb.AuditOwnerResponse:
-        stored = await self._owners.reader.read_raw_if_openable(checks.identifier(request.owner, "owner"))
-        if stored is None:
-            unopenable = history_pb2.Damage(
-                kind=history_pb2.DAMAGE_KIND_RECORD, message="it cannot be opened"
-            )
-            return pb.AuditOwnerResponse(damage=[unopenable])
-        return await asyncio.to_thread(audit.report, stored)
 
     @needs(Role.ADMIN)
     @may_answer_at_length

@@ -27,7 +27,7 @@ async def serve(settings: LootSettings, worker: serving.Worker) -> None:
         flow = Flow(settings, content, stores, outbox, inventory)
         await serving.serve(
             loot_pb2.DESCRIPTOR.services_by_name["LootService"],
-            LootServicer(content, flow, outbox, stores, inventory),
+            [LootServicer(content, flow, outbox, stores, inventory)],
             settings=settings,
             worker=worker,
             link=link,

@@ -16,6 +16,10 @@ from haversack.credentials import BadCredentials, check_tls_files
 from haversack_kit.server.tokens import Tokens
 
 PREFIX = "HAVERSACK_"
+LEDGER_CHOICES = (
+    "postgresql://user:password@host/database; sqlite:///PATH, on one host; "
+    "or none, which keeps only recent history"
+)
 
 Address = tuple[str, int]
 
@@ -38,6 +42,9 @@ class ServiceSettings(BaseSettings):
     redis_is_durable: bool = False
     allow_data_loss: bool = False
     receipt_seconds: float = Field(default=300, ge=0.001, le=limits.SECONDS)
+    ledger_url: SecretStr = SecretStr("")
+    ledger_drain_seconds: float = Field(default=1, ge=0.01, le=10)
+    ledger_pause_seconds: float = Field(default=30, ge=0, le=limits.SECONDS)
     # No colons or braces, so that one namespace is never a prefix of another's keys.
     namespace: str = Field(default="haversack", pattern=r"^[A-Za-z0-9_.-]{1,64}$")
     log_level: Literal["debug", "info", "warning", "error"] = "info"
@@ -59,6 +66,10 @@ class ServiceSettings(BaseSettings):
     @property
     def has_tokens(self) -> bool:
         return bool(self.reader_tokens or self.game_tokens or self.admin_tokens)
+
+    @property
+    def has_ledger(self) -> bool:
+        return self.ledger_url.get_secret_value() not in ("", "none")
 
     @model_validator(mode="after")
     def _is_not_open_by_accident(self) -> Self:
@@ -116,6 +127,28 @@ class ServiceSettings(BaseSettings):
                 "in a password, write / ? # and % as %2F %3F %23 and %25"
             ) from None
         return url
+
+    @field_validator("ledger_url")
+    @classmethod
+    def _is_a_ledger_url(cls, url: SecretStr) -> SecretStr:
+        text = url.get_secret_value()
+        is_postgresql = text.startswith(("postgresql://", "postgres://")) and _is_a_postgresql_url(text)
+        if not (is_postgresql or re.fullmatch(r"|none|sqlite:///(?!:memory:).+", text)):
+            raise ValueError(f"must be {LEDGER_CHOICES}. In a password, write @ / and % as %40 %2F and %25")
+        return url
+
+
+def _is_a_postgresql_url(url: str) -> bool:
+    from psycopg import Error, conninfo  # Only now: it takes a tenth of a second to load.
+
+    try:
+        parts = conninfo.conninfo_to_dict(url)
+    except Error:
+        return False
+    # An unescaped password spills into these, and an error about them would then show it.
+    return "@" not in f"{parts.get('host')}{parts.get('dbname')}" and bool(
+        re.fullmatch(r"[0-9,]*", str(parts.get("port", "")))
+    )
 
 
 def _refuse_ignored_parts(url: str) -> None:

@@ -14,6 +14,9 @@ from tests.helpers.waiting import wait_until
 class Deployment(ExitStack):
     """On exit it stops what it started and deletes its keys."""
 
+    new_ledger = staticmethod(lambda folder, name: f"sqlite:///{folder / name}.sqlite")
+    """Makes an empty database, and returns its URL. `--ledger postgresql` replaces it."""
+
     def __init__(self, redis_url, folder):
         super().__init__()
         self.redis_url = redis_url
@@ -25,15 +28,26 @@ class Deployment(ExitStack):
             self.redis = self.enter_context(redis.RedisCluster.from_url(redis_url))
             self.settings["redis_cluster_nodes"] = urlsplit(redis_url).netloc.rpartition("@")[2]
         self._folder = folder
+        self._ledgers = {}
         self.callback(self._delete_keys)
 
     def start(self, name, *, port=0, **settings):
         """Starts one more replica of "inventory" or "loot"."""
         log = self._folder / f"{name}-{secrets.token_hex(2)}.log"
         where = {} if "redis_url" in settings else self.settings
-        service = ForkedService(name, log, {**where, "namespace": self.namespace, **settings}, port=port)
+        settings = {**where, "namespace": self.namespace, **settings}
+        if "ledger_url" not in settings:
+            settings["ledger_url"] = self.ledger_url(settings["namespace"])
+        service = ForkedService(name, log, settings, port=port)
         self.callback(service.stop)
         return service
+
+    def ledger_url(self, namespace=None):
+        """The database that services in a namespace are given."""
+        namespace = namespace or self.namespace
+        if namespace not in self._ledgers:
+            self._ledgers[namespace] = self.new_ledger(self._folder, f"ledger_{secrets.token_hex(4)}")
+        return self._ledgers[namespace]
 
     def keys(self):
         return sorted(key.decode() for key in self.redis.scan_iter(f"{self.namespace}:*", count=1000))

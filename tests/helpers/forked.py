@@ -21,6 +21,8 @@ _FORKS.set_forkserver_preload(
         __name__,
         "haversack.aio.inventory",
         "haversack_inventory.catalog.schema",
+        "haversack_kit.ledger.postgresql",
+        "haversack_kit.ledger.sqlite",
         "haversack_kit.server.launch",
         "haversack_loot.messages",
         "uvloop",

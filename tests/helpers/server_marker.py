@@ -6,7 +6,7 @@ from haversack_tools.local.processes import Process
 from haversack_tools.local.service import LocalService
 from tests.helpers.paths import ROOT
 
-SERVER_FIXTURES = {"redis_url", "own_redis", "cluster", "spare_cluster", "reader"}
+SERVER_FIXTURES = {"redis_url", "postgresql", "own_redis", "cluster", "spare_cluster", "reader"}
 # Each of these has a target of its own, since it needs more than `make test` does.
 OTHER_TARGETS = {"browser", "chaos", "cluster", "cpp", "docker", "install"}
 

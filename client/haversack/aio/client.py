@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Coroutine, Sequence
+from collections.abc import AsyncGenerator, Callable, Coroutine, Sequence
 from functools import partial
 from typing import Any, ClassVar, Self, TypeVar
 
@@ -72,6 +72,23 @@ class AsyncClient:
         """Makes a call that is safe to repeat. A refusal is reported to the mirrors of `owner`."""
         attempt = partial(self._send, method, request.SerializeToString())
         return response_type.FromString(await self._persist(attempt, request, owner))
+
+    async def _pages(
+        self, method: str, request: Any, response_type: type[Response]
+    ) -> AsyncGenerator[Response, None]:
+        """Yields each page of a listing."""
+        while True:
+            page: Any = await self._call(method, request, response_type)
+            yield page
+            if not page.next_page_token:
+                return
+            request.page_token = page.next_page_token
+
+    def _open_stream(self, method: str, request: Message, *, last_resort: bool = False) -> Any:
+        channel = self._last_resort if last_resort else self._channel
+        return channel.unary_stream(f"/{self.service}/{method}")(
+            request.SerializeToString(), metadata=calls.metadata(self._credentials.token)
+        )
 
     async def _persist(
         self, attempt: Callable[[float, float], Coroutine[Any, Any, Answer]], request: Any, owner: str = ""

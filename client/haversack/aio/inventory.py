@@ -10,12 +10,15 @@ from haversack import calls, errors, limits, values
 from haversack.aio import runtime
 from haversack.aio.client import AsyncClient
 from haversack.aio.coalescer import Coalescer
+from haversack.aio.feed import AsyncFeed
 from haversack.aio.owner import AsyncOwner
 from haversack.catalog import Catalog
 from haversack.credentials import Credentials
 from haversack.transactions import TransactionOptions, transaction
 from haversack.v1 import inventory_pb2 as pb
-from haversack.v1.history_pb2 import HistoryEntry
+from haversack.v1.economy_pb2 import Imbalance
+from haversack.v1.history_pb2 import FeedRecord, HistoryEntry, HistoryKind
+from haversack.v1.ledger_pb2 import FeedRange, Gap, LedgerStatus
 from haversack.v1.operations_pb2 import Operation
 from haversack.v1.state_pb2 import Snapshot
 
@@ -110,15 +113,11 @@ class AsyncInventory(AsyncClient):
         """Each owner id that starts with `prefix`, once, in no particular order."""
         request = pb.ListOwnersRequest(prefix=prefix, page_size=limits.PAGE_SIZE)
         seen: set[str] = set()
-        while True:
-            page = await self._call("ListOwners", request, pb.ListOwnersResponse)
+        async for page in self._pages("ListOwners", request, pb.ListOwnersResponse):
             for owner in page.owners:
                 if owner not in seen:
                     seen.add(owner)
                     yield owner
-            if not page.next_page_token:
-                return
-            request.page_token = page.next_page_token
 
     async def apply(
         self, owner: str, *operations: Operation, **options: Unpack[TransactionOptions]
@@ -163,14 +162,8 @@ class AsyncInventory(AsyncClient):
         request = pb.WatchRequest(
             owners=[pb.WatchedOwner(owner=owner, resume_token=tokens.get(owner, "")) for owner in owners]
         )
-        metadata = calls.metadata(self._credentials.token)
-
-        def open_on(channel: Any) -> Any:
-            return channel.unary_stream(f"/{self.service}/Watch")(
-                request.SerializeToString(), metadata=metadata
-            )
-
-        return AsyncWatch(open_on(self._channel), self.address, partial(open_on, self._last_resort))
+        open_stream = partial(self._open_stream, "Watch", request)
+        return AsyncWatch(open_stream(), self.address, partial(open_stream, last_resort=True))
 
     async def get_catalog(self, version: int = 0) -> Catalog:
         """The latest catalog, or an earlier version."""
@@ -184,6 +177,7 @@ class AsyncInventory(AsyncClient):
         replaces_version: int | None = None,
         origin: str = "",
         forget_retired: bool = False,
+        note: str = "",
     ) -> pb.PublishCatalogResponse:
         """Publishes a pack's items, templates, recipes and vendors, given as a mapping or as JSON."""
         request = pb.PublishCatalogRequest(
@@ -191,24 +185,92 @@ class AsyncInventory(AsyncClient):
             replaces_version=replaces_version,
             origin=origin,
             forget_retired=forget_retired,
+            note=note,
             request_id=calls.new_request_id(),
         )
         return await self._call("PublishCatalog", request, pb.PublishCatalogResponse)
 
     async def history(
-        self, owner: str, *, item_id: str = "", definition: str = "", since_ms: int = 0, until_ms: int = 0
+        self,
+        owner: str,
+        *,
+        item_id: str = "",
+        definition: str = "",
+        since_ms: int = 0,
+        until_ms: int = 0,
+        entry_id: str = "",
+        roll_id: str = "",
+        kinds: Iterable[HistoryKind.ValueType] = (),
+        on_gap: Callable[[Gap], object] | None = None,
     ) -> AsyncGenerator[HistoryEntry, None]:
-        """What the owner has gained and lost, newest first."""
+        """What the owner has gained, lost and changed, newest first.
+
+        After the last entry, `on_gap` hears of each stretch of time from which entries may be missing.
+        """
         request = pb.ListHistoryRequest(
-            owner=owner, item_id=item_id, definition=definition, since_ms=since_ms, until_ms=until_ms
+            owner=owner,
+            item_id=item_id,
+            definition=definition,
+            since_ms=since_ms,
+            until_ms=until_ms,
+            entry_id=entry_id,
+            roll_id=roll_id,
+            kinds=kinds,
         )
-        while True:
-            page = await self._call("ListHistory", request, pb.ListHistoryResponse)
+        async for page in self._pages("ListHistory", request, pb.ListHistoryResponse):
             for entry in page.entries:
                 yield entry
-            if not page.next_page_token:
-                return
-            request.page_token = page.next_page_token
+            for gap in page.gaps:
+                if on_gap:
+                    on_gap(gap)
+
+    def feed(
+        self,
+        *,
+        resume_token: str = "",
+        after_position: int = 0,
+        follow: bool = False,
+        owners: Iterable[str] = (),
+        definitions: Iterable[str] = (),
+        kinds: Iterable[HistoryKind.ValueType] = (),
+    ) -> AsyncFeed[FeedRecord]:
+        """The ledger in order, from the start or from a place. With `follow` it goes on as the game does."""
+        span = FeedRange(resume_token=resume_token, after_position=after_position, follow=follow)
+        request = pb.ReadFeedRequest(range=span, owners=owners, definitions=definitions, kinds=kinds)
+        return AsyncFeed(self, "ReadFeed", request, pb.ReadFeedResponse)
+
+    async def find_item(self, item_id: str) -> pb.FindItemResponse:
+        """Who holds an item, and in whose history it first appears."""
+        return await self._call("FindItem", pb.FindItemRequest(item_id=item_id), pb.FindItemResponse)
+
+    async def holders(self, definition: str, *, limit: int = 0) -> pb.ListHoldersResponse:
+        """The owners that hold the most of a definition, the largest first."""
+        request = pb.ListHoldersRequest(definition=definition, limit=limit)
+        return await self._call("ListHolders", request, pb.ListHoldersResponse)
+
+    async def economy(
+        self, definition: str = "", *, since_ms: int = 0, until_ms: int = 0
+    ) -> pb.GetEconomyResponse:
+        """The sources, sinks and supply of one definition or of all, by day, with all pages joined."""
+        request = pb.GetEconomyRequest(definition=definition, since_ms=since_ms, until_ms=until_ms)
+        joined = pb.GetEconomyResponse()
+        async for page in self._pages("GetEconomy", request, pb.GetEconomyResponse):
+            joined.days.extend(page.days)
+            joined.ledger.CopyFrom(page.ledger)
+        return joined
+
+    async def get_ledger(self) -> LedgerStatus:
+        return (await self._call("GetLedger", pb.GetLedgerRequest(), pb.GetLedgerResponse)).ledger
+
+    async def adopt_ledger(self) -> LedgerStatus:
+        """Goes on with a database that does not match Redis, and records the gap."""
+        return (await self._call("AdoptLedger", pb.AdoptLedgerRequest(), pb.AdoptLedgerResponse)).ledger
+
+    async def audit_ledger(self) -> AsyncGenerator[Imbalance, None]:
+        """What does not balance in the ledger as a whole. `audit_owner` compares each owner with it."""
+        async for page in self._pages("AuditLedger", pb.AuditLedgerRequest(), pb.AuditLedgerResponse):
+            for imbalance in page.imbalances:
+                yield imbalance
 
     async def audit_owner(self, owner: str) -> pb.AuditOwnerResponse:
         return await self._call("AuditOwner", pb.AuditOwnerRequest(owner=owner), pb.AuditOwnerResponse)

@@ -202,6 +202,7 @@ class AsyncLoot(AsyncClient):
         min_catalog_version: int = 0,
         replaces_version: int | None = None,
         origin: str = "",
+        note: str = "",
     ) -> pb.PublishTablesResponse:
         """Publishes a pack's tables, sources and pools, given as a mapping or as JSON."""
         request = pb.PublishTablesRequest(
@@ -209,6 +210,7 @@ class AsyncLoot(AsyncClient):
             min_catalog_version=min_catalog_version,
             replaces_version=replaces_version,
             origin=origin,
+            note=note,
             request_id=calls.new_request_id(),
         )
         return await self._call("PublishTables", request, pb.PublishTablesResponse)

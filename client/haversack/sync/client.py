@@ -3,7 +3,7 @@
 
 import os
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
 from functools import partial
 from typing import Any, ClassVar, Self, TypeVar
 
@@ -73,6 +73,23 @@ class Client:
         """Makes a call that is safe to repeat. A refusal is reported to the mirrors of `owner`."""
         attempt = partial(self._send, method, request.SerializeToString())
         return response_type.FromString(self._persist(attempt, request, owner))
+
+    def _pages(
+        self, method: str, request: Any, response_type: type[Response]
+    ) -> Generator[Response, None, None]:
+        """Yields each page of a listing."""
+        while True:
+            page: Any = self._call(method, request, response_type)
+            yield page
+            if not page.next_page_token:
+                return
+            request.page_token = page.next_page_token
+
+    def _open_stream(self, method: str, request: Message, *, last_resort: bool = False) -> Any:
+        channel = self._last_resort if last_resort else self._channel
+        return channel.unary_stream(f"/{self.service}/{method}")(
+            request.SerializeToString(), metadata=calls.metadata(self._credentials.token)
+        )
 
     def _persist(self, attempt: Callable[[float, float], Answer], request: Any, owner: str = "") -> Answer:
         """Gives `attempt` the deadline and the request's age, and repeats it while its outcome is unknown."""

@@ -99,6 +99,10 @@ class _ReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Reason.ValueTy
     """FAILED_PRECONDITION. The stored data was written by a newer release, and is left untouched."""
     REASON_NOTHING_TO_DROP: _Reason.ValueType  # 52
     """FAILED_PRECONDITION. A grant has a price, and nothing could drop in its context."""
+    REASON_NO_LEDGER: _Reason.ValueType  # 53
+    """FAILED_PRECONDITION. The call needs a ledger, and HAVERSACK_LEDGER_URL is "none"."""
+    REASON_LEDGER_MISMATCH: _Reason.ValueType  # 54
+    """FAILED_PRECONDITION. The ledger's database is another game's, empty or old; the message says which."""
     REASON_REVISION_MISMATCH: _Reason.ValueType  # 60
     """ABORTED. The owner is not at the expected revision."""
     REASON_EXPECTATION_FAILED: _Reason.ValueType  # 61
@@ -109,6 +113,8 @@ class _ReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Reason.ValueTy
     """ABORTED. The content version to replace is no longer the latest."""
     REASON_LIMIT_EXCEEDED: _Reason.ValueType  # 70
     """OUT_OF_RANGE. The request or its result would pass a documented limit; the message names it."""
+    REASON_FEED_POSITION_LOST: _Reason.ValueType  # 71
+    """OUT_OF_RANGE. The ledger no longer has the place from which a feed was to go on."""
     REASON_UNAVAILABLE: _Reason.ValueType  # 80
     """UNAVAILABLE. A service or Redis did not answer. The outcome is unknown: send the same request again."""
     REASON_INTERNAL: _Reason.ValueType  # 81
@@ -208,6 +214,10 @@ REASON_NEWER_FORMAT: Reason.ValueType  # 51
 """FAILED_PRECONDITION. The stored data was written by a newer release, and is left untouched."""
 REASON_NOTHING_TO_DROP: Reason.ValueType  # 52
 """FAILED_PRECONDITION. A grant has a price, and nothing could drop in its context."""
+REASON_NO_LEDGER: Reason.ValueType  # 53
+"""FAILED_PRECONDITION. The call needs a ledger, and HAVERSACK_LEDGER_URL is "none"."""
+REASON_LEDGER_MISMATCH: Reason.ValueType  # 54
+"""FAILED_PRECONDITION. The ledger's database is another game's, empty or old; the message says which."""
 REASON_REVISION_MISMATCH: Reason.ValueType  # 60
 """ABORTED. The owner is not at the expected revision."""
 REASON_EXPECTATION_FAILED: Reason.ValueType  # 61
@@ -218,6 +228,8 @@ REASON_VERSION_CONFLICT: Reason.ValueType  # 63
 """ABORTED. The content version to replace is no longer the latest."""
 REASON_LIMIT_EXCEEDED: Reason.ValueType  # 70
 """OUT_OF_RANGE. The request or its result would pass a documented limit; the message names it."""
+REASON_FEED_POSITION_LOST: Reason.ValueType  # 71
+"""OUT_OF_RANGE. The ledger no longer has the place from which a feed was to go on."""
 REASON_UNAVAILABLE: Reason.ValueType  # 80
 """UNAVAILABLE. A service or Redis did not answer. The outcome is unknown: send the same request again."""
 REASON_INTERNAL: Reason.ValueType  # 81

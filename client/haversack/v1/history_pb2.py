@@ -22,10 +22,11 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from haversack.v1 import ledger_pb2 as haversack_dot_v1_dot_ledger__pb2
 from haversack.v1 import state_pb2 as haversack_dot_v1_dot_state__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1ahaversack/v1/history.proto\x12\x0chaversack.v1\x1a\x18haversack/v1/state.proto\"\xd5\x02\n\x0cHistoryEntry\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05owner\x18\x02 \x01(\t\x12\x0f\n\x07time_ms\x18\x03 \x01(\x03\x12\'\n\x04kind\x18\x04 \x01(\x0e\x32\x19.haversack.v1.HistoryKind\x12 \n\x04item\x18\x05 \x01(\x0b\x32\x12.haversack.v1.Item\x12\x17\n\x0frelated_item_id\x18\x06 \x01(\t\x12\x11\n\toperation\x18\x07 \x01(\t\x12\x12\n\nrequest_id\x18\x08 \x01(\t\x12\x0c\n\x04note\x18\t \x01(\t\x12\x0e\n\x06\x63\x61ller\x18\n \x01(\t\x12\x14\n\x0c\x63ounterparty\x18\x0b \x01(\t\x12\x0f\n\x07roll_id\x18\x0c \x01(\t\x12\x12\n\nserver_act\x18\r \x01(\x08\x12\x35\n\x10resized_contents\x18\x0e \x01(\x0b\x32\x1b.haversack.v1.ContainerSpec\"A\n\x06\x44\x61mage\x12&\n\x04kind\x18\x01 \x01(\x0e\x32\x18.haversack.v1.DamageKind\x12\x0f\n\x07message\x18\x02 \x01(\t*\xdf\x01\n\x0bHistoryKind\x12\x1c\n\x18HISTORY_KIND_UNSPECIFIED\x10\x00\x12\x18\n\x14HISTORY_KIND_CREATED\x10\x01\x12\x1a\n\x16HISTORY_KIND_DESTROYED\x10\x02\x12\x18\n\x14HISTORY_KIND_EXPIRED\x10\x03\x12\x19\n\x15HISTORY_KIND_RECEIVED\x10\x04\x12\x16\n\x12HISTORY_KIND_GIVEN\x10\x05\x12\x16\n\x12HISTORY_KIND_SPLIT\x10\x06\x12\x17\n\x13HISTORY_KIND_MERGED\x10\x07*\xa5\x01\n\nDamageKind\x12\x1b\n\x17\x44\x41MAGE_KIND_UNSPECIFIED\x10\x00\x12\x16\n\x12\x44\x41MAGE_KIND_RECORD\x10\x01\x12\x17\n\x13\x44\x41MAGE_KIND_OVERLAP\x10\x02\x12\x19\n\x15\x44\x41MAGE_KIND_OCCUPANCY\x10\x03\x12\x17\n\x13\x44\x41MAGE_KIND_BALANCE\x10\x04\x12\x15\n\x11\x44\x41MAGE_KIND_INDEX\x10\x05\x42=\n\x10\x64\x65v.haversack.v1P\x01Z\x18haversack/v1;haversackv1\xaa\x02\x0cHaversack.V1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1ahaversack/v1/history.proto\x12\x0chaversack.v1\x1a\x19haversack/v1/ledger.proto\x1a\x18haversack/v1/state.proto\"\xc5\x03\n\x0cHistoryEntry\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05owner\x18\x02 \x01(\t\x12\x0f\n\x07time_ms\x18\x03 \x01(\x03\x12\'\n\x04kind\x18\x04 \x01(\x0e\x32\x19.haversack.v1.HistoryKind\x12 \n\x04item\x18\x05 \x01(\x0b\x32\x12.haversack.v1.Item\x12\x17\n\x0frelated_item_id\x18\x06 \x01(\t\x12\x11\n\toperation\x18\x07 \x01(\t\x12\x12\n\nrequest_id\x18\x08 \x01(\t\x12\x0c\n\x04note\x18\t \x01(\t\x12\x0e\n\x06\x63\x61ller\x18\n \x01(\t\x12\x14\n\x0c\x63ounterparty\x18\x0b \x01(\t\x12\x0f\n\x07roll_id\x18\x0c \x01(\t\x12\x12\n\nserver_act\x18\r \x01(\x08\x12\x35\n\x10resized_contents\x18\x0e \x01(\x0b\x32\x1b.haversack.v1.ContainerSpec\x12\x0e\n\x06\x61mount\x18\x0f \x01(\x03\x12\x10\n\x08once_key\x18\x10 \x01(\t\x12\"\n\x06\x62\x65\x66ore\x18\x11 \x01(\x0b\x32\x12.haversack.v1.Item\x12(\n\x08resizing\x18\x12 \x01(\x0b\x32\x16.haversack.v1.Resizing\"v\n\x08Resizing\x12\x11\n\tcontainer\x18\x01 \x01(\t\x12+\n\x06\x62\x65\x66ore\x18\x02 \x01(\x0b\x32\x1b.haversack.v1.ContainerSpec\x12*\n\x05\x61\x66ter\x18\x03 \x01(\x0b\x32\x1b.haversack.v1.ContainerSpec\"\x85\x02\n\nFeedRecord\x12\x10\n\x08position\x18\x01 \x01(\x03\x12\x14\n\x0cresume_token\x18\x02 \x01(\t\x12+\n\x05\x65ntry\x18\x03 \x01(\x0b\x32\x1a.haversack.v1.HistoryEntryH\x00\x12,\n\x06undone\x18\x04 \x01(\x0b\x32\x1a.haversack.v1.HistoryEntryH\x00\x12\x16\n\x0c\x65rased_owner\x18\x05 \x01(\tH\x00\x12\x30\n\x0bpublication\x18\x06 \x01(\x0b\x32\x19.haversack.v1.PublicationH\x00\x12 \n\x03gap\x18\x07 \x01(\x0b\x32\x11.haversack.v1.GapH\x00\x42\x08\n\x06record\"A\n\x06\x44\x61mage\x12&\n\x04kind\x18\x01 \x01(\x0e\x32\x18.haversack.v1.DamageKind\x12\x0f\n\x07message\x18\x02 \x01(\t*\xc5\x02\n\x0bHistoryKind\x12\x1c\n\x18HISTORY_KIND_UNSPECIFIED\x10\x00\x12\x18\n\x14HISTORY_KIND_CREATED\x10\x01\x12\x1a\n\x16HISTORY_KIND_DESTROYED\x10\x02\x12\x18\n\x14HISTORY_KIND_EXPIRED\x10\x03\x12\x19\n\x15HISTORY_KIND_RECEIVED\x10\x04\x12\x16\n\x12HISTORY_KIND_GIVEN\x10\x05\x12\x16\n\x12HISTORY_KIND_SPLIT\x10\x06\x12\x17\n\x13HISTORY_KIND_MERGED\x10\x07\x12\x18\n\x14HISTORY_KIND_CHANGED\x10\x08\x12\x18\n\x14HISTORY_KIND_RESIZED\x10\t\x12\x15\n\x11HISTORY_KIND_HELD\x10\n\x12\x19\n\x15HISTORY_KIND_ADJUSTED\x10\x0b*\xbd\x01\n\nDamageKind\x12\x1b\n\x17\x44\x41MAGE_KIND_UNSPECIFIED\x10\x00\x12\x16\n\x12\x44\x41MAGE_KIND_RECORD\x10\x01\x12\x17\n\x13\x44\x41MAGE_KIND_OVERLAP\x10\x02\x12\x19\n\x15\x44\x41MAGE_KIND_OCCUPANCY\x10\x03\x12\x17\n\x13\x44\x41MAGE_KIND_BALANCE\x10\x04\x12\x15\n\x11\x44\x41MAGE_KIND_INDEX\x10\x05\x12\x16\n\x12\x44\x41MAGE_KIND_LEDGER\x10\x06\x42=\n\x10\x64\x65v.haversack.v1P\x01Z\x18haversack/v1;haversackv1\xaa\x02\x0cHaversack.V1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,12 +34,16 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'haversack.v1.history_pb2', 
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\020dev.haversack.v1P\001Z\030haversack/v1;haversackv1\252\002\014Haversack.V1'
-  _globals['_HISTORYKIND']._serialized_start=482
-  _globals['_HISTORYKIND']._serialized_end=705
-  _globals['_DAMAGEKIND']._serialized_start=708
-  _globals['_DAMAGEKIND']._serialized_end=873
-  _globals['_HISTORYENTRY']._serialized_start=71
-  _globals['_HISTORYENTRY']._serialized_end=412
-  _globals['_DAMAGE']._serialized_start=414
-  _globals['_DAMAGE']._serialized_end=479
+  _globals['_HISTORYKIND']._serialized_start=1005
+  _globals['_HISTORYKIND']._serialized_end=1330
+  _globals['_DAMAGEKIND']._serialized_start=1333
+  _globals['_DAMAGEKIND']._serialized_end=1522
+  _globals['_HISTORYENTRY']._serialized_start=98
+  _globals['_HISTORYENTRY']._serialized_end=551
+  _globals['_RESIZING']._serialized_start=553
+  _globals['_RESIZING']._serialized_end=671
+  _globals['_FEEDRECORD']._serialized_start=674
+  _globals['_FEEDRECORD']._serialized_end=935
+  _globals['_DAMAGE']._serialized_start=937
+  _globals['_DAMAGE']._serialized_end=1002
 # @@protoc_insertion_point(module_scope)

@@ -6,6 +6,7 @@ isort:skip_file
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from haversack.v1 import ledger_pb2 as _ledger_pb2
 from haversack.v1 import state_pb2 as _state_pb2
 import builtins as _builtins
 import sys
@@ -40,9 +41,19 @@ class _HistoryKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_HistoryKi
     """It is a new stack, split from the related item."""
     HISTORY_KIND_MERGED: _HistoryKind.ValueType  # 7
     """It was merged into the related item."""
+    HISTORY_KIND_CHANGED: _HistoryKind.ValueType  # 8
+    """It was updated, or became bound by being equipped. `before` has it as it was."""
+    HISTORY_KIND_RESIZED: _HistoryKind.ValueType  # 9
+    """A container was resized. The item is its bag, if it has one."""
+    HISTORY_KIND_HELD: _HistoryKind.ValueType  # 10
+    """On the feed only: the owner had it when its opening balance was taken."""
+    HISTORY_KIND_ADJUSTED: _HistoryKind.ValueType  # 11
+    """On the feed only: an opening balance, which makes up for history that is missing. The item has only
+    its definition.
+    """
 
 class HistoryKind(_HistoryKind, metaclass=_HistoryKindEnumTypeWrapper):
-    """What happened to an amount of an item. Moves inside one owner are not recorded."""
+    """What happened to an item, or to a container. Moves inside one owner are not recorded."""
 
 HISTORY_KIND_UNSPECIFIED: HistoryKind.ValueType  # 0
 """Never sent."""
@@ -60,6 +71,16 @@ HISTORY_KIND_SPLIT: HistoryKind.ValueType  # 6
 """It is a new stack, split from the related item."""
 HISTORY_KIND_MERGED: HistoryKind.ValueType  # 7
 """It was merged into the related item."""
+HISTORY_KIND_CHANGED: HistoryKind.ValueType  # 8
+"""It was updated, or became bound by being equipped. `before` has it as it was."""
+HISTORY_KIND_RESIZED: HistoryKind.ValueType  # 9
+"""A container was resized. The item is its bag, if it has one."""
+HISTORY_KIND_HELD: HistoryKind.ValueType  # 10
+"""On the feed only: the owner had it when its opening balance was taken."""
+HISTORY_KIND_ADJUSTED: HistoryKind.ValueType  # 11
+"""On the feed only: an opening balance, which makes up for history that is missing. The item has only
+its definition.
+"""
 Global___HistoryKind: _TypeAlias = HistoryKind  # noqa: Y015
 
 class _DamageKind:
@@ -80,6 +101,8 @@ class _DamageKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_DamageKind
     """The holdings of a definition are not created - destroyed + received - given."""
     DAMAGE_KIND_INDEX: _DamageKind.ValueType  # 5
     """The index or a counter differs from the items."""
+    DAMAGE_KIND_LEDGER: _DamageKind.ValueType  # 6
+    """The owner holds more or fewer of a definition than the ledger accounts for."""
 
 class DamageKind(_DamageKind, metaclass=_DamageKindEnumTypeWrapper):
     """The ways in which stored data can be wrong."""
@@ -96,6 +119,8 @@ DAMAGE_KIND_BALANCE: DamageKind.ValueType  # 4
 """The holdings of a definition are not created - destroyed + received - given."""
 DAMAGE_KIND_INDEX: DamageKind.ValueType  # 5
 """The index or a counter differs from the items."""
+DAMAGE_KIND_LEDGER: DamageKind.ValueType  # 6
+"""The owner holds more or fewer of a definition than the ledger accounts for."""
 Global___DamageKind: _TypeAlias = DamageKind  # noqa: Y015
 
 @_typing.final
@@ -118,6 +143,10 @@ class HistoryEntry(_message.Message):
     ROLL_ID_FIELD_NUMBER: _builtins.int
     SERVER_ACT_FIELD_NUMBER: _builtins.int
     RESIZED_CONTENTS_FIELD_NUMBER: _builtins.int
+    AMOUNT_FIELD_NUMBER: _builtins.int
+    ONCE_KEY_FIELD_NUMBER: _builtins.int
+    BEFORE_FIELD_NUMBER: _builtins.int
+    RESIZING_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Unique in this owner's history."""
     owner: _builtins.str
@@ -129,7 +158,7 @@ class HistoryEntry(_message.Message):
     related_item_id: _builtins.str
     """The other stack in a split, a merge or a receipt."""
     operation: _builtins.str
-    """The operation's name, or one of: create, delete, import, expiry."""
+    """The operation's name, or one of: create, delete, import, expiry, refit, balance."""
     request_id: _builtins.str
     """The transaction's request id."""
     note: _builtins.str
@@ -142,6 +171,10 @@ class HistoryEntry(_message.Message):
     """The loot roll that the transaction delivered."""
     server_act: _builtins.bool
     """The transaction had an exchange under AUTHORITY_SERVER."""
+    amount: _builtins.int
+    """By how many the owner's holding of the definition rose, or if negative fell."""
+    once_key: _builtins.str
+    """The transaction's once key, or for a roll that of the call which asked for it."""
     @_builtins.property
     def item(self) -> _state_pb2.Item:
         """The whole item as it was then, except that its count is the amount concerned."""
@@ -149,6 +182,14 @@ class HistoryEntry(_message.Message):
     @_builtins.property
     def resized_contents(self) -> _state_pb2.ContainerSpec:
         """For a bag that was resized, its container as it was then."""
+
+    @_builtins.property
+    def before(self) -> _state_pb2.Item:
+        """For HISTORY_KIND_CHANGED, the item before the change."""
+
+    @_builtins.property
+    def resizing(self) -> Global___Resizing:
+        """For HISTORY_KIND_RESIZED, what changed."""
 
     def __init__(
         self,
@@ -167,14 +208,108 @@ class HistoryEntry(_message.Message):
         roll_id: _builtins.str = ...,
         server_act: _builtins.bool = ...,
         resized_contents: _state_pb2.ContainerSpec | None = ...,
+        amount: _builtins.int = ...,
+        once_key: _builtins.str = ...,
+        before: _state_pb2.Item | None = ...,
+        resizing: Global___Resizing | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["item", b"item", "resized_contents", b"resized_contents"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["before", b"before", "item", b"item", "resized_contents", b"resized_contents", "resizing", b"resizing"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["caller", b"caller", "counterparty", b"counterparty", "id", b"id", "item", b"item", "kind", b"kind", "note", b"note", "operation", b"operation", "owner", b"owner", "related_item_id", b"related_item_id", "request_id", b"request_id", "resized_contents", b"resized_contents", "roll_id", b"roll_id", "server_act", b"server_act", "time_ms", b"time_ms"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["amount", b"amount", "before", b"before", "caller", b"caller", "counterparty", b"counterparty", "id", b"id", "item", b"item", "kind", b"kind", "note", b"note", "once_key", b"once_key", "operation", b"operation", "owner", b"owner", "related_item_id", b"related_item_id", "request_id", b"request_id", "resized_contents", b"resized_contents", "resizing", b"resizing", "roll_id", b"roll_id", "server_act", b"server_act", "time_ms", b"time_ms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___HistoryEntry: _TypeAlias = HistoryEntry  # noqa: Y015
+
+@_typing.final
+class Resizing(_message.Message):
+    """A change of a container's size or weight limit."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CONTAINER_FIELD_NUMBER: _builtins.int
+    BEFORE_FIELD_NUMBER: _builtins.int
+    AFTER_FIELD_NUMBER: _builtins.int
+    container: _builtins.str
+    """The container's id."""
+    @_builtins.property
+    def before(self) -> _state_pb2.ContainerSpec:
+        """What it was."""
+
+    @_builtins.property
+    def after(self) -> _state_pb2.ContainerSpec:
+        """What it became."""
+
+    def __init__(
+        self,
+        *,
+        container: _builtins.str = ...,
+        before: _state_pb2.ContainerSpec | None = ...,
+        after: _state_pb2.ContainerSpec | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["after", b"after", "before", b"before"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["after", b"after", "before", b"before", "container", b"container"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Resizing: _TypeAlias = Resizing  # noqa: Y015
+
+@_typing.final
+class FeedRecord(_message.Message):
+    """One record of the inventory's feed."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    POSITION_FIELD_NUMBER: _builtins.int
+    RESUME_TOKEN_FIELD_NUMBER: _builtins.int
+    ENTRY_FIELD_NUMBER: _builtins.int
+    UNDONE_FIELD_NUMBER: _builtins.int
+    ERASED_OWNER_FIELD_NUMBER: _builtins.int
+    PUBLICATION_FIELD_NUMBER: _builtins.int
+    GAP_FIELD_NUMBER: _builtins.int
+    position: _builtins.int
+    """Its place in the feed. Positions rise, and are not consecutive."""
+    resume_token: _builtins.str
+    """Resumes the feed after this record."""
+    erased_owner: _builtins.str
+    """This owner was erased. Delete what you have of it."""
+    @_builtins.property
+    def entry(self) -> Global___HistoryEntry:
+        """Something happened to an owner."""
+
+    @_builtins.property
+    def undone(self) -> Global___HistoryEntry:
+        """An entry that came earlier did not happen after all, because Redis has lost it. Take it back."""
+
+    @_builtins.property
+    def publication(self) -> _ledger_pb2.Publication:
+        """A catalog was published."""
+
+    @_builtins.property
+    def gap(self) -> _ledger_pb2.Gap:
+        """Records are missing here."""
+
+    def __init__(
+        self,
+        *,
+        position: _builtins.int = ...,
+        resume_token: _builtins.str = ...,
+        entry: Global___HistoryEntry | None = ...,
+        undone: Global___HistoryEntry | None = ...,
+        erased_owner: _builtins.str = ...,
+        publication: _ledger_pb2.Publication | None = ...,
+        gap: _ledger_pb2.Gap | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["entry", b"entry", "erased_owner", b"erased_owner", "gap", b"gap", "publication", b"publication", "record", b"record", "undone", b"undone"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["entry", b"entry", "erased_owner", b"erased_owner", "gap", b"gap", "position", b"position", "publication", b"publication", "record", b"record", "resume_token", b"resume_token", "undone", b"undone"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType_record: _TypeAlias = _typing.Literal["entry", "undone", "erased_owner", "publication", "gap"]  # noqa: Y015
+    _WhichOneofArgType_record: _TypeAlias = _typing.Literal["record", b"record"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_record) -> _WhichOneofReturnType_record | None: ...
+
+Global___FeedRecord: _TypeAlias = FeedRecord  # noqa: Y015
 
 @_typing.final
 class Damage(_message.Message):

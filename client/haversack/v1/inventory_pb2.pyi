@@ -7,8 +7,10 @@ from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
+from haversack.v1 import economy_pb2 as _economy_pb2
 from haversack.v1 import errors_pb2 as _errors_pb2
 from haversack.v1 import history_pb2 as _history_pb2
+from haversack.v1 import ledger_pb2 as _ledger_pb2
 from haversack.v1 import operations_pb2 as _operations_pb2
 from haversack.v1 import state_pb2 as _state_pb2
 import builtins as _builtins
@@ -241,7 +243,7 @@ class GetLifeResponse(_message.Message):
     LIFE_FIELD_NUMBER: _builtins.int
     REMEMBERED_SECONDS_FIELD_NUMBER: _builtins.int
     remembered_seconds: _builtins.float
-    """How long a life is remembered after its end, at the least."""
+    """How long a life is remembered after its end, at the least. A century stands for ever."""
     @_builtins.property
     def life(self) -> Global___Life:
         """Its owner's life, or else its last owner's. Absent if it has had none, or that is forgotten or erased."""
@@ -836,6 +838,7 @@ class PublishCatalogRequest(_message.Message):
     ORIGIN_FIELD_NUMBER: _builtins.int
     FORGET_RETIRED_FIELD_NUMBER: _builtins.int
     REQUEST_ID_FIELD_NUMBER: _builtins.int
+    NOTE_FIELD_NUMBER: _builtins.int
     catalog_json: _builtins.str
     """The pack's items, templates, recipes and vendors as one JSON object."""
     replaces_version: _builtins.int
@@ -848,6 +851,8 @@ class PublishCatalogRequest(_message.Message):
     """
     request_id: _builtins.str
     """Optional. It tells a repeat of this call from another publish of the same content."""
+    note: _builtins.str
+    """Why it is published, up to 256 characters, for the ledger."""
     def __init__(
         self,
         *,
@@ -856,10 +861,11 @@ class PublishCatalogRequest(_message.Message):
         origin: _builtins.str = ...,
         forget_retired: _builtins.bool = ...,
         request_id: _builtins.str = ...,
+        note: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_replaces_version", b"_replaces_version", "replaces_version", b"replaces_version"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_replaces_version", b"_replaces_version", "catalog_json", b"catalog_json", "forget_retired", b"forget_retired", "origin", b"origin", "replaces_version", b"replaces_version", "request_id", b"request_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_replaces_version", b"_replaces_version", "catalog_json", b"catalog_json", "forget_retired", b"forget_retired", "note", b"note", "origin", b"origin", "replaces_version", b"replaces_version", "request_id", b"request_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__replaces_version: _TypeAlias = _typing.Literal["replaces_version"]  # noqa: Y015
     _WhichOneofArgType__replaces_version: _TypeAlias = _typing.Literal["_replaces_version", b"_replaces_version"]  # noqa: Y015
@@ -906,6 +912,9 @@ class ListHistoryRequest(_message.Message):
     UNTIL_MS_FIELD_NUMBER: _builtins.int
     PAGE_SIZE_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    ENTRY_ID_FIELD_NUMBER: _builtins.int
+    ROLL_ID_FIELD_NUMBER: _builtins.int
+    KINDS_FIELD_NUMBER: _builtins.int
     owner: _builtins.str
     """The owner's id. It need not exist any more."""
     item_id: _builtins.str
@@ -920,6 +929,14 @@ class ListHistoryRequest(_message.Message):
     """At most this many, up to 1,000. 0 means 100."""
     page_token: _builtins.str
     """The previous page's next_page_token."""
+    entry_id: _builtins.str
+    """Only the entry with this id."""
+    roll_id: _builtins.str
+    """Only the entries of this roll's delivery."""
+    @_builtins.property
+    def kinds(self) -> _containers.RepeatedScalarFieldContainer[_history_pb2.HistoryKind.ValueType]:
+        """Only entries of these kinds."""
+
     def __init__(
         self,
         *,
@@ -930,10 +947,13 @@ class ListHistoryRequest(_message.Message):
         until_ms: _builtins.int = ...,
         page_size: _builtins.int = ...,
         page_token: _builtins.str = ...,
+        entry_id: _builtins.str = ...,
+        roll_id: _builtins.str = ...,
+        kinds: _abc.Iterable[_history_pb2.HistoryKind.ValueType] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["definition", b"definition", "item_id", b"item_id", "owner", b"owner", "page_size", b"page_size", "page_token", b"page_token", "since_ms", b"since_ms", "until_ms", b"until_ms"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["definition", b"definition", "entry_id", b"entry_id", "item_id", b"item_id", "kinds", b"kinds", "owner", b"owner", "page_size", b"page_size", "page_token", b"page_token", "roll_id", b"roll_id", "since_ms", b"since_ms", "until_ms", b"until_ms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -947,25 +967,413 @@ class ListHistoryResponse(_message.Message):
 
     ENTRIES_FIELD_NUMBER: _builtins.int
     NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    GAPS_FIELD_NUMBER: _builtins.int
     next_page_token: _builtins.str
     """Empty on the last page."""
     @_builtins.property
     def entries(self) -> _containers.RepeatedCompositeFieldContainer[_history_pb2.HistoryEntry]:
         """Newest first. A page may be short, or empty, without being the last."""
 
+    @_builtins.property
+    def gaps(self) -> _containers.RepeatedCompositeFieldContainer[_ledger_pb2.Gap]:
+        """On the last page: the stretches of the time asked for from which entries may be missing."""
+
     def __init__(
         self,
         *,
         entries: _abc.Iterable[_history_pb2.HistoryEntry] | None = ...,
         next_page_token: _builtins.str = ...,
+        gaps: _abc.Iterable[_ledger_pb2.Gap] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["entries", b"entries", "next_page_token", b"next_page_token"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["entries", b"entries", "gaps", b"gaps", "next_page_token", b"next_page_token"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ListHistoryResponse: _TypeAlias = ListHistoryResponse  # noqa: Y015
+
+@_typing.final
+class ReadFeedRequest(_message.Message):
+    """Opens the inventory's feed. An entry must pass every filter that is set, and an erasure that of owners.
+    Publishes are sent only when no filter is set, and gaps always.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RANGE_FIELD_NUMBER: _builtins.int
+    OWNERS_FIELD_NUMBER: _builtins.int
+    DEFINITIONS_FIELD_NUMBER: _builtins.int
+    KINDS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def range(self) -> _ledger_pb2.FeedRange:
+        """Where to start, and whether to go on."""
+
+    @_builtins.property
+    def owners(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Only these owners, up to 1,000."""
+
+    @_builtins.property
+    def definitions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Only these definitions, up to 1,000."""
+
+    @_builtins.property
+    def kinds(self) -> _containers.RepeatedScalarFieldContainer[_history_pb2.HistoryKind.ValueType]:
+        """Only entries of these kinds."""
+
+    def __init__(
+        self,
+        *,
+        range: _ledger_pb2.FeedRange | None = ...,
+        owners: _abc.Iterable[_builtins.str] | None = ...,
+        definitions: _abc.Iterable[_builtins.str] | None = ...,
+        kinds: _abc.Iterable[_history_pb2.HistoryKind.ValueType] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["range", b"range"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["definitions", b"definitions", "kinds", b"kinds", "owners", b"owners", "range", b"range"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReadFeedRequest: _TypeAlias = ReadFeedRequest  # noqa: Y015
+
+@_typing.final
+class ReadFeedResponse(_message.Message):
+    """A run of the feed. One with no records comes at least every five seconds, as a sign of life."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RECORDS_FIELD_NUMBER: _builtins.int
+    RESUME_TOKEN_FIELD_NUMBER: _builtins.int
+    resume_token: _builtins.str
+    """Resumes after these records, and after those that the filters have passed over."""
+    @_builtins.property
+    def records(self) -> _containers.RepeatedCompositeFieldContainer[_history_pb2.FeedRecord]:
+        """In order."""
+
+    def __init__(
+        self,
+        *,
+        records: _abc.Iterable[_history_pb2.FeedRecord] | None = ...,
+        resume_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["records", b"records", "resume_token", b"resume_token"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReadFeedResponse: _TypeAlias = ReadFeedResponse  # noqa: Y015
+
+@_typing.final
+class FindItemRequest(_message.Message):
+    """Asks after one item."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ITEM_ID_FIELD_NUMBER: _builtins.int
+    item_id: _builtins.str
+    """The item's id."""
+    def __init__(
+        self,
+        *,
+        item_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["item_id", b"item_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FindItemRequest: _TypeAlias = FindItemRequest  # noqa: Y015
+
+@_typing.final
+class FindItemResponse(_message.Message):
+    """What is known of an item. All is empty if the ledger has never heard of it."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FIRST_OWNER_FIELD_NUMBER: _builtins.int
+    HOLDER_FIELD_NUMBER: _builtins.int
+    ITEM_FIELD_NUMBER: _builtins.int
+    first_owner: _builtins.str
+    """The owner in whose history it first appears."""
+    holder: _builtins.str
+    """The owner that has it now. Empty if none does."""
+    @_builtins.property
+    def item(self) -> _state_pb2.Item:
+        """The item now."""
+
+    def __init__(
+        self,
+        *,
+        first_owner: _builtins.str = ...,
+        holder: _builtins.str = ...,
+        item: _state_pb2.Item | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["item", b"item"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["first_owner", b"first_owner", "holder", b"holder", "item", b"item"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FindItemResponse: _TypeAlias = FindItemResponse  # noqa: Y015
+
+@_typing.final
+class ListHoldersRequest(_message.Message):
+    """Asks who is richest in a definition."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DEFINITION_FIELD_NUMBER: _builtins.int
+    LIMIT_FIELD_NUMBER: _builtins.int
+    definition: _builtins.str
+    """The definition's id."""
+    limit: _builtins.int
+    """At most this many, up to 1,000. 0 means 100."""
+    def __init__(
+        self,
+        *,
+        definition: _builtins.str = ...,
+        limit: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["definition", b"definition", "limit", b"limit"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListHoldersRequest: _TypeAlias = ListHoldersRequest  # noqa: Y015
+
+@_typing.final
+class ListHoldersResponse(_message.Message):
+    """The largest holders."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    HOLDINGS_FIELD_NUMBER: _builtins.int
+    LEDGER_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def holdings(self) -> _containers.RepeatedCompositeFieldContainer[_economy_pb2.Holding]:
+        """The largest first."""
+
+    @_builtins.property
+    def ledger(self) -> _ledger_pb2.LedgerStatus:
+        """The ledger that answered, whose lag and gaps bear on the answer."""
+
+    def __init__(
+        self,
+        *,
+        holdings: _abc.Iterable[_economy_pb2.Holding] | None = ...,
+        ledger: _ledger_pb2.LedgerStatus | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["ledger", b"ledger"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["holdings", b"holdings", "ledger", b"ledger"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListHoldersResponse: _TypeAlias = ListHoldersResponse  # noqa: Y015
+
+@_typing.final
+class GetEconomyRequest(_message.Message):
+    """Asks for a page of the economy."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DEFINITION_FIELD_NUMBER: _builtins.int
+    SINCE_MS_FIELD_NUMBER: _builtins.int
+    UNTIL_MS_FIELD_NUMBER: _builtins.int
+    PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    definition: _builtins.str
+    """Only this definition."""
+    since_ms: _builtins.int
+    """Only the day of this Unix millisecond, and later ones."""
+    until_ms: _builtins.int
+    """Only days that start before this Unix millisecond. 0 means no limit."""
+    page_token: _builtins.str
+    """The previous page's next_page_token."""
+    def __init__(
+        self,
+        *,
+        definition: _builtins.str = ...,
+        since_ms: _builtins.int = ...,
+        until_ms: _builtins.int = ...,
+        page_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["definition", b"definition", "page_token", b"page_token", "since_ms", b"since_ms", "until_ms", b"until_ms"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetEconomyRequest: _TypeAlias = GetEconomyRequest  # noqa: Y015
+
+@_typing.final
+class GetEconomyResponse(_message.Message):
+    """A page of the economy."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DAYS_FIELD_NUMBER: _builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    LEDGER_FIELD_NUMBER: _builtins.int
+    next_page_token: _builtins.str
+    """Empty on the last page."""
+    @_builtins.property
+    def days(self) -> _containers.RepeatedCompositeFieldContainer[_economy_pb2.EconomyDay]:
+        """By definition and then by day. A day on which nothing happened to a definition is left out."""
+
+    @_builtins.property
+    def ledger(self) -> _ledger_pb2.LedgerStatus:
+        """The ledger that answered, whose lag and gaps bear on the answer."""
+
+    def __init__(
+        self,
+        *,
+        days: _abc.Iterable[_economy_pb2.EconomyDay] | None = ...,
+        next_page_token: _builtins.str = ...,
+        ledger: _ledger_pb2.LedgerStatus | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["ledger", b"ledger"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["days", b"days", "ledger", b"ledger", "next_page_token", b"next_page_token"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetEconomyResponse: _TypeAlias = GetEconomyResponse  # noqa: Y015
+
+@_typing.final
+class GetLedgerRequest(_message.Message):
+    """Asks about the inventory's ledger."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetLedgerRequest: _TypeAlias = GetLedgerRequest  # noqa: Y015
+
+@_typing.final
+class GetLedgerResponse(_message.Message):
+    """The answer about the inventory's ledger."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LEDGER_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def ledger(self) -> _ledger_pb2.LedgerStatus:
+        """How it is doing."""
+
+    def __init__(
+        self,
+        *,
+        ledger: _ledger_pb2.LedgerStatus | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["ledger", b"ledger"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ledger", b"ledger"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetLedgerResponse: _TypeAlias = GetLedgerResponse  # noqa: Y015
+
+@_typing.final
+class AdoptLedgerRequest(_message.Message):
+    """Asks the inventory to go on with the database that it has."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AdoptLedgerRequest: _TypeAlias = AdoptLedgerRequest  # noqa: Y015
+
+@_typing.final
+class AdoptLedgerResponse(_message.Message):
+    """The outcome of an adoption."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LEDGER_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def ledger(self) -> _ledger_pb2.LedgerStatus:
+        """How the ledger is doing now."""
+
+    def __init__(
+        self,
+        *,
+        ledger: _ledger_pb2.LedgerStatus | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["ledger", b"ledger"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ledger", b"ledger"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AdoptLedgerResponse: _TypeAlias = AdoptLedgerResponse  # noqa: Y015
+
+@_typing.final
+class AuditLedgerRequest(_message.Message):
+    """Asks for a page of the ledger's audit."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    page_token: _builtins.str
+    """The previous page's next_page_token."""
+    def __init__(
+        self,
+        *,
+        page_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["page_token", b"page_token"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AuditLedgerRequest: _TypeAlias = AuditLedgerRequest  # noqa: Y015
+
+@_typing.final
+class AuditLedgerResponse(_message.Message):
+    """A page of the ledger's audit. It may be empty without being the last."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    IMBALANCES_FIELD_NUMBER: _builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    next_page_token: _builtins.str
+    """Empty on the last page."""
+    @_builtins.property
+    def imbalances(self) -> _containers.RepeatedCompositeFieldContainer[_economy_pb2.Imbalance]:
+        """What does not balance."""
+
+    def __init__(
+        self,
+        *,
+        imbalances: _abc.Iterable[_economy_pb2.Imbalance] | None = ...,
+        next_page_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["imbalances", b"imbalances", "next_page_token", b"next_page_token"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AuditLedgerResponse: _TypeAlias = AuditLedgerResponse  # noqa: Y015
 
 @_typing.final
 class AuditOwnerRequest(_message.Message):
@@ -1017,6 +1425,9 @@ class AuditOwnerResponse(_message.Message):
 
     DAMAGE_FIELD_NUMBER: _builtins.int
     ITEM_REVISIONS_FIELD_NUMBER: _builtins.int
+    IS_COMPARED_WITH_LEDGER_FIELD_NUMBER: _builtins.int
+    is_compared_with_ledger: _builtins.bool
+    """False when it is damaged in itself, or the ledger is none, away, mismatched or still opening."""
     @_builtins.property
     def damage(self) -> _containers.RepeatedCompositeFieldContainer[_history_pb2.Damage]:
         """Empty when all is well."""
@@ -1032,10 +1443,11 @@ class AuditOwnerResponse(_message.Message):
         *,
         damage: _abc.Iterable[_history_pb2.Damage] | None = ...,
         item_revisions: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
+        is_compared_with_ledger: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["damage", b"damage", "item_revisions", b"item_revisions"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["damage", b"damage", "is_compared_with_ledger", b"is_compared_with_ledger", "item_revisions", b"item_revisions"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

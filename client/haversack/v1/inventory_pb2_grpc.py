@@ -91,6 +91,41 @@ class InventoryServiceStub:
                 request_serializer=haversack_dot_v1_dot_inventory__pb2.ListHistoryRequest.SerializeToString,
                 response_deserializer=haversack_dot_v1_dot_inventory__pb2.ListHistoryResponse.FromString,
                 _registered_method=True)
+        self.ReadFeed = channel.unary_stream(
+                '/haversack.v1.InventoryService/ReadFeed',
+                request_serializer=haversack_dot_v1_dot_inventory__pb2.ReadFeedRequest.SerializeToString,
+                response_deserializer=haversack_dot_v1_dot_inventory__pb2.ReadFeedResponse.FromString,
+                _registered_method=True)
+        self.FindItem = channel.unary_unary(
+                '/haversack.v1.InventoryService/FindItem',
+                request_serializer=haversack_dot_v1_dot_inventory__pb2.FindItemRequest.SerializeToString,
+                response_deserializer=haversack_dot_v1_dot_inventory__pb2.FindItemResponse.FromString,
+                _registered_method=True)
+        self.ListHolders = channel.unary_unary(
+                '/haversack.v1.InventoryService/ListHolders',
+                request_serializer=haversack_dot_v1_dot_inventory__pb2.ListHoldersRequest.SerializeToString,
+                response_deserializer=haversack_dot_v1_dot_inventory__pb2.ListHoldersResponse.FromString,
+                _registered_method=True)
+        self.GetEconomy = channel.unary_unary(
+                '/haversack.v1.InventoryService/GetEconomy',
+                request_serializer=haversack_dot_v1_dot_inventory__pb2.GetEconomyRequest.SerializeToString,
+                response_deserializer=haversack_dot_v1_dot_inventory__pb2.GetEconomyResponse.FromString,
+                _registered_method=True)
+        self.GetLedger = channel.unary_unary(
+                '/haversack.v1.InventoryService/GetLedger',
+                request_serializer=haversack_dot_v1_dot_inventory__pb2.GetLedgerRequest.SerializeToString,
+                response_deserializer=haversack_dot_v1_dot_inventory__pb2.GetLedgerResponse.FromString,
+                _registered_method=True)
+        self.AdoptLedger = channel.unary_unary(
+                '/haversack.v1.InventoryService/AdoptLedger',
+                request_serializer=haversack_dot_v1_dot_inventory__pb2.AdoptLedgerRequest.SerializeToString,
+                response_deserializer=haversack_dot_v1_dot_inventory__pb2.AdoptLedgerResponse.FromString,
+                _registered_method=True)
+        self.AuditLedger = channel.unary_unary(
+                '/haversack.v1.InventoryService/AuditLedger',
+                request_serializer=haversack_dot_v1_dot_inventory__pb2.AuditLedgerRequest.SerializeToString,
+                response_deserializer=haversack_dot_v1_dot_inventory__pb2.AuditLedgerResponse.FromString,
+                _registered_method=True)
         self.AuditOwner = channel.unary_unary(
                 '/haversack.v1.InventoryService/AuditOwner',
                 request_serializer=haversack_dot_v1_dot_inventory__pb2.AuditOwnerRequest.SerializeToString,
@@ -194,14 +229,63 @@ class InventoryServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ListHistory(self, request, context):
-        """Pages through what an owner has gained and lost, newest first. It outlives the owner.
+        """Pages through what an owner has gained, lost and changed, newest first. It outlives the owner.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ReadFeed(self, request, context):
+        """Streams the ledger in order: every owner's history, erasures and publishes.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def FindItem(self, request, context):
+        """Tells who holds an item, and where its history starts, from its id alone.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListHolders(self, request, context):
+        """Lists the owners that hold the most of a definition.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetEconomy(self, request, context):
+        """Pages through each definition's sources, sinks and supply, by day.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetLedger(self, request, context):
+        """Tells how the inventory's ledger is doing.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def AdoptLedger(self, request, context):
+        """Goes on with a database that does not match Redis, and records the gap. Otherwise it does nothing.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def AuditLedger(self, request, context):
+        """Pages through what does not balance in the ledger as a whole.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def AuditOwner(self, request, context):
-        """Checks one owner's stored data against itself, as it is at one moment.
+        """Checks one owner's stored data against itself and the ledger, as it is at one moment.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -229,7 +313,7 @@ class InventoryServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def EraseOwner(self, request, context):
-        """Destroys an owner and its history, recording nothing.
+        """Destroys an owner and its history. Only a record of the erasure stays, on the feed.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -292,6 +376,41 @@ def add_InventoryServiceServicer_to_server(servicer, server):
                     servicer.ListHistory,
                     request_deserializer=haversack_dot_v1_dot_inventory__pb2.ListHistoryRequest.FromString,
                     response_serializer=haversack_dot_v1_dot_inventory__pb2.ListHistoryResponse.SerializeToString,
+            ),
+            'ReadFeed': grpc.unary_stream_rpc_method_handler(
+                    servicer.ReadFeed,
+                    request_deserializer=haversack_dot_v1_dot_inventory__pb2.ReadFeedRequest.FromString,
+                    response_serializer=haversack_dot_v1_dot_inventory__pb2.ReadFeedResponse.SerializeToString,
+            ),
+            'FindItem': grpc.unary_unary_rpc_method_handler(
+                    servicer.FindItem,
+                    request_deserializer=haversack_dot_v1_dot_inventory__pb2.FindItemRequest.FromString,
+                    response_serializer=haversack_dot_v1_dot_inventory__pb2.FindItemResponse.SerializeToString,
+            ),
+            'ListHolders': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListHolders,
+                    request_deserializer=haversack_dot_v1_dot_inventory__pb2.ListHoldersRequest.FromString,
+                    response_serializer=haversack_dot_v1_dot_inventory__pb2.ListHoldersResponse.SerializeToString,
+            ),
+            'GetEconomy': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetEconomy,
+                    request_deserializer=haversack_dot_v1_dot_inventory__pb2.GetEconomyRequest.FromString,
+                    response_serializer=haversack_dot_v1_dot_inventory__pb2.GetEconomyResponse.SerializeToString,
+            ),
+            'GetLedger': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetLedger,
+                    request_deserializer=haversack_dot_v1_dot_inventory__pb2.GetLedgerRequest.FromString,
+                    response_serializer=haversack_dot_v1_dot_inventory__pb2.GetLedgerResponse.SerializeToString,
+            ),
+            'AdoptLedger': grpc.unary_unary_rpc_method_handler(
+                    servicer.AdoptLedger,
+                    request_deserializer=haversack_dot_v1_dot_inventory__pb2.AdoptLedgerRequest.FromString,
+                    response_serializer=haversack_dot_v1_dot_inventory__pb2.AdoptLedgerResponse.SerializeToString,
+            ),
+            'AuditLedger': grpc.unary_unary_rpc_method_handler(
+                    servicer.AuditLedger,
+                    request_deserializer=haversack_dot_v1_dot_inventory__pb2.AuditLedgerRequest.FromString,
+                    response_serializer=haversack_dot_v1_dot_inventory__pb2.AuditLedgerResponse.SerializeToString,
             ),
             'AuditOwner': grpc.unary_unary_rpc_method_handler(
                     servicer.AuditOwner,
@@ -618,6 +737,195 @@ class InventoryService:
             '/haversack.v1.InventoryService/ListHistory',
             haversack_dot_v1_dot_inventory__pb2.ListHistoryRequest.SerializeToString,
             haversack_dot_v1_dot_inventory__pb2.ListHistoryResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ReadFeed(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/haversack.v1.InventoryService/ReadFeed',
+            haversack_dot_v1_dot_inventory__pb2.ReadFeedRequest.SerializeToString,
+            haversack_dot_v1_dot_inventory__pb2.ReadFeedResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def FindItem(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/haversack.v1.InventoryService/FindItem',
+            haversack_dot_v1_dot_inventory__pb2.FindItemRequest.SerializeToString,
+            haversack_dot_v1_dot_inventory__pb2.FindItemResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListHolders(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/haversack.v1.InventoryService/ListHolders',
+            haversack_dot_v1_dot_inventory__pb2.ListHoldersRequest.SerializeToString,
+            haversack_dot_v1_dot_inventory__pb2.ListHoldersResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetEconomy(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/haversack.v1.InventoryService/GetEconomy',
+            haversack_dot_v1_dot_inventory__pb2.GetEconomyRequest.SerializeToString,
+            haversack_dot_v1_dot_inventory__pb2.GetEconomyResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetLedger(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/haversack.v1.InventoryService/GetLedger',
+            haversack_dot_v1_dot_inventory__pb2.GetLedgerRequest.SerializeToString,
+            haversack_dot_v1_dot_inventory__pb2.GetLedgerResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def AdoptLedger(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/haversack.v1.InventoryService/AdoptLedger',
+            haversack_dot_v1_dot_inventory__pb2.AdoptLedgerRequest.SerializeToString,
+            haversack_dot_v1_dot_inventory__pb2.AdoptLedgerResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def AuditLedger(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/haversack.v1.InventoryService/AuditLedger',
+            haversack_dot_v1_dot_inventory__pb2.AuditLedgerRequest.SerializeToString,
+            haversack_dot_v1_dot_inventory__pb2.AuditLedgerResponse.FromString,
             options,
             channel_credentials,
             insecure,

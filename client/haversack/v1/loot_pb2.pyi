@@ -1695,6 +1695,7 @@ class PublishTablesRequest(_message.Message):
     REPLACES_VERSION_FIELD_NUMBER: _builtins.int
     ORIGIN_FIELD_NUMBER: _builtins.int
     REQUEST_ID_FIELD_NUMBER: _builtins.int
+    NOTE_FIELD_NUMBER: _builtins.int
     tables_json: _builtins.str
     """The pack's tables, sources and pools as one JSON object."""
     min_catalog_version: _builtins.int
@@ -1705,6 +1706,8 @@ class PublishTablesRequest(_message.Message):
     """Where they come from, up to 256 characters. It is kept with a new version."""
     request_id: _builtins.str
     """Optional. It tells a repeat of this call from another publish of the same content."""
+    note: _builtins.str
+    """Why they are published, up to 256 characters, for the ledger."""
     def __init__(
         self,
         *,
@@ -1713,10 +1716,11 @@ class PublishTablesRequest(_message.Message):
         replaces_version: _builtins.int | None = ...,
         origin: _builtins.str = ...,
         request_id: _builtins.str = ...,
+        note: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_replaces_version", b"_replaces_version", "replaces_version", b"replaces_version"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_replaces_version", b"_replaces_version", "min_catalog_version", b"min_catalog_version", "origin", b"origin", "replaces_version", b"replaces_version", "request_id", b"request_id", "tables_json", b"tables_json"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_replaces_version", b"_replaces_version", "min_catalog_version", b"min_catalog_version", "note", b"note", "origin", b"origin", "replaces_version", b"replaces_version", "request_id", b"request_id", "tables_json", b"tables_json"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__replaces_version: _TypeAlias = _typing.Literal["replaces_version"]  # noqa: Y015
     _WhichOneofArgType__replaces_version: _TypeAlias = _typing.Literal["_replaces_version", b"_replaces_version"]  # noqa: Y015

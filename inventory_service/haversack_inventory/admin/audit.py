@@ -185,9 +185,9 @@ def _balances(stored: RawOwner) -> Iterator[Finding]:
         held[item.definition] += item.count
     for definition in stored.view.definitions:
         created, destroyed, received, given = stored.holding(definition)["ledger"]
-        if (created - destroyed + received - given - held[definition]) % layout.LEDGER_MODULUS:
-            ledger = f"{created} created - {destroyed} destroyed + {received} received - {given} given"
-            yield pb.DAMAGE_KIND_BALANCE, f"it holds {held[definition]} of {definition!r}, not {ledger}"
+        if (created - destroyed + received - given - held[definition]) % layout.TOTALS_MODULUS:
+            totals = f"{created} created - {destroyed} destroyed + {received} received - {given} given"
+            yield pb.DAMAGE_KIND_BALANCE, f"it holds {held[definition]} of {definition!r}, not {totals}"
 
 
 def _bookkeeping(stored: RawOwner) -> Iterator[Finding]:

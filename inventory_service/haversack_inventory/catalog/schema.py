@@ -30,6 +30,7 @@ from haversack_kit.content.schema import (
     Tags,
     as_validator,
     empty,
+    later_key,
     unknown_reference,
 )
 from haversack_kit.content.tags import tag_and_above
@@ -142,6 +143,8 @@ class Item(ContentModel):
     """When it becomes bound to its owner."""
     notify_on_pickup: bool = False
     """It carries the unseen badge when received."""
+    unrecorded_attributes: list[Id] = later_key(list, max_length=limits.ATTRIBUTES)
+    """An update that changes only these, such as durability, is left out of the history."""
     lifetime_seconds: Seconds = 0
     """How long a new one lasts. 0 means for ever."""
     container: Container | None = None

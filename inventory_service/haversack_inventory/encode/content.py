@@ -53,6 +53,7 @@ def item_rules(definition: str, item: schema.Item) -> LuaTable:
         blocks=item.blocks or None,
         binds=item.binds,
         notify_on_pickup=item.notify_on_pickup or None,
+        unrecorded_attributes=item.unrecorded_attributes or None,
         lifetime_ms=_milliseconds(item.lifetime_seconds),
         container=item.container and container_spec(item.container),
     )

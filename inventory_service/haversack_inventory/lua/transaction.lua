@@ -70,6 +70,7 @@ function transaction.run(copy, body, peeked)
     request_id = body.request_id,
     note = body.note,
     roll_id = body.roll_id,
+    once_key = shared_key and shared_key.key or body.once_key,
   }
   for number, operation in ipairs(operations) do
     operations[number] = operation.kind == "event" and event.translate(copy, operation) or operation

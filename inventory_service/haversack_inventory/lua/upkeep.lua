@@ -12,6 +12,8 @@ local write_set = require("state.write_set")
 
 local upkeep = {}
 
+local OPERATIONS = { CAUSE_EXPIRY = "expiry", CAUSE_REFIT = "refit" }
+
 local function is_past(time_ms)
   return time_ms and time_ms <= request.now_ms
 end
@@ -20,7 +22,8 @@ end
 function upkeep.commit_chunk(copy, cause, work)
   budget.waive_work_limit()
   local finished = work(copy)
-  store.commit({ write_set.of(copy, { cause = cause, operation = "expiry" }, true) }, request.settings)
+  local origin = { cause = cause, operation = OPERATIONS[cause], is_upkeep = true }
+  store.commit({ write_set.of(copy, origin, true) }, request.settings)
   budget.reset_work()
   return finished
 end
@@ -29,7 +32,7 @@ end
 function upkeep.open_as_stored(owner, keys)
   local copy = WorkingCopy.open(owner, keys)
   if copy and is_past(copy.header.expires_at_ms) then
-    local origin = { operation = "expiry", time_ms = copy.header.expires_at_ms }
+    local origin = { operation = "expiry", time_ms = copy.header.expires_at_ms, is_upkeep = true }
     store.commit({ write_set.ending(copy, "expired", origin) }, request.settings)
     return nil
   end

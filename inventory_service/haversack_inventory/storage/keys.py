@@ -3,6 +3,12 @@
 import re
 from typing import NamedTuple
 
+from haversack_kit.ledger import Layout
+from haversack_kit.link.slots import least_numbers, slot_of_tag
+
+# Part of the stored format. A cluster has one for each slot.
+FLAG_SETS_ON_ONE_PRIMARY = 64
+
 
 class OwnerKeys(NamedTuple):
     records: str
@@ -15,20 +21,32 @@ class OwnerKeys(NamedTuple):
     """The stream of lua/state/history.lua."""
     lock: str
     """On a cluster, the exchange that the owner has prepared and not finished."""
+    flags: str
+    """The ledger's flag set, which the owner shares with others in its slot."""
 
 
 class Keys:
-    def __init__(self, namespace: str) -> None:
+    def __init__(self, namespace: str, *, is_cluster: bool) -> None:
+        self._pact = f"{namespace}:ledger"
+        tags = least_numbers() if is_cluster else range(FLAG_SETS_ON_ONE_PRIMARY)
+        self._flag_sets = [f"{namespace}:ledger:{{{tag}}}" for tag in tags]
         self.catalog = f"{namespace}:catalog"
         self._prefix = f"{namespace}:owner:{{"
+        self.histories_pattern = f"{self._prefix}*}}:history"
         self.exchanges_pattern = f"{self._prefix}*}}:exchange*"
         """Matches every lock and verdict. Ids hold no braces, so it matches nothing else."""
 
     def owner(self, owner: str) -> OwnerKeys:
         records = f"{self._prefix}{owner}}}"
-        return OwnerKeys(
-            records, f"{records}:index", f"{records}:log", f"{records}:history", f"{records}:exchange"
-        )
+        own = f"{records}:index", f"{records}:log", f"{records}:history", f"{records}:exchange"
+        return OwnerKeys(records, *own, self._flag_set_of(owner))
+
+    def _flag_set_of(self, owner: str) -> str:
+        return self._flag_sets[slot_of_tag(owner.encode()) % len(self._flag_sets)]
+
+    @property
+    def ledger_layout(self) -> Layout:
+        return Layout(self._pact, self._flag_sets, self._flag_set_of, lambda owner: self.owner(owner).history)
 
     def receipt(self, owner: str, request_id: str) -> str:
         return f"{self._prefix}{owner}}}:receipt:{request_id}"

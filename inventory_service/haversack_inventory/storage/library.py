@@ -38,7 +38,7 @@ VERDICT_MARGIN_SECONDS = 30
 # Reading and deleting must work while Redis is full: they are how an operator gets out of it. They may
 # first have to finish an exchange.
 FUNCTIONS = dict.fromkeys(("apply", "create", "import", "peek", "prepare"), ()) | dict.fromkeys(
-    ("erase", "read", "life", "refit", "delete", "decide", "finish", "forget"), ("allow-oom",)
+    ("erase", "read", "life", "refit", "delete", "decide", "finish", "forget", "balance"), ("allow-oom",)
 )
 # No later write depends on the replies of these, so they need not wait for replicas.
 _NOT_DURABLE = {"read", "refit", "forget"}
@@ -101,9 +101,9 @@ class Library:
             link, "inventory", Path(__file__).parents[1] / "lua", functions=FUNCTIONS, constants=CONSTANTS
         )
         # In the order that lua/runtime/settings.lua reads them.
-        seconds = [settings.receipt_seconds, settings.history_seconds, settings.delta_log_seconds]
+        seconds = [settings.receipt_seconds, settings.remembered_seconds, settings.delta_log_seconds]
         seconds += [settings.exchange_seconds, VERDICT_MARGIN_SECONDS] if link.is_cluster else []
-        lengths = [settings.history_length, settings.delta_log_length]
+        lengths = [0 if settings.has_ledger else settings.history_length, settings.delta_log_length]
         self._settings = msgpack.packb(lengths + [math.ceil(each * 1000) for each in seconds])
 
     async def run(

@@ -7,8 +7,8 @@ from typing import Any
 
 import msgpack
 
-from haversack.errors import Unavailable
-from haversack.v1.inventory_pb2 import Life, ListHistoryRequest, ListHistoryResponse, Outcome, Transaction
+from haversack.errors import NewerFormat, Unavailable
+from haversack.v1.inventory_pb2 import Outcome, Transaction
 from haversack_inventory.catalog.compiled import Catalog
 from haversack_inventory.decode.answers import fill_outcome, unless_refused
 from haversack_inventory.decode.records import snapshot
@@ -16,7 +16,7 @@ from haversack_inventory.encode.fields import LuaTable, table
 from haversack_inventory.encode.transaction import encode_transaction, fingerprint
 from haversack_inventory.layout import HEADER
 from haversack_inventory.settings import InventorySettings
-from haversack_inventory.storage import history, listing
+from haversack_inventory.storage import listing
 from haversack_inventory.storage.cluster.attempts import Exchange
 from haversack_inventory.storage.cluster.exchanges import ClusterExchanges
 from haversack_inventory.storage.keys import Keys
@@ -25,6 +25,7 @@ from haversack_inventory.storage.raw_owner import RawOwner
 from haversack_inventory.storage.reading import Reader
 from haversack_kit.content.versions import Versions
 from haversack_kit.link import RedisFull, RedisLink
+from haversack_kit.lua import ScriptFailed
 
 INDEX_ENTRIES_AT_ONCE = 2000
 # The staged index of an interrupted import expires after this long.
@@ -89,21 +90,23 @@ class Owners:
         """Returns a page of owner ids, and the next page's token."""
         return await listing.list_owners(self._link, self._keys, prefix, page_size, page_token)
 
-    async def list_history(self, request: ListHistoryRequest, page_size: int) -> ListHistoryResponse:
-        await self.reader.head(request.owner)  # Whatever has expired enters the history now.
-        return await history.list_history(
-            self._link, self._keys.owner(request.owner).history, request, page_size
-        )
-
     async def delete(self, owner: str, expected_revision: int | None, request_id: str | None) -> bool:
         answer = await self._answer_of(
             "delete", owner, request_id, table(expected_revision=expected_revision)
         )
         return bool(answer["deleted"])
 
-    async def life(self, owner: str) -> Life | None:
-        life = await self._answer_of("life", owner, None, {})
-        return Life(**life) if life else None
+    async def life(self, owner: str) -> dict[str, Any]:
+        """Returns what Redis knows of an owner's life, as lua/functions/life.lua gives it."""
+        return await self._answer_of("life", owner, None, {}) or {}
+
+    async def balance(self, owner: str) -> str:
+        """Puts all that the owner holds in its history, for the ledger. Returns why it could not, or ""."""
+        try:
+            await self._answer_of("balance", owner, None, {})
+        except (NewerFormat, ScriptFailed) as failure:
+            return str(failure)
+        return ""
 
     async def erase(self, owner: str, request_id: str | None) -> None:
         # The field keeps a deletion's receipt from answering for an erasure with the same request id.

@@ -27,6 +27,8 @@ class RawOwner:
     """As lua/state/records.lua describes them."""
     index: frozenset[str]
     """As lua/state/index.lua describes it."""
+    last_history_id: bytes = b""
+    """Of the last entry that its history in Redis had at the same moment."""
 
     def record(self, field: str) -> Any:
         return msgpack.unpackb(self.records[field]) if field in self.records else None

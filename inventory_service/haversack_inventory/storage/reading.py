@@ -72,12 +72,14 @@ class Reader:
         word, *parts = await self._run(owner, Effort.UNKNOWN, with_index=True)
         if word == b"absent":
             raise OwnerNotFound(f"there is no owner '{owner}'")
-        _, flat, index = parts
+        _, flat, index, last_history_id = parts
         records = {
             field.decode(errors="replace"): packed
             for field, packed in zip(flat[::2], flat[1::2], strict=True)
         }
-        return RawOwner(owner, records, frozenset(entry.decode(errors="replace") for entry in index))
+        return RawOwner(
+            owner, records, frozenset(entry.decode(errors="replace") for entry in index), last_history_id
+        )
 
     async def read_raw_if_openable(self, owner: str) -> RawOwner | None:
         """Like `read_raw`, but returns None if the owner is too damaged for Lua to open."""

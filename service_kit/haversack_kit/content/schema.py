@@ -1,5 +1,6 @@
 """What the services' content models share: field types, and problems that carry their place."""
 
+import operator
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Annotated, Any, TypeVar
@@ -22,6 +23,14 @@ class ContentModel(BaseModel):
 def empty(kind: type[list[Any] | dict[Any, Any]], max_length: int | None = None) -> Any:
     """A field whose default is an empty list or dict. Pydantic would deep-copy a plain [] every time."""
     return Field(default_factory=kind, max_length=max_length, json_schema_extra={"default": kind()})
+
+
+def later_key(kind: type[list[Any] | dict[Any, Any]], max_length: int | None = None) -> Any:
+    """Like `empty`, and left out of the normal form while empty, so that an older pack's stays the same."""
+    extra: dict[str, Any] = {"default": kind()}
+    return Field(
+        default_factory=kind, max_length=max_length, json_schema_extra=extra, exclude_if=operator.not_
+    )
 
 
 def as_validator(check: Callable[[Any, str], Any], what: str) -> AfterValidator:

@@ -22,6 +22,8 @@ class StoredVersion(NamedTuple):
     origin: str
     fingerprint: bytes
     """Of the request that published it."""
+    caller: str
+    note: str
     base: int
     """The version that the body edits, which is stored whole. 0 if this one is."""
     body: bytes
@@ -29,7 +31,7 @@ class StoredVersion(NamedTuple):
     @classmethod
     def unpack(cls, stored: bytes) -> Self:
         if stored.startswith(b"{"):
-            return cls(0, "", b"", 0, zlib.compress(stored, level=0))
+            return cls(0, "", b"", "", "", 0, zlib.compress(stored, level=0))
         stored_format, *fields = msgpack.unpackb(stored)
         require_known_format(stored_format, "the content")
         return cls(*fields)

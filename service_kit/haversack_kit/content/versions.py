@@ -10,9 +10,11 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from haversack import limits
 from haversack.errors import ContentNotFound, LimitExceeded, Unavailable, VersionConflict
+from haversack.v1.ledger_pb2 import Publication
 from haversack_kit import checks
 from haversack_kit.content.stored_version import StoredVersion, smallest_body
 from haversack_kit.link import RedisLink
+from haversack_kit.server.auth import caller_name
 from haversack_kit.server.current_call import MARGIN_SECONDS, current_call
 
 Compiled = TypeVar("Compiled")
@@ -81,6 +83,17 @@ class Versions(Generic[Compiled]):
         """The version with this number, or for 0 the latest."""
         return await self._read(number) if number else (await self.refresh()).source
 
+    async def publication(self, number: int) -> Publication:
+        """Returns who published a version, when and why."""
+        stored = await self._stored(number)
+        return Publication(
+            version=number,
+            time_ms=stored.stored_at_ms,
+            caller=stored.caller,
+            note=stored.note,
+            origin=stored.origin,
+        )
+
     async def _read(self, number: int) -> Source:
         if number == 0:
             return Source(0, EMPTY)
@@ -97,9 +110,10 @@ class Versions(Generic[Compiled]):
     async def publish(self, request: Any, next_text: Callable[[Version[Compiled]], str]) -> tuple[int, bool]:
         """Stores what `next_text` makes of the latest version. Returns the number, and whether it is new.
 
-        `request` is the call's message, with its `origin` and `replaces_version`.
+        `request` is the call's message, with its `origin`, `note` and `replaces_version`.
         """
         origin = checks.text(request.origin, "origin", limits.NOTE_CHARACTERS)
+        note = checks.text(request.note, "note", limits.NOTE_CHARACTERS)
         fingerprint = hashlib.sha256(request.SerializeToString()).digest()[:12]
         while True:
             latest = await self.refresh()
@@ -119,7 +133,8 @@ class Versions(Generic[Compiled]):
                 )
             base = await self._base_after(latest.source)
             body = await asyncio.to_thread(smallest_body, text, base.number, base.text)
-            stored = StoredVersion(self._link.clock.ms_at(time.monotonic()), origin, fingerprint, *body)
+            now_ms = self._link.clock.ms_at(time.monotonic())
+            stored = StoredVersion(now_ms, origin, fingerprint, caller_name.get(), note, *body)
             if await self._link.ask_durably("HSETNX", self._key, latest.number + 1, stored.pack()):
                 await self.refresh()
                 return latest.number + 1, True

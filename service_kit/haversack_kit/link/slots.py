@@ -1,6 +1,8 @@
 """Redis Cluster's hash slots. A set of them is an integer with a bit for each."""
 
 from binascii import crc_hqx
+from functools import cache
+from itertools import count
 
 from haversack_kit.link.wire import Argument
 
@@ -11,7 +13,22 @@ ALL_SLOTS = (1 << SLOTS) - 1
 def slot_of(key: Argument) -> int:
     name = key if isinstance(key, bytes) else str(key).encode()
     tag, closed, _ = name.partition(b"{")[2].partition(b"}")
-    return crc_hqx(tag if closed and tag else name, 0) % SLOTS
+    return slot_of_tag(tag if closed and tag else name)
+
+
+def slot_of_tag(tag: bytes) -> int:
+    return crc_hqx(tag, 0) % SLOTS
+
+
+@cache
+def least_numbers() -> list[int]:
+    """Returns for each slot the least number that falls in it, for use as a hash tag."""
+    numbers: dict[int, int] = {}
+    for number in count():
+        numbers.setdefault(slot_of_tag(b"%d" % number), number)
+        if len(numbers) == SLOTS:
+            break
+    return [numbers[slot] for slot in range(SLOTS)]
 
 
 def lowest_of(slots: int) -> int:

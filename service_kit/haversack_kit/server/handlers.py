@@ -11,7 +11,7 @@ import functools
 import logging
 import re
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
 from typing import Any, NamedTuple, TypeVar, cast
 from urllib.parse import unquote
 
@@ -79,10 +79,11 @@ class Handler:
     """One RPC. The messages of a client's stream are joined, and so merged into one request."""
 
     def __init__(
-        self, method: MethodDescriptor, servicer: object, gate: Gate, capacities: Capacities
+        self, method: MethodDescriptor, servicers: Sequence[object], gate: Gate, capacities: Capacities
     ) -> None:
         self._name = method.name
-        self._serve = getattr(servicer, re.sub(r"(?<!^)(?=[A-Z])", "_", method.name).lower())
+        name = re.sub(r"(?<!^)(?=[A-Z])", "_", method.name).lower()
+        (self._serve,) = [getattr(servicer, name) for servicer in servicers if hasattr(servicer, name)]
         self._role = least_role(self._serve)
         self._request_type = message_factory.GetMessageClass(method.input_type)
         self._is_stream, self._is_upload = method.server_streaming, method.client_streaming
@@ -256,7 +257,7 @@ class Handler:
 
 
 def service_handler(
-    service: ServiceDescriptor, servicer: object, gate: Gate, settings: ServiceSettings
+    service: ServiceDescriptor, servicers: Sequence[object], gate: Gate, settings: ServiceSettings
 ) -> grpc.GenericRpcHandler:
     def large_bytes() -> Capacity:
         return Capacity(settings.max_large_bytes, "large requests and answers", share=SHARE_OF_LARGE_BYTES)
@@ -267,7 +268,7 @@ def service_handler(
     metrics.WATCHERS.set_function(lambda: streams.calls.used)
     metrics.LARGE_BYTES.set_function(lambda: load.large_bytes.used + streams.large_bytes.used)
     handlers = {
-        method.name: Handler(method, servicer, gate, streams if method.server_streaming else load).for_grpc()
+        method.name: Handler(method, servicers, gate, streams if method.server_streaming else load).for_grpc()
         for method in service.methods
     }
     return grpc.method_handlers_generic_handler(service.full_name, handlers)

@@ -16,7 +16,7 @@ from haversack.credentials import BadCredentials
 from haversack_kit.environment import forget_kubernetes_links
 from haversack_kit.server.logs import configure_logging
 from haversack_kit.server.serving import Worker
-from haversack_kit.settings import PREFIX, Settings, load_settings
+from haversack_kit.settings import LEDGER_CHOICES, PREFIX, Settings, load_settings
 
 log = logging.getLogger(__name__)
 
@@ -43,6 +43,8 @@ def launch(
     if arguments.workers:
         os.environ[f"{PREFIX}WORKERS"] = arguments.workers
     settings = load_settings(settings_type)
+    if not settings.ledger_url.get_secret_value():
+        sys.exit(f"{PREFIX}LEDGER_URL: say where the ledger is kept: {LEDGER_CHOICES}")
     configure_logging(settings.log_level)
     port = getattr(settings, port_setting)
     if settings.workers > 1 and arguments.worker is None:

@@ -21,3 +21,13 @@ REDIS_UP = Gauge(
 )
 REDIS_MEMORY = Gauge("haversack_redis_memory_ratio", "The share of maxmemory that the fullest primary uses.")
 REDIS_FULL = Counter("haversack_redis_full", "Commands that Redis refused because it was full.")
+LEDGER_LAG = Gauge(
+    "haversack_ledger_lag_seconds", "The age of the oldest entry that waits in Redis for the ledger."
+)
+LEDGER_ARCHIVER = Gauge(
+    "haversack_ledger_archiver", "1 while this process is the one that writes the ledger."
+)
+LEDGER_ENTRIES = Counter(
+    "haversack_ledger_entries", "Outbox entries that this process has written to the ledger."
+)
+LEDGER_UNDONE = Counter("haversack_ledger_undone", "Rows that were taken back because Redis had lost them.")

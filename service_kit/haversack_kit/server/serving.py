@@ -44,18 +44,18 @@ class Worker:
 
 async def serve(
     service: ServiceDescriptor,
-    servicer: object,
+    servicers: Sequence[object],
     *,
     settings: ServiceSettings,
     worker: Worker,
     link: RedisLink,
     jobs: Sequence[Job] = (),
-    on_stop: Callable[[], None] | None = None,
+    on_stop: Sequence[Callable[[], None]] = (),
 ) -> None:
     """Serves until a signal comes. `jobs` run beside the calls; `on_stop` should end open streams."""
     stopping = _stop_signal(worker)
     healthy = Health(service.full_name)
-    server = _new_server(service, servicer, healthy, settings, worker)
+    server = _new_server(service, servicers, healthy, settings, worker)
     facts = {"service": service.name, "address": _bind(server, settings, worker), "pid": os.getpid()}
     if settings.metrics_port is not None:
         facts["metrics_port"] = _serve_metrics(
@@ -69,8 +69,8 @@ async def serve(
 
     await stopping.wait()
     healthy.stop()
-    if on_stop:
-        on_stop()
+    for end_streams in on_stop:
+        end_streams()
     await server.stop(GRACE_SECONDS)
     for task in tasks:
         task.cancel()
@@ -80,11 +80,15 @@ async def serve(
 
 
 def _new_server(
-    service: ServiceDescriptor, servicer: object, healthy: Health, settings: ServiceSettings, worker: Worker
+    service: ServiceDescriptor,
+    servicers: Sequence[object],
+    healthy: Health,
+    settings: ServiceSettings,
+    worker: Worker,
 ) -> grpc.aio.Server:
     gate = Gate(settings)
     server = grpc.aio.server(
-        handlers=[service_handler(service, servicer, gate, settings)],
+        handlers=[service_handler(service, servicers, gate, settings)],
         maximum_concurrent_rpcs=settings.max_load + settings.max_streams + SPARE_RPCS,
         options=[
             ("grpc.max_receive_message_length", limits.REQUEST_BYTES),

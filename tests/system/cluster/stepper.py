@@ -24,7 +24,7 @@ class Stepper:
         return InventorySettings(**deployment.settings | usual | changes)
 
     def __init__(self, link, settings):
-        self.keys = Keys(settings.namespace)
+        self.keys = Keys(settings.namespace, is_cluster=True)
         self._catalogs = Versions(link, self.keys.catalog, Catalog)
         self.cluster = Owners(link, self.keys, self._catalogs, settings).cluster
 

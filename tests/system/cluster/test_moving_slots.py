@@ -72,11 +72,13 @@ async def test_a_single_key_is_found_on_either_side_of_a_move(cluster, link):
     tag = secrets.token_hex(4)
     with link() as redis:
         for name in "ab":
-            await redis.call("SET", f"{{{tag}}}{name}", name)
+            await redis.ask_durably("SET", f"{{{tag}}}{name}", name)
         move = cluster.begin_move(cluster.slot_of(tag))
         move.carry(1)
         try:
-            assert await asyncio.gather(*(redis.call("GETDEL", f"{{{tag}}}{name}") for name in "ab")) == [
+            assert await asyncio.gather(
+                *(redis.ask_durably("GETDEL", f"{{{tag}}}{name}") for name in "ab")
+            ) == [
                 b"a",
                 b"b",
             ]
@@ -101,7 +103,7 @@ async def test_a_scan_finds_a_key_that_moves_to_a_primary_that_it_has_left(clust
     prefix = secrets.token_hex(4)
     keys = {f"{prefix}:{number}" for number in range(30)}
     with link() as redis:
-        await asyncio.gather(*(redis.call("SET", key, "", "EX", 600) for key in keys))
+        await asyncio.gather(*(redis.ask_durably("SET", key, "", "EX", 600) for key in keys))
         scan = KeyScan(redis, f"{prefix}:*")
         found = {key.decode() for key in await scan.step(10**6)}
         scanned = cluster.holder_of(slot_of(min(found)))

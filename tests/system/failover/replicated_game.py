@@ -6,7 +6,7 @@ from contextlib import ExitStack
 import pytest
 
 from haversack import Inventory, Loot, errors, ops
-from haversack_tools.local.service import LocalService
+from haversack_tools.local.service import LocalService, ledger_in
 from tests.helpers.waiting import wait_until
 from tests.loot.game import CATALOG, TABLES, tally
 
@@ -35,6 +35,7 @@ class ReplicatedGame(ExitStack):
             "redis_timeout_seconds": 1,
             "heartbeat_seconds": 0.5,
             "sweep_seconds": 3600,
+            "ledger_url": ledger_in(self._folder),
         }
         log = self._folder / f"{name}-{secrets.token_hex(2)}.log"
         service = LocalService(name, log, self.redis.settings() | usual | settings)

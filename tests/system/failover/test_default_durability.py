@@ -11,7 +11,7 @@ from haversack import Inventory, errors, ops, transaction
 from haversack_kit.link.sentinel import SentinelPrimary
 from haversack_kit.probe import check_health
 from haversack_kit.settings import ServiceSettings
-from haversack_tools.local.service import LocalService
+from haversack_tools.local.service import LocalService, ledger_in
 from tests.helpers.waiting import wait_until
 from tests.helpers.world import CATALOG
 
@@ -20,7 +20,7 @@ pytestmark = pytest.mark.server
 
 class Game:
     def __init__(self, redis, folder):
-        settings = redis.settings() | {"redis_timeout_seconds": 2}
+        settings = redis.settings() | {"redis_timeout_seconds": 2, "ledger_url": ledger_in(folder)}
         self.service = LocalService("inventory", folder / "inventory.log", settings)
         redis.callback(self.service.process.kill)
         self.inventory = redis.enter_context(Inventory(self.service.address, timeout=90))

@@ -18,6 +18,7 @@ VERSIONS = {
     "biome": "2.4.*",
     "grpcurl": "1.9.*",
     "docker-compose": "2.40.*",
+    "postgresql": "18.*",
     "redis-server": "8.8.*",
     "selene": "0.29.*",
     "stylua": "2.5.*",

@@ -23,6 +23,11 @@ def forget_deployment_settings() -> None:
             del os.environ[name]
 
 
+def ledger_in(folder: Path) -> str:
+    """Returns the URL of a SQLite ledger in this folder."""
+    return f"sqlite:///{folder.resolve() / 'ledger.sqlite'}"
+
+
 class LocalService:
     """A service as a child process.
 

@@ -16,9 +16,10 @@ from haversack_kit.settings import PREFIX, ServiceSettings, load_settings
 from haversack_tools.local.console import LocalConsole
 from haversack_tools.local.processes import Process, StartFailed
 from haversack_tools.local.redis_server import OLDEST_MAJOR_VERSION, LocalRedis
-from haversack_tools.local.service import LocalService, forget_deployment_settings
+from haversack_tools.local.service import LocalService, forget_deployment_settings, ledger_in
 
 REDIS_URL = f"{PREFIX}REDIS_URL"
+LEDGER_URL = f"{PREFIX}LEDGER_URL"
 REDIS_SECONDS = 5
 KEYS_PER_SCAN = 1000
 
@@ -35,7 +36,7 @@ class Stack:
 
 @contextmanager
 def lasting_stack(folder: Path, *, inventory_port: int, loot_port: int, console_port: int) -> Iterator[Stack]:
-    """Runs Redis, both services and the console. Logs, and a local Redis's data, stay in `folder`."""
+    """Runs Redis, both services and the console. Logs, the ledger and a local Redis's data go in `folder`."""
     for name, port in (("inventory", inventory_port), ("loot", loot_port), ("console", console_port)):
         _require_free(name, port)
     with ExitStack() as cleanup:
@@ -56,6 +57,7 @@ def throwaway_stack() -> Iterator[Stack]:
         if url := _given_redis_url():
             cleanup.callback(_delete_keys, url, namespace)
         settings = {"namespace": namespace, "allow_data_loss": "true"}  # Its data is thrown away anyway.
+        settings["ledger_url"] = ledger_in(folder)
         yield _start(cleanup, folder, settings, durable=False, ports=(0, 0))
 
 
@@ -72,7 +74,7 @@ def _start(
         cleanup.callback(server.stop)
         processes.append(server.process)
         url = whereabouts = server.url
-    settings = settings | {"redis_url": url}
+    settings = {"redis_url": url, "ledger_url": os.environ.get(LEDGER_URL) or ledger_in(folder)} | settings
     inventory = LocalService("inventory", folder / "inventory.log", settings, port=ports[0])
     cleanup.callback(inventory.stop)
     _require_serving(inventory)

@@ -48,6 +48,7 @@ return entry.wrap(function(keys, body, fingerprint)
   table.insert(new_records, cmsgpack.pack(header))
 
   local events = history.note_all(history.note_all({}, "destroyed", old_records), "created", new_records)
+  local origin = { operation = "import", request_id = body.request_id }
   local writes = {
     keys = owner_keys,
     set = new_records,
@@ -55,7 +56,7 @@ return entry.wrap(function(keys, body, fingerprint)
     whole_index = staged_index,
     created = true,
     lifetime = { expires_at_ms = header.expires_at_ms },
-    history = history.entry({ operation = "import", request_id = body.request_id }, nil, events),
+    history = history.entry(origin, nil, events, history.life(header)),
   }
   return receipts.commit({ writes }, receipt_key, fingerprint, cmsgpack.pack({ replaced = existing ~= nil }))
 end)

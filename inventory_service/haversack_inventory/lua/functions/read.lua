@@ -4,7 +4,7 @@
 --
 --   deltas     the deltas after `since`, if the log has them all; none if the reader is up to date
 --   snapshot   every record
---   stored     every record, and then the index, because the reader asked for it
+--   stored     every record, and then the index and the last history entry's id, because the reader asked
 --   head       nothing, because the reader asked only for the commit id
 --
 -- A light call gets "large" alone in place of a large snapshot, so that Python can read it once for many.
@@ -45,7 +45,8 @@ return entry.wrap(function(keys, body)
     budget.require_reply_bytes(
       copy.header.bytes + store.count_entries(copy.keys.index) * BYTES_PER_INDEX_ENTRY
     )
-    return { "stored", head, store.all_records(copy.keys), store.whole_index(copy.keys) }
+    local _, history_id = store.last_history(copy.keys)
+    return { "stored", head, store.all_records(copy.keys), store.whole_index(copy.keys), history_id or "" }
   end
   local deltas = body.since and deltas_since(copy, body.since)
   if deltas then

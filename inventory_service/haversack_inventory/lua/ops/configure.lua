@@ -7,6 +7,7 @@
 local budget = require("runtime.budget")
 local constants = require("constants")
 local containers = require("rules.containers")
+local history = require("state.history")
 local items = require("rules.items")
 local kinds = require("kinds")
 local placement = require("rules.placement")
@@ -125,7 +126,9 @@ return function(copy, op, result)
   elseif op.remove_container then
     remove_container(copy, op.remove_container)
   elseif op.resize then
+    local before = copy:container(op.resize.container).spec
     resize(copy, op.resize, result)
+    history.note_resizing(copy, before, copy:container(op.resize.container))
   elseif op.access then
     set_access(copy, op.access)
   else

@@ -5,6 +5,7 @@
 
 local constants = require("constants")
 local ground = require("kinds.ground")
+local history = require("state.history")
 local items = require("rules.items")
 local kinds = require("kinds")
 local plain = require("plain")
@@ -54,6 +55,7 @@ end
 
 return function(copy, op, result)
   local item = refs.resolve(copy, op.item)
+  local before = plain.copy(item)
   local attributes = plain.copy(item.attributes or {}) -- Stacks that were split share one table.
   for _, name in ipairs(op.unset) do
     attributes[name] = nil
@@ -80,5 +82,6 @@ return function(copy, op, result)
     item.despawns_at_ms = request.after(op.drop.lifetime_ms) or item.despawns_at_ms
   end
   copy:touch_item(item)
+  history.note_change(copy, before, item)
   items.report(result, "landed", item)
 end

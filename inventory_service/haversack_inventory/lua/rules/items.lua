@@ -3,6 +3,7 @@
 local bags = require("rules.bags")
 local budget = require("runtime.budget")
 local ground = require("kinds.ground")
+local history = require("state.history")
 local plain = require("plain")
 local request = require("runtime.request")
 
@@ -77,10 +78,15 @@ function items.room_in(copy, stack)
   return math.max(copy:rules(stack.definition).max_stack - stack.count, 0)
 end
 
-function items.bind_on_equip(copy, item)
+-- `is_arriving` is for an item that the owner is only now gaining, whose entry will show it bound.
+function items.bind_on_equip(copy, item, is_arriving)
   if not item.bound and copy:rules(item.definition).binds == "equip" then
+    local before = plain.copy(item)
     item.bound = true
     copy:touch_item(item)
+    if not is_arriving then
+      history.note_change(copy, before, item)
+    end
   end
 end
 

@@ -46,11 +46,12 @@ function placement.put(copy, item, container, spot, terms)
   then
     ground.end_drop(item)
   end
+  local is_arriving = not item.lifted_from
   item.lifted_from = nil
   kind.occupy(copy, container, item)
   weight.note(copy, container, item, item.count, 1)
   if kind.holds_worn_items then
-    items.bind_on_equip(copy, item)
+    items.bind_on_equip(copy, item, is_arriving)
   end
   copy:touch_item(item)
 end

@@ -5,9 +5,11 @@ local settings = {}
 
 local last_packed, last_unpacked
 
--- Returns the settings by name. `exchange_ms` and `verdict_ms` come only on a cluster.
+-- Returns the settings by name. `exchange_ms` and `verdict_ms` come only on a cluster. History has
+-- no length, 0, when there is a ledger.
 local function named(history_length, log_length, receipt_ms, history_ms, log_ms, exchange_ms, verdict_ms)
   return {
+    has_ledger = history_length == 0,
     history_ms = history_ms,
     log_length = log_length,
     exchange_ms = exchange_ms,

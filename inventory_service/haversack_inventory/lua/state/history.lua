@@ -1,53 +1,98 @@
--- Notes what an owner gains and loses, as each rule reports it. The notes become its history, and a
--- ledger for each definition: created, destroyed, received, given.
+-- Notes what an owner gains, loses and changes, as each rule reports it. The notes become its history, and
+-- totals for each definition: created, destroyed, received, given.
 --
--- One commit is one entry of the history stream: its origin and then its events, as msgpack objects
--- end to end. An event is { kind, item id, item record, related item id, operation, and for a bag
--- that was resized its container's spec }. An owner's last entry also has the life that it ends, and is
--- written even if it has no events.
+-- One commit is one entry of the history stream: a heading and then its events, as msgpack objects end to end.
+-- decode/history.py reads them. An event is a list, which may end early:
+--
+--   kind, item id, item record, related item id, operation, the spec of a bag that was resized, and a detail:
+--   for "changed" the record before, and for "resized" { container id, spec before, spec after }
+--
+-- An entry may have no events. Its heading then has `life`, when an owner is created or gets another
+-- lifetime; `ends`, the life that it ends; or `erases`.
 
 local budget = require("runtime.budget")
 local constants = require("constants")
+local plain = require("plain")
 local records = require("state.records")
 local request = require("runtime.request")
+local store = require("state.store")
 
 local history = {}
 
-local LEDGER_COLUMNS = { created = 1, destroyed = 2, expired = 2, received = 3, given = 4 }
+local TOTAL_COLUMNS = { created = 1, destroyed = 2, expired = 2, received = 3, given = 4 }
 local MSGPACK_LIST_OF_THREE, MSGPACK_LIST_OF_SIX = "\147", "\150"
+local BYTES_NOTED_PER_UNIT = 32
 local BAG_CONTAINER = records.CONTAINER .. "@"
 
 -- Returns the sum, wrapped round so that it stays exact however long an owner lives.
 function history.add(sum, amount)
-  return (sum + amount) % constants.LEDGER_MODULUS
+  return (sum + amount) % constants.TOTALS_MODULUS
 end
 
--- Adds an event for `count` of the item to the commit's history, and to its definition's ledger.
-function history.note(copy, kind, item, count, related_id)
-  budget.spend(3)
+local function record_of(item, count)
   local record = records.from_item(item)
   record[records.COUNT_AT], record[records.REVISION_AT] = count, item.revision or 0
   record[records.CONTAINER_AT] = item.container or item.lifted_from or ""
-  copy.events, copy.ledgers = copy.events or {}, copy.ledgers or {}
-  local event = { kind, item.id, record, related_id or false, copy.scratch.operation or false }
-  local contents = item.contents and copy:find_container(item.contents)
-  event[6] = contents and contents.configured and contents.spec or nil
-  copy.events[#copy.events + 1] = cmsgpack.pack(event)
-  local column = LEDGER_COLUMNS[kind]
+  return record
+end
+
+local function add_event(copy, kind, item, count, related_id, detail)
+  budget.spend(3)
+  local record = item and record_of(item, count) or false
+  local event = { kind, item and item.id or "", record, related_id or false, copy.scratch.operation or false }
+  local contents = item and item.contents and copy:find_container(item.contents)
+  local resized = contents and contents.configured and contents.spec
+  if resized or detail then
+    event[6], event[7] = resized or false, detail
+  end
+  plain.append(copy, "events", cmsgpack.pack(event))
+end
+
+-- Adds an event for `count` of the item to the commit's history, and to its definition's totals.
+function history.note(copy, kind, item, count, related_id)
+  add_event(copy, kind, item, count, related_id)
+  local column = TOTAL_COLUMNS[kind]
   if column then
-    local ledger = copy.ledgers[item.definition] or { 0, 0, 0, 0 }
-    copy.ledgers[item.definition] = ledger
-    ledger[column] = history.add(ledger[column], count)
+    copy.totals = copy.totals or {}
+    local totals = copy.totals[item.definition] or { 0, 0, 0, 0 }
+    copy.totals[item.definition] = totals
+    totals[column] = history.add(totals[column], count)
+  end
+end
+
+local function without_attributes(item, names)
+  local kept = plain.copy(item)
+  kept.attributes = plain.copy(item.attributes or {})
+  for _, name in ipairs(names) do
+    kept.attributes[name] = nil
+  end
+  return kept
+end
+
+-- Adds an event for an item that differs from `before`, a copy of it, in more than its unrecorded attributes.
+function history.note_change(copy, before, item)
+  local unrecorded = copy:rules(item.definition).unrecorded_attributes or {}
+  if not plain.same(without_attributes(before, unrecorded), without_attributes(item, unrecorded)) then
+    budget.spend(records.attribute_bytes_of(item) / BYTES_NOTED_PER_UNIT)
+    add_event(copy, "changed", item, item.count, nil, record_of(before, before.count))
+  end
+end
+
+-- Adds an event for a container whose spec differs from `before`.
+function history.note_resizing(copy, before, container)
+  if not plain.same(before, container.spec) then
+    local bag = container.bag and copy:item(container.bag)
+    add_event(copy, "resized", bag, bag and bag.count, nil, { container.id, before, container.spec })
   end
 end
 
 -- Whether the owner has had any of a definition from another owner, since it last held none.
 function history.has_received(copy, definition)
-  return copy:ledger(definition)[LEDGER_COLUMNS.received] ~= 0
+  return copy:totals_of(definition)[TOTAL_COLUMNS.received] ~= 0
 end
 
-function history.balance(ledger)
-  return history.add(ledger[1] - ledger[2], ledger[3] - ledger[4])
+function history.balance(totals)
+  return history.add(totals[1] - totals[2], totals[3] - totals[4])
 end
 
 -- Returns, by bag id, the last three parts of the event of each resized bag among stored records, packed.
@@ -82,37 +127,33 @@ function history.note_all(events, kind, fields_and_records)
   return events
 end
 
--- Returns a commit's packed history entry, or nil if it has no events and ends no owner.
-function history.entry(origin, counterparty, events)
-  if not origin.ends and (not events or #events == 0) then
-    return nil
-  end
+-- Returns a commit's packed history entry.
+function history.entry(origin, counterparty, events, life)
   local heading = {
     time_ms = origin.time_ms or request.now_ms,
     operation = origin.operation,
     request_id = origin.request_id,
     note = origin.note,
     roll_id = origin.roll_id,
+    once_key = origin.once_key,
     server_act = origin.cause == "CAUSE_SERVER_ACT" or nil,
-    caller = origin.operation ~= "expiry" and request.caller or nil,
+    caller = not origin.is_upkeep and request.caller or nil,
     counterparty = counterparty,
+    life = life,
     ends = origin.ends,
+    erases = origin.erases,
   }
-  return cmsgpack.pack(heading) .. table.concat(events)
+  return cmsgpack.pack(heading) .. table.concat(events or {})
 end
 
 function history.life(header)
   return { created_at_ms = header.created_at_ms, expires_at_ms = header.expires_at_ms }
 end
 
--- Returns the life that a history entry ends, or nil unless it is an owner's last entry.
-function history.life_ended_by(entry)
-  local heading = entry and select(2, cmsgpack.unpack_one(entry))
-  local life = heading and heading.ends and history.life(heading.ends)
-  if life then
-    life.ended_at_ms = heading.time_ms
-  end
-  return life
+-- Returns the heading of the last entry that Redis has of an owner's history, or an empty one.
+function history.last_heading(keys)
+  local entry = store.last_history(keys)
+  return entry and select(2, cmsgpack.unpack_one(entry)) or {}
 end
 
 return history

@@ -5,7 +5,8 @@
 --                    It is a list because there are many; `extras` is a map, absent if it would be empty
 --   c:<container id> a container's spec and what watchers see of its state
 --   o:<container id> its occupancy, in the form that its kind chooses; a tall grid goes on in o:<id>{1} …
---   d:<definition>   a holding, { holders, ledger, rules }, for each definition that the owner holds
+--   d:<definition>   a holding, { holders, totals, rules }, for each definition that the owner holds. The
+--                    totals are stored under the name `ledger`
 --
 -- layout.py holds the prefixes and the list of extras.
 --
@@ -104,18 +105,17 @@ end
 -- Packs a holding. Its rules are packed already, and stay so in memory: they are large and rarely change.
 function records.pack_holding(held)
   return MSGPACK_MAP_OF_THREE
-    .. cmsgpack.pack("holders", held.holders, "ledger", held.ledger, "rules")
+    .. cmsgpack.pack("holders", held.holders, "ledger", held.totals, "rules")
     .. held.rules
 end
 
 function records.to_holding(packed)
-  local rules_at, first, holders, _, ledger, last = cmsgpack.unpack_limit(packed, 5, #MSGPACK_MAP_OF_THREE)
+  local rules_at, first, holders, _, totals, last = cmsgpack.unpack_limit(packed, 5, #MSGPACK_MAP_OF_THREE)
   if first == "holders" and last == "rules" then
-    return { holders = holders, ledger = ledger, rules = packed:sub(rules_at + 1) }
+    return { holders = holders, totals = totals, rules = packed:sub(rules_at + 1) }
   end
   local held = cmsgpack.unpack(packed) -- An import may have its fields in any order.
-  held.rules = cmsgpack.pack(held.rules)
-  return held
+  return { holders = held.holders, totals = held.ledger, rules = cmsgpack.pack(held.rules) }
 end
 
 return records

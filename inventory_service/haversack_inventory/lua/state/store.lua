@@ -1,4 +1,4 @@
--- The only Lua that calls Redis. `keys` is one owner's { records, index, log, history, lock }; see keys.py.
+-- The only Lua that calls Redis. `keys` is one owner's OwnerKeys; see storage/keys.py.
 
 local store = {}
 
@@ -43,6 +43,7 @@ function store.owner_keys(declared, first)
     log = declared[first + 2],
     history = declared[first + 3],
     lock = declared[first + 4],
+    flags = declared[first + 5],
   }
 end
 
@@ -90,19 +91,25 @@ function store.last_deltas(keys, count)
   return redis.call("LRANGE", keys.log, digits(-count), "-1")
 end
 
+-- Returns the last history entry and its id, or nil.
 function store.last_history(keys)
   local last = redis.call("XREVRANGE", keys.history, "+", "-", "COUNT", "1")[1]
-  return last and last[2][2]
+  return last and last[2][2], last and last[1]
 end
 
 function store.receipt(key)
   return redis.call("GET", key)
 end
 
+-- With a ledger, the history is an outbox: the archiver finds it by its flag, and alone trims it.
 local function write_history(writes, settings)
   local key = writes.keys.history
   if writes.erase_history then
     redis.call("UNLINK", key)
+  elseif writes.history and settings.has_ledger then
+    local id = redis.call("XADD", key, "*", "c", writes.history)
+    redis.call("PERSIST", key)
+    redis.call("ZADD", writes.keys.flags, "LT", id:match("%d+"), key:match("{(.*)}"))
   elseif writes.history then
     local id = redis.call("XADD", key, "MAXLEN", settings.digits.history_length, "*", "c", writes.history)
     redis.call("XTRIM", key, "MINID", digits(math.max(id:match("%d+") - settings.history_ms, 0)))
@@ -110,14 +117,17 @@ local function write_history(writes, settings)
   end
 end
 
--- Sets or clears the expiry of an owner's keys. No script runs when Redis expires a key, so the records
--- outlast the owner for as long as history is kept, and the first call to open them writes the ending.
+-- Sets or clears the expiry of an owner's keys. No script runs when Redis expires a key, so the records outlast
+-- the owner until a call opens them and writes the ending: with no ledger, for as long as history is kept.
 local function write_lifetime(keys, expires_at_ms, settings)
-  if expires_at_ms then
+  if expires_at_ms and not settings.has_ledger then
     redis.call("PEXPIREAT", keys.records, digits(expires_at_ms + settings.history_ms))
-    redis.call("PEXPIREAT", keys.index, digits(expires_at_ms))
   else
     redis.call("PERSIST", keys.records)
+  end
+  if expires_at_ms then
+    redis.call("PEXPIREAT", keys.index, digits(expires_at_ms))
+  else
     redis.call("PERSIST", keys.index)
   end
 end

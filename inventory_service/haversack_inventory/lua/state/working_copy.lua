@@ -49,7 +49,7 @@ function WorkingCopy.new(owner, keys, header, is_stored)
     known_rules = {}, -- definition -> its rules
     lookups = nil, -- `entered`, container id -> the ids put in it; `indexed`, a range -> the ids in it
     events = nil, -- for the history
-    ledgers = nil, -- definition -> what this commit adds to its ledger
+    totals = nil, -- definition -> what this commit adds to its totals
     once_entries = nil, -- { add, remove }, for the index
   }, WorkingCopy)
 end
@@ -302,15 +302,15 @@ function WorkingCopy:rules(definition)
   return rules
 end
 
--- Returns the ledger of a definition that the owner holds. It must not be changed.
-function WorkingCopy:ledger(definition)
-  return stored_holding(self, definition).ledger
+-- Returns the totals of a definition that the owner holds. They must not be changed.
+function WorkingCopy:totals_of(definition)
+  return stored_holding(self, definition).totals
 end
 
 -- Returns a definition's holding for the caller to change, making one if there is none.
 function WorkingCopy:touch_holding(definition)
   local held = stored_holding(self, definition)
-    or { holders = 0, ledger = { 0, 0, 0, 0 }, rules = self:packed_rules(definition) }
+    or { holders = 0, totals = { 0, 0, 0, 0 }, rules = self:packed_rules(definition) }
   write(self, records.DEFINITION .. definition, held)
   return held
 end

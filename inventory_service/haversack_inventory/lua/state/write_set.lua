@@ -57,9 +57,9 @@ local function reindex(writes, before, after)
   end
 end
 
--- Adds the commit's gains and losses to the ledgers. It fails if the items have changed by other amounts:
+-- Adds the commit's gains and losses to the totals. It fails if the items have changed by other amounts:
 -- that is a fault in a rule, and must not be written.
-local function post_ledgers(copy, changes)
+local function post_totals(copy, changes)
   local unexplained = {}
   for _, change in ipairs(changes) do
     local definition = (change.after or change.before).definition
@@ -68,11 +68,11 @@ local function post_ledgers(copy, changes)
       unexplained[definition] = history.add(unexplained[definition] or 0, gain)
     end
   end
-  for definition, additions in pairs(copy.ledgers or NOTHING) do
+  for definition, additions in pairs(copy.totals or NOTHING) do
     unexplained[definition] = history.add(unexplained[definition] or 0, -history.balance(additions))
-    local ledger = copy:touch_holding(definition).ledger
+    local totals = copy:touch_holding(definition).totals
     for column, amount in ipairs(additions) do
-      ledger[column] = history.add(ledger[column], amount)
+      totals[column] = history.add(totals[column], amount)
     end
   end
   for definition, amount in pairs(unexplained) do
@@ -259,8 +259,12 @@ function write_set.of(copy, origin, forced)
   for _, change in ipairs(changes) do
     write_item(copy, writes, delta, change)
   end
-  post_ledgers(copy, changes)
-  writes.history = history.entry(origin, copy.scratch.counterparty, copy.events)
+  post_totals(copy, changes)
+  if copy.events or not copy.before or before.expires_at_ms ~= header.expires_at_ms then
+    local is_same_life = copy.before and before.expires_at_ms == header.expires_at_ms
+    local life = not is_same_life and history.life(header) or nil
+    writes.history = history.entry(origin, copy.scratch.counterparty, copy.events, life)
+  end
   for _, field in ipairs(copy.touched) do
     write_other(copy, writes, delta, field)
   end

@@ -1,0 +1,95 @@
+"""Reads the history entries that lua/state/history.lua writes. One of them is a commit, with many events."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import msgpack
+
+from haversack.v1 import history_pb2 as pb
+from haversack_inventory.decode.records import container_spec, fill_item
+
+KINDS = {name.removeprefix("HISTORY_KIND_").lower(): number for name, number in pb.HistoryKind.items()}
+_SIGNS = {"created": 1, "received": 1, "adjusted": 1, "destroyed": -1, "expired": -1, "given": -1}
+# A heading may hold more: the owner's life, or what a later release has added.
+_ENTRY_FIELDS = frozenset(pb.HistoryEntry.DESCRIPTOR.fields_by_name)
+
+Heading = dict[str, Any]
+
+
+class Event(NamedTuple):
+    kind: str
+    item_id: str
+    record: Any
+    """The item's, or False. An adjustment's has only the definition and a count, which may be negative."""
+    related_id: Any = False
+    operation: Any = False
+    resized_contents: Any = False
+    detail: Any = None
+
+    @property
+    def definition(self) -> str | None:
+        return self.record[0] if self.record else None
+
+    @property
+    def amount(self) -> int:
+        """By how many it changes the owner's holding."""
+        sign = _SIGNS.get(self.kind)
+        return sign * int(self.record[1]) if sign else 0
+
+
+def heading_of(content: bytes) -> Heading:
+    return _split(content)[0]
+
+
+def _split(content: bytes) -> tuple[Heading, Any]:
+    unpacker = msgpack.Unpacker(max_buffer_size=len(content), read_size=len(content))
+    unpacker.feed(content)
+    return unpacker.unpack(), unpacker
+
+
+def read_commit(content: bytes) -> tuple[Heading, Iterator[tuple[Event, bytes]]]:
+    """Returns the heading, and each event with its *body*: the commit as if it had only that event."""
+    heading, unpacker = _split(content)
+
+    def events() -> Iterator[tuple[Event, bytes]]:
+        start = unpacker.tell()
+        packed_heading = content[:start]
+        for event in unpacker:
+            end = unpacker.tell()
+            yield Event(*event), packed_heading + content[start:end]
+            start = end
+
+    return heading, events()
+
+
+def adjustment(heading: Heading, definition: str, amount: int) -> tuple[Event, bytes]:
+    """Returns an event that only the ledger makes, with its body."""
+    event = Event("adjusted", "", [definition, amount])
+    return event, msgpack.packb(heading) + msgpack.packb(event[:3])
+
+
+def read_body(body: bytes) -> tuple[Heading, Event]:
+    heading, unpacker = _split(body)
+    return heading, Event(*unpacker.unpack())
+
+
+def fill_entry(entry: pb.HistoryEntry, owner: str, entry_id: str, heading: Heading, event: Event) -> None:
+    for name, value in heading.items():
+        if name in _ENTRY_FIELDS:
+            setattr(entry, name, value)
+    entry.id, entry.owner, entry.kind, entry.amount = entry_id, owner, KINDS[event.kind], event.amount
+    entry.related_item_id = event.related_id or ""
+    entry.operation = event.operation or entry.operation
+    if event.kind == "adjusted":
+        entry.item.definition = event.record[0]
+    elif event.record:
+        fill_item(entry.item, event.item_id, event.record)
+    if event.resized_contents:
+        entry.resized_contents.CopyFrom(container_spec(event.resized_contents))
+    if event.kind == "changed":
+        fill_item(entry.before, event.item_id, event.detail)
+    elif event.kind == "resized":
+        container, before, after = event.detail
+        entry.resizing.CopyFrom(
+            pb.Resizing(container=container, before=container_spec(before), after=container_spec(after))
+        )

@@ -1,0 +1,1 @@
+"""The inventory's part of the ledger: its tables, how commits become rows, and the questions they answer."""

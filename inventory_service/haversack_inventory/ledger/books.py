@@ -1,0 +1,72 @@
+"""Turns owners' commits into the ledger's rows and sums."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from haversack_inventory.decode import history
+from haversack_inventory.decode.history import Event, Heading
+from haversack_inventory.ledger import lives
+from haversack_inventory.ledger.sums import Sums
+from haversack_kit.ledger import ERASURE, Entry, Page, Sql
+from haversack_kit.ledger.sql import Row
+
+
+class InventoryBooks:
+    service = "inventory"
+    schema = Path(__file__).parent / "schema"
+    columns: Sequence[str] = ("time_ms", "definition", "item_id", "related_id", "roll_id")
+
+    def record(self, page: Page, entries: Sequence[Entry]) -> None:
+        sums = Sums(page.sql, page.head.began_ms)
+        life_changes = lives.LifeChanges(page.sql, list({entry.outbox for entry in entries}))
+        for entry in entries:
+            owner, (heading, read) = entry.outbox, history.read_commit(entry.content)
+            if heading.get("erases"):
+                _erase(page, sums, entry, heading)
+                life_changes.erase(owner)
+                continue
+            life_changes.note(owner, heading)
+            is_balance = heading.get("operation") == "balance"
+            events = _balancing(sums.holdings_of(owner), heading, list(read)) if is_balance else read
+            for number, (event, body) in enumerate(events):
+                sums.post(owner, heading, event)
+                ids = event.item_id or None, event.related_id or None, heading.get("roll_id")
+                page.add(
+                    entry, number, history.KINDS[event.kind], body, heading["time_ms"], event.definition, *ids
+                )
+        sums.write()
+        life_changes.write()
+
+    def take_back(self, page: Page, outbox: str, rows: Sequence[Row]) -> None:
+        sums = Sums(page.sql, page.head.began_ms)
+        for kind, body, *_ in rows:
+            if kind != ERASURE:
+                sums.post(outbox, *history.read_body(body), sign=-1)
+        sums.write()
+        lives.review_now(page.sql, outbox)  # Its life may have gone back too, or its erasure.
+
+    def forget(self, sql: Sql, before_ms: int) -> None:
+        lives.forget(sql, before_ms)
+
+
+def _balancing(
+    counted: Counter[str], heading: Heading, held: list[tuple[Event, bytes]]
+) -> Iterable[tuple[Event, bytes]]:
+    """Returns the items held and how the ledger's count differs from them, or nothing if it agrees."""
+    differences: Counter[str] = Counter()
+    for event, _ in held:
+        differences[event.record[0]] += event.record[1]
+    differences.subtract(counted)
+    adjustments = [history.adjustment(heading, *each) for each in sorted(differences.items()) if each[1]]
+    return [*held, *adjustments] if adjustments else []
+
+
+def _erase(page: Page, sums: Sums, entry: Entry, heading: Heading) -> None:
+    """Deletes an owner's rows. What it held leaves the supply, in totals that do not name it."""
+    owner, nameless = entry.outbox, {"time_ms": heading["time_ms"], "operation": "erasure"}
+    for definition, amount in sums.holdings_of(owner).items():
+        sums.post(owner, nameless, history.adjustment(nameless, definition, -amount)[0])
+    page.flush()
+    page.sql.run("DELETE FROM @rows WHERE outbox = ?", owner)
+    page.add(entry, 0, ERASURE, owner.encode())

@@ -1,0 +1,94 @@
+"""Questions across owners, which the sums and the index of item ids answer without reading the history."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import groupby
+
+from haversack.v1.economy_pb2 import EconomyDay, Holding
+from haversack.v1.history_pb2 import HISTORY_KIND_RECEIVED
+from haversack.v1.inventory_pb2 import GetEconomyRequest, GetEconomyResponse
+from haversack_inventory.ledger.sums import DAY_MS, Flow
+from haversack_kit.ledger import Head, Sql
+from haversack_kit.ledger.page import STANDS
+from haversack_kit.paging import PageTokens
+
+DEFINITIONS_IN_PAGE = 200
+DAYS_IN_PAGE = 2000
+LATEST_ROWS_OF_ITEM = 20
+_LARGEST = 2**63 - 1
+
+_TOKENS = PageTokens("GetEconomy", tuple[str])
+
+
+def in_64_bits(amount: int) -> int:
+    return max(min(int(amount), _LARGEST), -_LARGEST)
+
+
+def economy(sql: Sql, request: GetEconomyRequest) -> GetEconomyResponse:
+    page = GetEconomyResponse()
+    (last,) = _TOKENS.read(request.page_token) or ("",)
+    for number, definition in enumerate(
+        [request.definition] if request.definition else definitions_after(sql, last)
+    ):
+        if number == DEFINITIONS_IN_PAGE or len(page.days) >= DAYS_IN_PAGE:
+            page.next_page_token = _TOKENS.write((last,))
+            break
+        page.days.extend(
+            day
+            for day in _days_of(sql, definition)
+            if day.day_ms + DAY_MS > request.since_ms and day.day_ms < (request.until_ms or _LARGEST)
+        )
+        last = definition
+    return page
+
+
+def definitions_after(sql: Sql, last: str) -> Iterator[str]:
+    while last := sql.value("SELECT min(definition) FROM @totals WHERE definition > ?", last):
+        yield last
+
+
+def _days_of(sql: Sql, definition: str) -> Iterator[EconomyDay]:
+    rows = sql.all(
+        "SELECT day, flow, cause, amount FROM @totals WHERE definition = ? ORDER BY day", definition
+    )
+    supply = 0
+    for day, totals in groupby(rows, lambda row: row[0]):
+        by_flow: dict[int, Counter[str]] = {flow: Counter() for flow in Flow}
+        for _, flow, cause, amount in totals:
+            by_flow[flow][cause] += abs(int(amount))
+            supply += int(amount)
+        received, given = by_flow[Flow.RECEIVED].total(), by_flow[Flow.GIVEN].total()
+        # They differ where one side's history was cut, or an exchange does not balance.
+        by_flow[Flow.SOURCE if received > given else Flow.SINK]["exchange"] += abs(received - given)
+        sources, sinks = (
+            {cause: in_64_bits(amount) for cause, amount in by_flow[flow].items() if amount}
+            for flow in (Flow.SOURCE, Flow.SINK)
+        )
+        yield EconomyDay(
+            definition=definition,
+            day_ms=day * DAY_MS,
+            sources=sources,
+            sinks=sinks,
+            traded=in_64_bits(min(received, given)),
+            supply=in_64_bits(supply),
+        )
+
+
+def largest_holders(sql: Sql, definition: str, most: int) -> list[Holding]:
+    listed = (
+        "SELECT owner, amount FROM @holdings WHERE definition = ? AND amount > 0 ORDER BY amount DESC LIMIT ?"
+    )
+    return [
+        Holding(owner=owner, count=in_64_bits(amount)) for owner, amount in sql.all(listed, definition, most)
+    ]
+
+
+def owners_of_item(sql: Sql, head: Head, item_id: str) -> tuple[str, list[str]]:
+    """Returns the owner in whose history an item first appears, and those in whose it appears last."""
+    listed = f"SELECT outbox FROM @rows WHERE item_id = ? AND standing = {STANDS} AND position > ? ORDER BY"
+    # Both sides of an exchange may have one time, and the giver had the item first.
+    first = sql.value(
+        f"{listed} entry_ms, kind = {HISTORY_KIND_RECEIVED}, position LIMIT 1", item_id, head.floor
+    )
+    latest = sql.all(f"{listed} entry_ms DESC LIMIT ?", item_id, head.floor, LATEST_ROWS_OF_ITEM)
+    return first or "", list(dict.fromkeys(owner for (owner,) in latest))

@@ -1,0 +1,32 @@
+"""The ledger's machinery, which both services use: from outboxes in Redis to rows in SQL, and on to a feed.
+
+A service appends to an outbox in the script that makes a change. The `archiver` moves the entries into rows,
+with the service's `Books` saying which. `Ledger` is what a service calls.
+"""
+
+from haversack_kit.ledger.books import Books, Chores
+from haversack_kit.ledger.database import Session
+from haversack_kit.ledger.feed import FeedRow, Selection
+from haversack_kit.ledger.head import Head
+from haversack_kit.ledger.ledger import Ledger
+from haversack_kit.ledger.outboxes import Entry, EntryId, Layout
+from haversack_kit.ledger.page import ERASURE, GAP, PUBLICATION, Page
+from haversack_kit.ledger.sql import Sql
+
+__all__ = [
+    "ERASURE",
+    "GAP",
+    "PUBLICATION",
+    "Books",
+    "Chores",
+    "Entry",
+    "EntryId",
+    "FeedRow",
+    "Head",
+    "Layout",
+    "Ledger",
+    "Page",
+    "Selection",
+    "Session",
+    "Sql",
+]
