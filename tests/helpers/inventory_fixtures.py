@@ -37,6 +37,17 @@ def second_replica(shared, inventory):
         yield client
 
 
+@pytest.fixture(scope="session")
+def without_ledger(redis_url, tmp_path_factory):
+    """A client of a game that keeps its history in Redis alone. Its `deployment` is that game's."""
+    with Deployment(redis_url, tmp_path_factory.mktemp("without-ledger")) as deployment:
+        service = deployment.start("inventory", ledger_url="none")
+        with Inventory(service.address, timeout=30) as client:
+            client.publish_catalog(CATALOG)
+            client.deployment = deployment
+            yield client
+
+
 @pytest.fixture
 def new(inventory):
     """Makes an owner from a template."""

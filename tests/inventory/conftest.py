@@ -1,3 +1,13 @@
 """Tests of the inventory service, through the SDK."""
 
-from tests.helpers.inventory_fixtures import ada, bo, inventory, new, second_replica, service, shared, zone  # noqa: F401
+from tests.helpers.inventory_fixtures import (  # noqa: F401
+    ada,
+    bo,
+    inventory,
+    new,
+    second_replica,
+    service,
+    shared,
+    without_ledger,
+    zone,
+)

@@ -8,11 +8,14 @@ from haversack.ops import of
 from haversack.v1.history_pb2 import HistoryKind
 from haversack.v1.inventory_pb2 import ListHistoryRequest
 from haversack.v1.inventory_pb2_grpc import InventoryServiceStub
+from haversack.v1.ledger_pb2 import GAP_CAUSE_NOT_KEPT, Gap
 from tests.helpers.holder import Holder
 from tests.helpers.waiting import wait_until
 from tests.helpers.world import CATALOG
 
 HERE = ops.point("ground", 0, 0)
+CHANGED = HistoryKind.HISTORY_KIND_CHANGED
+BINDS_ON_EQUIP = next(name for name, item in CATALOG["items"].items() if item.get("binds") == "equip")
 
 
 def entries(holder, **filters):
@@ -137,7 +140,66 @@ def test_history_outlives_an_owner_that_expires_untouched_or_is_deleted_but_not_
     assert story(ada) == [("created", "gold", 9, "add"), ("destroyed", "gold", 9, "delete")]
     inventory.create(ada.id, "recruit")
     inventory.erase_owner(ada.id)
-    assert (story(ada), [key for key in shared.keys_of(ada.id) if ":receipt:" not in key]) == ([], [])
+    assert story(ada) == []
+
+
+def test_with_no_ledger_an_erasure_leaves_only_receipts(without_ledger):
+    ada = Holder(without_ledger, "recruit")
+    without_ledger.erase_owner(ada.id)
+    assert [key for key in without_ledger.deployment.keys_of(ada.id) if ":receipt:" not in key] == []
+
+
+def test_an_update_is_recorded_with_before_and_after(ada):
+    sword = ada.give("sword", level=2, attributes={"damage": 5})
+    ada.using(once_key="upgrade").update(sword, level=3, set={"damage": 9})
+    ada.update(sword, level=3)  # It changes nothing.
+    _, change = entries(ada)
+    assert (change.kind, change.operation, change.amount, change.once_key) == (
+        CHANGED,
+        "update",
+        0,
+        "upgrade",
+    )
+    assert [(item.level, attributes_of(item)) for item in (change.before, change.item)] == [
+        (2, {"damage": 5}),
+        (3, {"damage": 9}),
+    ]
+
+
+def test_a_definition_can_leave_attributes_out(deployment):
+    with Inventory(deployment.start("inventory").address) as client:
+        axe = {"axe": {"unrecorded_attributes": ["durability"]}}
+        client.publish_catalog(CATALOG | {"items": CATALOG["items"] | axe})
+        ada = Holder(client, "player")
+        axe = ada.give("axe")
+        ada.update(axe, set={"durability": 9})
+        ada.update(axe, unset=["durability"])
+        ada.update(axe, set={"durability": 8, "edge": 1})
+        assert [attributes_of(entry.item) for entry in entries(ada, kinds=[CHANGED])] == [
+            {"durability": 8, "edge": 1}
+        ]
+
+
+def test_binding_by_equipping_is_a_change_unless_the_item_arrives_worn(ada, bo):
+    blade = ada.give(BINDS_ON_EQUIP)
+    worn = ada.equip(blade).delta.changed[0]
+    bo.add(BINDS_ON_EQUIP, to=worn.position)
+    assert [(entry.kind, entry.before.bound, entry.item.bound) for entry in entries(ada)][1:] == [
+        (CHANGED, False, True)
+    ]
+    assert [(entry.kind, entry.item.bound) for entry in entries(bo)] == [
+        (HistoryKind.HISTORY_KIND_CREATED, True)
+    ]
+
+
+def test_resizing_is_recorded_for_a_container_and_for_a_bag(ada):
+    pouch, width = ada.give("pouch"), ada.view.containers["bag"].spec.width
+    ada.apply(ops.resize("bag", width=width + 1), ops.resize(pouch.contents, max_weight=7))
+    ada.apply(ops.resize("bag", width=width + 1))  # It changes nothing.
+    _, container, bag = entries(ada)
+    change = container.resizing
+    assert (change.container, change.before.width, change.after.width) == ("bag", width, width + 1)
+    assert (container.HasField("item"), bag.item.id, bag.resizing.after.max_weight) == (False, pouch.id, 7)
 
 
 def test_time_filters_include_the_start_and_not_the_end(ada, shared):
@@ -165,17 +227,23 @@ def test_pages_hold_each_entry_once_while_more_are_written(zone, service, page_s
     assert len({entry.id for entry in seen}) == sum(level % 4 + 1 for level in range(1, 46))
 
 
-def test_retention_is_bounded_by_length_and_by_age(deployment):
-    with Inventory(deployment.start("inventory", history_length=1100).address) as client:
+def test_with_no_ledger_it_is_bounded_by_length_and_by_age_and_says_where_it_begins(deployment):
+    with Inventory(deployment.start("inventory", history_length=1100, ledger_url="none").address) as client:
         client.publish_catalog(CATALOG)
         ada = Holder(client, "player")
         for definition in ("sword", "ring"):
             ada.add(definition)
+        gaps = []
+        assert (len(entries(ada, on_gap=gaps.append)), gaps) == (2, [])
         for _ in range(3):
             client.batch_apply(transaction(ada.id, ops.add("dust")) for _ in range(366))
         ada.add("dust")
         assert (story(ada, definition="sword"), len(story(ada, definition="ring"))) == ([], 1)
-    with Inventory(deployment.start("inventory", history_seconds=0.05).address) as client:
+        (ring,) = entries(ada, definition="ring", on_gap=gaps.append)
+        assert gaps == [Gap(until_ms=ring.time_ms, cause=GAP_CAUSE_NOT_KEPT)]
+        with pytest.raises(errors.NoLedger, match="HAVERSACK_LEDGER_URL"):
+            client.economy()
+    with Inventory(deployment.start("inventory", history_seconds=0.05, ledger_url="none").address) as client:
         deployment.wait_for_clock(deployment.now_ms() + 50)
         client.apply(ada.id, ops.add("gem"))
         assert {entry.item.definition for entry in client.history(ada.id)} <= {"gem"}

@@ -64,9 +64,9 @@ def test_an_unknown_or_erased_owner_has_no_life(ada, inventory):
         inventory.get_life("")
 
 
-def test_a_life_is_forgotten_with_the_history(deployment):
+def test_with_no_ledger_a_life_is_forgotten_with_the_history(deployment):
     with Inventory(
-        deployment.start("inventory", history_seconds=0.05, receipt_seconds=0.05).address
+        deployment.start("inventory", history_seconds=0.05, receipt_seconds=0.05, ledger_url="none").address
     ) as client:
         client.publish_catalog(CATALOG)
         zone = Holder(client, "zone")

@@ -173,9 +173,19 @@ def test_a_bad_setting_or_a_busy_port_stops_the_service_with_the_cause(stack):
     for variable, value, cause in [
         ("HAVERSACK_NAMESPACE", "a{b}", "HAVERSACK_NAMESPACE"),
         ("HAVERSACK_REDIS_URL", "http://user:hunter2@127.0.0.1", "HAVERSACK_REDIS_URL"),
+        (
+            "HAVERSACK_LEDGER_URL",
+            "",
+            "postgresql://user:password@host/database; sqlite:///PATH, on one host; or none",
+        ),
+        ("HAVERSACK_LEDGER_URL", "mysql://user:hunter2@127.0.0.1", "HAVERSACK_LEDGER_URL: must be"),
         ("HAVERSACK_INVENTORY_PORT", stack.service.address.split(":")[1], "cannot listen"),
     ]:
-        env = os.environ | to_redis | {"HAVERSACK_INVENTORY_PORT": "0", variable: value}
+        env = (
+            os.environ
+            | to_redis
+            | {"HAVERSACK_INVENTORY_PORT": "0", "HAVERSACK_LEDGER_URL": "none", variable: value}
+        )
         result = subprocess.run(
             [sys.executable, "-m", "haversack_inventory"], env=env, capture_output=True, text=True
         )

@@ -8,6 +8,7 @@ import pytest
 from haversack import Inventory, attributes_of, errors, ops
 from haversack.v1.inventory_pb2 import CreateInventoryRequest, ListOwnersRequest
 from haversack.v1.inventory_pb2_grpc import InventoryServiceStub
+from tests.helpers.holder import Holder
 from tests.helpers.world import CATALOG
 
 
@@ -45,7 +46,8 @@ def test_an_unknown_template_or_owner_is_named(inventory):
             call()
 
 
-def test_deleting_leaves_only_history_and_receipts_which_expire(ada, inventory, shared):
+def test_with_no_ledger_deleting_leaves_only_history_and_receipts_which_expire(without_ledger):
+    inventory, shared, ada = without_ledger, without_ledger.deployment, Holder(without_ledger, "player")
     ada.using(once_key="quest").add("pouch")
     with pytest.raises(errors.RevisionMismatch):
         inventory.delete(ada.id, expected_revision=1)

@@ -4,6 +4,7 @@ import pytest
 
 from haversack import Inventory, errors, ops
 from haversack.v1.state_pb2 import CAUSE_EXPIRY
+from tests.helpers.holder import Holder
 
 HERE = ops.point("ground", 0, 0)
 SOON = 0.05
@@ -106,8 +107,8 @@ def test_a_mass_expiry_is_done_in_chunks_before_any_answer(ada, zone, shared):
     assert ada.stacks() == ada.stacks("overflow") == [("r1x1", 1)] * 1000
 
 
-def test_an_owner_with_a_lifetime_leaves_nothing_behind_for_good(new, inventory, shared):
-    corpse = new("corpse")
+def test_with_no_ledger_an_owner_with_a_lifetime_leaves_nothing_behind_for_good(without_ledger):
+    inventory, shared, corpse = without_ledger, without_ledger.deployment, Holder(without_ledger, "corpse")
     corpse.using(once_key="loot").add("pouch")
     keys = shared.keys_of(corpse.id)
     assert len(keys) == 5 and all(0 < shared.redis.ttl(key) <= 600 + HISTORY_SECONDS for key in keys)

@@ -12,7 +12,7 @@ from tests.helpers.world import CATALOG
 @pytest.fixture
 def game(own_redis, tmp_path):
     with Deployment(own_redis.url, tmp_path) as deployment:
-        game = Services(deployment, metrics_port=0, heartbeat_seconds=0.2).publish()
+        game = Services(deployment, metrics_port=0, heartbeat_seconds=0.2, ledger_pause_seconds=0).publish()
         game.deployment = deployment
         game.limit_memory = lambda limit: deployment.redis.config_set("maxmemory", limit)
         game.hasty = deployment.enter_context(Inventory(game.inventory_service.address, retry=False))
@@ -57,11 +57,14 @@ def test_logins_repeats_dry_runs_deletion_and_erasure_work_and_nothing_grows(gam
     ):
         with pytest.raises(errors.Unavailable, match="Redis is full"):
             write()
-    assert game.deployment.keys() == before
+    assert set(game.deployment.keys()) - {
+        f"{game.deployment.namespace}:ledger",
+        f"{game.deployment.namespace}:loot:ledger",
+    } <= set(before)
 
     assert inventory.delete("cave") and loot.erase_player("ada")
     inventory.erase_owner("ada")
-    assert [key for key in game.deployment.keys_of("ada") if ":receipt:" not in key] == []
+    wait_until(lambda: all(":receipt:" in key for key in game.deployment.keys_of("ada")))  # It is drained.
 
 
 def test_a_new_watch_is_served_and_leaves_the_open_ones_alone(game):

@@ -100,6 +100,7 @@ def test_the_variables_of_a_kubernetes_service_are_no_settings(deployment, tmp_p
     # The default port is taken at an address of this test's own, so that no other run can hold it.
     own = {"HAVERSACK_HOST": f"127.0.{os.getpid() % 250 + 1}.7", "HAVERSACK_REDIS_URL": deployment.redis_url}
     own["HAVERSACK_INVENTORY_ADDRESS"] = f"127.0.0.1:{free_port()}"
+    own["HAVERSACK_LEDGER_URL"] = deployment.ledger_url()
     service = Process(name, [sys.executable, "-m", f"haversack_{name}"], tmp_path / "log", links | own)
     deployment.callback(service.stop)
     service.wait_until(lambda: '"event": "listening"' in service.output())

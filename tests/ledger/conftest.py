@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.helpers.inventory_fixtures import inventory, service, shared  # noqa: F401
 from tests.ledger.game import Game
 
 

@@ -4,6 +4,7 @@ from collections import Counter
 
 from haversack import Inventory
 from haversack.v1.history_pb2 import HistoryKind
+from haversack.v1.ledger_pb2 import LEDGER_STATE_OPENING
 from haversack_kit.link.slots import slot_of
 from tests.helpers import databases
 from tests.helpers.holder import Holder
@@ -25,6 +26,7 @@ class Game:
         self.service = None
         self.restart(**settings)
         self.inventory.publish_catalog(CATALOG)
+        wait_until(lambda: self.inventory.get_ledger().state != LEDGER_STATE_OPENING)
 
     def restart(self, **settings):
         """Replaces the service by one with these settings, at the same address."""

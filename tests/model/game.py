@@ -99,6 +99,7 @@ class Game:
             assert not self.inventory.audit_owner(owner_id).damage
             entries = list(self.inventory.history(owner_id))
             invariants.check_history_explains(snapshot, entries)
+            invariants.check_history_of_changes(snapshot, entries)
             invariants.check_history_of_expiry(self.expired[owner_id], entries)
 
     def end_with_time(self, random):

@@ -25,13 +25,28 @@ def check_history_explains(snapshot, entries):
     counts = Counter()
     for entry in entries:
         kind = HistoryKind.Name(entry.kind).removeprefix("HISTORY_KIND_")
+        if kind in ("CHANGED", "RESIZED"):
+            assert entry.amount == 0
+            continue
         gain = entry.item.count if kind in ("CREATED", "RECEIVED", "SPLIT") else -entry.item.count
+        assert entry.amount == (0 if kind in ("SPLIT", "MERGED") else gain)
         counts[entry.item.id] += gain
         if kind in ("SPLIT", "MERGED"):
             counts[entry.related_item_id] -= gain
     assert {item_id: count for item_id, count in counts.items() if count} == {
         item.id: item.count for item in snapshot.items
     }
+
+
+def check_history_of_changes(snapshot, entries):
+    """An item's level, attributes and binding are those of its last entry, so no change goes untold."""
+    last = {entry.item.id: entry.item for entry in reversed(entries)}
+    for item in snapshot.items:
+        assert (last[item.id].level, last[item.id].attributes, last[item.id].bound) == (
+            item.level,
+            item.attributes,
+            item.bound,
+        ), item
 
 
 def check_history_of_expiry(ended, entries):

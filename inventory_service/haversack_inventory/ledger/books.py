@@ -44,7 +44,7 @@ class InventoryBooks:
             if kind != ERASURE:
                 sums.post(outbox, *history.read_body(body), sign=-1)
         sums.write()
-        lives.review_now(page.sql, outbox)  # Its life may have gone back too, or its erasure.
+        lives.review_now(page.sql, outbox, page.now_ms)  # Its life may have gone back too, or its erasure.
 
     def forget(self, sql: Sql, before_ms: int) -> None:
         lives.forget(sql, before_ms)

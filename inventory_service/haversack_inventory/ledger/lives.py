@@ -81,11 +81,13 @@ def living_after(sql: Sql, owner: str, most: int) -> list[str]:
     return [name for (name,) in rows]
 
 
-def review_now(sql: Sql, owner: str) -> None:
+def review_now(sql: Sql, owner: str, now_ms: int) -> None:
+    """An owner has no life here if it was erased, and then its history is gone too."""
     sql.run(
-        "INSERT INTO @lives (owner, review_at_ms) VALUES (?, 0)"
+        "INSERT INTO @lives (owner, review_at_ms, cut_before_ms) VALUES (?, 0, ?)"
         " ON CONFLICT (owner) DO UPDATE SET review_at_ms = 0",
         owner,
+        now_ms,
     )
 
 

@@ -24,6 +24,7 @@ _NO_ENTRY = Entry("", EntryId(0, 0), 0, b"")
 class Page:
     def __init__(self, sql: Sql, own_columns: Sequence[str], term: str, now_ms: int) -> None:
         self.sql = sql
+        self.now_ms = now_ms
         self.head = Head.read(sql)
         self.position = max(self.head.position + 1, now_ms * POSITIONS_IN_MS)
         """The last that has been given out. A page takes one even if it has no rows."""

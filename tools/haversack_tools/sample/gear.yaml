@@ -27,6 +27,7 @@ items:
     tags: [Item.Weapon.Sword, Rarity.Legendary]
     binds: equip
     notify_on_pickup: true
+    unrecorded_attributes: [durability]
 
   wooden_shield: {name: Wooden Shield, size: [2, 2], weight: 4, tags: [Item.Shield]}
   leather_cap: {name: Leather Cap, size: [2, 2], weight: 0.7, tags: [Item.Armor.Head]}

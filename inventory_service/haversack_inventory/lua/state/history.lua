@@ -21,7 +21,6 @@ local history = {}
 
 local TOTAL_COLUMNS = { created = 1, destroyed = 2, expired = 2, received = 3, given = 4 }
 local MSGPACK_LIST_OF_THREE, MSGPACK_LIST_OF_SIX = "\147", "\150"
-local BYTES_NOTED_PER_UNIT = 32
 local BAG_CONTAINER = records.CONTAINER .. "@"
 
 -- Returns the sum, wrapped round so that it stays exact however long an owner lives.
@@ -73,7 +72,6 @@ end
 function history.note_change(copy, before, item)
   local unrecorded = copy:rules(item.definition).unrecorded_attributes or {}
   if not plain.same(without_attributes(before, unrecorded), without_attributes(item, unrecorded)) then
-    budget.spend(records.attribute_bytes_of(item) / BYTES_NOTED_PER_UNIT)
     add_event(copy, "changed", item, item.count, nil, record_of(before, before.count))
   end
 end
