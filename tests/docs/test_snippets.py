@@ -60,7 +60,7 @@ def commands(page, *names):
 @pytest.mark.parametrize(
     ("names", "prints"),
     [
-        (["README.md"], "ada now holds"),
+        (["README.md", "docs/ledger.md"], "ada now holds"),
         (["docs/sdk.md", "docs/inventory.md"], "new: wooden_shield"),
         (["docs/cursor.md"], "sell 6 gold"),
         (["docs/loot.md"], "legendary"),
