@@ -47,7 +47,8 @@ class Game:
         return databases.execute(self.deployment.ledger_url(), statement)
 
     def histories_in_redis(self):
-        return [key for key in self.deployment.keys() if key.endswith(":history")]
+        keys = self.deployment.keys()
+        return [key for key in keys if key.endswith(":history")]
 
     def wait_until_trimmed(self):
         wait_until(lambda: not self.histories_in_redis())

@@ -79,7 +79,7 @@ def test_a_database_that_hangs_holds_up_neither_play_nor_the_services_stop(deplo
     game = Game(deployment, ledger_url=wire.url)
     ada = game.new()
     game.wait_until_trimmed()
-    wire.edit_request = lambda chunk: b"" if b"BEGIN" in chunk else chunk
+    wire.edit_request = lambda chunk: b""
     ada.add("gold", 5)
     assert "did not answer" in game.inventory.get_ledger().cause
     game.stop()
@@ -94,7 +94,8 @@ def test_a_database_that_refuses_writes_as_a_full_one_does_loses_nothing(game, s
     game.wait_until_trimmed()
     if store == "sqlite":
         game.sql(
-            "CREATE TRIGGER no_room BEFORE INSERT ON inventory_totals BEGIN SELECT RAISE(FAIL, 'disk is full'); END"
+            "CREATE TRIGGER no_room BEFORE INSERT ON inventory_totals"
+            " BEGIN SELECT RAISE(FAIL, 'disk is full'); END"
         )
     else:
         body = "BEGIN RAISE disk_full USING MESSAGE = ''disk is full''; END"

@@ -112,7 +112,7 @@ def test_a_receipt_whose_give_was_lost_is_reported_as_duplicated(game):
     roll_back()
     game.restart()
 
-    (found,) = game.inventory.audit_ledger()
+    (found,) = wait_until(lambda: list(game.inventory.audit_ledger()))
 
     assert (found.kind, found.owner, found.counterparty) == (
         economy_pb2.IMBALANCE_KIND_NOT_GIVEN,

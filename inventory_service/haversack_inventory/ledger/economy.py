@@ -26,6 +26,7 @@ def in_64_bits(amount: int) -> int:
 
 def economy(sql: Sql, request: GetEconomyRequest) -> GetEconomyResponse:
     page = GetEconomyResponse()
+    first_day, end_day = request.since_ms // DAY_MS, -(-(request.until_ms or _LARGEST) // DAY_MS)
     (last,) = _TOKENS.read(request.page_token) or ("",)
     for number, definition in enumerate(
         [request.definition] if request.definition else definitions_after(sql, last)
@@ -33,11 +34,7 @@ def economy(sql: Sql, request: GetEconomyRequest) -> GetEconomyResponse:
         if number == DEFINITIONS_IN_PAGE or len(page.days) >= DAYS_IN_PAGE:
             page.next_page_token = _TOKENS.write((last,))
             break
-        page.days.extend(
-            day
-            for day in _days_of(sql, definition)
-            if day.day_ms + DAY_MS > request.since_ms and day.day_ms < (request.until_ms or _LARGEST)
-        )
+        page.days.extend(_days_of(sql, definition, first_day, end_day))
         last = definition
     return page
 
@@ -47,11 +44,11 @@ def definitions_after(sql: Sql, last: str) -> Iterator[str]:
         yield last
 
 
-def _days_of(sql: Sql, definition: str) -> Iterator[EconomyDay]:
-    rows = sql.all(
-        "SELECT day, flow, cause, amount FROM @totals WHERE definition = ? ORDER BY day", definition
-    )
-    supply = 0
+def _days_of(sql: Sql, definition: str, first_day: int, end_day: int) -> Iterator[EconomyDay]:
+    totals_of = "FROM @totals WHERE definition = ? AND day"
+    supply = int(sql.value(f"SELECT sum(amount) {totals_of} < ?", definition, first_day) or 0)
+    listed = f"SELECT day, flow, cause, amount {totals_of} >= ? AND day < ? ORDER BY day"
+    rows = sql.all(listed, definition, first_day, end_day)
     for day, totals in groupby(rows, lambda row: row[0]):
         by_flow: dict[int, Counter[str]] = {flow: Counter() for flow in Flow}
         for _, flow, cause, amount in totals:

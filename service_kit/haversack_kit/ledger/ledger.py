@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 from haversack.errors import InvalidRequest, LedgerMismatch, NoLedger, Unavailable
 from haversack.v1 import ledger_pb2 as pb
 from haversack_kit.content.versions import Versions
-from haversack_kit.ledger import feed
+from haversack_kit.ledger import feed, publications
 from haversack_kit.ledger.archiver import Archiver
 from haversack_kit.ledger.books import Books, Chores
 from haversack_kit.ledger.database import DatabaseAway, Readers, Session
@@ -52,11 +52,13 @@ class Ledger:
         self._readers = Readers(self._open_session)
         self._position, self._position_read_at = 0, -math.inf
         self._is_stopping = False
+        self._versions: Versions[Any] | None = None
 
     def jobs(self, chores: Chores, versions: Versions[Any], *, keep_seconds: float | None) -> list[Job]:
         """Returns what the service must run in the background. With no `keep_seconds`, rows stay for ever."""
         if not self.is_kept:
             return [self._note_lapse]
+        self._versions = versions
         keep_ms = math.ceil(keep_seconds * 1000) if keep_seconds else None
         archiver = Archiver(
             self._open_session, self._outboxes, self._books, chores, versions, self._settings, keep_ms
@@ -93,10 +95,12 @@ class Ledger:
     async def catch_up(self) -> Progress:
         """Waits a little for the ledger to have all that was committed before now."""
         deadline, now_ms = time.monotonic() + CATCH_UP_SECONDS, await self._outboxes.link.now_ms()
+        version = (await self._versions.refresh()).number if self._versions else 0
         while True:
             oldest_ms = await self._outboxes.oldest_ms()
             status = await self.query(partial(_status_of, lag_seconds=self._age_seconds(oldest_ms)))
             is_level = oldest_ms > now_ms and status.state == pb.LEDGER_STATE_READY
+            is_level = is_level and await self._readers.read(publications.latest) >= version
             if is_level or time.monotonic() > deadline:
                 return Progress(is_level, status)
             await asyncio.sleep(min(POLL_SECONDS, self._settings.ledger_drain_seconds))

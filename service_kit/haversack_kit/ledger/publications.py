@@ -9,6 +9,10 @@ from haversack_kit.ledger.sql import Sql
 from haversack_kit.ledger.writer import Writer
 
 
+def latest(sql: Sql) -> int:
+    return int(sql.value("SELECT max(version) FROM @publications") or 0)
+
+
 def _recorded(sql: Sql) -> dict[int, Publication]:
     rows = sql.all("SELECT version, body FROM @publications ORDER BY version")
     return {version: Publication.FromString(body) for version, body in rows}
