@@ -2,10 +2,14 @@
 
 import os
 import shutil
+import signal
 import subprocess
+import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import psycopg
 
@@ -13,14 +17,23 @@ from haversack_tools.local import conda
 from haversack_tools.local.processes import Process
 from haversack_tools.local.redis_server import free_port
 
-# PostgreSQL refuses to run as root.
+# PostgreSQL refuses to run as root, and no other user can reach the programs in root's own cache.
 NOBODY = 65534
+SHARED_CACHE = "/var/cache/haversack"
+DEBIAN = Path("/usr/lib/postgresql")
+OLDEST_VERSION = 14
 
 
 def programs() -> Path:
     """Returns the folder of the server's programs: Debian's if they are installed, or else conda-forge's."""
-    installed = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
-    return installed[-1].parent if installed else conda.program("postgresql").parent
+    installed = {float(path.parents[1].name): path.parent for path in DEBIAN.glob("[0-9]*/bin/initdb")}
+    if (newest := max(installed, default=0)) >= OLDEST_VERSION:
+        return installed[newest]
+    if os.geteuid() != 0:
+        return conda.program("postgresql").parent
+    command = [sys.executable, "-m", conda.__name__, "--path", "postgresql"]
+    env = os.environ | {"HAVERSACK_CACHE_DIR": SHARED_CACHE}
+    return Path(subprocess.check_output(command, env=env, umask=0o022, text=True).strip()).parent
 
 
 class LocalPostgresql:
@@ -32,45 +45,25 @@ class LocalPostgresql:
         self.port = free_port()
         self._options = options
         self._programs = programs()
-        self._folder = Path(tempfile.mkdtemp(prefix="haversack-postgresql-"))
+        # Not under TMPDIR when run by root, since that may be closed to other users.
+        parent = "/tmp" if os.geteuid() == 0 else None
+        self._folder = Path(tempfile.mkdtemp(prefix="haversack-postgresql-", dir=parent))
         self.data = self._folder / "data"
         self._as_user: list[str] = []
         if os.geteuid() == 0:
             os.chown(self._folder, NOBODY, NOBODY)
-            # It keeps the right to read any file, since conda-forge's programs lie in root's cache.
-            reading = "--inh-caps=+dac_read_search", "--ambient-caps=+dac_read_search"
-            has_to_read = not self._programs.is_relative_to("/usr")
-            self._as_user = [
-                "setpriv",
-                f"--reuid={NOBODY}",
-                f"--regid={NOBODY}",
-                "--clear-groups",
-                *(reading if has_to_read else ()),
-            ]
-        if standby_of:
-            self.run(
-                "pg_basebackup",
-                "-D",
-                self.data,
-                "-d",
-                standby_of.url(),
-                "--write-recovery-conf",
-                "--checkpoint=fast",
-            )
-        else:
-            self.run(
-                "initdb",
-                "-D",
-                self.data,
-                "-U",
-                "postgres",
-                "--auth=trust",
-                "--no-sync",
-                "-E",
-                "UTF8",
-                "--locale=C",
-            )
-        self.start()
+            self._as_user = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
+        try:
+            if standby_of:
+                following = "--dbname", standby_of.url(), "--write-recovery-conf", "--checkpoint=fast"
+                self.run("pg_basebackup", "-D", self.data, "--no-sync", *following)
+            else:
+                choices = "--username=postgres", "--auth=trust", "--encoding=UTF8", "--locale=C"
+                self.run("initdb", "-D", self.data, "--no-sync", *choices)
+            self.start()
+        except BaseException:
+            shutil.rmtree(self._folder)
+            raise
 
     def url(self, database: str = "postgres") -> str:
         return f"postgresql://postgres@127.0.0.1:{self.port}/{database}"
@@ -79,9 +72,24 @@ class LocalPostgresql:
         command = [*self._as_user, self._programs / program, *arguments]
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL, cwd=self._folder)
 
-    def execute(self, statement: str) -> None:
+    def execute(self, statement: str) -> list[tuple[Any, ...]]:
         with psycopg.connect(self.url(), autocommit=True) as connection:
-            connection.execute(statement)
+            cursor = connection.execute(statement)
+            return cursor.fetchall() if cursor.description else []
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Freezes the server and all of its sessions. Their connections stay open."""
+        frozen = [self.process.pid]
+        try:
+            with psycopg.connect(self.url(), autocommit=True) as connection:
+                _signal(frozen, signal.SIGSTOP)  # First, so that the list misses no new session.
+                others = "SELECT pid FROM pg_stat_activity WHERE pid <> pg_backend_pid()"
+                frozen += [pid for (pid,) in connection.execute(others)]
+            _signal(frozen, signal.SIGSTOP)
+            yield
+        finally:
+            _signal(frozen, signal.SIGCONT)
 
     def start(self) -> None:
         """Starts it, or starts it again on the same port."""
@@ -105,3 +113,9 @@ class LocalPostgresql:
     def close(self) -> None:
         self.stop()
         shutil.rmtree(self._folder)
+
+
+def _signal(pids: list[int], number: int) -> None:
+    for pid in pids:
+        with suppress(ProcessLookupError):
+            os.kill(pid, number)
