@@ -40,6 +40,10 @@ def report(result: Result, *, is_finished: bool) -> None:
     verdict = result.verdict
     say("Faults: " + ", ".join(f"{count} {kind}" for kind, count in sorted(result.faults.items())))
     say(f"{result.accepted:,} accepted, {result.refused:,} refused; {result.repeats:,} calls sent again")
+    say(
+        f"Ledger: trims seen among the faults {result.trims:,}; feed positions lost {result.setbacks:,}; "
+        f"records undone {verdict.undone:,}"
+    )
     for promise in Promise:
         failed, made = verdict.breaches[promise], verdict.checks[promise]
         say(f"{'BROKEN' if failed else 'kept':6} {promise.value}: {failed:,} of {made:,} checks failed")
@@ -47,7 +51,7 @@ def report(result: Result, *, is_finished: bool) -> None:
             say(f"         {example}")
     size = f"{result.accepted + result.refused:,} transactions, {result.faults.total():,} faults"
     damage = f"{verdict.duplicated:,} items duplicated, {verdict.lost:,} items lost"
-    say(f"{'' if is_finished else 'UNFINISHED: '}{size}, {damage}")
+    say(f"{'' if is_finished else 'UNFINISHED: '}{size}, {damage}, {verdict.forgotten:,} forgotten")
 
 
 async def run_until_stopped(options: Options, folder: Path, result: Result) -> None:

@@ -89,7 +89,9 @@ async def _attempt(method: Any, request: Any, timeout: float) -> Any:
     except grpc.aio.AioRpcError as error:
         if error.code() in UNKNOWN_STATUSES:
             return None
-        reason = dict(tuple(error.trailing_metadata() or ())).get("haversack-reason", "UNSPECIFIED")
-        return errors_pb2.Refusal(
-            reason=errors_pb2.Reason.Value(f"REASON_{reason!s}"), message=error.details() or ""
-        )
+        return errors_pb2.Refusal(reason=reason_of(error), message=error.details() or "")
+
+
+def reason_of(error: grpc.aio.AioRpcError) -> Any:
+    name = dict(tuple(error.trailing_metadata() or ())).get("haversack-reason", "UNSPECIFIED")
+    return errors_pb2.Reason.Value(f"REASON_{name!s}")

@@ -79,7 +79,7 @@ class Faults:
         enough = caller.unknown + UNKNOWN_OUTCOMES
         await until(lambda: caller.unknown >= enough, "callers to notice a fault")
 
-    async def _let_bots_play(self) -> None:
+    async def let_bots_play(self) -> None:
         enough = self._records.transactions + TRANSACTIONS_AFFECTED
         await until(lambda: self._records.transactions >= enough, "the bots to play on")
 
@@ -110,7 +110,7 @@ class Faults:
         """Commits go unannounced, as when pub/sub drops them."""
         primary = self._redis.primary()
         await asyncio.to_thread(primary.ask, "ACL", "SETUSER", SERVICES, "-spublish")
-        await self._let_bots_play()
+        await self.let_bots_play()
         await asyncio.to_thread(primary.ask, "ACL", "SETUSER", SERVICES, "+spublish")
 
     async def _fill_memory(self) -> None:
@@ -125,7 +125,7 @@ class Faults:
 
     async def _publish_content(self) -> None:
         await self._fleet.publish_next_edition()
-        await self._let_bots_play()
+        await self.let_bots_play()
 
     async def _restart_primary(self) -> None:
         """It is back before any failover, with what its disk has."""

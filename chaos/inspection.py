@@ -10,6 +10,7 @@ from chaos.checker.verdict import Promise
 from chaos.fleet import Fleet
 from chaos.watching import Watcher
 from haversack.v1 import inventory_pb2, loot_pb2
+from haversack.v1.history_pb2 import DAMAGE_KIND_LEDGER
 from haversack.v1.state_pb2 import Snapshot
 
 CATCH_UP_SECONDS = 30
@@ -44,12 +45,17 @@ class Inspector:
 
     async def audit(self) -> None:
         """The service's own check, as a second opinion."""
+        expect = self._records.verdict.expect
         for owner in self._owners:
             report = await self._read(
                 self._fleet.inventory.AuditOwner, inventory_pb2.AuditOwnerRequest(owner=owner)
             )
             problem = f"the audit of {owner} found: {'; '.join(damage.message for damage in report.damage)}"
-            self._records.verdict.expect(Promise.CONSERVED, not report.damage, problem)
+            kinds = {damage.kind for damage in report.damage}
+            expect(Promise.CONSERVED, kinds <= {DAMAGE_KIND_LEDGER}, problem)
+            expect(Promise.REMEMBERED, DAMAGE_KIND_LEDGER not in kinds, problem)
+            problem = f"the audit of {owner} did not reach the ledger"
+            expect(Promise.REMEMBERED, kinds or report.is_compared_with_ledger, problem)
 
     async def _once_mirrors_catch_up(self) -> dict[str, Snapshot]:
         """Reads again while it waits, because a refit may still come after the last request."""

@@ -13,7 +13,10 @@ from chaos.checker.verdict import Verdict
 from chaos.content import VENDOR, ZONES
 from chaos.faults import Faults
 from chaos.fleet import Fleet
+from chaos.following import Follower
 from chaos.inspection import Inspector
+from chaos.ledger_faults import LedgerFaults
+from chaos.ledger_inspection import LedgerInspector
 from chaos.moves import Moves
 from chaos.topologies import TOPOLOGIES, Cluster, Single
 from chaos.waiting import until
@@ -25,7 +28,7 @@ BOTS = 6
 PLAYERS = [f"player-{n}" for n in range(64)]
 LEAST_BETWEEN_FAULTS = 300
 # Well inside the time for which the services keep their roll logs.
-INSPECTION_SECONDS = 45
+INSPECTION_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -62,6 +65,9 @@ class Result:
     accepted: int = 0
     refused: int = 0
     repeats: int = 0
+    trims: int = 0
+    """Faults by whose end Redis had been trimmed further than by the end of the one before."""
+    setbacks: int = 0
 
 
 async def run(options: Options, folder: Path, result: Result, say: Callable[[str], None]) -> None:
@@ -106,13 +112,19 @@ class Game:
         ]
         self._bots = Bots(fleet, self._records)
         self._faults = Faults(redis, fleet, self._records, options.seed)
-        self._inspector = Inspector(fleet, self._records, [each.owner for each in owners], self._watchers)
+        self._follower = Follower("inventory", fleet, self._records.ledger.feed)
+        self._ledger_faults = LedgerFaults(fleet, self._follower, self._faults.let_bots_play)
+        self._faults.kinds |= self._ledger_faults.kinds
+        names = [each.owner for each in owners]
+        self._inspector = Inspector(fleet, self._records, names, self._watchers)
+        self._ledger = LedgerInspector(redis, fleet, self._records, names, [self._follower])
         self._started = self._inspected = time.monotonic()
 
     async def play(self) -> None:
         mirrors = {owner: copy for watcher in self._watchers for owner, copy in watcher.mirrors.items()}
         async with asyncio.TaskGroup() as group:
             tasks = [group.create_task(watcher.run()) for watcher in self._watchers]
+            tasks.append(group.create_task(self._follower.run()))
             for number in range(BOTS):
                 moves = Moves(f"bot{number}", self._options.seed, PLAYERS, mirrors)
                 tasks.append(group.create_task(self._bots.play(moves)))
@@ -122,14 +134,19 @@ class Game:
 
     async def _direct(self) -> None:
         plan = self._faults.plan(self._options.faults, self._options.only)
+        trimmed_to = ""
         for number, kind in enumerate(plan, 1):
             await self._play_until(self._options.transactions * number // (len(plan) + 1))
             if self._is_out_of_time():
                 self._report("out of time")
                 break
+            if kind in self._ledger_faults.kinds:
+                await self._ledger.wait_for_first_trim()
             began = time.monotonic()
             await self._faults.strike(kind)
             self._result.faults[kind] += 1
+            before, trimmed_to = trimmed_to, await self._ledger.trimmed_to()
+            self._result.trims += trimmed_to != before
             self._report(f"fault {number} of {len(plan)}: {kind}, {time.monotonic() - began:.1f} s")
         await self._play_until(self._options.transactions)
         await self._inspect()
@@ -154,6 +171,8 @@ class Game:
         began = time.monotonic()
         await self._bots.rest()
         await self._inspector.inspect()
+        await self._ledger.inspect()
+        self._result.setbacks = self._follower.setbacks
         self._inspected = time.monotonic()
         self._result.accepted, self._result.refused = self._records.accepted, self._records.refused
         self._result.repeats = self._fleet.caller.unknown

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from chaos.checker.commits import Commits
 from chaos.checker.holdings import Effect, Holdings
+from chaos.checker.ledger import Ledger
 from chaos.checker.rolls import Rolls
 from chaos.checker.verdict import Promise, Verdict
 from haversack.v1 import errors_pb2, loot_pb2
@@ -39,6 +40,7 @@ class Records:
         self.holdings = Holdings(verdict, snapshots)
         self.commits = Commits(verdict, snapshots)
         self.rolls = Rolls(verdict)
+        self.ledger = Ledger(verdict, snapshots)
         self.accepted = self.refused = 0
 
     @property
@@ -53,19 +55,23 @@ class Records:
             self.verdict.expect(Promise.ATOMIC, answer.reason in FAIR_REFUSALS and answer.message, problem)
             return
         self.accepted += 1
-        self.holdings.book(move.effects)
+        self._book(request_id, move.effects)
         if isinstance(answer, loot_pb2.DropResponse):
-            self._book_rolls(answer.rolls)
+            self._book_rolls(request_id, answer.rolls)
             self.commits.acknowledged(request_id, ())
             return
         if isinstance(answer, loot_pb2.GrantResponse):
-            self._book_rolls([answer.roll])
+            self._book_rolls(request_id, [answer.roll])
         outcome = answer if isinstance(answer, Outcome) else answer.outcome
         deltas = (outcome.delta, outcome.counterparty_delta)
         self.commits.acknowledged(request_id, (delta for delta in deltas if delta.revision))
 
-    def _book_rolls(self, rolls: Sequence[loot_pb2.RollRecord]) -> None:
+    def _book(self, request_id: str, effects: Sequence[Effect]) -> None:
+        self.holdings.book(effects)
+        self.ledger.acknowledged(request_id, effects)
+
+    def _book_rolls(self, request_id: str, rolls: Sequence[loot_pb2.RollRecord]) -> None:
         for roll in rolls:
             self.rolls.acknowledged(roll)
             loot = (item for result in roll.results for item in (*result.items, *result.materials))
-            self.holdings.book((roll.receiver, item.definition, item.count or 1) for item in loot)
+            self._book(request_id, [(roll.receiver, item.definition, item.count or 1) for item in loot])
