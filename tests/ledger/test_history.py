@@ -1,6 +1,7 @@
 """History reaches back for as long as the ledger does, and says where it is cut."""
 
 import pytest
+from msgpack import packb
 
 from haversack import errors, ops, transaction
 from haversack.v1 import history_pb2 as pb
@@ -116,7 +117,9 @@ def test_a_late_drain_brings_no_erased_row_back_and_spares_the_next_owner_of_the
     game.restart(**NEVER_TRIM)
     ada = game.new()
     ada.add("sword")
+    (erased,) = game.inventory.history(ada.id)
     game.inventory.erase_owner(ada.id)
+    assert game.story(ada, entry_id=erased.id) == []
     game.new(owner=ada.id).add("ring")
     game.assert_the_books_balance()
     game.restart()  # It reads the outbox from its start again.
@@ -203,3 +206,26 @@ def test_retention_frees_the_space_of_old_rows(game, store):
 def test_a_malformed_entry_id_is_named(game):
     with pytest.raises(errors.InvalidRequest, match="entry_id"):
         list(game.inventory.history("ada", entry_id="1-2-3 OR 1=1"))
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        b"\xc1",
+        b"\xdd\x00\xff\xff\xff",
+        b"\xa2\xff\xff",
+        packb(7),
+        packb(["gold"]),
+        packb(["a\0", 1, 1, 1, 1, "bag", {}]),
+        packb(["gold", 2**63, 1, 1, 1, "bag", {}]),
+    ],
+)
+def test_a_damaged_record_in_an_owners_ending_does_not_stop_the_ledger(game, record):
+    ada, bo = game.new(), game.new()
+    game.redis.hset(game.deployment.owner_key(ada.id), f"i:{ada.give('gold', 5).id}", record)
+    game.inventory.delete(ada.id)
+    bo.add("sword")
+    wait_until(
+        lambda: game.inventory.holders("sword").holdings and not game.inventory.holders("gold").holdings
+    )
+    game.assert_the_books_balance()

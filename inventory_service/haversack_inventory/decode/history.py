@@ -7,6 +7,8 @@ import msgpack
 
 from haversack.v1 import history_pb2 as pb
 from haversack_inventory.decode.records import container_spec, fill_item
+from haversack_inventory.storage.raw_owner import UNREADABLE
+from haversack_kit import checks
 
 KINDS = {name.removeprefix("HISTORY_KIND_").lower(): number for name, number in pb.HistoryKind.items()}
 _SIGNS = {"created": 1, "received": 1, "adjusted": 1, "destroyed": -1, "expired": -1, "given": -1}
@@ -34,7 +36,7 @@ class Event(NamedTuple):
     def amount(self) -> int:
         """By how many it changes the owner's holding."""
         sign = _SIGNS.get(self.kind)
-        return sign * int(self.record[1]) if sign else 0
+        return sign * int(self.record[1]) if sign and self.record else 0
 
 
 def heading_of(content: bytes) -> Heading:
@@ -59,7 +61,29 @@ def read_commit(content: bytes) -> tuple[Heading, Iterator[tuple[Event, bytes]]]
             yield Event(*event), packed_heading + content[start:end]
             start = end
 
-    return heading, events()
+    copies_records = "ends" in heading or heading.get("operation") in ("import", "balance")
+    return heading, _checked(heading, events()) if copies_records else events()
+
+
+def _checked(heading: Heading, events: Iterator[tuple[Event, bytes]]) -> Iterator[tuple[Event, bytes]]:
+    """Gives an event with no item in place of each that has a damaged record.
+
+    Lua copies an owner's records into these commits unread, and one of them must not stop the ledger.
+    """
+    blank = Event("held" if heading["operation"] == "balance" else "destroyed", "", False)
+    stand_in = blank, msgpack.packb(heading) + msgpack.packb(blank[:3])
+    try:
+        for event, body in events:
+            try:
+                fill_entry(pb.HistoryEntry(), "", "", {}, event)
+                checks.identifier(event.record[0], "a definition")
+                checks.identifier(event.item_id, "an item id")
+                checks.count(event.record[1], "a count")
+            except UNREADABLE:
+                event, body = stand_in
+            yield event, body
+    except UNREADABLE:
+        yield stand_in  # Where the next event starts is not known.
 
 
 def adjustment(heading: Heading, definition: str, amount: int) -> tuple[Event, bytes]:

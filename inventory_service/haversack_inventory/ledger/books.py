@@ -20,23 +20,29 @@ class InventoryBooks:
     def record(self, page: Page, entries: Sequence[Entry]) -> None:
         sums = Sums(page.sql, page.head.began_ms)
         life_changes = lives.LifeChanges(page.sql, list({entry.outbox for entry in entries}))
+        uncounted = set()
         for entry in entries:
             owner, (heading, read) = entry.outbox, history.read_commit(entry.content)
             if heading.get("erases"):
                 _erase(page, sums, entry, heading)
                 life_changes.erase(owner)
+                uncounted.discard(owner)
                 continue
             life_changes.note(owner, heading)
             is_balance = heading.get("operation") == "balance"
             events = _balancing(sums.holdings_of(owner), heading, list(read)) if is_balance else read
             for number, (event, body) in enumerate(events):
                 sums.post(owner, heading, event)
+                if event.kind == "destroyed" and not event.record:
+                    uncounted.add(owner)
                 ids = event.item_id or None, event.related_id or None, heading.get("roll_id")
                 page.add(
                     entry, number, history.KINDS[event.kind], body, heading["time_ms"], event.definition, *ids
                 )
         sums.write()
         life_changes.write()
+        for owner in uncounted:  # It has lost a damaged record, so only a balance can say what it holds.
+            lives.review_now(page.sql, owner, page.now_ms)
 
     def take_back(self, page: Page, outbox: str, rows: Sequence[Row]) -> None:
         sums = Sums(page.sql, page.head.began_ms)
@@ -56,7 +62,8 @@ def _balancing(
     """Returns the items held and how the ledger's count differs from them, or nothing if it agrees."""
     differences: Counter[str] = Counter()
     for event, _ in held:
-        differences[event.record[0]] += event.record[1]
+        if event.record:
+            differences[event.record[0]] += event.record[1]
     differences.subtract(counted)
     adjustments = [history.adjustment(heading, *each) for each in sorted(differences.items()) if each[1]]
     return [*held, *adjustments] if adjustments else []

@@ -59,8 +59,7 @@ class _Listing:
         self.room = size
         self.only = Place.parse(request.entry_id) if request.entry_id else None
         self.kinds = _LISTED_KINDS.intersection(request.kinds or _LISTED_KINDS)
-        start = self.only._replace(number=self.only.number + 1) if self.only else (LAST, 0, 0)
-        self.before = Place(*_TOKENS.read(request.page_token) or start)
+        self.before = Place(*_TOKENS.read(request.page_token) or (LAST, 0, 0))
         # No commit is stored before it happens, so its id bounds the start of a range, though not the end.
         self.least_ms = max(request.since_ms, self.only.ms if self.only else 0)
         self._bytes = 0
@@ -177,7 +176,7 @@ def _rows(sql: Sql, head: Head, listing: _Listing) -> list[tuple[int, int, int, 
         f"kind IN (0{',?' * len(kinds)})": kinds,
     }
     if listing.only:
-        conditions["entry_seq = ? AND number = ?"] = listing.only[1:]
+        conditions["entry_ms = ? AND entry_seq = ? AND number = ?"] = listing.only
     for column in ("definition", "roll_id"):
         if wanted := getattr(request, column):
             conditions[f"{column} = ?"] = (wanted,)
