@@ -56,9 +56,20 @@ def main() -> None:
         metavar="SECONDS",
         help="also run the memory soak; less than its %(const)s seconds cannot meet the target",
     )
+    add(
+        "--events",
+        type=int,
+        nargs="?",
+        const=Sizes.FULL_EVENTS,
+        default=0,
+        metavar="N",
+        help="also time queries on N and 10 N events; fewer than %(const)s cannot meet the target",
+    )
     add("--json", type=Path, default=Path("bench.json"), metavar="FILE", help="default %(default)s")
     options = parser.parse_args()
-    sizes = Sizes(rounds=options.rounds, round_seconds=options.seconds, soak_seconds=options.soak)
+    sizes = Sizes(
+        rounds=options.rounds, round_seconds=options.seconds, soak_seconds=options.soak, events=options.events
+    )
     try:
         results = uvloop.run(run([row for row in ROWS if row.name in options.only], sizes))
     except WrongAnswer as wrong:

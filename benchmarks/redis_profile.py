@@ -5,11 +5,16 @@ Counts, unlike times, come out the same on a busy machine, so this is what to tu
 
 import asyncio
 import re
+import signal
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
+from functools import partial
+from itertools import cycle
 from pathlib import Path
+
+from redis import Redis
 
 from benchmarks.content import CATALOG, MATERIALS
 from benchmarks.moves import Bag
@@ -20,6 +25,8 @@ from haversack_tools.local.redis_server import find_program, free_port
 from haversack_tools.local.service import LocalService, forget_deployment_settings, ledger_in
 
 OWNERS, ROUNDS = 64, 8
+POLL_SECONDS = 0.2
+ARCHIVING = "archiving a pickup"
 # Redis's C functions, with all that they call. None calls another.
 PARTS = {
     "unpacking msgpack": "mp_unpack_full",
@@ -30,8 +37,9 @@ PARTS = {
 
 
 class Profiler:
-    def __init__(self, redis: Process, folder: Path, inventory: AsyncInventory) -> None:
+    def __init__(self, redis: Process, url: str, folder: Path, inventory: AsyncInventory) -> None:
         self._redis = redis
+        self._client = Redis.from_url(url, socket_timeout=None)
         self._folder = folder
         self._inventory = inventory
         self.columns: dict[str, dict[str, int]] = {}
@@ -42,15 +50,38 @@ class Profiler:
     async def count(self, name: str, transactions: list[Transaction]) -> list[Outcome]:
         self._control("--zero")
         outcomes = await self.apply(transactions)
-        self._control("--dump")
-        costs = _inclusive_costs(max(self._folder.glob("profile.*"), key=lambda path: int(path.suffix[1:])))
+        self._add_column(name, len(transactions))
+        return outcomes
+
+    async def count_archiving(self, archiver: LocalService, transactions: list[Transaction]) -> None:
+        """Counts what it takes to read, release and trim the entries of these, with the polls meanwhile."""
+        await self._wait_for_trim()
+        archiver.process.send_signal(signal.SIGSTOP)
+        await self.apply(transactions)
+        keys = self._client.dbsize()
+        self._control("--zero")
+        archiver.process.send_signal(signal.SIGCONT)
+        while self._client.dbsize() > keys - len(transactions):  # A search for the outboxes would count.
+            await asyncio.sleep(POLL_SECONDS)
+        self._add_column(ARCHIVING, len(transactions))
+
+    async def _wait_for_trim(self) -> None:
+        while self._client.keys("*:history"):
+            await asyncio.sleep(POLL_SECONDS)
+
+    def _add_column(self, name: str, transactions: int) -> None:
+        costs = dict.fromkeys(PARTS.values(), 0) | self._costs()
         column = {part: costs[function] for part, function in PARTS.items()}
         in_lua = costs["fcallCommand"] - sum(column.values()) + column["the append-only file's buffer"]
         column = {"the rules, the write set and Lua's garbage": in_lua} | column
-        column["the network and the rest of Redis"] = costs["TOTALS"] - sum(column.values())
-        column["all"] = costs["TOTALS"]
-        self.columns[name] = {part: cost // len(transactions) for part, cost in column.items()}
-        return outcomes
+        total = costs["TOTALS"] - costs["serverCron"]  # That runs by the clock, whatever the work.
+        column["the network and the rest of Redis"] = total - sum(column.values())
+        column["all"] = total
+        self.columns[name] = {part: cost // transactions for part, cost in column.items()}
+
+    def _costs(self) -> dict[str, int]:
+        self._control("--dump")
+        return _inclusive_costs(max(self._folder.glob("profile.*"), key=lambda path: int(path.suffix[1:])))
 
     def _control(self, option: str) -> None:
         subprocess.run(["callgrind_control", option, str(self._redis.pid)], check=True, capture_output=True)
@@ -63,7 +94,9 @@ def _inclusive_costs(profile: Path) -> dict[str, int]:
     return {name.partition(".")[0]: int(cost.replace(",", "")) for cost, name in reversed(rows)}
 
 
-async def play(profiler: Profiler, inventory: AsyncInventory) -> None:
+async def play(
+    profiler: Profiler, inventory: AsyncInventory, start_archiver: Callable[[], LocalService] | None
+) -> None:
     await inventory.publish_catalog(CATALOG)
     await inventory.create("zone", "zone")
     bags = [Bag(await inventory.create(f"player-{number}", "player")) for number in range(OWNERS)]
@@ -79,14 +112,22 @@ async def play(profiler: Profiler, inventory: AsyncInventory) -> None:
         add = ops.add(MATERIALS[0], to=ops.point("ground", 1.5, 2.5))
         return transaction("zone", add, once_key=calls.new_request_id(), once_key_seconds=600)
 
+    def pickups(drops: list[Outcome]) -> list[Transaction]:
+        return [
+            transaction(bag.owner, ops.exchange(take=dropped.delta.added[0]), counterparty="zone")
+            for bag, dropped in zip(cycle(bags), drops)
+        ]
+
     await profiler.apply(each(move, rounds=1))
     await profiler.count("place", each(move))
-    drops = await profiler.count("drop", each(drop))
-    takes = (ops.exchange(take=dropped.delta.added[0]) for dropped in drops)
-    await profiler.count("pickup", each(lambda bag: transaction(bag.owner, next(takes), counterparty="zone")))
+    await profiler.count("pickup", pickups(await profiler.count("drop", each(drop))))
+    if start_archiver:  # One pickup for each owner, since the archiver's cost is mostly by the owner.
+        drops = await profiler.apply(each(drop, rounds=1))
+        await profiler.count_archiving(start_archiver(), pickups(drops))
 
 
-async def main() -> None:
+async def profile(*, has_ledger: bool) -> dict[str, dict[str, int]]:
+    """Returns each transaction's instructions by part, and with a ledger those of archiving too."""
     forget_deployment_settings()
     with tempfile.TemporaryDirectory() as name, ExitStack() as running:
         folder, port = Path(name), str(free_port())
@@ -95,15 +136,26 @@ async def main() -> None:
         redis = Process("Redis", [*valgrind, find_program(), *options], folder / "redis.log")
         running.callback(redis.kill)
         redis.wait_until(lambda: "Ready to accept" in redis.output())
-        settings = {"redis_url": f"redis://127.0.0.1:{port}", "redis_timeout_seconds": 600}
-        settings["allow_data_loss"] = True  # This Redis is thrown away, and does not sync each write.
-        settings["ledger_url"] = ledger_in(folder)
-        service = LocalService("inventory", folder / "inventory.log", settings)
-        running.callback(service.stop)
+        url = f"redis://127.0.0.1:{port}"
+        # This Redis is thrown away, and does not sync each write.
+        settings = {"redis_url": url, "redis_timeout_seconds": 600, "allow_data_loss": True}
+
+        def start(log: str, **own: object) -> LocalService:
+            service = LocalService("inventory", folder / log, settings | own)
+            running.callback(service.process.kill)
+            return service
+
+        # The one that is called cannot reach its database, so that the commits are counted alone.
+        service = start("inventory.log", ledger_url=ledger_in(folder / "absent") if has_ledger else "none")
+        archiver = partial(start, "archiver.log", ledger_url=ledger_in(folder), ledger_pause_seconds=0.1)
         async with AsyncInventory(service.address, timeout=600, coalesce=True) as inventory:
-            profiler = Profiler(redis, folder, inventory)
-            await play(profiler, inventory)
-    columns = profiler.columns
+            profiler = Profiler(redis, url, folder, inventory)
+            await play(profiler, inventory, archiver if has_ledger else None)
+    return profiler.columns
+
+
+async def main() -> None:
+    columns = await profile(has_ledger=True)
     print(f"| Thousands of instructions in Redis | {' | '.join(columns)} |\n{'|---' * (len(columns) + 1)}|")
     for part in columns["place"]:
         print(f"| {part} | {' | '.join(f'{column[part] / 1000:,.0f}' for column in columns.values())} |")

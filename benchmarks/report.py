@@ -19,7 +19,7 @@ from benchmarks.session import Session
 
 Report = dict[str, Any]
 
-PROCESSES = ["generator", "empty", "inventory", "loot", "redis"]
+PROCESSES = ["generator", "empty", "inventory", "loot", "redis", "postgresql"]
 
 
 def _machine(session: Session) -> dict[str, Any]:

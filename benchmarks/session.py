@@ -24,6 +24,7 @@ class Sizes:
     """The defaults are those of the targets."""
 
     FULL_SOAK_SECONDS: ClassVar[float] = 600
+    FULL_EVENTS: ClassVar[int] = 1_000_000
 
     owners: int = 1000
     watched_owners: int = 5000
@@ -33,6 +34,9 @@ class Sizes:
     rounds: int = 3
     round_seconds: float = 2
     soak_seconds: float = 0
+    events: int = 0
+    """In the smaller of the two ledgers whose queries are compared. The larger has ten times as many."""
+    counts_instructions: bool = True
 
     @property
     def warm_up_seconds(self) -> float:
@@ -88,6 +92,7 @@ class Session:
 
     async def baseline(self) -> Sample:
         """Measures F once more."""
+        await self.stack.level_ledgers()  # Or the last round's entries would slow this one.
         step = (await self.mover()).call_the_empty_handler
         if not self.baselines:
             await flat_out(self.stack, step, callers=CALLERS, seconds=self.sizes.warm_up_seconds)

@@ -1,10 +1,11 @@
-"""Redis, both services and the empty server as real processes on loopback, with clients for them."""
+"""Redis, PostgreSQL, both services and the empty server as real processes on loopback, with clients."""
 
+import asyncio
 import re
 import secrets
 import sys
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Literal
@@ -14,21 +15,24 @@ import psutil
 import redis
 
 from benchmarks import content, empty_server
+from chaos.postgresql import LocalPostgresql
 from haversack import AsyncInventory, AsyncLoot, Credentials, calls
+from haversack.v1.ledger_pb2 import LEDGER_STATE_READY
 from haversack_tools.local.processes import Process
 from haversack_tools.local.redis_server import LocalRedis
-from haversack_tools.local.service import LocalService, forget_deployment_settings, ledger_in
+from haversack_tools.local.service import LocalService, forget_deployment_settings
 
 CALL_SECONDS = 300
+POSTGRESQL_OPTIONS = ("shared_buffers=1GB", "max_wal_size=4GB")
 
 Server = Literal["inventory", "loot", "empty"]
 _SERVICES = {"inventory": AsyncInventory.service, "loot": AsyncLoot.service, "empty": empty_server.SERVICE}
 
 
 class Stack:
-    """Every write reaches the disk before it is answered. Tokens and metrics are on; the rest is default."""
+    """Every write reaches the disk before it is answered. The ledger, tokens and metrics are on."""
 
-    def __init__(self, cleanup: AsyncExitStack) -> None:
+    def __init__(self, cleanup: AsyncExitStack, changes: Mapping[str, object]) -> None:
         forget_deployment_settings()
         folder = Path(cleanup.enter_context(TemporaryDirectory(prefix="haversack-bench-")))
         self.credentials = Credentials(secrets.token_hex(16))
@@ -39,7 +43,9 @@ class Stack:
         token = self.credentials.token
         settings = {"redis_url": server.url, "admin_tokens": f"bench:{token}", "metrics_port": 0}
         settings["allow_data_loss"] = True  # One row turns Redis's syncing off for a while.
-        settings["ledger_url"] = ledger_in(folder)
+        self.postgresql = LocalPostgresql(*POSTGRESQL_OPTIONS)
+        cleanup.callback(self.postgresql.close)
+        settings |= {"ledger_url": self.postgresql.url(), **changes}
         inventory = LocalService("inventory", folder / "inventory.log", settings)
         cleanup.callback(inventory.stop)
         to_inventory = {"inventory_address": inventory.address, "token": token}
@@ -56,6 +62,7 @@ class Stack:
             "loot": psutil.Process(loot.process.pid),
             "redis": psutil.Process(server.process.pid),
         }
+        self._postmaster = psutil.Process(self.postgresql.process.pid)
         self.inventory = AsyncInventory(inventory.address, credentials=self.credentials, timeout=CALL_SECONDS)
         self.loot = AsyncLoot(loot.address, credentials=self.credentials, timeout=CALL_SECONDS)
         self.addresses: dict[Server, str] = {
@@ -81,21 +88,37 @@ class Stack:
         metadata = calls.metadata(self.credentials.token)
         return lambda payload: call(payload, timeout=CALL_SECONDS, metadata=metadata)
 
+    async def level_ledgers(self) -> None:
+        """Waits until both ledgers have all that was committed."""
+        for client in (self.inventory, self.loot):
+            while (status := await client.get_ledger()).lag_seconds or status.state != LEDGER_STATE_READY:
+                await asyncio.sleep(0.05)
+
     def cpu_seconds(self) -> dict[str, float]:
         """So far. A child that rewrites Redis's file is left out: all its time would land in one round."""
-        return {name: sum(process.cpu_times()[:2]) for name, process in self.processes.items()}
+        spent = {name: sum(process.cpu_times()[:2]) for name, process in self.processes.items()}
+        return spent | {"postgresql": self._postgresql_seconds()}
+
+    def _postgresql_seconds(self) -> float:
+        """Of all its processes, those that have ended too."""
+        spent = 0.0
+        for process in (self._postmaster, *self._postmaster.children()):
+            with suppress(psutil.NoSuchProcess):
+                spent += sum(process.cpu_times()[:4])
+        return spent
 
     def cpu_seconds_of_others(self) -> float:
         """What the rest of the machine has used. Only the difference between two readings means anything."""
         machine = psutil.cpu_times()
         ours = sum(sum(process.cpu_times()[:4]) for process in self.processes.values())
-        return machine.user + machine.nice + machine.system - ours
+        return machine.user + machine.nice + machine.system - ours - self._postgresql_seconds()
 
 
 @asynccontextmanager
-async def running_stack() -> AsyncIterator[Stack]:
+async def running_stack(**changed_settings: object) -> AsyncIterator[Stack]:
     async with AsyncExitStack() as cleanup:
-        stack = Stack(cleanup)
+        stack = Stack(cleanup, changed_settings)
         await stack.inventory.publish_catalog(content.CATALOG)
         await stack.loot.publish_tables(content.TABLES)
+        await stack.level_ledgers()
         yield stack

@@ -3,6 +3,8 @@
 from benchmarks.results import Row, Target
 from benchmarks.rows import (
     footprint,
+    ledger,
+    ledger_size,
     neighbour,
     publishing,
     scaling,
@@ -25,6 +27,19 @@ ROWS = [
     Row("odds", "Computing odds", None, tables.odds),
     Row("publish", "A publish reaching another replica", None, publishing.delay),
     Row("watch", "5,000 watched owners at 0.5 F", Target("p99 {} ms, no resync", at_most=50), watch.latency),
+    Row(
+        "ledger",
+        "The ledger's cost in Redis",
+        Target("{}% more instructions", at_most=5),
+        ledger.instructions,
+    ),
+    Row("feed", "Commit to feed, under kills flat out", Target("p99 {} s", at_most=3), ledger.feed_delay),
+    Row(
+        "queries",
+        "Queries at 10 million events",
+        Target("{} × the cost at 1 million", at_most=1.5),
+        ledger_size.queries,
+    ),
     Row("memory", "Redis memory of an idle owner", Target("{} KiB", at_most=12), footprint.memory),
     Row("slowest", "The slowest legal transaction", Target("{} ms, or refused", at_most=50), slowest.slowest),
     Row("neighbour", "A bystander beside a hostile load", None, neighbour.bystander),
