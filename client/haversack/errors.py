@@ -248,6 +248,18 @@ class LedgerMismatch(RuleBroken):
     reason = "LEDGER_MISMATCH"
 
 
+class TradedSince(RuleBroken):
+    reason = "TRADED_SINCE"
+
+
+class ExportRunning(RuleBroken):
+    reason = "EXPORT_RUNNING"
+
+
+class ExportLost(RuleBroken):
+    reason = "EXPORT_LOST"
+
+
 class OutOfSync(Refused):
     """The caller's view was out of date. Look again before trying again."""
 

@@ -1,6 +1,8 @@
 """Wires the inventory service together, and runs it."""
 
 from haversack.v1 import inventory_pb2
+from haversack_inventory.admin.calls import BackupCalls
+from haversack_inventory.admin.rollback import Rollbacks
 from haversack_inventory.catalog.compiled import Catalog
 from haversack_inventory.ledger.books import InventoryBooks
 from haversack_inventory.ledger.calls import LedgerCalls
@@ -30,7 +32,11 @@ async def serve(settings: InventorySettings, worker: serving.Worker) -> None:
         jobs.append(owners.cluster.sweeper.run)
     await serving.serve(
         inventory_pb2.DESCRIPTOR.services_by_name["InventoryService"],
-        [InventoryServicer(owners, catalogs, hub), LedgerCalls(owners, histories, ledger, settings)],
+        [
+            InventoryServicer(owners, catalogs, hub),
+            LedgerCalls(owners, histories, ledger, settings),
+            BackupCalls(owners, Rollbacks(histories, ledger, settings.remembered_seconds)),
+        ],
         settings=settings,
         worker=worker,
         link=link,

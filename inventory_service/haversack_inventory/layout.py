@@ -24,6 +24,12 @@ ITEM_EXTRAS = (
 )
 """An item's optional fields. Its record ends with a map of those that it has."""
 
+EXPORT_CUT = "cut"
+"""The cut's field in an export's hash. lua/state/export.lua describes the rest."""
+EXPORT_LISTED = "listed"
+EXPORT_OWNER_PREFIX = "o:"
+EXPORT_ROLL_PREFIX = "r:"
+
 NEVER = "never"
 """In the index, the expiry of a once key that has none."""
 ROWS_IN_BAND = 16

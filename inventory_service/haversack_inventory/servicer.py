@@ -1,13 +1,11 @@
-"""The RPCs of InventoryService, but for those in ledger/calls.py. Each checks its request's form first."""
+"""The RPCs of InventoryService, but for those in admin/calls.py and ledger/calls.py."""
 
-import asyncio
 from collections.abc import AsyncGenerator
 from functools import partial
 
 from haversack import limits
 from haversack.errors import InvalidRequest, OwnerNotFound
 from haversack.v1 import inventory_pb2 as pb
-from haversack_inventory.admin import backup
 from haversack_inventory.catalog.compiled import Catalog, next_version_text
 from haversack_inventory.encode import fields
 from haversack_inventory.storage.owners import Owners
@@ -97,27 +95,6 @@ class InventoryServicer:
     async def publish_catalog(self, request: pb.PublishCatalogRequest) -> pb.PublishCatalogResponse:
         version, changed = await self._catalogs.publish(request, partial(next_version_text, request))
         return pb.PublishCatalogResponse(version=version, changed=changed)
-
-    @needs(Role.ADMIN)
-    @may_answer_at_length
-    async def export_owner(self, request: pb.ExportOwnerRequest) -> pb.ExportOwnerResponse:
-        stored = await self._owners.reader.read_raw(checks.identifier(request.owner, "owner"))
-        return pb.ExportOwnerResponse(owner_json=await asyncio.to_thread(backup.to_json, stored))
-
-    @needs(Role.ADMIN)
-    async def import_owner(self, request: pb.ImportOwnerRequest) -> pb.ImportOwnerResponse:
-        return pb.ImportOwnerResponse(replaced=await self._import(request.owner_json, request))
-
-    @needs(Role.ADMIN)
-    async def upload_owner(self, request: pb.UploadOwnerRequest) -> pb.UploadOwnerResponse:
-        return pb.UploadOwnerResponse(replaced=await self._import(b"".join(request.pieces), request))
-
-    async def _import(
-        self, text: str | bytes, request: pb.ImportOwnerRequest | pb.UploadOwnerRequest
-    ) -> bool:
-        request_id = fields.optional_id(request.request_id, "request_id")
-        stored = await asyncio.to_thread(backup.from_json, text)
-        return await self._owners.import_(stored, request_id, overwrite=request.overwrite)
 
     @needs(Role.ADMIN)
     async def erase_owner(self, request: pb.EraseOwnerRequest) -> pb.EraseOwnerResponse:

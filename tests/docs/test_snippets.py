@@ -151,7 +151,7 @@ def test_the_audit_reports_a_duplicate_as_shown(shell, game):
     game.inventory.apply(
         "ada", ops.exchange(give=sword, give_to=ops.point("ground", 0, 0)), counterparty="bob"
     )
-    game.inventory.import_owner(backup, overwrite=True)
+    game.inventory.import_owner(backup, overwrite=True, force=True)
     (audit,) = commands("support.md", "audit")
     pages.expect_same_shape(audit.printed, shell(audit.command, status=1))
 

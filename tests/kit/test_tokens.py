@@ -30,7 +30,8 @@ MAY_CALL = {
     "reader": "GetLife ListHistory AuditOwner ListPlayers AuditRolls "
     "GetInventory ListOwners Watch GetCatalog Roll GetOdds ListRolls GetRoll GetPity GetTables",
     "game": "CreateInventory DeleteInventory Apply BatchApply Drop BatchDrop Spawn Pickup BatchPickup Grant",
-    "admin": "ExportOwner ImportOwner UploadOwner EraseOwner ExportPlayer ImportPlayer ErasePlayer "
+    "admin": "BeginExport RenewExport ListExport EndExport CheckRollback "
+    "ExportOwner ImportOwner UploadOwner EraseOwner ExportPlayer ImportPlayer ErasePlayer "
     "PublishCatalog PublishTables SetPity",
 }
 METHODS = [

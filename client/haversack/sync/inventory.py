@@ -246,19 +246,60 @@ class Inventory(Client):
     def audit_owner(self, owner: str) -> pb.AuditOwnerResponse:
         return self._call("AuditOwner", pb.AuditOwnerRequest(owner=owner), pb.AuditOwnerResponse)
 
-    def export_owner(self, owner: str) -> str:
-        """The owner as one line of JSON, for `import_owner`."""
-        return (
-            self._call("ExportOwner", pb.ExportOwnerRequest(owner=owner), pb.ExportOwnerResponse)
-        ).owner_json
+    def begin_export(self, *, keep_seconds: float = 0) -> pb.BeginExportResponse:
+        """Keeps every owner as it is now, for `export_owner`, until `end_export` or for `keep_seconds`."""
+        request = pb.BeginExportRequest(request_id=calls.new_request_id(), keep_seconds=keep_seconds)
+        return self._call("BeginExport", request, pb.BeginExportResponse)
 
-    def import_owner(self, owner_json: str, *, overwrite: bool = False) -> bool:
-        """Stores an exported owner. True means that it replaced one."""
-        text, request_id = owner_json.encode(), calls.new_request_id()
+    def renew_export(self, export_id: str, *, keep_seconds: float = 0) -> None:
+        request = pb.RenewExportRequest(export_id=export_id, keep_seconds=keep_seconds)
+        self._call("RenewExport", request, pb.RenewExportResponse)
+
+    def list_export(self, export_id: str, *, rolls_only: bool = False) -> pb.ListExportResponse:
+        """The export's owners, and the rolls that have been delivered since its cut. Each is listed once."""
+        owners: set[str] = set()
+        rolls: dict[str, int] = {}
+        request = pb.ListExportRequest(export_id=export_id, rolls_only=rolls_only)
+        for page in self._pages("ListExport", request, pb.ListExportResponse):
+            owners.update(page.owners)
+            rolls.update(page.late_rolls)
+        return pb.ListExportResponse(owners=sorted(owners), late_rolls=rolls)
+
+    def end_export(self, export_id: str) -> None:
+        self._call("EndExport", pb.EndExportRequest(export_id=export_id), pb.EndExportResponse)
+
+    def export_owner(self, owner: str, *, export_id: str = "") -> str:
+        """The owner as one line of JSON, for `import_owner`: as it is now, or was at an export's cut."""
+        request = pb.ExportOwnerRequest(owner=owner, export_id=export_id)
+        return (self._call("ExportOwner", request, pb.ExportOwnerResponse)).owner_json
+
+    def check_rollback(
+        self, owner: str, moment: str, *, together_with: Iterable[str] = ()
+    ) -> pb.CheckRollbackResponse:
+        """Whether the owner could go back to the copy that has this "moment", and with whom it has traded."""
+        request = pb.CheckRollbackRequest(owner=owner, moment=moment, together_with=together_with)
+        return self._call("CheckRollback", request, pb.CheckRollbackResponse)
+
+    def import_owner(
+        self,
+        owner_json: str,
+        *,
+        overwrite: bool = False,
+        force: bool = False,
+        together_with: Iterable[str] = (),
+    ) -> bool:
+        """Stores an exported owner. True means that it replaced one.
+
+        Unless forced, `overwrite` raises `TradedSince` if the owner may have traded since the copy was made,
+        other than with those `together_with` which it goes back to one export.
+        """
+        text = owner_json.encode()
+        terms: dict[str, Any] = {"overwrite": overwrite, "force": force, "together_with": list(together_with)}
+        terms["request_id"] = calls.new_request_id()
         if len(text) <= UPLOADED_AT_ONCE:
-            request = pb.ImportOwnerRequest(owner_json=owner_json, overwrite=overwrite, request_id=request_id)
+            request = pb.ImportOwnerRequest(owner_json=owner_json, **terms)
             return (self._call("ImportOwner", request, pb.ImportOwnerResponse)).replaced
-        heading = pb.UploadOwnerRequest(overwrite=overwrite, request_id=request_id)
+        heading = pb.UploadOwnerRequest(**terms)
         pieces = (text[start : start + UPLOADED_AT_ONCE] for start in range(0, len(text), UPLOADED_AT_ONCE))
         messages = [heading, *(pb.UploadOwnerRequest(pieces=[piece]) for piece in pieces)]
         attempt = partial(self._send, "UploadOwner", [message.SerializeToString() for message in messages])

@@ -103,6 +103,12 @@ class _ReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Reason.ValueTy
     """FAILED_PRECONDITION. The call needs a ledger, and HAVERSACK_LEDGER_URL is "none"."""
     REASON_LEDGER_MISMATCH: _Reason.ValueType  # 54
     """FAILED_PRECONDITION. The ledger's database is another game's, empty or old; the message says which."""
+    REASON_TRADED_SINCE: _Reason.ValueType  # 57
+    """FAILED_PRECONDITION. The import would undo trades on one side only, or the history cannot rule that out."""
+    REASON_EXPORT_RUNNING: _Reason.ValueType  # 58
+    """FAILED_PRECONDITION. Another export is running."""
+    REASON_EXPORT_LOST: _Reason.ValueType  # 59
+    """FAILED_PRECONDITION. The export has ended or lapsed, or Redis has lost what it kept. Begin another."""
     REASON_REVISION_MISMATCH: _Reason.ValueType  # 60
     """ABORTED. The owner is not at the expected revision."""
     REASON_EXPECTATION_FAILED: _Reason.ValueType  # 61
@@ -218,6 +224,12 @@ REASON_NO_LEDGER: Reason.ValueType  # 53
 """FAILED_PRECONDITION. The call needs a ledger, and HAVERSACK_LEDGER_URL is "none"."""
 REASON_LEDGER_MISMATCH: Reason.ValueType  # 54
 """FAILED_PRECONDITION. The ledger's database is another game's, empty or old; the message says which."""
+REASON_TRADED_SINCE: Reason.ValueType  # 57
+"""FAILED_PRECONDITION. The import would undo trades on one side only, or the history cannot rule that out."""
+REASON_EXPORT_RUNNING: Reason.ValueType  # 58
+"""FAILED_PRECONDITION. Another export is running."""
+REASON_EXPORT_LOST: Reason.ValueType  # 59
+"""FAILED_PRECONDITION. The export has ended or lapsed, or Redis has lost what it kept. Begin another."""
 REASON_REVISION_MISMATCH: Reason.ValueType  # 60
 """ABORTED. The owner is not at the expected revision."""
 REASON_EXPECTATION_FAILED: Reason.ValueType  # 61

@@ -51,6 +51,10 @@ class _HistoryKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_HistoryKi
     """On the feed only: an opening balance, which makes up for history that is missing. The item has only
     its definition.
     """
+    HISTORY_KIND_ROLLED_BACK: _HistoryKind.ValueType  # 12
+    """An import undid this owner's side of a trade. The item has only its definition. The import's other
+    entries account for the items.
+    """
 
 class HistoryKind(_HistoryKind, metaclass=_HistoryKindEnumTypeWrapper):
     """What happened to an item, or to a container. Moves inside one owner are not recorded."""
@@ -80,6 +84,10 @@ HISTORY_KIND_HELD: HistoryKind.ValueType  # 10
 HISTORY_KIND_ADJUSTED: HistoryKind.ValueType  # 11
 """On the feed only: an opening balance, which makes up for history that is missing. The item has only
 its definition.
+"""
+HISTORY_KIND_ROLLED_BACK: HistoryKind.ValueType  # 12
+"""An import undid this owner's side of a trade. The item has only its definition. The import's other
+entries account for the items.
 """
 Global___HistoryKind: _TypeAlias = HistoryKind  # noqa: Y015
 
@@ -147,6 +155,7 @@ class HistoryEntry(_message.Message):
     ONCE_KEY_FIELD_NUMBER: _builtins.int
     BEFORE_FIELD_NUMBER: _builtins.int
     RESIZING_FIELD_NUMBER: _builtins.int
+    TRADE_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Unique in this owner's history."""
     owner: _builtins.str
@@ -191,6 +200,10 @@ class HistoryEntry(_message.Message):
     def resizing(self) -> Global___Resizing:
         """For HISTORY_KIND_RESIZED, what changed."""
 
+    @_builtins.property
+    def trade(self) -> Global___Trade:
+        """For HISTORY_KIND_ROLLED_BACK, the trade."""
+
     def __init__(
         self,
         *,
@@ -212,14 +225,59 @@ class HistoryEntry(_message.Message):
         once_key: _builtins.str = ...,
         before: _state_pb2.Item | None = ...,
         resizing: Global___Resizing | None = ...,
+        trade: Global___Trade | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["before", b"before", "item", b"item", "resized_contents", b"resized_contents", "resizing", b"resizing"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["before", b"before", "item", b"item", "resized_contents", b"resized_contents", "resizing", b"resizing", "trade", b"trade"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["amount", b"amount", "before", b"before", "caller", b"caller", "counterparty", b"counterparty", "id", b"id", "item", b"item", "kind", b"kind", "note", b"note", "once_key", b"once_key", "operation", b"operation", "owner", b"owner", "related_item_id", b"related_item_id", "request_id", b"request_id", "resized_contents", b"resized_contents", "resizing", b"resizing", "roll_id", b"roll_id", "server_act", b"server_act", "time_ms", b"time_ms"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["amount", b"amount", "before", b"before", "caller", b"caller", "counterparty", b"counterparty", "id", b"id", "item", b"item", "kind", b"kind", "note", b"note", "once_key", b"once_key", "operation", b"operation", "owner", b"owner", "related_item_id", b"related_item_id", "request_id", b"request_id", "resized_contents", b"resized_contents", "resizing", b"resizing", "roll_id", b"roll_id", "server_act", b"server_act", "time_ms", b"time_ms", "trade", b"trade"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___HistoryEntry: _TypeAlias = HistoryEntry  # noqa: Y015
+
+@_typing.final
+class Trade(_message.Message):
+    """What one exchange moved of one definition, as one of its sides saw it. An amount is negative if an import
+    has undone it, and a copy from before that import has it.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COUNTERPARTY_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    TIME_MS_FIELD_NUMBER: _builtins.int
+    DEFINITION_FIELD_NUMBER: _builtins.int
+    GIVEN_FIELD_NUMBER: _builtins.int
+    RECEIVED_FIELD_NUMBER: _builtins.int
+    counterparty: _builtins.str
+    """The other side."""
+    request_id: _builtins.str
+    """The exchange's request id."""
+    time_ms: _builtins.int
+    """When it happened, in Unix milliseconds."""
+    definition: _builtins.str
+    """What changed hands."""
+    given: _builtins.int
+    """How many went to the counterparty."""
+    received: _builtins.int
+    """How many came from it."""
+    def __init__(
+        self,
+        *,
+        counterparty: _builtins.str = ...,
+        request_id: _builtins.str = ...,
+        time_ms: _builtins.int = ...,
+        definition: _builtins.str = ...,
+        given: _builtins.int = ...,
+        received: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["counterparty", b"counterparty", "definition", b"definition", "given", b"given", "received", b"received", "request_id", b"request_id", "time_ms", b"time_ms"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Trade: _TypeAlias = Trade  # noqa: Y015
 
 @_typing.final
 class Resizing(_message.Message):

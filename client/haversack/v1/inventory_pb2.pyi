@@ -1454,26 +1454,310 @@ class AuditOwnerResponse(_message.Message):
 Global___AuditOwnerResponse: _TypeAlias = AuditOwnerResponse  # noqa: Y015
 
 @_typing.final
+class BeginExportRequest(_message.Message):
+    """Asks for an export to begin. While another runs, it gives EXPORT_RUNNING."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    KEEP_SECONDS_FIELD_NUMBER: _builtins.int
+    request_id: _builtins.str
+    """Required. A repeat takes the place of the export that its first attempt began."""
+    keep_seconds: _builtins.float
+    """How long the export lasts unless it is renewed, up to an hour. 0 means two minutes."""
+    def __init__(
+        self,
+        *,
+        request_id: _builtins.str = ...,
+        keep_seconds: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["keep_seconds", b"keep_seconds", "request_id", b"request_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___BeginExportRequest: _TypeAlias = BeginExportRequest  # noqa: Y015
+
+@_typing.final
+class BeginExportResponse(_message.Message):
+    """The export that has begun."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    EXPORT_ID_FIELD_NUMBER: _builtins.int
+    CUT_AT_MS_FIELD_NUMBER: _builtins.int
+    export_id: _builtins.str
+    """Names it in the other calls. Once it has ended or lapsed, they give EXPORT_LOST."""
+    cut_at_ms: _builtins.int
+    """The time of its cut, in Unix milliseconds."""
+    def __init__(
+        self,
+        *,
+        export_id: _builtins.str = ...,
+        cut_at_ms: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cut_at_ms", b"cut_at_ms", "export_id", b"export_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___BeginExportResponse: _TypeAlias = BeginExportResponse  # noqa: Y015
+
+@_typing.final
+class RenewExportRequest(_message.Message):
+    """Asks for an export to last longer."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    EXPORT_ID_FIELD_NUMBER: _builtins.int
+    KEEP_SECONDS_FIELD_NUMBER: _builtins.int
+    export_id: _builtins.str
+    """From BeginExport."""
+    keep_seconds: _builtins.float
+    """As in BeginExportRequest, counted from now."""
+    def __init__(
+        self,
+        *,
+        export_id: _builtins.str = ...,
+        keep_seconds: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["export_id", b"export_id", "keep_seconds", b"keep_seconds"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RenewExportRequest: _TypeAlias = RenewExportRequest  # noqa: Y015
+
+@_typing.final
+class RenewExportResponse(_message.Message):
+    """The export is whole, and has been renewed."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RenewExportResponse: _TypeAlias = RenewExportResponse  # noqa: Y015
+
+@_typing.final
+class ListExportRequest(_message.Message):
+    """Asks for a page of an export's listing."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    EXPORT_ID_FIELD_NUMBER: _builtins.int
+    PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    ROLLS_ONLY_FIELD_NUMBER: _builtins.int
+    export_id: _builtins.str
+    """From BeginExport."""
+    page_token: _builtins.str
+    """The previous page's next_page_token. Empty starts from the beginning."""
+    rolls_only: _builtins.bool
+    """List no owners, which saves a walk through all of Redis's keys."""
+    def __init__(
+        self,
+        *,
+        export_id: _builtins.str = ...,
+        page_token: _builtins.str = ...,
+        rolls_only: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["export_id", b"export_id", "page_token", b"page_token", "rolls_only", b"rolls_only"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListExportRequest: _TypeAlias = ListExportRequest  # noqa: Y015
+
+@_typing.final
+class ListExportResponse(_message.Message):
+    """A page of an export's listing. It may be empty without being the last, and may repeat an id."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class LateRollsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.int
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.int = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    OWNERS_FIELD_NUMBER: _builtins.int
+    LATE_ROLLS_FIELD_NUMBER: _builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    next_page_token: _builtins.str
+    """Empty on the last page."""
+    @_builtins.property
+    def owners(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Every owner that existed at the cut is on some page. For any other, ExportOwner gives OWNER_NOT_FOUND."""
+
+    @_builtins.property
+    def late_rolls(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
+        """Every roll that was delivered after the cut, and before the listing began, is on some page. Each
+        id has its delivery's issued_at_ms.
+        """
+
+    def __init__(
+        self,
+        *,
+        owners: _abc.Iterable[_builtins.str] | None = ...,
+        late_rolls: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
+        next_page_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["late_rolls", b"late_rolls", "next_page_token", b"next_page_token", "owners", b"owners"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListExportResponse: _TypeAlias = ListExportResponse  # noqa: Y015
+
+@_typing.final
+class EndExportRequest(_message.Message):
+    """Asks for an export to end."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    EXPORT_ID_FIELD_NUMBER: _builtins.int
+    export_id: _builtins.str
+    """From BeginExport."""
+    def __init__(
+        self,
+        *,
+        export_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["export_id", b"export_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___EndExportRequest: _TypeAlias = EndExportRequest  # noqa: Y015
+
+@_typing.final
+class EndExportResponse(_message.Message):
+    """The export keeps nothing any more."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___EndExportResponse: _TypeAlias = EndExportResponse  # noqa: Y015
+
+@_typing.final
 class ExportOwnerRequest(_message.Message):
     """Asks for a copy of one owner."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     OWNER_FIELD_NUMBER: _builtins.int
+    EXPORT_ID_FIELD_NUMBER: _builtins.int
     owner: _builtins.str
     """The owner's id."""
+    export_id: _builtins.str
+    """When set, the copy is of that export's cut. An owner that has been erased since is not found."""
     def __init__(
         self,
         *,
         owner: _builtins.str = ...,
+        export_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["owner", b"owner"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["export_id", b"export_id", "owner", b"owner"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ExportOwnerRequest: _TypeAlias = ExportOwnerRequest  # noqa: Y015
+
+@_typing.final
+class CheckRollbackRequest(_message.Message):
+    """Asks what it would undo to replace an owner by a copy."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    OWNER_FIELD_NUMBER: _builtins.int
+    MOMENT_FIELD_NUMBER: _builtins.int
+    TOGETHER_WITH_FIELD_NUMBER: _builtins.int
+    owner: _builtins.str
+    """The owner's id."""
+    moment: _builtins.str
+    """The "moment" in the copy's JSON, or else a time in Unix milliseconds."""
+    @_builtins.property
+    def together_with(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """As in ImportOwnerRequest."""
+
+    def __init__(
+        self,
+        *,
+        owner: _builtins.str = ...,
+        moment: _builtins.str = ...,
+        together_with: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["moment", b"moment", "owner", b"owner", "together_with", b"together_with"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CheckRollbackRequest: _TypeAlias = CheckRollbackRequest  # noqa: Y015
+
+@_typing.final
+class CheckRollbackResponse(_message.Message):
+    """What the rollback would undo."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COUNTERPARTIES_FIELD_NUMBER: _builtins.int
+    OBJECTION_FIELD_NUMBER: _builtins.int
+    objection: _builtins.str
+    """The message of the TRADED_SINCE that an import would give now. Empty if it would give none."""
+    @_builtins.property
+    def counterparties(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The owners that it has traded with since the copy was made."""
+
+    def __init__(
+        self,
+        *,
+        counterparties: _abc.Iterable[_builtins.str] | None = ...,
+        objection: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["counterparties", b"counterparties", "objection", b"objection"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CheckRollbackResponse: _TypeAlias = CheckRollbackResponse  # noqa: Y015
 
 @_typing.final
 class ExportOwnerResponse(_message.Message):
@@ -1483,7 +1767,7 @@ class ExportOwnerResponse(_message.Message):
 
     OWNER_JSON_FIELD_NUMBER: _builtins.int
     owner_json: _builtins.str
-    """One JSON object, with "format" and "owner" among its keys. Keep the rest as it is."""
+    """One JSON object, with "format", "owner" and "moment" among its keys. Keep the rest as it is."""
     def __init__(
         self,
         *,
@@ -1506,22 +1790,34 @@ class ImportOwnerRequest(_message.Message):
     OWNER_JSON_FIELD_NUMBER: _builtins.int
     OVERWRITE_FIELD_NUMBER: _builtins.int
     REQUEST_ID_FIELD_NUMBER: _builtins.int
+    FORCE_FIELD_NUMBER: _builtins.int
+    TOGETHER_WITH_FIELD_NUMBER: _builtins.int
     owner_json: _builtins.str
     """What ExportOwner gave. Damaged data gives INVALID_CONTENT, and a later format NEWER_FORMAT."""
     overwrite: _builtins.bool
-    """Replace an owner that exists, which otherwise gives OWNER_EXISTS."""
+    """Replace an owner that exists, which otherwise gives OWNER_EXISTS. It gives TRADED_SINCE if the owner
+    has traded since the copy was made, or if its history cannot tell.
+    """
     request_id: _builtins.str
     """When set, a repeat gets the first answer."""
+    force: _builtins.bool
+    """Overwrite in spite of such trades. AuditLedger then lists what they have duplicated or lost."""
+    @_builtins.property
+    def together_with(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Trades with these owners are no obstacle, because the caller takes them back to the same export."""
+
     def __init__(
         self,
         *,
         owner_json: _builtins.str = ...,
         overwrite: _builtins.bool = ...,
         request_id: _builtins.str = ...,
+        force: _builtins.bool = ...,
+        together_with: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["overwrite", b"overwrite", "owner_json", b"owner_json", "request_id", b"request_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["force", b"force", "overwrite", b"overwrite", "owner_json", b"owner_json", "request_id", b"request_id", "together_with", b"together_with"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1558,13 +1854,21 @@ class UploadOwnerRequest(_message.Message):
     PIECES_FIELD_NUMBER: _builtins.int
     OVERWRITE_FIELD_NUMBER: _builtins.int
     REQUEST_ID_FIELD_NUMBER: _builtins.int
+    FORCE_FIELD_NUMBER: _builtins.int
+    TOGETHER_WITH_FIELD_NUMBER: _builtins.int
     overwrite: _builtins.bool
     """As in ImportOwnerRequest."""
     request_id: _builtins.str
     """As in ImportOwnerRequest."""
+    force: _builtins.bool
+    """As in ImportOwnerRequest."""
     @_builtins.property
     def pieces(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bytes]:
         """The next pieces of what ExportOwner gave, as UTF-8. They may add up to 256 MiB."""
+
+    @_builtins.property
+    def together_with(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """As in ImportOwnerRequest."""
 
     def __init__(
         self,
@@ -1572,10 +1876,12 @@ class UploadOwnerRequest(_message.Message):
         pieces: _abc.Iterable[_builtins.bytes] | None = ...,
         overwrite: _builtins.bool = ...,
         request_id: _builtins.str = ...,
+        force: _builtins.bool = ...,
+        together_with: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["overwrite", b"overwrite", "pieces", b"pieces", "request_id", b"request_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["force", b"force", "overwrite", b"overwrite", "pieces", b"pieces", "request_id", b"request_id", "together_with", b"together_with"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -131,10 +131,35 @@ class InventoryServiceStub:
                 request_serializer=haversack_dot_v1_dot_inventory__pb2.AuditOwnerRequest.SerializeToString,
                 response_deserializer=haversack_dot_v1_dot_inventory__pb2.AuditOwnerResponse.FromString,
                 _registered_method=True)
+        self.BeginExport = channel.unary_unary(
+                '/haversack.v1.InventoryService/BeginExport',
+                request_serializer=haversack_dot_v1_dot_inventory__pb2.BeginExportRequest.SerializeToString,
+                response_deserializer=haversack_dot_v1_dot_inventory__pb2.BeginExportResponse.FromString,
+                _registered_method=True)
+        self.RenewExport = channel.unary_unary(
+                '/haversack.v1.InventoryService/RenewExport',
+                request_serializer=haversack_dot_v1_dot_inventory__pb2.RenewExportRequest.SerializeToString,
+                response_deserializer=haversack_dot_v1_dot_inventory__pb2.RenewExportResponse.FromString,
+                _registered_method=True)
+        self.ListExport = channel.unary_unary(
+                '/haversack.v1.InventoryService/ListExport',
+                request_serializer=haversack_dot_v1_dot_inventory__pb2.ListExportRequest.SerializeToString,
+                response_deserializer=haversack_dot_v1_dot_inventory__pb2.ListExportResponse.FromString,
+                _registered_method=True)
+        self.EndExport = channel.unary_unary(
+                '/haversack.v1.InventoryService/EndExport',
+                request_serializer=haversack_dot_v1_dot_inventory__pb2.EndExportRequest.SerializeToString,
+                response_deserializer=haversack_dot_v1_dot_inventory__pb2.EndExportResponse.FromString,
+                _registered_method=True)
         self.ExportOwner = channel.unary_unary(
                 '/haversack.v1.InventoryService/ExportOwner',
                 request_serializer=haversack_dot_v1_dot_inventory__pb2.ExportOwnerRequest.SerializeToString,
                 response_deserializer=haversack_dot_v1_dot_inventory__pb2.ExportOwnerResponse.FromString,
+                _registered_method=True)
+        self.CheckRollback = channel.unary_unary(
+                '/haversack.v1.InventoryService/CheckRollback',
+                request_serializer=haversack_dot_v1_dot_inventory__pb2.CheckRollbackRequest.SerializeToString,
+                response_deserializer=haversack_dot_v1_dot_inventory__pb2.CheckRollbackResponse.FromString,
                 _registered_method=True)
         self.ImportOwner = channel.unary_unary(
                 '/haversack.v1.InventoryService/ImportOwner',
@@ -291,8 +316,43 @@ class InventoryServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def BeginExport(self, request, context):
+        """Makes a cut that no exchange straddles, and keeps every owner as it was then. Play goes on.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RenewExport(self, request, context):
+        """Keeps an export for longer. One that is not renewed lapses, and frees what it kept.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListExport(self, request, context):
+        """Pages through an export's owners, and the rolls that were delivered after its cut.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def EndExport(self, request, context):
+        """Frees what an export kept. One that has ended or lapsed is no error.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def ExportOwner(self, request, context):
-        """Copies one owner out, as it is at one moment, once keys included.
+        """Copies one owner out, as it is now or was at an export's cut, once keys included.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def CheckRollback(self, request, context):
+        """Tells with whom an owner has traded since a copy was made. It changes nothing.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -417,10 +477,35 @@ def add_InventoryServiceServicer_to_server(servicer, server):
                     request_deserializer=haversack_dot_v1_dot_inventory__pb2.AuditOwnerRequest.FromString,
                     response_serializer=haversack_dot_v1_dot_inventory__pb2.AuditOwnerResponse.SerializeToString,
             ),
+            'BeginExport': grpc.unary_unary_rpc_method_handler(
+                    servicer.BeginExport,
+                    request_deserializer=haversack_dot_v1_dot_inventory__pb2.BeginExportRequest.FromString,
+                    response_serializer=haversack_dot_v1_dot_inventory__pb2.BeginExportResponse.SerializeToString,
+            ),
+            'RenewExport': grpc.unary_unary_rpc_method_handler(
+                    servicer.RenewExport,
+                    request_deserializer=haversack_dot_v1_dot_inventory__pb2.RenewExportRequest.FromString,
+                    response_serializer=haversack_dot_v1_dot_inventory__pb2.RenewExportResponse.SerializeToString,
+            ),
+            'ListExport': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListExport,
+                    request_deserializer=haversack_dot_v1_dot_inventory__pb2.ListExportRequest.FromString,
+                    response_serializer=haversack_dot_v1_dot_inventory__pb2.ListExportResponse.SerializeToString,
+            ),
+            'EndExport': grpc.unary_unary_rpc_method_handler(
+                    servicer.EndExport,
+                    request_deserializer=haversack_dot_v1_dot_inventory__pb2.EndExportRequest.FromString,
+                    response_serializer=haversack_dot_v1_dot_inventory__pb2.EndExportResponse.SerializeToString,
+            ),
             'ExportOwner': grpc.unary_unary_rpc_method_handler(
                     servicer.ExportOwner,
                     request_deserializer=haversack_dot_v1_dot_inventory__pb2.ExportOwnerRequest.FromString,
                     response_serializer=haversack_dot_v1_dot_inventory__pb2.ExportOwnerResponse.SerializeToString,
+            ),
+            'CheckRollback': grpc.unary_unary_rpc_method_handler(
+                    servicer.CheckRollback,
+                    request_deserializer=haversack_dot_v1_dot_inventory__pb2.CheckRollbackRequest.FromString,
+                    response_serializer=haversack_dot_v1_dot_inventory__pb2.CheckRollbackResponse.SerializeToString,
             ),
             'ImportOwner': grpc.unary_unary_rpc_method_handler(
                     servicer.ImportOwner,
@@ -964,6 +1049,114 @@ class InventoryService:
             _registered_method=True)
 
     @staticmethod
+    def BeginExport(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/haversack.v1.InventoryService/BeginExport',
+            haversack_dot_v1_dot_inventory__pb2.BeginExportRequest.SerializeToString,
+            haversack_dot_v1_dot_inventory__pb2.BeginExportResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RenewExport(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/haversack.v1.InventoryService/RenewExport',
+            haversack_dot_v1_dot_inventory__pb2.RenewExportRequest.SerializeToString,
+            haversack_dot_v1_dot_inventory__pb2.RenewExportResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListExport(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/haversack.v1.InventoryService/ListExport',
+            haversack_dot_v1_dot_inventory__pb2.ListExportRequest.SerializeToString,
+            haversack_dot_v1_dot_inventory__pb2.ListExportResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def EndExport(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/haversack.v1.InventoryService/EndExport',
+            haversack_dot_v1_dot_inventory__pb2.EndExportRequest.SerializeToString,
+            haversack_dot_v1_dot_inventory__pb2.EndExportResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
     def ExportOwner(request,
             target,
             options=(),
@@ -980,6 +1173,33 @@ class InventoryService:
             '/haversack.v1.InventoryService/ExportOwner',
             haversack_dot_v1_dot_inventory__pb2.ExportOwnerRequest.SerializeToString,
             haversack_dot_v1_dot_inventory__pb2.ExportOwnerResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CheckRollback(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/haversack.v1.InventoryService/CheckRollback',
+            haversack_dot_v1_dot_inventory__pb2.CheckRollbackRequest.SerializeToString,
+            haversack_dot_v1_dot_inventory__pb2.CheckRollbackResponse.FromString,
             options,
             channel_credentials,
             insecure,

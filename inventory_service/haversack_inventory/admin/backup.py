@@ -11,6 +11,7 @@ from haversack import limits
 from haversack.errors import InvalidContent, LimitExceeded, NewerFormat
 from haversack_inventory.admin import audit
 from haversack_inventory.layout import HEADER
+from haversack_inventory.storage.moment import Moment
 from haversack_inventory.storage.raw_owner import UNREADABLE, RawOwner, once_key_entries
 from haversack_kit import checks
 from haversack_kit.stored_format import FORMAT
@@ -22,6 +23,7 @@ NO_CATALOG = -1
 def to_json(stored: RawOwner) -> str:
     records = {field: stored.record(field) for field in sorted(stored.records)}
     exported = {"format": FORMAT, "owner": stored.owner, "records": records, "once_keys": stored.once_keys()}
+    exported["moment"] = str(stored.moment)
     text = json.dumps(exported, ensure_ascii=False, separators=(",", ":"), sort_keys=True)
     if len(text.encode()) > limits.EXPORT_BYTES:
         raise LimitExceeded(
@@ -61,7 +63,9 @@ def _rebuild(exported: dict[str, Any]) -> RawOwner:
             f"the export is in a later format than {FORMAT}, the newest that this release reads"
         )
     records = {field: msgpack.packb(record) for field, record in exported["records"].items()}
-    stored = RawOwner(checks.identifier(exported["owner"], "owner"), records, frozenset())
+    # A copy of format 1 does not say when it was made, so it may be as old as its owner.
+    moment = Moment.parse(exported.get("moment") or str(exported["records"][HEADER]["created_at_ms"]))
+    stored = RawOwner(checks.identifier(exported["owner"], "owner"), records, frozenset(), moment)
     checks.at_most(list(stored.view.items_by_id), "the owner's items", limits.ITEMS_IN_OWNER)
     once_keys = {_once_key(key): expiry for key, expiry in exported["once_keys"].items()}
     # Python packs some numbers at another width than Lua does, so the size is counted again.

@@ -77,8 +77,9 @@ def _checked(heading: Heading, events: Iterator[tuple[Event, bytes]]) -> Iterato
             try:
                 fill_entry(pb.HistoryEntry(), "", "", {}, event)
                 checks.identifier(event.record[0], "a definition")
-                checks.identifier(event.item_id, "an item id")
-                checks.count(event.record[1], "a count")
+                if event.kind != "rolled_back":  # It has a trade, and no item.
+                    checks.identifier(event.item_id, "an item id")
+                    checks.count(event.record[1], "a count")
             except UNREADABLE:
                 event, body = stand_in
             yield event, body
@@ -90,6 +91,19 @@ def adjustment(heading: Heading, definition: str, amount: int) -> tuple[Event, b
     """Returns an event that only the ledger makes, with its body."""
     event = Event("adjusted", "", [definition, amount])
     return event, msgpack.packb(heading) + msgpack.packb(event[:3])
+
+
+def rolling_back(trade: pb.Trade) -> bytes:
+    """Returns the packed event with which an import undoes its owner's side of a trade."""
+    detail = trade.counterparty, trade.request_id, trade.time_ms, trade.given, trade.received
+    packed: bytes = msgpack.packb(Event("rolled_back", "", [trade.definition, 0], detail=detail))
+    return packed
+
+
+def trade_in(event: Event) -> pb.Trade:
+    """Returns the trade that an event of `rolling_back` undoes."""
+    names = "counterparty", "request_id", "time_ms", "given", "received"
+    return pb.Trade(definition=event.record[0], **dict(zip(names, event.detail, strict=True)))
 
 
 def read_body(body: bytes) -> tuple[Heading, Event]:
@@ -104,7 +118,7 @@ def fill_entry(entry: pb.HistoryEntry, owner: str, entry_id: str, heading: Headi
     entry.id, entry.owner, entry.kind, entry.amount = entry_id, owner, KINDS[event.kind], event.amount
     entry.related_item_id = event.related_id or ""
     entry.operation = event.operation or entry.operation
-    if event.kind == "adjusted":
+    if event.kind in ("adjusted", "rolled_back"):
         entry.item.definition = event.record[0]
     elif event.record:
         fill_item(entry.item, event.item_id, event.record)
@@ -112,6 +126,8 @@ def fill_entry(entry: pb.HistoryEntry, owner: str, entry_id: str, heading: Headi
         entry.resized_contents.CopyFrom(container_spec(event.resized_contents))
     if event.kind == "changed":
         fill_item(entry.before, event.item_id, event.detail)
+    elif event.kind == "rolled_back":
+        entry.trade.CopyFrom(trade_in(event))
     elif event.kind == "resized":
         container, before, after = event.detail
         entry.resizing.CopyFrom(

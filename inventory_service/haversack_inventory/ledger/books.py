@@ -32,7 +32,7 @@ class InventoryBooks:
             is_balance = heading.get("operation") == "balance"
             events = _balancing(sums.holdings_of(owner), heading, list(read)) if is_balance else read
             for number, (event, body) in enumerate(events):
-                sums.post(owner, heading, event)
+                _post(sums, owner, heading, event)
                 if event.kind == "destroyed" and not event.record:
                     uncounted.add(owner)
                 ids = event.item_id or None, event.related_id or None, heading.get("roll_id")
@@ -48,12 +48,22 @@ class InventoryBooks:
         sums = Sums(page.sql, page.head.began_ms)
         for kind, body, *_ in rows:
             if kind != ERASURE:
-                sums.post(outbox, *history.read_body(body), sign=-1)
+                _post(sums, outbox, *history.read_body(body), sign=-1)
         sums.write()
         lives.review_now(page.sql, outbox, page.now_ms)  # Its life may have gone back too, or its erasure.
 
     def forget(self, sql: Sql, before_ms: int) -> None:
         lives.forget(sql, before_ms)
+
+
+def _post(sums: Sums, owner: str, heading: Heading, event: Event, sign: int = 1) -> None:
+    """A trade that is rolled back is unmatched until its other side is rolled back too."""
+    sums.post(owner, heading, event, sign)
+    if event.kind == "rolled_back":
+        trade = history.trade_in(event)
+        other, terms = trade.counterparty, (trade.request_id, trade.definition)
+        sums.add_unmatched((owner, other, *terms), -sign * trade.given, trade.time_ms)
+        sums.add_unmatched((other, owner, *terms), sign * trade.received, trade.time_ms)
 
 
 def _balancing(

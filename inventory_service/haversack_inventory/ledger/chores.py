@@ -23,13 +23,13 @@ class InventoryChores:
         self._histories = histories
 
     async def take_stock(self, session: Session) -> None:
-        """Takes the balance of every id that Redis knows, and of those that only the ledger has alive."""
-        async for owners in self._histories.every_id():
-            await self._balance(owners)
+        """Takes the balance of the ids that only the ledger has alive, and of every id that Redis knows."""
         last = ""
         while living := await session.read(lives.living_after, last, OWNERS_IN_PAGE):
             await self._balance(await self._histories.absent_among(living))
             last = living[-1]
+        async for owners in self._histories.every_id():  # Second, to meet those imported meanwhile.
+            await self._balance(owners)
 
     async def tend(self, session: Session) -> None:
         """Ends the owners whose time is up and whom nobody visits, and balances those rolled back."""

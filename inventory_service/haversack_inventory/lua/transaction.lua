@@ -93,6 +93,9 @@ function transaction.run(copy, body, peeked)
     once_keys.use_shared(copy, shared_key)
   end
   local writes = write_set.of(copy, origin)
+  if body.roll_id then
+    writes.roll = { id = body.roll_id, issued_at_ms = body.issued_at_ms or request.now_ms }
+  end
   return {
     writes = writes,
     revision = copy.header.revision,

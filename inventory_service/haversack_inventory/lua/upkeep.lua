@@ -5,6 +5,7 @@ local WorkingCopy = require("state.working_copy")
 local budget = require("runtime.budget")
 local entry = require("runtime.entry")
 local expiry = require("upkeep.expiry")
+local export = require("state.export")
 local refit = require("upkeep.refit")
 local request = require("runtime.request")
 local store = require("state.store")
@@ -33,7 +34,7 @@ function upkeep.open_as_stored(owner, keys)
   local copy = WorkingCopy.open(owner, keys)
   if copy and is_past(copy.header.expires_at_ms) then
     local origin = { operation = "expiry", time_ms = copy.header.expires_at_ms, is_upkeep = true }
-    store.commit({ write_set.ending(copy, "expired", origin) }, request.settings)
+    export.commit({ write_set.ending(copy, "expired", origin) })
     return nil
   end
   return copy

@@ -23,6 +23,8 @@ class OwnerKeys(NamedTuple):
     """On a cluster, the exchange that the owner has prepared and not finished."""
     flags: str
     """The ledger's flag set, which the owner shares with others in its slot."""
+    export: str
+    """The hash of lua/state/export.lua, which the owner shares with all that a script can hold with it."""
 
 
 class Keys:
@@ -30,6 +32,7 @@ class Keys:
         self._pact = f"{namespace}:ledger"
         tags = least_numbers() if is_cluster else range(FLAG_SETS_ON_ONE_PRIMARY)
         self._flag_sets = [f"{namespace}:ledger:{{{tag}}}" for tag in tags]
+        self.exports = [f"{namespace}:export:{{{tag}}}" for tag in (tags if is_cluster else [0])]
         self.catalog = f"{namespace}:catalog"
         self._prefix = f"{namespace}:owner:{{"
         self.histories_pattern = f"{self._prefix}*}}:history"
@@ -39,7 +42,8 @@ class Keys:
     def owner(self, owner: str) -> OwnerKeys:
         records = f"{self._prefix}{owner}}}"
         own = f"{records}:index", f"{records}:log", f"{records}:history", f"{records}:exchange"
-        return OwnerKeys(records, *own, self._flag_set_of(owner))
+        slot, flag_sets, exports = slot_of_tag(owner.encode()), self._flag_sets, self.exports
+        return OwnerKeys(records, *own, flag_sets[slot % len(flag_sets)], exports[slot % len(exports)])
 
     def _flag_set_of(self, owner: str) -> str:
         return self._flag_sets[slot_of_tag(owner.encode()) % len(self._flag_sets)]

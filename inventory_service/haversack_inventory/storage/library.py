@@ -17,7 +17,7 @@ from haversack_inventory.catalog.compiled import Catalog, WantedPrices
 from haversack_inventory.settings import InventorySettings
 from haversack_inventory.storage.keys import Keys, OwnerKeys
 from haversack_kit.content.versions import Versions
-from haversack_kit.link import RedisLink
+from haversack_kit.link import RedisFull, RedisLink
 from haversack_kit.lua import LuaLibrary
 from haversack_kit.server.auth import caller_name
 from haversack_kit.server.current_call import LARGE_BYTES, current_call
@@ -38,10 +38,11 @@ VERDICT_MARGIN_SECONDS = 30
 # Reading and deleting must work while Redis is full: they are how an operator gets out of it. They may
 # first have to finish an exchange.
 FUNCTIONS = dict.fromkeys(("apply", "create", "import", "peek", "prepare"), ()) | dict.fromkeys(
-    ("erase", "read", "life", "refit", "delete", "decide", "finish", "forget", "balance"), ("allow-oom",)
+    ("erase", "read", "life", "refit", "delete", "decide", "finish", "forget", "balance", "cut", "standing"),
+    ("allow-oom",),
 )
 # No later write depends on the replies of these, so they need not wait for replicas.
-_NOT_DURABLE = {"read", "refit", "forget"}
+_NOT_DURABLE = {"read", "refit", "forget", "standing"}
 # These run first as light calls. The rest finish what one of these began, or are an operator's.
 _START_LIGHT = {"apply", "create", "read", "peek", "prepare"}
 
@@ -81,7 +82,10 @@ def bare(catalog: Catalog, _: WantedPrices | None) -> bytes:
 
 
 class Library:
-    """The inventory's Lua library. `unlock` completes the exchange that holds an owner's lock."""
+    """The inventory's Lua library. `unlock` completes the exchange that holds an owner's lock.
+
+    `make_room` is called with a call's keys when Redis is full, and returns whether it has freed anything.
+    """
 
     def __init__(
         self,
@@ -90,10 +94,12 @@ class Library:
         catalogs: Versions[Catalog],
         settings: InventorySettings,
         unlock: Callable[[str], Awaitable[None]],
+        make_room: Callable[[Sequence[str]], Awaitable[bool]],
     ) -> None:
         self._link = link
         self._receipt_seconds = settings.receipt_seconds
         self._unlock = unlock
+        self._make_room = make_room
         self._keys = keys
         self._nonces = _nonces()
         self._catalogs = catalogs
@@ -127,10 +133,15 @@ class Library:
         too_late_at = current_call.get().too_late_at(max(self._receipt_seconds, guarded_seconds))
         for _ in range(MOST_CALLS):
             args = content(self._catalogs.latest.compiled, prices), request, more, too_late_at
-            reply: list[Any] = await self._call(function, keys, *args, is_light=is_light)
-            if reply[0] == b"heavy" and effort is Effort.UNKNOWN:
-                async with self.turn_at(keys[0]):
-                    reply = await self._call(function, keys, *args)
+            try:
+                reply: list[Any] = await self._call(function, keys, *args, is_light=is_light)
+                if reply[0] == b"heavy" and effort is Effort.UNKNOWN:
+                    async with self.turn_at(keys[0]):
+                        reply = await self._call(function, keys, *args)
+            except RedisFull:
+                if await self._make_room(keys):
+                    continue
+                raise
             match reply[0]:
                 case b"refit":
                     await self._refit(msgpack.unpackb(reply[1]))

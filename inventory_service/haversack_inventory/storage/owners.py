@@ -2,8 +2,8 @@
 
 import asyncio
 import secrets
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any, NamedTuple
 
 import msgpack
 
@@ -19,8 +19,10 @@ from haversack_inventory.settings import InventorySettings
 from haversack_inventory.storage import listing
 from haversack_inventory.storage.cluster.attempts import Exchange
 from haversack_inventory.storage.cluster.exchanges import ClusterExchanges
+from haversack_inventory.storage.exports import Exports
 from haversack_inventory.storage.keys import Keys
 from haversack_inventory.storage.library import Library
+from haversack_inventory.storage.moment import Moment
 from haversack_inventory.storage.raw_owner import RawOwner
 from haversack_inventory.storage.reading import Reader
 from haversack_kit.content.versions import Versions
@@ -30,6 +32,25 @@ from haversack_kit.lua import ScriptFailed
 INDEX_ENTRIES_AT_ONCE = 2000
 # The staged index of an interrupted import expires after this long.
 STAGED_SECONDS = 600
+IMPORT_ATTEMPTS = 20
+
+
+class Standing(NamedTuple):
+    """Where an owner stands before an import, from lua/functions/standing.lua."""
+
+    moment: Moment
+    commit_id: str | None
+    """None if there is no such owner."""
+    imported: list[Moment]
+    """If an import made it, the copy's moment and the import's own."""
+
+
+class Findings(NamedTuple):
+    """What an import would undo."""
+
+    objection: str | None = None
+    events: bytes = b""
+    """For its history entry, packed."""
 
 
 class Owners:
@@ -39,7 +60,8 @@ class Owners:
         self._link = link
         self._keys = keys
         self._catalogs = catalogs
-        self._library = Library(link, keys, catalogs, settings, self._unlock)
+        self._library = Library(link, keys, catalogs, settings, self._unlock, self._make_room)
+        self.exports = Exports(link, keys, self._library)
         self.reader = Reader(keys, self._library)
         self.cluster = ClusterExchanges(link, keys, self._library, settings) if link.is_cluster else None
 
@@ -112,20 +134,39 @@ class Owners:
         # The field keeps a deletion's receipt from answering for an erasure with the same request id.
         await self._answer_of("erase", owner, request_id, {"erases": True})
 
-    async def import_(self, stored: RawOwner, request_id: str | None, *, overwrite: bool) -> bool:
-        """Stores an exported owner. Returns whether it replaced one."""
+    async def standing(self, owner: str) -> Standing:
+        answer = await self._answer_of("standing", owner, None, {})
+        imported = list(map(Moment.parse, answer.get("imported", "").split()))
+        return Standing(Moment.parse(answer["moment"]), answer.get("commit_id"), imported)
+
+    async def import_(
+        self,
+        stored: RawOwner,
+        request_id: str | None,
+        examine: Callable[[Standing], Awaitable[Findings]],
+        *,
+        overwrite: bool,
+    ) -> bool:
+        """Stores an exported owner over the state that `examine` saw. Returns whether it replaced one."""
         records = [
             part for field, packed in stored.records.items() if field != HEADER for part in (field, packed)
         ]
         index = sorted(stored.index)
         fields = table(header=stored.record(HEADER), records=records, overwrite=overwrite)
         fields |= {"index_entries": len(index), "index_digest": fingerprint("\n".join(index).encode())}
+        fields["moment"] = str(stored.moment)
         staged = self._keys.staged_index(stored.owner, secrets.token_hex(8))
         try:
             await self._stage(staged, index)
-            return bool(
-                (await self._answer_of("import", stored.owner, request_id, fields, [staged]))["replaced"]
-            )
+            for _ in range(IMPORT_ATTEMPTS):
+                standing = await self.standing(stored.owner)
+                found = table(commit_id=standing.commit_id, last_history_id=standing.moment.last_id)
+                found |= table(**(await examine(standing))._asdict())
+                packed = msgpack.packb(found, use_bin_type=False)
+                answer = await self._answer_of("import", stored.owner, request_id, fields, [staged], packed)
+                if "replaced" in answer:
+                    return bool(answer["replaced"])
+            raise Unavailable(f"'{stored.owner}' changes too fast to be replaced; take it out of play first")
         finally:
             await self._link.ask("UNLINK", staged)
 
@@ -143,6 +184,7 @@ class Owners:
         request_id: str | None,
         fields: LuaTable,
         more_keys: Sequence[str] = (),
+        *more: bytes,
     ) -> Any:
         """Calls a Lua function on one owner, and returns its answer or raises its refusal."""
         keys = [
@@ -152,8 +194,11 @@ class Owners:
         ]
         # cmsgpack has no binary type, and reads any bytes as a string.
         request = msgpack.packb(table(owner=owner, request_id=request_id, **fields), use_bin_type=False)
-        _, answer = await self._library.run(function, keys, request, fingerprint(request))
+        _, answer = await self._library.run(function, keys, request, fingerprint(request), *more)
         return unless_refused(answer)
+
+    async def _make_room(self, call_keys: Sequence[str]) -> bool:
+        return await self.exports.give_way(call_keys)
 
     async def _unlock(self, owner: str) -> None:
         assert self.cluster, "only a cluster has locks"

@@ -12,6 +12,7 @@ from haversack.errors import Refused
 from haversack.view import InventoryView
 from haversack_inventory import layout
 from haversack_inventory.decode.records import snapshot
+from haversack_inventory.storage.moment import Moment
 
 UNREADABLE = (ValueError, TypeError, LookupError, AttributeError, OverflowError, Refused)
 """What reading a damaged record may raise."""
@@ -27,8 +28,12 @@ class RawOwner:
     """As lua/state/records.lua describes them."""
     index: frozenset[str]
     """As lua/state/index.lua describes it."""
-    last_history_id: bytes = b""
-    """Of the last entry that its history in Redis had at the same moment."""
+    moment: Moment
+    """When it was so."""
+
+    @property
+    def last_history_id(self) -> bytes:
+        return self.moment.last_id.encode()
 
     def record(self, field: str) -> Any:
         return msgpack.unpackb(self.records[field]) if field in self.records else None

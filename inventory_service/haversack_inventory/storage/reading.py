@@ -14,6 +14,7 @@ from haversack_inventory.decode.records import snapshot
 from haversack_inventory.encode.fields import table
 from haversack_inventory.storage.keys import Keys
 from haversack_inventory.storage.library import Effort, Library
+from haversack_inventory.storage.moment import Moment
 from haversack_inventory.storage.raw_owner import RawOwner
 from haversack_kit.lua import ScriptFailed
 
@@ -67,19 +68,18 @@ class Reader:
         """Returns only the commit id and the next expiry. Like any reading, it first commits what is due."""
         return _reading(owner, await self._run(owner, Effort.UNKNOWN, head_only=True))
 
-    async def read_raw(self, owner: str) -> RawOwner:
-        """Returns the owner's records and index as they are stored, for an audit or an export."""
-        word, *parts = await self._run(owner, Effort.UNKNOWN, with_index=True)
+    async def read_raw(self, owner: str, *, export_id: str | None = None) -> RawOwner:
+        """Returns the owner's records and index as they are stored, or were at an export's cut."""
+        word, *parts = await self._run(owner, Effort.UNKNOWN, with_index=True, export=export_id)
         if word == b"absent":
             raise OwnerNotFound(f"there is no owner '{owner}'")
-        _, flat, index, last_history_id = parts
+        flat, index, moment = msgpack.unpackb(parts[0], raw=True) if word == b"set aside" else parts
         records = {
             field.decode(errors="replace"): packed
             for field, packed in zip(flat[::2], flat[1::2], strict=True)
         }
-        return RawOwner(
-            owner, records, frozenset(entry.decode(errors="replace") for entry in index), last_history_id
-        )
+        entries = frozenset(entry.decode(errors="replace") for entry in index)
+        return RawOwner(owner, records, entries, Moment.parse(moment.decode()))
 
     async def read_raw_if_openable(self, owner: str) -> RawOwner | None:
         """Like `read_raw`, but returns None if the owner is too damaged for Lua to open."""

@@ -220,7 +220,7 @@ async def test_a_peek_may_be_overtaken_any_number_of_times(stepper, inventory, a
 def test_an_item_that_a_restore_has_put_in_both_owners_is_refused_by_name(inventory, ada, chest):
     backup, sword = inventory.export_owner(chest.id), chest["sword"]
     ada.facing(chest).exchange(take=sword.id)
-    inventory.import_owner(backup, overwrite=True)
+    inventory.import_owner(backup, overwrite=True, force=True)
     assert "twice" in ada.refuses(errors.ExpectationFailed, ops.exchange(take=sword.id), facing=chest).message
 
 

@@ -58,7 +58,7 @@ def duplicate_a_sword(game):
     sword = made(game.ada.add("sword"))
     backup = game.inventory.export_owner("ada")
     give(game.ada, game.bob, sword)
-    game.inventory.import_owner(backup, overwrite=True)
+    game.inventory.import_owner(backup, overwrite=True, force=True)
     return sword
 
 

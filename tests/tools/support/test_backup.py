@@ -1,10 +1,9 @@
-"""`haversack export`, `import` and `erase`."""
+"""`haversack export` and `import`."""
 
 import copy
 import gzip
 import io
 import json
-import sys
 
 import pytest
 
@@ -13,7 +12,7 @@ from haversack_tools.commands.support import shared
 from haversack_tools.support import export_file
 from haversack_tools.text.terminal import SafeConsole
 from tests.helpers.world import CATALOG
-from tests.tools.support.game import HERE, TABLES, Game, give, made
+from tests.tools.support.game import HERE, TABLES, Game
 
 
 @pytest.fixture
@@ -87,7 +86,6 @@ def test_one_owner_is_rolled_back_from_a_whole_backup(game, haversack, exported)
         game.loot.grant(owner.id, table="wish")
     printed = haversack("import", exported, "--owner", "ada", "--owner", "bob", "--overwrite")
     assert "2 replaced" in printed
-    assert "haversack audit" in printed
     assert [game.count(owner, "arrow") for owner in (game.ada, game.bob, game.cat)] == [1, 0, 1]
     assert [game.loot.get_pity(name) for name in ("ada", "bob", "cat")] == [{"ring": 1}, {}, {"ring": 1}]
     assert "nothing of 'eve'" in haversack("import", exported, "--owner", "eve", status=1)
@@ -160,7 +158,7 @@ def test_a_failed_export_leaves_the_earlier_file_and_no_other(haversack, exporte
     assert "--force" in haversack("export", exported, status=1)
     assert "anything of 'eve'" in haversack("export", exported, "--force", "--owner", "eve", status=1)
 
-    def fail(*_):
+    def fail(*_, **__):
         raise errors.Unavailable("gone")
 
     monkeypatch.setattr(Inventory, "export_owner", fail)
@@ -184,30 +182,3 @@ def test_a_terminal_gets_a_progress_bar(monkeypatch):
     with shared.progress_bar() as progress:
         assert list(progress("abc", "Exporting owners", 3)) == ["a", "b", "c"]
     assert "Exporting owners" in screen.getvalue()
-
-
-def test_erasure_needs_the_id_again_and_leaves_only_receipts(game, haversack, monkeypatch):
-    give(game.ada, game.bob, made(game.ada.add("sword")))
-    game.loot.grant("ada", table="wish", once_key="gift")
-    before = game.raw()
-    for answer in ("", "y\n"):
-        monkeypatch.setattr(sys, "stdin", io.StringIO(answer))
-        assert "nothing was erased" in haversack("erase", "ada", status=1)
-    assert game.raw() == before
-
-    monkeypatch.setattr(sys, "stdin", io.StringIO("ada\n"))
-    assert "Erased ada from both services" in haversack("erase", "ada")
-
-    left = game.deployment.keys_of("ada")
-    assert [key for key in left if ":owner:{ada}:receipt:" not in key or game.redis.ttl(key) > 300] == []
-    assert game.count(game.bob, "sword") == 1
-    assert "Neither service had anything" in haversack("erase", "ada", "--yes")
-
-
-def test_damaged_data_does_not_stop_an_erasure(game, haversack):
-    roll = game.loot.grant("ada", table="wish", once_key="gift").roll
-    game.redis.hset(game.key(f":roll:{roll.id}"), "roll", b"\xff")
-    game.redis.set(game.key(":once:3:gift"), b"\xc1")
-    game.redis.hset(game.key(":owner:{ada}"), "owner", b"\xc1")
-    haversack("erase", "ada", "--yes")
-    assert [key for key in game.deployment.keys_of("ada") if ":owner:{ada}:receipt:" not in key] == []

@@ -169,7 +169,7 @@ def test_an_item_that_an_earlier_holders_backup_brought_back_is_not_restored(gam
     backup = game.inventory.export_owner("ada")
     give(game.ada, game.bob, item)
     game.bob.remove(item)
-    game.inventory.import_owner(backup, overwrite=True)
+    game.inventory.import_owner(backup, overwrite=True, force=True)
     assert "import of 'ada' has brought" in haversack("restore", "bob", item.id, status=1)
 
 
@@ -177,7 +177,7 @@ def test_the_destroyed_one_of_two_duplicates_is_not_restored(game, haversack):
     sword = made(game.ada.add("sword"))
     backup = game.inventory.export_owner("ada")
     give(game.ada, game.bob, sword)
-    game.inventory.import_owner(backup, overwrite=True)
+    game.inventory.import_owner(backup, overwrite=True, force=True)
     game.redis.delete(game.key("{ada}:history"))
     game.bob.remove(sword)
     assert "still exists: 'ada' has it" in haversack("restore", "bob", sword.id, status=1)

@@ -1,14 +1,16 @@
 """Exports owners from both services into one file, and imports them again."""
 
-import json
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 
 from haversack import Inventory, Loot, errors, values
+from haversack.v1.ledger_pb2 import LEDGER_STATE_UNREACHABLE
 from haversack_tools.support import content_copy, export_file
+from haversack_tools.support.cut import Cut
 from haversack_tools.support.export_file import BadExport, Record
 from haversack_tools.support.work import Progress, in_parallel, unseen
 
@@ -18,39 +20,38 @@ _BAD_RECORD = (errors.BadRequest, errors.LimitExceeded, errors.NewerFormat)
 def export(
     inventory: Inventory, loot: Loot, path: Path, *, only: Sequence[str] = (), progress: Progress = unseen
 ) -> Counter[str]:
-    """Writes the owners named, or else all of them and the content. Returns how many of each kind."""
+    """Writes the owners named, or else all of them and the content, as they were at one cut.
+
+    Returns how many of each kind.
+    """
     written: Counter[str] = Counter()
     found: set[str] = set()
 
-    def player(name: str) -> list[Record]:
-        return [Record("player", json.loads(part)) for part in loot.export_player(name)]
-
-    def owner(name: str) -> list[Record]:
-        try:
-            return [Record("owner", json.loads(inventory.export_owner(name)))]
-        except errors.OwnerNotFound:
-            return []
-
-    def records() -> Iterator[Record]:
-        # Loot first: a roll that is copied as delivered is then in its receiver's copy too, and one that
-        # is copied as pending will meet its once key there if it has arrived meanwhile.
-        for label, listing, copy in (
-            ("players", loot.list_players, player),
-            ("owners", inventory.list_owners, owner),
-        ):
-            names = sorted(set(only) or progress(listing(), f"Listing {label}"))
-            for copies in progress(in_parallel(copy, names), f"Exporting {label}", len(names)):
-                written.update(first.kind for first in copies[:1])
-                found.update(first.name for first in copies[:1] if only)
-                yield from copies
+    def records() -> Generator[Record, None, None]:
+        with Cut(inventory, loot, only, progress) as cut:
+            for record in chain(cut.players(path.parent), cut.owners()):
+                if not record.data.get("continues"):
+                    written[record.kind] += 1
+                    found.update([record.name] if only else [])
+                yield record
         if unknown := [name for name in only if name not in found]:
             raise errors.OwnerNotFound(f"neither service has anything of {unknown[0]!r}")
         for version in () if only else content_copy.Content(inventory, loot).records():
             written[version.kind] += 1
             yield version
 
-    export_file.write(path, records())
+    loot.get_tables()  # A loot service that is away should stop the export before it begins.
+    with closing(records()) as copied:
+        export_file.write(path, copied)
     return written
+
+
+class RollbackRefused(Exception):
+    """Some owners have traded since the export with others that are not going back to it, or may have."""
+
+    def __init__(self, objections: Sequence[str]) -> None:
+        super().__init__(objections[0])
+        self.objections = objections
 
 
 @dataclass
@@ -76,11 +77,17 @@ class Import:
         self.names: dict[str, set[str]] = {"owner": set(), "player": set()}
         self.tallies = {"owner": Tally(), "player": Tally()}
         self.versions_published = 0
+        self.overridden: list[str] = []
+        """The objections that `force` has set aside."""
+        self._moments: dict[str, str] = {}
         for record in progress(export_file.read(path), "Checking the file"):
             if record.kind in content_copy.KINDS:
                 self._content += [] if only else [record]
             elif self._wants(record):
                 self.names[record.kind].add(record.name)
+                if record.kind == "owner":  # In format 1, only the file says when its copies were made.
+                    moment = record.data.get("moment") or export_file.started_ms(path)
+                    self._moments[record.name] = str(moment)
         if unknown := sorted(self._only.difference(*self.names.values())):
             raise BadExport(f"{path} has nothing of {unknown[0]!r}")
 
@@ -90,26 +97,40 @@ class Import:
         loot: Loot,
         *,
         overwrite: bool = False,
+        force: bool = False,
         content: bool = True,
         progress: Progress = unseen,
     ) -> None:
         loot.get_tables()  # A loot service that is away should stop the import before it begins.
+        partners = self._check_rollbacks(inventory, force, progress) if overwrite else {}
+        traded_meanwhile: set[str] = set()
         if content and self._content:
             self._publish(content_copy.Content(inventory, loot), overwrite)
         elif not inventory.get_catalog().version:
             raise BadExport(f"the owners in {self._path} need their content; publish the pack first")
 
         def store(records: list[Record]) -> tuple[Record, bool | errors.Refused]:
-            first, texts = records[0], [values.as_json(record.data) for record in records]
+            first = records[0]
             try:
                 if first.kind == "player":
+                    if first.name in traded_meanwhile:
+                        return first, errors.TradedSince(f"the loot data of {first.name!r} stays as it is")
+                    texts = [values.as_json(record.data) for record in records]
                     return first, loot.import_player(texts, overwrite=overwrite)
-                replaced = inventory.import_owner(texts[0], overwrite=overwrite)
+                replaced = inventory.import_owner(
+                    values.as_json(first.data | {"moment": self._moments[first.name]}),
+                    overwrite=overwrite,
+                    force=force,
+                    together_with=partners.get(first.name, ()),
+                )
                 if overwrite and first.name not in self.names["player"]:
                     loot.erase_player(first.name)  # It had no pity and no once keys when it was exported.
             except errors.OwnerExists as refusal:
                 if first.kind == "player" and first.name not in left_alone:
                     loot.import_player(_lasting_once_keys(records))
+                return first, refusal
+            except errors.TradedSince as refusal:
+                traded_meanwhile.add(first.name)
                 return first, refusal
             except _BAD_RECORD as refusal:
                 return first, refusal
@@ -121,6 +142,29 @@ class Import:
             outcomes = in_parallel(store, self._groups(kind))
             for record, outcome in progress(outcomes, f"Importing {kind}s", len(self.names[kind])):
                 self._count(record, outcome)
+
+    def _check_rollbacks(self, inventory: Inventory, force: bool, progress: Progress) -> dict[str, list[str]]:
+        """Returns, for each owner, those of its trading partners that go back with it."""
+
+        def check(owner: str) -> tuple[str, list[str], str]:
+            moment = self._moments[owner]
+            try:
+                found = inventory.check_rollback(owner, moment)
+                if together := [each for each in found.counterparties if each in self._moments]:
+                    found = inventory.check_rollback(owner, moment, together_with=together)
+            except _BAD_RECORD:
+                return owner, [], ""  # Its import will be refused, with its line.
+            return owner, together, found.objection
+
+        partners, objections = {}, []
+        checks = in_parallel(check, self._moments)
+        for owner, together, objection in progress(checks, "Looking for trades", len(self._moments)):
+            partners[owner] = together
+            objections += [objection] if objection else []
+        if objections and not force:
+            raise RollbackRefused(objections)
+        self.overridden = objections
+        return partners
 
     def _wants(self, record: Record) -> bool:
         return not self._only or record.name in self._only
@@ -166,7 +210,10 @@ def _lasting_once_keys(parts: Sequence[Record]) -> Iterator[str]:
 
 
 def erase(inventory: Inventory, loot: Loot, player: str) -> bool:
-    """Erases a player from both services. Returns False if the id is unknown, and so perhaps mistyped."""
+    """Erases a player from both services. Returns False if the id is unknown, and so perhaps mistyped.
+
+    It needs no database: each service's archiver deletes the player's rows when it comes to the erasure.
+    """
     loot.get_tables()  # A loot service that is away should stop the erasure before it begins.
     was_known = _is_known(inventory, player)
     inventory.erase_owner(player)  # First, so that no roll can be delivered to it any more.
@@ -177,5 +224,7 @@ def _is_known(inventory: Inventory, owner: str) -> bool:
     try:
         inventory.audit_owner(owner)  # Unlike a plain reading, it gets on with a damaged owner.
     except errors.OwnerNotFound:
-        return next(inventory.history(owner), None) is not None
+        with suppress(errors.Unavailable, errors.LedgerMismatch):  # Then it may well have a history.
+            if inventory.get_ledger().state != LEDGER_STATE_UNREACHABLE:
+                return next(inventory.history(owner), None) is not None
     return True

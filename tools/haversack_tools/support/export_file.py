@@ -52,6 +52,15 @@ def write(path: Path, records: Iterable[Record]) -> None:
         Path(partial).unlink(missing_ok=True)
 
 
+def started_ms(path: Path) -> int:
+    """Returns when an export began, by the clock of the machine that made it."""
+    number, heading = next(_objects(path), (1, {}))
+    try:
+        return int(datetime.strptime(heading["started"], "%Y-%m-%dT%H:%M:%S%z").timestamp() * 1000)
+    except (KeyError, TypeError, ValueError):
+        raise BadExport(f"{path}:{number}: the time at which the export started is malformed") from None
+
+
 def read(path: Path) -> Iterator[Record]:
     """Yields the records, checking each. Only a reading that reaches the end shows the file to be whole."""
     lines = _objects(path)

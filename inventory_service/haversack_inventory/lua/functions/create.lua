@@ -6,6 +6,7 @@ local WorkingCopy = require("state.working_copy")
 local budget = require("runtime.budget")
 local constants = require("constants")
 local entry = require("runtime.entry")
+local export = require("state.export")
 local items = require("rules.items")
 local landing = require("rules.landing")
 local refusal = require("runtime.refusal")
@@ -38,7 +39,7 @@ local function create(owner_keys, body)
     item.unseen = nil
     landing.land(copy, item, item.count, { containers = start.containers, policy = "overflow" }, {})
   end
-  store.commit({ write_set.of(copy, { operation = "create" }) }, request.settings)
+  export.commit({ write_set.of(copy, { operation = "create" }) })
 end
 
 return entry.wrap(function(keys, body)

@@ -1,7 +1,7 @@
 -- Step 3 of an exchange on a cluster: applies the half at the counterparty, once, or says why not.
 -- It never waits, so nothing deadlocks.
 -- Keys: the counterparty's, and the attempt's verdict. The request is the proposal that `prepare` gave.
--- The reply is a verdict and the caller's answer:
+-- The reply is a verdict, the caller's answer, and the id of any export whose cut the exchange comes after:
 --
 --   agreed     the half is applied
 --   refused    the half is refused, and so is the transaction
@@ -11,6 +11,7 @@ local answers = require("runtime.answers")
 local budget = require("runtime.budget")
 local constants = require("constants")
 local entry = require("runtime.entry")
+local export = require("state.export")
 local half = require("exchange.half")
 local refusal = require("runtime.refusal")
 local request = require("runtime.request")
@@ -41,7 +42,8 @@ local function judge(proposal, keys)
   local writes, refused = refusal.catch(half.run, copy, proposal.half, proposal.results, proposal.origin)
   if not refused then
     local answer = answers.outcome(proposal.revision, proposal.results, proposal.delta, writes.delta)
-    return { verdict = "agreed", answer = answer }, writes
+    local after_cut = export.after_cut(keys.export, proposal.after_cut)
+    return { verdict = "agreed", answer = answer, after_cut = after_cut }, writes
   elseif has_changed and refused.in_taking then
     return CONFLICT
   end
@@ -56,8 +58,8 @@ return entry.wrap(function(keys, proposal)
     decided, writes = judge(proposal, store.owner_keys(keys, 1))
     if not proposal.dry_run then
       store.put_verdict(verdict_key, decided, proposal.half.actor, proposal.deadline_ms)
-      store.commit({ writes }, request.settings)
+      export.commit({ writes })
     end
   end
-  return { decided.verdict, decided.answer }
+  return { decided.verdict, decided.answer, decided.after_cut or "" }
 end, request.begin_from_proposal)

@@ -22,7 +22,7 @@ return entry.wrap(function(keys, body, fingerprint)
   -- Damaged data can be erased, but not data in a format that may have keys of which we know nothing.
   local _, _, too_new = pcall(refusal.catch, WorkingCopy.open, body.owner, owner_keys)
   refusal.raise_if(too_new)
-  local writes = { keys = owner_keys, erase = true }
+  local writes = { keys = owner_keys, erase = true, is_erasure = true }
   if request.settings.has_ledger then
     writes.history = history.entry({ operation = "erase", erases = true })
   else

@@ -9,6 +9,7 @@ local answers = require("runtime.answers")
 local budget = require("runtime.budget")
 local constants = require("constants")
 local entry = require("runtime.entry")
+local export = require("state.export")
 local half = require("exchange.half")
 local receipts = require("state.receipts")
 local refusal = require("runtime.refusal")
@@ -17,7 +18,7 @@ local store = require("state.store")
 local transaction = require("transaction")
 local upkeep = require("upkeep")
 
-local function proposal_for(body, from_peek, run, old_revision)
+local function proposal_for(body, from_peek, run, old_revision, after_cut)
   local work, new_stacks, attribute_bytes = budget.used()
   return cmsgpack.pack({
     counterparty = body.counterparty,
@@ -31,6 +32,7 @@ local function proposal_for(body, from_peek, run, old_revision)
     created = new_stacks,
     cargo = attribute_bytes,
     work = work - from_peek.work, -- The half pays for loading the peeked items again.
+    after_cut = after_cut,
     half = run.half,
     origin = run.origin,
     results = run.results,
@@ -66,7 +68,7 @@ return entry.wrap(function(keys, body, fingerprint, packed_peek, earlier_commit_
     return receipts.conclude(body, { run.writes }, receipt_key, fingerprint, answer)
   end
 
-  local proposal = proposal_for(body, from_peek, run, revision)
+  local proposal = proposal_for(body, from_peek, run, revision, export.after_cut(actor.keys.export))
   if not body.dry_run then
     run.writes.keys = nil
     store.lock(actor.keys, {

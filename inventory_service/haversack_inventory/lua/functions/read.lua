@@ -4,13 +4,17 @@
 --
 --   deltas     the deltas after `since`, if the log has them all; none if the reader is up to date
 --   snapshot   every record
---   stored     every record, and then the index and the last history entry's id, because the reader asked
 --   head       nothing, because the reader asked only for the commit id
+--
+-- A reader that asks `with_index` gets "stored", every record, the index and the history's moment. If it
+-- names an export, it may get "set aside" and those three packed, as they were at the cut.
 --
 -- A light call gets "large" alone in place of a large snapshot, so that Python can read it once for many.
 
 local budget = require("runtime.budget")
 local entry = require("runtime.entry")
+local export = require("state.export")
+local history = require("state.history")
 local store = require("state.store")
 local upkeep = require("upkeep")
 local write_set = require("state.write_set")
@@ -32,10 +36,26 @@ local function deltas_since(copy, since)
   return unbroken and deltas or nil
 end
 
+-- Returns the reply for an owner that has changed since the export's cut, or else nil.
+local function as_set_aside(owner_keys, export_id)
+  export.require_whole(owner_keys.export, export_id)
+  local packed = export.copy_of(owner_keys)
+  if not packed then
+    return nil
+  end
+  budget.require_reply_bytes(#packed)
+  return packed == "" and { "absent" } or { "set aside", packed }
+end
+
 return entry.wrap(function(keys, body)
-  local copy = upkeep.open(body.owner, store.owner_keys(keys, 1))
-  if not copy then
-    return { "absent" }
+  local owner_keys = store.owner_keys(keys, 1)
+  local earlier = body.export and as_set_aside(owner_keys, body.export)
+  if earlier then
+    return earlier
+  end
+  local copy = upkeep.open(body.owner, owner_keys)
+  if not copy then -- Opening it may have ended it.
+    return body.export and as_set_aside(owner_keys, body.export) or { "absent" }
   end
   local head = cmsgpack.pack({ copy.header.commit_id, write_set.due_in_ms(copy.header) or false })
   if body.head_only then
@@ -45,8 +65,7 @@ return entry.wrap(function(keys, body)
     budget.require_reply_bytes(
       copy.header.bytes + store.count_entries(copy.keys.index) * BYTES_PER_INDEX_ENTRY
     )
-    local _, history_id = store.last_history(copy.keys)
-    return { "stored", head, store.all_records(copy.keys), store.whole_index(copy.keys), history_id or "" }
+    return { "stored", store.all_records(copy.keys), store.whole_index(copy.keys), history.moment(copy.keys) }
   end
   local deltas = body.since and deltas_since(copy, body.since)
   if deltas then

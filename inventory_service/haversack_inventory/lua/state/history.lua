@@ -5,7 +5,8 @@
 -- decode/history.py reads them. An event is a list, which may end early:
 --
 --   kind, item id, item record, related item id, operation, the spec of a bag that was resized, and a detail:
---   for "changed" the record before, and for "resized" { container id, spec before, spec after }
+--   for "changed" the record before, for "resized" { container id, spec before, spec after }, and for
+--   "rolled_back" the trade, which Python packs
 --
 -- An entry may have no events. Its heading then has `life`, when an owner is created or gets another
 -- lifetime; `ends`, the life that it ends; or `erases`.
@@ -146,6 +147,13 @@ end
 
 function history.life(header)
   return { created_at_ms = header.created_at_ms, expires_at_ms = header.expires_at_ms }
+end
+
+-- Returns the present moment of an owner's history: the time, a slash, and the id of the last entry in Redis.
+-- storage/moment.py reads it.
+function history.moment(keys)
+  local _, last_id = store.last_history(keys)
+  return ("%d/%s"):format(request.now_ms, last_id or "")
 end
 
 -- Returns the heading of the last entry that Redis has of an owner's history, or an empty one.

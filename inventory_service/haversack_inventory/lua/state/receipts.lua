@@ -1,6 +1,7 @@
 -- Answers a request id once, and replays that answer, refusal included, to every repeat.
 
 local budget = require("runtime.budget")
+local export = require("state.export")
 local refusal = require("runtime.refusal")
 local request = require("runtime.request")
 local store = require("state.store")
@@ -25,7 +26,7 @@ end
 
 -- Commits the write sets together with the receipt, and returns the reply.
 function receipts.commit(write_sets, key, fingerprint, answer)
-  store.commit(write_sets, request.settings, key, fingerprint .. answer)
+  export.commit(write_sets, key, fingerprint .. answer)
   return { "answered", answer }
 end
 

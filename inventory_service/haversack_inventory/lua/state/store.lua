@@ -44,7 +44,12 @@ function store.owner_keys(declared, first)
     history = declared[first + 3],
     lock = declared[first + 4],
     flags = declared[first + 5],
+    export = declared[first + 6],
   }
+end
+
+function store.owner_id(keys)
+  return keys.records:match("{(.*)}")
 end
 
 function store.now_ms()
@@ -109,7 +114,7 @@ local function write_history(writes, settings)
   elseif writes.history and settings.has_ledger then
     local id = redis.call("XADD", key, "*", "c", writes.history)
     redis.call("PERSIST", key)
-    redis.call("ZADD", writes.keys.flags, "LT", id:match("%d+"), key:match("{(.*)}"))
+    redis.call("ZADD", writes.keys.flags, "LT", id:match("%d+"), store.owner_id(writes.keys))
   elseif writes.history then
     local id = redis.call("XADD", key, "MAXLEN", settings.digits.history_length, "*", "c", writes.history)
     redis.call("XTRIM", key, "MINID", digits(math.max(id:match("%d+") - settings.history_ms, 0)))
@@ -161,7 +166,7 @@ local function write_owner(writes, settings)
 end
 
 -- Writes the write sets and any receipt, and then publishes. No other code changes an owner. Redis does not
--- roll back, so all that can fail must come before this.
+-- roll back, so all that can fail must come before this. What an export must not see goes through export.lua.
 function store.commit(write_sets, settings, receipt_key, receipt)
   for _, writes in ipairs(write_sets) do
     write_owner(writes, settings)
@@ -176,6 +181,32 @@ function store.commit(write_sets, settings, receipt_key, receipt)
       publish(writes.keys, "") -- Tells watchers to look again.
     end
   end
+end
+
+-- An export's hash; see export.lua.
+
+function store.export_field(key, field)
+  return redis.call("HGET", key, field)
+end
+
+function store.has_export_field(key, field)
+  return redis.call("HEXISTS", key, field) == 1
+end
+
+function store.put_export_field(key, field, value)
+  redis.call("HSET", key, field, value)
+end
+
+function store.next_export_number(key, field)
+  return digits(redis.call("HINCRBY", key, field, "1"))
+end
+
+function store.keep_export(key, duration_ms)
+  redis.call("PEXPIRE", key, digits(duration_ms))
+end
+
+function store.delete_export(key)
+  redis.call("UNLINK", key)
 end
 
 -- The rest serves an exchange on a cluster.
@@ -209,14 +240,17 @@ function store.unlock(keys, expires_at_ms, settings)
 end
 
 function store.verdict(key)
-  local verdict, answer = unpack(redis.call("HMGET", key, "verdict", "answer"))
-  return verdict and { verdict = verdict, answer = answer }
+  local verdict, answer, after_cut = unpack(redis.call("HMGET", key, "verdict", "answer", "after_cut"))
+  return verdict and { verdict = verdict, answer = answer, after_cut = after_cut or nil }
 end
 
 -- Stores a verdict with no expiry, because the actor may take any time to finish.
 function store.put_verdict(key, decided, actor, deadline_ms)
   redis.call("HSET", key, "verdict", decided.verdict, "answer", decided.answer)
   redis.call("HSET", key, "actor", actor, "deadline_ms", digits(deadline_ms))
+  if decided.after_cut then
+    redis.call("HSET", key, "after_cut", decided.after_cut)
+  end
 end
 
 -- Lets a verdict expire after its deadline. Until then, only it keeps a repeated proposal from applying.

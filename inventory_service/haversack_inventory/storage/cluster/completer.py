@@ -28,6 +28,8 @@ class Decision(NamedTuple):
 
     verdict: bytes
     answer: bytes
+    after_cut: bytes
+    """The id of the export whose cut the exchange comes after, if any."""
 
 
 class Completer:

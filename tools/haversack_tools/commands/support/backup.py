@@ -1,6 +1,7 @@
 """`haversack export`, `import` and `erase`."""
 
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -14,6 +15,7 @@ from haversack_tools.support.export_file import BadExport
 from haversack_tools.text.terminal import CommandFailed, counted, err, out
 
 NAMES_SHOWN = 5
+OBJECTIONS_SHOWN = 20
 
 ExportPath = Annotated[Path, typer.Argument(metavar="FILE", help="JSON Lines.", show_default=False)]
 Owners = Annotated[
@@ -30,7 +32,7 @@ def export(
     loot_address: LootAddress = DEFAULT_LOOT,
     timeout: Timeout = DEFAULT_TIMEOUT,
 ) -> None:
-    """Copy every owner to a file, with pity, once keys, roll logs and the content."""
+    """Copy every owner to a file as of one moment, with pity, once keys and the content."""
     if str(file) == "-" or (file.exists() and not file.is_file()):
         raise CommandFailed(f"{file} is not an ordinary file; name one, such as backup.jsonl")
     if file.exists() and not force:
@@ -53,7 +55,10 @@ def import_(
     owners: Owners = None,
     overwrite: Annotated[
         bool,
-        typer.Option("--overwrite", help="Replace those that exist. It can duplicate what they have traded."),
+        typer.Option("--overwrite", help="Replace those that exist, unless they have traded since."),
+    ] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Overwrite in spite of trades, which duplicates or loses items.")
     ] = False,
     content: Annotated[
         bool, typer.Option(help="Publish the file's content versions that are missing.")
@@ -64,6 +69,8 @@ def import_(
     timeout: Timeout = DEFAULT_TIMEOUT,
 ) -> None:
     """Check an export from end to end, and then store it. Owners that exist are left alone."""
+    if force and not overwrite:
+        raise CommandFailed("--force needs --overwrite")
     try:
         with progress_bar() as progress:
             job = backup.Import(file, only=owners or (), progress=progress)
@@ -79,17 +86,27 @@ def import_(
         ):
             try:
                 with progress_bar() as progress:
-                    job.run(inventory, loot, overwrite=overwrite, content=content, progress=progress)
-            finally:
+                    job.run(
+                        inventory, loot, overwrite=overwrite, force=force, content=content, progress=progress
+                    )
+            except backup.RollbackRefused as refusal:
+                _print_objections(refusal.objections)
+                raise CommandFailed(
+                    "nothing was imported, because that could duplicate or lose items. Roll the other sides "
+                    "back too, or pass --force"
+                ) from None
+            except BaseException:
                 _print_tallies(job)
+                raise
+            _print_tallies(job)
     except BadExport as fault:
         raise CommandFailed(str(fault)) from None
     if any(tally.refused for tally in job.tallies.values()):
         raise CommandFailed("some records were refused; the rest is imported")
     if any(tally.existing for tally in job.tallies.values()):
         raise CommandFailed("some exist already, and were left alone; --overwrite replaces them")
-    if any(tally.replaced for tally in job.tallies.values()):
-        out.print("Run `haversack audit`: what they have traded since the export may now exist twice.")
+    if job.overridden:
+        out.print("Run `haversack audit`: it lists what the known trades have now duplicated or lost.")
 
 
 def erase(
@@ -116,7 +133,15 @@ def erase(
     )
 
 
+def _print_objections(objections: Sequence[str]) -> None:
+    for objection in objections[:OBJECTIONS_SHOWN]:
+        err.print(objection, soft_wrap=True)
+    if len(objections) > OBJECTIONS_SHOWN:
+        err.print(f"The same goes for {counted(len(objections) - OBJECTIONS_SHOWN, 'other owner')}.")
+
+
 def _print_tallies(job: backup.Import) -> None:
+    _print_objections(job.overridden)
     if job.versions_published:
         out.print(f"Content: {counted(job.versions_published, 'version')} published.")
     for label, tally in zip(("Owners", "Loot data"), job.tallies.values(), strict=True):
