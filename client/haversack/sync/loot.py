@@ -9,7 +9,9 @@ from haversack import loot_requests as requests
 from haversack.arguments import checked
 from haversack.loot_requests import DropOptions, PickupOptions, PointLike, RollOptions
 from haversack.sync.client import Client
+from haversack.sync.feed import Feed
 from haversack.v1 import loot_pb2 as pb
+from haversack.v1.ledger_pb2 import FeedRange, LedgerStatus
 from haversack.v1.operations_pb2 import DropTerms, NewItem
 from haversack.v1.state_pb2 import Item
 
@@ -172,6 +174,32 @@ class Loot(Client):
     def get_roll(self, owner: str, roll_id: str) -> pb.RollRecord:
         request = pb.GetRollRequest(owner=owner, roll_id=roll_id)
         return (self._call("GetRoll", request, pb.GetRollResponse)).roll
+
+    def feed(
+        self,
+        *,
+        resume_token: str = "",
+        after_position: int = 0,
+        follow: bool = False,
+        owners: Iterable[str] = (),
+        kinds: Iterable[pb.RollKind.ValueType] = (),
+        origins: Iterable[str] = (),
+    ) -> Feed[pb.RollFeedRecord]:
+        """The ledger in order, from the start or from a place. With `follow` it goes on as the game does.
+
+        `owners` are players or receivers, and `origins` are the names of tables, sources or pools.
+        """
+        span = FeedRange(resume_token=resume_token, after_position=after_position, follow=follow)
+        request = pb.ReadRollFeedRequest(range=span, owners=owners, kinds=kinds, origins=origins)
+        return Feed(self, "ReadRollFeed", request, pb.ReadRollFeedResponse)
+
+    def get_ledger(self) -> LedgerStatus:
+        return (self._call("GetLootLedger", pb.GetLootLedgerRequest(), pb.GetLootLedgerResponse)).ledger
+
+    def adopt_ledger(self) -> LedgerStatus:
+        """Goes on with a database that does not match Redis, and records the gap."""
+        request = pb.AdoptLootLedgerRequest()
+        return (self._call("AdoptLootLedger", request, pb.AdoptLootLedgerResponse)).ledger
 
     def get_pity(self, player: str) -> dict[str, int]:
         """The tries missed since the last hit, by counter. Counters at 0 are left out."""

@@ -10,6 +10,7 @@ from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from haversack.v1 import errors_pb2 as _errors_pb2
 from haversack.v1 import inventory_pb2 as _inventory_pb2
+from haversack.v1 import ledger_pb2 as _ledger_pb2
 from haversack.v1 import operations_pb2 as _operations_pb2
 from haversack.v1 import state_pb2 as _state_pb2
 import builtins as _builtins
@@ -2017,3 +2018,311 @@ class ErasePlayerResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ErasePlayerResponse: _TypeAlias = ErasePlayerResponse  # noqa: Y015
+
+@_typing.final
+class PityChange(_message.Message):
+    """A call of SetPity."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class BeforeEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.int
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.int = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    @_typing.final
+    class AfterEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.int
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.int = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    PLAYER_FIELD_NUMBER: _builtins.int
+    TIME_MS_FIELD_NUMBER: _builtins.int
+    CALLER_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    BEFORE_FIELD_NUMBER: _builtins.int
+    AFTER_FIELD_NUMBER: _builtins.int
+    player: _builtins.str
+    """Whose counters it set."""
+    time_ms: _builtins.int
+    """When, in Unix milliseconds."""
+    caller: _builtins.str
+    """The name of the caller's token."""
+    request_id: _builtins.str
+    """The caller's request id."""
+    @_builtins.property
+    def before(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
+        """The counters that it named, as they were."""
+
+    @_builtins.property
+    def after(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
+        """The same counters, as it set them."""
+
+    def __init__(
+        self,
+        *,
+        player: _builtins.str = ...,
+        time_ms: _builtins.int = ...,
+        caller: _builtins.str = ...,
+        request_id: _builtins.str = ...,
+        before: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
+        after: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["after", b"after", "before", b"before", "caller", b"caller", "player", b"player", "request_id", b"request_id", "time_ms", b"time_ms"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PityChange: _TypeAlias = PityChange  # noqa: Y015
+
+@_typing.final
+class RollFeedRecord(_message.Message):
+    """One record of the loot service's feed."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    POSITION_FIELD_NUMBER: _builtins.int
+    RESUME_TOKEN_FIELD_NUMBER: _builtins.int
+    ROLL_FIELD_NUMBER: _builtins.int
+    UNDONE_FIELD_NUMBER: _builtins.int
+    ERASED_PLAYER_FIELD_NUMBER: _builtins.int
+    PUBLICATION_FIELD_NUMBER: _builtins.int
+    GAP_FIELD_NUMBER: _builtins.int
+    PITY_FIELD_NUMBER: _builtins.int
+    UNDONE_PITY_FIELD_NUMBER: _builtins.int
+    position: _builtins.int
+    """Its place in the feed. Positions rise, and are not consecutive."""
+    resume_token: _builtins.str
+    """Resumes the feed after this record."""
+    erased_player: _builtins.str
+    """This player or receiver was erased. Delete what you have of it."""
+    @_builtins.property
+    def roll(self) -> Global___RollRecord:
+        """A roll was closed. One that was in doubt comes again, under its id, with each later status."""
+
+    @_builtins.property
+    def undone(self) -> Global___RollRecord:
+        """A roll's record that came earlier no longer holds, because Redis has lost it. Take it back."""
+
+    @_builtins.property
+    def publication(self) -> _ledger_pb2.Publication:
+        """Tables were published."""
+
+    @_builtins.property
+    def gap(self) -> _ledger_pb2.Gap:
+        """Records are missing here."""
+
+    @_builtins.property
+    def pity(self) -> Global___PityChange:
+        """Counters were set."""
+
+    @_builtins.property
+    def undone_pity(self) -> Global___PityChange:
+        """A change of counters that came earlier no longer holds, because Redis has lost it."""
+
+    def __init__(
+        self,
+        *,
+        position: _builtins.int = ...,
+        resume_token: _builtins.str = ...,
+        roll: Global___RollRecord | None = ...,
+        undone: Global___RollRecord | None = ...,
+        erased_player: _builtins.str = ...,
+        publication: _ledger_pb2.Publication | None = ...,
+        gap: _ledger_pb2.Gap | None = ...,
+        pity: Global___PityChange | None = ...,
+        undone_pity: Global___PityChange | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["erased_player", b"erased_player", "gap", b"gap", "pity", b"pity", "publication", b"publication", "record", b"record", "roll", b"roll", "undone", b"undone", "undone_pity", b"undone_pity"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["erased_player", b"erased_player", "gap", b"gap", "pity", b"pity", "position", b"position", "publication", b"publication", "record", b"record", "resume_token", b"resume_token", "roll", b"roll", "undone", b"undone", "undone_pity", b"undone_pity"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType_record: _TypeAlias = _typing.Literal["roll", "undone", "erased_player", "publication", "gap", "pity", "undone_pity"]  # noqa: Y015
+    _WhichOneofArgType_record: _TypeAlias = _typing.Literal["record", b"record"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_record) -> _WhichOneofReturnType_record | None: ...
+
+Global___RollFeedRecord: _TypeAlias = RollFeedRecord  # noqa: Y015
+
+@_typing.final
+class ReadRollFeedRequest(_message.Message):
+    """Asks for the loot service's feed. A record must pass every filter that is given. Gaps always pass, and
+    erasures do unless `owners` leaves them out.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RANGE_FIELD_NUMBER: _builtins.int
+    OWNERS_FIELD_NUMBER: _builtins.int
+    KINDS_FIELD_NUMBER: _builtins.int
+    ORIGINS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def range(self) -> _ledger_pb2.FeedRange:
+        """Where to start, and whether to go on."""
+
+    @_builtins.property
+    def owners(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Only what has one of these as its player or its receiver, up to 1,000."""
+
+    @_builtins.property
+    def kinds(self) -> _containers.RepeatedScalarFieldContainer[Global___RollKind.ValueType]:
+        """Only rolls of these kinds."""
+
+    @_builtins.property
+    def origins(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Only rolls whose origin names one of these tables, sources or pools, up to 1,000."""
+
+    def __init__(
+        self,
+        *,
+        range: _ledger_pb2.FeedRange | None = ...,
+        owners: _abc.Iterable[_builtins.str] | None = ...,
+        kinds: _abc.Iterable[Global___RollKind.ValueType] | None = ...,
+        origins: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["range", b"range"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["kinds", b"kinds", "origins", b"origins", "owners", b"owners", "range", b"range"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReadRollFeedRequest: _TypeAlias = ReadRollFeedRequest  # noqa: Y015
+
+@_typing.final
+class ReadRollFeedResponse(_message.Message):
+    """A run of the feed. One with no records comes at least every five seconds, as a sign of life."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RECORDS_FIELD_NUMBER: _builtins.int
+    RESUME_TOKEN_FIELD_NUMBER: _builtins.int
+    resume_token: _builtins.str
+    """Resumes after these records, and after those that the filters have passed over."""
+    @_builtins.property
+    def records(self) -> _containers.RepeatedCompositeFieldContainer[Global___RollFeedRecord]:
+        """In order."""
+
+    def __init__(
+        self,
+        *,
+        records: _abc.Iterable[Global___RollFeedRecord] | None = ...,
+        resume_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["records", b"records", "resume_token", b"resume_token"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReadRollFeedResponse: _TypeAlias = ReadRollFeedResponse  # noqa: Y015
+
+@_typing.final
+class GetLootLedgerRequest(_message.Message):
+    """Asks how the loot service's ledger is doing."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetLootLedgerRequest: _TypeAlias = GetLootLedgerRequest  # noqa: Y015
+
+@_typing.final
+class GetLootLedgerResponse(_message.Message):
+    """The answer about the loot service's ledger."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LEDGER_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def ledger(self) -> _ledger_pb2.LedgerStatus:
+        """How it is doing."""
+
+    def __init__(
+        self,
+        *,
+        ledger: _ledger_pb2.LedgerStatus | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["ledger", b"ledger"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ledger", b"ledger"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetLootLedgerResponse: _TypeAlias = GetLootLedgerResponse  # noqa: Y015
+
+@_typing.final
+class AdoptLootLedgerRequest(_message.Message):
+    """Asks the loot service to go on with the database that it has."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AdoptLootLedgerRequest: _TypeAlias = AdoptLootLedgerRequest  # noqa: Y015
+
+@_typing.final
+class AdoptLootLedgerResponse(_message.Message):
+    """The outcome of an adoption."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LEDGER_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def ledger(self) -> _ledger_pb2.LedgerStatus:
+        """How the ledger is doing now."""
+
+    def __init__(
+        self,
+        *,
+        ledger: _ledger_pb2.LedgerStatus | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["ledger", b"ledger"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ledger", b"ledger"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AdoptLootLedgerResponse: _TypeAlias = AdoptLootLedgerResponse  # noqa: Y015

@@ -131,6 +131,21 @@ class LootServiceStub:
                 request_serializer=haversack_dot_v1_dot_loot__pb2.ErasePlayerRequest.SerializeToString,
                 response_deserializer=haversack_dot_v1_dot_loot__pb2.ErasePlayerResponse.FromString,
                 _registered_method=True)
+        self.ReadRollFeed = channel.unary_stream(
+                '/haversack.v1.LootService/ReadRollFeed',
+                request_serializer=haversack_dot_v1_dot_loot__pb2.ReadRollFeedRequest.SerializeToString,
+                response_deserializer=haversack_dot_v1_dot_loot__pb2.ReadRollFeedResponse.FromString,
+                _registered_method=True)
+        self.GetLootLedger = channel.unary_unary(
+                '/haversack.v1.LootService/GetLootLedger',
+                request_serializer=haversack_dot_v1_dot_loot__pb2.GetLootLedgerRequest.SerializeToString,
+                response_deserializer=haversack_dot_v1_dot_loot__pb2.GetLootLedgerResponse.FromString,
+                _registered_method=True)
+        self.AdoptLootLedger = channel.unary_unary(
+                '/haversack.v1.LootService/AdoptLootLedger',
+                request_serializer=haversack_dot_v1_dot_loot__pb2.AdoptLootLedgerRequest.SerializeToString,
+                response_deserializer=haversack_dot_v1_dot_loot__pb2.AdoptLootLedgerResponse.FromString,
+                _registered_method=True)
 
 
 class LootServiceServicer:
@@ -273,6 +288,27 @@ class LootServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ReadRollFeed(self, request, context):
+        """Streams the loot service's ledger in order. It needs a ledger, as do the calls below.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetLootLedger(self, request, context):
+        """Says how the loot service's ledger is doing. With none, it says that.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def AdoptLootLedger(self, request, context):
+        """Goes on with a database that does not match Redis, and records the gap.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_LootServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -370,6 +406,21 @@ def add_LootServiceServicer_to_server(servicer, server):
                     servicer.ErasePlayer,
                     request_deserializer=haversack_dot_v1_dot_loot__pb2.ErasePlayerRequest.FromString,
                     response_serializer=haversack_dot_v1_dot_loot__pb2.ErasePlayerResponse.SerializeToString,
+            ),
+            'ReadRollFeed': grpc.unary_stream_rpc_method_handler(
+                    servicer.ReadRollFeed,
+                    request_deserializer=haversack_dot_v1_dot_loot__pb2.ReadRollFeedRequest.FromString,
+                    response_serializer=haversack_dot_v1_dot_loot__pb2.ReadRollFeedResponse.SerializeToString,
+            ),
+            'GetLootLedger': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetLootLedger,
+                    request_deserializer=haversack_dot_v1_dot_loot__pb2.GetLootLedgerRequest.FromString,
+                    response_serializer=haversack_dot_v1_dot_loot__pb2.GetLootLedgerResponse.SerializeToString,
+            ),
+            'AdoptLootLedger': grpc.unary_unary_rpc_method_handler(
+                    servicer.AdoptLootLedger,
+                    request_deserializer=haversack_dot_v1_dot_loot__pb2.AdoptLootLedgerRequest.FromString,
+                    response_serializer=haversack_dot_v1_dot_loot__pb2.AdoptLootLedgerResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -887,6 +938,87 @@ class LootService:
             '/haversack.v1.LootService/ErasePlayer',
             haversack_dot_v1_dot_loot__pb2.ErasePlayerRequest.SerializeToString,
             haversack_dot_v1_dot_loot__pb2.ErasePlayerResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ReadRollFeed(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/haversack.v1.LootService/ReadRollFeed',
+            haversack_dot_v1_dot_loot__pb2.ReadRollFeedRequest.SerializeToString,
+            haversack_dot_v1_dot_loot__pb2.ReadRollFeedResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetLootLedger(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/haversack.v1.LootService/GetLootLedger',
+            haversack_dot_v1_dot_loot__pb2.GetLootLedgerRequest.SerializeToString,
+            haversack_dot_v1_dot_loot__pb2.GetLootLedgerResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def AdoptLootLedger(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/haversack.v1.LootService/AdoptLootLedger',
+            haversack_dot_v1_dot_loot__pb2.AdoptLootLedgerRequest.SerializeToString,
+            haversack_dot_v1_dot_loot__pb2.AdoptLootLedgerResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -10,6 +10,7 @@ import zlib
 from functools import lru_cache
 
 from haversack.v1.loot_pb2 import RollKind
+from haversack_kit.ledger import Layout
 
 BUCKETS = 64  # Part of the stored format: another number would look for each owner in another place.
 OWNERS_REMEMBERED = 4096  # One roll asks for its owners' keys many times.
@@ -22,6 +23,19 @@ class Keys:
         self.of_any_owner = f"{self._prefix}:{{*}}:{{*"
         """A pattern for SCAN."""
         self._placed = lru_cache(OWNERS_REMEMBERED)(self._place)
+        self.ledger_layout = Layout(
+            pact=f"{self._prefix}:ledger",
+            flag_sets=[self.flags(bucket) for bucket in range(BUCKETS)],
+            flag_set_of=lambda name: self.flags(int(name)),
+            stream_of=lambda name: self.outbox(int(name)),
+        )
+
+    def outbox(self, bucket: int) -> str:
+        """What waits for the ledger. Its name there is the bucket's number."""
+        return f"{self._prefix}:{{{bucket}}}:outbox"
+
+    def flags(self, bucket: int) -> str:
+        return f"{self._prefix}:{{{bucket}}}:flags"
 
     def pending(self, bucket: int) -> str:
         return f"{self._prefix}:{{{bucket}}}:pending"

@@ -24,7 +24,8 @@ _TIDYING = dict.fromkeys(
 
 
 class Library:
-    def __init__(self, link: RedisLink, namespace: str) -> None:
+    def __init__(self, link: RedisLink, namespace: str, *, has_ledger: bool) -> None:
+        self.has_ledger = has_ledger
         self.link = link
         self.keys = Keys(namespace)
         self._lua = LuaLibrary(

@@ -64,7 +64,13 @@ class PendingRolls:
         owner, keep_ms = pending.owner, pending.delivery.keep_ms
         fields = await self._library.call(
             "close",
-            [*self._keys.roll(owner, closed.id), self._keys.pity_reviews(bucket_of(owner))],
+            [
+                *self._keys.roll(owner, closed.id),
+                self._keys.outbox(bucket_of(owner)),
+                self._keys.flags(bucket_of(owner)),
+                self._keys.pity_reviews(bucket_of(owner)),
+            ],
+            has_ledger=self._library.has_ledger,
             id=closed.id,
             owner=owner,
             body=closed.SerializeToString(),

@@ -15,9 +15,10 @@ from haversack_loot.storage.scans import Scans
 
 class Stores:
     def __init__(self, link: RedisLink, settings: LootSettings, inventory: AsyncInventory) -> None:
-        library = Library(link, settings.namespace)
+        library = Library(link, settings.namespace, has_ledger=settings.has_ledger)
         receipt_ms, answer_ms = in_ms(settings.receipt_seconds), in_ms(settings.drop_log_seconds)
         self.tables_key = library.keys.tables
+        self.ledger_layout = library.keys.ledger_layout
         self.migration = Migration(library, inventory, settings.sweep_seconds)
         self.receipts = Receipts(library, self.migration, receipt_ms)
         self.pending = PendingRolls(library, answer_ms)

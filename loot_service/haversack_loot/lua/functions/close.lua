@@ -1,10 +1,11 @@
 -- Gives a pending roll its final status, and moves the player's pity with it. Only the first call counts.
 --
--- keys:    a roll's, and then the bucket's reviews of pity
+-- keys:    a roll's, and then the bucket's outbox, flags and reviews of pity
 -- request: id, owner; `body`, the roll with its status, and `keep_ms`; the delivery's `answer`, if any, and
 --          `answer_ms`; in_doubt; pity_after
 -- returns: nil; or if it was closed already, the roll as stored
 local entry = require("entry")
+local outbox = require("outbox")
 local store = require("store")
 
 return entry.wrap(function(keys, request)
@@ -20,5 +21,11 @@ return entry.wrap(function(keys, request)
   end
   store.close(roll, at_us, request.body, store.now_ms() + request.keep_ms, request.in_doubt)
   store.end_pending(roll)
+  if request.has_ledger then
+    local expires_at = string.format("%d", store.now_ms() + request.keep_ms)
+    local closed =
+      { body = request.body, at_us = at_us, stacks = store.read(roll)[4], expires_at = expires_at }
+    outbox.roll({ owner = request.owner, outbox = keys[9], flags = keys[10] }, "closed", closed)
+  end
   return nil
 end)

@@ -1,0 +1,1 @@
+"""The loot service's ledger: its rows and totals, and all that is read from them."""
