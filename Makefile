@@ -5,7 +5,7 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constr
 CONDA_TOOL := $(BIN)/python -m haversack_tools.local.conda
 COMPOSE ?= scripts/compose
 LUA := inventory_service loot_service service_kit
-BEHAVIOUR := tests/client tests/inventory tests/loot tests/model
+BEHAVIOUR := tests/client tests/inventory tests/ledger tests/loot tests/model
 AREAS := $(sort $(foreach file,$(wildcard tests/*/test_*.py),$(word 2,$(subst /, ,$(file)))))
 BY_FILE := --dist loadfile --no-loadscope-reorder
 # Container images often set this, and each of the tests' processes would then compile the sources again.
@@ -59,13 +59,14 @@ test-cluster: .venv/.installed-dev
 	$(BIN)/pytest -n 2 $(BY_FILE) --cluster -m server tests/system/cluster $(BEHAVIOUR) tests/tools/support $(ARGS)
 	$(BIN)/pytest -m cluster tests/system/formats tests/system/failover
 
-# `make test` runs on Redis 8. This runs the behaviour suite on the oldest Redis that works, and on Valkey.
+# `make test` runs on Redis 8, and outside tests/ledger on SQLite. This runs the behaviour suite on the oldest Redis that
+# works, and then on Valkey and PostgreSQL together, which saves a third run.
 test-servers: .venv/.installed-dev
-	@set -e; for server in "redis-server 7.0" "valkey-server 9.1"; do \
-		program=$$($(CONDA_TOOL) --path $$server); "$$program" --version; \
-		HAVERSACK_REDIS_URL= HAVERSACK_REDIS_PROGRAM="$$program" \
-			$(BIN)/pytest -q -n 2 $(BY_FILE) -m server $(BEHAVIOUR) $(ARGS); \
-	done
+	$(call test-on,redis-server 7.0,$(BEHAVIOUR))
+	$(call test-on,valkey-server 9.1,--ledger postgresql -k "not sqlite" $(BEHAVIOUR) tests/tools/support)
+
+test-on = @set -e; program=$$($(CONDA_TOOL) --path $(1)); "$$program" --version; \
+	HAVERSACK_REDIS_URL= HAVERSACK_REDIS_PROGRAM="$$program" $(BIN)/pytest -q -n 2 $(BY_FILE) -m server $(2) $(ARGS)
 
 test-browser: .venv/.installed-dev
 	$(BIN)/pytest -m browser tests/tools/browser $(ARGS)
