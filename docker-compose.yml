@@ -1,4 +1,5 @@
-# Redis, both services, the web console, and a job that publishes the pack. `make up` starts it; see docs/deploy.md.
+# Redis, PostgreSQL, both services, the web console, and a job that publishes the pack. `make up` starts it; see
+# docs/deploy.md.
 
 x-confined: &confined
   read_only: true
@@ -21,7 +22,9 @@ x-service: &service
 
 x-service-environment: &service-environment
   HAVERSACK_REDIS_URL: redis://:${HAVERSACK_REDIS_PASSWORD:?run `make up` or scripts/make-secrets to generate .env}@redis:6379
+  HAVERSACK_LEDGER_URL: postgresql://haversack:${HAVERSACK_POSTGRESQL_PASSWORD:?run `make up` or scripts/make-secrets to generate .env}@postgres/haversack
   HAVERSACK_READER_TOKENS: ${HAVERSACK_READER_TOKENS:-}
+  HAVERSACK_SUPPORT_TOKENS: ${HAVERSACK_SUPPORT_TOKENS:-}
   HAVERSACK_GAME_TOKENS: loot:${HAVERSACK_LOOT_TOKEN:?run `make up` or scripts/make-secrets to generate .env}${HAVERSACK_GAME_TOKENS:+,${HAVERSACK_GAME_TOKENS}}
   HAVERSACK_ADMIN_TOKENS: publish:${HAVERSACK_PUBLISH_TOKEN:?run `make up` or scripts/make-secrets to generate .env}${HAVERSACK_ADMIN_TOKENS:+,${HAVERSACK_ADMIN_TOKENS}}
   HAVERSACK_METRICS_PORT: "9100"
@@ -32,6 +35,7 @@ x-service-environment: &service-environment
   HAVERSACK_MAX_LOAD:
   HAVERSACK_MAX_STREAMS:
   HAVERSACK_RECEIPT_SECONDS:
+  HAVERSACK_LEDGER_PAUSE_SECONDS:
 
 x-healthcheck: &healthcheck
   interval: 5s
@@ -70,6 +74,36 @@ services:
     restart: unless-stopped
     stop_grace_period: 60s
 
+  postgres:
+    <<: *confined
+    image: ${HAVERSACK_POSTGRESQL_IMAGE:-postgres:18}
+    user: postgres
+    environment:
+      POSTGRES_USER: haversack
+      POSTGRES_PASSWORD: ${HAVERSACK_POSTGRESQL_PASSWORD:?run `make up` or scripts/make-secrets to generate .env}
+      # The image's own choice changes with its version, and before 18 it lies outside this volume.
+      PGDATA: /var/lib/postgresql/ledger
+    # The image sets the password only in a new database. This sets it at each start, so that it can be replaced.
+    command:
+      - sh
+      - -ec
+      - |
+        if [ -s "$$PGDATA/PG_VERSION" ]; then
+          echo "ALTER ROLE haversack PASSWORD '$$POSTGRES_PASSWORD'" |
+            postgres --single -c exit_on_error=on -c log_min_error_statement=panic postgres >/dev/null
+        fi
+        exec docker-entrypoint.sh postgres
+    healthcheck:
+      <<: *healthcheck
+      # By TCP, which the server that sets up a new database does not take.
+      test: [CMD, pg_isready, --host=127.0.0.1, --username=haversack]
+    volumes:
+      - postgres-data:/var/lib/postgresql
+    tmpfs: ["/var/run/postgresql:mode=1777"]
+    shm_size: 256mb
+    restart: unless-stopped
+    stop_grace_period: 60s
+
   inventory:
     <<: *service
     build:
@@ -77,7 +111,9 @@ services:
       args:
         PYTHON_IMAGE: ${HAVERSACK_PYTHON_IMAGE:-python:3.11-slim}
     command: [haversack-inventory]
-    environment: *service-environment
+    environment:
+      <<: *service-environment
+      HAVERSACK_HISTORY_SECONDS:
     healthcheck:
       <<: *healthcheck
       test: [CMD, python, -m, haversack_kit.probe, "127.0.0.1:50051"]
@@ -85,7 +121,7 @@ services:
       - 127.0.0.1:${HAVERSACK_INVENTORY_PORT:-50051}:50051
       - 127.0.0.1:${HAVERSACK_INVENTORY_METRICS_PORT:-9151}:9100
     # Any order works at the start. This one lets calls in flight finish at the stop.
-    depends_on: [redis]
+    depends_on: [redis, postgres]
 
   loot:
     <<: *service
@@ -100,7 +136,7 @@ services:
     ports:
       - 127.0.0.1:${HAVERSACK_LOOT_PORT:-50052}:50052
       - 127.0.0.1:${HAVERSACK_LOOT_METRICS_PORT:-9152}:9100
-    depends_on: [redis, inventory]
+    depends_on: [redis, postgres, inventory]
 
   # It holds no token: each visitor signs in with their own.
   console:
@@ -140,3 +176,4 @@ services:
 
 volumes:
   redis-data:
+  postgres-data:

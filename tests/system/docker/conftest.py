@@ -11,7 +11,11 @@ from tests.helpers.containers import image_is_at_hand
 from tests.system.docker.game import Game
 from tests.system.docker.stack import ROOT, Stack
 
-PUBLIC_IMAGES = {"HAVERSACK_PYTHON_IMAGE": "python:3.11-slim", "HAVERSACK_REDIS_IMAGE": "redis:8"}
+PUBLIC_IMAGES = {
+    "HAVERSACK_PYTHON_IMAGE": "python:3.11-slim",
+    "HAVERSACK_REDIS_IMAGE": "redis:8",
+    "HAVERSACK_POSTGRESQL_IMAGE": "postgres:18",
+}
 
 
 @pytest.fixture(scope="session")
@@ -26,7 +30,7 @@ def engine():
 
 @pytest.fixture(scope="session")
 def images(engine):
-    """The images named in the environment, else the public ones if both are here, else stand-ins."""
+    """The images named in the environment, else the public ones if all are here, else stand-ins."""
     named = {name: os.environ[name] for name in PUBLIC_IMAGES if os.environ.get(name)}
     if all(image_is_at_hand(image) for name, image in PUBLIC_IMAGES.items() if name not in named):
         return PUBLIC_IMAGES | named

@@ -16,6 +16,10 @@ class Game:
         self.mirror = cleanup.enter_context(Mirror(inventory, [self.player]))
 
     def play_the_loop(self):
+        self.win_a_key()
+        self._promised = self._stored()
+
+    def win_a_key(self):
         """A boss drops its hoard, the player takes the key, and the watcher sees it."""
         keys = self.mirror[self.player].count("crypt_key")
         drops = self.loot.drop(self.zone, (0, 0), source="barrow_king", player=self.player).drops
@@ -24,7 +28,6 @@ class Game:
         self._pickup = self._pick_up_the_key(self._request_id)
         self.mirror.wait_for(self._pickup.outcome, timeout=90)
         assert self.mirror[self.player].count("crypt_key") == keys + 1
-        self._promised = self._stored()
 
     def check_that_nothing_was_lost(self):
         assert self._stored() == self._promised
@@ -40,6 +43,7 @@ class Game:
         return {
             "revisions": [owner.revision for owner in owners],
             "items": [{item.id: item for item in owner.items} for owner in owners],
+            "history": [list(self.inventory.history(owner)) for owner in (self.player, self.zone)],
             "rolls": list(self.loot.list_rolls(self.player)),
             "versions": (self.inventory.get_catalog().version, self.loot.get_tables().version),
         }

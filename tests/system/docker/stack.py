@@ -16,7 +16,7 @@ from tests.helpers.paths import ROOT
 from tests.helpers.waiting import wait_until
 
 COMPOSE = str(ROOT / "scripts" / "compose")
-SERVERS = ("redis", "inventory", "loot", "console")
+SERVERS = ("redis", "postgres", "inventory", "loot", "console")
 PORTS = ("INVENTORY_PORT", "LOOT_PORT", "INVENTORY_METRICS_PORT", "LOOT_METRICS_PORT", "CONSOLE_PORT")
 PATIENCE_SECONDS = 90
 
@@ -45,6 +45,7 @@ class Stack(DockerCompose):
         self.configure(
             COMPOSE_PROJECT_NAME=self.project,
             **{f"HAVERSACK_{name}": port for name, port in zip(PORTS, ports, strict=True)},
+            HAVERSACK_LEDGER_PAUSE_SECONDS=1,
             **images,
         )
 
@@ -54,6 +55,12 @@ class Stack(DockerCompose):
 
     def setting(self, name):
         return dotenv_values(self.env_path)[f"HAVERSACK_{name}"]
+
+    def forget(self, *names):
+        """Deletes these settings' lines."""
+        starts = tuple(f"HAVERSACK_{name}=" for name in names)
+        lines = self.env_path.read_text().splitlines(keepends=True)
+        self.env_path.write_text("".join(line for line in lines if not line.startswith(starts)))
 
     def run(self, *command):
         result = subprocess.run(
@@ -86,9 +93,14 @@ class Stack(DockerCompose):
         (found,) = self.containers(f"service={service}")
         return found
 
-    def wait_until_healthy(self):
-        for container in map(self.container, SERVERS):
+    def wait_until_healthy(self, *services):
+        for container in map(self.container, services or SERVERS):
             wait_until(lambda it=container: it.reload() or it.health == "healthy", PATIENCE_SECONDS)
+
+    def wait_until_trimmed(self, owner):
+        """From then on only PostgreSQL has the owner's history."""
+        scan = ["redis-cli", "--scan", "--pattern", f"*{{{owner}}}:history"]
+        wait_until(lambda: tuple(self.container("redis").exec_run(scan)) == (0, b""), PATIENCE_SECONDS)
 
     def clients(self, cleanup: ExitStack, role="GAME", **tls):
         credentials = Credentials(self.setting(f"{role}_TOKENS") if role else "", **tls)

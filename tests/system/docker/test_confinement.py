@@ -11,7 +11,16 @@ from tests.system.docker.stack import COMPOSE, SERVERS, copy_checkout
 
 pytestmark = [pytest.mark.docker, pytest.mark.timeout(900)]
 
-SECRETS = {"REDIS_PASSWORD", "READER_TOKENS", "GAME_TOKENS", "ADMIN_TOKENS", "LOOT_TOKEN", "PUBLISH_TOKEN"}
+SECRETS = {
+    "REDIS_PASSWORD",
+    "POSTGRESQL_PASSWORD",
+    "READER_TOKENS",
+    "SUPPORT_TOKENS",
+    "GAME_TOKENS",
+    "ADMIN_TOKENS",
+    "LOOT_TOKEN",
+    "PUBLISH_TOKEN",
+}
 
 
 def secrets_in(stack, text):
@@ -28,13 +37,13 @@ def test_no_server_is_root_or_can_write_to_its_image(stack, service):
     assert b"Read-only file system" in container.exec_run(["touch", "/tmp/file"]).output
 
 
-def test_ports_are_on_loopback_and_redis_has_none(stack):
+def test_ports_are_on_loopback_and_the_stores_have_none(stack):
     def hosts(service):
         return [each["HostIp"] for bound in stack.container(service).ports.values() for each in bound or ()]
 
     assert hosts("inventory") == hosts("loot") == ["127.0.0.1", "127.0.0.1"]
     assert hosts("console") == ["127.0.0.1"]
-    assert hosts("redis") == []
+    assert hosts("redis") == hosts("postgres") == []
 
 
 def test_redis_wants_its_password_and_keeps_every_answered_write(stack):
@@ -53,6 +62,7 @@ def test_each_container_has_only_the_secrets_that_it_needs(stack):
     }
     assert held == {
         "redis": {"REDIS_PASSWORD"},
+        "postgres": {"POSTGRESQL_PASSWORD"},
         "inventory": SECRETS,
         "loot": SECRETS,
         "console": set(),
@@ -72,17 +82,19 @@ def test_no_secret_is_in_the_image_a_command_line_or_a_log(stack, game):
 
 
 def test_each_generated_token_has_its_role(stack, game, cleanup):
-    stranger, reader, admin = (stack.clients(cleanup, role) for role in (None, "READER", "ADMIN"))
+    roles = None, "READER", "SUPPORT", "ADMIN"
+    stranger, reader, support, admin = (stack.clients(cleanup, role) for role in roles)
     for call in (
         stranger[0].get_catalog,
         stranger[1].get_tables,
         lambda: reader[0].create("intruder", "player"),
         lambda: game.loot.set_pity(game.player, {}),
+        lambda: support[0].erase_owner(game.player),
     ):
         with pytest.raises(errors.NotAllowed):
             call()
     assert reader[0].get(game.player).revision == game.inventory.get(game.player).revision
-    assert admin[1].set_pity(game.player, {}) == {}
+    assert admin[1].set_pity(game.player, {}) == support[1].set_pity(game.player, {}) == {}
 
 
 def test_the_console_serves_its_page_to_all_and_the_game_only_for_a_token(stack, game):

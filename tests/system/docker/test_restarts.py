@@ -37,6 +37,7 @@ def test_the_health_checks_fail_while_redis_is_away(stack):
 
 def test_make_down_and_make_up_keep_the_data_and_the_secrets(stack, game):
     game.play_the_loop()
+    stack.wait_until_trimmed(game.player)
     secrets = stack.env_path.read_text()
     stack.make("down")
     assert stack.containers() == []

@@ -9,7 +9,7 @@ import zipfile
 import pytest
 
 from haversack_tools.console.app import STATIC
-from tests.helpers.paths import ROOT
+from tests.helpers.paths import ROOT, lua_and_sql
 from tests.helpers.services import Services
 
 pytestmark = [pytest.mark.install, pytest.mark.timeout(600)]
@@ -60,7 +60,7 @@ def test_a_wheel_runs_the_demo_and_starts_a_pack(clean):
     clean.pip("wheel", "--no-deps", "--wheel-dir", "dist", ROOT)
     (wheel,) = clean.folder.glob("dist/*.whl")
     page = {path.relative_to(ROOT / "tools").as_posix() for path in STATIC.rglob("*.*")}
-    assert page - set(zipfile.ZipFile(wheel).namelist()) == set() != page
+    assert page and (page | lua_and_sql()) - set(zipfile.ZipFile(wheel).namelist()) == set()
     clean.install(wheel)
     assert "No item was duplicated or lost." in clean.run(clean.bin / "haversack", "demo")
     clean.run(clean.bin / "haversack", "init", "my_game")

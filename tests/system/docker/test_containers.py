@@ -1,21 +1,22 @@
-"""The Redis that `make test` takes from testcontainers."""
+"""The Redis and the PostgreSQL that `make test` takes from testcontainers."""
 
 import os
 import subprocess
 import sys
 import time
 from contextlib import ExitStack
+from urllib.parse import urlsplit
 
 import pytest
 import redis
 
-from tests.helpers import containers
+from tests.helpers import containers, databases
 from tests.system.docker.stack import ROOT
 
 pytestmark = [pytest.mark.docker, pytest.mark.timeout(900)]
 
 
-def test_it_answers_on_loopback_only_and_is_removed(engine, images, monkeypatch):
+def test_redis_answers_on_loopback_only_and_is_removed(engine, images, monkeypatch):
     monkeypatch.setattr(containers, "REDIS_IMAGE", images["HAVERSACK_REDIS_IMAGE"])
     with ExitStack() as cleanup:
         url = containers.redis_container(cleanup)
@@ -24,6 +25,16 @@ def test_it_answers_on_loopback_only_and_is_removed(engine, images, monkeypatch)
         running = engine.containers.list(ignore_removed=True)
         (container,) = (each for each in running if each.ports.get("6379/tcp") == loopback)
     assert engine.containers.list(all=True, filters={"id": container.id}) == []
+
+
+def test_postgresql_answers_as_soon_as_it_is_handed_over_and_on_loopback_only(
+    engine, images, monkeypatch, cleanup
+):
+    monkeypatch.setattr(containers, "POSTGRESQL_IMAGE", images["HAVERSACK_POSTGRESQL_IMAGE"])
+    url = containers.postgresql_container(cleanup)
+    assert databases.execute(url, "SHOW max_connections") == [("300",)]
+    loopback = [{"HostIp": "127.0.0.1", "HostPort": str(urlsplit(url).port)}]
+    assert loopback in [each.ports.get("5432/tcp") for each in engine.containers.list(ignore_removed=True)]
 
 
 def test_an_image_that_is_not_here_is_not_pulled(engine, monkeypatch, cleanup):
