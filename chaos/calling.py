@@ -39,16 +39,16 @@ class Caller:
         self.unknown = 0
         """Attempts that left an outcome unknown."""
 
-    async def read(self, method: Any, request: Any) -> Any:
+    async def read(self, method: Any, request: Any, timeout: float = FIRST_TIMEOUT_SECONDS) -> Any:
         """For a call that has no reason to be refused."""
-        answer = await self.one(method, request)
+        answer = await self.one(method, request, timeout)
         if isinstance(answer, errors_pb2.Refusal):
             raise Stuck(f"{type(request).__name__} was refused: {answer.message}")
         return answer
 
-    async def one(self, method: Any, request: Any) -> Any:
+    async def one(self, method: Any, request: Any, first_timeout: float = FIRST_TIMEOUT_SECONDS) -> Any:
         """The response, or a Refusal."""
-        async for timeout in self._attempts():
+        async for timeout in self._attempts(first_timeout):
             if (answer := await _attempt(method, request, timeout)) is not None:
                 break
         return answer
@@ -70,10 +70,10 @@ class Caller:
                 break
         return answers
 
-    async def _attempts(self) -> AsyncIterator[float]:
+    async def _attempts(self, timeout: float = FIRST_TIMEOUT_SECONDS) -> AsyncIterator[float]:
         """Timeouts grow, so that a slow machine is not buried in repeats."""
         deadline = time.monotonic() + GIVE_UP_SECONDS
-        timeout, pause = FIRST_TIMEOUT_SECONDS, 0.05
+        pause = 0.05
         while (left := deadline - time.monotonic()) > 0:
             yield min(timeout, left)
             self.unknown += 1

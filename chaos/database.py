@@ -2,14 +2,14 @@
 
 import asyncio
 from contextlib import AsyncExitStack
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from chaos.postgresql import LocalPostgresql
 from chaos.waiting import block_until
 from chaos.wire import Wire
 
 # A killed process loses nothing that it has written, and a standby that was detached must find its log.
-OPTIONS = "fsync=off", "wal_keep_size=256MB"
+OPTIONS = "fsync=off", "wal_keep_size=256MB", "wal_retrieve_retry_interval=100ms"
 
 
 class LockHolder(NamedTuple):
@@ -52,7 +52,7 @@ class Database(AsyncExitStack):
 
     def last_record(self, service: str) -> int:
         """Returns its position in a service's feed."""
-        return int(_value(self.primary, f"SELECT max(position) FROM {service}_rows") or 0)
+        return int(self.primary.execute(f"SELECT max(position) FROM {service}_rows")[0][0] or 0)
 
     def end_session(self, session: int) -> None:
         self.primary.execute(f"SELECT pg_terminate_backend({session})")
@@ -65,9 +65,7 @@ class Database(AsyncExitStack):
 
     def detach_when_level(self, standby: LocalPostgresql) -> None:
         """The standby gets all that was committed before this call, and nothing from after its return."""
-        written = _value(self.primary, "SELECT pg_current_wal_flush_lsn()")
-        is_level = f"SELECT pg_last_wal_receive_lsn() >= '{written}'"
-        block_until(lambda: _value(standby, is_level), "the standby to catch up")
+        standby.catch_up_with(self.primary)
         _follow(standby, "")
         block_until(
             lambda: not standby.execute("SELECT 1 FROM pg_stat_wal_receiver"), "the standby to let go"
@@ -84,7 +82,3 @@ class Database(AsyncExitStack):
 def _follow(standby: LocalPostgresql, url: str) -> None:
     standby.execute(f"ALTER SYSTEM SET primary_conninfo = '{url}'")
     standby.execute("SELECT pg_reload_conf()")
-
-
-def _value(server: LocalPostgresql, query: str) -> Any:
-    return server.execute(query)[0][0]

@@ -18,16 +18,12 @@ from haversack_tools.local.service import LocalService
 Service = Literal["inventory", "loot"]
 
 REPLICAS = 2
-ARCHIVING: tuple[Service, ...] = ("inventory",)
-LOG_SECONDS = 180
 PAUSE_SECONDS = 4
 # Short memories keep Redis small, and short waits keep outages brief. The rules are the usual ones.
 SETTINGS = {
     "redis_timeout_seconds": 2,
     "receipt_seconds": RECEIPT_SECONDS,
     "heartbeat_seconds": 1,
-    "drop_log_seconds": LOG_SECONDS,
-    "grant_log_seconds": LOG_SECONDS,
     "sweep_seconds": 2,
     "exchange_sweep_seconds": 0.2,
     "ledger_drain_seconds": 0.5,

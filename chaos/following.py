@@ -6,10 +6,10 @@ from typing import Any
 
 import grpc
 
-from chaos.calling import InventoryStub, open_channel, reason_of
+from chaos.calling import InventoryStub, LootStub, open_channel, reason_of
 from chaos.checker.feed import FeedCopy
 from chaos.fleet import Fleet, Service
-from haversack.v1 import errors_pb2, inventory_pb2
+from haversack.v1 import errors_pb2, inventory_pb2, loot_pb2
 from haversack.v1.ledger_pb2 import FeedRange
 
 # A little more than the time between a feed's heartbeats.
@@ -61,4 +61,6 @@ class Follower:
         return errors_pb2.REASON_UNSPECIFIED
 
     def _open(self, channel: grpc.aio.Channel, span: FeedRange) -> Any:
+        if self.service == "loot":
+            return LootStub(channel).ReadRollFeed(loot_pb2.ReadRollFeedRequest(range=span))
         return InventoryStub(channel).ReadFeed(inventory_pb2.ReadFeedRequest(range=span))

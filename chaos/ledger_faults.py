@@ -4,18 +4,20 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import ExitStack, suppress
-from functools import partial
 
 from chaos.database import LockHolder
 from chaos.faults import Fault, paused
-from chaos.fleet import ARCHIVING, PAUSE_SECONDS, Fleet, Service
+from chaos.fleet import PAUSE_SECONDS, Fleet, Service
 from chaos.following import Follower
 from chaos.postgresql import LocalPostgresql
-from chaos.waiting import PATIENCE_SECONDS, Stuck, block_until, until
+from chaos.waiting import Stuck, block_until, until
 from haversack.v1.inventory_pb2 import GetLedgerRequest
 from haversack.v1.ledger_pb2 import LEDGER_STATE_UNREACHABLE, LedgerState
+from haversack.v1.loot_pb2 import GetLootLedgerRequest
 
-FAILOVER_ATTEMPTS = 10
+FAILOVER_ATTEMPTS = 20
+# Longer than a service waits for its database.
+STATUS_SECONDS = 15
 
 Archivers = dict[Service, LockHolder]
 
@@ -46,13 +48,15 @@ class LedgerFaults:
 
     async def _pause_database(self) -> None:
         """It wakes up with statements in hand, some of them from readers that have given up."""
+        fleet = self._fleet
         await self._archivers()
         with self._database.primary.paused():
-            status = (
-                await self._fleet.inventory.GetLedger(GetLedgerRequest(), timeout=PATIENCE_SECONDS)
-            ).ledger
-            if status.state != LEDGER_STATE_UNREACHABLE:
-                raise Stuck(f"a frozen database was reported as {LedgerState.Name(status.state)}")
+            for answer in await asyncio.gather(
+                fleet.caller.read(fleet.inventory.GetLedger, GetLedgerRequest(), STATUS_SECONDS),
+                fleet.caller.read(fleet.loot.GetLootLedger, GetLootLedgerRequest(), STATUS_SECONDS),
+            ):
+                if (state := answer.ledger.state) != LEDGER_STATE_UNREACHABLE:
+                    raise Stuck(f"a frozen database was reported as {LedgerState.Name(state)}")
             await self._let_bots_play()
 
     async def _cut_off_database(self) -> None:
@@ -129,16 +133,20 @@ class LedgerFaults:
         for each in archivers.values():
             await asyncio.to_thread(self._database.end_session, each.session)
         await self._archivers(other_than=archivers)
-        last_record = partial(self._database.last_record, "inventory")
-        before = await asyncio.to_thread(last_record)
-        await asyncio.to_thread(block_until, lambda: last_record() > before, "the new archiver to write")
+        await asyncio.gather(*(asyncio.to_thread(self._wait_for_rows, service) for service in archivers))
+
+    def _wait_for_rows(self, service: Service) -> None:
+        before = self._database.last_record(service)
+        block_until(
+            lambda: self._database.last_record(service) > before, f"a new {service} archiver to write"
+        )
 
     async def _archivers(self, other_than: Archivers | None = None) -> Archivers:
         """Waits until each service has one."""
         found: Archivers = {}
 
         def have_locks() -> bool:
-            for service in ARCHIVING:
+            for service in self._fleet.replicas:
                 holder = self._database.archiver(service)
                 if not holder or (other_than and holder.replica == other_than[service].replica):
                     return False

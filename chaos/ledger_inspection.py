@@ -13,7 +13,7 @@ from chaos.waiting import block_until, until
 from haversack.v1 import inventory_pb2 as pb
 from haversack.v1.history_pb2 import HistoryEntry
 
-PACT, OUTBOXES = "haversack:ledger", ("haversack:*}:history",)
+PACT, OUTBOXES = "haversack:ledger", ("haversack:*}:history", "haversack:loot:*}:outbox")
 MOST_IN_PAGE = 1000
 CALLS_AT_ONCE = 4
 
@@ -30,6 +30,7 @@ class LedgerInspector:
         self._redis = redis
         self._fleet = fleet
         self._ledger = records.ledger
+        self._rolls = records.rolls
         self._expect = records.verdict.expect
         self._followers = followers
         self._judged_to_ms = dict.fromkeys(owners, -1)
@@ -47,18 +48,23 @@ class LedgerInspector:
         holder = redis.holder_of(redis.slot_of(PACT)) if isinstance(redis, Cluster) else redis.primary()
         return str(holder.ask("HGET", PACT, "trimmed") or "")
 
-    async def inspect(self) -> None:
-        """Judges all that has happened since the last time, after which the checker forgets it."""
+    async def wait_until_trimmed(self) -> bool:
+        """Waits until only the database has the records. Returns False if a service refuses that database."""
         await asyncio.to_thread(
             block_until, lambda: self._objection() or self._is_trimmed(), "every outbox to be trimmed"
         )
         self._expect(Promise.REMEMBERED, not self._objection(), self._objection())
-        if self._objection():
+        return not self._objection()
+
+    async def inspect(self) -> None:
+        """Judges all that has happened since the last time, after which the checker forgets it."""
+        if not await self.wait_until_trimmed():
             return
         for follower in self._followers:
             await self._let_catch_up(follower)
         histories = await asyncio.gather(*map(self._new_history, self._judged_to_ms))
         self._ledger.judge(dict(zip(self._judged_to_ms, histories, strict=True)))
+        self._rolls.judge_feed()
         await self._inspect_totals()
 
     def _objection(self) -> str:

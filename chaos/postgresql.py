@@ -13,6 +13,7 @@ from typing import Any, Self
 
 import psycopg
 
+from chaos.waiting import block_until
 from haversack_tools.local import conda
 from haversack_tools.local.processes import Process
 from haversack_tools.local.redis_server import free_port
@@ -76,6 +77,12 @@ class LocalPostgresql:
         with psycopg.connect(self.url(), autocommit=True) as connection:
             cursor = connection.execute(statement)
             return cursor.fetchall() if cursor.description else []
+
+    def catch_up_with(self, primary: Self) -> None:
+        """Waits until this standby has received all that was committed before the call."""
+        ((written,),) = primary.execute("SELECT pg_current_wal_flush_lsn()")
+        is_level = f"SELECT 1 WHERE pg_last_wal_receive_lsn() >= '{written}'"
+        block_until(lambda: self.execute(is_level), "the standby to catch up")
 
     @contextmanager
     def paused(self) -> Iterator[None]:

@@ -27,7 +27,7 @@ from haversack.v1.state_pb2 import Snapshot
 BOTS = 6
 PLAYERS = [f"player-{n}" for n in range(64)]
 LEAST_BETWEEN_FAULTS = 300
-# Well inside the time for which the services keep their roll logs.
+# The checker's records grow until an inspection.
 INSPECTION_SECONDS = 60
 
 
@@ -112,19 +112,22 @@ class Game:
         ]
         self._bots = Bots(fleet, self._records)
         self._faults = Faults(redis, fleet, self._records, options.seed)
-        self._follower = Follower("inventory", fleet, self._records.ledger.feed)
-        self._ledger_faults = LedgerFaults(fleet, self._follower, self._faults.let_bots_play)
+        self._followers = [
+            Follower("inventory", fleet, self._records.ledger.feed),
+            Follower("loot", fleet, self._records.rolls.feed),
+        ]
+        self._ledger_faults = LedgerFaults(fleet, self._followers[0], self._faults.let_bots_play)
         self._faults.kinds |= self._ledger_faults.kinds
         names = [each.owner for each in owners]
         self._inspector = Inspector(fleet, self._records, names, self._watchers)
-        self._ledger = LedgerInspector(redis, fleet, self._records, names, [self._follower])
+        self._ledger = LedgerInspector(redis, fleet, self._records, names, self._followers)
         self._started = self._inspected = time.monotonic()
 
     async def play(self) -> None:
         mirrors = {owner: copy for watcher in self._watchers for owner, copy in watcher.mirrors.items()}
         async with asyncio.TaskGroup() as group:
             tasks = [group.create_task(watcher.run()) for watcher in self._watchers]
-            tasks.append(group.create_task(self._follower.run()))
+            tasks += [group.create_task(follower.run()) for follower in self._followers]
             for number in range(BOTS):
                 moves = Moves(f"bot{number}", self._options.seed, PLAYERS, mirrors)
                 tasks.append(group.create_task(self._bots.play(moves)))
@@ -170,9 +173,10 @@ class Game:
     async def _inspect(self) -> None:
         began = time.monotonic()
         await self._bots.rest()
-        await self._inspector.inspect()
-        await self._ledger.inspect()
-        self._result.setbacks = self._follower.setbacks
+        if await self._ledger.wait_until_trimmed():
+            await self._inspector.inspect()
+            await self._ledger.inspect()
+        self._result.setbacks = sum(follower.setbacks for follower in self._followers)
         self._inspected = time.monotonic()
         self._result.accepted, self._result.refused = self._records.accepted, self._records.refused
         self._result.repeats = self._fleet.caller.unknown

@@ -1,9 +1,10 @@
-"""The log holds just the rolls that clients were given. They replay, and follow the odds and the pity."""
+"""The log and the feed hold just the rolls that clients were given. They replay, and follow odds and pity."""
 
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 
+from chaos.checker.feed import FeedCopy
 from chaos.checker.verdict import Promise, Verdict
 from chaos.content import CERTAIN_AT, PITIED_ITEM, PITY_COUNTER
 from haversack.v1 import loot_pb2 as pb
@@ -12,16 +13,34 @@ from haversack.v1 import loot_pb2 as pb
 DEVIATIONS, SLACK = 7, 10
 
 
+def _closing_of(roll: pb.RollRecord) -> str:
+    return f"roll {roll.id} ({pb.RollStatus.Name(roll.status)})"
+
+
 class Rolls:
     def __init__(self, verdict: Verdict) -> None:
         self._verdict = verdict
         self._given: dict[str, dict[str, pb.RollRecord]] = defaultdict(dict)
+        self.feed = FeedCopy(verdict, "roll", _closing_of)
+        self._unfed: dict[str, pb.RollRecord] = {}
         self._misses: Counter[str] = Counter()
         self._hits: Counter[str] = Counter()
         self._mean_hits: dict[str, float] = defaultdict(float)
 
     def acknowledged(self, roll: pb.RollRecord) -> None:
-        self._given[roll.player or roll.receiver][roll.id] = roll
+        self._given[roll.player or roll.receiver][roll.id] = self._unfed[roll.id] = roll
+
+    def judge_feed(self) -> None:
+        """The feed must be read through. A roll that was in doubt counts with its last status."""
+        expect, due, self._unfed = self._verdict.expect, self._unfed, {}
+        fed = {roll.id: roll for roll in self.feed.take()}
+        for roll in fed.values():
+            if roll.id in due or roll.status != pb.ROLL_STATUS_VOIDED:
+                problem = f"the feed has {_closing_of(roll)}, which is not what {roll.request_id} was given"
+                expect(Promise.REMEMBERED, due.get(roll.id) == roll, problem)
+        lacking = sorted(due.keys() - fed.keys())
+        self._verdict.forgotten += len(lacking)
+        expect(Promise.REMEMBERED, not lacking, f"the feed lacks {len(lacking)} rolls, such as {lacking[:3]}")
 
     def judge_log(self, owner: str, oldest_first: Iterable[pb.RollRecord], pity: Mapping[str, int]) -> None:
         """Takes the rolls logged since the last time, and the owner's counters now."""

@@ -29,15 +29,15 @@ def redis_container(cleanup):
     return port and f"redis://127.0.0.1:{port}"
 
 
-def postgresql_container(cleanup):
+def postgresql_container(cleanup, **options):
     """Like `redis_container`. The image first runs a server that takes no TCP connections."""
     ready = r"(?s)listening on IPv4.*ready to accept connections"
     command, env = ["postgres", "-c", "max_connections=300"], {"POSTGRES_HOST_AUTH_METHOD": "trust"}
-    port = _start(cleanup, POSTGRESQL_IMAGE, 5432, ready, command=command, env=env)
+    port = _start(cleanup, POSTGRESQL_IMAGE, 5432, ready, command=command, env=env, **options)
     return port and f"postgresql://postgres@127.0.0.1:{port}/postgres"
 
 
-def _start(cleanup, image, port, ready, **options):
+def _start(cleanup, image, port, ready, tmpfs=(), **options):
     if not image_is_at_hand(image):
         return None
     os.environ.setdefault("TESTCONTAINERS_RYUK_DISABLED", "true")  # Its image would be pulled.
@@ -45,6 +45,7 @@ def _start(cleanup, image, port, ready, **options):
     from testcontainers.core.wait_strategies import LogMessageWaitStrategy
 
     container = DockerContainer(image, **options)
+    container.tmpfs.update(tmpfs)
     # It has no password, and `with_bind_ports` can only publish on every interface.
     container.ports[f"{port}/tcp"] = ("127.0.0.1", None)
     cleanup.enter_context(container.waiting_for(LogMessageWaitStrategy(ready)))

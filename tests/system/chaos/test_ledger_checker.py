@@ -3,7 +3,9 @@
 import pytest
 
 from chaos.checker.ledger import Ledger
+from chaos.checker.rolls import Rolls
 from chaos.checker.verdict import Promise, Verdict
+from haversack.v1 import loot_pb2
 from haversack.v1.economy_pb2 import EconomyDay, Holding
 from haversack.v1.history_pb2 import FeedRecord, HistoryEntry
 from haversack.v1.inventory_pb2 import ReadFeedResponse
@@ -130,3 +132,35 @@ def test_the_holders_must_be_what_the_requests_add_up_to(verdict, ledger, holder
 def test_the_last_days_supply_must_be_what_the_requests_add_up_to(verdict, ledger, days, is_sound):
     ledger.judge_economy([EconomyDay(definition=definition, supply=supply) for definition, supply in days])
     assert (not verdict.breaches) == is_sound
+
+
+def roll(roll_id, status="DELIVERED", seed=7):
+    return {
+        "roll": loot_pb2.RollRecord(id=roll_id, receiver="ada", status=f"ROLL_STATUS_{status}", seed=seed)
+    }
+
+
+@pytest.mark.parametrize(
+    ("fed", "problem", "forgotten"),
+    [
+        pytest.param([roll("won")], None, 0, id="sound"),
+        pytest.param([roll("refused", "VOIDED"), roll("won")], None, 0, id="a refused roll is voided"),
+        pytest.param([roll("won", "IN_DOUBT"), roll("won")], None, 0, id="a doubt is settled"),
+        pytest.param([], "lacks 1 rolls", 1, id="skipped"),
+        pytest.param([roll("won"), {"undone": roll("won")["roll"]}], "lacks 1 rolls", 1, id="undone"),
+        pytest.param([roll("won"), roll("won")], "twice", 0, id="twice"),
+        pytest.param([roll("won", seed=8)], "not what", 0, id="changed"),
+        pytest.param([roll("won", "VOIDED")], "not what", 0, id="voided though given"),
+        pytest.param([roll("won"), roll("stray")], "roll stray", 0, id="given to nobody"),
+    ],
+)
+def test_loots_feed_must_hold_each_given_roll_once_and_no_other(verdict, fed, problem, forgotten):
+    rolls = Rolls(verdict)
+    rolls.acknowledged(roll("won")["roll"])
+    records = [loot_pb2.RollFeedRecord(position=position, **each) for position, each in enumerate(fed, 1)]
+    rolls.feed.hear(loot_pb2.ReadRollFeedResponse(records=records))
+    rolls.judge_feed()
+    rolls.judge_feed()
+    problems = "\n".join(verdict.examples[Promise.REMEMBERED])
+    assert problem in problems if problem else not problems
+    assert verdict.forgotten == forgotten
