@@ -325,7 +325,7 @@ class RepeatTooLate(Unavailable):
 
 
 class NotAllowed(HaversackError):
-    """The caller was turned away before the request was read."""
+    """The caller was turned away, and nothing was done."""
 
 
 class Unauthenticated(NotAllowed):

@@ -7,11 +7,13 @@ from haversack_inventory.catalog.compiled import Catalog
 from haversack_inventory.ledger.books import InventoryBooks
 from haversack_inventory.ledger.calls import LedgerCalls
 from haversack_inventory.ledger.chores import InventoryChores
+from haversack_inventory.ledger.history import History
 from haversack_inventory.servicer import InventoryServicer
 from haversack_inventory.settings import InventorySettings
 from haversack_inventory.storage.histories import Histories
 from haversack_inventory.storage.keys import Keys
 from haversack_inventory.storage.owners import Owners
+from haversack_inventory.support_role import SupportRole
 from haversack_inventory.watch.hub import Hub
 from haversack_kit.content.versions import Versions
 from haversack_kit.ledger import Ledger
@@ -30,10 +32,11 @@ async def serve(settings: InventorySettings, worker: serving.Worker) -> None:
     jobs += ledger.jobs(InventoryChores(owners, histories), catalogs, keep_seconds=settings.history_seconds)
     if owners.cluster:
         jobs.append(owners.cluster.sweeper.run)
+    support = SupportRole(History(histories, ledger, settings.remembered_seconds))
     await serving.serve(
         inventory_pb2.DESCRIPTOR.services_by_name["InventoryService"],
         [
-            InventoryServicer(owners, catalogs, hub),
+            InventoryServicer(owners, catalogs, hub, support),
             LedgerCalls(owners, histories, ledger, settings),
             BackupCalls(owners, Rollbacks(histories, ledger, settings.remembered_seconds)),
         ],

@@ -9,20 +9,22 @@ from haversack.v1 import inventory_pb2 as pb
 from haversack_inventory.catalog.compiled import Catalog, next_version_text
 from haversack_inventory.encode import fields
 from haversack_inventory.storage.owners import Owners
+from haversack_inventory.support_role import SupportRole
 from haversack_inventory.watch.hub import Hub
 from haversack_kit import checks
 from haversack_kit.content.versions import Versions
 from haversack_kit.protobuf_bytes import as_field
 from haversack_kit.server import batches
-from haversack_kit.server.auth import Role, needs
+from haversack_kit.server.auth import Role, caller_role, needs
 from haversack_kit.server.handlers import may_answer_at_length
 
 
 class InventoryServicer:
-    def __init__(self, owners: Owners, catalogs: Versions[Catalog], hub: Hub) -> None:
+    def __init__(self, owners: Owners, catalogs: Versions[Catalog], hub: Hub, support: SupportRole) -> None:
         self._owners = owners
         self._catalogs = catalogs
         self._hub = hub
+        self._support = support
 
     @needs(Role.GAME)
     async def create_inventory(self, request: pb.CreateInventoryRequest) -> bytes:
@@ -57,8 +59,10 @@ class InventoryServicer:
         owners, token = await self._owners.list_ids(prefix, size, request.page_token)
         return pb.ListOwnersResponse(owners=owners, next_page_token=token)
 
-    @needs(Role.GAME)
+    @needs(Role.GAME, Role.SUPPORT)
     async def apply(self, request: pb.ApplyRequest) -> pb.ApplyResponse:
+        if caller_role.get() is Role.SUPPORT:
+            await self._support.check(request.transaction)
         response = pb.ApplyResponse()
         await self._owners.apply(request.transaction, response.outcome)
         return response

@@ -123,7 +123,7 @@ class LootServicer:
     async def get_pity(self, request: pb.GetPityRequest) -> pb.GetPityResponse:
         return pb.GetPityResponse(counters=await self._pity_of(request.player))
 
-    @needs(Role.ADMIN)
+    @needs(Role.SUPPORT)
     async def set_pity(self, request: pb.SetPityRequest) -> pb.SetPityResponse:
         player = checks.identifier(request.player, "player")
         request_id = checks.identifier(request.request_id, "request_id")

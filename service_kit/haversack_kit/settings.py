@@ -50,6 +50,7 @@ class ServiceSettings(BaseSettings):
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
     reader_tokens: Tokens = ()
+    support_tokens: Tokens = ()
     game_tokens: Tokens = ()
     admin_tokens: Tokens = ()
     allow_unauthenticated_network_access: bool = False
@@ -64,8 +65,12 @@ class ServiceSettings(BaseSettings):
     max_large_bytes: int = Field(default=128 * 1024 * 1024, ge=1)
 
     @property
+    def _tokens(self) -> Tokens:
+        return (*self.reader_tokens, *self.support_tokens, *self.game_tokens, *self.admin_tokens)
+
+    @property
     def has_tokens(self) -> bool:
-        return bool(self.reader_tokens or self.game_tokens or self.admin_tokens)
+        return bool(self._tokens)
 
     @property
     def has_ledger(self) -> bool:
@@ -79,7 +84,7 @@ class ServiceSettings(BaseSettings):
                 f"{PREFIX}ADMIN_TOKENS, or let anyone who can connect do anything with "
                 f"{PREFIX}ALLOW_UNAUTHENTICATED_NETWORK_ACCESS=true"
             )
-        secrets = [token.digest for token in (*self.reader_tokens, *self.game_tokens, *self.admin_tokens)]
+        secrets = [token.digest for token in self._tokens]
         if len(set(secrets)) < len(secrets):
             raise ValueError("one token is listed twice, so its role or its name would be ambiguous")
         return self

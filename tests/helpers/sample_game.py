@@ -5,7 +5,7 @@ from haversack_tools.pack import SAMPLE, load_pack
 from haversack_tools.pack.publishing import publish_pack
 from tests.helpers.services import Services
 
-TOKENS = {role: f"{role}-secret-0123456789" for role in ("reader", "game", "admin")}
+TOKENS = {role: f"{role}-secret-0123456789" for role in ("reader", "support", "game", "admin")}
 
 
 class SampleGame(Services):

@@ -17,22 +17,26 @@ from tests.helpers.deployment import Deployment
 from tests.helpers.services import Services, log_of
 from tests.helpers.waiting import wait_until
 
-SECRETS = {role: f"{role}-secret-0123456789" for role in ("reader", "game", "admin")}
+SECRETS = {role: f"{role}-secret-0123456789" for role in ("reader", "support", "game", "admin")}
 NEXT_GAME_SECRET = "next-game-secret-0123456789"
 TOKENS = {
     "reader_tokens": SECRETS["reader"],
+    "support_tokens": SECRETS["support"],
     "game_tokens": f"eu-west:{SECRETS['game']}, eu-west-next:{NEXT_GAME_SECRET}",
     "admin_tokens": SECRETS["admin"],
 }
 
 # Written out, so that a new RPC or a changed role must be decided here too.
 MAY_CALL = {
-    "reader": "GetLife ListHistory AuditOwner ListPlayers AuditRolls "
+    "reader support game admin": "ReadFeed FindItem ListHolders GetEconomy GetLedger AuditLedger "
+    "ReadRollFeed GetLootLedger GetLife ListHistory AuditOwner ListPlayers AuditRolls "
     "GetInventory ListOwners Watch GetCatalog Roll GetOdds ListRolls GetRoll GetPity GetTables",
-    "game": "CreateInventory DeleteInventory Apply BatchApply Drop BatchDrop Spawn Pickup BatchPickup Grant",
+    "support game admin": "Apply",
+    "support admin": "SetPity",
+    "game admin": "CreateInventory DeleteInventory BatchApply Drop BatchDrop Spawn Pickup BatchPickup Grant",
     "admin": "BeginExport RenewExport ListExport EndExport CheckRollback "
     "ExportOwner ImportOwner UploadOwner EraseOwner ExportPlayer ImportPlayer ErasePlayer "
-    "PublishCatalog PublishTables SetPity",
+    "PublishCatalog PublishTables AdoptLedger AdoptLootLedger",
 }
 METHODS = [
     method
@@ -86,9 +90,11 @@ def test_every_rpc_is_guarded(guarded, method):
         f"Bearer eu-west:{SECRETS['game']}",
     ):
         assert status_of(guarded, method, stranger) == "UNAUTHENTICATED"
-    (least,) = [rank for rank, names in enumerate(MAY_CALL.values()) if method.name in names.split()]
-    statuses = [status_of(guarded, method, f"Bearer {secret}") for secret in SECRETS.values()]
-    assert statuses == ["PERMISSION_DENIED"] * least + ["INVALID_ARGUMENT"] * (3 - least)
+    (allowed,) = [roles.split() for roles, names in MAY_CALL.items() if method.name in names.split()]
+    statuses = {role: status_of(guarded, method, f"Bearer {secret}") for role, secret in SECRETS.items()}
+    assert statuses == {
+        role: "INVALID_ARGUMENT" if role in allowed else "PERMISSION_DENIED" for role in SECRETS
+    }
 
 
 def test_the_loop_runs_with_tokens_and_an_old_and_a_new_token_both_work(guarded):
@@ -175,7 +181,12 @@ def test_reflection_needs_a_token_and_health_does_not(guarded):
     ],
 )
 def test_an_unsafe_setting_stops_the_service_and_quotes_no_secret(redis_url, package, variables, cause):
-    variables = {"REDIS_URL": redis_url, "INVENTORY_PORT": "0", "LOOT_PORT": "0"} | variables
+    variables = {
+        "REDIS_URL": redis_url,
+        "INVENTORY_PORT": "0",
+        "LOOT_PORT": "0",
+        "LEDGER_URL": "none",
+    } | variables
     env = os.environ | {f"HAVERSACK_{name}": value for name, value in variables.items()}
     result = subprocess.run(
         [sys.executable, "-m", f"haversack_{package}"], env=env, capture_output=True, text=True, timeout=60

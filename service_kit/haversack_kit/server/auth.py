@@ -1,10 +1,10 @@
-"""Who may call: three roles, each allowed all that the one before it is."""
+"""Who may call: everyone may read, an admin may do anything, and support and game servers each do their part."""
 
 import hmac
 from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass
-from enum import IntEnum
+from enum import Enum, auto
 from typing import Any, TypeVar
 
 from haversack.errors import PermissionDenied, Unauthenticated
@@ -13,13 +13,18 @@ from haversack_kit.settings import ServiceSettings
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
-_ROLE_ATTRIBUTE = "least_role"
+_ROLE_ATTRIBUTE = "roles"
 
 
-class Role(IntEnum):
-    READER = 1
-    GAME = 2
-    ADMIN = 3
+class Role(Enum):
+    READER = auto()
+    SUPPORT = auto()
+    GAME = auto()
+    ADMIN = auto()
+
+
+class WrongRole(PermissionDenied):
+    """This service refuses its caller. Any other PermissionDenied is another service refusing this one."""
 
 
 @dataclass(frozen=True)
@@ -30,22 +35,24 @@ class Caller:
 
 caller_name: ContextVar[str] = ContextVar("caller_name", default="")
 """The name of the token that the call in progress came with."""
+caller_role: ContextVar[Role] = ContextVar("caller_role")
+"""That token's role."""
 
 
-def needs(role: Role) -> Callable[[Method], Method]:
-    """Marks a servicer's method with the least role that may call it."""
+def needs(*roles: Role) -> Callable[[Method], Method]:
+    """Marks a servicer's method with the roles of which a caller needs one. An admin has them all."""
 
     def mark(method: Method) -> Method:
-        setattr(method, _ROLE_ATTRIBUTE, role)
+        setattr(method, _ROLE_ATTRIBUTE, roles)
         return method
 
     return mark
 
 
-def least_role(method: Callable[..., Any]) -> Role:
-    """The role that `needs` gave a method. An unmarked one raises, so the service does not start."""
-    role: Role = getattr(method, _ROLE_ATTRIBUTE)
-    return role
+def roles_for(method: Callable[..., Any]) -> tuple[Role, ...]:
+    """The roles that `needs` gave a method. An unmarked one raises, so the service does not start."""
+    roles: tuple[Role, ...] = getattr(method, _ROLE_ATTRIBUTE)
+    return roles
 
 
 class Gate:
@@ -57,6 +64,7 @@ class Gate:
     def __init__(self, settings: ServiceSettings) -> None:
         by_role = {
             Role.READER: settings.reader_tokens,
+            Role.SUPPORT: settings.support_tokens,
             Role.GAME: settings.game_tokens,
             Role.ADMIN: settings.admin_tokens,
         }
@@ -67,12 +75,11 @@ class Gate:
         ]
         self._anyone = None if self._callers else Caller("", Role.ADMIN)
 
-    def admit(self, authorization: str, role: Role) -> Caller:
+    def admit(self, authorization: str, *roles: Role) -> Caller:
         caller = self._anyone or self._identify(authorization)
-        if caller.role < role:
-            raise PermissionDenied(
-                f"this call needs the {role.name.lower()} role, and the token has {caller.role.name.lower()}"
-            )
+        if not (caller.role in (*roles, Role.ADMIN) or Role.READER in roles):
+            needed = " or ".join(f"the {role.name.lower()} role" for role in roles)
+            raise WrongRole(f"this call needs {needed}, and the token has {caller.role.name.lower()}")
         return caller
 
     def _identify(self, authorization: str) -> Caller:

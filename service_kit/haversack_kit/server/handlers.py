@@ -24,7 +24,7 @@ from grpc_reflection.v1alpha import reflection
 from haversack import calls, errors, limits
 from haversack_kit.protobuf_bytes import refuse_too_many_values
 from haversack_kit.server import logs, metrics
-from haversack_kit.server.auth import Gate, Role, caller_name, least_role
+from haversack_kit.server.auth import Gate, Role, caller_name, caller_role, roles_for
 from haversack_kit.server.capacity import Capacity
 from haversack_kit.server.current_call import LARGE_BYTES, Call, current_call
 from haversack_kit.server.statuses import abort, public_error
@@ -84,7 +84,7 @@ class Handler:
         self._name = method.name
         name = re.sub(r"(?<!^)(?=[A-Z])", "_", method.name).lower()
         (self._serve,) = [getattr(servicer, name) for servicer in servicers if hasattr(servicer, name)]
-        self._role = least_role(self._serve)
+        self._roles = roles_for(self._serve)
         self._request_type = message_factory.GetMessageClass(method.input_type)
         self._is_stream, self._is_upload = method.server_streaming, method.client_streaming
         self._entries = method.input_type.fields[0].name if method.name.startswith("Batch") else None
@@ -112,8 +112,9 @@ class Handler:
             0,
         )
         try:
-            caller = self._gate.admit(headers.get("authorization", ""), self._role).name
-            caller_name.set(caller)
+            admitted = self._gate.admit(headers.get("authorization", ""), *self._roles)
+            caller_name.set(caller := admitted.name)
+            caller_role.set(admitted.role)
             age_seconds = _age_seconds(headers)
             current_call.set(Call(connection, started - age_seconds, age_seconds > 0, self._large_bytes))
             load = self._admit(sent, connection, context)

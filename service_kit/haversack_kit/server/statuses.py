@@ -10,6 +10,7 @@ from google.rpc import error_details_pb2, status_pb2
 from haversack import errors
 from haversack.v1.errors_pb2 import Refusal
 from haversack_kit.server import metrics
+from haversack_kit.server.auth import WrongRole
 
 log = logging.getLogger(__name__)
 
@@ -20,7 +21,7 @@ MESSAGE_BYTES = 1200
 
 def public_error(error: Exception, where: str) -> errors.HaversackError:
     """An error in a call's work, as its caller may see it. The text of a surprise goes only to the log."""
-    if isinstance(error, errors.NotAllowed):
+    if isinstance(error, errors.NotAllowed) and not isinstance(error, WrongRole):
         log.error("another service turned this one away; check HAVERSACK_TOKEN", extra={"method": where})
         return errors.Unavailable("the service is not allowed to call one that it depends on")
     if isinstance(error, errors.HaversackError) and error.reason != errors.HaversackError.reason:

@@ -48,9 +48,25 @@ def test_nothing_is_watched_without_a_token(game):
         assert (tab.first["type"], tab.first["reason"]) == ("failure", "UNAUTHENTICATED")
 
 
-@pytest.mark.parametrize(("role", "may_change"), [("reader", False), ("game", True), ("admin", True)])
-def test_the_page_is_told_the_role(game, role, may_change):
-    assert game.call("GET", "api/visitor", role=role).json() == {"may_change": may_change}
+@pytest.mark.parametrize(
+    ("role", "may_change", "may_give"),
+    [("reader", False, False), ("support", False, True), ("game", True, True), ("admin", True, True)],
+)
+def test_the_page_is_told_the_role(game, role, may_change, may_give):
+    assert game.call("GET", "api/visitor", role=role).json() == {
+        "may_change": may_change,
+        "may_give": may_give,
+    }
+
+
+def test_support_gives_and_restores_and_destroys_nothing(game):
+    ada = game.new("player", put("iron_sword", 0, 0), ops.remove(ops.of("iron_sword")))
+    loss = game.get("history", owner=ada)["rows"][0]
+    (sword,) = game.post("restore", "support", owner=ada, entry=loss["id"])["stacks"]
+    with game.tab(ada, role="support") as tab:
+        tab.do("add", definition="jade", count=3)
+        assert tab.do("destroy", item=sword["id"], count=1)["reason"] == "PERMISSION_DENIED"
+    assert [game.view(ada).count(each) for each in ("iron_sword", "jade")] == [1, 3]
 
 
 def test_a_reader_can_change_nothing(game):
@@ -135,8 +151,8 @@ def test_a_link_may_open_the_page_but_no_site_may_frame_it_or_add_to_it(game):
 
 def test_on_loopback_the_commands_own_token_serves_whoever_brings_none(game):
     console = game.start_console(TOKEN=TOKENS["reader"])
-    assert game.call("GET", "api/visitor", role=None, console=console).json() == {"may_change": False}
-    assert game.call("GET", "api/visitor", console=console).json() == {"may_change": True}
+    assert game.call("GET", "api/visitor", role=None, console=console).json()["may_change"] is False
+    assert game.call("GET", "api/visitor", console=console).json()["may_change"] is True
     console.stop()
 
 

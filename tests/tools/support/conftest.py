@@ -4,16 +4,16 @@ from tests.helpers.deployment import Deployment
 from tests.tools.support.game import Game, command
 
 
-@pytest.fixture(scope="session")
-def running_game(redis_url, tmp_path_factory):
-    with Deployment(redis_url, tmp_path_factory.mktemp("support")) as deployment:
-        yield Game(deployment).publish()
+@pytest.fixture
+def game_settings():
+    return {}
 
 
 @pytest.fixture
-def game(running_game):
-    """Audits and exports see everything, so each test starts with the same four owners and no more."""
-    return running_game.start_over()
+def game(redis_url, tmp_path_factory, game_settings):
+    """Audits and exports see everything, and the ledger forgets nothing, so each test has a new game."""
+    with Deployment(redis_url, tmp_path_factory.mktemp("support")) as deployment:
+        yield Game(deployment, **game_settings).publish().start_over()
 
 
 @pytest.fixture

@@ -32,8 +32,6 @@ class Game(Services):
         return self
 
     def start_over(self):
-        if keys := self.keys_with("{"):
-            self.redis.delete(*keys)
         self.ada, self.bob, self.cat = (self.owner(name) for name in ("ada", "bob", "cat"))
         self.cave = self.owner("cave", "zone")
         return self

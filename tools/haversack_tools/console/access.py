@@ -6,10 +6,11 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from haversack import Credentials, Inventory, Loot, errors
+from haversack import Credentials, Inventory, Loot, errors, ops
 from haversack.aio.client import AsyncClient
 from haversack.credentials import BadCredentials
 from haversack.sync.client import Client
+from haversack.v1.operations_pb2 import Operation
 
 AnyClient = TypeVar("AnyClient", bound=Client | AsyncClient)
 
@@ -28,14 +29,18 @@ class Visitor:
         return kind(self.addresses[kind.service], credentials=self.credentials, timeout=self.timeout)
 
     def may_change(self) -> bool:
-        """Whether the visitor's token may change inventories.
+        """Whether the visitor's token may do what a game server does."""
+        return self._may_apply(ops.claim())
 
-        No call returns a role, so this sends an empty dry run: the role is checked before the request is
-        read.
-        """
+    def may_give(self) -> bool:
+        """Whether the visitor's token may give and restore items."""
+        return self._may_apply()
+
+    def _may_apply(self, *operations: Operation) -> bool:
+        """No call returns a role, so this sends a dry run with no owner: the role is checked first."""
         with self.connect(Inventory) as inventory, suppress(errors.InvalidRequest):
             try:
-                inventory.apply("", dry_run=True)
+                inventory.apply("", *operations, dry_run=True)
             except errors.PermissionDenied:
                 return False
         return True

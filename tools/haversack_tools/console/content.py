@@ -10,7 +10,7 @@ from haversack_tools.console.pictures import rarity_of
 
 
 def role(visitor: Visitor, form: Form) -> Json:
-    return {"may_change": visitor.may_change()}
+    return {"may_change": visitor.may_change(), "may_give": visitor.may_give()}
 
 
 def published(visitor: Visitor, form: Form) -> Json:

@@ -1,7 +1,6 @@
 """Gives a destroyed or expired item back, once, as a new item like it."""
 
 import contextlib
-import hashlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -19,6 +18,7 @@ from haversack.v1 import history_pb2 as pb
 from haversack.v1.operations_pb2 import NewItem, Operation
 from haversack.v1.state_pb2 import CONTAINER_KIND_LIST, ContainerSpec, Item, Position
 from haversack.values import Where
+from haversack_kit.restore_keys import restore_key
 from haversack_tools.support import trail
 
 # These end every stack that they touch whole, and list a bag and its contents in no order.
@@ -95,7 +95,7 @@ def once_key_of(loss: pb.HistoryEntry) -> str:
     It includes the owner, since an entry's id is unique only in one history and another owner may keep the
     key.
     """
-    return f"restore:{loss.id}:{hashlib.sha256(loss.owner.encode()).hexdigest()[:12]}"
+    return restore_key(loss.owner, loss.id)
 
 
 @dataclass

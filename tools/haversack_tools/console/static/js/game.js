@@ -2,13 +2,17 @@
 
 import { get } from "./api.js";
 
-export const game = { mayChange: false, catalogVersion: 0, items: new Map(), templates: [] };
+export const game = { mayChange: false, mayGive: false, catalogVersion: 0, items: new Map(), templates: [] };
 
-export const READ_ONLY = "A reader's token can change nothing.";
+/** What the visitor's token cannot do, unless it is a game server's or an admin's. */
+export function limitOfRole() {
+  return game.mayGive ? "A support token can only give and restore." : "A reader's token can change nothing.";
+}
 
 export async function readGame() {
   const [visitor] = await Promise.all([get("visitor"), readCatalog()]);
   game.mayChange = visitor.may_change;
+  game.mayGive = visitor.may_give;
 }
 
 export async function readCatalog() {
@@ -24,5 +28,10 @@ export function definitionOf(id) {
 
 /** Properties for a control that changes something. */
 export function changing() {
-  return game.mayChange ? {} : { disabled: true, title: READ_ONLY };
+  return game.mayChange ? {} : { disabled: true, title: limitOfRole() };
+}
+
+/** Properties for a control that gives or restores an item. */
+export function giving() {
+  return game.mayGive ? {} : changing();
 }

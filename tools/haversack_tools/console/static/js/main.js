@@ -2,7 +2,7 @@
 
 import { button, h, isSpokenFor, setChildren } from "./dom.js";
 import { finder } from "./finder.js";
-import { game, READ_ONLY, readCatalog, readGame } from "./game.js";
+import { game, limitOfRole, readCatalog, readGame } from "./game.js";
 import { historyPage } from "./pages/history.js";
 import { inventoryPage } from "./pages/inventory.js";
 import { oddsPage } from "./pages/odds.js";
@@ -83,7 +83,8 @@ function drawMasthead(current, owner) {
   setChildren(
     account,
     finder({ label: "Find an owner", value: owner, choose }),
-    !game.mayChange && h("span", { class: "chip", title: READ_ONLY }, "Read-only"),
+    !game.mayChange &&
+      h("span", { class: "chip", title: limitOfRole() }, game.mayGive ? "Support" : "Read-only"),
     token() && button("Sign out", () => setToken("")),
   );
 }

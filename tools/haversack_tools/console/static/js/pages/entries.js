@@ -5,7 +5,7 @@ import { label } from "../art.js";
 import { ask } from "../dialog.js";
 import { button, field, h } from "../dom.js";
 import { amount, counted, words } from "../format.js";
-import { changing, definitionOf } from "../game.js";
+import { definitionOf, giving } from "../game.js";
 import { href } from "../route.js";
 import { ownerLink, time } from "../tables.js";
 import { toast } from "../toasts.js";
@@ -51,7 +51,7 @@ export function entryCells(entry) {
 function restoreControl(entry) {
   const done = h("span", { class: "chip good", tabindex: -1 }, "Restored");
   if (entry.restored) return done;
-  const control = button("Restore…", open, changing());
+  const control = button("Restore…", open, giving());
 
   function open() {
     ask({

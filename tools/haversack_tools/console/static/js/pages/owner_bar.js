@@ -4,7 +4,7 @@ import { showHelp } from "../board/help.js";
 import { ask } from "../dialog.js";
 import { button, field, h, setChildren } from "../dom.js";
 import { amount, counted, fromNow } from "../format.js";
-import { changing } from "../game.js";
+import { changing, giving } from "../game.js";
 import { definitionInput, numberInput } from "../inputs.js";
 
 export class OwnerBar {
@@ -16,7 +16,7 @@ export class OwnerBar {
     this.#seen = button("", () => board.hand.play({ do: "mark_seen" }), changing());
     const tools = [
       this.#seen,
-      button("Add item…", () => addItem(board.link), changing()),
+      button("Add item…", () => addItem(board.link), giving()),
       button("Keys", showHelp),
     ];
     const title = h("h1", {}, board.link.player);
