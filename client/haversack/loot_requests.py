@@ -1,6 +1,6 @@
 """Builds the loot service's requests from plain values. loot.proto describes each field."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, TypeAlias, TypedDict, Unpack
 
 from haversack import values
@@ -51,7 +51,7 @@ class PickupOptions(TypedDict, total=False):
     request_id: str
 
 
-def origin(options: RollOptions) -> pb.LootOrigin:
+def origin(options: Mapping[str, object]) -> pb.LootOrigin:
     named = {kind: name for kind in ("table", "source", "pool") if isinstance(name := options.get(kind), str)}
     if len(named) != 1:
         raise InvalidRequest("give exactly one of table, source and pool")

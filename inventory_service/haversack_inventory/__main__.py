@@ -28,8 +28,11 @@ async def serve(settings: InventorySettings, worker: serving.Worker) -> None:
     owners = Owners(link, keys, catalogs, settings)
     hub = Hub(link, keys, owners.reader, settings)
     jobs: list[serving.Job] = [catalogs.follow, hub.subscriber.run, hub.beat]
-    histories, ledger = Histories(link, keys), Ledger(link, settings, keys.ledger_layout, InventoryBooks())
-    jobs += ledger.jobs(InventoryChores(owners, histories), catalogs, keep_seconds=settings.history_seconds)
+    histories, ledger = (
+        Histories(link, keys),
+        Ledger(link, settings, keys.ledger_layout, InventoryBooks(), catalogs),
+    )
+    jobs += ledger.jobs(InventoryChores(owners, histories), keep_seconds=settings.history_seconds)
     if owners.cluster:
         jobs.append(owners.cluster.sweeper.run)
     support = SupportRole(History(histories, ledger, settings.remembered_seconds))

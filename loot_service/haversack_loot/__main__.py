@@ -7,11 +7,12 @@ from haversack_kit.ledger import Ledger
 from haversack_kit.link import RedisLink
 from haversack_kit.server import launch, serving
 from haversack_loot.admin.pity_cleanup import PityCleanup
-from haversack_loot.delivery.flow import Flow
+from haversack_loot.delivery.doubts import Doubts
 from haversack_loot.delivery.outbox import Outbox
 from haversack_loot.delivery.sweeper import Sweeper
 from haversack_loot.ledger.books import LootBooks
 from haversack_loot.ledger.calls import LedgerCalls
+from haversack_loot.ledger.chores import LootChores
 from haversack_loot.servicer import LootServicer
 from haversack_loot.settings import LootSettings
 from haversack_loot.storage.stores import Stores
@@ -26,12 +27,15 @@ async def serve(settings: LootSettings, worker: serving.Worker) -> None:
         stores = Stores(link, settings, inventory)
         tables = Versions(link, stores.tables_key, Edition)
         content = Content(tables, inventory, lambda: link.generation)
-        ledger = Ledger(link, settings, stores.ledger_layout, books := LootBooks())
+        ledger = Ledger(link, settings, stores.ledger_layout, LootBooks(), tables)
+        chores = LootChores(stores, settings)
         outbox = Outbox(stores, inventory)
-        flow = Flow(settings, content, stores, outbox, inventory)
         await serving.serve(
             loot_pb2.DESCRIPTOR.services_by_name["LootService"],
-            [LootServicer(content, flow, outbox, stores, inventory), LedgerCalls(ledger)],
+            [
+                LootServicer(stores, ledger, content, outbox, inventory, settings),
+                LedgerCalls(ledger, content),
+            ],
             settings=settings,
             worker=worker,
             link=link,
@@ -39,9 +43,10 @@ async def serve(settings: LootSettings, worker: serving.Worker) -> None:
                 tables.follow,
                 content.follow_catalog,
                 Sweeper(stores, outbox, settings.sweep_seconds).run,
+                Doubts(stores, inventory, settings).run,
                 PityCleanup(stores.pity, inventory, settings).run,
                 stores.migration.run,
-                *ledger.jobs(books, tables, keep_seconds=None),
+                *ledger.jobs(chores, keep_seconds=chores.keep_seconds),
             ],
             on_stop=[ledger.stop],
         )

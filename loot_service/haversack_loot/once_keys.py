@@ -59,5 +59,5 @@ def already_used(owner: str, key: str) -> errors.AlreadyApplied:
 
 async def created_at_ms(inventory: AsyncInventory, owner: str) -> int | None:
     """Returns when the owner's present life began, or None if there is no such owner now."""
-    known = await inventory.get_life(owner)
-    return known.life.created_at_ms if known.HasField("life") and not known.life.ended_at_ms else None
+    known = await inventory.get_life(owner, living_only=True)
+    return known.life.created_at_ms if known.HasField("life") else None

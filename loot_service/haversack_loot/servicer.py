@@ -5,15 +5,20 @@ from haversack.aio.inventory import AsyncInventory
 from haversack.v1 import loot_pb2 as pb
 from haversack.v1.state_pb2 import Item
 from haversack_kit import checks
+from haversack_kit.ledger import Ledger
 from haversack_kit.server import batches
 from haversack_kit.server.auth import Role, needs
 from haversack_kit.server.handlers import may_answer_at_length
 from haversack_loot import messages, orders, pickups
 from haversack_loot.admin import listing
 from haversack_loot.admin.backup import Backup
+from haversack_loot.delivery.doubts import Doubts
 from haversack_loot.delivery.flow import Done, Flow
 from haversack_loot.delivery.outbox import Outbox
 from haversack_loot.heavy_work import odds_in_turn, rolling_turn
+from haversack_loot.ledger.log import WholeLog
+from haversack_loot.settings import LootSettings
+from haversack_loot.storage.log import StoredRoll
 from haversack_loot.storage.stores import Stores
 from haversack_loot.tables.roller import new_seed
 from haversack_loot.versions import Content
@@ -23,14 +28,22 @@ DEFAULT_STUCK_MS = 60_000
 
 class LootServicer:
     def __init__(
-        self, content: Content, flow: Flow, outbox: Outbox, stores: Stores, inventory: AsyncInventory
+        self,
+        stores: Stores,
+        ledger: Ledger,
+        content: Content,
+        outbox: Outbox,
+        inventory: AsyncInventory,
+        settings: LootSettings,
     ) -> None:
         self._content = content
-        self._flow = flow
         self._outbox = outbox
         self._stores = stores
         self._inventory = inventory
-        self._backup = Backup(stores, inventory)
+        self._log = WholeLog(stores.log, ledger, settings)
+        self._flow = Flow(settings, content, stores, self._log, outbox, inventory)
+        self._doubts = Doubts(stores, inventory, settings)
+        self._backup = Backup(stores, self._log, inventory, settings)
 
     @needs(Role.READER)
     async def roll(self, request: pb.RollRequest) -> pb.RollResponse:
@@ -103,21 +116,19 @@ class LootServicer:
         size = checks.page_size(request.page_size)
         if request.kind not in pb.RollKind.values():
             raise errors.InvalidRequest(f"kind has no value {request.kind}")
-        rolls, next_token = await self._stores.log.page(owner, size, request.page_token)
-        wanted = [roll for roll in rolls if request.kind in (roll.kind, pb.ROLL_KIND_UNSPECIFIED)]
-        return pb.ListRollsResponse(rolls=wanted, next_page_token=next_token)
+        return await self._log.page(owner, request.kind, size, request.page_token)
 
     @needs(Role.READER)
     @may_answer_at_length
     async def get_roll(self, request: pb.GetRollRequest) -> pb.GetRollResponse:
-        owner, roll_id = (
-            checks.identifier(request.owner, "owner"),
-            checks.identifier(request.roll_id, "roll_id"),
-        )
-        stored = await self._stores.log.read(owner, roll_id)
-        if stored is None:
-            raise errors.RollNotFound(f"the log of {owner!r} has no roll {roll_id!r}")
-        return pb.GetRollResponse(roll=stored.public)
+        return pb.GetRollResponse(roll=(await self._logged(request)).public)
+
+    @needs(Role.SUPPORT)
+    async def settle_roll(self, request: pb.SettleRollRequest) -> pb.SettleRollResponse:
+        if request.action not in pb.SettleAction.values():
+            raise errors.InvalidRequest(f"action has no value {request.action}")
+        note = checks.text(request.note, "note", limits.NOTE_CHARACTERS)
+        return await self._doubts.settle(await self._logged(request), request.action, note)
 
     @needs(Role.READER)
     async def get_pity(self, request: pb.GetPityRequest) -> pb.GetPityResponse:
@@ -171,6 +182,10 @@ class LootServicer:
         request_id = request.request_id and checks.identifier(request.request_id, "request_id")
         found = await self._stores.archive.erase(checks.identifier(request.player, "player"), request_id)
         return pb.ErasePlayerResponse(found=found)
+
+    async def _logged(self, request: pb.GetRollRequest | pb.SettleRollRequest) -> StoredRoll:
+        owner = checks.identifier(request.owner, "owner")
+        return await self._log.get(owner, checks.identifier(request.roll_id, "roll_id"))
 
     async def _pity_of(self, player: str) -> dict[str, int]:
         checks.identifier(player, "player")

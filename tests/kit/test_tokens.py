@@ -29,10 +29,10 @@ TOKENS = {
 # Written out, so that a new RPC or a changed role must be decided here too.
 MAY_CALL = {
     "reader support game admin": "ReadFeed FindItem ListHolders GetEconomy GetLedger AuditLedger "
-    "ReadRollFeed GetLootLedger GetLife ListHistory AuditOwner ListPlayers AuditRolls "
+    "ReadRollFeed GetDropRates GetLootLedger GetLife ListHistory AuditOwner ListPlayers AuditRolls "
     "GetInventory ListOwners Watch GetCatalog Roll GetOdds ListRolls GetRoll GetPity GetTables",
     "support game admin": "Apply",
-    "support admin": "SetPity",
+    "support admin": "SetPity SettleRoll",
     "game admin": "CreateInventory DeleteInventory BatchApply Drop BatchDrop Spawn Pickup BatchPickup Grant",
     "admin": "BeginExport RenewExport ListExport EndExport CheckRollback "
     "ExportOwner ImportOwner UploadOwner EraseOwner ExportPlayer ImportPlayer ErasePlayer "

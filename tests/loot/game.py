@@ -56,6 +56,7 @@ class Game:
 
     def __init__(self, deployment, **inventory_settings):
         self.deployment = deployment
+        self._ledger = {name: url for name, url in inventory_settings.items() if name == "ledger_url"}
         self.inventory_service = deployment.start("inventory", **inventory_settings)
         self.inventory = deployment.enter_context(Inventory(self.inventory_service.address, timeout=30))
         self.inventory.publish_catalog(CATALOG)
@@ -64,7 +65,7 @@ class Game:
 
     def replica(self, **settings):
         defaults = {"inventory_address": self.inventory_service.address, "sweep_seconds": 3600}
-        service = self.deployment.start("loot", **defaults | settings)
+        service = self.deployment.start("loot", **defaults | self._ledger | settings)
         return service, self.deployment.enter_context(Loot(service.address, timeout=30))
 
     def owner(self, template="player", lifetime_seconds=0, **items):

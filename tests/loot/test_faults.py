@@ -128,8 +128,9 @@ def test_a_roll_is_not_delivered_to_an_owner_that_was_created_again(game, ada):
 
     assert game.loot.get_pity(ada) == {"ring": 1}
     (roll,) = game.loot.list_rolls(ada)
+    # The history shows that the earlier life got it.
     assert (roll.status, won(roll), game.holdings(ada)) == (
-        pb.ROLL_STATUS_IN_DOUBT,
+        pb.ROLL_STATUS_DELIVERED,
         {"pebble": 1},
         {"gem": 100},
     )

@@ -5,7 +5,7 @@ import pytest
 from haversack import errors, limits, ops, scatter
 from haversack.v1 import loot_pb2 as pb
 from tests.helpers.waiting import wait_until
-from tests.loot.game import HERE, won
+from tests.loot.game import HERE, Game, won
 from tests.loot.racing import at_once
 
 PRICE = ops.of("gem", 100)
@@ -207,7 +207,9 @@ def test_a_paid_grant_from_which_nothing_could_drop_is_refused_and_free(game, lo
     assert game.holdings(ada)["gem"] == 900
 
 
-def test_a_refused_grant_is_logged_only_as_long_as_a_drop(game, loot):
+def test_with_no_ledger_a_refused_grant_is_logged_only_as_long_as_a_drop(deployment):
+    game = Game(deployment, ledger_url="none")
+    loot = game.loot
     poor = game.owner(gem=100)
     paid = loot.grant(poor, table="wish", cost=ops.of("gem", 100)).roll
     with pytest.raises(errors.NotEnough):

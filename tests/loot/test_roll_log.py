@@ -2,8 +2,9 @@ import pytest
 
 from haversack import errors, ops
 from haversack.v1 import loot_pb2 as pb
+from tests.helpers.deployment import Deployment
 from tests.helpers.waiting import wait_until
-from tests.loot.game import HERE
+from tests.loot.game import HERE, Game
 
 
 def test_a_record_says_what_was_asked_and_what_came_of_it(loot, ada):
@@ -37,6 +38,18 @@ def test_pages_run_from_the_newest_and_are_not_shifted_by_new_rolls(loot, ada):
         request.page_token = page.next_page_token
         loot.grant(ada, table="empty")
     assert pages == [[ids[4], ids[3]], [ids[2], ids[1]], [ids[0]]]
+
+
+@pytest.fixture(scope="module")
+def game(redis_url, tmp_path_factory):
+    """The log in Redis alone. tests/ledger has it with a ledger."""
+    with Deployment(redis_url, tmp_path_factory.mktemp("roll-log")) as deployment:
+        yield Game(deployment, ledger_url="none")
+
+
+@pytest.fixture(scope="module")
+def loot(game):
+    return game.loot
 
 
 @pytest.fixture(scope="module")

@@ -25,8 +25,12 @@ HEADINGS = {
         **dict.fromkeys(["publish", "republish"], "publish"),
     },
     "Loot tables": {"odds": "loot.odds", "simulate": "loot.simulate", "diff": "loot.diff"},
-    "A player's rolls": dict.fromkeys(["rolls", "replay", "pity"], "loot.records"),
+    "A player's rolls": dict.fromkeys(["rolls", "replay", "settle", "pity"], "loot.records"),
     "Support": dict.fromkeys(["history", "trail", "restore"], "support.history"),
+    "The ledger": {
+        **dict.fromkeys(["ledger", "feed"], "support.ledger"),
+        **dict.fromkeys(["economy", "holders", "rates"], "support.economy"),
+    },
     "Audit and backup": {
         "audit": "support.audit",
         **dict.fromkeys(["export", "import", "erase"], "support.backup"),

@@ -105,9 +105,10 @@ class AsyncInventory(AsyncClient):
         response = await self._call("DeleteInventory", request, pb.DeleteInventoryResponse, owner=owner)
         return response.deleted
 
-    async def get_life(self, owner: str) -> pb.GetLifeResponse:
+    async def get_life(self, owner: str, *, living_only: bool = False) -> pb.GetLifeResponse:
         """When the owner began and ends; or, for as long as history is kept, when it ended."""
-        return await self._call("GetLife", pb.GetLifeRequest(owner=owner), pb.GetLifeResponse)
+        request = pb.GetLifeRequest(owner=owner, living_only=living_only)
+        return await self._call("GetLife", request, pb.GetLifeResponse)
 
     async def list_owners(self, prefix: str = "") -> AsyncGenerator[str, None]:
         """Each owner id that starts with `prefix`, once, in no particular order."""

@@ -1,6 +1,6 @@
 """The loot service's client."""
 
-from collections.abc import AsyncGenerator, Iterable, Mapping, Sequence
+from collections.abc import AsyncGenerator, Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal, Unpack
 
 from haversack import calls, errors, limits, values
@@ -10,7 +10,7 @@ from haversack.aio.feed import AsyncFeed
 from haversack.arguments import checked
 from haversack.loot_requests import DropOptions, PickupOptions, PointLike, RollOptions
 from haversack.v1 import loot_pb2 as pb
-from haversack.v1.ledger_pb2 import FeedRange, LedgerStatus
+from haversack.v1.ledger_pb2 import FeedRange, Gap, LedgerStatus
 from haversack.v1.operations_pb2 import DropTerms, NewItem
 from haversack.v1.state_pb2 import Item
 
@@ -161,22 +161,52 @@ class AsyncLoot(AsyncClient):
         return await self._call("GetOdds", request, pb.GetOddsResponse)
 
     async def list_rolls(
-        self, owner: str, *, kind: Literal["drop", "spawn", "grant"] | None = None
+        self,
+        owner: str,
+        *,
+        kind: Literal["drop", "spawn", "grant"] | None = None,
+        on_gap: Callable[[Gap], object] | None = None,
     ) -> AsyncGenerator[pb.RollRecord, None]:
-        """A player's or a zone's roll log, newest first."""
+        """A player's or a zone's roll log, newest first.
+
+        After the last roll, `on_gap` hears of each stretch of time from which rolls may be missing.
+        """
         only = pb.RollKind.Value(f"ROLL_KIND_{(kind or 'unspecified').upper()}")
         request = pb.ListRollsRequest(owner=owner, kind=only, page_size=limits.PAGE_SIZE)
-        while True:
-            page = await self._call("ListRolls", request, pb.ListRollsResponse)
+        async for page in self._pages("ListRolls", request, pb.ListRollsResponse):
             for roll in page.rolls:
                 yield roll
-            if not page.next_page_token:
-                return
-            request.page_token = page.next_page_token
+            for gap in page.gaps:
+                if on_gap:
+                    on_gap(gap)
 
     async def get_roll(self, owner: str, roll_id: str) -> pb.RollRecord:
         request = pb.GetRollRequest(owner=owner, roll_id=roll_id)
         return (await self._call("GetRoll", request, pb.GetRollResponse)).roll
+
+    @checked
+    async def settle_roll(
+        self, owner: str, roll_id: str, action: Literal["deliver", "dismiss"] | None = None, *, note: str = ""
+    ) -> pb.SettleRollResponse:
+        """Ends a roll's doubt if the history shows its arrival, and otherwise as `action` says."""
+        wanted = pb.SettleAction.Value(f"SETTLE_ACTION_{(action or 'unspecified').upper()}")
+        request = pb.SettleRollRequest(owner=owner, roll_id=roll_id, action=wanted, note=note)
+        return await self._call("SettleRoll", request, pb.SettleRollResponse)
+
+    @checked
+    async def drop_rates(
+        self,
+        *,
+        table: str | None = None,
+        source: str | None = None,
+        pool: str | None = None,
+        since_ms: int = 0,
+        until_ms: int = 0,
+    ) -> pb.GetDropRatesResponse:
+        """What a table, a source or a pool has dropped, beside what its odds gave reason to expect."""
+        origin = requests.origin({"table": table, "source": source, "pool": pool})
+        request = pb.GetDropRatesRequest(origin=origin, since_ms=since_ms, until_ms=until_ms)
+        return await self._call("GetDropRates", request, pb.GetDropRatesResponse)
 
     def feed(
         self,
@@ -247,37 +277,26 @@ class AsyncLoot(AsyncClient):
         """Yields each player or receiver that has anything stored, once, in no particular order."""
         request = pb.ListPlayersRequest()
         seen: set[str] = set()
-        while True:
-            page = await self._call("ListPlayers", request, pb.ListPlayersResponse)
+        async for page in self._pages("ListPlayers", request, pb.ListPlayersResponse):
             for player in page.players:
                 if player not in seen:
                     seen.add(player)
                     yield player
-            if not page.next_page_token:
-                return
-            request.page_token = page.next_page_token
 
     async def audit_rolls(self, *, stuck_seconds: float = 60) -> list[pb.RollRecord]:
         """The rolls that are in doubt, or have been pending for this long, oldest first."""
         request = pb.AuditRollsRequest(stuck_seconds=stuck_seconds)
         found: dict[str, pb.RollRecord] = {}
-        while True:
-            page = await self._call("AuditRolls", request, pb.AuditRollsResponse)
+        async for page in self._pages("AuditRolls", request, pb.AuditRollsResponse):
             found.update((roll.id, roll) for roll in page.rolls)
-            if not page.next_page_token:
-                return sorted(found.values(), key=lambda roll: roll.recorded_at_ms)
-            request.page_token = page.next_page_token
+        return sorted(found.values(), key=lambda roll: roll.recorded_at_ms)
 
     async def export_player(self, player: str) -> AsyncGenerator[str, None]:
         """Pity, once keys and the roll log as lines of JSON, for `import_player`. Usually there is one."""
         request = pb.ExportPlayerRequest(player=player)
-        while True:
-            page = await self._call("ExportPlayer", request, pb.ExportPlayerResponse)
+        async for page in self._pages("ExportPlayer", request, pb.ExportPlayerResponse):
             for part in page.parts_json:
                 yield part
-            if not page.next_page_token:
-                return
-            request.page_token = page.next_page_token
 
     async def import_player(self, parts: Iterable[str], *, overwrite: bool = False) -> bool:
         """Stores an exported player. True means that it replaced what they had."""

@@ -90,9 +90,10 @@ class Inventory(Client):
         response = self._call("DeleteInventory", request, pb.DeleteInventoryResponse, owner=owner)
         return response.deleted
 
-    def get_life(self, owner: str) -> pb.GetLifeResponse:
+    def get_life(self, owner: str, *, living_only: bool = False) -> pb.GetLifeResponse:
         """When the owner began and ends; or, for as long as history is kept, when it ended."""
-        return self._call("GetLife", pb.GetLifeRequest(owner=owner), pb.GetLifeResponse)
+        request = pb.GetLifeRequest(owner=owner, living_only=living_only)
+        return self._call("GetLife", request, pb.GetLifeResponse)
 
     def list_owners(self, prefix: str = "") -> Generator[str, None, None]:
         """Each owner id that starts with `prefix`, once, in no particular order."""

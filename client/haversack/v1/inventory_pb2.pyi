@@ -189,16 +189,20 @@ class GetLifeRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     OWNER_FIELD_NUMBER: _builtins.int
+    LIVING_ONLY_FIELD_NUMBER: _builtins.int
     owner: _builtins.str
     """The owner's id."""
+    living_only: _builtins.bool
+    """Leave out a life that has ended. The answer then never waits for the ledger's database."""
     def __init__(
         self,
         *,
         owner: _builtins.str = ...,
+        living_only: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["owner", b"owner"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["living_only", b"living_only", "owner", b"owner"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

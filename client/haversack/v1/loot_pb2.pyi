@@ -120,6 +120,8 @@ class _RollStatusEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_RollStatus
     """Refused for a reason that its result had no part in. No pity moved, and the result is erased."""
     ROLL_STATUS_IN_DOUBT: _RollStatus.ValueType  # 4
     """It can no longer be delivered, and may or may not have been. Its result and its pity stand."""
+    ROLL_STATUS_DISMISSED: _RollStatus.ValueType  # 5
+    """It was in doubt, and someone has decided not to deliver it. Its result and its pity stand."""
 
 class RollStatus(_RollStatus, metaclass=_RollStatusEnumTypeWrapper):
     """What became of a roll."""
@@ -134,7 +136,37 @@ ROLL_STATUS_VOIDED: RollStatus.ValueType  # 3
 """Refused for a reason that its result had no part in. No pity moved, and the result is erased."""
 ROLL_STATUS_IN_DOUBT: RollStatus.ValueType  # 4
 """It can no longer be delivered, and may or may not have been. Its result and its pity stand."""
+ROLL_STATUS_DISMISSED: RollStatus.ValueType  # 5
+"""It was in doubt, and someone has decided not to deliver it. Its result and its pity stand."""
 Global___RollStatus: _TypeAlias = RollStatus  # noqa: Y015
+
+class _SettleAction:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _SettleActionEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_SettleAction.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    SETTLE_ACTION_UNSPECIFIED: _SettleAction.ValueType  # 0
+    """Leave it in doubt."""
+    SETTLE_ACTION_DELIVER: _SettleAction.ValueType  # 1
+    """Take its price and give its result, in one transaction, once. A grant goes to its receiver, and a drop
+    or a spawn to its player. What does not fit goes to overflow. After a refusal it is still in doubt.
+    """
+    SETTLE_ACTION_DISMISS: _SettleAction.ValueType  # 2
+    """Deliver nothing, and make it ROLL_STATUS_DISMISSED."""
+
+class SettleAction(_SettleAction, metaclass=_SettleActionEnumTypeWrapper):
+    """What to do with a roll in doubt, if its arrival is not in the history."""
+
+SETTLE_ACTION_UNSPECIFIED: SettleAction.ValueType  # 0
+"""Leave it in doubt."""
+SETTLE_ACTION_DELIVER: SettleAction.ValueType  # 1
+"""Take its price and give its result, in one transaction, once. A grant goes to its receiver, and a drop
+or a spawn to its player. What does not fit goes to overflow. After a refusal it is still in doubt.
+"""
+SETTLE_ACTION_DISMISS: SettleAction.ValueType  # 2
+"""Deliver nothing, and make it ROLL_STATUS_DISMISSED."""
+Global___SettleAction: _TypeAlias = SettleAction  # noqa: Y015
 
 @_typing.final
 class LootOrigin(_message.Message):
@@ -1084,6 +1116,7 @@ class RollRecord(_message.Message):
     REFUSAL_FIELD_NUMBER: _builtins.int
     NOTE_FIELD_NUMBER: _builtins.int
     RECEIVER_CREATED_AT_MS_FIELD_NUMBER: _builtins.int
+    SETTLEMENT_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Unique. It is also the request id of the delivery, which watchers see."""
     kind: Global___RollKind.ValueType
@@ -1140,6 +1173,10 @@ class RollRecord(_message.Message):
     def refusal(self) -> _errors_pb2.Refusal:
         """Why it is voided or in doubt."""
 
+    @_builtins.property
+    def settlement(self) -> Global___Settlement:
+        """Present if it was in doubt, and no longer is."""
+
     def __init__(
         self,
         *,
@@ -1163,10 +1200,11 @@ class RollRecord(_message.Message):
         refusal: _errors_pb2.Refusal | None = ...,
         note: _builtins.str = ...,
         receiver_created_at_ms: _builtins.int | None = ...,
+        settlement: Global___Settlement | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_receiver_created_at_ms", b"_receiver_created_at_ms", "_seed", b"_seed", "context", b"context", "origin", b"origin", "receiver_created_at_ms", b"receiver_created_at_ms", "refusal", b"refusal", "seed", b"seed"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_receiver_created_at_ms", b"_receiver_created_at_ms", "_seed", b"_seed", "context", b"context", "origin", b"origin", "receiver_created_at_ms", b"receiver_created_at_ms", "refusal", b"refusal", "seed", b"seed", "settlement", b"settlement"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_receiver_created_at_ms", b"_receiver_created_at_ms", "_seed", b"_seed", "context", b"context", "cost", b"cost", "draws", b"draws", "id", b"id", "kind", b"kind", "note", b"note", "once_key", b"once_key", "origin", b"origin", "pity_after", b"pity_after", "pity_before", b"pity_before", "player", b"player", "receiver", b"receiver", "receiver_created_at_ms", b"receiver_created_at_ms", "recorded_at_ms", b"recorded_at_ms", "refusal", b"refusal", "request_id", b"request_id", "results", b"results", "seed", b"seed", "status", b"status", "tables_version", b"tables_version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_receiver_created_at_ms", b"_receiver_created_at_ms", "_seed", b"_seed", "context", b"context", "cost", b"cost", "draws", b"draws", "id", b"id", "kind", b"kind", "note", b"note", "once_key", b"once_key", "origin", b"origin", "pity_after", b"pity_after", "pity_before", b"pity_before", "player", b"player", "receiver", b"receiver", "receiver_created_at_ms", b"receiver_created_at_ms", "recorded_at_ms", b"recorded_at_ms", "refusal", b"refusal", "request_id", b"request_id", "results", b"results", "seed", b"seed", "settlement", b"settlement", "status", b"status", "tables_version", b"tables_version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__receiver_created_at_ms: _TypeAlias = _typing.Literal["receiver_created_at_ms"]  # noqa: Y015
     _WhichOneofArgType__receiver_created_at_ms: _TypeAlias = _typing.Literal["_receiver_created_at_ms", b"_receiver_created_at_ms"]  # noqa: Y015
@@ -1178,6 +1216,40 @@ class RollRecord(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__seed) -> _WhichOneofReturnType__seed | None: ...
 
 Global___RollRecord: _TypeAlias = RollRecord  # noqa: Y015
+
+@_typing.final
+class Settlement(_message.Message):
+    """How a roll's doubt ended."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TIME_MS_FIELD_NUMBER: _builtins.int
+    BY_HISTORY_FIELD_NUMBER: _builtins.int
+    CALLER_FIELD_NUMBER: _builtins.int
+    NOTE_FIELD_NUMBER: _builtins.int
+    time_ms: _builtins.int
+    """When, in Unix milliseconds."""
+    by_history: _builtins.bool
+    """True when the history showed that it had arrived. Otherwise the caller decided."""
+    caller: _builtins.str
+    """The name of the caller's token."""
+    note: _builtins.str
+    """The caller's note."""
+    def __init__(
+        self,
+        *,
+        time_ms: _builtins.int = ...,
+        by_history: _builtins.bool = ...,
+        caller: _builtins.str = ...,
+        note: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["by_history", b"by_history", "caller", b"caller", "note", b"note", "time_ms", b"time_ms"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Settlement: _TypeAlias = Settlement  # noqa: Y015
 
 @_typing.final
 class GetOddsRequest(_message.Message):
@@ -1397,21 +1469,27 @@ class ListRollsResponse(_message.Message):
 
     ROLLS_FIELD_NUMBER: _builtins.int
     NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    GAPS_FIELD_NUMBER: _builtins.int
     next_page_token: _builtins.str
     """Empty on the last page."""
     @_builtins.property
     def rolls(self) -> _containers.RepeatedCompositeFieldContainer[Global___RollRecord]:
         """Newest first. A page may be short, or empty, without being the last."""
 
+    @_builtins.property
+    def gaps(self) -> _containers.RepeatedCompositeFieldContainer[_ledger_pb2.Gap]:
+        """On the last page: the stretches of time from which rolls may be missing."""
+
     def __init__(
         self,
         *,
         rolls: _abc.Iterable[Global___RollRecord] | None = ...,
         next_page_token: _builtins.str = ...,
+        gaps: _abc.Iterable[_ledger_pb2.Gap] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["next_page_token", b"next_page_token", "rolls", b"rolls"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["gaps", b"gaps", "next_page_token", b"next_page_token", "rolls", b"rolls"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1929,8 +2007,8 @@ class ImportPlayerRequest(_message.Message):
     Rolls and once keys whose time has run out since are left out.
     """
     overwrite: _builtins.bool
-    """Let a first part replace all that the player has, which otherwise gives OWNER_EXISTS. A part that
-    continues only adds what is missing.
+    """Let a first part replace all that the player has, which otherwise gives OWNER_EXISTS. The ledger keeps
+    its rolls. A part that continues only adds what is missing.
     """
     request_id: _builtins.str
     """Required. A repeat within five minutes gets the first answer."""
@@ -2018,6 +2096,188 @@ class ErasePlayerResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ErasePlayerResponse: _TypeAlias = ErasePlayerResponse  # noqa: Y015
+
+@_typing.final
+class SettleRollRequest(_message.Message):
+    """Asks for a roll's doubt to be ended. A roll that is not in doubt stays as it is, so a repeat is safe."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    OWNER_FIELD_NUMBER: _builtins.int
+    ROLL_ID_FIELD_NUMBER: _builtins.int
+    ACTION_FIELD_NUMBER: _builtins.int
+    NOTE_FIELD_NUMBER: _builtins.int
+    owner: _builtins.str
+    """The player or zone whose log has it."""
+    roll_id: _builtins.str
+    """The roll's id."""
+    action: Global___SettleAction.ValueType
+    """What to do."""
+    note: _builtins.str
+    """Why, up to 256 characters, for the log and the history."""
+    def __init__(
+        self,
+        *,
+        owner: _builtins.str = ...,
+        roll_id: _builtins.str = ...,
+        action: Global___SettleAction.ValueType = ...,
+        note: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "note", b"note", "owner", b"owner", "roll_id", b"roll_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SettleRollRequest: _TypeAlias = SettleRollRequest  # noqa: Y015
+
+@_typing.final
+class SettleRollResponse(_message.Message):
+    """The outcome of SettleRoll."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ROLL_FIELD_NUMBER: _builtins.int
+    DID_NOT_ARRIVE_FIELD_NUMBER: _builtins.int
+    did_not_arrive: _builtins.bool
+    """For one that is still in doubt: true when the history is whole, so that it surely did not arrive."""
+    @_builtins.property
+    def roll(self) -> Global___RollRecord:
+        """The roll as it is now."""
+
+    def __init__(
+        self,
+        *,
+        roll: Global___RollRecord | None = ...,
+        did_not_arrive: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["roll", b"roll"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["did_not_arrive", b"did_not_arrive", "roll", b"roll"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SettleRollResponse: _TypeAlias = SettleRollResponse  # noqa: Y015
+
+@_typing.final
+class GetDropRatesRequest(_message.Message):
+    """Asks what has dropped. It counts delivered rolls, by the whole days (UTC) that the range touches."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ORIGIN_FIELD_NUMBER: _builtins.int
+    SINCE_MS_FIELD_NUMBER: _builtins.int
+    UNTIL_MS_FIELD_NUMBER: _builtins.int
+    since_ms: _builtins.int
+    """From this Unix millisecond on."""
+    until_ms: _builtins.int
+    """Before this Unix millisecond. 0 means no limit."""
+    @_builtins.property
+    def origin(self) -> Global___LootOrigin:
+        """Required. A table does not count the rolls of a source or a pool that uses it."""
+
+    def __init__(
+        self,
+        *,
+        origin: Global___LootOrigin | None = ...,
+        since_ms: _builtins.int = ...,
+        until_ms: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["origin", b"origin"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["origin", b"origin", "since_ms", b"since_ms", "until_ms", b"until_ms"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetDropRatesRequest: _TypeAlias = GetDropRatesRequest  # noqa: Y015
+
+@_typing.final
+class DropRate(_message.Message):
+    """How often one item has dropped, and how often it should have."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DEFINITION_FIELD_NUMBER: _builtins.int
+    DRAWS_FIELD_NUMBER: _builtins.int
+    AMOUNT_FIELD_NUMBER: _builtins.int
+    EXPECTED_DRAWS_FIELD_NUMBER: _builtins.int
+    EXPECTED_AMOUNT_FIELD_NUMBER: _builtins.int
+    DEVIATION_FIELD_NUMBER: _builtins.int
+    definition: _builtins.str
+    """The definition's id."""
+    draws: _builtins.int
+    """The draws that gave at least one."""
+    amount: _builtins.int
+    """How many they gave."""
+    expected_draws: _builtins.float
+    """The sum of each draw's chance of it, under that draw's context and version of the tables."""
+    expected_amount: _builtins.float
+    """The sum of each draw's mean count."""
+    deviation: _builtins.float
+    """The standard deviation of `draws`, were the draws independent."""
+    def __init__(
+        self,
+        *,
+        definition: _builtins.str = ...,
+        draws: _builtins.int = ...,
+        amount: _builtins.int = ...,
+        expected_draws: _builtins.float = ...,
+        expected_amount: _builtins.float = ...,
+        deviation: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["amount", b"amount", "definition", b"definition", "deviation", b"deviation", "draws", b"draws", "expected_amount", b"expected_amount", "expected_draws", b"expected_draws"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DropRate: _TypeAlias = DropRate  # noqa: Y015
+
+@_typing.final
+class GetDropRatesResponse(_message.Message):
+    """What has dropped, beside the odds."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ITEMS_FIELD_NUMBER: _builtins.int
+    DRAWS_FIELD_NUMBER: _builtins.int
+    DRAWS_LEFT_OUT_FIELD_NUMBER: _builtins.int
+    IS_ESTIMATE_FIELD_NUMBER: _builtins.int
+    HAS_PITY_FIELD_NUMBER: _builtins.int
+    LEDGER_FIELD_NUMBER: _builtins.int
+    draws: _builtins.int
+    """The draws that were compared: those of the 200 commonest pairs of context and version."""
+    draws_left_out: _builtins.int
+    """The draws of all other pairs."""
+    is_estimate: _builtins.bool
+    """True when some of the odds are estimates."""
+    has_pity: _builtins.bool
+    """True when pity applied. The odds are then long-run rates, of which new players fall short."""
+    @_builtins.property
+    def items(self) -> _containers.RepeatedCompositeFieldContainer[Global___DropRate]:
+        """Every item that has dropped or could have, the likeliest first."""
+
+    @_builtins.property
+    def ledger(self) -> _ledger_pb2.LedgerStatus:
+        """How the ledger is doing."""
+
+    def __init__(
+        self,
+        *,
+        items: _abc.Iterable[Global___DropRate] | None = ...,
+        draws: _builtins.int = ...,
+        draws_left_out: _builtins.int = ...,
+        is_estimate: _builtins.bool = ...,
+        has_pity: _builtins.bool = ...,
+        ledger: _ledger_pb2.LedgerStatus | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["ledger", b"ledger"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["draws", b"draws", "draws_left_out", b"draws_left_out", "has_pity", b"has_pity", "is_estimate", b"is_estimate", "items", b"items", "ledger", b"ledger"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetDropRatesResponse: _TypeAlias = GetDropRatesResponse  # noqa: Y015
 
 @_typing.final
 class PityChange(_message.Message):

@@ -131,10 +131,20 @@ class LootServiceStub:
                 request_serializer=haversack_dot_v1_dot_loot__pb2.ErasePlayerRequest.SerializeToString,
                 response_deserializer=haversack_dot_v1_dot_loot__pb2.ErasePlayerResponse.FromString,
                 _registered_method=True)
+        self.SettleRoll = channel.unary_unary(
+                '/haversack.v1.LootService/SettleRoll',
+                request_serializer=haversack_dot_v1_dot_loot__pb2.SettleRollRequest.SerializeToString,
+                response_deserializer=haversack_dot_v1_dot_loot__pb2.SettleRollResponse.FromString,
+                _registered_method=True)
         self.ReadRollFeed = channel.unary_stream(
                 '/haversack.v1.LootService/ReadRollFeed',
                 request_serializer=haversack_dot_v1_dot_loot__pb2.ReadRollFeedRequest.SerializeToString,
                 response_deserializer=haversack_dot_v1_dot_loot__pb2.ReadRollFeedResponse.FromString,
+                _registered_method=True)
+        self.GetDropRates = channel.unary_unary(
+                '/haversack.v1.LootService/GetDropRates',
+                request_serializer=haversack_dot_v1_dot_loot__pb2.GetDropRatesRequest.SerializeToString,
+                response_deserializer=haversack_dot_v1_dot_loot__pb2.GetDropRatesResponse.FromString,
                 _registered_method=True)
         self.GetLootLedger = channel.unary_unary(
                 '/haversack.v1.LootService/GetLootLedger',
@@ -252,7 +262,7 @@ class LootServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ListPlayers(self, request, context):
-        """Pages through the ids that have anything stored here: players, and receivers such as zones.
+        """Pages through the ids that have anything to export here: players, and receivers such as zones.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -266,8 +276,8 @@ class LootServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ExportPlayer(self, request, context):
-        """Copies a player or receiver out: pity, the roll log with its pending rolls, and the first request of
-        each once key that the log still has. The keys themselves go with the owner's export.
+        """Copies a player or receiver out: pity, recent and pending rolls, and the first request of each once
+        key that is still replayed. The keys themselves go with the owner's export.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -288,8 +298,22 @@ class LootServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def SettleRoll(self, request, context):
+        """Ends a roll's doubt: by the receiver's history if that shows its arrival, or else as the caller says.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def ReadRollFeed(self, request, context):
         """Streams the loot service's ledger in order. It needs a ledger, as do the calls below.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetDropRates(self, request, context):
+        """Compares what a table, source or pool has dropped with its odds.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -407,10 +431,20 @@ def add_LootServiceServicer_to_server(servicer, server):
                     request_deserializer=haversack_dot_v1_dot_loot__pb2.ErasePlayerRequest.FromString,
                     response_serializer=haversack_dot_v1_dot_loot__pb2.ErasePlayerResponse.SerializeToString,
             ),
+            'SettleRoll': grpc.unary_unary_rpc_method_handler(
+                    servicer.SettleRoll,
+                    request_deserializer=haversack_dot_v1_dot_loot__pb2.SettleRollRequest.FromString,
+                    response_serializer=haversack_dot_v1_dot_loot__pb2.SettleRollResponse.SerializeToString,
+            ),
             'ReadRollFeed': grpc.unary_stream_rpc_method_handler(
                     servicer.ReadRollFeed,
                     request_deserializer=haversack_dot_v1_dot_loot__pb2.ReadRollFeedRequest.FromString,
                     response_serializer=haversack_dot_v1_dot_loot__pb2.ReadRollFeedResponse.SerializeToString,
+            ),
+            'GetDropRates': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetDropRates,
+                    request_deserializer=haversack_dot_v1_dot_loot__pb2.GetDropRatesRequest.FromString,
+                    response_serializer=haversack_dot_v1_dot_loot__pb2.GetDropRatesResponse.SerializeToString,
             ),
             'GetLootLedger': grpc.unary_unary_rpc_method_handler(
                     servicer.GetLootLedger,
@@ -949,6 +983,33 @@ class LootService:
             _registered_method=True)
 
     @staticmethod
+    def SettleRoll(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/haversack.v1.LootService/SettleRoll',
+            haversack_dot_v1_dot_loot__pb2.SettleRollRequest.SerializeToString,
+            haversack_dot_v1_dot_loot__pb2.SettleRollResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
     def ReadRollFeed(request,
             target,
             options=(),
@@ -965,6 +1026,33 @@ class LootService:
             '/haversack.v1.LootService/ReadRollFeed',
             haversack_dot_v1_dot_loot__pb2.ReadRollFeedRequest.SerializeToString,
             haversack_dot_v1_dot_loot__pb2.ReadRollFeedResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetDropRates(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/haversack.v1.LootService/GetDropRates',
+            haversack_dot_v1_dot_loot__pb2.GetDropRatesRequest.SerializeToString,
+            haversack_dot_v1_dot_loot__pb2.GetDropRatesResponse.FromString,
             options,
             channel_credentials,
             insecure,

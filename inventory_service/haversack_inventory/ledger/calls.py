@@ -38,8 +38,8 @@ class LedgerCalls:
         owner = checks.identifier(request.owner, "owner")
         in_redis, life = await self._owners.life(owner), None
         if "created_at_ms" in in_redis:
-            life = pb.Life(**in_redis)
-        elif self._ledger.is_kept and not in_redis.get("erased"):
+            life = None if request.living_only and "ended_at_ms" in in_redis else pb.Life(**in_redis)
+        elif self._ledger.is_kept and not (request.living_only or in_redis.get("erased")):
             life = await self._ledger.query(lambda sql, _: lives.ended_life(sql, owner))
         return pb.GetLifeResponse(life=life, remembered_seconds=self._remembered_seconds)
 

@@ -31,7 +31,7 @@ _REQUESTS: dict[int, type[Message]] = {
     pb.ROLL_KIND_SPAWN: pb.SpawnRequest,
     pb.ROLL_KIND_GRANT: pb.GrantRequest,
 }
-_CLOSED = (pb.ROLL_STATUS_DELIVERED, pb.ROLL_STATUS_VOIDED, pb.ROLL_STATUS_IN_DOUBT)
+_CLOSED = (pb.ROLL_STATUS_DELIVERED, pb.ROLL_STATUS_VOIDED, pb.ROLL_STATUS_IN_DOUBT, pb.ROLL_STATUS_DISMISSED)
 
 
 def _to_json(message: Message) -> dict[str, Any]:
@@ -103,7 +103,7 @@ class ExportedRoll(ContentModel):
             delivery = ExportedDelivery(**stored.delivery._asdict() | {"transaction": transaction})
         return cls(
             roll=stored.roll,
-            recorded_at_us=archived.recorded_at_us,
+            recorded_at_us=stored.recorded_at_us,
             stacks=stored.stacks,
             expires_at_ms=archived.expires_at_ms,
             delivery=delivery,
@@ -116,8 +116,10 @@ class ExportedRoll(ContentModel):
         if pending := self.delivery:
             transaction = pending.transaction.SerializeToString()
             delivery = Delivery(transaction, pending.window_ms, pending.keep_ms, pending.once_ms)
-        stored = StoredRoll(player, self.roll, self.stacks, delivery, self.answer)
-        return ArchivedRoll(stored, self.recorded_at_us, self.expires_at_ms, self.answer_expires_at_ms)
+        stored = StoredRoll(
+            player, self.roll, self.stacks, delivery, self.answer, recorded_at_us=self.recorded_at_us
+        )
+        return ArchivedRoll(stored, self.expires_at_ms, self.answer_expires_at_ms)
 
 
 class ExportedReceipt(ContentModel):

@@ -6,6 +6,7 @@ remembers how an owner ended.
 """
 
 from haversack.aio.inventory import AsyncInventory
+from haversack.v1.loot_pb2 import ROLL_KIND_DROP, ROLL_KIND_GRANT
 from haversack_loot.settings import LootSettings, in_ms
 from haversack_loot.storage.pity import Pity
 
@@ -15,7 +16,7 @@ class PityCleanup:
         self._pity = pity
         self._inventory = inventory
         self._every_seconds = settings.sweep_seconds
-        logs_ms = in_ms(settings.drop_log_seconds), in_ms(settings.grant_log_seconds)
+        logs_ms = map(settings.recent_ms, (ROLL_KIND_DROP, ROLL_KIND_GRANT))
         self._least_wait_ms, self._most_wait_ms = sorted(logs_ms)
 
     async def run(self) -> None:

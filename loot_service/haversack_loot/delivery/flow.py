@@ -19,6 +19,7 @@ from haversack_loot import once_keys, roll_spec
 from haversack_loot.delivery.outbox import Outbox
 from haversack_loot.delivery.transaction import RollBuilder
 from haversack_loot.heavy_work import rolling_turn
+from haversack_loot.ledger.log import LEDGER_TROUBLE, WholeLog
 from haversack_loot.orders import Order
 from haversack_loot.roll_spec import RollSpec
 from haversack_loot.settings import LootSettings
@@ -46,12 +47,14 @@ class Flow:
         settings: LootSettings,
         content: Content,
         stores: Stores,
+        log: WholeLog,
         outbox: Outbox,
         inventory: AsyncInventory,
     ) -> None:
         self._settings = settings
         self._content = content
         self._stores = stores
+        self._log = log
         self._outbox = outbox
         self._inventory = inventory
         # Orders outlive their calls, so the limit on calls alone would not bound them.
@@ -84,7 +87,11 @@ class Flow:
         """
         for earlier_tries in range(MOST_TRIES):
             receipt, spec = await self._admit(order)
-            rolls = await self._deliver_recorded(receipt) if receipt.found else []
+            try:
+                rolls = await self._deliver_recorded(receipt) if receipt.found else []
+            except LEDGER_TROUBLE as trouble:
+                await self._do_without_the_ledger(receipt, trouble)
+                continue
             if not await self._is_for_an_earlier_life(receipt, rolls):
                 await self._make_the_rest(receipt, spec, rolls)
             elif receipt.found is Found.BY_ONCE_KEY:
@@ -110,7 +117,7 @@ class Flow:
 
         Only a new receipt comes with its spec.
         """
-        receipts, log_ms = self._stores.receipts, self._settings.log_ms(order.kind)
+        receipts, log_ms = self._stores.receipts, self._settings.recent_ms(order.kind)
         try:
             try:
                 spec = await self._content.spec(order)
@@ -133,15 +140,26 @@ class Flow:
     async def _deliver_recorded(self, receipt: Receipt) -> list[StoredRoll]:
         """Returns the rolls that the receipt's request has recorded, delivering any that is pending."""
         rolls = []
+        # A request id's receipt ends before its rolls leave Redis.
+        since_ms = receipt.admitted_at_ms if receipt.found is Found.BY_ONCE_KEY else receipt.expires_at_ms
         for index, share in enumerate(receipt.order.shares):
             async with self._queue_of(share.player):
-                stored = await self._stores.log.read(
-                    share.player or receipt.order.receiver, receipt.roll_id(index)
-                )
+                owner = share.player or receipt.order.receiver
+                stored = await self._log.find(owner, receipt.roll_id(index), since_ms=since_ms)
                 if stored is None:
                     break
                 rolls.append(await self._outbox.deliver(stored))
         return rolls
+
+    async def _do_without_the_ledger(self, receipt: Receipt, trouble: errors.HaversackError) -> None:
+        """Refuses a late repeat whose first answer is out of reach, or if the key is free lets it start."""
+        try:
+            await once_keys.refuse_if_used(self._inventory, receipt.order)
+        except errors.AlreadyApplied:
+            if len(receipt.order.shares) > 1:  # Some of the party may still have to be served.
+                raise errors.Unavailable(trouble.message) from None
+            raise
+        await self._stores.receipts.release(receipt)
 
     async def _is_for_an_earlier_life(self, receipt: Receipt, rolls: list[StoredRoll]) -> bool:
         """Whether the receiver was created again after the receipt's request. False if it is absent now.

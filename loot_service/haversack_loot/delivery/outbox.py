@@ -12,6 +12,7 @@ from haversack.v1 import loot_pb2 as pb
 from haversack.v1.inventory_pb2 import Outcome, Transaction
 from haversack_kit.server import logs
 from haversack_loot import once_keys
+from haversack_loot.delivery.doubts import Arrival, arrival_of
 from haversack_loot.delivery.transaction import FIRST_DELIVERY_MARGIN_MS, guard_of, refused, to_send
 from haversack_loot.storage.log import Delivery, StoredRoll
 from haversack_loot.storage.pending import Blocked
@@ -51,6 +52,9 @@ class Outbox:
                 is_in_doubt = roll.status == pb.ROLL_STATUS_IN_DOUBT
                 if roll.once_key and (is_in_doubt or not transaction.HasField("shared_once_key")):
                     await self._use_once_key(roll, stored.delivery)
+            if roll.status == pb.ROLL_STATUS_IN_DOUBT and await self._has_arrived(roll):
+                roll.status = pb.ROLL_STATUS_DELIVERED
+                roll.ClearField("refusal")
             if roll.status == pb.ROLL_STATUS_IN_DOUBT:
                 facts = {"roll": roll.id, "owner": stored.owner, "cause": roll.refusal.message}
                 ROLLS_IN_DOUBT.inc()
@@ -90,6 +94,13 @@ class Outbox:
         delivered.CopyFrom(pending)
         delivered.status = pb.ROLL_STATUS_DELIVERED
         return delivered, answer
+
+    async def _has_arrived(self, roll: pb.RollRecord) -> bool:
+        """If the history cannot answer now, doubts.py asks it later."""
+        try:
+            return await arrival_of(self._inventory, roll) is Arrival.SHOWN
+        except errors.HaversackError:
+            return False
 
     async def _use_once_key(self, roll: pb.RollRecord, delivery: Delivery) -> None:
         if roll.receiver_created_at_ms != LIFE_IS_OVER:

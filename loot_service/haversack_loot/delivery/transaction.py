@@ -37,6 +37,10 @@ def guard_of(roll: pb.RollRecord) -> int:
     return len(roll.cost)
 
 
+def loot_of(roll: pb.RollRecord) -> list[NewItem]:
+    return [item for result in roll.results for item in (*result.items, *result.materials)]
+
+
 def to_send(pending: StoredRoll) -> Transaction:
     """Returns the stored transaction with the fields that depend on when the roll was recorded."""
     assert pending.delivery
@@ -85,7 +89,7 @@ class RollBuilder:
 
     def build(self, index: int, misses: Mapping[str, int], first_point: int) -> StoredRoll:
         """Returns the roll of one share. Earlier ones have used the points before `first_point`."""
-        order, log_ms = self._order, self._settings.log_ms(self._order.kind)
+        order, log_ms = self._order, self._settings.recent_ms(self._order.kind)
         roll = self._roll(index, misses)
         transaction, stacks = self._transaction(roll, order.shares[index].terms, first_point)
         if order.once_key:
@@ -93,9 +97,11 @@ class RollBuilder:
                 order.kind, order.once_key, self.receipt.call_id, order.once_ms, log_ms
             )
             transaction.shared_once_key.CopyFrom(key)
-        if roll.player not in ("", roll.receiver):
-            # Erasing the player removes the roll and leaves the receipt, so the key must outlast that.
-            receipt_seconds = log_ms / 1000 if order.once_key else self._settings.receipt_seconds
+        if order.once_key or roll.player not in ("", roll.receiver):
+            # Erasing the player, or losing the ledger, removes the roll and leaves the receipt. So the
+            # roll's own key must outlast that.
+            once_seconds = min(order.once_ms or log_ms, log_ms) / 1000 if order.once_key else 0
+            receipt_seconds = max(once_seconds, self._settings.receipt_seconds)
             transaction.once_key_seconds = receipt_seconds
         delivery = Delivery(transaction.SerializeToString(), self._window_ms(), log_ms, order.once_ms)
         return StoredRoll(roll.player or roll.receiver, roll, stacks, delivery, is_new=True)
@@ -114,7 +120,7 @@ class RollBuilder:
     ) -> tuple[Transaction, int]:
         """Returns the delivery, and how many points on the ground it takes."""
         order, request = self._order, self._order.request
-        loot = [item for result in roll.results for item in (*result.items, *result.materials)]
+        loot = loot_of(roll)
         transaction = Transaction(
             owner=order.receiver, request_id=roll.id, once_key=f"roll:{roll.id}", note=request.note
         )

@@ -1,6 +1,5 @@
 """The kinds and bodies of the ledger's rows. A roll's kind of row is its RollKind."""
 
-from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Self
 
 import msgpack
@@ -15,8 +14,8 @@ COLUMNS = ("owner", "time_us", "roll_id", "status", "receiver", "origin")
 class RollRow(NamedTuple):
     roll: pb.RollRecord
     stacks: int
-    expires_at_ms: int
-    pity_steps: Sequence[Mapping[str, int]]
+    answer: bytes
+    """The inventory's, if a once key may ask for it again."""
     is_counted: bool
     """Whether this row put the roll's draws in the daily totals."""
 

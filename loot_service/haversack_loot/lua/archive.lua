@@ -4,6 +4,9 @@
 -- names. Their request names every further key by its place among the keys. A `batch` is some of what is
 -- stored: `rolls`, each with `id`, `entry` and the `key` before its answer's; and `indexed`, the keys
 -- that the index names, each with `name` and `key`.
+local closing = require("closing")
+local constants = require("constants")
+local outbox = require("outbox")
 local store = require("store")
 
 local archive = {}
@@ -19,6 +22,8 @@ function archive.owner(keys, id)
     mortal = keys[8],
     unmigrated = keys[9],
     pity_reviews = keys[10],
+    outbox = keys[11],
+    flags = keys[12],
   }
 end
 
@@ -44,6 +49,15 @@ function archive.read(owner, batch)
   return { store.counters(owner.pity), rolls, indexed }
 end
 
+function archive.offer(owner, batch)
+  for _, named in ipairs(batch.rolls) do
+    local format, at_us, body, stacks, delivery, answer = unpack(store.read(roll_of(owner, named)) or {})
+    if body and not delivery and (tonumber(format) or math.huge) <= constants.FORMAT then
+      outbox.roll(owner, "found", body, at_us, stacks, answer)
+    end
+  end
+end
+
 local function count_among(key, entries, field)
   local count = 0
   for _, entry in ipairs(entries) do
@@ -63,7 +77,7 @@ function archive.remove(owner, batch)
     redis.call("DEL", roll.record, roll.answer)
     redis.call("ZREM", roll.log, named.entry)
     redis.call("ZREM", roll.expiries, named.entry)
-    redis.call("ZREM", roll.doubts, roll.pending_entry)
+    store.end_doubt(roll)
     store.end_pending(roll)
   end
   for _, each in ipairs(batch.indexed) do
@@ -92,29 +106,26 @@ local function put_until(key, value, expires_at)
   return redis.call("SET", key, value, "NX", "PXAT", expires_at)
 end
 
-local function add_roll(owner, new)
+local function add_roll(owner, new, stay_ms)
   local roll = roll_of(owner, new)
   if store.read(roll) or not is_live(new.expires_at) then
     return
   end
   store.record(roll, new, tonumber(new.at_us))
   if new.delivery == "" then
-    store.close(roll, new.at_us, new.body, tonumber(new.expires_at), new.in_doubt)
-    store.end_pending(roll)
-  end
-  if new.answer then
-    put_until(roll.answer, new.answer, new.answer_expires_at)
+    new.expires_at_ms = tonumber(new.expires_at)
+    closing.close(roll, owner, new, stay_ms, "imported")
   end
 end
 
 -- Adds what is missing and has not expired. A time of "0" is never.
-function archive.add(owner, part)
+function archive.add(owner, part, stay_ms)
   store.set_counters(owner, part.pity)
   if part.mortal then
     store.put(owner.mortal, "1")
   end
   for _, new in ipairs(part.rolls) do
-    add_roll(owner, new)
+    add_roll(owner, new, stay_ms)
   end
   for _, each in ipairs(part.indexed) do
     if put_until(owner.keys[each.key], each.value, each.expires_at) then

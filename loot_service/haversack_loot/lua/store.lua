@@ -1,4 +1,4 @@
--- With archive.lua, the only module that calls Redis. Redis does not roll back, so each function that
+-- With archive.lua and outbox.lua, the only module that calls Redis. Redis does not roll back, so each function that
 -- uses them makes all its checks before its first write.
 local constants = require("constants")
 
@@ -78,6 +78,12 @@ function store.list(index, key, another)
     store.trim(index)
   end
   return expiry
+end
+
+-- Keeps the index, by which an owner is found, for as long as the ledger has recent rolls of that owner.
+function store.list_recent_rolls(index, expires_at_ms)
+  redis.call("ZADD", index, "GT", whole(expires_at_ms), "rolls")
+  store.trim(index)
 end
 
 function store.unlist(index, key)
@@ -198,6 +204,11 @@ function store.close(roll, at_us, body, expires_at_ms, in_doubt)
     redis.call("ZADD", roll.doubts, expires_at, roll.pending_entry)
     store.trim(roll.doubts)
   end
+end
+
+-- Returns whether the roll was in doubt.
+function store.end_doubt(roll)
+  return redis.call("ZREM", roll.doubts, roll.pending_entry) == 1
 end
 
 function store.shorten(roll, expires_at_ms)

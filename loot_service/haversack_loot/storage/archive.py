@@ -6,24 +6,35 @@ from typing import Any, NamedTuple
 
 from haversack.errors import OwnerExists, RequestIdReused
 from haversack.v1 import loot_pb2 as pb
-from haversack_kit.paging import PageTokens, ScanCursor
 from haversack_kit.stored_format import FORMAT, require_known_format
 from haversack_loot.storage.keys import Keys, bucket_of, once_key_named
 from haversack_loot.storage.library import Library, too_late
-from haversack_loot.storage.log import LogEntry, StoredRoll, stored_from
-from haversack_loot.storage.pending import as_text
+from haversack_loot.storage.log import StoredRoll, stored_from
+from haversack_loot.storage.pending import as_text, closing_of
 from haversack_loot.storage.pity import counters_from
 from haversack_loot.storage.receipts import format_of
 
 BATCH = 200
 
-# The last log entry read, and the index's cursor. Either is None once it has reached its end.
-_TOKENS = PageTokens("ExportPlayer", tuple[LogEntry | None, ScanCursor | None])
+
+class Place(NamedTuple):
+    """How far an owner's data has been read. Either part is None once it has reached its end."""
+
+    last: str | None
+    """The last log entry, or "" before the first."""
+    cursor: int | None
+    """The index's."""
+
+    @property
+    def is_end(self) -> bool:
+        return self.last is None and self.cursor is None
+
+
+START = Place("", 0)
 
 
 class ArchivedRoll(NamedTuple):
     stored: StoredRoll
-    recorded_at_us: int
     expires_at_ms: int
     """0 means never, here and below."""
     answer_expires_at_ms: int
@@ -59,12 +70,12 @@ class Archive:
         self._receipt_ms = receipt_ms
         self._migrate_within_ms = migrate_within_ms
 
-    async def read(self, player: str, token: str) -> tuple[Page, str]:
-        """Returns the player's pity with the rolls and once keys after the token, and the next token."""
-        batch, next_token = await self._newest(player, token)
+    async def read(self, player: str, place: Place) -> tuple[Page, Place]:
+        """Returns the player's pity with the rolls and once keys after a place, and the next place."""
+        batch, place = await self._newest(player, place)
         pity, rolls, indexed = await self._read(player, batch)
         archived_rolls = [
-            ArchivedRoll(stored_from(player, fields), int(fields[1]), max(expiry, 0), max(answer_expiry, 0))
+            ArchivedRoll(stored_from(player, fields), max(expiry, 0), max(answer_expiry, 0))
             for fields, expiry, answer_expiry in rolls
             if fields
         ]
@@ -73,7 +84,15 @@ class Archive:
             for name, (value, expiry) in zip(batch.names, indexed, strict=True)
             if value and (named := once_key_named(name))
         ]
-        return Page(counters_from(pity), archived_rolls, once_keys), next_token
+        return Page(counters_from(pity), archived_rolls, once_keys), place
+
+    async def offer(self, player: str) -> None:
+        """Puts the player's closed rolls in the outbox, oldest first."""
+        log, start = self._keys.log(player), "-"
+        while found := await self._link.ask_durably("ZRANGE", log, start, "+", "BYLEX", "LIMIT", 0, BATCH):
+            call, batch = _Call(self._keys, player), _Batch(_decoded(found))
+            await self._library.call("offer", call.declared, owner=player, batch=call.batch(batch))
+            start = f"({batch.entries[-1]}"
 
     async def add(
         self,
@@ -101,6 +120,7 @@ class Archive:
                 fingerprint=fingerprint,
                 continues=continues,
                 overwrite=overwrite,
+                stay_ms=self._library.stay_ms,
                 old=call.batch(await self._oldest(player) if replaces else _Batch()),
                 new=call.page(page) | {"mortal": mortal, "migrate_within_ms": self._migrate_within_ms},
             )
@@ -124,7 +144,13 @@ class Archive:
                 self._receipt(call, self._keys.erasure_receipt(player, request_id)) if request_id else None
             )
             outcome = await self._library.call(
-                "erase", call.declared, owner=player, batch=batch, receipt=receipt
+                "erase",
+                call.declared,
+                owner=player,
+                batch=batch,
+                receipt=receipt,
+                stay_ms=self._library.stay_ms,
+                tombstone=call.declare(self._keys.tombstone(player)),
             )
         if outcome == b"too_late":
             raise too_late()
@@ -136,9 +162,9 @@ class Archive:
 
     async def _refuse_newer_format(self, player: str) -> None:
         """A later release may keep more than this one knows to remove. Damage is no obstacle."""
-        token = ""
-        while True:
-            batch, token = await self._newest(player, token)
+        place = START
+        while not place.is_end:
+            batch, place = await self._newest(player, place)
             _, rolls, indexed = await self._read(player, batch)
             formats = [int(fields[0]) for fields, *_ in rolls if fields and fields[0].isdigit()]
             formats += [
@@ -147,19 +173,17 @@ class Archive:
                 if value and name.startswith("once:")
             ]
             require_known_format(max(formats, default=FORMAT))
-            if not token:
-                return
 
     async def _read(self, player: str, batch: _Batch) -> Any:
         call = _Call(self._keys, player)
         return await self._library.call("export", call.declared, owner=player, batch=call.batch(batch))
 
-    async def _newest(self, player: str, token: str) -> tuple[_Batch, str]:
-        """Returns the rolls and once keys that follow the token, and the token that follows them."""
-        last, cursor = _TOKENS.read(token) or (None, 0)
+    async def _newest(self, player: str, place: Place) -> tuple[_Batch, Place]:
+        """Returns the rolls and once keys that follow a place, and the place that follows them."""
+        last, cursor = place
         entries: list[str] = []
         names: list[str] = []
-        if last or not token:
+        if last is not None:
             span = f"({last}" if last else "+", "-", "BYLEX", "REV", "LIMIT", 0, BATCH
             entries = _decoded(await self._link.ask_durably("ZRANGE", self._keys.log(player), *span))
         if cursor is not None:
@@ -169,7 +193,7 @@ class Archive:
             cursor = int(position) or None
             names = [name for name in _decoded(found[::2]) if once_key_named(name)]
         last = entries[-1] if len(entries) == BATCH else None
-        return _Batch(entries, names), _TOKENS.write((last, cursor) if last or cursor else None)
+        return _Batch(entries, names), Place(last, cursor)
 
     async def _oldest(self, player: str) -> _Batch:
         keys = self._keys.log(player), self._keys.index(player)
@@ -184,7 +208,8 @@ class _Call:
         self._keys = keys
         self._player = player
         self.declared = [*keys.shared_by_rolls(player), keys.index(player), keys.mortal(player)]
-        self.declared += keys.unmigrated(bucket_of(player)), keys.pity_reviews(bucket_of(player))
+        of_bucket = keys.unmigrated, keys.pity_reviews, keys.outbox, keys.flags
+        self.declared += (key_of(bucket_of(player)) for key_of in of_bucket)
 
     def declare(self, *keys: str) -> int:
         """Appends keys, and returns the place of the first, counted from 1."""
@@ -211,18 +236,14 @@ class _Call:
         return {"id": roll_id, "key": self.declare(*self._keys.record_and_answer(self._player, roll_id))}
 
     def _new_roll(self, archived: ArchivedRoll) -> dict[str, Any]:
-        _, roll, stacks, delivery, answer, _ = archived.stored
-        return self._roll(roll.id) | {
-            "body": roll.SerializeToString(),
-            "at_us": str(archived.recorded_at_us),
-            "stacks": str(stacks),
+        roll, delivery = archived.stored.roll, archived.stored.delivery
+        terms = {
             "expires_at": str(archived.expires_at_ms),
+            "answer_until_ms": archived.answer_expires_at_ms or archived.expires_at_ms,
             "delivery": delivery.pack() if delivery else b"",
             "has_player": bool(delivery and roll.player),
-            "in_doubt": roll.status == pb.ROLL_STATUS_IN_DOUBT,
-            "answer": answer.SerializeToString() if answer else None,
-            "answer_expires_at": str(archived.answer_expires_at_ms or archived.expires_at_ms),
         }
+        return self._roll(roll.id) | closing_of(archived.stored) | terms
 
     def _new_once_key(self, once: ArchivedOnceKey) -> dict[str, Any]:
         key_of = self._keys.once if once.is_receipt else self._keys.spent

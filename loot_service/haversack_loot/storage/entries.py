@@ -1,16 +1,16 @@
 """What lua/outbox.lua appends for the ledger. Each entry starts with its owner's id."""
 
-from collections.abc import Mapping, Sequence
 from enum import Enum
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import msgpack
 
 from haversack.v1 import loot_pb2 as pb
+from haversack_loot.storage.pity import counters_from
 
 
 class Source(Enum):
-    """How a roll came into the outbox. The ledger may already have one that was not closed just now."""
+    """How a roll came into the outbox."""
 
     CLOSED = b"closed"
     FOUND = b"found"
@@ -20,50 +20,33 @@ class Source(Enum):
 
 class RollEntry(NamedTuple):
     owner: str
-    roll: pb.RollRecord
     source: Source
+    roll: pb.RollRecord
     recorded_at_us: int
     stacks: int
-    expires_at_ms: int
-    """When it leaves the log's window, which bounds exports and the first answers of once keys."""
     answer: bytes
-    answer_expires_at_ms: int
-    pity_steps: Sequence[Mapping[str, int]]
-    """The counters before each draw after the first, if they are known."""
 
 
 class Erasure(NamedTuple):
     owner: str
 
 
-def start_of(owner: str) -> bytes:
-    return bytes(msgpack.packb(owner, use_bin_type=False))
-
-
 def read_entry(content: bytes) -> RollEntry | pb.PityChange | Erasure:
     unpacker = msgpack.Unpacker(raw=True, max_buffer_size=len(content))
     unpacker.feed(content)
     name, what, *fields = unpacker
-    owner = name.decode()
     if what == b"erasure":
-        return Erasure(owner)
-    return _pity_change(*fields) if what == b"pity" else _roll_entry(owner, what, *fields)
-
-
-def _pity_change(body: bytes, time_ms: bytes, before: Any) -> pb.PityChange:
-    change = pb.PityChange.FromString(body)
-    change.time_ms = int(time_ms)
-    change.before.update({counter.decode(): int(misses) for counter, misses in dict(before).items()})
-    return change
-
-
-def _roll_entry(
-    owner: str, source: bytes, body: bytes, answer: bytes, steps: bytes, *numbers: bytes
-) -> RollEntry:
-    at_us, stacks, expires_at_ms, answer_expires_at_ms = map(int, numbers)
+        return Erasure(name.decode())
+    if what == b"pity":
+        return _pity_change(*fields)
+    body, at_us, stacks, answer = fields
     roll = pb.RollRecord.FromString(body)
-    roll.recorded_at_ms = at_us // 1000
-    pity_steps = msgpack.unpackb(steps) if steps else ()
-    return RollEntry(
-        owner, roll, Source(source), at_us, stacks, expires_at_ms, answer, answer_expires_at_ms, pity_steps
-    )
+    roll.recorded_at_ms = int(at_us) // 1000
+    return RollEntry(name.decode(), Source(what), roll, int(at_us), int(stacks), answer)
+
+
+def _pity_change(body: bytes, time_ms: bytes, all_before: list[bytes]) -> pb.PityChange:
+    change, before = pb.PityChange.FromString(body), counters_from(all_before)
+    change.time_ms = int(time_ms)
+    change.before.update({counter: before.get(counter, 0) for counter in change.after})
+    return change

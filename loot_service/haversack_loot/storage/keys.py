@@ -52,7 +52,7 @@ class Keys:
         return f"{self._prefix}:{{{bucket}}}:reviews"
 
     def index(self, owner: str) -> str:
-        """Names the owner's receipts, so that export and erasure need no SCAN."""
+        """Names the owner's receipts, so that export and erasure need no SCAN. It outlasts recent rolls."""
         return self._of(owner, "index")
 
     def indexed(self, owner: str, name: str) -> str:
@@ -80,11 +80,21 @@ class Keys:
         digest = hashlib.sha256(f"{player}{{}}{request_id}".encode()).hexdigest()
         return f"{self._prefix}:{{{bucket_of(player)}}}:erased:{digest}"
 
+    def tombstone(self, player: str) -> str:
+        """Says that the ledger may still have rows of a player that has been erased."""
+        return self.erasure_receipt(player, "")
+
+    def closing(self, owner: str, roll_id: str) -> list[str]:
+        """A roll's keys, and those that lua/closing.lua names."""
+        bucket = bucket_of(owner)
+        of_bucket = self.pity_reviews(bucket), self.outbox(bucket), self.flags(bucket)
+        return [*self.roll(owner, roll_id), self.index(owner), *of_bucket]
+
     def log(self, owner: str) -> str:
         return self._of(owner, "log")
 
     def roll(self, owner: str, roll_id: str) -> list[str]:
-        """All that recording or closing a roll touches, in the order that lua/store.lua names them."""
+        """All that recording a roll touches, in the order that lua/store.lua names them."""
         start, shared = self._placed(owner)
         return [f"{start}roll:{roll_id}", f"{start}answer:{roll_id}", *shared]
 

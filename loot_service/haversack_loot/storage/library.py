@@ -15,17 +15,18 @@ from haversack_kit.stored_format import FORMAT
 from haversack_loot.storage.keys import Keys
 
 _READS = dict.fromkeys(("read", "get_pity", "export"), ("no-writes",))
-_WRITES = dict.fromkeys(("admit", "record", "set_pity", "import"), ())
+_WRITES = dict.fromkeys(("admit", "record", "set_pity", "import", "offer"), ())
 # These free memory, or finish a roll that has been recorded, so they must work while Redis is full.
 _TIDYING = dict.fromkeys(
-    ("release", "close", "shorten", "abandon", "overdue", "end_migration", "review_pity", "erase"),
+    ("release", "close", "settle", "shorten", "abandon", "overdue", "end_migration", "review_pity", "erase"),
     ("allow-oom",),
 )
 
 
 class Library:
-    def __init__(self, link: RedisLink, namespace: str, *, has_ledger: bool) -> None:
-        self.has_ledger = has_ledger
+    def __init__(self, link: RedisLink, namespace: str, *, stay_ms: int | None) -> None:
+        self.stay_ms = stay_ms
+        """As in the settings. None means that there is no ledger."""
         self.link = link
         self.keys = Keys(namespace)
         self._lua = LuaLibrary(

@@ -1,7 +1,8 @@
-"""The roll log: the record of every roll with effects, under its player or else its receiver."""
+"""What Redis has of the roll log. A roll with effects lies under its player, or else its receiver."""
 
 import asyncio
 import re
+import time
 from typing import Annotated, Any, NamedTuple
 
 import msgpack
@@ -9,8 +10,8 @@ from pydantic import Field
 
 from haversack.v1 import loot_pb2 as pb
 from haversack.v1.inventory_pb2 import Outcome
-from haversack_kit.paging import PageTokens
 from haversack_kit.stored_format import require_known_format
+from haversack_loot.storage.keys import bucket_of
 from haversack_loot.storage.library import Library
 
 ROLL_ID = re.compile(r"[0-9a-f]+(\.[0-9]+)?")
@@ -20,8 +21,6 @@ READ_AT_ONCE = 50
 LogEntry = Annotated[str, Field(pattern=rf"^[0-9]+:{ROLL_ID.pattern}$")]
 """When a roll was recorded, in microseconds, and its id."""
 
-_TOKENS = PageTokens("ListRolls", tuple[LogEntry])
-
 
 class Delivery(NamedTuple):
     """All that any replica needs to finish a pending roll."""
@@ -30,7 +29,7 @@ class Delivery(NamedTuple):
     window_ms: int
     """How long after the roll it may be delivered."""
     keep_ms: int
-    """How long the log keeps the roll afterwards."""
+    """How long the roll is recent afterwards."""
     once_ms: int
     """How long its once key is remembered. 0 is the request's default."""
 
@@ -49,11 +48,26 @@ class StoredRoll(NamedTuple):
     answer: Outcome | None = None
     is_new: bool = False
     """Whether this very call recorded it."""
+    recorded_at_us: int = 0
+    """Known once it has been read back."""
+
+    @property
+    def entry(self) -> str:
+        """Its `LogEntry`. These sort by time."""
+        return f"{self.recorded_at_us}:{self.roll.id}"
 
     @property
     def public(self) -> pb.RollRecord:
         """The roll as callers may see it, which is without its result while it is pending."""
         return without_result(self.roll) if self.delivery else self.roll
+
+
+class Stretch(NamedTuple):
+    """Some of a log, newest first."""
+
+    rolls: list[StoredRoll]
+    last: str | None
+    """The entry down to which it is complete. None if that is the log's beginning."""
 
 
 def without_result(roll: pb.RollRecord) -> pb.RollRecord:
@@ -77,6 +91,7 @@ def stored_from(owner: str, fields: list[Any]) -> StoredRoll:
         int(stacks),
         Delivery(*msgpack.unpackb(delivery)) if delivery else None,
         Outcome.FromString(answer) if answer else None,
+        recorded_at_us=int(at_us),
     )
 
 
@@ -92,25 +107,32 @@ class RollLog:
         fields = await self._library.call("read", self._keys.roll(owner, roll_id), id=roll_id, owner=owner)
         return stored_from(owner, fields) if fields else None
 
-    async def page(self, owner: str, size: int, token: str) -> tuple[list[pb.RollRecord], str]:
-        """Returns the rolls that are older than the token, newest first, and the token that follows them."""
-        last = _TOKENS.read(token)
-        span = f"({last[0]}" if last else "+", "-", "BYLEX", "REV", "LIMIT", 0, size + 1
+    async def stretch(self, owner: str, size: int, before: str | None) -> Stretch:
+        """Returns up to `size` rolls that are older than an entry, and fewer if they are large."""
+        span = f"({before}" if before else "+", "-", "BYLEX", "REV", "LIMIT", 0, size + 1
         found = await self._library.link.ask_durably("ZRANGE", self._keys.log(owner), *span)
         entries = [entry.decode() for entry in found[:size]]
-        rolls: list[pb.RollRecord] = []
-        room = PAGE_BYTES
+        rolls: list[StoredRoll] = []
         for start in range(0, len(entries), READ_AT_ONCE):
             some = entries[start : start + READ_AT_ONCE]
             records = await asyncio.gather(*(self.read(owner, entry.split(":")[1]) for entry in some))
-            for entry, stored in zip(some, records, strict=True):
-                if stored:
-                    room -= stored.roll.ByteSize()
-                    if room < 0 and rolls:
-                        return rolls, _TOKENS.write(last)
-                    rolls.append(stored.public)
-                last = (entry,)
-        return rolls, _TOKENS.write(last if len(found) > size else None)
+            rolls += filter(None, records)
+            if sum(stored.roll.ByteSize() for stored in rolls) > PAGE_BYTES:
+                return Stretch(rolls, some[-1])
+        return Stretch(rolls, entries[-1] if len(found) > size else None)
+
+    async def was_just_erased(self, owner: str) -> bool:
+        """Whether to ignore the ledger's rows of this owner. Redis has all that it has rolled since."""
+        return bool(await self._library.link.ask_durably("EXISTS", self._keys.tombstone(owner)))
+
+    async def unarchived_ms(self, owner: str) -> float:
+        """Returns the age of the oldest entry that the ledger lacks, in this owner's bucket."""
+        bucket, link = bucket_of(owner), self._library.link
+        oldest_ms = await link.ask("ZSCORE", self._keys.flags(bucket), bucket)
+        return max(self.now_ms() - float(oldest_ms or "inf"), 0)
+
+    def now_ms(self) -> int:
+        return self._library.link.clock.ms_at(time.monotonic())
 
     async def shorten(self, voided: StoredRoll) -> None:
         """Keeps a refused roll only as long as answers are kept, since a caller can make any number."""

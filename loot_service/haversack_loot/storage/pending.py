@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from haversack.errors import Unavailable
 from haversack.v1 import loot_pb2 as pb
 from haversack.v1.inventory_pb2 import Outcome
-from haversack_loot.storage.keys import BUCKETS, bucket_of
+from haversack_loot.storage.keys import BUCKETS
 from haversack_loot.storage.library import Library
 from haversack_loot.storage.log import StoredRoll, stored_from
 
@@ -25,6 +25,20 @@ class Blocked(NamedTuple):
 def as_text(counters: Mapping[str, int]) -> dict[str, str]:
     """Returns pity counters as Lua takes them, since its numbers would round a large one."""
     return {counter: str(counters[counter]) for counter in counters} if counters else {}
+
+
+def closing_of(closed: StoredRoll) -> dict[str, Any]:
+    """Returns a roll as lua/closing.lua takes it."""
+    roll = closed.roll
+    return {
+        "body": roll.SerializeToString(),
+        "at_us": str(closed.recorded_at_us),
+        "stacks": str(closed.stacks),
+        "answer": closed.answer.SerializeToString() if closed.answer else None,
+        "has_once_key": bool(roll.once_key),
+        "in_doubt": roll.status == pb.ROLL_STATUS_IN_DOUBT,
+        "is_voided": roll.status == pb.ROLL_STATUS_VOIDED,
+    }
 
 
 class PendingRolls:
@@ -62,27 +76,34 @@ class PendingRolls:
         """Stores the final status and moves pity. Returns the roll as whoever closed it first left it."""
         assert pending.delivery
         owner, keep_ms = pending.owner, pending.delivery.keep_ms
+        stored = StoredRoll(owner, closed, pending.stacks, None, answer)
         fields = await self._library.call(
             "close",
-            [
-                *self._keys.roll(owner, closed.id),
-                self._keys.outbox(bucket_of(owner)),
-                self._keys.flags(bucket_of(owner)),
-                self._keys.pity_reviews(bucket_of(owner)),
-            ],
-            has_ledger=self._library.has_ledger,
+            self._keys.closing(owner, closed.id),
             id=closed.id,
             owner=owner,
-            body=closed.SerializeToString(),
+            closed=closing_of(stored),
+            stay_ms=self._library.stay_ms,
             keep_ms=keep_ms,
-            answer=answer.SerializeToString() if answer else None,
-            answer_ms=min(self._answer_ms, keep_ms),
-            in_doubt=closed.status == pb.ROLL_STATUS_IN_DOUBT,
+            answer_ms=self._answer_ms,
             pity_after=as_text(closed.pity_after),
         )
-        return (
-            stored_from(owner, fields) if fields else StoredRoll(owner, closed, pending.stacks, None, answer)
+        return stored_from(owner, fields) if fields else stored
+
+    async def settle(self, settled: StoredRoll, keep_ms: int) -> StoredRoll:
+        """Stores the new status of a roll that was in doubt. Returns the roll as it is now."""
+        owner, roll = settled.owner, settled.roll
+        fields = await self._library.call(
+            "settle",
+            self._keys.closing(owner, roll.id),
+            id=roll.id,
+            owner=owner,
+            closed=closing_of(settled),
+            stay_ms=self._library.stay_ms,
+            keep_ms=keep_ms,
+            is_delivered=roll.status == pb.ROLL_STATUS_DELIVERED,
         )
+        return stored_from(owner, fields) if fields else settled
 
     async def abandon(self, owner: str, roll_id: str) -> None:
         await self._library.call("abandon", self._keys.roll(owner, roll_id), id=roll_id, owner=owner)

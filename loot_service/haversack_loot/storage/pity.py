@@ -6,6 +6,8 @@ from typing import Any
 
 from haversack import limits
 from haversack.errors import LimitExceeded, RequestIdReused
+from haversack.v1.loot_pb2 import PityChange
+from haversack_kit.server.auth import caller_name
 from haversack_loot.storage import reviews
 from haversack_loot.storage.keys import bucket_of
 from haversack_loot.storage.library import Library, too_late
@@ -31,10 +33,14 @@ class Pity:
             self._keys.pity(player),
             self._keys.pity_receipt(player, request_id),
         ]
-        keys += self._keys.index(player), self._keys.pity_reviews(bucket_of(player))
+        bucket = bucket_of(player)
+        keys += self._keys.index(player), self._keys.pity_reviews(bucket)
+        keys += self._keys.outbox(bucket), self._keys.flags(bucket)
+        change = PityChange(player=player, caller=caller_name.get(), request_id=request_id, after=counters)
         reply = await self._library.call(
             "set_pity",
             keys,
+            change=change.SerializeToString() if self._library.stay_ms else None,
             player=player,
             counters=as_text(counters),
             fingerprint=hashlib.sha256(repr(sorted(counters.items())).encode()).digest(),

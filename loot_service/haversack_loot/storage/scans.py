@@ -36,6 +36,14 @@ class Scans:
             found.update(filter(None, map(owner_of, await scan.step(KEYS_PER_SCAN))))
         return sorted(found), _PLAYER_TOKENS.write(scan.place)
 
+    async def doubted(self) -> set[tuple[str, str]]:
+        """Returns the owner and id of every roll in doubt."""
+        found, token = set(), _ROLL_TOKENS.write((BUCKETS, 0))
+        while token:
+            rolls, token = await self.pending_and_doubted(token)
+            found.update(rolls)
+        return found
+
     async def pending_and_doubted(self, token: str) -> tuple[list[tuple[str, str]], str]:
         """Returns the owner and id of some such rolls, and the next page's token."""
         number, cursor = _ROLL_TOKENS.read(token) or (0, 0)

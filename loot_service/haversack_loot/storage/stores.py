@@ -1,6 +1,7 @@
 """Everything that the loot service keeps in Redis, by subject. The rest of the service goes through this."""
 
 from haversack.aio.inventory import AsyncInventory
+from haversack.v1.loot_pb2 import ROLL_KIND_DROP, ROLL_KIND_GRANT
 from haversack_kit.link import RedisLink
 from haversack_loot.settings import LootSettings, in_ms
 from haversack_loot.storage.archive import Archive
@@ -15,8 +16,8 @@ from haversack_loot.storage.scans import Scans
 
 class Stores:
     def __init__(self, link: RedisLink, settings: LootSettings, inventory: AsyncInventory) -> None:
-        library = Library(link, settings.namespace, has_ledger=settings.has_ledger)
-        receipt_ms, answer_ms = in_ms(settings.receipt_seconds), in_ms(settings.drop_log_seconds)
+        library = Library(link, settings.namespace, stay_ms=settings.stay_ms)
+        receipt_ms, answer_ms = in_ms(settings.receipt_seconds), settings.recent_ms(ROLL_KIND_DROP)
         self.tables_key = library.keys.tables
         self.ledger_layout = library.keys.ledger_layout
         self.migration = Migration(library, inventory, settings.sweep_seconds)
@@ -24,5 +25,5 @@ class Stores:
         self.pending = PendingRolls(library, answer_ms)
         self.log = RollLog(library, voided_ms=max(answer_ms, receipt_ms))
         self.pity = Pity(library, receipt_ms)
-        self.archive = Archive(library, receipt_ms, migrate_within_ms=in_ms(settings.grant_log_seconds))
+        self.archive = Archive(library, receipt_ms, migrate_within_ms=settings.recent_ms(ROLL_KIND_GRANT))
         self.scans = Scans(library)

@@ -40,11 +40,19 @@ class Progress(NamedTuple):
 
 
 class Ledger:
-    def __init__(self, link: RedisLink, settings: ServiceSettings, layout: Layout, books: Books) -> None:
+    def __init__(
+        self,
+        link: RedisLink,
+        settings: ServiceSettings,
+        layout: Layout,
+        books: Books,
+        versions: Versions[Any],
+    ) -> None:
         self.is_kept = settings.has_ledger
         """False if HAVERSACK_LEDGER_URL is "none". Then queries raise `NoLedger`."""
         self._settings = settings
         self._books = books
+        self._versions = versions
         self._outboxes = Outboxes(link, layout)
         self._open_session = partial(
             Session, settings.ledger_url.get_secret_value(), books.service, books.schema
@@ -52,16 +60,14 @@ class Ledger:
         self._readers = Readers(self._open_session)
         self._position, self._position_read_at = 0, -math.inf
         self._is_stopping = False
-        self._versions: Versions[Any] | None = None
 
-    def jobs(self, chores: Chores, versions: Versions[Any], *, keep_seconds: float | None) -> list[Job]:
+    def jobs(self, chores: Chores, *, keep_seconds: float | None) -> list[Job]:
         """Returns what the service must run in the background. With no `keep_seconds`, rows stay for ever."""
         if not self.is_kept:
             return [self._note_lapse]
-        self._versions = versions
         keep_ms = math.ceil(keep_seconds * 1000) if keep_seconds else None
         archiver = Archiver(
-            self._open_session, self._outboxes, self._books, chores, versions, self._settings, keep_ms
+            self._open_session, self._outboxes, self._books, chores, self._versions, self._settings, keep_ms
         )
         return [archiver.run, *([self._measure_lag] if self._settings.metrics_port is not None else [])]
 
@@ -95,7 +101,7 @@ class Ledger:
     async def catch_up(self) -> Progress:
         """Waits a little for the ledger to have all that was committed before now."""
         deadline, now_ms = time.monotonic() + CATCH_UP_SECONDS, await self._outboxes.link.now_ms()
-        version = (await self._versions.refresh()).number if self._versions else 0
+        version = (await self._versions.refresh()).number
         while True:
             oldest_ms = await self._outboxes.oldest_ms()
             status = await self.query(partial(_status_of, lag_seconds=self._age_seconds(oldest_ms)))

@@ -1,4 +1,4 @@
-"""Who may call: everyone may read, an admin may do anything, and support and game servers each do their part."""
+"""Who may call: every role reads, an admin does anything, and support and game servers each do a part."""
 
 import hmac
 from collections.abc import Callable

@@ -8,9 +8,10 @@ import pytest
 
 from haversack import attributes_of, errors, ops
 from haversack.v1 import history_pb2, loot_pb2, state_pb2
+from haversack.v1.ledger_pb2 import LEDGER_STATE_READY
 from haversack_tools.support import backup
-from tests.helpers.deployment import Deployment
 from tests.helpers.services import Services
+from tests.helpers.waiting import wait_until
 from tests.system.formats import raw_keys
 from tests.system.formats.make_fixture import SETTINGS
 from tests.tools.support.game import command
@@ -24,24 +25,19 @@ CLAIM = 1577837453392
 
 
 class OldGame(Services):
-    def __init__(self, deployment):
-        raw_keys.load(deployment.redis, deployment.namespace, STORED)
-        super().__init__(deployment, **SETTINGS)
+    def __init__(self, deployment, source):
+        """Starts on what the release stored; or on its content, and imports its export."""
+        stored = {name: value for name, value in STORED.items() if source == "redis" or "{" not in name}
+        raw_keys.load(deployment.redis, deployment.namespace, stored)
+        super().__init__(deployment, **SETTINGS | {"ledger_drain_seconds": 0.05})
         self.deployment = deployment
         self.redis = deployment.redis
-
-    def open(self, source):
-        """The content stays as it is, which spares each test new processes."""
-        stored = self.deployment.keys()
-        self.redis.delete(*(key for key in stored if "{" in key))
         if source == "export":
             job = backup.Import(FIXTURE / "export.jsonl")
             job.run(self.inventory, self.loot)
             assert job.tallies == {"owner": backup.Tally(added=6), "player": backup.Tally(added=5)}
-        else:
-            owners_keys = {name: value for name, value in STORED.items() if "{" in name}
-            raw_keys.load(self.redis, self.deployment.namespace, owners_keys)
-        return self
+        for client in (self.inventory, self.loot):
+            wait_until(lambda client=client: _is_level(client.get_ledger()))
 
     def items(self, owner):
         return {item.definition: item for item in self.inventory.get(owner).items}
@@ -53,26 +49,25 @@ class OldGame(Services):
         return raw_keys.dump(self.redis, self.deployment.namespace)
 
 
-@pytest.fixture(scope="module")
-def services(redis_url, tmp_path_factory):
-    with Deployment(redis_url, tmp_path_factory.mktemp("format-1")) as deployment:
-        yield OldGame(deployment)
+def _is_level(ledger):
+    return ledger.state == LEDGER_STATE_READY and not ledger.lag_seconds
 
 
 @pytest.fixture(params=["redis", "export"])
-def game(services, request):
-    return services.open(request.param)
+def game(deployment, request):
+    return OldGame(deployment, request.param)
 
 
 @pytest.fixture
-def stored(services):
+def stored(deployment):
     """With what an export leaves out: history, receipts and the delta log."""
-    return services.open("redis")
+    return OldGame(deployment, "redis")
 
 
 @pytest.fixture
-def haversack(services, monkeypatch, capsys):
-    return command(services, monkeypatch, capsys)
+def haversack(request, monkeypatch, capsys):
+    game = request.getfixturevalue("game" if "game" in request.fixturenames else "stored")
+    return command(game, monkeypatch, capsys)
 
 
 def years_after_2020(time_ms):
@@ -173,6 +168,23 @@ def test_rolls_replay_and_pity_goes_on(game, haversack):
         assert "1 matched, 0 differed" in haversack("replay", player)
     assert [game.loot.get_pity(player) for player in ("ada", "bob")] == [{"ring": 4}, {"ring": 2}]
     assert game.loot.grant("ada", table="wish").roll.results[0].items[0].definition == "ring"
+
+
+def test_the_logs_become_the_start_of_the_ledger_under_the_same_ids(stored, haversack):
+    logged = {roll.id for player in stored.loot.list_players() for roll in stored.loot.list_rolls(player)}
+    assert logged == {
+        name.rpartition(":")[2] for name in STORED if ":roll:" in name and "receipt" not in name
+    }
+    (pending,) = (roll.id for roll in stored.loot.list_rolls("cat"))
+    assert {record.roll.id for record in stored.loot.feed() if record.roll.id} == logged - {pending}
+    assert "may be missing: they were not kept" in haversack("rolls", "ada")
+
+
+def test_its_roll_in_doubt_can_be_delivered(game, haversack):
+    (roll,) = game.loot.list_rolls("dan")
+    for _ in range(2):
+        assert "delivered" in haversack("settle", "dan", roll.id, "--deliver")
+    assert {name: item.count for name, item in game.items("dan").items()} == {"arrow": 1}
 
 
 def test_play_goes_on(game, haversack):

@@ -25,6 +25,7 @@ class Game(Services):
         self.deployment = deployment
         self.redis = deployment.redis
         self._cut_off = None
+        self._ledger = {name: url for name, url in settings.items() if name == "ledger_url"}
 
     def publish(self):
         self.inventory.publish_catalog(CATALOG)
@@ -68,7 +69,7 @@ class Game(Services):
             # Only deliveries are lost: after a slot's move or a reconnection it reads the catalog again.
             proxy.edit_request = lambda chunk: None if DELIVERY_MARK in chunk else chunk
             settings = {"inventory_address": proxy.address, "inventory_timeout_seconds": 0.3, **NO_SWEEPER}
-            service = self.deployment.start("loot", **settings)
+            service = self.deployment.start("loot", **settings | self._ledger)
             self._cut_off = self.deployment.enter_context(Loot(service.address, timeout=60, retry=False))
         before = self.count_pending()
 

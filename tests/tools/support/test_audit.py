@@ -1,6 +1,7 @@
 """`haversack audit` finds each kind of planted damage, and nothing in a healthy game under load."""
 
 import json
+import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -64,10 +65,36 @@ def duplicate_a_sword(game):
 
 def test_an_id_in_two_owners_is_found(game, haversack):
     sword = duplicate_a_sword(game)
-    assert haversack("audit", status=1).splitlines() == [
-        f"duplicate: ada: item {sword.id} is also held by 'bob'",
-        "1 finding: 4 owners, 1 item",
-    ]
+    by_id, by_amount, verdict = haversack("audit", status=1).splitlines()
+    assert by_id == f"duplicate: ada: item {sword.id} is also held by 'bob'"
+    assert re.fullmatch(
+        r"duplicated: bob: it received 1 × sword at .+, which 'ada' has not given up", by_amount
+    )
+    assert verdict == "2 findings: 4 owners, 1 item"
+
+
+def test_duplicated_gold_is_found_though_it_has_merged_and_lost_its_id(game, haversack):
+    game.ada.add("gold", 1000)
+    game.bob.add("gold", 5)
+    backup = game.inventory.export_owner("ada")
+    give(game.ada, game.bob, ops.of("gold"), 600)
+    haversack("audit")
+    game.inventory.import_owner(backup, overwrite=True, force=True)
+    assert "duplicated: bob: it received 600 × gold" in haversack("audit", status=1)
+    haversack("audit", "--trades-since", "2999-01-01")
+
+
+def test_an_owner_that_redis_has_lost_is_found(game, haversack):
+    game.ada.add("gold", 7)
+    list(game.inventory.feed())
+    game.redis.delete(game.deployment.owner_key("ada"))
+    assert "missing: ada: Redis has lost this owner, with 7 × gold" in haversack("audit", status=1)
+
+
+@pytest.mark.parametrize("game_settings", [{"ledger_url": "sqlite:////no/such/folder/ledger.sqlite"}])
+def test_the_audit_does_not_pass_while_the_ledger_is_away(game, haversack):
+    assert "unchecked: the books were not balanced" in haversack("audit", status=1)
+    assert "unreachable" in haversack("ledger", status=1)
 
 
 def test_a_stuck_roll_is_found_and_then_a_doubted_one(game, haversack):
@@ -111,7 +138,10 @@ def test_an_item_that_is_always_where_the_audit_looks_is_no_duplicate(game, monk
 def test_a_duplicate_that_one_holder_keeps_changing_is_still_found(game, monkeypatch):
     sword = duplicate_a_sword(game)
     before_each_reading(game, monkeypatch, lambda owner: game.ada.increment(sword, "hits", 1))
-    assert [finding.kind for finding in audit(game.inventory, game.loot).findings] == ["duplicate"]
+    assert [finding.kind for finding in audit(game.inventory, game.loot).findings] == [
+        "duplicate",
+        "duplicated",
+    ]
 
 
 @pytest.mark.parametrize("readings", [0, 1], ids=["listed", "suspected"])
@@ -123,7 +153,7 @@ def test_an_owner_may_vanish_meanwhile(game, monkeypatch, readings):
             game.inventory.delete("bob")
 
     read = before_each_reading(game, monkeypatch, vanish)
-    assert audit(game.inventory, game.loot).findings == []
+    assert [finding.kind for finding in audit(game.inventory, game.loot).findings] == ["duplicated"]
 
 
 def test_there_is_no_false_alarm_while_bots_trade_and_draw(game):

@@ -12,6 +12,12 @@ from tests.helpers.waiting import wait_until
 from tests.tools.support.game import HERE
 
 
+@pytest.fixture
+def game_settings():
+    """These look at what Redis holds. tests/ledger/test_rolls.py has the same calls with a ledger."""
+    return {"ledger_url": "none"}
+
+
 def loot_keys(game):
     """Every key of a player or a roll. An erasure's receipt is left out: it expires, and names nobody."""
     keys = game.keys_with(":loot:{")

@@ -91,3 +91,11 @@ def test_a_restore_key_lets_support_take_back_only_what_that_sale_paid(game, sup
             support.apply("ada", *operations, **options)
     support.apply("ada", ops.remove(ops.of("gold"), 20), **sale)
     assert game.count(game.ada, "gold") == 99
+
+
+def test_support_undoes_a_sale(game, haversack, support):
+    game.owner("smith", "smith")
+    sword = made(game.ada.add("sword"))
+    game.ada.using(counterparty="smith").sell(sword)
+    haversack("restore", "ada", sword.id, "--undo-sale")
+    assert [item.id for item in game.items(game.ada)] == [sword.id]

@@ -32,6 +32,7 @@ AllowRemoval = Annotated[
     ),
 ]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Only print the change.")]
+Note = Annotated[str, typer.Option(metavar="TEXT", help="Why, for the ledger.")]
 ForgetRetired = Annotated[
     bool, typer.Option("--forget-retired", help="Drop the items that it lacks, in place of retiring them.")
 ]
@@ -57,6 +58,7 @@ def publish(
         bool,
         typer.Option("--same-origin", help="Leave content of another origin as it is."),
     ] = False,
+    note: Note = "",
     timeout: Timeout = PUBLISH_SECONDS,
 ) -> None:
     """Check a pack, compare it with what is live, and send it to the running services."""
@@ -79,7 +81,7 @@ def publish(
         if same_origin and foreign:
             _print_kept(foreign[0])
         else:
-            _review_and_send(publication, origin, allow_removal=allow_removal, dry_run=dry_run)
+            _review_and_send(publication, origin, note, allow_removal=allow_removal, dry_run=dry_run)
 
 
 def republish(
@@ -94,6 +96,7 @@ def republish(
     allow_removal: AllowRemoval = False,
     dry_run: DryRun = False,
     forget_retired: ForgetRetired = False,
+    note: Note = "",
     timeout: Timeout = PUBLISH_SECONDS,
 ) -> None:
     """Publish an older version again, as the newest."""
@@ -106,10 +109,12 @@ def republish(
         old_tables = Tables.model_validate_json(loot.get_tables(tables).tables_json) if tables else None
         old_catalog = Catalog.model_validate(inventory.get_catalog(catalog).sections()) if catalog else None
         publication = Publication(inventory, loot, old_catalog, old_tables, forget_retired=forget_retired)
-        _review_and_send(publication, "", allow_removal=allow_removal, dry_run=dry_run)
+        _review_and_send(publication, "", note, allow_removal=allow_removal, dry_run=dry_run)
 
 
-def _review_and_send(publication: Publication, origin: str, *, allow_removal: bool, dry_run: bool) -> None:
+def _review_and_send(
+    publication: Publication, origin: str, note: str, *, allow_removal: bool, dry_run: bool
+) -> None:
     for part in publication.parts:
         if part.changes:
             against = f"version {part.version} of the {part.name}" if part.version else f"no {part.name}"
@@ -127,7 +132,7 @@ def _review_and_send(publication: Publication, origin: str, *, allow_removal: bo
         differs = any(part.differs for part in publication.parts)
         out.print(f"{'' if differs else 'It is the same as what is live. '}Nothing was published.")
     else:
-        print_published(publication.send(origin))
+        print_published(publication.send(origin, note))
 
 
 def _print_kept(live: LivePart) -> None:

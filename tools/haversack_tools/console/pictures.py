@@ -6,7 +6,8 @@ from haversack import Catalog, InventoryView, attributes_of
 from haversack.geometry import footprint
 from haversack.v1 import state_pb2 as pb
 from haversack.v1.operations_pb2 import NewItem
-from haversack_tools.console.answers import Json, word_for
+from haversack_tools.console.answers import Json
+from haversack_tools.text.entries import word_for
 
 _RARITY_TAG = "rarity."
 

@@ -5,12 +5,15 @@ from collections.abc import Iterable
 from haversack import Loot
 from haversack.errors import InvalidRequest
 from haversack.v1 import loot_pb2 as pb
+from haversack.v1.ledger_pb2 import Gap
 from haversack_tools.console.access import Visitor
-from haversack_tools.console.answers import Json, word_for
+from haversack_tools.console.answers import Json
 from haversack_tools.console.forms import Form, Id, IdOrNone
 from haversack_tools.console.paging import page_of
 from haversack_tools.console.pictures import amount_json
+from haversack_tools.support.gaps import describe_gap
 from haversack_tools.support.replay import roll_again, ruleset_from
+from haversack_tools.text.entries import word_for
 
 
 class LogPage(Form):
@@ -24,9 +27,10 @@ class OneRoll(Form):
 
 
 def log(visitor: Visitor, form: LogPage) -> Json:
+    gaps: list[Gap] = []
     with visitor.connect(Loot) as loot:
-        rolls, more = page_of(loot.list_rolls(form.owner), form.after)
-    return {"rows": [_roll_json(roll) for roll in rolls], "more": more}
+        rolls, more = page_of(loot.list_rolls(form.owner, on_gap=gaps.append), form.after)
+    return {"rows": [_roll_json(roll) for roll in rolls], "more": more, "gaps": [*map(describe_gap, gaps)]}
 
 
 def replay(visitor: Visitor, form: OneRoll) -> Json:

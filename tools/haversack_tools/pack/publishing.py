@@ -72,7 +72,7 @@ class Publication:
         )
         self.parts = self.catalog, self.tables
 
-    def send(self, origin: str = "") -> list[Published]:
+    def send(self, origin: str = "", note: str = "") -> list[Published]:
         """Publishes the catalog and then the tables, so that no table drops an item that does not exist."""
         catalog = Published("catalog", self.catalog.version, changed=False)
         try:
@@ -81,10 +81,15 @@ class Publication:
                     self._catalog.model_dump_json(),
                     replaces_version=self.catalog.version,
                     origin=origin,
+                    note=note,
                     forget_retired=self._forget_retired,
                 )
                 catalog = Published("catalog", answer.version, answer.changed)
-            return [catalog, self._send_tables(self._tables, catalog, origin)] if self._tables else [catalog]
+            return (
+                [catalog, self._send_tables(self._tables, catalog, origin, note)]
+                if self._tables
+                else [catalog]
+            )
         except HaversackError as error:
             is_race = isinstance(error, VersionConflict)
             cause = f"someone else has just published ({error.message})" if is_race else error.message
@@ -96,12 +101,13 @@ class Publication:
                 raise VersionConflict(f"{cause}; compare again with --dry-run") from None
             raise
 
-    def _send_tables(self, tables: Tables, catalog: Published, origin: str) -> Published:
+    def _send_tables(self, tables: Tables, catalog: Published, origin: str, note: str) -> Published:
         answer = self._loot.publish_tables(
             tables.model_dump_json(),
             min_catalog_version=catalog.version,
             replaces_version=self.tables.version,
             origin=origin,
+            note=note,
         )
         return Published("tables", answer.version, answer.changed)
 

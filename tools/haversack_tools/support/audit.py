@@ -7,8 +7,10 @@ from itertools import combinations
 from typing import NamedTuple
 
 from haversack import Inventory, Loot
-from haversack.errors import NewerFormat, OwnerNotFound
-from haversack.v1 import history_pb2, loot_pb2
+from haversack.errors import LedgerMismatch, NewerFormat, OwnerNotFound, Unavailable
+from haversack.v1 import economy_pb2, history_pb2, loot_pb2
+from haversack.v1.ledger_pb2 import LEDGER_STATE_NONE
+from haversack_tools.support.gaps import utc
 from haversack_tools.support.work import Progress, in_parallel, unseen
 
 # A true duplicate that is being moved about escapes one rereading, but hardly several.
@@ -33,6 +35,8 @@ class _Reading(NamedTuple):
     findings: list[Finding]
     revisions: Mapping[str, int]
     """By item id."""
+    is_compared: bool = False
+    """With the ledger."""
 
 
 def audit(
@@ -41,9 +45,12 @@ def audit(
     *,
     stuck_seconds: float = 60,
     doubts_since_ms: int = 0,
+    trades_since_ms: int = 0,
     progress: Progress = unseen,
 ) -> Report:
     report = Report(findings=_troubled_rolls(loot, stuck_seconds, doubts_since_ms))
+    imbalances = _imbalances(inventory, trades_since_ms)  # First: it waits for a ledger that is opening.
+    uncompared = 0
     owners = sorted(progress(inventory.list_owners(), "Listing owners"))
     first_holders: dict[str, str] = {}
     suspects: dict[str, set[str]] = defaultdict(set)
@@ -51,13 +58,52 @@ def audit(
     for reading in filter(None, progress(readings, "Auditing owners", len(owners))):
         report.owners += 1
         report.findings += reading.findings
+        uncompared += not (reading.is_compared or reading.findings)
         for item_id in reading.revisions:
             first = first_holders.setdefault(item_id, reading.owner)
             if first != reading.owner:
                 suspects[item_id] |= {first, reading.owner}
     report.items = len(first_holders)
     report.findings += _duplicates(inventory, suspects)
+    if imbalances == [] and uncompared:
+        imbalances = [Finding("unchecked", "", f"the ledger did not answer for {uncompared:,} of the owners")]
+    report.findings += imbalances or []
     return report
+
+
+def _imbalances(inventory: Inventory, trades_since_ms: int) -> list[Finding] | None:
+    """Balances the ledger's books. Returns None if the game keeps no ledger."""
+    status = inventory.get_ledger()
+    if status.state == LEDGER_STATE_NONE:
+        return None
+    cause = status.cause
+    try:
+        if not cause:
+            found = inventory.audit_ledger()
+            return [_finding_of(each) for each in found if not 0 < each.time_ms < trades_since_ms]
+    except (Unavailable, LedgerMismatch) as trouble:
+        cause = trouble.message
+    return [Finding("unchecked", "", f"the books were not balanced: {cause}")]
+
+
+def _finding_of(each: economy_pb2.Imbalance) -> Finding:
+    goods, trade = (
+        f"{each.amount:,} × {each.definition}",
+        f"at {utc(each.time_ms)} UTC (request {each.request_id})",
+    )
+    kind, message = {
+        economy_pb2.IMBALANCE_KIND_NOT_RECEIVED: (
+            "lost",
+            f"it gave {goods} {trade}, which {each.counterparty!r} does not have",
+        ),
+        economy_pb2.IMBALANCE_KIND_NOT_GIVEN: (
+            "duplicated",
+            f"it received {goods} {trade}, which {each.counterparty!r} has not given up",
+        ),
+        economy_pb2.IMBALANCE_KIND_SUPPLY: ("supply", f"the holdings differ from the supply by {goods}"),
+        economy_pb2.IMBALANCE_KIND_OWNER_MISSING: ("missing", f"Redis has lost this owner, with {goods}"),
+    }.get(each.kind, ("imbalance", goods))
+    return Finding(kind, each.owner, message)
 
 
 def _read(inventory: Inventory, owner: str) -> _Reading | None:
@@ -69,7 +115,7 @@ def _read(inventory: Inventory, owner: str) -> _Reading | None:
     except NewerFormat as refusal:
         return _Reading(owner, [Finding("newer_format", owner, refusal.message)], {})
     findings = [Finding(_name(damage.kind), owner, damage.message) for damage in answer.damage]
-    return _Reading(owner, findings, answer.item_revisions)
+    return _Reading(owner, findings, answer.item_revisions, answer.is_compared_with_ledger)
 
 
 def _name(kind: history_pb2.DamageKind.ValueType) -> str:

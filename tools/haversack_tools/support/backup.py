@@ -9,6 +9,7 @@ from pathlib import Path
 
 from haversack import Inventory, Loot, errors, values
 from haversack.v1.ledger_pb2 import LEDGER_STATE_UNREACHABLE
+from haversack_kit.stored_format import FORMAT
 from haversack_tools.support import content_copy, export_file
 from haversack_tools.support.cut import Cut
 from haversack_tools.support.export_file import BadExport, Record
@@ -124,7 +125,7 @@ class Import:
                     together_with=partners.get(first.name, ()),
                 )
                 if overwrite and first.name not in self.names["player"]:
-                    loot.erase_player(first.name)  # It had no pity and no once keys when it was exported.
+                    loot.import_player([_empty_player(first.name)], overwrite=True)
             except errors.OwnerExists as refusal:
                 if first.kind == "player" and first.name not in left_alone:
                     loot.import_player(_lasting_once_keys(records))
@@ -196,6 +197,12 @@ class Import:
             tally.replaced += 1
         else:
             tally.added += 1
+
+
+def _empty_player(name: str) -> str:
+    """Returns the loot data of a player that had none. Unlike an erasure, it leaves the ledger alone."""
+    nothing = {"continues": False, "pity": {}, "rolls": [], "once_keys": []}
+    return values.as_json({"format": FORMAT, "player": name} | nothing)
 
 
 def _lasting_once_keys(parts: Sequence[Record]) -> Iterator[str]:

@@ -1,28 +1,38 @@
-"""Gives a destroyed or expired item back, once, as a new item like it."""
+"""Gives a destroyed, expired or sold item back, once. One that is gone comes back as a new item like it."""
 
 import contextlib
-from collections.abc import Iterable, Iterator
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from haversack import Inventory, calls, limits, ops
 from haversack.errors import (
     AlreadyApplied,
     ContainerNotFound,
     InvalidPosition,
+    ItemNotFound,
+    NotEnough,
     OwnerNotFound,
     WrongContainerKind,
 )
 from haversack.v1 import history_pb2 as pb
+from haversack.v1.inventory_pb2 import Outcome
+from haversack.v1.ledger_pb2 import Gap
 from haversack.v1.operations_pb2 import NewItem, Operation
 from haversack.v1.state_pb2 import CONTAINER_KIND_LIST, ContainerSpec, Item, Position
 from haversack.values import Where
 from haversack_kit.restore_keys import restore_key
-from haversack_tools.support import trail
+from haversack_tools.support import sales, trail
+from haversack_tools.support.gaps import describe_gap
 
 # These end every stack that they touch whole, and list a bag and its contents in no order.
 _SWEEPING = ("delete", "import", "expiry")
+_NO_TRANSACTION = (*_SWEEPING, "refit")
+# An owner's entries may be dated by another shard's clock.
+_CLOCK_MARGIN_MS = 60_000
 _STAGING = "restoring"
 
 
@@ -37,12 +47,21 @@ class Restored(NamedTuple):
     """The receiver's stacks that were made or topped up."""
 
 
+class WasSpent(NotRestorable):
+    """The loss paid for something, so giving it back would be a free refund."""
+
+
 def find_loss(inventory: Inventory, owner: str, entry_or_item_id: str) -> pb.HistoryEntry:
-    """The history entry with this id, or else the only loss of the item with this id."""
-    named = [entry for entry in inventory.history(owner) if entry_or_item_id in (entry.id, entry.item.id)]
-    losses = [entry for entry in named if entry.kind in trail.LOSSES]
+    """The history entry with this id, or else the only loss or sale of the item with this id."""
+    gaps: list[Gap] = []
+    is_entry = re.fullmatch(r"[0-9]{1,17}-[0-9]{1,17}-[0-9]{1,9}", entry_or_item_id)
+    search: dict[str, Any] = {"entry_id" if is_entry else "item_id": entry_or_item_id}
+    found = inventory.history(owner, on_gap=gaps.append, **search)
+    named = [entry for entry in found if entry_or_item_id in (entry.id, entry.item.id)]
+    losses = [entry for entry in named if is_restorable(entry)]
     if not named:
-        raise NotRestorable(f"the history of {owner!r} has no entry or item {entry_or_item_id!r}")
+        missing = f"the history of {owner!r} has no entry or item {entry_or_item_id!r}"
+        raise NotRestorable(". ".join([missing, *map(describe_gap, gaps)]))
     if not losses:
         raise NotRestorable(
             f"{entry_or_item_id!r} was not destroyed and did not expire with {owner!r}; "
@@ -54,6 +73,10 @@ def find_loss(inventory: Inventory, owner: str, entry_or_item_id: str) -> pb.His
     return losses[0]
 
 
+def is_restorable(entry: pb.HistoryEntry) -> bool:
+    return entry.kind in trail.LOSSES or sales.is_sold(entry)
+
+
 def restore(
     inventory: Inventory,
     loss: pb.HistoryEntry,
@@ -62,14 +85,24 @@ def restore(
     container: str = "",
     note: str = "",
     lifetime_seconds: float = 0,
+    refund: bool = False,
+    undo_sale: bool = False,
 ) -> list[Restored]:
     """Restores the item, and then all that was lost inside it. What does not fit goes to overflow.
 
-    Each takes a transaction, so after a failure call it again: it does what is left.
+    Each takes a transaction, so after a failure call it again: it does what is left. What was spent or sold
+    needs `refund`, which leaves the owner what it got; or `undo_sale`, which takes the proceeds back.
     """
-    if loss.kind not in trail.LOSSES:
+    if not is_restorable(loss):
         raise NotRestorable(f"entry {loss.id} is not of an item that was destroyed or expired")
-    job = _Restoration(inventory, loss.owner, to or loss.owner, note)
+    if undo_sale and not sales.is_sold(loss):
+        raise NotRestorable(f"entry {loss.id} is not of a sale")
+    job = _Restoration(inventory, loss.owner, to or loss.owner, note, loss.time_ms)
+    if not (refund or undo_sale) and (gains := _paid_for(loss, job.commit_of(loss))):
+        flags = "--undo-sale takes that back, and --refund" if sales.is_sold(loss) else "--refund"
+        raise WasSpent(f"entry {loss.id} paid for {gains}. {flags} restores it for free")
+    if sales.is_sold(loss):
+        return job.unsell(loss, container or None, take_proceeds=undo_sale)
     if objection := job.sign_of_life(loss):
         raise NotRestorable(objection)
     restored = list(job.with_contents(loss, container or None, job.keeper(loss), lifetime_seconds))
@@ -80,21 +113,28 @@ def restore(
 
 def restored_as(inventory: Inventory, loss: pb.HistoryEntry) -> list[Item]:
     """The stacks that an earlier restore made or topped up, as they were then. Usually none."""
-    return _Restoration(inventory, loss.owner, loss.owner, "").restored_earlier(loss)
+    return _Restoration(inventory, loss.owner, loss.owner, "", loss.time_ms).restored_earlier(loss)
 
 
-def restored_among(inventory: Inventory, losses: Iterable[pb.HistoryEntry]) -> list[pb.HistoryEntry]:
-    """Returns the losses that have been restored. Each owner's history is read once."""
-    job_for = cache(lambda loser: _Restoration(inventory, loser, loser, ""))
+def restored_among(inventory: Inventory, losses: Sequence[pb.HistoryEntry]) -> list[pb.HistoryEntry]:
+    """Returns the losses that have been restored."""
+    since_ms = min((loss.time_ms for loss in losses), default=0)
+    job_for = cache(lambda loser: _Restoration(inventory, loser, loser, "", since_ms))
     return [loss for loss in losses if job_for(loss.owner).restored_earlier(loss)]
 
 
-def once_key_of(loss: pb.HistoryEntry) -> str:
-    """Returns the once key that stops a loss from being restored twice.
+def _paid_for(loss: pb.HistoryEntry, commit: Sequence[pb.HistoryEntry]) -> str:
+    """Returns in words what the loss's transaction gave its owner, or "" if that was nothing."""
+    gains: Counter[str] = Counter()
+    for entry in commit if loss.operation not in _NO_TRANSACTION else ():
+        gains[entry.item.definition] += entry.amount
+    listed = ", ".join(f"{count:,} × {definition}" for definition, count in gains.items() if count > 0)
+    if loss.roll_id:
+        return f"roll {loss.roll_id}, which gave {listed or 'nothing'}"
+    return listed
 
-    It includes the owner, since an entry's id is unique only in one history and another owner may keep the
-    key.
-    """
+
+def once_key_of(loss: pb.HistoryEntry) -> str:
     return restore_key(loss.owner, loss.id)
 
 
@@ -104,11 +144,28 @@ class _Restoration:
     loser: str
     receiver: str
     note: str
+    since_ms: int
+    """When the earliest of its losses happened."""
 
-    @cached_property
-    def _history(self) -> list[pb.HistoryEntry]:
-        """The history of the owner who lost the item, oldest first."""
-        return list(self.inventory.history(self.loser))[::-1]
+    def __post_init__(self) -> None:
+        self._gains = cache(self._read_gains)
+        self._entries_at = cache(self._read_entries_at)
+        self._giver_of = cache(self._read_giver)
+
+    def _read_gains(self, owner: str, definition: str) -> list[pb.HistoryEntry]:
+        """Returns what restores have given the owner since the losses, oldest first."""
+        since_ms = max(self.since_ms - _CLOCK_MARGIN_MS, 0)
+        kinds = pb.HISTORY_KIND_CREATED, pb.HISTORY_KIND_RECEIVED
+        gains = self.inventory.history(owner, definition=definition, since_ms=since_ms, kinds=kinds)
+        return [entry for entry in gains if entry.request_id.startswith("restore:")][::-1]
+
+    def _read_entries_at(self, time_ms: int) -> list[pb.HistoryEntry]:
+        return list(self.inventory.history(self.loser, since_ms=time_ms, until_ms=time_ms + 1))[::-1]
+
+    def commit_of(self, loss: pb.HistoryEntry) -> list[pb.HistoryEntry]:
+        """Returns the entries that were written together with this one, in order."""
+        start = f"{loss.id.rpartition('-')[0]}-"
+        return [entry for entry in self._entries_at(loss.time_ms) if entry.id.startswith(start)]
 
     @cached_property
     def _stackable(self) -> set[str]:
@@ -122,16 +179,63 @@ class _Restoration:
         try:
             self.inventory.get(self.loser)
         except OwnerNotFound:
-            giver = self._giver(loss)
+            giver = self._giver_of(loss.item.id)
             if giver != self.receiver:
                 advice = f"restore it to {giver!r}, whom it came from" if giver else "create it again first"
                 raise NotRestorable(f"{self.loser!r} no longer exists: {advice}") from None
             return giver
         return self.loser
 
-    def _giver(self, loss: pb.HistoryEntry) -> str:
-        receipts = (entry for entry in reversed(self._history) if entry.kind == pb.HISTORY_KIND_RECEIVED)
-        return next((entry.counterparty for entry in receipts if entry.item.id == loss.item.id), "")
+    def _read_giver(self, item_id: str) -> str:
+        receipts = self.inventory.history(self.loser, item_id=item_id, kinds=[pb.HISTORY_KIND_RECEIVED])
+        return next((entry.counterparty for entry in receipts if entry.item.id == item_id), "")
+
+    def unsell(self, loss: pb.HistoryEntry, where: Where, *, take_proceeds: bool) -> list[Restored]:
+        """Gives back all that one sale took, in one transaction, since its proceeds cannot be told apart."""
+        sale = [entry for entry in self.commit_of(loss) if entry.operation == "sell"]
+        goods = list(filter(sales.is_sold, sale))
+        if self.receiver != self.loser:
+            raise NotRestorable(f"what was sold can go back only to {self.loser!r}")
+        if any(map(self.restored_earlier, goods)):
+            raise NotRestorable(f"entry {loss.id} has been restored already")
+        for each in goods:
+            if each.kind in trail.LOSSES and (objection := self.sign_of_life(each)):
+                raise NotRestorable(objection)
+        made = [_like(each, 0) for each in goods if each.kind in trail.LOSSES]
+        taken, discarded = sales.with_the_vendor(self.inventory, goods)
+        made += [_like(each, 0) for each in discarded]
+        operations = sales.repayments(sale) if take_proceeds else []
+        operations += [ops.add_items(made, to=where, on_no_room="overflow")] if made else []
+        if taken:
+            operations.append(
+                ops.exchange(take=taken, take_to=where, on_no_room="overflow", authority="server")
+            )
+        try:
+            outcome = self._apply(goods[0], self.loser, operations, loss.counterparty if taken else "")
+        except AlreadyApplied:
+            raise NotRestorable(f"entry {loss.id} has been restored already") from None
+        except (ItemNotFound, NotEnough) as lack:
+            who = self.loser if take_proceeds and lack.operation != len(operations) - 1 else loss.counterparty
+            raise NotRestorable(f"{who!r} no longer has what it got from the sale: {lack.message}") from None
+        landed = {part.item_id for each in outcome.results for part in each.landed}
+        stacks = [item for item in (*outcome.delta.added, *outcome.delta.changed) if item.id in landed]
+        return [
+            Restored(each, self.loser, [item for item in stacks if item.definition == each.item.definition])
+            for each in goods
+        ]
+
+    def _apply(
+        self, loss: pb.HistoryEntry, owner: str, operations: Sequence[Operation], counterparty: str
+    ) -> Outcome:
+        key = once_key_of(loss)
+        return self.inventory.apply(
+            owner,
+            *operations,
+            counterparty=counterparty,
+            once_key=key,
+            request_id=f"{key}:{calls.new_request_id()}",
+            note=self.note or f"restores entry {loss.id} of {loss.owner}",
+        )
 
     def sign_of_life(self, loss: pb.HistoryEntry) -> str:
         """Returns why the lost item may still exist, as when an import has brought it back, or else ""."""
@@ -193,16 +297,20 @@ class _Restoration:
 
     def restored_earlier(self, loss: pb.HistoryEntry) -> list[Item]:
         """Returns the stacks that an earlier restore gave, from history, which outlasts once keys."""
-        prefix = f"{once_key_of(loss)}:"
-        entries = self._history
-        if giver := self._giver(loss):
-            entries = [*entries, *self.inventory.history(giver, definition=loss.item.definition)]
-        return [entry.item for entry in entries if entry.request_id.startswith(prefix)]
+        keyed = [loss]
+        if sales.is_sold(loss):  # A whole sale is restored under the key of its first entry.
+            keyed.append(next(filter(sales.is_sold, self.commit_of(loss)), loss))
+        prefixes = tuple(f"{once_key_of(each)}:" for each in keyed)
+        for owner in filter(None, (self.loser, self._giver_of(loss.item.id))):
+            gains = self._gains(owner, loss.item.definition)
+            if stacks := [entry.item for entry in gains if entry.request_id.startswith(prefixes)]:
+                return stacks
+        return []
 
     def _lost_inside(self, bag: pb.HistoryEntry) -> list[pb.HistoryEntry]:
         if not bag.item.contents:
             return []
-        entries = self._history
+        entries = self.commit_of(bag)
         if bag.operation not in _SWEEPING:  # What came before, even in its transaction, was used up.
             entries = entries[[entry.id for entry in entries].index(bag.id) :]
         return [
@@ -215,22 +323,13 @@ class _Restoration:
 
     def _give(self, loss: pb.HistoryEntry, where: Where, keeper: str, lifetime_seconds: float) -> list[Item]:
         """Gives the lost item, and returns its stacks: none if another caller has just restored it."""
-        key = once_key_of(loss)
         direct = keeper == self.receiver
         new = _like(loss, lifetime_seconds)
+        operations = (
+            [ops.add_items([new], to=where, on_no_room="overflow")] if direct else _handing(new, where)
+        )
         try:
-            outcome = self.inventory.apply(
-                keeper,
-                *(
-                    [ops.add_items([new], to=where, on_no_room="overflow")]
-                    if direct
-                    else _handing(new, where)
-                ),
-                counterparty="" if direct else self.receiver,
-                once_key=key,
-                request_id=f"{key}:{calls.new_request_id()}",
-                note=self.note or f"restores entry {loss.id} of {loss.owner}",
-            )
+            outcome = self._apply(loss, keeper, operations, "" if direct else self.receiver)
         except AlreadyApplied:
             return []
         except (InvalidPosition, ContainerNotFound):

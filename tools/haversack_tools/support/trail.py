@@ -10,6 +10,7 @@ from typing import NamedTuple
 from haversack import Inventory
 from haversack.errors import OwnerNotFound
 from haversack.v1 import history_pb2 as pb
+from haversack.v1.ledger_pb2 import Gap
 from haversack.v1.state_pb2 import Item
 
 LOSSES = (pb.HISTORY_KIND_DESTROYED, pb.HISTORY_KIND_EXPIRED)
@@ -32,6 +33,8 @@ class Trail:
     """The owners that it went to, and whose history no longer tells of it."""
     cut_short: bool
     """It spread over more stacks than are followed."""
+    gaps: list[Gap]
+    """Where the histories that it passes through are cut."""
 
     @property
     def losses(self) -> list[pb.HistoryEntry]:
@@ -47,10 +50,15 @@ class _Lead(NamedTuple):
 
 def follow(inventory: Inventory, owner: str, item_id: str) -> Trail:
     """Traces an item through owners' histories. After a merge, the trail is that of the whole stack."""
+    gaps: list[Gap] = []
+
+    def note_gap(gap: Gap) -> None:
+        if gap not in gaps:
+            gaps.append(gap)
 
     @cache
     def history_of(owner: str, item_id: str) -> list[pb.HistoryEntry]:
-        return list(inventory.history(owner, item_id=item_id))[::-1]
+        return list(inventory.history(owner, item_id=item_id, on_gap=note_gap))[::-1]
 
     @cache
     def items_of(owner: str) -> dict[str, Item]:
@@ -75,7 +83,10 @@ def follow(inventory: Inventory, owner: str, item_id: str) -> Trail:
 
     holdings = [Holding(holder, item) for holder, stack in stacks if (item := items_of(holder).get(stack))]
     cold = [holder for (holder, stack), told in stacks.items() if not told and stack not in items_of(holder)]
-    return Trail(_in_order(list(steps.values())), holdings, list(dict.fromkeys(cold)), bool(leads))
+    ordered = _in_order(list(steps.values()))
+    made_at_ms = ordered[0].time_ms if ordered and ordered[0].kind == pb.HISTORY_KIND_CREATED else 0
+    later_gaps = [gap for gap in gaps if gap.until_ms > made_at_ms]
+    return Trail(ordered, holdings, list(dict.fromkeys(cold)), bool(leads), later_gaps)
 
 
 def _since(cause: pb.HistoryEntry | None, entries: Sequence[pb.HistoryEntry]) -> Sequence[pb.HistoryEntry]:

@@ -1,10 +1,13 @@
--- Removes a batch of an owner's data, and its pity with the last.
+-- Removes a batch of an owner's data, and its pity with the last. The ledger's rows go when the archiver comes
+-- to the erasure. A *tombstone* hides them until then.
 --
 -- keys:    as archive.lua says
--- request: owner, batch; with a request id, the `receipt`'s key, lifetime_ms and too_late_at_ms
+-- request: owner, batch; with a ledger, stay_ms and the `tombstone`'s key;
+--          with a request id, the `receipt`'s key, lifetime_ms and too_late_at_ms
 -- returns: "erased", "absent", "too_late", or "more" when it only removed the batch
 local archive = require("archive")
 local entry = require("entry")
+local outbox = require("outbox")
 local store = require("store")
 
 local function erase(owner, batch)
@@ -29,9 +32,14 @@ return entry.wrap(function(keys, request)
     return "too_late"
   end
 
-  local outcome = erase(archive.owner(keys, request.owner), request.batch)
-  if receipt and outcome ~= "more" then
+  local owner = archive.owner(keys, request.owner)
+  local outcome = erase(owner, request.batch)
+  if outcome ~= "more" and receipt then
     store.put(keys[receipt.key], outcome, receipt.lifetime_ms)
+  end
+  if outcome ~= "more" and request.stay_ms then
+    outbox.erasure(owner)
+    store.put(keys[request.tombstone], "", request.stay_ms)
   end
   return outcome
 end)

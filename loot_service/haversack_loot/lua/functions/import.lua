@@ -2,7 +2,7 @@
 -- removes the last batch of it, so a player is never seen without pity.
 --
 -- keys:    as archive.lua says
--- request: owner, continues, overwrite, fingerprint; `new`, what to store; `old`, a batch to make way;
+-- request: owner, continues, overwrite, fingerprint, stay_ms; `new`, what to store; `old`, a batch to make way;
 --          and the `receipt`'s key, lifetime_ms and too_late_at_ms
 -- returns: "added", "replaced", "exists", "reused", "too_late", or "more" when it only removed the batch
 local archive = require("archive")
@@ -34,7 +34,7 @@ return entry.wrap(function(keys, request)
     outcome = "replaced"
   end
 
-  archive.add(owner, request.new)
+  archive.add(owner, request.new, request.stay_ms)
   store.put(receipt, fingerprint .. outcome, request.receipt.lifetime_ms)
   store.list(owner.index, receipt)
   return outcome

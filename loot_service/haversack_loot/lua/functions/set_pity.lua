@@ -1,12 +1,13 @@
 -- Sets some of a player's counters, once for each request id.
 --
 -- keys:    the player's pending roll and pity, the request's receipt, the player's index, and the bucket's
---          reviews of pity
--- request: player, counters, fingerprint, receipt_ms, too_late_at_ms
+--          reviews of pity, outbox and flags
+-- request: player, counters, fingerprint, receipt_ms, too_late_at_ms; with a ledger, the `change` for it
 -- returns: {"counters", all of them}, {"blocked", the pending roll's id}, {"reused"}, {"too_late"} or
 --          {"too_many"}
 local constants = require("constants")
 local entry = require("entry")
+local outbox = require("outbox")
 local store = require("store")
 
 local function count_added(pity, counters)
@@ -22,6 +23,8 @@ end
 
 return entry.wrap(function(keys, request)
   local pending_roll, pity, receipt, index, reviews = unpack(keys)
+  local player =
+    { id = request.player, pity = pity, pity_reviews = reviews, outbox = keys[6], flags = keys[7] }
 
   local earlier = store.get(receipt)
   if earlier and earlier ~= request.fingerprint then
@@ -38,7 +41,10 @@ return entry.wrap(function(keys, request)
     if added > 0 and store.counter_count(pity) + added > constants.PITY_COUNTERS then
       return { "too_many" }
     end
-    store.set_counters({ id = request.player, pity = pity, pity_reviews = reviews }, request.counters)
+    if request.change then
+      outbox.pity(player, request.change, store.now_ms(), store.counters(pity))
+    end
+    store.set_counters(player, request.counters)
     store.put(receipt, request.fingerprint, request.receipt_ms)
     store.list(index, receipt)
   end

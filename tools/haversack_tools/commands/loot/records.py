@@ -1,9 +1,8 @@
-"""`haversack rolls`, `replay` and `pity`: what a running loot service knows about a player."""
+"""`haversack rolls`, `replay`, `settle` and `pity`: what a running loot service knows about a player."""
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from datetime import UTC, datetime
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from itertools import islice
 from pathlib import Path
@@ -11,7 +10,6 @@ from typing import Annotated, Literal
 
 import typer
 from google.protobuf import json_format
-from google.protobuf.descriptor import EnumValueDescriptor
 
 from haversack import Loot, limits
 from haversack.errors import ContentNotFound
@@ -19,7 +17,11 @@ from haversack.v1 import loot_pb2 as pb
 from haversack_loot.tables.ruleset import Ruleset
 from haversack_tools.commands.loot import options
 from haversack_tools.commands.options import DEFAULT_LOOT, LootAddress
+from haversack_tools.commands.support.shared import noting_gaps
+from haversack_tools.support.gaps import utc
 from haversack_tools.support.replay import roll_again, ruleset_from
+from haversack_tools.text.entries import as_dict
+from haversack_tools.text.rolls import headline_of, loot_of, outcome_of
 from haversack_tools.text.terminal import CommandFailed, counted, out, plain_table, print_table
 
 OWNER_HELP = "A player; or a zone, for drops that named no player."
@@ -39,19 +41,46 @@ def rolls(
     address: LootAddress = DEFAULT_LOOT,
 ) -> None:
     """List a roll log, newest first."""
+    with Loot(address) as loot, noting_gaps() as on_gap:
+        shown = 0
+        for roll in islice(
+            loot.list_rolls(owner, kind=kind, on_gap=on_gap), limit or (None if jsonl else ROLLS_SHOWN)
+        ):
+            shown += 1
+            if jsonl:
+                print(json.dumps(as_dict(roll)))
+            else:
+                _print_roll(roll)
+        if not (shown or jsonl):
+            out.print(f"The log of {owner} has no rolls.")
+
+
+def settle(
+    owner: Annotated[str, typer.Argument(metavar="OWNER", help=OWNER_HELP)],
+    roll_id: Annotated[str, typer.Argument(metavar="ROLL", help="Its id, as `audit` or `rolls` shows it.")],
+    deliver: Annotated[bool, typer.Option("--deliver", help="Take its price, and give its result.")] = False,
+    dismiss: Annotated[bool, typer.Option("--dismiss", help="Close it, and give nothing.")] = False,
+    note: Annotated[str, typer.Option(metavar="TEXT", help="For the log, such as a ticket.")] = "",
+    address: LootAddress = DEFAULT_LOOT,
+) -> None:
+    """End a roll's doubt. If the history shows that it arrived, nothing more is given."""
+    if deliver and dismiss:
+        raise typer.BadParameter("give --deliver or --dismiss, not both")
     with Loot(address) as loot:
-        log = islice(loot.list_rolls(owner, kind=kind), limit or (None if jsonl else ROLLS_SHOWN))
-        if jsonl:
-            for roll in log:
-                print(json.dumps(json_format.MessageToDict(roll, preserving_proto_field_name=True)))
-            return
-        shown = list(log)
-    for roll in shown:
-        when = datetime.fromtimestamp(roll.recorded_at_ms / 1000, UTC)
-        out.print(f"{roll.id}  {when:%Y-%m-%d %H:%M:%S} UTC  {_headline(roll)}", soft_wrap=True)
-        out.print(f"    {_outcome(roll)}", soft_wrap=True)
-    if not shown:
-        out.print(f"The log of {owner} has no rolls.")
+        action: Literal["deliver", "dismiss"] | None = (
+            "deliver" if deliver else "dismiss" if dismiss else None
+        )
+        answer = loot.settle_roll(owner, roll_id, action, note=note)
+    _print_roll(answer.roll)
+    if answer.roll.status == pb.ROLL_STATUS_IN_DOUBT:
+        known = (
+            "it did not arrive"
+            if answer.did_not_arrive
+            else "the history is cut or erased, so it may have arrived"
+        )
+        raise CommandFailed(f"{known}; pass --deliver or --dismiss")
+    if deliver and answer.roll.status != pb.ROLL_STATUS_DELIVERED:
+        raise CommandFailed("it is not in doubt, so nothing was delivered")
 
 
 def replay(
@@ -65,7 +94,7 @@ def replay(
     """Roll logged rolls again, from their seeds and tables versions, and check that they match."""
     if (owner is None) == (file is None):
         raise CommandFailed("give either an OWNER or --file")
-    with Loot(address) as loot:
+    with Loot(address) as loot, noting_gaps() as on_gap:
 
         @cache
         def ruleset_of(version: int) -> Ruleset:
@@ -76,7 +105,7 @@ def replay(
             assert file
             log = _read_export(file)
         else:
-            log = [loot.get_roll(owner, roll_id)] if roll_id else loot.list_rolls(owner)
+            log = [loot.get_roll(owner, roll_id)] if roll_id else loot.list_rolls(owner, on_gap=on_gap)
         verdicts = Counter(_replay(roll, ruleset_of) for roll in log)
     if not verdicts:
         raise CommandFailed("there are no rolls to replay")
@@ -111,10 +140,15 @@ def pity(
         print_table(table)
 
 
+def _print_roll(roll: pb.RollRecord) -> None:
+    out.print(f"{roll.id}  {utc(roll.recorded_at_ms)} UTC  {headline_of(roll)}", soft_wrap=True)
+    out.print(f"    {outcome_of(roll)}", soft_wrap=True)
+
+
 def _replay(roll: pb.RollRecord, ruleset_of: Callable[[int], Ruleset]) -> bool | None:
     """Replays a roll, and returns whether it matches the log: None for a spawn or a hidden result."""
     if not roll.HasField("seed"):
-        out.print(f"{roll.id}  skipped: {_headline(roll)}", soft_wrap=True)
+        out.print(f"{roll.id}  skipped: {headline_of(roll)}", soft_wrap=True)
         return None
     ruleset = ruleset_of(roll.tables_version)
     try:
@@ -125,8 +159,8 @@ def _replay(roll: pb.RollRecord, ruleset_of: Callable[[int], Ruleset]) -> bool |
         ) from None
     facts = f"seed {roll.seed}, tables version {roll.tables_version}"
     out.print(f"{roll.id}  {'matches' if matches else 'DIFFERS'} ({facts})", soft_wrap=True)
-    out.print(f"    logged:   {_loot(roll.results)}", soft_wrap=True)
-    out.print(f"    replayed: {_loot(results)}", soft_wrap=True)
+    out.print(f"    logged:   {loot_of(roll.results)}", soft_wrap=True)
+    out.print(f"    replayed: {loot_of(results)}", soft_wrap=True)
     return matches
 
 
@@ -141,28 +175,3 @@ def _read_export(file: Path) -> Iterator[pb.RollRecord]:
                     yield roll
             except (UnicodeDecodeError, json_format.ParseError) as error:
                 raise CommandFailed(f"{file}:{number}: not a roll record: {error}") from None
-
-
-def _headline(roll: pb.RollRecord) -> str:
-    words = [_word(pb.RollKind.DESCRIPTOR.values_by_number.get(roll.kind))]
-    if kind := roll.origin.WhichOneof("origin"):
-        words.append(f"of {kind} {getattr(roll.origin, kind)}")
-    status = _word(pb.RollStatus.DESCRIPTOR.values_by_number.get(roll.status))
-    return f"{' '.join(words)} to {roll.receiver}, {status}"
-
-
-def _word(value: EnumValueDescriptor | None) -> str:
-    """Returns an enum value's name in plain words: "in doubt" for ROLL_STATUS_IN_DOUBT."""
-    return " ".join(value.name.lower().split("_")[2:]) if value else "unknown"
-
-
-def _outcome(roll: pb.RollRecord) -> str:
-    parts = [_loot(roll.results)] if roll.results else []
-    if roll.HasField("refusal"):
-        parts.append(f"refused: {roll.refusal.message}")
-    return "; ".join(parts) or "on its way"
-
-
-def _loot(results: Sequence[pb.LootResult]) -> str:
-    items = [item for result in results for item in (*result.items, *result.materials)]
-    return ", ".join(f"{item.count or 1:,} × {item.definition}" for item in items) or "nothing"

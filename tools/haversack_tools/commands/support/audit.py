@@ -29,26 +29,36 @@ def audit(
     doubts_since: Annotated[
         str | None, typer.Option(metavar="TIME", help=f"Pass over earlier rolls in doubt. {TIME_HELP}")
     ] = None,
+    trades_since: Annotated[
+        str | None, typer.Option(metavar="TIME", help="Pass over earlier trades that do not balance.")
+    ] = None,
     inventory_address: InventoryAddress = DEFAULT_INVENTORY,
     loot_address: LootAddress = DEFAULT_LOOT,
     timeout: Timeout = DEFAULT_TIMEOUT,
 ) -> None:
-    """Check every owner for damage and duplicates, and every roll for delivery. Safe on a live game."""
+    """Check every owner and every roll, and balance the ledger's books. Safe on a live game."""
     doubts_since_ms = time_in_ms(doubts_since, "--doubts-since")
+    trades_since_ms = time_in_ms(trades_since, "--trades-since")
     with (
         Inventory(inventory_address, timeout=timeout) as inventory,
         Loot(loot_address, timeout=timeout) as loot,
         progress_bar() as progress,
     ):
         report = auditing.audit(
-            inventory, loot, stuck_seconds=stuck_after, doubts_since_ms=doubts_since_ms, progress=progress
+            inventory,
+            loot,
+            stuck_seconds=stuck_after,
+            doubts_since_ms=doubts_since_ms,
+            trades_since_ms=trades_since_ms,
+            progress=progress,
         )
     if as_json:
         print_json(vars(report) | {"findings": [finding._asdict() for finding in report.findings]})
     else:
         for kind, owner, message in report.findings:
             out.print(
-                Text.assemble((f"{kind}: ", "bold red"), (f"{owner}: ", "bold"), message), soft_wrap=True
+                Text.assemble((f"{kind}: ", "bold red"), (owner and f"{owner}: ", "bold"), message),
+                soft_wrap=True,
             )
         verdict = (
             (counted(len(report.findings), "finding"), "bold red")

@@ -3,21 +3,19 @@
 import json
 import shlex
 from collections.abc import Sequence
-from datetime import UTC, datetime
 from itertools import islice
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
-from google.protobuf import json_format
-from google.protobuf.message import Message
 
 from haversack import Inventory, limits
 from haversack.v1 import history_pb2 as pb
-from haversack.v1.state_pb2 import Item
 from haversack_tools.commands.options import DEFAULT_INVENTORY, InventoryAddress
-from haversack_tools.commands.support.shared import TIME_HELP, time_in_ms
+from haversack_tools.commands.support.shared import AsJson, Since, Until, noting_gaps, period_in_ms
 from haversack_tools.support import restore as restoring
+from haversack_tools.support.gaps import describe_gap, utc
 from haversack_tools.support.trail import MOST_STACKS, Trail, follow
+from haversack_tools.text.entries import amount_of, as_dict, cause_of, event_of
 from haversack_tools.text.terminal import CommandFailed, out, plain_table, print_json, print_table
 
 ENTRIES_SHOWN = 50
@@ -30,8 +28,8 @@ def history(
     owner: Owner,
     item: Annotated[str, typer.Option(metavar="ID", help="Only this item or stack.")] = "",
     definition: Annotated[str, typer.Option(metavar="ID", help="Only items of this definition.")] = "",
-    since: Annotated[str | None, typer.Option(metavar="TIME", help=TIME_HELP)] = None,
-    until: Annotated[str | None, typer.Option(metavar="TIME", help="Only what happened before.")] = None,
+    since: Since = None,
+    until: Until = None,
     limit: Annotated[
         int | None,
         typer.Option(min=1, max=10**9, help=f"The default is {ENTRIES_SHOWN}; with --jsonl, all."),
@@ -39,49 +37,62 @@ def history(
     jsonl: Annotated[bool, typer.Option("--jsonl", help="Export whole entries as JSON Lines.")] = False,
     address: InventoryAddress = DEFAULT_INVENTORY,
 ) -> None:
-    """List what an owner has gained and lost, newest first."""
-    since_ms, until_ms = time_in_ms(since, "--since"), time_in_ms(until, "--until")
-    if 0 < until_ms <= since_ms:
-        raise CommandFailed("--since must be earlier than --until")
-    with Inventory(address) as inventory:
+    """List what an owner has gained, lost and changed, newest first."""
+    since_ms, until_ms = period_in_ms(since, until)
+    with Inventory(address) as inventory, noting_gaps() as on_gap:
         entries = inventory.history(
-            owner, item_id=item, definition=definition, since_ms=since_ms, until_ms=until_ms
+            owner, item_id=item, definition=definition, since_ms=since_ms, until_ms=until_ms, on_gap=on_gap
         )
         if jsonl:
             for entry in islice(entries, limit):
-                print(json.dumps(_as_json(entry)))
+                print(json.dumps(as_dict(entry)))
             return
-        shown = list(islice(entries, limit or ENTRIES_SHOWN))
-        has_more = next(entries, None) is not None
-    if not shown:
-        filtered = item or definition or since or until
-        out.print(
-            f"The history of {owner} has {'no such entries' if filtered else 'no entries'}.", soft_wrap=True
-        )
-        return
-    _print_entries(shown, with_owner=False)
-    if has_more:
-        out.print("There are older entries: raise --limit, or filter.")
+        shown: list[pb.HistoryEntry] = []
+        try:
+            shown.extend(islice(entries, limit or ENTRIES_SHOWN))
+        finally:  # With the database away, the latest entries are still worth seeing.
+            if shown:
+                _print_entries(shown, with_owner=False)
+        if not shown:
+            lack = "no such entries" if item or definition or since or until else "no entries"
+            out.print(f"The history of {owner} has {lack}.", soft_wrap=True)
+        elif next(entries, None):
+            out.print("There are older entries: raise --limit, or filter.")
 
 
 def trail(
-    owner: Owner,
-    item: Annotated[str, typer.Argument(metavar="ITEM", help="The item's id, as `history` shows it.")],
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    names: Annotated[
+        list[str],
+        typer.Argument(metavar="[OWNER] ITEM", help="The item's id. With an owner, the trail starts there."),
+    ],
+    as_json: AsJson = False,
     address: InventoryAddress = DEFAULT_INVENTORY,
 ) -> None:
     """Follow an item across owners, through gives, splits and merges, to where it is now."""
+    if len(names) > 2:
+        raise typer.BadParameter("give an item's id, or an owner and an item's id")
     with Inventory(address) as inventory:
+        item = names[-1]
+        owner = names[0] if len(names) == 2 else _first_owner(inventory, item)
         found = follow(inventory, owner, item)
         if not (found.steps or found.holdings):
             ids = dict.fromkeys(each.item.id for each in islice(inventory.history(owner, definition=item), 5))
             hint = f"; that is a definition, and its latest ids are {', '.join(ids)}" if ids else ""
-            raise CommandFailed(f"{owner!r} holds no item {item!r}, and its history has none{hint}")
+            missing = f"{owner!r} holds no item {item!r}, and its history has none{hint}"
+            raise CommandFailed(". ".join([missing, *map(describe_gap, found.gaps)]))
         conclusions = [] if as_json else _conclusions(inventory, found)
     if as_json:
-        holdings = [{"owner": holder, "item": _as_json(held)} for holder, held in found.holdings]
-        steps = [_as_json(step) for step in found.steps]
-        print_json({"steps": steps, "holdings": holdings, "cold": found.cold, "cut_short": found.cut_short})
+        holdings = [{"owner": holder, "item": as_dict(held)} for holder, held in found.holdings]
+        steps = [as_dict(step) for step in found.steps]
+        print_json(
+            {
+                "steps": steps,
+                "holdings": holdings,
+                "cold": found.cold,
+                "cut_short": found.cut_short,
+                "gaps": [as_dict(gap) for gap in found.gaps],
+            }
+        )
         return
     if found.steps:
         _print_entries(found.steps, with_owner=True)
@@ -106,36 +117,59 @@ def restore(
             help="The default is the time that it had left, or else its definition's lifetime.",
         ),
     ] = 0,
+    refund: Annotated[
+        bool, typer.Option("--refund", help="Restore what was spent or sold. What it paid for stays.")
+    ] = False,
+    undo_sale: Annotated[
+        bool, typer.Option("--undo-sale", help="Restore all that one sale took, and take its proceeds back.")
+    ] = False,
     address: InventoryAddress = DEFAULT_INVENTORY,
 ) -> None:
-    """Give a destroyed or expired item back, once. A bag comes with what was in it."""
+    """Give a destroyed, expired or sold item back, once. A bag comes with what was in it."""
+    if refund and undo_sale:
+        raise typer.BadParameter("give --refund or --undo-sale, not both")
     with Inventory(address) as inventory:
         try:
             loss = restoring.find_loss(inventory, owner, entry)
             restored = restoring.restore(
-                inventory, loss, to=to, container=container, note=note, lifetime_seconds=lifetime
+                inventory,
+                loss,
+                to=to,
+                container=container,
+                note=note,
+                lifetime_seconds=lifetime,
+                refund=refund,
+                undo_sale=undo_sale,
             )
         except restoring.NotRestorable as objection:
             raise CommandFailed(str(objection)) from None
     for lost, receiver, stacks in restored:
         places = ", ".join(f"{stack.id} in {stack.position.container}" for stack in stacks)
-        out.print(f"Restored {_amount(lost.item)} to {receiver}: {places}.", soft_wrap=True)
+        out.print(f"Restored {amount_of(lost.item)} to {receiver}: {places}.", soft_wrap=True)
+
+
+def _first_owner(inventory: Inventory, item: str) -> str:
+    found = inventory.find_item(item)
+    if not found.first_owner:
+        gaps = inventory.get_ledger().gaps
+        raise CommandFailed(". ".join([f"the ledger has no item {item!r}", *map(describe_gap, gaps)]))
+    return found.first_owner
 
 
 def _conclusions(inventory: Inventory, found: Trail) -> list[str]:
     lines = [
-        f"{holder} has {_amount(item)} in {item.position.container} now: {item.id}."
+        f"{holder} has {amount_of(item)} in {item.position.container} now: {item.id}."
         for holder, item in found.holdings
     ]
     for loss in found.losses[-LOSSES_SHOWN:]:
         command = shlex.join(["haversack", "restore", loss.owner, loss.id])
         back = restoring.restored_as(inventory, loss)
         sequel = f"It was restored as {back[0].id}." if back else f"To give it back: {command}"
-        lines.append(f"{loss.owner} lost {_amount(loss.item)} ({_event(loss)}). {sequel}")
+        lines.append(f"{loss.owner} lost {amount_of(loss.item)} ({event_of(loss)}). {sequel}")
     lines += [f"The trail goes cold at {owner}, whose history no longer tells of it." for owner in found.cold]
     if found.cut_short:
         lines.append(f"It spread further than the {MOST_STACKS} stacks that were followed.")
-    return lines
+    return lines + [f"{describe_gap(gap)}." for gap in found.gaps]
 
 
 def _print_entries(entries: Sequence[pb.HistoryEntry], *, with_owner: bool) -> None:
@@ -143,39 +177,8 @@ def _print_entries(entries: Sequence[pb.HistoryEntry], *, with_owner: bool) -> N
         ["Time (UTC)", *["Owner"] * with_owner, "Event", "Item", "Item id", "Entry", "Cause"], []
     )
     for entry in entries:
-        when = f"{datetime.fromtimestamp(entry.time_ms / 1000, UTC):%Y-%m-%d %H:%M:%S}"
-        owner = [entry.owner] * with_owner
+        when, owner = utc(entry.time_ms), [entry.owner] * with_owner
         table.add_row(
-            when, *owner, _event(entry), _amount(entry.item), entry.item.id, entry.id, _cause(entry)
+            when, *owner, event_of(entry), amount_of(entry.item), entry.item.id, entry.id, cause_of(entry)
         )
     print_table(table)
-
-
-def _event(entry: pb.HistoryEntry) -> str:
-    return {
-        pb.HISTORY_KIND_CREATED: "created",
-        pb.HISTORY_KIND_DESTROYED: "destroyed",
-        pb.HISTORY_KIND_EXPIRED: "expired",
-        pb.HISTORY_KIND_RECEIVED: f"received from {entry.counterparty}",
-        pb.HISTORY_KIND_GIVEN: f"given to {entry.counterparty}",
-        pb.HISTORY_KIND_SPLIT: f"split from {entry.related_item_id}",
-        pb.HISTORY_KIND_MERGED: f"merged into {entry.related_item_id}",
-    }.get(entry.kind, "unknown")
-
-
-def _amount(item: Item) -> str:
-    return f"{item.count:,} × {item.definition}" + (f" (level {item.level})" if item.level > 1 else "")
-
-
-def _cause(entry: pb.HistoryEntry) -> str:
-    parts = [
-        f"roll {entry.roll_id}" if entry.roll_id else entry.operation,
-        entry.caller and f"by {entry.caller}",
-        "as the server's act" if entry.server_act else "",
-        entry.note and repr(entry.note),  # Quoted, so that a line break in it cannot pass for a row.
-    ]
-    return " ".join(filter(None, parts))
-
-
-def _as_json(message: Message) -> dict[str, Any]:
-    return json_format.MessageToDict(message, preserving_proto_field_name=True)

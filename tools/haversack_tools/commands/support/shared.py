@@ -1,7 +1,7 @@
-"""What the support commands share: times as people type them, and a progress bar."""
+"""What the support commands share: times as people type them, gaps, and a progress bar."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import Annotated, TypeVar
@@ -9,6 +9,8 @@ from typing import Annotated, TypeVar
 import typer
 from rich import progress
 
+from haversack.v1.ledger_pb2 import Gap
+from haversack_tools.support.gaps import describe_gap
 from haversack_tools.support.work import Progress
 from haversack_tools.text.terminal import CommandFailed, err
 
@@ -18,6 +20,9 @@ TIME_HELP = "Such as 2025-03-01, 2025-03-01T18:30 (UTC unless it says otherwise)
 DEFAULT_TIMEOUT = 60
 
 Timeout = Annotated[float, typer.Option(min=0.1, max=3600, metavar="SECONDS", help="For each call.")]
+Since = Annotated[str | None, typer.Option(metavar="TIME", help=TIME_HELP)]
+Until = Annotated[str | None, typer.Option(metavar="TIME", help="Only what happened before.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 _UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
 
@@ -35,6 +40,24 @@ def time_in_ms(text: str | None, option: str) -> int:
             raise CommandFailed(f"{option} cannot be {text!r}. {TIME_HELP}") from None
         seconds = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
     return max(1, round(seconds * 1000))
+
+
+def period_in_ms(since: str | None, until: str | None) -> tuple[int, int]:
+    since_ms, until_ms = time_in_ms(since, "--since"), time_in_ms(until, "--until")
+    if 0 < until_ms <= since_ms:
+        raise CommandFailed("--since must be earlier than --until")
+    return since_ms, until_ms
+
+
+@contextmanager
+def noting_gaps() -> Iterator[Callable[[Gap], None]]:
+    """Collects where a record is cut, and says so last, on standard error."""
+    gaps: list[Gap] = []
+    try:
+        yield gaps.append
+    finally:
+        for gap in gaps:
+            err.print(f"{describe_gap(gap)}.")
 
 
 @contextmanager

@@ -31,10 +31,11 @@ function row(cells) {
   );
 }
 
-/** Null if the log is empty. `read` takes the id of the last record that is on show. */
+/** Null if the log is empty and whole. `read` takes the id of the last record that is on show. */
 export async function pagedTable(headings, read, cellsOf) {
   let page = await read("");
-  if (!page.rows.length) return null;
+  const gaps = h("div", {}, page.gaps.map(gapNote));
+  if (!page.rows.length) return page.gaps.length ? gaps : null;
   const element = table(headings, page.rows.map(cellsOf));
   const older = button("Show older", showOlder, { class: "older", hidden: !page.more });
 
@@ -45,13 +46,18 @@ export async function pagedTable(headings, read, cellsOf) {
       page = await read(page.rows.at(-1).id);
       element.querySelector("tbody").append(...page.rows.map((record) => row(cellsOf(record))));
       older.hidden = !page.more;
+      gaps.append(...page.gaps.map(gapNote));
     } catch (failure) {
       toast(failure.message, "bad", failure.reason);
     }
     older.ariaBusy = "false";
   }
 
-  return [element, older];
+  return [element, older, gaps];
+}
+
+function gapNote(gap) {
+  return h("p", { class: "muted small" }, `${gap}.`);
 }
 
 export function time(timeMs) {

@@ -3,7 +3,7 @@
 import { post } from "../api.js";
 import { label } from "../art.js";
 import { ask } from "../dialog.js";
-import { button, field, h } from "../dom.js";
+import { button, field, h, select } from "../dom.js";
 import { amount, counted, words } from "../format.js";
 import { definitionOf, giving } from "../game.js";
 import { href } from "../route.js";
@@ -13,6 +13,11 @@ import { toast } from "../toasts.js";
 export const HEADINGS = ["Time (UTC)", "Owner", "Event", "Item", "Cause", "Actions"];
 
 const PREPOSITIONS = { received: "from", given: "to" };
+const IF_SPENT = [
+  ["", "Do not restore it"],
+  ["undo_sale", "Undo the sale, and take its proceeds back"],
+  ["refund", "Refund it: what it paid for stays"],
+];
 
 export function entryCells(entry) {
   const { item } = entry;
@@ -38,13 +43,14 @@ export function entryCells(entry) {
     [
       h("span", { class: ["event", entry.kind] }, words(entry.kind)),
       preposition && [` ${preposition} `, ownerLink(entry.counterparty)],
+      entry.change && h("div", { class: "small muted" }, entry.change),
     ],
-    [label(item), h("div", { class: "small muted" }, details.filter(Boolean).join(" · "))],
+    [item.definition && label(item), h("div", { class: "small muted" }, details.filter(Boolean).join(" · "))],
     [
       cause.filter(Boolean).join(" "),
       entry.note && h("div", { class: "small muted" }, h("q", {}, entry.note)),
     ],
-    h("div", { class: "row actions" }, trail, entry.lost && restoreControl(entry)),
+    h("div", { class: "row actions" }, item.id && trail, entry.lost && restoreControl(entry)),
   ];
 }
 
@@ -56,9 +62,10 @@ function restoreControl(entry) {
   function open() {
     ask({
       title: `Restore ${amount(entry.item.count)} × ${definitionOf(entry.item.definition).name}`,
-      text: "It comes back as a new item, and only once. Nothing else is undone: if it was spent or sold, what it paid for stays.",
+      text: "It comes back only once, and as a new item unless a vendor still has it.",
       fields: [
         field("Give it to", h("input", { name: "to", value: entry.owner, required: true, maxlength: 128 })),
+        field("If it was spent or sold", select("spent", IF_SPENT, "")),
         field("Note, such as a ticket", h("input", { name: "note", maxlength: 256, autofocus: true })),
       ],
       confirm: "Restore",

@@ -38,10 +38,7 @@ export function historyPage(parameters) {
     if (rows)
       return section("Gains and losses", "newest first; moves inside an owner are not recorded", rows);
     if (definition || since || until) return empty("No entry matches", "Widen the filters.");
-    return empty(
-      `“${owner}” has no history`,
-      "Nothing was gained or lost under that id, or it was too long ago.",
-    );
+    return empty(`“${owner}” has no history`, "Nothing was gained or lost under that id.");
   }
 
   entries.show(list);

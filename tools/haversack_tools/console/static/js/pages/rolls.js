@@ -19,11 +19,7 @@ export function rollsPage({ owner }) {
       (after) => get("rolls", { owner, after }),
       (roll) => cells(owner, roll),
     );
-    if (!rows)
-      return empty(
-        `The log of “${owner}” has no rolls`,
-        "Drops and grants appear here. Drops leave the log after an hour, by default.",
-      );
+    if (!rows) return empty(`The log of “${owner}” has no rolls`, "Drops and grants appear here.");
     return section(`Rolls of ${owner}`, "newest first", rows);
   });
   return [lootBar("rolls"), log.element];
@@ -44,7 +40,7 @@ function cells(owner, roll) {
       toast(failure.message, "bad", failure.reason);
     }
   };
-  const shown = ["delivered", "in_doubt"].includes(roll.status);
+  const shown = ["delivered", "in_doubt", "dismissed"].includes(roll.status);
   return [
     time(roll.time_ms),
     [

@@ -35,7 +35,7 @@ export function trailPage({ owner, item }) {
   ];
 }
 
-function conclusions({ holdings, steps, cold, cut_short }) {
+function conclusions({ holdings, steps, cold, cut_short, gaps }) {
   return [
     ...holdings.map(({ owner, item }) => [
       ownerLink(owner),
@@ -44,9 +44,10 @@ function conclusions({ holdings, steps, cold, cut_short }) {
       ` in ${item.at.container}.`,
     ]),
     ...steps
-      .filter((step) => step.lost)
+      .filter((step) => step.lost && step.kind !== "given")
       .map((loss) => [ownerLink(loss.owner), " lost ", label(loss.item), ` (${loss.kind}).`]),
     ...cold.map((owner) => ["It goes cold at ", ownerLink(owner), ", whose history no longer tells of it."]),
     ...(cut_short ? ["It spread over more stacks than are followed."] : []),
+    ...gaps.map((gap) => `${gap}.`),
   ];
 }
