@@ -178,9 +178,21 @@ def test_a_lost_sword_is_traced_and_restored(shell, inventory):
     assert jades == ["bag", "stash"]
 
 
+def test_the_questions_across_owners_are_answered_as_shown(shell, game, inventory):
+    for owner in list(game.inventory.list_owners()):
+        game.inventory.erase_owner(owner)
+    for owner in ("ada", "bob"):
+        inventory.create(owner, "player")
+    game.loot.grant("ada", table="loot_box", draws=100)
+    for step in commands("support.md", "economy", "holders", "rates"):
+        shown, printed = ([line.split() for line in lines] for lines in (step.printed, shell(step.command)))
+        heading = next(words for words in shown if words[0] in ("Item", "Owner"))
+        assert printed[printed.index(heading) + 1][0] in ("gold", "ada", "bob", "health_potion")
+
+
 def test_a_backup_rolls_one_player_back(shell, game):
     before = game.inventory.create("ada", "player")
-    everything, one, check, add_missing, roll_back = commands("support.md", "export", "import")
+    *_, everything, one, check, add_missing, roll_back = commands("backup.md", "export", "import")
     for step in (everything, one, check):
         shell(step.command)
     game.inventory.apply("ada", ops.add("jade"))

@@ -46,6 +46,9 @@ class OldGame(Services):
         return f"{self.deployment.namespace}:{name}"
 
     def dump(self):
+        """Once the archiver is done with its flags."""
+        for client in (self.inventory, self.loot):
+            wait_until(lambda client=client: _is_level(client.get_ledger()))
         return raw_keys.dump(self.redis, self.deployment.namespace)
 
 

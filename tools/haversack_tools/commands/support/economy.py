@@ -26,9 +26,7 @@ NOTABLE_LAG_SECONDS = 3
 
 
 def economy(
-    definition: Annotated[
-        str, typer.Argument(metavar="[ITEM]", help="A definition. The default is all.")
-    ] = "",
+    definition: Annotated[str, typer.Argument(metavar="ITEM", help="A definition. The default is all.")] = "",
     since: Since = None,
     until: Until = None,
     as_json: AsJson = False,
