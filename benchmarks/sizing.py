@@ -16,8 +16,8 @@ STORED_PER_ONLINE = 10
 # The default settings.
 RECEIPT_SECONDS = 300
 LOG_ENTRIES = 64
-DROP_LOG_SECONDS = 3600
-HISTORY_ENTRIES = 1000
+RECENT_SECONDS = 3600
+OUTBOX_SECONDS = 32
 
 UTILISATION = 0.5
 SHARD_GIB = 25
@@ -46,8 +46,9 @@ def _needs(
         "Owners, GiB": stored * size_of[footprint.IDLE_OWNER] / 2**30,
         "Receipts, GiB": RECEIPT_SECONDS * receipt_bytes / 2**30,
         "Delta logs, GiB": players * LOG_ENTRIES * size_of[footprint.LOGGED_DELTA] / 2**30,
-        "Roll log, GiB": DROP_LOG_SECONDS * kills * size_of[footprint.ROLL_RECORD] / 2**30,
-        "History, GiB": stored * HISTORY_ENTRIES * size_of[footprint.HISTORY_ENTRY] / 2**30,
+        "Rolls, GiB": RECEIPT_SECONDS * kills * size_of[footprint.ROLL_RECORD] / 2**30,
+        "Once keys, GiB": RECENT_SECONDS * kills * size_of[footprint.ONCE_KEY] / 2**30,
+        "Outboxes, GiB": OUTBOX_SECONDS * kills * size_of[footprint.KILL_ENTRIES] / 2**30,
     }
     total = sum(memory.values())
     return {
@@ -59,4 +60,6 @@ def _needs(
         **memory,
         "Redis memory in all, GiB": total,
         "Redis shards": max(cores("redis"), math.ceil(total / SHARD_GIB)),
+        "PostgreSQL cores": cores("postgresql"),
+        "PostgreSQL, GiB a day": 24 * 3600 * kills * size_of[footprint.KILL_ROWS] / 2**30,
     }

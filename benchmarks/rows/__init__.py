@@ -43,5 +43,5 @@ ROWS = [
     Row("memory", "Redis memory of an idle owner", Target("{} KiB", at_most=12), footprint.memory),
     Row("slowest", "The slowest legal transaction", Target("{} ms, or refused", at_most=50), slowest.slowest),
     Row("neighbour", "A bystander beside a hostile load", None, neighbour.bystander),
-    Row("soak", "Service memory over 10 minutes", Target("flat: grows {}%", at_most=5), soak.growth),
+    Row("soak", "Memory over 10 minutes", Target("flat: grows {}%", at_most=5), soak.growth),
 ]

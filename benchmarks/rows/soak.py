@@ -1,4 +1,4 @@
-"""Whether the services' memory stays flat under load, with watchers coming and going."""
+"""Whether the memory of the services and of Redis stays flat under load, with watchers coming and going."""
 
 import asyncio
 import random
@@ -9,6 +9,7 @@ from benchmarks.load import paced, together
 from benchmarks.moves import BATCH
 from benchmarks.results import Finding
 from benchmarks.session import Session, Sizes
+from benchmarks.stack import running_stack
 from benchmarks.watchers import watching
 
 SERVICES = ("inventory", "loot")
@@ -20,16 +21,23 @@ VISITS_PER_SECOND = 5
 VISIT_SECONDS = 4
 OWNERS_IN_VISIT = 20
 READINGS = 200
+BRIEF = {"receipt_seconds": 60, "drop_log_seconds": 60, "drop_delivery_seconds": 15}
 
 
-async def growth(session: Session) -> Finding:
-    """The last fifth of the run against the second. In the first, caches and allocators are still filling."""
-    stack, seconds = session.stack, session.sizes.soak_seconds
-    if not seconds:
+async def growth(outer: Session) -> Finding:
+    """Receipts and once keys are brief here, so that they have stopped piling up by the second fifth."""
+    if not (seconds := outer.sizes.soak_seconds):
         return Finding("", flaw="not run; add --soak")
+    async with running_stack(**BRIEF) as stack:
+        return await _growth(Session(stack, outer.sizes), seconds)
+
+
+async def _growth(session: Session, seconds: float) -> Finding:
+    """The last fifth of the run against the second. In the first, caches and allocators are still filling."""
+    stack = session.stack
     mover, hunter = await session.mover(), await session.hunter(session.sizes.owners)
     owners = [bag.owner for bag in await session.bags(session.sizes.watched_owners)]
-    resident_mib: dict[str, list[float]] = {name: [] for name in SERVICES}
+    mib_of: dict[str, list[float]] = {name: [] for name in (*SERVICES, "redis")}
     end = time.perf_counter() + seconds
 
     async def visit(_due: float) -> None:
@@ -37,8 +45,9 @@ async def growth(session: Session) -> Finding:
             await asyncio.sleep(min(VISIT_SECONDS, end - time.perf_counter()))
 
     async def read_memory(_due: float) -> None:
-        for name, readings in resident_mib.items():
-            readings.append(stack.processes[name].memory_info().rss / 2**20)
+        for name in SERVICES:
+            mib_of[name].append(stack.processes[name].memory_info().rss / 2**20)
+        mib_of["redis"].append(stack.redis.info("memory")["used_memory"] / 2**20)
 
     await together(
         [
@@ -56,7 +65,7 @@ async def growth(session: Session) -> Finding:
     )
     details: dict[str, float] = {}
     fifth, percents = READINGS // 5, {}
-    for name, readings in resident_mib.items():
+    for name, readings in mib_of.items():
         fifths = [median(readings[start : start + fifth]) for start in range(0, READINGS, fifth)]
         details |= {f"{name}, fifth {number}, MiB": mib for number, mib in enumerate(fifths, 1)}
         percents[name] = 100 * (fifths[-1] / fifths[1] - 1)

@@ -98,7 +98,7 @@ def test_a_reader_can_change_nothing(game):
     answers += [
         game.post("owners", "reader", owner="intruder", template="player"),
         game.post("playground", "reader"),
-        game.post("restore", "reader", owner=ada, entry=loss["id"]),
+        game.post("restore", "reader", owner=ada, entry=loss["id"], spent="refund"),
     ]
     assert {answer["reason"] for answer in answers} == {"PERMISSION_DENIED"}
     assert [game.view(each.owner).commit_id for each in before] == [each.commit_id for each in before]
