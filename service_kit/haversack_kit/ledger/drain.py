@@ -27,7 +27,8 @@ from haversack_kit.tasks import for_each
 
 log = logging.getLogger(__name__)
 
-OUTBOXES_IN_PAGE = 250
+# Each page takes several round trips, and in a busy process each waits behind the game's calls.
+OUTBOXES_IN_PAGE = 1000
 # A page's entries are bounded by their number, and by their size as judged from the last page's.
 LEAST_ENTRIES, MOST_ENTRIES, PAGE_BYTES = 250, 4000, 4 * 1024 * 1024
 TRIMS_AT_ONCE = 64
@@ -78,7 +79,7 @@ class Drain:
         pact = await check_pact()  # After the poll: an emptied Redis must not be taken for a rollback.
         queue = deque(waiting | await self._recently_written(surveys))
         while queue:
-            some = [queue.popleft() for _ in range(min(len(queue), OUTBOXES_IN_PAGE))]
+            some = [queue.popleft() for _ in range(min(len(queue), self._entries_in_page, OUTBOXES_IN_PAGE))]
             queue += await self._take_in(some, began_ms)
             if not surveys:  # A trim raises the mark, which would hide a rollback that is still to be found.
                 await self._trim(pact)
@@ -130,7 +131,7 @@ class Drain:
     async def _take_in(self, outboxes: Sequence[str], until_ms: int) -> list[str]:
         """Adds one page. Returns the outboxes that have more from before `until_ms`."""
         known = await self._session.read(cursors.read, outboxes)
-        count = max(self._entries_in_page // len(outboxes), 1)
+        count = self._entries_in_page // len(outboxes)
         found = await asyncio.gather(*(self._read(name, known.get(name, START), count) for name in outboxes))
         readings = [reading for reading in found if reading]
         if new := [entry for reading in readings for entry in reading.new]:
