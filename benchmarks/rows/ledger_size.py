@@ -21,11 +21,9 @@ from haversack.v1.inventory_pb2 import ListHistoryRequest, ListHistoryResponse
 from haversack_inventory.ledger.sums import DAY_MS
 from haversack_kit.ledger.postgresql import POSITIONS_IN_PARTITION
 
-WEEKS = 4
-"""The age of the smaller ledger."""
 EVENTS_FOR_EACH_OWNER = 200
 ASKED = 60
-LAST_WEEK = 2800  # In 2023, so before any real row.
+LAST_PERIOD = 700  # In 2023, so before any real row.
 
 Question = Callable[[int], Awaitable[Sized]]
 
@@ -39,9 +37,9 @@ async def queries(outer: Session) -> Finding:
         await stack.inventory.apply("model", ops.add(MATERIALS[0]))
         await stack.level_ledgers()
         past = _Past(stack, events)
-        await past.add_weeks(range(WEEKS))
+        await past.add_periods(range(1))
         small = await past.time_questions()
-        await past.add_weeks(range(WEEKS, 10 * WEEKS))
+        await past.add_periods(range(1, 10))
         large = await past.time_questions()
     worst = max(small, key=lambda name: large[name] / small[name])
     details = {
@@ -55,24 +53,31 @@ async def queries(outer: Session) -> Finding:
 
 
 class _Past:
-    """Event number n is owner n modulo the owners', of an item of its own. Weeks are counted back in time."""
+    """Event n is of owner n modulo the owners, and of an item of its own. Periods count back in time."""
 
     def __init__(self, stack: Stack, events: int) -> None:
         self._stack = stack
-        self._weekly = max(events // WEEKS, 1)
+        self._in_period = events
         self._owners = max(events // EVENTS_FOR_EACH_OWNER, 1)
         self._events = 0
 
-    async def add_weeks(self, weeks: range) -> None:
-        for week in weeks:
-            await asyncio.to_thread(self._add_week, week)
+    async def add_periods(self, periods: range) -> None:
+        for period in periods:
+            await asyncio.to_thread(self._add_period, period)
         await asyncio.to_thread(self._stack.postgresql.execute, "VACUUM ANALYZE")
         await asyncio.to_thread(self._stack.postgresql.execute, "CHECKPOINT")
 
-    def _add_week(self, week: int) -> None:
-        table, start = f"inventory_rows_{LAST_WEEK - week}", (LAST_WEEK - week) * POSITIONS_IN_PARTITION
-        first, step, first_day = self._events, POSITIONS_IN_PARTITION // self._weekly, start // 1000 // DAY_MS
-        self._events += self._weekly
+    def _add_period(self, period: int) -> None:
+        table, start = (
+            f"inventory_rows_{LAST_PERIOD - period}",
+            (LAST_PERIOD - period) * POSITIONS_IN_PARTITION,
+        )
+        first, step, first_day = (
+            self._events,
+            POSITIONS_IN_PARTITION // self._in_period,
+            start // 1000 // DAY_MS,
+        )
+        self._events += self._in_period
         definition = f"'material_' || n / {self._owners} % {len(MATERIALS)}"
         self._stack.postgresql.execute(f"""
             CREATE TABLE {table} (LIKE inventory_rows);
@@ -88,25 +93,29 @@ class _Past:
                 DO UPDATE SET amount = inventory_holdings.amount + excluded.amount;
             INSERT INTO inventory_totals SELECT 'material_' || n, day, 1, 'cause-' || cause, 100
                 FROM generate_series(0, {len(MATERIALS) - 1}) n,
-                generate_series({first_day}, {first_day + 6}) day, generate_series(1, 5) cause
+                generate_series({first_day}, {first_day + 27}) day, generate_series(1, 5) cause
         """)
 
     async def time_questions(self) -> dict[str, float]:
-        """Returns each one's median in milliseconds. Each is asked of other owners and items every time."""
+        """Returns each one's median in milliseconds. Each is asked of other owners and items every time.
+
+        Then all are asked again, which shows how much of the time went on reading pages into memory.
+        """
         times = {}
         for name, ask in self._questions().items():
-            taken = []
-            for number in range(ASKED):
-                started = time.perf_counter()
-                if not await ask((number * 7919 + 13) * 104_729 % self._events):
-                    raise WrongAnswer(f"{name} found nothing")
-                taken.append((time.perf_counter() - started) * 1000)
-            times[name] = median(taken)
+            for label in (name, f"{name} again"):
+                taken = []
+                for number in range(ASKED):
+                    started = time.perf_counter()
+                    if not await ask((number * 7919 + 13) * 104_729 % self._events):
+                        raise WrongAnswer(f"{name} found nothing")
+                    taken.append((time.perf_counter() - started) * 1000)
+                times[label] = median(taken)
         return times
 
     def _questions(self) -> dict[str, Question]:
         inventory, list_history = self._stack.inventory, self._stack.method("inventory", "ListHistory")
-        last_week = LAST_WEEK * POSITIONS_IN_PARTITION
+        last_period = LAST_PERIOD * POSITIONS_IN_PARTITION
 
         async def history(event: int, definition: str = "") -> Sized:
             owner = f"owner-{event % self._owners}"
@@ -121,11 +130,11 @@ class _Past:
             return (await inventory.holders(MATERIALS[0])).holdings
 
         async def economy(_: int) -> Sized:
-            return (await inventory.economy(MATERIALS[0], since_ms=last_week // 1000)).days
+            return (await inventory.economy(MATERIALS[0], since_ms=last_period // 1000)).days
 
         async def feed(event: int) -> Sized:
-            week = event // self._weekly
-            reader = inventory.feed(after_position=last_week - week * POSITIONS_IN_PARTITION, follow=True)
+            period = event // self._in_period
+            reader = inventory.feed(after_position=last_period - period * POSITIONS_IN_PARTITION, follow=True)
             async with aclosing(reader.batches()) as batches:
                 return await anext(batches)
 
@@ -134,7 +143,7 @@ class _Past:
             "history of a definition": lambda event: history(event, definition=MATERIALS[0]),
             "an item by its id": find,
             "the largest holders": holders,
-            "a week of the economy": economy,
+            "a month of the economy": economy,
             "a message of the feed": feed,
         }
 

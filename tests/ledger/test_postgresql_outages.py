@@ -73,3 +73,13 @@ def test_a_standby_that_lacks_the_last_rows_takes_over_by_the_urls_second_host(d
         outage.assert_that_the_feeds_have_everything_once()
         outage.restart()
         outage.assert_that_the_ledger_has_everything_once()
+
+
+def test_retention_drops_a_whole_partition_and_spares_the_present_one(deployment, server):
+    outage = Outage(deployment, server.url())
+    partitions = "SELECT relname FROM pg_class WHERE relkind = 'r' AND relname LIKE 'inventory_rows_%'"
+    present = server.execute(partitions)
+    server.execute("CREATE TABLE inventory_rows_0 PARTITION OF inventory_rows FOR VALUES FROM (0) TO (1000)")
+    outage.restart(history_seconds=3600)
+    wait_until(lambda: server.execute(partitions) == present)
+    outage.assert_that_the_ledger_has_everything_once()

@@ -11,8 +11,8 @@ from psycopg.conninfo import conninfo_to_dict
 
 from haversack_kit.ledger.sql import Row, Sql
 
-# Positions are microseconds, so a partition holds a week.
-POSITIONS_IN_PARTITION = 7 * 24 * 3600 * 10**6
+# Positions are microseconds, so a partition holds four weeks. A query by owner or item opens every one.
+POSITIONS_IN_PARTITION = 28 * 24 * 3600 * 10**6
 # The server ends the session of an archiver that is silent for this long, so that another can take its lock.
 SILENCE_SECONDS = 15
 
@@ -73,13 +73,13 @@ class Postgresql(Sql):
             for row in rows:
                 copy.write_row(row)
 
-    def _make_partition(self, week: int) -> None:
+    def _make_partition(self, period: int) -> None:
         """Makes the table and then attaches it, since that does not wait for readers such as pg_dump."""
-        if week not in self._partitions and not self.has_table(name := f"@rows_{week}"):
-            first, end = week * POSITIONS_IN_PARTITION, (week + 1) * POSITIONS_IN_PARTITION
+        if period not in self._partitions and not self.has_table(name := f"@rows_{period}"):
+            first, end = period * POSITIONS_IN_PARTITION, (period + 1) * POSITIONS_IN_PARTITION
             self.run(f"CREATE TABLE {name} (LIKE @rows INCLUDING DEFAULTS)")
             self.run(f"ALTER TABLE @rows ATTACH PARTITION {name} FOR VALUES FROM ({first}) TO ({end})")
-        self._partitions.add(week)
+        self._partitions.add(period)
 
     def discard_through(self, position: int) -> None:
         partitions = "SELECT inhrelid FROM pg_inherits WHERE inhparent = '@rows'::regclass"
