@@ -6,6 +6,8 @@ CONDA_TOOL := $(BIN)/python -m haversack_tools.local.conda
 COMPOSE ?= scripts/compose
 LUA := inventory_service loot_service service_kit
 BEHAVIOUR := tests/client tests/inventory tests/ledger tests/loot tests/model
+ACROSS_SHARDS := tests/system/backup/test_live_export.py \
+	$(patsubst %,tests/tools/support/test_%.py,audit backup doubts loot_data restore)
 AREAS := $(sort $(foreach file,$(wildcard tests/*/test_*.py),$(word 2,$(subst /, ,$(file)))))
 BY_FILE := --dist loadfile --no-loadscope-reorder
 # Container images often set this, and each of the tests' processes would then compile the sources again.
@@ -56,13 +58,13 @@ test-chaos: .venv/.installed-dev
 	$(BIN)/pytest -m chaos tests/system/chaos $(ARGS)
 
 test-cluster: .venv/.installed-dev
-	$(BIN)/pytest -n 2 $(BY_FILE) --cluster -m server tests/system/cluster $(BEHAVIOUR) tests/tools/support $(ARGS)
+	$(BIN)/pytest -n 2 $(BY_FILE) --cluster -m server -k "not postgresql" tests/system/cluster $(BEHAVIOUR) $(ACROSS_SHARDS) $(ARGS)
 	$(BIN)/pytest -m cluster tests/system/formats tests/system/failover
 
 # `make test` runs on Redis 8, and outside tests/ledger on SQLite. This runs the behaviour suite on the oldest Redis that
 # works, and then on Valkey and PostgreSQL together, which saves a third run.
 test-servers: .venv/.installed-dev
-	$(call test-on,redis-server 7.0,$(BEHAVIOUR))
+	$(call test-on,redis-server 7.0,-k "not postgresql" $(BEHAVIOUR))
 	$(call test-on,valkey-server 9.1,--ledger postgresql -k "not sqlite" $(BEHAVIOUR) tests/tools/support)
 
 test-on = @set -e; program=$$($(CONDA_TOOL) --path $(1)); "$$program" --version; \

@@ -2,11 +2,13 @@
 
 import asyncio
 import contextlib
+from collections.abc import AsyncGenerator
 from enum import Enum, auto
 
 from haversack import calls, errors, ops
 from haversack.aio.inventory import AsyncInventory
 from haversack.v1 import loot_pb2 as pb
+from haversack.v1.history_pb2 import HistoryEntry
 from haversack.v1.inventory_pb2 import Transaction
 from haversack.v1.ledger_pb2 import Gap
 from haversack_kit.server.auth import caller_name
@@ -22,7 +24,7 @@ class Arrival(Enum):
     SHOWN = auto()
     RULED_OUT = auto()
     UNKNOWN = auto()
-    """The history is cut, or has been erased."""
+    """The history is cut, or may have been erased."""
 
 
 def beneficiary_of(roll: pb.RollRecord) -> str:
@@ -37,12 +39,19 @@ async def arrival_of(inventory: AsyncInventory, roll: pb.RollRecord) -> Arrival:
     gaps: list[Gap] = []
     since_ms = max(roll.recorded_at_ms - CLOCK_MARGIN_SECONDS * 1000, 0)
     for owner in {roll.receiver, beneficiary_of(roll)} - {""}:
-        entries = inventory.history(owner, roll_id=roll.id, since_ms=since_ms, on_gap=gaps.append)
-        async with contextlib.aclosing(entries):
-            if await anext(entries, None):
-                return Arrival.SHOWN
+        if await _has_any(inventory.history(owner, roll_id=roll.id, since_ms=since_ms, on_gap=gaps.append)):
+            return Arrival.SHOWN
     known = await inventory.get_life(roll.receiver)
-    return Arrival.RULED_OUT if known.HasField("life") and not gaps else Arrival.UNKNOWN
+    # An erasure leaves no gap, so something must be known of the receiver from before the roll.
+    is_unerased = 0 < known.life.created_at_ms <= roll.recorded_at_ms or await _has_any(
+        inventory.history(roll.receiver, until_ms=roll.recorded_at_ms + 1)
+    )
+    return Arrival.RULED_OUT if is_unerased and not gaps else Arrival.UNKNOWN
+
+
+async def _has_any(entries: AsyncGenerator[HistoryEntry, None]) -> bool:
+    async with contextlib.aclosing(entries):
+        return await anext(entries, None) is not None
 
 
 class Doubts:

@@ -56,8 +56,9 @@ class Game(Services):
         return only
 
     def raw(self):
-        """Every key's value, to show that nothing was touched."""
-        return self.deployment.contents(self.deployment.keys())
+        """Every key's value, to show that nothing was touched. The archivers move their own flags meanwhile."""
+        keys = self.deployment.keys()
+        return self.deployment.contents([key for key in keys if ":ledger" not in key and ":flags" not in key])
 
     def count_pending(self):
         return sum(self.redis.zcard(key) for key in self.keys_with(":pending"))

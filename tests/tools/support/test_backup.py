@@ -49,6 +49,7 @@ def test_a_whole_game_moves_to_an_empty_deployment_with_every_content_version(de
         "Owners: 4 added.",
         "Loot data: 2 added.",
     ]
+    haversack("ledger", "--adopt", at=old)
 
     assert game_state(old) == before
     assert "2 matched" in haversack("replay", "ada", at=old)

@@ -27,6 +27,7 @@ def reborn(game, owner, template="player"):
 @pytest.fixture
 def doubted(game):
     """A paid grant whose receiver was made again before it could be delivered."""
+    game.ada.add("gold", 30)
     game.leave_pending(lambda loot: loot.grant("ada", table="forge", cost=PRICE, once_key="offer"))
     reborn(game, "ada").add("gold", 100)
     assert game.loot.get_pity("ada") == {"ring": 1}
@@ -84,6 +85,7 @@ def test_one_whose_arrival_the_history_shows_is_settled_unasked(game, doubted):
 
 def test_an_erased_history_cannot_rule_an_arrival_out(game, haversack, doubted):
     game.inventory.erase_owner("ada")
+    game.owner("ada")
     assert "it may have arrived" in haversack("settle", "ada", doubted, status=1)
 
 

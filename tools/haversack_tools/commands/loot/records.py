@@ -76,7 +76,7 @@ def settle(
         known = (
             "it did not arrive"
             if answer.did_not_arrive
-            else "the history is cut or erased, so it may have arrived"
+            else "the history does not reach back to it, so it may have arrived"
         )
         raise CommandFailed(f"{known}; pass --deliver or --dismiss")
     if deliver and answer.roll.status != pb.ROLL_STATUS_DELIVERED:
