@@ -56,7 +56,7 @@ class Game(Services):
         return only
 
     def raw(self):
-        """Every key's value, to show that nothing was touched. The archivers move their own flags meanwhile."""
+        """Every key's value, to show that nothing was touched. The archivers move their flags meanwhile."""
         keys = self.deployment.keys()
         return self.deployment.contents([key for key in keys if ":ledger" not in key and ":flags" not in key])
 
