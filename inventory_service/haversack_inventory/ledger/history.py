@@ -1,6 +1,5 @@
 """Lists an owner's history: what its outbox in Redis still has, and then what the ledger has before that."""
 
-import re
 from collections.abc import Iterator
 from typing import Annotated, NamedTuple, Self
 
@@ -18,6 +17,7 @@ from haversack_kit.ledger import Entry, EntryId, Head, Ledger, Sql
 from haversack_kit.ledger.head import gaps_of
 from haversack_kit.ledger.page import STANDS
 from haversack_kit.paging import PageTokens
+from haversack_kit.restore_keys import ENTRY_ID
 
 COMMITS_PER_READ = 20
 READS_PER_PAGE = 50
@@ -45,7 +45,7 @@ class Place(NamedTuple):
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        if not re.fullmatch(r"[0-9]{1,17}-[0-9]{1,17}-[0-9]{1,9}", text):
+        if not ENTRY_ID.fullmatch(text):
             raise InvalidRequest("entry_id is not the id of a history entry")
         return cls(*map(int, text.split("-")))
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import chain, groupby
 from pathlib import Path
 
@@ -81,13 +82,14 @@ class Import:
         self.overridden: list[str] = []
         """The objections that `force` has set aside."""
         self._moments: dict[str, str] = {}
+        started_ms = cache(lambda: export_file.started_ms(path))
         for record in progress(export_file.read(path), "Checking the file"):
             if record.kind in content_copy.KINDS:
                 self._content += [] if only else [record]
             elif self._wants(record):
                 self.names[record.kind].add(record.name)
                 if record.kind == "owner":  # In format 1, only the file says when its copies were made.
-                    moment = record.data.get("moment") or export_file.started_ms(path)
+                    moment = record.data.get("moment") or started_ms()
                     self._moments[record.name] = str(moment)
         if unknown := sorted(self._only.difference(*self.names.values())):
             raise BadExport(f"{path} has nothing of {unknown[0]!r}")

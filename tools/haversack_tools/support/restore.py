@@ -1,7 +1,6 @@
 """Gives a destroyed, expired or sold item back, once. One that is gone comes back as a new item like it."""
 
 import contextlib
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -24,7 +23,7 @@ from haversack.v1.ledger_pb2 import Gap
 from haversack.v1.operations_pb2 import NewItem, Operation
 from haversack.v1.state_pb2 import CONTAINER_KIND_LIST, ContainerSpec, Item, Position
 from haversack.values import Where
-from haversack_kit.restore_keys import restore_key
+from haversack_kit.restore_keys import ENTRY_ID, restore_key
 from haversack_tools.support import sales, trail
 from haversack_tools.support.gaps import describe_gap
 
@@ -47,14 +46,10 @@ class Restored(NamedTuple):
     """The receiver's stacks that were made or topped up."""
 
 
-class WasSpent(NotRestorable):
-    """The loss paid for something, so giving it back would be a free refund."""
-
-
 def find_loss(inventory: Inventory, owner: str, entry_or_item_id: str) -> pb.HistoryEntry:
     """The history entry with this id, or else the only loss or sale of the item with this id."""
     gaps: list[Gap] = []
-    is_entry = re.fullmatch(r"[0-9]{1,17}-[0-9]{1,17}-[0-9]{1,9}", entry_or_item_id)
+    is_entry = ENTRY_ID.fullmatch(entry_or_item_id)
     search: dict[str, Any] = {"entry_id" if is_entry else "item_id": entry_or_item_id}
     found = inventory.history(owner, on_gap=gaps.append, **search)
     named = [entry for entry in found if entry_or_item_id in (entry.id, entry.item.id)]
@@ -100,7 +95,7 @@ def restore(
     job = _Restoration(inventory, loss.owner, to or loss.owner, note, loss.time_ms)
     if not (refund or undo_sale) and (gains := _paid_for(loss, job.commit_of(loss))):
         flags = "--undo-sale takes that back, and --refund" if sales.is_sold(loss) else "--refund"
-        raise WasSpent(f"entry {loss.id} paid for {gains}. {flags} restores it for free")
+        raise NotRestorable(f"entry {loss.id} paid for {gains}. {flags} restores it for free")
     if sales.is_sold(loss):
         return job.unsell(loss, container or None, take_proceeds=undo_sale)
     if objection := job.sign_of_life(loss):

@@ -17,7 +17,7 @@ from haversack.v1 import loot_pb2 as pb
 from haversack_loot.tables.ruleset import Ruleset
 from haversack_tools.commands.loot import options
 from haversack_tools.commands.options import DEFAULT_LOOT, LootAddress
-from haversack_tools.commands.support.shared import noting_gaps
+from haversack_tools.commands.support.shared import AsJson, noting_gaps
 from haversack_tools.support.gaps import utc
 from haversack_tools.support.replay import roll_again, ruleset_from
 from haversack_tools.text.entries import as_dict
@@ -122,7 +122,7 @@ def pity(
     changes: Annotated[
         list[str] | None, typer.Argument(metavar="COUNTER=MISSES", help="Counters to set.")
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    as_json: AsJson = False,
     address: LootAddress = DEFAULT_LOOT,
 ) -> None:
     """Show a player's pity counters, or set some."""

@@ -10,6 +10,7 @@ from haversack_tools.commands.options import DEFAULT_INVENTORY, DEFAULT_LOOT, In
 from haversack_tools.commands.support.shared import (
     DEFAULT_TIMEOUT,
     TIME_HELP,
+    AsJson,
     Timeout,
     progress_bar,
     time_in_ms,
@@ -19,7 +20,7 @@ from haversack_tools.text.terminal import counted, out, print_json
 
 
 def audit(
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    as_json: AsJson = False,
     stuck_after: Annotated[
         float,
         typer.Option(
