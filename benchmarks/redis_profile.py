@@ -20,8 +20,9 @@ from benchmarks.content import CATALOG, MATERIALS
 from benchmarks.moves import Bag
 from haversack import AsyncInventory, calls, ops, transaction
 from haversack.v1.inventory_pb2 import Outcome, Transaction
+from haversack_tools.local.ports import free_port
 from haversack_tools.local.processes import Process
-from haversack_tools.local.redis_server import find_program, free_port
+from haversack_tools.local.redis_server import find_program
 from haversack_tools.local.service import LocalService, forget_deployment_settings, ledger_in
 
 OWNERS, ROUNDS = 64, 8

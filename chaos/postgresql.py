@@ -15,8 +15,8 @@ import psycopg
 
 from chaos.waiting import block_until
 from haversack_tools.local import conda
+from haversack_tools.local.ports import free_port
 from haversack_tools.local.processes import Process
-from haversack_tools.local.redis_server import free_port
 
 # PostgreSQL refuses to run as root, and no other user can reach the programs in root's own cache.
 NOBODY = 65534

@@ -11,8 +11,9 @@ from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from haversack_tools.local import conda
+from haversack_tools.local.ports import free_port
 from haversack_tools.local.processes import Process, StartFailed
-from haversack_tools.local.redis_server import PORT_ATTEMPTS, find_program, free_port
+from haversack_tools.local.redis_server import PORT_ATTEMPTS, find_program
 
 HOST = "127.0.0.1"
 COMMAND_SECONDS = 20

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from chaos.redis_node import HOST, Node
 from chaos.topologies.single import ALERT_MS, HARNESS, PATIENT_MS, Replicated, is_in_step
 from chaos.waiting import block_until
-from haversack_tools.local.redis_server import free_port
+from haversack_tools.local.ports import free_port
 
 SHARDS = 3
 SLOTS = 16384

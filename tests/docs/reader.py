@@ -5,7 +5,7 @@ import subprocess
 from contextlib import ExitStack
 from itertools import count
 
-from haversack_tools.local.redis_server import free_port
+from haversack_tools.local.ports import free_port
 from tests.docs import pages
 from tests.helpers.waiting import wait_until
 

@@ -15,8 +15,8 @@ from haversack import Inventory, errors, ops
 from haversack_kit.probe import check_health
 from haversack_kit.server.serving import GRACE_SECONDS
 from haversack_kit.settings import ServiceSettings
+from haversack_tools.local.ports import free_port
 from haversack_tools.local.processes import Process
-from haversack_tools.local.redis_server import free_port
 from tests.helpers.proxy import Proxy
 from tests.helpers.services import metric
 from tests.helpers.waiting import wait_until

@@ -3,8 +3,9 @@
 import pytest
 
 from haversack import Credentials, Inventory, Loot, errors
+from haversack_tools.local.ports import free_port
 from haversack_tools.local.processes import Process
-from haversack_tools.local.redis_server import find_program, free_port
+from haversack_tools.local.redis_server import find_program
 from tests.helpers.deployment import Deployment
 from tests.helpers.security import Authority, documented_acl_user
 from tests.helpers.services import Services, log_of

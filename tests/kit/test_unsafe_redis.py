@@ -7,7 +7,7 @@ import pytest
 from chaos.redis_node import HOST, Node, program_with_waitaof
 from haversack import Inventory, errors, ops, transaction
 from haversack_kit.probe import STARTING, check_health
-from haversack_tools.local.redis_server import free_port
+from haversack_tools.local.ports import free_port
 from tests.helpers.deployment import Deployment
 from tests.helpers.proxy import Proxy
 from tests.helpers.services import Services, log_of, metric

@@ -6,7 +6,7 @@ import socket
 import pytest
 import redis
 
-from haversack_tools.local.redis_server import free_port
+from haversack_tools.local.ports import free_port
 
 TEMPLATES = """
 templates:

@@ -11,7 +11,8 @@ import pytest
 import redis
 
 from haversack import Inventory
-from haversack_tools.local.redis_server import LocalRedis, free_port
+from haversack_tools.local.ports import free_port
+from haversack_tools.local.redis_server import LocalRedis
 from tests.helpers.waiting import wait_until
 
 pytestmark = pytest.mark.server

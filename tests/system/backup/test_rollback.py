@@ -9,7 +9,7 @@ import pytest
 from haversack import Inventory, errors, ops
 from haversack.sync import inventory as sdk
 from haversack.v1.history_pb2 import HISTORY_KIND_ROLLED_BACK
-from haversack_tools.local.redis_server import free_port
+from haversack_tools.local.ports import free_port
 from haversack_tools.support import backup, export_file
 from tests.helpers.deployment import Deployment
 from tests.helpers.redis_proxies import RedisProxies

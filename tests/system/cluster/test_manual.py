@@ -9,7 +9,7 @@ import pytest
 
 from chaos.redis_node import Node, program_with_waitaof
 from chaos.topologies.single import is_in_step
-from haversack_tools.local.redis_server import free_port
+from haversack_tools.local.ports import free_port
 from tests.docs import pages
 from tests.helpers.deployment import Deployment
 from tests.helpers.waiting import wait_until

@@ -7,7 +7,8 @@ import pytest
 
 from chaos.redis_node import Node
 from haversack import ops
-from haversack_tools.local.redis_server import find_program, free_port
+from haversack_tools.local.ports import free_port
+from haversack_tools.local.redis_server import find_program
 from tests.helpers.deployment import Deployment
 from tests.helpers.waiting import wait_until
 from tests.loot.game import Game

@@ -11,7 +11,7 @@ from dotenv import dotenv_values
 from testcontainers.compose import DockerCompose
 
 from haversack import Credentials, Inventory, Loot
-from haversack_tools.local.redis_server import free_port
+from haversack_tools.local.ports import free_port
 from tests.helpers.paths import ROOT
 from tests.helpers.waiting import wait_until
 

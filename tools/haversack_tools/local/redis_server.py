@@ -3,11 +3,11 @@
 import os
 import re
 import shutil
-import socket
 import subprocess
 from pathlib import Path
 
 from haversack_tools.local import conda
+from haversack_tools.local.ports import free_port
 from haversack_tools.local.processes import Process, StartFailed
 
 OLDEST_MAJOR_VERSION = 7
@@ -37,11 +37,6 @@ def _major_version(path: str) -> int:
         return 0
     match = re.search(r"\bv=(\d+)\.", banner)
     return int(match[1]) if match else 0
-
-
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return int(probe.getsockname()[1])
 
 
 class LocalRedis:

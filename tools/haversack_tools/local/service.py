@@ -9,6 +9,7 @@ from typing import Literal
 
 from haversack import credentials
 from haversack_kit.settings import PREFIX
+from haversack_tools.local.ports import free_port
 from haversack_tools.local.processes import Process
 
 _DEPLOYMENT_SETTINGS = re.compile(
@@ -43,7 +44,7 @@ class LocalService:
         self.name = name
         self._log = log
         self._settings = {"log_level": "info", **settings, "host": "127.0.0.1"}
-        self._port = port
+        self._port = port or free_port()
         self.start()
 
     def start(self) -> None:
@@ -51,9 +52,8 @@ class LocalService:
         settings = {**self._settings, f"{self.name}_port": self._port}
         env = {f"{PREFIX}{name.upper()}": str(value) for name, value in settings.items()}
         self.process = self._spawn(f"The {self.name} service", f"haversack_{self.name}", env)
-        listening = re.compile(r'"event": "listening".*"address": "(.+:(\d+))"')
-        match = self.process.wait_until(lambda: listening.search(self.process.output()))
-        self.address, self._port = match[1], int(match[2])
+        listening = re.compile(r'"event": "listening".*"address": "(.+:\d+)"')
+        self.address = self.process.wait_until(lambda: listening.search(self.process.output()))[1]
 
     def stop(self) -> None:
         self.process.stop()
