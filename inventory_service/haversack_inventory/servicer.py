@@ -1,6 +1,6 @@
 """The RPCs of InventoryService, but for those in admin/calls.py and ledger/calls.py."""
 
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Sequence
 from functools import partial
 
 from haversack import limits
@@ -61,19 +61,26 @@ class InventoryServicer:
 
     @needs(Role.GAME, Role.SUPPORT)
     async def apply(self, request: pb.ApplyRequest) -> pb.ApplyResponse:
-        if caller_role.get() is Role.SUPPORT:
-            await self._support.check(request.transaction)
         response = pb.ApplyResponse()
-        await self._owners.apply(request.transaction, response.outcome)
+        await self._apply(request.transaction, response.outcome)
         return response
+
+    async def _apply(self, transaction: pb.Transaction, outcome: pb.Outcome) -> None:
+        if caller_role.get() is Role.SUPPORT:
+            await self._support.check(transaction)
+        await self._owners.transactions.apply(transaction, outcome)
 
     @needs(Role.GAME)
     async def batch_apply(self, request: pb.BatchApplyRequest) -> pb.BatchApplyResponse:
-        response, apply = pb.BatchApplyResponse(), self._owners.apply
-        await batches.answer_each(
-            "BatchApply", request, response, lambda each, result: apply(each, result.outcome)
-        )
+        response = pb.BatchApplyResponse()
+        await batches.answer_each("BatchApply", request, response, self._owners.transactions.apply_together)
         return response
+
+    @needs(Role.GAME, Role.SUPPORT)
+    async def stream_apply(self, entries: Sequence[batches.Entry]) -> Sequence[batches.Progress]:
+        if caller_role.get() is Role.SUPPORT:
+            return [partial(self._apply, entry.request, entry.result.outcome) for entry in entries]
+        return await self._owners.transactions.apply_together(entries)
 
     @needs(Role.READER)
     async def watch(self, request: pb.WatchRequest) -> AsyncGenerator[bytes, None]:

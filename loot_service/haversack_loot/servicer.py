@@ -1,5 +1,8 @@
 """One method for each call of loot.proto."""
 
+from collections.abc import Sequence
+from functools import partial
+
 from haversack import errors, limits
 from haversack.aio.inventory import AsyncInventory
 from haversack.v1 import loot_pb2 as pb
@@ -66,10 +69,11 @@ class LootServicer:
     @needs(Role.GAME)
     async def batch_drop(self, request: pb.BatchDropRequest) -> pb.BatchDropResponse:
         response = pb.BatchDropResponse()
-        await batches.answer_each(
-            "BatchDrop", request, response, lambda each, result: self._drop(each, result.drop)
-        )
+        await batches.answer_each("BatchDrop", request, response, self._drop_together)
         return response
+
+    async def _drop_together(self, entries: Sequence[batches.Entry]) -> list[batches.Progress]:
+        return [partial(self._drop, entry.request, entry.result.drop) for entry in entries]
 
     async def _drop(self, request: pb.DropRequest, response: pb.DropResponse) -> None:
         _describe_drop(await self._flow.run(orders.drop_order(request)), response)

@@ -37,6 +37,29 @@ _TWIN, _TWIN_FLAGS = "_without_writes", ("no-writes",)
 _TWIN_TRIED_TO_WRITE = re.compile("Write commands are not allowed|OOM command not allowed")  # Redis; Valkey.
 MOST_LOADS = 10
 
+# One FCALL runs a slice of calls, which spares each the cost of starting a script. Its first argument has the
+# numbers of each call's keys and arguments, a byte for each. A call that fails gives an error in its place.
+_SLICED = "_each"
+_RUN_SLICE = """\
+local function run_slice(run, keys, args)
+  local replies, counts, key, arg = {}, args[1], 1, 2
+  for call = 1, #counts / 2 do
+    local key_count, arg_count = counts:byte(2 * call - 1, 2 * call)
+    local ran, reply =
+      pcall(run, { unpack(keys, key, key + key_count - 1) }, { unpack(args, arg, arg + arg_count - 1) })
+    if not ran then
+      reply = { err = type(reply) == "table" and reply.err or "ERR " .. tostring(reply) }
+    end
+    replies[call], key, arg = reply or false, key + key_count, arg + arg_count
+  end
+  return replies
+end"""
+# Redis serves nobody else during a slice.
+CALLS_IN_SLICE = 16
+
+Call = tuple[Sequence[Argument], Sequence[Argument]]
+"""A function's keys and arguments."""
+
 
 def _literal(value: Constant) -> str:
     """Returns the value as Lua source. Strings must be printable ASCII, which JSON and Lua quote alike."""
@@ -70,7 +93,10 @@ class LuaLibrary:
         self._same_service = re.compile(rf"haversack_({service}_)?[0-9a-f]{{12}}")
         self._first_lines: list[tuple[int, str]] = []
         fields = ", ".join(f"{name} = {_literal(value)}" for name, value in (constants or {}).items())
-        lines = [*_LOADER.split("\n"), f"sources.constants = function() return {{ {fields} }} end"]
+        lines = [
+            *f"{_LOADER}\n{_RUN_SLICE}".split("\n"),
+            f"sources.constants = function() return {{ {fields} }} end",
+        ]
         for path in sorted(folder.rglob("*.lua")):
             relative = path.relative_to(folder)
             lines.append(f'sources["{".".join(relative.with_suffix("").parts)}"] = function() {_LOCALS}')
@@ -80,7 +106,11 @@ class LuaLibrary:
         self.name = f"haversack_{service}_{digest[:12]}"
         self._prefix = f"haversack_{digest[:12]}_"
         self._modules = "\n".join(lines)
-        registrations = [self._registration(function, "", flags) for function, flags in functions.items()]
+        registrations = [
+            self._registration(function, suffix, flags)
+            for function, flags in functions.items()
+            for suffix in ("", _SLICED)
+        ]
         registrations += [
             self._registration(function, _TWIN, _TWIN_FLAGS)
             for function, flags in functions.items()
@@ -89,7 +119,9 @@ class LuaLibrary:
         self.source = "\n".join([f"#!lua name={self.name}", self._modules, *registrations])
 
     def _registration(self, function: str, suffix: str, flags: Sequence[str]) -> str:
-        callback = f'function(keys, args) return require("functions.{function}")(keys, args) end'
+        run = f'require("functions.{function}")'
+        body = f"run_slice({run}, keys, args)" if suffix == _SLICED else f"{run}(keys, args)"
+        callback = f"function(keys, args) return {body} end"
         flag_list = ", ".join(json.dumps(flag) for flag in flags)
         name = f"{self._prefix}{function}{suffix}"
         fields = f'function_name = "{name}", callback = {callback}, flags = {{ {flag_list} }}'
@@ -109,8 +141,41 @@ class LuaLibrary:
             except RedisFull as full:
                 return await self._call_when_full(send, function, rest, full)
         except ErrorReply as error:
-            text = re.sub(r"user_(?:function|script):(\d+)", self._file_and_line, str(error))
-            raise ScriptFailed(text) from None
+            raise self._failure(error) from None
+
+    async def call_each(self, function: str, calls: Sequence[Call]) -> list[Any]:
+        """Runs a function for each of the calls, in order and durably. An error is returned in its place.
+
+        On a cluster, all their keys must lie in one slot.
+        """
+        slices = [calls[start : start + CALLS_IN_SLICE] for start in range(0, len(calls), CALLS_IN_SLICE)]
+        sent = [self._send_slice(function, each) for each in slices]
+        if len(calls) >= CALLS_IN_SLICE:
+            self._link.hurry(calls[0][0][0])
+        replies: list[Any] = []
+        for some, found in zip(slices, await asyncio.gather(*sent, return_exceptions=True), strict=True):
+            if isinstance(found, RedisFull | ErrorReply):  # None of them has run; `call` knows what to do.
+                one_by_one = [self.call(function, keys, *args) for keys, args in some]
+                replies += await asyncio.gather(*one_by_one, return_exceptions=True)
+            elif isinstance(found, BaseException):
+                replies += [found] * len(some)
+            else:
+                replies += [self._failure(each) if type(each) is ErrorReply else each for each in found]
+        return replies
+
+    def _send_slice(self, function: str, calls: Sequence[Call]) -> asyncio.Future[Any]:
+        keys: list[Argument] = []
+        args: list[Argument] = []
+        counts = bytearray()
+        for own_keys, own_args in calls:
+            keys += own_keys
+            args += own_args
+            counts += bytes((len(own_keys), len(own_args)))
+        name = self._prefix + function + _SLICED
+        return self._link.ask_durably("FCALL", name, len(keys), *keys, bytes(counts), *args)
+
+    def _failure(self, error: ErrorReply) -> ScriptFailed:
+        return ScriptFailed(re.sub(r"user_(?:function|script):(\d+)", self._file_and_line, str(error)))
 
     async def _call_loaded(self, send: Send, function: str, rest: Sequence[Argument]) -> Any:
         for _ in range(MOST_LOADS):

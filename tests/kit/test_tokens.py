@@ -31,7 +31,7 @@ MAY_CALL = {
     "reader support game admin": "ReadFeed FindItem ListHolders GetEconomy GetLedger AuditLedger "
     "ReadRollFeed GetDropRates GetLootLedger GetLife ListHistory AuditOwner ListPlayers AuditRolls "
     "GetInventory ListOwners Watch GetCatalog Roll GetOdds ListRolls GetRoll GetPity GetTables",
-    "support game admin": "Apply",
+    "support game admin": "Apply StreamApply",
     "support admin": "SetPity SettleRoll",
     "game admin": "CreateInventory DeleteInventory BatchApply Drop BatchDrop Spawn Pickup BatchPickup Grant",
     "admin": "BeginExport RenewExport ListExport EndExport CheckRollback "

@@ -640,6 +640,126 @@ class BatchApplyResponse(_message.Message):
 Global___BatchApplyResponse: _TypeAlias = BatchApplyResponse  # noqa: Y015
 
 @_typing.final
+class StreamedTransaction(_message.Message):
+    """One transaction on a stream, with what `Apply` would have in its headers."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TRANSACTION_FIELD_NUMBER: _builtins.int
+    TAG_FIELD_NUMBER: _builtins.int
+    TIMEOUT_MS_FIELD_NUMBER: _builtins.int
+    AGE_MS_FIELD_NUMBER: _builtins.int
+    tag: _builtins.int
+    """Any number, which its result will carry."""
+    timeout_ms: _builtins.int
+    """When not 0, it gets UNAVAILABLE if it has no answer this long after its message was read."""
+    age_ms: _builtins.int
+    """For a repeat, how long ago it was first sent, as in the header haversack-age-ms."""
+    @_builtins.property
+    def transaction(self) -> Global___Transaction:
+        """Required."""
+
+    def __init__(
+        self,
+        *,
+        transaction: Global___Transaction | None = ...,
+        tag: _builtins.int = ...,
+        timeout_ms: _builtins.int = ...,
+        age_ms: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["transaction", b"transaction"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["age_ms", b"age_ms", "tag", b"tag", "timeout_ms", b"timeout_ms", "transaction", b"transaction"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___StreamedTransaction: _TypeAlias = StreamedTransaction  # noqa: Y015
+
+@_typing.final
+class StreamApplyRequest(_message.Message):
+    """The transactions that were waiting to be sent."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ENTRIES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def entries(self) -> _containers.RepeatedCompositeFieldContainer[Global___StreamedTransaction]:
+        """Up to 512."""
+
+    def __init__(
+        self,
+        *,
+        entries: _abc.Iterable[Global___StreamedTransaction] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["entries", b"entries"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___StreamApplyRequest: _TypeAlias = StreamApplyRequest  # noqa: Y015
+
+@_typing.final
+class StreamedResult(_message.Message):
+    """The answer to one transaction on a stream."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    OUTCOME_FIELD_NUMBER: _builtins.int
+    REFUSAL_FIELD_NUMBER: _builtins.int
+    TAG_FIELD_NUMBER: _builtins.int
+    tag: _builtins.int
+    """The tag of its entry."""
+    @_builtins.property
+    def outcome(self) -> Global___Outcome:
+        """What it did."""
+
+    @_builtins.property
+    def refusal(self) -> _errors_pb2.Refusal:
+        """Why it did nothing; or UNAVAILABLE or OVERLOADED, when it should be sent again."""
+
+    def __init__(
+        self,
+        *,
+        outcome: Global___Outcome | None = ...,
+        refusal: _errors_pb2.Refusal | None = ...,
+        tag: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["outcome", b"outcome", "refusal", b"refusal", "result", b"result"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["outcome", b"outcome", "refusal", b"refusal", "result", b"result", "tag", b"tag"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType_result: _TypeAlias = _typing.Literal["outcome", "refusal"]  # noqa: Y015
+    _WhichOneofArgType_result: _TypeAlias = _typing.Literal["result", b"result"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_result) -> _WhichOneofReturnType_result | None: ...
+
+Global___StreamedResult: _TypeAlias = StreamedResult  # noqa: Y015
+
+@_typing.final
+class StreamApplyResponse(_message.Message):
+    """The answers that were ready. They may be to entries of several messages."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RESULTS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def results(self) -> _containers.RepeatedCompositeFieldContainer[Global___StreamedResult]:
+        """At least one."""
+
+    def __init__(
+        self,
+        *,
+        results: _abc.Iterable[Global___StreamedResult] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["results", b"results"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___StreamApplyResponse: _TypeAlias = StreamApplyResponse  # noqa: Y015
+
+@_typing.final
 class WatchedOwner(_message.Message):
     """One owner to follow."""
 

@@ -71,6 +71,11 @@ class InventoryServiceStub:
                 request_serializer=haversack_dot_v1_dot_inventory__pb2.BatchApplyRequest.SerializeToString,
                 response_deserializer=haversack_dot_v1_dot_inventory__pb2.BatchApplyResponse.FromString,
                 _registered_method=True)
+        self.StreamApply = channel.stream_stream(
+                '/haversack.v1.InventoryService/StreamApply',
+                request_serializer=haversack_dot_v1_dot_inventory__pb2.StreamApplyRequest.SerializeToString,
+                response_deserializer=haversack_dot_v1_dot_inventory__pb2.StreamApplyResponse.FromString,
+                _registered_method=True)
         self.Watch = channel.unary_stream(
                 '/haversack.v1.InventoryService/Watch',
                 request_serializer=haversack_dot_v1_dot_inventory__pb2.WatchRequest.SerializeToString,
@@ -227,6 +232,15 @@ class InventoryServiceServicer:
 
     def BatchApply(self, request, context):
         """Runs independent transactions, in no promised order, and answers each.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def StreamApply(self, request_iterator, context):
+        """Runs transactions as they are sent, in no promised order, and answers each as it ends. While the
+        replica has no room for more, it stops reading. When it stops, it answers all that it has begun and
+        ends the stream with UNAVAILABLE: send the rest again on a new one.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -416,6 +430,11 @@ def add_InventoryServiceServicer_to_server(servicer, server):
                     servicer.BatchApply,
                     request_deserializer=haversack_dot_v1_dot_inventory__pb2.BatchApplyRequest.FromString,
                     response_serializer=haversack_dot_v1_dot_inventory__pb2.BatchApplyResponse.SerializeToString,
+            ),
+            'StreamApply': grpc.stream_stream_rpc_method_handler(
+                    servicer.StreamApply,
+                    request_deserializer=haversack_dot_v1_dot_inventory__pb2.StreamApplyRequest.FromString,
+                    response_serializer=haversack_dot_v1_dot_inventory__pb2.StreamApplyResponse.SerializeToString,
             ),
             'Watch': grpc.unary_stream_rpc_method_handler(
                     servicer.Watch,
@@ -714,6 +733,33 @@ class InventoryService:
             '/haversack.v1.InventoryService/BatchApply',
             haversack_dot_v1_dot_inventory__pb2.BatchApplyRequest.SerializeToString,
             haversack_dot_v1_dot_inventory__pb2.BatchApplyResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def StreamApply(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_stream(
+            request_iterator,
+            target,
+            '/haversack.v1.InventoryService/StreamApply',
+            haversack_dot_v1_dot_inventory__pb2.StreamApplyRequest.SerializeToString,
+            haversack_dot_v1_dot_inventory__pb2.StreamApplyResponse.FromString,
             options,
             channel_credentials,
             insecure,

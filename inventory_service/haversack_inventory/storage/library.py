@@ -17,15 +17,17 @@ from haversack_inventory.catalog.compiled import Catalog, WantedPrices
 from haversack_inventory.settings import InventorySettings
 from haversack_inventory.storage.keys import Keys, OwnerKeys
 from haversack_kit.content.versions import Versions
-from haversack_kit.link import RedisFull, RedisLink
+from haversack_kit.link import Argument, RedisFull, RedisLink
 from haversack_kit.lua import LuaLibrary
 from haversack_kit.server.auth import caller_name
-from haversack_kit.server.current_call import LARGE_BYTES, current_call
+from haversack_kit.server.current_call import LARGE_BYTES, Call, current_call
 from haversack_kit.server.turns import turn
 from haversack_kit.stored_format import FORMAT
 
 ContentPicker = Callable[[Catalog, WantedPrices | None], bytes]
 """Picks what a call needs from the catalog."""
+Try = tuple[Sequence[str], bytes, bytes, Sequence[bytes], Call, float]
+"""The keys, content, request, `more`, call and `guarded_seconds` of one call, as `Library.run` has them."""
 
 # 88 random bits a call. Item ids are this and a counter, so they are never derived from a seed.
 NONCE_BYTES = 11
@@ -122,26 +124,28 @@ class Library:
         stop_at_lock: bool = False,
         effort: Effort = Effort.UNKNOWN,
         guarded_seconds: float = 0,
+        reply: list[Any] | None = None,
     ) -> list[Any]:
         """Calls a function until it needs nothing more, and returns its last reply.
 
         The first of `more` is the request's fingerprint. `guarded_seconds` is how long something other than
-        its receipt keeps the request from running twice.
+        its receipt keeps the request from running twice. `reply` is that of a first call, from `try_each`.
         """
         prices: WantedPrices | None = None
         is_light = function in _START_LIGHT and effort is not Effort.HEAVY
-        too_late_at = current_call.get().too_late_at(max(self._receipt_seconds, guarded_seconds))
+        too_late_at = self._too_late_at(current_call.get(), guarded_seconds)
         for _ in range(MOST_CALLS):
             args = content(self._catalogs.latest.compiled, prices), request, more, too_late_at
             try:
-                reply: list[Any] = await self._call(function, keys, *args, is_light=is_light)
+                reply = reply or await self._call(function, keys, *args, is_light=is_light)
                 if reply[0] == b"heavy" and effort is Effort.UNKNOWN:
                     async with self.turn_at(keys[0]):
                         reply = await self._call(function, keys, *args)
             except RedisFull:
-                if await self._make_room(keys):
-                    continue
-                raise
+                if not await self._make_room(keys):
+                    raise
+                reply = None
+                continue
             match reply[0]:
                 case b"refit":
                     await self._refit(msgpack.unpackb(reply[1]))
@@ -152,7 +156,19 @@ class Library:
                     await self._unlock(msgpack.unpackb(reply[1])["owner"])
                 case word if word != b"again":
                     return reply
+            reply = None
         raise Unavailable("the owner is still being brought up to date")
+
+    async def try_each(self, function: str, tries: Sequence[Try]) -> list[Any]:
+        """Makes the first, light call for each, all together. An error is returned in its place."""
+        calls = [
+            (keys, self._args(content, request, more, self._too_late_at(call, guarded_seconds), True))
+            for keys, content, request, more, call, guarded_seconds in tries
+        ]
+        return await self._lua.call_each(function, calls)
+
+    def _too_late_at(self, call: Call, guarded_seconds: float) -> float:
+        return call.too_late_at(max(self._receipt_seconds, guarded_seconds))
 
     async def _refit(self, report: dict[str, Any]) -> None:
         """Refreshes this process's catalog, and starts to refit the owner if its version still differs."""
@@ -176,7 +192,12 @@ class Library:
         *,
         is_light: bool = False,
     ) -> Awaitable[Any]:
-        terms = "1" if is_light else "", self._link.clock.ms_at(too_late_at) if too_late_at < math.inf else ""
-        # In the order that lua/runtime/request.lua reads them.
-        args = self._settings, content, next(self._nonces), caller_name.get(), *terms, request, *more
+        args = self._args(content, request, more, too_late_at, is_light)
         return self._lua.call(function, keys, *args, durable=function not in _NOT_DURABLE)
+
+    def _args(
+        self, content: bytes, request: bytes, more: Sequence[bytes], too_late_at: float, is_light: bool
+    ) -> Sequence[Argument]:
+        """In the order that lua/runtime/request.lua reads them."""
+        terms = "1" if is_light else "", self._link.clock.ms_at(too_late_at) if too_late_at < math.inf else ""
+        return self._settings, content, next(self._nonces), caller_name.get(), *terms, request, *more

@@ -1,4 +1,4 @@
-"""The actions on an owner: transactions, creation, deletion, listing and import."""
+"""The actions on an owner: creation, deletion, listing and import."""
 
 import asyncio
 import secrets
@@ -8,16 +8,14 @@ from typing import Any, NamedTuple
 import msgpack
 
 from haversack.errors import NewerFormat, Unavailable
-from haversack.v1.inventory_pb2 import Outcome, Transaction
 from haversack_inventory.catalog.compiled import Catalog
-from haversack_inventory.decode.answers import fill_outcome, unless_refused
+from haversack_inventory.decode.answers import unless_refused
 from haversack_inventory.decode.records import snapshot
 from haversack_inventory.encode.fields import LuaTable, table
-from haversack_inventory.encode.transaction import encode_transaction, fingerprint
+from haversack_inventory.encode.transaction import fingerprint
 from haversack_inventory.layout import HEADER
 from haversack_inventory.settings import InventorySettings
 from haversack_inventory.storage import listing
-from haversack_inventory.storage.cluster.attempts import Exchange
 from haversack_inventory.storage.cluster.exchanges import ClusterExchanges
 from haversack_inventory.storage.exports import Exports
 from haversack_inventory.storage.keys import Keys
@@ -25,6 +23,7 @@ from haversack_inventory.storage.library import Library
 from haversack_inventory.storage.moment import Moment
 from haversack_inventory.storage.raw_owner import RawOwner
 from haversack_inventory.storage.reading import Reader
+from haversack_inventory.storage.transactions import Transactions
 from haversack_kit.content.versions import Versions
 from haversack_kit.link import RedisFull, RedisLink
 from haversack_kit.lua import ScriptFailed
@@ -64,26 +63,7 @@ class Owners:
         self.exports = Exports(link, keys, self._library)
         self.reader = Reader(keys, self._library)
         self.cluster = ClusterExchanges(link, keys, self._library, settings) if link.is_cluster else None
-
-    async def apply(self, transaction: Transaction, outcome: Outcome) -> None:
-        """Runs a transaction, and fills in `outcome` in place, which saves copying it into the response."""
-        encoded = encode_transaction(transaction)
-        if not self._catalogs.latest.compiled.knows(encoded.definitions, encoded.recipes):
-            await self._catalogs.refresh()  # Another replica may have published it a moment ago.
-        if transaction.counterparty and self.cluster:
-            word, answer = await self.cluster.attempts.run(Exchange(transaction, encoded))
-        else:
-            keys = self._keys.of_request(transaction.owner, transaction.request_id, transaction.counterparty)
-            word, answer = await self._library.run(
-                "apply",
-                keys,
-                encoded.packed,
-                encoded.fingerprint,
-                content=encoded.content,
-                guarded_seconds=encoded.guarded_seconds,
-            )
-        fill_outcome(outcome, unless_refused(answer), transaction)
-        outcome.replayed = word == b"replayed"
+        self.transactions = Transactions(keys, catalogs, self._library, self.cluster)
 
     async def create(self, owner: str, template: str, lifetime_ms: int | None) -> tuple[bytes, bool]:
         """Creates the owner unless it exists. Returns its serialized snapshot, and whether it is new."""

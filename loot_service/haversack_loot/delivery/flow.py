@@ -10,9 +10,8 @@ from typing import NamedTuple
 from haversack import calls, errors
 from haversack.aio.inventory import AsyncInventory
 from haversack.v1 import loot_pb2 as pb
-from haversack_kit.server.capacity import Capacity
+from haversack_kit.server.capacity import SHARE_OF_LOAD, Capacity
 from haversack_kit.server.current_call import current_call
-from haversack_kit.server.handlers import SHARE_OF_LOAD
 from haversack_kit.server.turns import KeyedLocks
 from haversack_kit.tasks import detach
 from haversack_loot import once_keys, roll_spec

@@ -103,7 +103,7 @@ class Pipe:
         self._barrier_replies: list[Any] = []
         self._barrier_length = 0
         self._trips_in_a_row = 0
-        self._lingering: asyncio.TimerHandle | None = None
+        self._next_trip: asyncio.Handle | None = None
         self._heard_at = 0.0
         self._watchdog: asyncio.TimerHandle | None = None
         self._trouble = ""
@@ -133,18 +133,22 @@ class Pipe:
         self._queue.append(request)
         if not self._is_busy:
             self._is_busy = True
-            self._loop.call_soon(self._start_trip, context=self._context)
+            self._next_trip = self._loop.call_soon(self._start_trip, context=self._context)
         elif len(self._queue) == WORTH_A_TRIP:
             self._loop.call_soon(self._send_early, context=self._context)
         return request.reply
+
+    def hurry(self) -> None:
+        """Sends what is queued now if it can, so that Redis works on it while this process prepares more."""
+        self._context.run(self._send_early)
 
     def close(self) -> None:
         self._fail_all("the connection to Redis was closed")
 
     def _send_early(self) -> None:
         """Sends the queued requests now: as a new round trip, or added to one that has no barrier."""
-        if self._lingering:
-            self._lingering.cancel()
+        if self._next_trip:
+            self._next_trip.cancel()
             self._start_trip()
             return
         has_barrier = self._barrier_length or self._barrier.is_wanted  # It must come last.
@@ -160,7 +164,7 @@ class Pipe:
         return bool(self._in_flight or self._barrier_length)
 
     def _start_trip(self) -> None:
-        self._lingering = None
+        self._next_trip = None
         if self._wire and self._wire.address != self.server.address:
             self._disconnect()  # Sentinel has promoted another server, though this one may still answer.
         self._drop_abandoned()
@@ -254,7 +258,7 @@ class Pipe:
             self._note_trouble("", "")
         self._trips_in_a_row = self._trips_in_a_row + 1 if self._queue else 0
         if self._trips_in_a_row > TRIPS_BEFORE_LINGERING and len(self._queue) < WORTH_A_TRIP:
-            self._lingering = self._loop.call_later(LINGER_SECONDS, self._start_trip, context=self._context)
+            self._next_trip = self._loop.call_later(LINGER_SECONDS, self._start_trip, context=self._context)
         else:
             self._start_trip()
 
@@ -286,10 +290,10 @@ class Pipe:
 
     def _fail_all(self, why: str) -> None:
         """Disconnects and fails every request. Queued ones too, or they would wait out a second timeout."""
-        for pending in (self._lingering, self._connecting):
+        for pending in (self._next_trip, self._connecting):
             if pending:
                 pending.cancel()
-        self._lingering = None
+        self._next_trip = None
         self._disconnect()
         for request in (*(held for held, _ in self._held_back), *self._in_flight, *self._queue):
             if request:

@@ -33,6 +33,10 @@ class RedisLink:
         """Like `ask_durably`, for a reply that promises nothing, so it need not wait for replicas."""
         return self.topology.send(_first_key(command), Request(pack(*command), self._new_future(), False))
 
+    def hurry(self, key: Argument) -> None:
+        """Sends what is queued for this key's primary, without waiting for more."""
+        self.topology.pipe_for(slot_of(key)).hurry()
+
     def primary_of(self, key: Argument) -> object:
         """An opaque name for the primary that holds this key, for use as the resource of a `turn`."""
         return self.topology.pipe_for(slot_of(key))

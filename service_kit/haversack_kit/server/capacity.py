@@ -5,6 +5,9 @@ from collections import Counter
 
 from haversack import errors
 
+# What one connection may hold of a process's load, and of its large requests and answers.
+SHARE_OF_LOAD, SHARE_OF_LARGE_BYTES = 3 / 4, 1 / 4
+
 
 class Capacity:
     """Admits work while there is room. The last one in may overshoot, so no legal request is too large.

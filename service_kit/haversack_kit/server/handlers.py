@@ -17,19 +17,17 @@ from urllib.parse import unquote
 
 import grpc
 from google.protobuf import message_factory
-from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
+from google.protobuf.descriptor import MethodDescriptor
 from google.protobuf.message import DecodeError, Message
-from grpc_reflection.v1alpha import reflection
 
 from haversack import calls, errors, limits
 from haversack_kit.protobuf_bytes import refuse_too_many_values
 from haversack_kit.server import logs, metrics
-from haversack_kit.server.auth import Gate, Role, caller_name, caller_role, roles_for
+from haversack_kit.server.auth import Gate, caller_name, caller_role, roles_for
 from haversack_kit.server.capacity import Capacity
 from haversack_kit.server.current_call import LARGE_BYTES, Call, current_call
 from haversack_kit.server.statuses import abort, public_error
 from haversack_kit.server.turns import KeyedLocks, holding, turn
-from haversack_kit.settings import ServiceSettings
 
 log = logging.getLogger(__name__)
 
@@ -38,8 +36,6 @@ Answer = TypeVar("Answer")
 
 # About one small transaction, so that a batch weighs as much as the calls that it replaces.
 BYTES_PER_UNIT_OF_LOAD = 128
-# What one connection may hold of a process's load, and of its large requests and answers.
-SHARE_OF_LOAD, SHARE_OF_LARGE_BYTES = 3 / 4, 1 / 4
 # Below this size, parsing a request takes little memory whatever it holds.
 UNCOUNTED_BYTES = 128 * 1024
 LONGEST_AGE_DIGITS = 15
@@ -81,17 +77,18 @@ class Handler:
     def __init__(
         self, method: MethodDescriptor, servicers: Sequence[object], gate: Gate, capacities: Capacities
     ) -> None:
-        self._name = method.name
+        self.name = method.name
         name = re.sub(r"(?<!^)(?=[A-Z])", "_", method.name).lower()
-        (self._serve,) = [getattr(servicer, name) for servicer in servicers if hasattr(servicer, name)]
-        self._roles = roles_for(self._serve)
+        (self.serve,) = [getattr(servicer, name) for servicer in servicers if hasattr(servicer, name)]
+        self._roles = roles_for(self.serve)
         self._request_type = message_factory.GetMessageClass(method.input_type)
         self._is_stream, self._is_upload = method.server_streaming, method.client_streaming
         self._entries = method.input_type.fields[0].name if method.name.startswith("Batch") else None
         self._gate = gate
-        self._calls, self._large_bytes = capacities
+        self.calls, self.large_bytes = capacities
         self._successes = metrics.CALLS.labels(method.name, "OK")
-        self._seconds = None if self._is_stream else metrics.CALL_SECONDS.labels(method.name)
+        is_timed = method.client_streaming or not method.server_streaming
+        self._seconds = metrics.CALL_SECONDS.labels(method.name) if is_timed else None
         for alarming in (errors.Internal, errors.Overloaded, errors.Unavailable):  # An alert needs a series.
             metrics.CALLS.labels(method.name, alarming.code.name)
             metrics.REFUSALS.labels(method.name, alarming.reason)
@@ -106,49 +103,54 @@ class Handler:
     async def _handle(self, sent: Any, context: Context) -> bytes | None:
         started, headers, caller, connection, load = (
             time.monotonic(),
-            _headers(context),
+            headers_of(context),
             "",
             context.peer(),
             0,
         )
         try:
-            admitted = self._gate.admit(headers.get("authorization", ""), *self._roles)
-            caller_name.set(caller := admitted.name)
-            caller_role.set(admitted.role)
+            caller = self._identify(headers)
             age_seconds = _age_seconds(headers)
-            current_call.set(Call(connection, started - age_seconds, age_seconds > 0, self._large_bytes))
+            current_call.set(Call(connection, started - age_seconds, age_seconds > 0, self.large_bytes))
             load = self._admit(sent, connection, context)
             payload = await self._receive_upload(sent, connection, context) if self._is_upload else sent
-            request = self._parse(payload) if len(payload) <= UNCOUNTED_BYTES else await self._count(payload)
+            request = await self.parse(payload)
             trace = unquote(headers.get(calls.TRACE_KEY, ""))
             calls.trace_id.set(logs.request_id_of(getattr(request, "transaction", request), trace))
             response = await self._answer(request, connection, context)
         except errors.HaversackError as error:
-            self._report(started, caller, error)
+            self.report(started, caller, error)
             await abort(context, error)
         except (asyncio.CancelledError, grpc.aio.InternalError) as gone:
-            metrics.CALLS.labels(self._name, "CANCELLED").inc()
+            metrics.CALLS.labels(self.name, "CANCELLED").inc()
             if isinstance(gone, asyncio.CancelledError):
                 raise
             return None  # A write failed because the caller has gone.
         finally:
             if load:
-                self._calls.give_back(connection, load)
-        self._report(started, caller, None)
+                self.calls.give_back(connection, load)
+        self.report(started, caller, None)
         return response
+
+    def _identify(self, headers: dict[str, Any]) -> str:
+        """Returns the caller's name, or refuses it."""
+        admitted = self._gate.admit(headers.get("authorization", ""), *self._roles)
+        caller_name.set(admitted.name)
+        caller_role.set(admitted.role)
+        return admitted.name
 
     def _admit(self, sent: Any, connection: str, context: Context) -> int:
         """Takes the call's load, and returns it. A large request also takes its size in large bytes."""
-        self._calls.require_room(connection)
+        self.calls.require_room(connection)
         load = 1
         if self._is_upload:
             load += LARGE_BYTES // BYTES_PER_UNIT_OF_LOAD
         elif not self._is_stream:
-            if len(sent) > LARGE_BYTES or self._large_bytes.is_far_past_its_share(connection):
-                self._large_bytes.require_room(connection)
+            if len(sent) > LARGE_BYTES or self.large_bytes.is_far_past_its_share(connection):
+                self.large_bytes.require_room(connection)
                 self._hold_until_done(len(sent), connection, context)
             load += min(len(sent), LARGE_BYTES) // BYTES_PER_UNIT_OF_LOAD
-        self._calls.take(connection, load)
+        self.calls.take(connection, load)
         return load
 
     async def _receive_upload(
@@ -162,28 +164,30 @@ class Handler:
         joined, held = bytearray(), 0
         try:
             async for message in messages:
-                self._large_bytes.give_back(connection, held)
+                self.large_bytes.give_back(connection, held)
                 held = 0
-                self._large_bytes.require_room(connection)
+                self.large_bytes.require_room(connection)
                 joined += message
                 held = len(joined)
-                self._large_bytes.take(connection, held)
+                self.large_bytes.take(connection, held)
                 if held > limits.EXPORT_BYTES + LARGE_BYTES:  # The rest of the request is small.
                     raise errors.LimitExceeded(
                         f"the upload passes the limit of {limits.EXPORT_BYTES:,} bytes"
                     )
         finally:
-            self._large_bytes.give_back(connection, held)
+            self.large_bytes.give_back(connection, held)
         self._hold_until_done(len(joined), connection, context)
         return bytes(joined)
 
     def _hold_until_done(self, size: int, connection: str, context: Context) -> None:
         """Counts `size` as large bytes until the answer is sent, which a caller delays by not reading."""
-        self._large_bytes.take(connection, size)
-        context.add_done_callback(cast(Any, lambda _: self._large_bytes.give_back(connection, size)))
+        self.large_bytes.take(connection, size)
+        context.add_done_callback(cast(Any, lambda _: self.large_bytes.give_back(connection, size)))
 
-    async def _count(self, payload: bytes) -> Message:
-        """Parses a large request, if it does not have too many values."""
+    async def parse(self, payload: bytes) -> Message:
+        """Parses a request, if it does not have too many values."""
+        if len(payload) <= UNCOUNTED_BYTES:
+            return self._parse(payload)
         async with turn("large requests"):
             try:
                 await asyncio.to_thread(refuse_too_many_values, payload, self._request_type.DESCRIPTOR)
@@ -205,8 +209,8 @@ class Handler:
             if self._is_stream:
                 await self._stream(request, connection, context)
                 return None
-            response: Message | bytes = await self._serve(request)
-            if self._entries and log.isEnabledFor(logging.DEBUG):
+            response: Message | bytes = await self.serve(request)
+            if self._entries and self.logs_calls():
                 self._report_entries(getattr(request, self._entries), response)
             answer = response if isinstance(response, bytes) else response.SerializeToString()
             if len(answer) > LARGE_BYTES:
@@ -215,10 +219,10 @@ class Handler:
         except grpc.aio.InternalError:
             raise
         except Exception as error:
-            raise public_error(error, self._name) from None
+            raise public_error(error, self.name) from None
 
     async def _stream(self, request: Message, connection: str, context: Context) -> None:
-        async with contextlib.aclosing(self._serve(request)) as messages:
+        async with contextlib.aclosing(self.serve(request)) as messages:
             async for message in messages:
                 if len(message) > LARGE_BYTES:
                     await self._write_large(message, connection, context)
@@ -227,11 +231,11 @@ class Handler:
                 del message  # An idle stream would keep its last snapshot.
 
     async def _write_large(self, message: bytes, connection: str, context: Context) -> None:
-        self._large_bytes.take(connection, len(message))
+        self.large_bytes.take(connection, len(message))
         try:
             await context.write(message)
         finally:
-            self._large_bytes.give_back(connection, len(message))
+            self.large_bytes.give_back(connection, len(message))
 
     def _report_entries(self, entries: Iterable[Message], response: Any) -> None:
         """Logs a line for each entry of a batch, since each has its own request id and outcome."""
@@ -240,58 +244,28 @@ class Handler:
             with logs.about_entry(entry):
                 log.debug(
                     "batch entry",
-                    extra={"method": self._name, "caller": caller_name.get(), "outcome": outcome},
+                    extra={"method": self.name, "caller": caller_name.get(), "outcome": outcome},
                 )
 
-    def _report(self, started: float, caller: str, error: errors.HaversackError | None) -> None:
-        seconds = time.monotonic() - started
-        if self._seconds:
+    def logs_calls(self) -> bool:
+        return log.isEnabledFor(logging.DEBUG)
+
+    def report(self, started: float | None, caller: str, error: errors.HaversackError | None) -> None:
+        """Counts a call that has ended. With no start, its length says nothing about the service's speed."""
+        seconds = time.monotonic() - started if started else 0
+        if self._seconds and started:
             self._seconds.observe(seconds)
         if error:
-            metrics.CALLS.labels(self._name, error.code.name).inc()
-            metrics.REFUSALS.labels(self._name, error.reason).inc()
+            metrics.CALLS.labels(self.name, error.code.name).inc()
+            metrics.REFUSALS.labels(self.name, error.reason).inc()
         else:
             self._successes.inc()
-        if log.isEnabledFor(logging.DEBUG):
-            facts = {"method": self._name, "caller": caller, "outcome": error.reason if error else "OK"}
+        if self.logs_calls():
+            facts = {"method": self.name, "caller": caller, "outcome": error.reason if error else "OK"}
             log.debug("call", extra=facts | {"ms": round(seconds * 1000, 3)})
 
 
-def service_handler(
-    service: ServiceDescriptor, servicers: Sequence[object], gate: Gate, settings: ServiceSettings
-) -> grpc.GenericRpcHandler:
-    def large_bytes() -> Capacity:
-        return Capacity(settings.max_large_bytes, "large requests and answers", share=SHARE_OF_LARGE_BYTES)
-
-    load = Capacities(Capacity(settings.max_load, "calls in flight", share=SHARE_OF_LOAD), large_bytes())
-    streams = Capacities(Capacity(settings.max_streams, "open streams"), large_bytes())
-    metrics.LOAD.set_function(lambda: load.calls.used)
-    metrics.WATCHERS.set_function(lambda: streams.calls.used)
-    metrics.LARGE_BYTES.set_function(lambda: load.large_bytes.used + streams.large_bytes.used)
-    handlers = {
-        method.name: Handler(method, servicers, gate, streams if method.server_streaming else load).for_grpc()
-        for method in service.methods
-    }
-    return grpc.method_handlers_generic_handler(service.full_name, handlers)
-
-
-class GuardedReflection(reflection.aio.ReflectionServicer):  # type: ignore[misc]
-    def __init__(self, service_names: list[str], gate: Gate) -> None:
-        super().__init__(service_names)
-        self._gate = gate
-
-    async def ServerReflectionInfo(
-        self, requests: AsyncIterator[Any], context: Context
-    ) -> AsyncIterator[Any]:
-        try:
-            self._gate.admit(_headers(context).get("authorization", ""), Role.READER)
-        except errors.NotAllowed as error:
-            await abort(context, error)
-        async for response in super().ServerReflectionInfo(requests, context):
-            yield response
-
-
-def _headers(context: Context) -> dict[str, Any]:
+def headers_of(context: Context) -> dict[str, Any]:
     pairs: Any = context.invocation_metadata() or ()
     return dict(pairs)
 

@@ -19,8 +19,8 @@ from haversack import limits
 from haversack_kit.link import RedisLink
 from haversack_kit.link.health import Monitor
 from haversack_kit.server.auth import Gate
-from haversack_kit.server.handlers import GuardedReflection, service_handler
 from haversack_kit.server.health import Health
+from haversack_kit.server.routes import GuardedReflection, service_handler
 from haversack_kit.settings import ServiceSettings
 
 log = logging.getLogger(__name__)
@@ -55,7 +55,7 @@ async def serve(
     """Serves until a signal comes. `jobs` run beside the calls; `on_stop` should end open streams."""
     stopping = _stop_signal(worker)
     healthy = Health(service.full_name)
-    server = _new_server(service, servicers, healthy, settings, worker)
+    server = _new_server(service, servicers, healthy, settings, worker, stopping)
     facts = {"service": service.name, "address": _bind(server, settings, worker), "pid": os.getpid()}
     if settings.metrics_port is not None:
         facts["metrics_port"] = _serve_metrics(
@@ -85,10 +85,11 @@ def _new_server(
     healthy: Health,
     settings: ServiceSettings,
     worker: Worker,
+    stopping: asyncio.Event,
 ) -> grpc.aio.Server:
     gate = Gate(settings)
     server = grpc.aio.server(
-        handlers=[service_handler(service, servicers, gate, settings)],
+        handlers=[service_handler(service, servicers, gate, settings, stopping)],
         maximum_concurrent_rpcs=settings.max_load + settings.max_streams + SPARE_RPCS,
         options=[
             ("grpc.max_receive_message_length", limits.REQUEST_BYTES),
