@@ -6,11 +6,13 @@ import json
 import sys
 import time
 from collections.abc import Sequence
+from contextlib import AsyncExitStack
 from pathlib import Path
 
 import uvloop
 
 from benchmarks import report
+from benchmarks.commits import NoSuchCommit, sources_of
 from benchmarks.load import WrongAnswer
 from benchmarks.results import Row
 from benchmarks.rows import ROWS
@@ -18,9 +20,13 @@ from benchmarks.session import Session, Sizes
 from benchmarks.stack import running_stack
 
 
-async def run(rows: Sequence[Row], sizes: Sizes) -> report.Report:
-    async with running_stack() as stack:
-        session = Session(stack, sizes)
+async def run(rows: Sequence[Row], sizes: Sizes, against: str | None = None) -> report.Report:
+    async with AsyncExitStack() as running:
+        earlier = None
+        if against:
+            sources = running.enter_context(sources_of(against))
+            earlier = Session(await running.enter_async_context(running_stack(sources)), sizes)
+        session = Session(await running.enter_async_context(running_stack()), sizes, earlier)
         findings = {}
         for row in rows:
             # The collector's walk over earlier rows' owners would count as the service's latency.
@@ -45,6 +51,7 @@ def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks", description="See docs/performance.md.")
     add = parser.add_argument
     add("--only", nargs="+", choices=names, default=names, metavar="ROW", help=", ".join(names))
+    add("--against", metavar="COMMIT", help="also run that commit's services, for the rows named *-gain")
     add("--seconds", type=positive, default=Sizes.round_seconds, help="of a round (default %(default)s)")
     add("--rounds", type=int, choices=range(1, 100), default=Sizes.rounds, metavar="N", help="of each row")
     add(
@@ -71,7 +78,9 @@ def main() -> None:
         rounds=options.rounds, round_seconds=options.seconds, soak_seconds=options.soak, events=options.events
     )
     try:
-        results = uvloop.run(run([row for row in ROWS if row.name in options.only], sizes))
+        results = uvloop.run(run([row for row in ROWS if row.name in options.only], sizes, options.against))
+    except NoSuchCommit as absent:
+        sys.exit(str(absent))
     except WrongAnswer as wrong:
         sys.exit(f"Wrong answer: {wrong}")
     print(report.as_text(results))

@@ -26,6 +26,9 @@ _ITEMS = {
     **{name: {"size": size} for name, size in CRATES.items()},
     **{name: _comb(teeth) for teeth, name in enumerate(COMBS, 4)},
     "pebble": {},
+    # For the mixed game.
+    **{name: {"max_stack": limits.STACK_COUNT} for name in ("gold", "gem", "ore", "ingot", "potion")},
+    "helmet": {"tags": ["Item.Armour.Head"], "weight": 1.5},
 }
 # First fit packs these 40 stacks into the upper half of the bag.
 _STARTING_ITEMS = [
@@ -44,9 +47,27 @@ CATALOG: dict[str, Any] = {
                 "ground": {"kind": "ground"},
             }
         },
+        "hero": {
+            "containers": {
+                "bag": {"size": [14, 8]},
+                "pouch": {"kind": "list", "auto_place": True},
+                "worn": {
+                    "kind": "equipment",
+                    "slots": {"head": ["Item.Armour.Head"], "hand": ["Item.Weapon"]},
+                },
+            },
+            "items": [
+                *(each | {"container": "bag"} for each in _STARTING_ITEMS),
+                *({"item": name, "count": 10**9} for name in ("gold", "gem", "ore")),
+                {"item": "helmet", "count": 2},
+            ],
+        },
+        "shop": {"containers": {"shelf": {"kind": "list"}}, "items": [{"item": "potion"}], "vendor": "shop"},
         "hoard": {"containers": {"pile": {"kind": "list"}}},
         "zone": {"containers": {"ground": {"kind": "ground", "drop_lifetime_seconds": 1800}}},
     },
+    "vendors": {"shop": {"currency": "gold", "offers": {"potion": {"buy_price": 5, "endless": True}}}},
+    "recipes": {"smelt": {"inputs": [{"item": "ore", "count": 2}], "outputs": [{"item": "ingot"}]}},
 }
 _PITY = [
     {"counter": "legendary", "starts_at": 40, "step": 0.05, "certain_at": 60},
@@ -57,13 +78,20 @@ TABLES = {
         "monster": {
             "entries": [{"item": name, "weight": n + 1, "count": [1, 5]} for n, name in enumerate(MATERIALS)]
         },
-        # For the hostile neighbours. The first is like the sample game's loot box.
+        "elite": {
+            "entries": [
+                {"item": name, "attributes": {"durability": 100, "damage": 20 + n, "maker": "the deep forge"}}
+                for n, name in enumerate(WEAPONS)
+            ]
+        },
+        # It is like the sample game's loot box.
         "coffer": {
             "entries": [
                 *({"item": WEAPONS[n], "weight": 1 + 8 * n, "pity": pity} for n, pity in enumerate(_PITY)),
                 {"item": MATERIALS[0], "weight": 90, "count": [1, 3]},
             ]
         },
+        # For the hostile neighbours.
         "raffle": {
             "unique": True,
             "rolls": 400,

@@ -1,15 +1,16 @@
 """Kill → drop → pickup as a load, and the check of each answer."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from itertools import cycle
 from typing import NamedTuple
 
 from benchmarks.load import WrongAnswer
 from benchmarks.moves import BATCH
-from benchmarks.stack import Stack
 from haversack import calls
 from haversack.v1 import loot_pb2 as pb
 from haversack.v1.state_pb2 import Item
+
+Method = Callable[[bytes], Awaitable[bytes]]
 
 
 class Find(NamedTuple):
@@ -19,24 +20,34 @@ class Find(NamedTuple):
 
 
 class Hunter:
-    """Each kill names its player and has a once key. It drops one stack, which that player picks up."""
+    """Each kill names its player and has a once key. It drops one stack, which that player picks up.
 
-    def __init__(self, stack: Stack, players: Iterable[str], zones: Iterable[str]) -> None:
+    `method` gives a bare call of the loot service by its name.
+    """
+
+    def __init__(
+        self,
+        method: Callable[[str], Method],
+        players: Iterable[str],
+        zones: Iterable[str],
+        table: str = "monster",
+    ) -> None:
+        self._table = table
         self._players, self._zones = cycle(players), cycle(zones)
-        self._batch_drop = stack.method("loot", "BatchDrop")
-        self._batch_pickup = stack.method("loot", "BatchPickup")
+        self._batch_drop = method("BatchDrop")
+        self._batch_pickup = method("BatchPickup")
 
-    async def kill_and_loot(self) -> int:
-        return await self.pick_up(await self._kill())
+    async def kill_and_loot(self, kills: int = BATCH) -> int:
+        return await self.pick_up(await self._kill(kills))
 
-    async def _kill(self) -> list[Find]:
+    async def _kill(self, kills: int) -> list[Find]:
         request = pb.BatchDropRequest()
-        for _ in range(BATCH):
+        for _ in range(kills):
             death = calls.new_request_id()
             drop = request.drops.add(
                 zone=next(self._zones), player=next(self._players), request_id=death, once_key=death
             )
-            drop.origin.table, drop.context.level, drop.scatter.origin.x = "monster", 12, 500
+            drop.origin.table, drop.context.level, drop.scatter.origin.x = self._table, 12, 500
         response = pb.BatchDropResponse.FromString(await self._batch_drop(request.SerializeToString()))
         return [
             Find(drop.player, drop.zone, _the_drop(result))

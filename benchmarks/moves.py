@@ -48,7 +48,9 @@ class Bag:
         self.owner = snapshot.owner
         self.revision_asked = self.revision_answered = snapshot.revision
         height = next(each.spec.height for each in snapshot.containers if each.id == CONTAINER)
-        cells = [(item, item.position.cell) for item in snapshot.items]
+        cells = [
+            (item, item.position.cell) for item in snapshot.items if item.position.container == CONTAINER
+        ]
         bottoms = [cell.y + snapshot.definitions[item.definition].height for item, cell in cells]
         rows_in_use = max(bottoms)
         self.hops = deque(

@@ -14,7 +14,7 @@ import psutil
 
 from benchmarks import sizing
 from benchmarks.load import Sample
-from benchmarks.results import Finding, Row
+from benchmarks.results import NOT_ASKED_FOR, Finding, Row
 from benchmarks.session import Session
 
 Report = dict[str, Any]
@@ -41,7 +41,7 @@ def _machine(session: Session) -> dict[str, Any]:
 
 
 def assemble(session: Session, findings: Mapping[Row, Finding]) -> Report:
-    rows = {row.name: _row(row, finding) for row, finding in findings.items()}
+    rows = {row.name: _row(row, finding) for row, finding in findings.items() if finding is not NOT_ASKED_FOR}
     rounds = [round(sample.per_second) for sample in session.baselines]
     return {
         "machine": _machine(session),
@@ -101,16 +101,16 @@ def as_text(report: Report) -> str:
         needs = [[label, *(f"{round(n, 1):,}" for n in line)] for label, line in report["sizing"].items()]
         parts.append(table(heading, needs))
     verdicts = [
-        [name, row["work"], row["target"], row["shown"], _verdict(row)]
-        for name, row in rows.items()
-        if row["target"]
+        [name, row["work"], row["shown"], row["target"] or "", _verdict(row)] for name, row in rows.items()
     ]
-    parts.append(table(["Row", "Work", "Target", "Measured", "Met"], verdicts))
+    parts.append(table(["Row", "Work", "Measured", "Target", "Met"], verdicts))
     parts.append(f"{report['targets_met']} of {report['targets']} targets met")
     return "\n\n".join(parts)
 
 
 def _verdict(row: Mapping[str, Any]) -> str:
+    if not row["target"]:
+        return ""
     return "yes" if row["met"] else f"NO: {row['flaw']}" if row["flaw"] else "NO"
 
 

@@ -20,6 +20,10 @@ class Finding:
     details: dict[str, float] = field(default_factory=dict)
 
 
+NOT_ASKED_FOR = Finding("not run")
+"""The report leaves its row out."""
+
+
 @dataclass(frozen=True)
 class Target:
     wording: str

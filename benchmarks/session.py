@@ -4,6 +4,7 @@ import secrets
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import ClassVar
 
 from benchmarks.kills import Hunter
@@ -44,16 +45,23 @@ class Sizes:
 
 
 class Session:
-    def __init__(self, stack: Stack, sizes: Sizes) -> None:
+    """`earlier` is a session on another commit's services."""
+
+    def __init__(self, stack: Stack, sizes: Sizes, earlier: "Session | None" = None) -> None:
+        self.earlier = earlier
         self.stack = stack
         self.sizes = sizes
         self.baselines: list[Sample] = []
         self._bags: list[Bag] = []
-        self._started, self._others_at_start = time.monotonic(), stack.cpu_seconds_of_others()
+        self._started, self._others_at_start = time.monotonic(), self._cpu_seconds_of_others()
+
+    def _cpu_seconds_of_others(self) -> float:
+        theirs = self.earlier.stack.cpu_seconds() if self.earlier else {}
+        return self.stack.cpu_seconds_of_others() - sum(theirs.values()) + theirs.get("generator", 0)
 
     def cores_taken_by_others(self) -> float:
         """On average, since the start. Much above 0, the run's figures are not worth keeping."""
-        taken = self.stack.cpu_seconds_of_others() - self._others_at_start
+        taken = self._cpu_seconds_of_others() - self._others_at_start
         return max(0, taken / (time.monotonic() - self._started))
 
     async def create(self, template: str, count: int) -> list[Snapshot]:
@@ -88,11 +96,14 @@ class Session:
     async def hunter(self, players: int) -> Hunter:
         owners = await self.create("player", players)
         zones = await self.create("zone", max(1, players // PLAYERS_IN_ZONE))
-        return Hunter(self.stack, [each.owner for each in owners], [each.owner for each in zones])
+        return Hunter(
+            partial(self.stack.method, "loot"),
+            [each.owner for each in owners],
+            [each.owner for each in zones],
+        )
 
     async def baseline(self) -> Sample:
         """Measures F once more."""
-        await self.stack.level_ledgers()  # Or the last round's entries would slow this one.
         step = (await self.mover()).call_the_empty_handler
         if not self.baselines:
             await flat_out(self.stack, step, callers=CALLERS, seconds=self.sizes.warm_up_seconds)

@@ -1,8 +1,12 @@
 """Every row of the benchmark, with its target."""
 
+from functools import partial
+
+from benchmarks import workloads
 from benchmarks.results import Row, Target
 from benchmarks.rows import (
     footprint,
+    instructions,
     ledger,
     ledger_size,
     neighbour,
@@ -14,13 +18,34 @@ from benchmarks.rows import (
     throughput,
     watch,
 )
+from benchmarks.workloads import Workload
+
+
+def _in_f(name: str, work: str, workload: Workload) -> Row:
+    return Row(name, work, None, partial(throughput.against_baseline, workload))
+
+
+def _gain(name: str, work: str, least: float, workload: Workload, theirs: Workload | None = None) -> Row:
+    """A load against the same, or `theirs`, at the commit of --against. The target is for release 0.1.0."""
+    run = partial(throughput.against_commit, workload, theirs or workload)
+    return Row(name, work, Target("{} × the other commit's", at_least=least), run)
+
 
 ROWS = [
-    Row("apply", "Apply, one place a call", Target("{} F", at_least=0.55), throughput.apply),
-    Row("batch", "BatchApply, 64 places", Target("{} F", at_least=3), throughput.batch_apply),
-    Row("sdk", "Concurrent SDK calls, coalesced", Target("{} F", at_least=1.5), throughput.coalesced_apply),
-    Row("lone", "A lone Apply, p50", Target("{} × the empty one's", at_most=2.2), throughput.lone_apply),
-    Row("loot", "Kill → drop → pickup, batched", Target("{} F", at_least=0.4), throughput.loot_cycle),
+    _in_f("apply", "Apply, one place a call", workloads.apply),
+    _in_f("batch", "BatchApply, 64 places", workloads.batch),
+    _in_f("stream", "StreamApply, 64 places in flight", workloads.stream),
+    _in_f("sdk", "Concurrent SDK calls, coalesced", workloads.sdk),
+    _in_f("loot", "Kill → drop → pickup, batched", workloads.loot),
+    _in_f("mixed", "A mixed game, watched", workloads.mixed),
+    Row("lone", "A lone Apply, p50", None, throughput.lone_apply),
+    _gain("apply-gain", "Apply", 1, workloads.apply),
+    _gain("batch-gain", "Batched moves", 1.4, workloads.batch),
+    _gain("stream-gain", "StreamApply, against Apply", 5, workloads.stream, workloads.apply),
+    _gain("loot-gain", "Batched kills with pickups", 1.5, workloads.loot),
+    _gain("mixed-gain", "The mixed game", 1.3, workloads.mixed),
+    Row("instructions", "Redis's instructions", Target("{} × their budgets", at_most=1), instructions.counts),
+    Row("shards", "CPU on three shards, against one", None, throughput.three_shards),
     Row("big-owner", "place among 10,000 items", Target("{} × the cost at 40", at_most=1.5), scaling.place),
     Row("big-zone", "Pickup among 10,000 drops", Target("{} × the cost at 40", at_most=1.5), scaling.pickup),
     Row("big-table", "A roll on 10,000 entries", Target("{} × the cost at 10", at_most=2), tables.roll),
@@ -31,7 +56,7 @@ ROWS = [
         "ledger",
         "The ledger's cost in Redis",
         Target("{}% more instructions", at_most=5),
-        ledger.instructions,
+        instructions.ledger_cost,
     ),
     Row("feed", "Commit to feed, under kills flat out", Target("p99 {} s", at_most=3), ledger.feed_delay),
     Row(

@@ -1,30 +1,16 @@
-"""What the ledger costs a transaction, and whether its archivers keep up."""
+"""Whether the ledger's archivers keep up."""
 
 import asyncio
-import shutil
 import time
 
-from benchmarks import redis_profile
 from benchmarks.load import Sample, WrongAnswer, flat_out
 from benchmarks.results import Finding
-from benchmarks.rows.throughput import BATCHES_AT_ONCE
 from benchmarks.session import Session
+from benchmarks.workloads import BATCHES_AT_ONCE
 from haversack.v1.history_pb2 import HISTORY_KIND_RECEIVED
 
 ROUNDS_IN_LOAD = 15
 LAG_READINGS = 30
-
-
-async def instructions(session: Session) -> Finding:
-    if not (session.sizes.counts_instructions and shutil.which("valgrind")):
-        return Finding("not run", flaw="it needs valgrind")
-    without, kept = [await redis_profile.profile(has_ledger=each) for each in (False, True)]
-    percents = {name: 100 * (kept[name]["all"] / without[name]["all"] - 1) for name in without}
-    details = {f"{name}, thousands": column["all"] / 1000 for name, column in kept.items()}
-    shown = ", ".join(f"{name} {percent:+.1f}%" for name, percent in percents.items())
-    archiving = 100 * kept[redis_profile.ARCHIVING]["all"] / without["pickup"]["all"]
-    shown += f"; archiving a pickup later, up to {archiving:+.0f}%"
-    return Finding(shown, max(percents.values()), details=details)
 
 
 async def feed_delay(session: Session) -> Finding:

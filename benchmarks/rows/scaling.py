@@ -7,7 +7,7 @@ from itertools import cycle
 from statistics import median
 
 from benchmarks.content import MATERIALS
-from benchmarks.kills import Find, Hunter
+from benchmarks.kills import Find
 from benchmarks.load import Sample, flat_out, measure, timed
 from benchmarks.moves import Bag, Mover
 from benchmarks.results import Finding
@@ -38,7 +38,7 @@ async def pickup(session: Session) -> Finding:
     """Each round empties the zones a little, and they are filled again outside the measurement."""
     pickups = min(PICKUPS_IN_ROUND, session.sizes.large // 2)
     players = cycle(each.owner for each in await session.create("player", BATCH))
-    hunter = Hunter(session.stack, [], [])
+    hunter = await session.hunter(0)
 
     async def picking_in(zones: int, drops: int, taken: int) -> Callable[[], Awaitable[Sample]]:
         ground = {zone.owner: list[Item]() for zone in await session.create("zone", zones)}

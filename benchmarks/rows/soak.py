@@ -28,7 +28,7 @@ async def growth(outer: Session) -> Finding:
     """Receipts and once keys are brief here, so that they have stopped piling up by the second fifth."""
     if not (seconds := outer.sizes.soak_seconds):
         return Finding("", flaw="not run; add --soak")
-    async with running_stack(**BRIEF) as stack:
+    async with running_stack(None, is_cluster=False, **BRIEF) as stack:
         return await _growth(Session(stack, outer.sizes), seconds)
 
 

@@ -1,36 +1,53 @@
-"""The rows that are measured against the empty handler. The two take turns, as a machine's speed drifts."""
+"""The rows that measure one load against another. The two take turns, as a machine's speed drifts."""
 
+from collections.abc import Awaitable, Callable
 from itertools import pairwise
 from statistics import median
 
+from benchmarks import workloads
 from benchmarks.load import Sample, Step, flat_out
-from benchmarks.moves import BATCH
-from benchmarks.results import Finding
-from benchmarks.session import CALLERS, Session
-from haversack import AsyncInventory
+from benchmarks.results import NOT_ASKED_FOR, Finding
+from benchmarks.session import Session
+from benchmarks.stack import running_stack
+from benchmarks.workloads import Workload
 
-BATCHES_AT_ONCE = 4
+Measure = Callable[[], Awaitable[Sample]]
 
-
-async def apply(session: Session) -> Finding:
-    return await _against_baseline(session, (await session.mover()).apply, CALLERS)
+SERVERS = ("inventory", "loot", "redis", "postgresql")
 
 
-async def batch_apply(session: Session) -> Finding:
-    return await _against_baseline(session, (await session.mover()).batch_apply, BATCHES_AT_ONCE)
+async def against_baseline(workload: Workload, session: Session) -> Finding:
+    async with workload(session) as load:
+        await load.warm_up()
+        ratios, sample, _ = await _in_turns(session, load.round, session.baseline)
+    return Finding(_shown(ratios, "F"), median(ratios), samples={"": sample})
 
 
-async def coalesced_apply(session: Session) -> Finding:
-    stack, mover = session.stack, await session.mover()
-    async with AsyncInventory(
-        stack.inventory.address, credentials=stack.credentials, retry=False, coalesce=True
-    ) as client:
-        return await _against_baseline(session, mover.through(client), BATCHES_AT_ONCE * BATCH)
+async def against_commit(workload: Workload, theirs: Workload, session: Session) -> Finding:
+    if not session.earlier:
+        return NOT_ASKED_FOR
+    async with workload(session) as load, theirs(session.earlier) as other:
+        await load.warm_up()
+        await other.warm_up()
+        ratios, sample, before = await _in_turns(session, load.round, other.round)
+    return Finding(_shown(ratios, "×"), median(ratios), samples={"": sample, "before": before})
 
 
-async def loot_cycle(session: Session) -> Finding:
-    hunter = await session.hunter(session.sizes.owners)
-    return await _against_baseline(session, hunter.kill_and_loot, BATCHES_AT_ONCE)
+async def three_shards(session: Session) -> Finding:
+    """The servers' CPU for each transaction on three primaries, against one."""
+    samples: dict[str, Sample] = {}
+    ratios = {}
+    async with running_stack(is_cluster=True) as stack:
+        sharded = Session(stack, session.sizes)
+        for name, workload in (("moves", workloads.batch), ("kills", workloads.loot)):
+            async with workload(sharded) as on_three, workload(session) as on_one:
+                await on_three.warm_up()
+                await on_one.warm_up()
+                _, three, one = await _in_turns(session, on_three.round, on_one.round)
+            samples |= {f"{name} on three": three, f"{name} on one": one}
+            ratios[name] = three.cpu_us(*SERVERS) / max(one.cpu_us(*SERVERS), 1)
+    shown = ", ".join(f"{name} {ratio:.2f} ×" for name, ratio in ratios.items())
+    return Finding(shown, max(ratios.values()), samples=samples)
 
 
 async def lone_apply(session: Session) -> Finding:
@@ -50,17 +67,18 @@ async def lone_apply(session: Session) -> Finding:
     return Finding(f"{ratio:.2f} ×", ratio, samples={"empty handler": empty, "Apply": real})
 
 
-async def _against_baseline(session: Session, step: Step, callers: int) -> Finding:
-    """Each round is divided by the mean of the baselines on either side of it."""
-    stack, sizes = session.stack, session.sizes
-    await flat_out(stack, step, callers=callers, seconds=sizes.warm_up_seconds)
-    baselines, rounds = [await session.baseline()], []
-    for _ in range(sizes.rounds):
-        rounds.append(await flat_out(stack, step, callers=callers, seconds=sizes.round_seconds))
-        baselines.append(await session.baseline())
+async def _in_turns(session: Session, ours: Measure, other: Measure) -> tuple[list[float], Sample, Sample]:
+    """Returns each round's rate over the mean of the other's on either side of it, and both samples."""
+    others, rounds = [await other()], []
+    for _ in range(session.sizes.rounds):
+        rounds.append(await ours())
+        others.append(await other())
     ratios = [
         2 * sample.per_second / (before.per_second + after.per_second)
-        for sample, (before, after) in zip(rounds, pairwise(baselines), strict=True)
+        for sample, (before, after) in zip(rounds, pairwise(others), strict=True)
     ]
-    shown = f"{median(ratios):.2f} F ({min(ratios):.2f} to {max(ratios):.2f})"
-    return Finding(shown, median(ratios), samples={"": sum(rounds, Sample())})
+    return ratios, sum(rounds, Sample()), sum(others, Sample())
+
+
+def _shown(ratios: list[float], unit: str) -> str:
+    return f"{median(ratios):.2f} {unit} ({min(ratios):.2f} to {max(ratios):.2f})"

@@ -22,6 +22,7 @@ async def latency(session: Session) -> Finding:
     stack, sizes = session.stack, session.sizes
     bags = await session.bags(sizes.watched_owners)
     mover = Mover(stack, bags)
+    await stack.level_ledgers()
     baseline = median([(await session.baseline()).per_second for _ in range(sizes.rounds)])
     due_times: dict[tuple[str, str], float] = {}
     latencies: list[float] = []
