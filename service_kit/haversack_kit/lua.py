@@ -39,14 +39,15 @@ MOST_LOADS = 10
 
 # One FCALL runs a slice of calls, which spares each the cost of starting a script. Its first argument has the
 # numbers of each call's keys and arguments, a byte for each. A call that fails gives an error in its place.
+# Each function's third argument is then a table that the slice's calls share.
 _SLICED = "_each"
 _RUN_SLICE = """\
 local function run_slice(run, keys, args)
-  local replies, counts, key, arg = {}, args[1], 1, 2
+  local replies, slice, counts, key, arg = {}, {}, args[1], 1, 2
   for call = 1, #counts / 2 do
     local key_count, arg_count = counts:byte(2 * call - 1, 2 * call)
-    local ran, reply =
-      pcall(run, { unpack(keys, key, key + key_count - 1) }, { unpack(args, arg, arg + arg_count - 1) })
+    local own_keys = { unpack(keys, key, key + key_count - 1) }
+    local ran, reply = pcall(run, own_keys, { unpack(args, arg, arg + arg_count - 1) }, slice)
     if not ran then
       reply = { err = type(reply) == "table" and reply.err or "ERR " .. tostring(reply) }
     end

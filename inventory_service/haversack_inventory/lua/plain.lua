@@ -38,9 +38,9 @@ end
 
 function plain.filter(list, keep)
   local kept = {}
-  for _, value in ipairs(list) do
-    if keep(value) then
-      kept[#kept + 1] = value
+  for position = 1, #list do
+    if keep(list[position]) then
+      kept[#kept + 1] = list[position]
     end
   end
   return kept
@@ -53,6 +53,18 @@ function plain.append(parent, key, value)
     list[#list + 1] = value
   else
     parent[key] = { value }
+  end
+end
+
+-- Like `append`, for each of a list of values. That list may become the parent's own.
+function plain.extend(parent, key, values)
+  local list = parent[key]
+  if list then
+    for position = 1, #values do
+      list[#list + 1] = values[position]
+    end
+  else
+    parent[key] = values
   end
 end
 

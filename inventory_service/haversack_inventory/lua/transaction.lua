@@ -53,8 +53,8 @@ local function run_operation(context, operation, result)
   weight.end_operation(context.copy)
 end
 
--- `peeked` is the peek, if there is a counterparty. Returns the actor's `writes` and new `revision`, the
--- operations' `results`, the commit's `origin`, and the counterparty's `half`.
+-- `peeked` is the peek, if there is a counterparty. Returns the operations' context, which by then has the
+-- actor's `writes`, the operations' `results`, the commit's `origin`, and the counterparty's `half`.
 function transaction.run(copy, body, peeked)
   if not copy then
     refusal.raise("OWNER_NOT_FOUND", "there is no owner '%s'", body.owner)
@@ -72,18 +72,27 @@ function transaction.run(copy, body, peeked)
     roll_id = body.roll_id,
     once_key = shared_key and shared_key.key or body.once_key,
   }
-  for number, operation in ipairs(operations) do
-    operations[number] = operation.kind == "event" and event.translate(copy, operation) or operation
-    operations[number].number = number
+  for number = 1, #operations do
+    local operation = operations[number]
+    operation = operation.kind == "event" and event.translate(copy, operation) or operation
     origin.cause = operation.authority == "server" and "CAUSE_SERVER_ACT" or origin.cause
+    operations[number] = operation
   end
 
   -- An operation never sees the counterparty itself: it reads the peek and adds to the half.
-  local context = { copy = copy, peeked = peeked, half = peeked and half.new(copy.owner) }
+  local context = {
+    copy = copy,
+    peeked = peeked,
+    half = peeked and half.new(copy.owner),
+    number = nil, -- Of the operation in progress, from 1.
+    results = results,
+    origin = origin,
+    writes = nil,
+  }
   copy.scratch.results, copy.scratch.counterparty = results, body.counterparty
-  for number, operation in ipairs(operations) do
-    results[number] = {}
-    refusal.blaming(number, run_operation, context, operation, results[number])
+  for number = 1, #operations do
+    context.number, results[number] = number, {}
+    refusal.blaming(number, run_operation, context, operations[number], results[number])
   end
 
   if body.once_key then
@@ -92,17 +101,11 @@ function transaction.run(copy, body, peeked)
   if shared_key and not holder then
     once_keys.use_shared(copy, shared_key)
   end
-  local writes = write_set.of(copy, origin)
+  context.writes = write_set.of(copy, origin)
   if body.roll_id then
-    writes.roll = { id = body.roll_id, issued_at_ms = body.issued_at_ms or request.now_ms }
+    context.writes.roll = { id = body.roll_id, issued_at_ms = body.issued_at_ms or request.now_ms }
   end
-  return {
-    writes = writes,
-    revision = copy.header.revision,
-    results = results,
-    origin = origin,
-    half = context.half,
-  }
+  return context
 end
 
 return transaction

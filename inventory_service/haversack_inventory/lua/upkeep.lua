@@ -24,7 +24,7 @@ function upkeep.commit_chunk(copy, cause, work)
   budget.waive_work_limit()
   local finished = work(copy)
   local origin = { cause = cause, operation = OPERATIONS[cause], is_upkeep = true }
-  store.commit({ write_set.of(copy, origin, true) }, request.settings)
+  store.commit({ write_set.of(copy, origin, true) }, request)
   budget.reset_work()
   return finished
 end
@@ -50,7 +50,7 @@ function upkeep.open(owner, keys)
   if header.refit then
     upkeep.commit_chunk(copy, "CAUSE_REFIT", refit.continue)
     entry.interrupt("again")
-  elseif header.catalog ~= request.content.version then
+  elseif header.catalog ~= request.catalog then
     refit.ask_for_rules(copy)
   elseif is_past(header.due_at_ms) then
     -- The last chunk does not reply "again": in a busy zone, something else would be due by the next call.

@@ -1,5 +1,5 @@
 -- The half: what a transaction does to its counterparty, as plain data, applied once the actor's side
--- has run. It trusts nothing that the peek saw, because on a cluster time passes between the two.
+-- has run. On a cluster it trusts nothing that the peek saw, because time passes between the two.
 
 local budget = require("runtime.budget")
 local containers = require("rules.containers")
@@ -29,7 +29,7 @@ function half.take(context, operation, portion, to, result)
     local terms = permission.terms_of(context.half.actor, operation)
     table.insert(
       context.half.takes,
-      { number = operation.number, terms = terms, parcel = wrapped, count = portion.count - left }
+      { number = context.number, terms = terms, parcel = wrapped, count = portion.count - left }
     )
     peek.note_taken(context.peeked, portion.item.id, portion.count - left)
   end
@@ -44,26 +44,32 @@ function half.give(context, operation, portion, to)
   local wrapped = parcel.wrap(context.copy, portion.item)
   table.insert(
     context.half.gives,
-    { number = operation.number, terms = terms, parcel = wrapped, count = portion.count, to = to }
+    { number = context.number, terms = terms, parcel = wrapped, count = portion.count, to = to }
   )
   placement.take_away(context.copy, portion.item, portion.count, "given")
 end
 
-local function apply_take(copy, take)
+local function check_take(copy, take)
   local expected = take.parcel.item
   local item = copy:item(expected.id)
     or refusal.raise("ITEM_NOT_FOUND", "'%s' has no item '%s'", copy.owner, expected.id)
   refusal.raise_if(permission.taking(copy, item, take.terms))
   local unchanged
   if take.count == expected.count then
-    unchanged = plain.same(parcel.wrap(copy, item), take.parcel)
+    unchanged = plain.same(parcel.view(copy, item), take.parcel)
   else
     unchanged = item.count >= take.count and items.alike(item, expected)
   end
   if not unchanged then
     refusal.raise("EXPECTATION_FAILED", "item '%s' changed while it was being taken", item.id)
   end
-  placement.take_away(copy, item, take.count, "given")
+end
+
+local function apply_take(copy, take, is_as_peeked)
+  if not is_as_peeked then
+    check_take(copy, take)
+  end
+  placement.take_away(copy, copy:item(take.parcel.item.id), take.count, "given")
 end
 
 -- Returns a gift's destination, narrowed to the containers that the actor may put items in. Refuses if any
@@ -97,10 +103,10 @@ local function apply_give(copy, give, result)
   end
 end
 
-local function apply_takes(copy, takes)
+local function apply_takes(copy, takes, is_as_peeked)
   for _, take in ipairs(takes) do
     copy.scratch.operation = take.terms.operation
-    refusal.blaming(take.number, apply_take, copy, take)
+    refusal.blaming(take.number, apply_take, copy, take, is_as_peeked)
   end
 end
 
@@ -109,10 +115,11 @@ function half.is_empty(planned)
 end
 
 -- Applies the half to the counterparty, and returns its write set. All takes leave before any gift lands.
-function half.run(copy, planned, results, origin)
+-- `is_as_peeked` says that this very working copy made the peek.
+function half.run(copy, planned, results, origin, is_as_peeked)
   budget.begin_side()
   copy.scratch.counterparty = planned.actor
-  local _, refused = refusal.catch(apply_takes, copy, planned.takes)
+  local _, refused = refusal.catch(apply_takes, copy, planned.takes, is_as_peeked)
   if refused then
     refused.in_taking = refused.reason ~= "LIMIT_EXCEEDED" or nil -- A fresh peek may choose better.
     error(refused)

@@ -8,25 +8,43 @@ local items = require("rules.items")
 local kinds = require("kinds")
 local landing = require("rules.landing")
 local plain = require("plain")
+local records = require("state.records")
 
 local parcel = {}
 
+local WORK_TO_CARRY = 12 -- For all the copying that an item goes through.
+local NOTHING = {}
+
+local function as_it_is(record)
+  return record
+end
+
+local function parcel_of(copy, item, keep_item, keep_container)
+  budget.spend(WORK_TO_CARRY)
+  local rules = { [item.definition] = copy:packed_rules(item.definition) }
+  local made = { item = keep_item(item), inside = NOTHING, containers = NOTHING, rules = rules }
+  if not item.contents then
+    return made
+  end
+  made.inside, made.containers = {}, { [item.contents] = keep_container(copy:container(item.contents)) }
+  for position, inner in ipairs(bags.inside(copy, item)) do
+    budget.spend(WORK_TO_CARRY)
+    made.inside[position], rules[inner.definition] = keep_item(inner), copy:packed_rules(inner.definition)
+    if inner.contents then
+      made.containers[inner.contents] = keep_container(copy:container(inner.contents))
+    end
+  end
+  return made
+end
+
 -- Returns a parcel with copies of the item and all that is inside it. The owner does not change.
 function parcel.wrap(copy, item)
-  local wrapped = { inside = {}, containers = {}, rules = {} }
-  local function pack(original)
-    budget.spend(12) -- For all the copying that it will go through.
-    wrapped.rules[original.definition] = copy:packed_rules(original.definition)
-    if original.contents then
-      wrapped.containers[original.contents] = plain.copy(copy:container(original.contents))
-    end
-    return plain.copy(original)
-  end
-  wrapped.item = pack(item)
-  for position, inner in ipairs(bags.inside(copy, item)) do
-    wrapped.inside[position] = pack(inner)
-  end
-  return wrapped
+  return parcel_of(copy, item, records.copy_item, plain.copy)
+end
+
+-- Like `wrap`, with the owner's own tables in place of copies. It holds only until the owner changes.
+function parcel.view(copy, item)
+  return parcel_of(copy, item, as_it_is, as_it_is)
 end
 
 local function unpack_contents(copy, wrapped)
@@ -34,7 +52,7 @@ local function unpack_contents(copy, wrapped)
     copy:touch_container(plain.copy(container))
   end
   for _, original in ipairs(wrapped.inside) do
-    local inner, container = plain.copy(original), copy:container(original.container)
+    local inner, container = records.copy_item(original), copy:container(original.container)
     items.receive(copy, inner)
     copy:adopt_item(inner)
     copy:note_entry(inner)
@@ -46,13 +64,15 @@ end
 -- Returns how many did not land.
 function parcel.deliver(copy, wrapped, count, to, result, list)
   copy:borrow_rules(wrapped.rules)
-  local item, whole = plain.copy(wrapped.item), count == wrapped.item.count
+  local item, whole = records.copy_item(wrapped.item), count == wrapped.item.count
   item.container, item.active = nil, nil
   ground.end_drop(item)
   items.receive(copy, item)
   if whole then
     copy:adopt_item(item)
-    unpack_contents(copy, wrapped)
+    if item.contents then
+      unpack_contents(copy, wrapped)
+    end
   else
     item.contents = nil
   end

@@ -1,5 +1,10 @@
 -- The peek: all that a transaction may know of its counterparty, as plain data, read before it starts.
 -- Making one never refuses; a lot that cannot be taken holds its refusal for the operation to raise.
+--
+--   parcels       item id -> its parcel, which is never changed
+--   lots          for each operation, for each lot that it takes: { ids } or { refusal }
+--   second_hand   for a vendor, item id -> whether it may once have been a player's
+--   taken         item id -> how many the transaction has taken so far
 
 local containers = require("rules.containers")
 local event = require("ops.event")
@@ -7,15 +12,17 @@ local history = require("state.history")
 local lots = require("rules.lots")
 local parcel = require("exchange.parcel")
 local permission = require("exchange.permission")
-local plain = require("plain")
+local records = require("state.records")
 local refusal = require("runtime.refusal")
 
 local peek = {}
 
+local NOTHING = {}
+
 local function lots_taken_by(operation)
   return operation.kind == "buy" and { operation.lot }
     or operation.kind == "exchange" and operation.take
-    or {}
+    or NOTHING
 end
 
 local function look_at(copy, peeked, lot, terms)
@@ -23,7 +30,7 @@ local function look_at(copy, peeked, lot, terms)
   -- of a vendor: all its containers are closed alike, and overflow is the one that every owner has.
   local named = lots.named_containers(copy, lot)
     or copy.header.vendor and { copy:container(containers.OVERFLOW) }
-    or {}
+    or NOTHING
   for _, container in ipairs(named) do
     refusal.raise_if(permission.access(copy, container, "withdraw", terms))
   end
@@ -33,9 +40,10 @@ local function look_at(copy, peeked, lot, terms)
   local ids = {}
   for position, item in ipairs(candidates) do
     ids[position] = item.id
-    peeked.parcels[item.id] = peeked.parcels[item.id] or parcel.wrap(copy, item)
+    peeked.parcels[item.id] = peeked.parcels[item.id] or parcel.view(copy, item)
     if lot.item and peeked.vendor then
-      peeked.parcels[item.id].may_be_second_hand = history.has_received(copy, item.definition)
+      peeked.second_hand = peeked.second_hand or {}
+      peeked.second_hand[item.id] = history.has_received(copy, item.definition)
     end
   end
   return ids
@@ -51,7 +59,7 @@ function peek.of(copy, body)
     for position, lot in ipairs(lots_taken_by(operation)) do
       local ids, refused =
         refusal.catch(look_at, copy, peeked, lot, permission.terms_of(body.owner, operation))
-      peeked.lots[number][position] = { ids = ids, refusal = refused }
+      peeked.lots[number][position] = ids and { ids = ids } or { refusal = refused }
     end
   end
   return peeked
@@ -63,34 +71,47 @@ function peek.require_owner(peeked)
   end
 end
 
--- Returns the peeked items that one lot of an operation matches, less what has been taken so far.
-function peek.candidates(peeked, operation, position)
-  local matched = peeked.lots[operation.number][position]
+-- Returns a peeked item, less what has been taken of it so far.
+local function rest_of(peeked, item)
+  local taken = peeked.taken and peeked.taken[item.id]
+  if not taken then
+    return item
+  end
+  local rest = records.copy_item(item)
+  rest.count = item.count - taken
+  return rest
+end
+
+-- Returns what is left of the peeked items that one lot of the operation in progress matches.
+function peek.candidates(context, position)
+  local peeked = context.peeked
+  local matched, found = peeked.lots[context.number][position], {}
   refusal.raise_if(matched.refusal)
-  local found = {}
-  for _, id in ipairs(matched.ids) do
-    found[#found + 1] = peeked.parcels[id].item
+  for place, id in ipairs(matched.ids) do
+    found[place] = rest_of(peeked, peeked.parcels[id].item)
   end
   return found
 end
 
 -- Returns a peeked item's parcel. A bag comes without what the transaction has taken out of it.
 function peek.parcel(peeked, id)
-  local wrapped, now = peeked.parcels[id], { inside = {}, containers = {}, rules = {} }
-  local function pack(original, count)
-    local item = plain.copy(original)
-    item.count = count
-    now.rules[item.definition] = wrapped.rules[item.definition]
-    if item.contents then
-      now.containers[item.contents] = wrapped.containers[item.contents]
-    end
-    return item
+  local whole = peeked.parcels[id]
+  if not peeked.taken then
+    return whole
   end
-  now.item = pack(wrapped.item, wrapped.item.count)
-  for _, inner in ipairs(wrapped.inside) do
-    local left = peeked.parcels[inner.id] and peeked.parcels[inner.id].item.count or inner.count
-    if left > 0 and now.containers[inner.container] then
-      now.inside[#now.inside + 1] = pack(inner, left)
+  local now = { item = rest_of(peeked, whole.item), inside = {}, containers = {}, rules = {} }
+  local function include(item)
+    now.rules[item.definition] = whole.rules[item.definition]
+    if item.contents then
+      now.containers[item.contents] = whole.containers[item.contents]
+    end
+  end
+  include(now.item)
+  for _, inner in ipairs(whole.inside) do
+    local rest = rest_of(peeked, inner)
+    if rest.count > 0 and now.containers[rest.container] then
+      now.inside[#now.inside + 1] = rest
+      include(rest)
     end
   end
   return now
@@ -98,21 +119,21 @@ end
 
 -- Takes `count` off a peeked item. A bag's contents go with it, so a later lot finds none of them left.
 function peek.note_taken(peeked, id, count)
-  local wrapped = peeked.parcels[id]
-  wrapped.item.count = wrapped.item.count - count
-  for _, inner in ipairs(wrapped.item.count == 0 and wrapped.inside or {}) do
-    if peeked.parcels[inner.id] then
-      peeked.parcels[inner.id].item.count = 0
+  local whole, taken = peeked.parcels[id], peeked.taken or {}
+  peeked.taken, taken[id] = taken, (taken[id] or 0) + count
+  if taken[id] == whole.item.count then
+    for _, inner in ipairs(whole.inside) do
+      taken[inner.id] = inner.count
     end
   end
 end
 
-function peek.portions(peeked, operation, position, lot)
-  local candidates = peek.candidates(peeked, operation, position)
+function peek.portions(context, position, lot)
+  local candidates = peek.candidates(context, position)
   if lot.item and candidates[1].count == 0 then
     refusal.raise("ITEM_NOT_FOUND", "item '%s' has been taken earlier in this transaction", candidates[1].id)
   end
-  return lots.portions(peeked.owner, lot, candidates)
+  return lots.portions(context.peeked.owner, lot, candidates)
 end
 
 return peek

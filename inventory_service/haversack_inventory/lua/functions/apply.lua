@@ -13,12 +13,12 @@ local store = require("state.store")
 local transaction = require("transaction")
 local upkeep = require("upkeep")
 
-local function run_both(actor, counterparty, body)
-  local peeked = body.counterparty and peek.of(counterparty, body)
-  local run = transaction.run(actor, body, peeked)
-  local theirs = counterparty and half.run(counterparty, run.half, run.results, run.origin)
-  local answer = answers.outcome(run.revision, run.results, run.writes.delta, theirs and theirs.delta)
-  return { write_sets = { run.writes, theirs }, answer = answer }
+-- Returns the answer, and puts the owners' writes in `write_sets`.
+local function run_both(actor, counterparty, body, write_sets)
+  local run = transaction.run(actor, body, body.counterparty and peek.of(counterparty, body))
+  local theirs = counterparty and half.run(counterparty, run.half, run.results, run.origin, true)
+  write_sets[1], write_sets[2] = run.writes, theirs
+  return answers.outcome(actor.header.revision, run.results, run.writes.delta, theirs and theirs.delta)
 end
 
 return entry.wrap(function(keys, body, fingerprint)
@@ -31,8 +31,8 @@ return entry.wrap(function(keys, body, fingerprint)
   local actor = upkeep.open(body.owner, store.owner_keys(keys, 1))
   local counterparty = body.counterparty
     and upkeep.open(body.counterparty, store.owner_keys(keys, constants.OWNER_KEYS + 1))
-  local revision = actor and actor.header.revision
-  local done, refused = refusal.catch(run_both, actor, counterparty, body)
-  done = done or { write_sets = {}, answer = answers.refusal(refused, revision) }
-  return receipts.conclude(body, done.write_sets, receipt_key, fingerprint, done.answer)
+  local revision, write_sets = actor and actor.header.revision, { nil, nil }
+  local answer, refused = refusal.catch(run_both, actor, counterparty, body, write_sets)
+  answer = answer or answers.refusal(refused, revision)
+  return receipts.conclude(body, write_sets, receipt_key, fingerprint, answer)
 end)

@@ -26,6 +26,6 @@ return entry.wrap(function(keys, body)
     origin.ends, origin.time_ms = last.ends, last.ends and last.time_ms
     writes.history = history.entry(origin)
   end
-  store.commit({ writes }, request.settings)
+  store.commit({ writes }, request)
   return DONE
 end)

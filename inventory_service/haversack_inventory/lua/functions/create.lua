@@ -21,7 +21,7 @@ local function create(owner_keys, body)
     or refusal.raise("CONTENT_NOT_FOUND", "the catalog has no template '%s'", body.template)
   local copy = WorkingCopy.new(body.owner, owner_keys, {
     format = constants.FORMAT,
-    catalog = request.content.version,
+    catalog = request.catalog,
     template = body.template,
     created_at_ms = request.now_ms,
     expires_at_ms = request.after(body.lifetime_ms or template.lifetime_ms),

@@ -16,7 +16,7 @@ return entry.wrap(function(keys, body)
     peeked = peek.of(copy, body),
     refusal = refused,
     commit_id = copy and copy.header.commit_id,
-    catalog = request.content.version,
+    catalog = request.catalog,
     time_ms = request.now_ms,
   }
   for_prepare.work = budget.used()

@@ -37,7 +37,7 @@ local function proposal_for(body, from_peek, run, old_revision, after_cut)
     origin = run.origin,
     results = run.results,
     old_revision = old_revision,
-    revision = run.revision,
+    revision = run.copy.header.revision,
     delta = run.writes.delta,
   })
 end
@@ -51,7 +51,7 @@ return entry.wrap(function(keys, body, fingerprint, packed_peek, earlier_commit_
 
   local actor, from_peek = upkeep.open(body.owner, store.owner_keys(keys, 1)), cmsgpack.unpack(packed_peek)
   refusal.raise_if(from_peek.refusal)
-  if from_peek.catalog ~= request.content.version then
+  if from_peek.catalog ~= request.catalog then
     return { "stale", "" }
   end
   budget.resume(from_peek.work, 0, 0)
@@ -64,7 +64,7 @@ return entry.wrap(function(keys, body, fingerprint, packed_peek, earlier_commit_
   elseif refused then
     return receipts.conclude(body, {}, receipt_key, fingerprint, answers.refusal(refused, revision))
   elseif half.is_empty(run.half) then
-    local answer = answers.outcome(run.revision, run.results, run.writes.delta)
+    local answer = answers.outcome(run.copy.header.revision, run.results, run.writes.delta)
     return receipts.conclude(body, { run.writes }, receipt_key, fingerprint, answer)
   end
 

@@ -15,6 +15,7 @@ local budget = require("runtime.budget")
 local entry = require("runtime.entry")
 local export = require("state.export")
 local history = require("state.history")
+local request = require("runtime.request")
 local store = require("state.store")
 local upkeep = require("upkeep")
 local write_set = require("state.write_set")
@@ -28,7 +29,7 @@ local function deltas_since(copy, since)
     return {}
   end
   local behind = copy.header.revision - (tonumber(since:match("^(%d+)%-") or "") or math.huge)
-  if behind < 1 then
+  if behind < 1 or behind > request.settings.log_length then
     return nil
   end
   local deltas = store.last_deltas(copy.keys, behind)

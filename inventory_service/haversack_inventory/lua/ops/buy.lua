@@ -23,7 +23,7 @@ end
 -- Whether an endless offer may copy the item on show: if no player can have owned it, or if it equals what
 -- the catalog says that the vendor sells.
 local function may_be_copied(peeked, on_show, offer)
-  if not on_show.id or not peeked.parcels[on_show.id].may_be_second_hand then
+  if not on_show.id or not peeked.second_hand[on_show.id] then
     return true
   end
   for _, model in ipairs(offer.models) do
@@ -37,7 +37,7 @@ end
 return function(copy, op, result, context)
   local peeked = context.peeked
   prices.list(peeked, {})
-  local on_show = op.lot.item and peek.candidates(peeked, op, 1)[1] or {}
+  local on_show = op.lot.item and peek.candidates(context, 1)[1] or {}
   local definition = on_show.definition or op.lot.definition
   local offer = prices.offer(peeked, prices.list(peeked, { definition }), definition, "buy_price")
   local count = op.lot.count or on_show.count or 1
@@ -48,8 +48,7 @@ return function(copy, op, result, context)
       { definition = definition, count = count, level = on_show.level, attributes = on_show.attributes }
     return landing.create(copy, goods, op.to, result)
   end
-  local portions =
-    peek.portions(peeked, op, 1, { item = op.lot.item, definition = definition, count = count })
+  local portions = peek.portions(context, 1, { item = op.lot.item, definition = definition, count = count })
   pay(copy, op, result, offer, count)
   for _, portion in ipairs(portions) do
     half.take(context, op, portion, op.to, result)

@@ -6,6 +6,6 @@ local request = require("runtime.request")
 
 return function(copy, _, result)
   -- Starting from the clock keeps claims rising even if the owner is deleted and made again.
-  copy.header.claim = math.max((copy.header.claim or 0) + 1, request.now_ms)
+  copy:set_info("claim", math.max((copy.header.claim or 0) + 1, request.now_ms))
   result.claim = copy.header.claim
 end

@@ -23,7 +23,7 @@ local function add_container(copy, new)
     refusal.raise("LIMIT_EXCEEDED", "an owner has at most %d containers", constants.CONTAINERS_IN_OWNER)
   end
   table.insert(order, #order, new.id) -- Overflow stays last.
-  copy.header.containers = order
+  copy:set_info("containers", order)
   copy:touch_container({ id = new.id, spec = new.spec, configured = true, removable = true })
 end
 
@@ -33,9 +33,10 @@ local function remove_container(copy, id)
   elseif #copy:items_in(id) > 0 then
     refusal.raise("NOT_EMPTY", "'%s' still holds items", id)
   end
-  copy.header.containers = plain.filter(copy.header.containers, function(other)
+  local others = plain.filter(copy.header.containers, function(other)
     return other ~= id
   end)
+  copy:set_info("containers", others)
   copy:delete_container(id)
 end
 
@@ -132,6 +133,6 @@ return function(copy, op, result)
   elseif op.access then
     set_access(copy, op.access)
   else
-    copy.header.expires_at_ms = request.after(op.lifetime_ms)
+    copy:set_info("expires_at_ms", request.after(op.lifetime_ms))
   end
 end

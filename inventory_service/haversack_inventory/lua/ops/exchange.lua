@@ -13,18 +13,17 @@ local permission = require("exchange.permission")
 
 return function(copy, op, result, context)
   peek.require_owner(context.peeked)
-  local function is_bound(item)
-    return permission.binding(copy, item, op)
-  end
-
   for _, lot in ipairs(op.give) do
+    local function is_bound(item)
+      return permission.binding(copy, item, op)
+    end
     for _, portion in ipairs(lots.select(copy, lot, is_bound)) do
       half.give(context, op, portion, op.give_to)
     end
   end
   kinds.refresh_active_slots(copy)
   for position, lot in ipairs(op.take) do
-    for _, portion in ipairs(peek.portions(context.peeked, op, position, lot)) do
+    for _, portion in ipairs(peek.portions(context, position, lot)) do
       half.take(context, op, portion, op.take_to, result)
     end
   end

@@ -6,6 +6,8 @@ local refusal = require("runtime.refusal")
 
 local bags = {}
 
+local NOTHING = {}
+
 function bags.open(copy, item)
   item.contents = "@" .. item.id
   copy:touch_item(item)
@@ -27,28 +29,32 @@ function bags.is_filled(copy, item)
   return item.contents ~= nil and #copy:items_in(item.contents) > 0
 end
 
--- Returns everything inside an item, at any depth, each bag before its contents.
+-- Returns everything inside an item, at any depth, each bag before its contents. The list is for reading.
 function bags.inside(copy, item, found)
+  if not item.contents then
+    return found or NOTHING
+  end
   found = found or {}
-  if item.contents then
-    for _, inner in ipairs(kinds.in_order(copy:container(item.contents), copy:items_in(item.contents))) do
-      found[#found + 1] = inner
-      bags.inside(copy, inner, found)
-    end
+  for _, inner in ipairs(kinds.in_order(copy:container(item.contents), copy:items_in(item.contents))) do
+    found[#found + 1] = inner
+    bags.inside(copy, inner, found)
   end
   return found
 end
 
+local function delete_one(copy, item)
+  copy:delete_item(item)
+  if item.contents then
+    copy:delete_container(item.contents)
+  end
+end
+
 -- Takes a lifted item out of the owner, with all that is inside it.
 function bags.delete(copy, item)
-  local doomed = bags.inside(copy, item)
-  doomed[#doomed + 1] = item
-  for _, each in ipairs(doomed) do
-    copy:delete_item(each)
-    if each.contents then
-      copy:delete_container(each.contents)
-    end
+  for _, inner in ipairs(bags.inside(copy, item)) do
+    delete_one(copy, inner)
   end
+  delete_one(copy, item)
 end
 
 local function levels_of(copy, bag)

@@ -1,7 +1,6 @@
 -- Which of an owner's containers are meant when an operation names none.
 
 local kinds = require("kinds")
-local plain = require("plain")
 local refusal = require("runtime.refusal")
 
 local containers = { OVERFLOW = "overflow" }
@@ -34,14 +33,17 @@ end
 
 -- Returns where items land by default: the `auto_place` containers, or else the first that may be a default.
 function containers.for_landing(copy)
-  local usable = plain.filter(containers.of_owner(copy), function(container)
-    return container.spec.auto_place
-      or (not kinds.by_name[container.spec.kind].never_default and container.id ~= containers.OVERFLOW)
-  end)
-  local preferred = plain.filter(usable, function(container)
-    return container.spec.auto_place
-  end)
-  return #preferred > 0 and preferred or { usable[1] }
+  local preferred, first = {}, nil
+  for _, id in ipairs(copy.header.containers) do
+    local container = id ~= containers.OVERFLOW and copy:container(id)
+    if container and container.spec.auto_place then
+      preferred[#preferred + 1] = container
+    elseif container and not kinds.of(container).never_default then
+      first = first or container
+    end
+  end
+  preferred[1] = preferred[1] or first
+  return preferred
 end
 
 -- Returns the containers that a search visits, each followed by the bags in it. Worn gear is spared unless

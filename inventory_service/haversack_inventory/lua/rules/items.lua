@@ -5,6 +5,7 @@ local budget = require("runtime.budget")
 local ground = require("kinds.ground")
 local history = require("state.history")
 local plain = require("plain")
+local records = require("state.records")
 local request = require("runtime.request")
 
 local items = {}
@@ -32,10 +33,10 @@ end
 
 -- Returns a new stack like `model`, in no container yet. A new bag is empty.
 function items.create(copy, model, count)
-  local item = plain.copy(model)
+  local item = records.copy_item(model)
   item.id, item.count = ("%s%x"):format(request.nonce, budget.count_new_stack()), count
   item.container, item.lifted_from, item.contents, item.active = nil, nil, nil, nil
-  copy:adopt_item(item)
+  copy:create_item(item)
   if copy:rules(item.definition).container then
     bags.open(copy, item)
   end

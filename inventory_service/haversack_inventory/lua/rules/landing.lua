@@ -20,18 +20,27 @@ local landing = {}
 local Landing = {}
 Landing.__index = Landing
 
+function Landing:stacks_to_join(container, spot)
+  local copy, item, stacks = self.copy, self.item, {}
+  for _, stack in ipairs(copy:items_in(container.id, item.definition)) do
+    budget.spend_searching(1)
+    if
+      items.room_in(copy, stack) > 0
+      and items.stack_together(copy, item, stack)
+      and (not spot or kinds.of(container).overlaps(copy, item, spot, stack))
+    then
+      stacks[#stacks + 1] = stack
+    end
+  end
+  return stacks
+end
+
 function Landing:top_up_stacks(container, spot)
   local copy, item, kind = self.copy, self.item, kinds.by_name[container.spec.kind]
   if kind.keeps_stacks_apart or copy:rules(item.definition).max_stack == 1 then
     return
   end
-  local stacks = plain.filter(copy:items_in(container.id, item.definition), function(stack)
-    budget.spend_searching(1)
-    return items.room_in(copy, stack) > 0
-      and items.stack_together(copy, item, stack)
-      and (not spot or kind.overlaps(copy, item, spot, stack))
-  end)
-  for _, stack in ipairs(kinds.in_order(container, stacks)) do
+  for _, stack in ipairs(kinds.in_order(container, self:stacks_to_join(container, spot))) do
     local count = weight.bearable(copy, container, item, math.min(self.left, items.room_in(copy, stack)))
     if count > 0 then
       placement.pour(copy, item, stack, count)
@@ -94,29 +103,30 @@ function Landing:may_search()
   return self.left > 0 and not budget.has_searched_enough()
 end
 
--- Tops up stacks in the targets, and then fills their free places. Returns the objection to report if
--- anything is left: the first that is not about tags.
+-- Tops up stacks in the targets, and then fills their free places. Returns each one's objection, or false.
 function Landing:try(targets, spot)
-  local objections, welcoming = {}, {}
-  for position, container in ipairs(targets) do
-    objections[position] = placement.unwelcome(self.copy, self.item, container) or false
-    welcoming[position] = not objections[position]
-    if welcoming[position] and self:may_search() then
-      self:top_up_stacks(container, spot)
+  local objections = { false }
+  for position = 1, #targets do
+    objections[position] = placement.unwelcome(self.copy, self.item, targets[position]) or false
+    if not objections[position] and self:may_search() then
+      self:top_up_stacks(targets[position], spot)
     end
   end
-  for position, container in ipairs(targets) do
-    if welcoming[position] and self:may_search() then
-      objections[position] = self:fill_free_places(container, spot) or false
+  for position = 1, #targets do
+    if not objections[position] and self:may_search() then
+      objections[position] = self:fill_free_places(targets[position], spot) or false
     end
   end
+  return objections
+end
+
+-- Refuses what is left, with the first objection that is not about tags.
+function Landing:refuse(objections)
   for _, objection in ipairs(objections) do
-    if objection and objection.reason ~= "NOT_ACCEPTED" then
-      return objection
-    end
+    refusal.raise_if(objection and objection.reason ~= "NOT_ACCEPTED" and objection)
   end
-  return objections[1]
-    or refusal.new("NO_ROOM", "'%s' has no container to put '%s' in", self.copy.owner, self.item.definition)
+  refusal.raise_if(objections[1])
+  refusal.raise("NO_ROOM", "'%s' has no container to put '%s' in", self.copy.owner, self.item.definition)
 end
 
 -- Lands what is left in overflow. What was meant for the ground keeps its despawn time, so joins no stack.
@@ -168,11 +178,11 @@ function landing.land(copy, item, count, to, result, received_as)
       return #copy:items_in(container.id, item.definition) > 0
     end)
   end
-  local objection = self:try(targets, spot)
+  local objections = self:try(targets, spot)
   if self.left > 0 and self.may_overflow then
     self:overflow(spot and targets[1])
   elseif self.left > 0 and to.policy ~= "partial" then
-    error(objection)
+    self:refuse(objections)
   end
   budget.end_landing(had_to_finish)
   return self.left

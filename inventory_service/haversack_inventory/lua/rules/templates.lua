@@ -34,7 +34,9 @@ function templates.apply(copy, template)
     end
   end
   define(containers.OVERFLOW, { kind = "list" })
-  header.containers, header.vendor, header.binds_items = order, template.vendor, template.binds_items
+  copy:set_info("containers", order)
+  copy:set_info("vendor", template.vendor)
+  copy:set_info("binds_items", template.binds_items)
   return changed
 end
 

@@ -51,7 +51,7 @@ end
 
 -- Updates the tallies as `count` of an item enter (`sign` 1) or leave (-1) a container.
 function weight.note(copy, container, item, count, sign)
-  for _, tally in ipairs(limits_around(copy, container)) do
+  for _, tally in next, limits_around(copy, container) do
     local change = sign * weight_of(copy, item, count)
     tally.gained = tally.gained + change
     tally.load = tally.load and tally.load + change

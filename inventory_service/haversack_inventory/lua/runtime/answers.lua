@@ -2,12 +2,12 @@
 
 local answers = {}
 
--- The deltas are packed already, so the list around them is written by hand.
-local MSGPACK_LIST_OF_THREE, MSGPACK_NIL = "\147", "\192"
+-- The deltas are packed already, so the list around them is written by hand. It starts with a map of two.
+local MSGPACK_OPENING, MSGPACK_NIL = "\147\130", "\192"
 
 function answers.outcome(revision, results, delta, counterparty_delta)
-  return MSGPACK_LIST_OF_THREE
-    .. cmsgpack.pack({ revision = revision, results = results })
+  return MSGPACK_OPENING
+    .. cmsgpack.pack("revision", revision, "results", results)
     .. (delta or MSGPACK_NIL)
     .. (counterparty_delta or MSGPACK_NIL)
 end

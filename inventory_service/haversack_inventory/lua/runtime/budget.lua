@@ -50,8 +50,10 @@ end
 
 -- Pays for work that reads or searches, and changes nothing.
 function budget.spend_searching(units)
-  searching = searching + units
-  budget.spend(units)
+  searching, work = searching + units, work + units
+  if work > work_limit then
+    budget.spend(0)
+  end
 end
 
 -- Returns the work so far that was not searching.

@@ -25,18 +25,18 @@ end
 -- and returns the reply. `begin` is one of request.lua's, if not the usual one.
 function entry.wrap(work, begin)
   begin = begin or request.begin
-  return function(keys, args)
-    local body = begin(args)
+  return function(keys, args, slice)
+    local body = begin(args, slice or {})
     budget.begin(request.is_light)
-    local finished, reply, refused = pcall(refusal.catch, work, keys, body, unpack(args, 8))
-    if refused then
-      return { "answered", cmsgpack.pack({ refusal = refused }) }
-    elseif finished then
-      return reply
-    elseif type(reply) == "table" and reply.reply then
-      return reply.reply
+    local finished, outcome = pcall(work, keys, body, unpack(args, 8))
+    if finished then
+      return outcome
+    elseif refusal.is(outcome) then
+      return { "answered", cmsgpack.pack({ refusal = outcome }) }
+    elseif type(outcome) == "table" and outcome.reply then
+      return outcome.reply
     end
-    error(reply, 0)
+    error(outcome, 0)
   end
 end
 

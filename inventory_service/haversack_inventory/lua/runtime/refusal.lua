@@ -17,12 +17,17 @@ function refusal.raise_if(objection)
   end
 end
 
+-- Whether what has been raised is a refusal.
+function refusal.is(raised)
+  return type(raised) == "table" and raised.reason ~= nil
+end
+
 -- Returns what `work` returns, or nil and its refusal. Any other error passes through.
 function refusal.catch(work, ...)
   local succeeded, value = pcall(work, ...)
   if succeeded then
     return value
-  elseif type(value) == "table" and value.reason then
+  elseif refusal.is(value) then
     return nil, value
   end
   error(value, 0)
@@ -30,10 +35,12 @@ end
 
 -- Runs `work`, and adds to any refusal the operation at fault. `number` counts from 1.
 function refusal.blaming(number, work, ...)
-  local _, refused = refusal.catch(work, ...)
-  if refused then
-    refused.operation = number - 1
-    error(refused)
+  local succeeded, raised = pcall(work, ...)
+  if not succeeded then
+    if refusal.is(raised) then
+      raised.operation = number - 1
+    end
+    error(raised, 0)
   end
 end
 

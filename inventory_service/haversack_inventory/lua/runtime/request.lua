@@ -1,30 +1,35 @@
 -- What is true of the call in progress. entry.lua begins it, and after that it is only read.
 --
 --   settings         the service's, from settings.lua
---   content          the catalog's version, and the entries of it that Python passed in
+--   content          the entries of the catalog that Python passed in; shared with other calls
+--   catalog          their version
 --   nonce            random text, from which this call's item, commit and attempt ids are made
 --   caller           the name that history records, or nil
---   now_ms           Redis's clock when the call began
+--   slice            what the calls of one script share, since nothing else runs between them
+--   now_ms           Redis's clock when the script began
 --   too_late_at_ms   when a missing receipt stops proving that the request is new, or nil
 --   is_light         whether the call runs outside heavy work's turn; see budget.lua
 --
 -- What a function is asked to do, such as a transaction, is the request's `body`, passed as an argument.
 
 local settings = require("runtime.settings")
+local shared = require("shared")
 local store = require("state.store")
 
 local request = {}
 
 -- Sets every field, because module state outlives a call, and returns the body.
 -- `args` are as storage/library.py sends them.
-function request.begin(args)
+function request.begin(args, slice)
+  slice.now_ms = slice.now_ms or store.now_ms()
+  request.slice, request.now_ms = slice, slice.now_ms
   request.settings = settings.unpack(args[1])
-  request.content = cmsgpack.unpack(args[2])
+  request.content = shared.unpack(args[2])
+  request.catalog = request.content.version
   request.nonce = args[3]
   request.caller = args[4] ~= "" and args[4] or nil
   request.is_light = args[5] ~= ""
-  request.too_late_at_ms = tonumber(args[6])
-  request.now_ms = store.now_ms()
+  request.too_late_at_ms = args[6] ~= "" and tonumber(args[6]) or nil
   local body = cmsgpack.unpack(args[7])
   if body.on_behalf_of then
     request.caller = body.on_behalf_of .. " via " .. (request.caller or "an unnamed caller")
@@ -37,9 +42,9 @@ end
 
 -- Like `begin`, for a body that is an exchange's proposal. Any process may send one, so the caller and the
 -- catalog version are the proposal's and not the sender's.
-function request.begin_from_proposal(args)
-  local proposal = request.begin(args)
-  request.caller, request.content.version = proposal.caller, proposal.catalog
+function request.begin_from_proposal(args, slice)
+  local proposal = request.begin(args, slice)
+  request.caller, request.catalog = proposal.caller, proposal.catalog
   return proposal
 end
 

@@ -83,16 +83,25 @@ local function set_aside(writes)
   end
 end
 
+-- Like `after_cut`, but it asks Redis once in a script.
+local function is_after_cut(key)
+  local known = request.slice
+  if known[key] == nil then
+    known[key] = export.after_cut(key) ~= nil
+  end
+  return known[key]
+end
+
 -- Like `store.commit`, but after a cut it first sets the owners aside. Those of one commit share a hash.
 -- Refits, the expiry of items and balances do not come this way: an import would redo them.
 function export.commit(write_sets, receipt_key, receipt)
   local first = write_sets[1]
-  if first and not first.is_before_cut and export.after_cut(first.keys.export) then
+  if first and not first.is_before_cut and is_after_cut(first.keys.export) then
     for _, writes in ipairs(write_sets) do
       set_aside(writes)
     end
   end
-  store.commit(write_sets, request.settings, receipt_key, receipt)
+  store.commit(write_sets, request, receipt_key, receipt)
 end
 
 return export

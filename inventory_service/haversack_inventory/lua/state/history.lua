@@ -21,13 +21,14 @@ local store = require("state.store")
 local history = {}
 
 local TOTAL_COLUMNS = { created = 1, destroyed = 2, expired = 2, received = 3, given = 4 }
+local GAINS = { created = true, received = true }
 local MSGPACK_LIST_OF_THREE, MSGPACK_LIST_OF_SIX = "\147", "\150"
 local BAG_CONTAINER = records.CONTAINER .. "@"
 
--- Returns the sum, wrapped round so that it stays exact however long an owner lives.
-function history.add(sum, amount)
-  return (sum + amount) % constants.TOTALS_MODULUS
-end
+-- Totals wrap round, so that they stay exact however long an owner lives.
+local MODULUS = constants.TOTALS_MODULUS
+-- After a commit's four columns: the net gain that its events tell of, less what its items have shown so far.
+local UNSEEN_GAIN = 5
 
 local function record_of(item, count)
   local record = records.from_item(item)
@@ -54,9 +55,10 @@ function history.note(copy, kind, item, count, related_id)
   local column = TOTAL_COLUMNS[kind]
   if column then
     copy.totals = copy.totals or {}
-    local totals = copy.totals[item.definition] or { 0, 0, 0, 0 }
+    local totals = copy.totals[item.definition] or { 0, 0, 0, 0, 0 }
     copy.totals[item.definition] = totals
-    totals[column] = history.add(totals[column], count)
+    totals[column] = (totals[column] + count) % MODULUS
+    totals[UNSEEN_GAIN] = (totals[UNSEEN_GAIN] + (GAINS[kind] and count or -count)) % MODULUS
   end
 end
 
@@ -90,8 +92,30 @@ function history.has_received(copy, definition)
   return copy:totals_of(definition)[TOTAL_COLUMNS.received] ~= 0
 end
 
-function history.balance(totals)
-  return history.add(totals[1] - totals[2], totals[3] - totals[4])
+-- Sets a change in an item's count against the commit's events.
+function history.count_gain(copy, definition, gain)
+  local totals = copy.totals and copy.totals[definition]
+  if not totals then -- Splits and merges have no totals, and must cancel out.
+    totals, copy.totals = { 0, 0, 0, 0, 0 }, copy.totals or {}
+    copy.totals[definition] = totals
+  end
+  totals[UNSEEN_GAIN] = (totals[UNSEEN_GAIN] - gain) % MODULUS
+end
+
+-- Adds the commit's gains and losses to its holdings' totals. It fails if the items have changed by other
+-- amounts: that is a fault in a rule, and must not be written.
+function history.post_totals(copy)
+  for definition, additions in next, copy.totals do
+    if additions[UNSEEN_GAIN] ~= 0 then
+      error("the history does not explain a change in " .. definition)
+    end
+    for column = 1, UNSEEN_GAIN - 1 do
+      if additions[column] ~= 0 then
+        local totals = copy:touch_holding(definition).totals
+        totals[column] = (totals[column] + additions[column]) % MODULUS
+      end
+    end
+  end
 end
 
 -- Returns, by bag id, the last three parts of the event of each resized bag among stored records, packed.
@@ -130,7 +154,6 @@ end
 function history.entry(origin, counterparty, events, life)
   local heading = {
     time_ms = origin.time_ms or request.now_ms,
-    operation = origin.operation,
     request_id = origin.request_id,
     note = origin.note,
     roll_id = origin.roll_id,
@@ -138,11 +161,12 @@ function history.entry(origin, counterparty, events, life)
     server_act = origin.cause == "CAUSE_SERVER_ACT" or nil,
     caller = not origin.is_upkeep and request.caller or nil,
     counterparty = counterparty,
-    life = life,
-    ends = origin.ends,
-    erases = origin.erases,
   }
-  return cmsgpack.pack(heading) .. table.concat(events or {})
+  if life or origin.operation then -- Not a plain transaction's.
+    heading.operation, heading.life = origin.operation, life
+    heading.ends, heading.erases = origin.ends, origin.erases
+  end
+  return cmsgpack.pack(heading) .. (events and table.concat(events) or "")
 end
 
 function history.life(header)

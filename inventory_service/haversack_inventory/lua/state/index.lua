@@ -9,27 +9,26 @@
 --   x, time, once key                   once keys that expire
 
 local constants = require("constants")
+local records = require("state.records")
 
 local index = {}
 
 -- Keeps the key in being for as long as the owner is.
 index.PERMANENT = ""
 
-local function entry(...)
-  return table.concat({ ... }, "\0")
-end
+local DEFINITION_AT, CONTAINER_AT, EXTRAS_AT = records.DEFINITION_AT, records.CONTAINER_AT, records.EXTRAS_AT
+local NOTHING = {}
 
 local function sortable(time_ms)
   return ("%015d"):format(time_ms)
 end
 
-local function starting_with(...)
-  local prefix = entry(...)
-  return { min = "[" .. prefix .. "\0", max = "(" .. prefix .. "\1" }
+local function starting_with(parts)
+  return { min = "[" .. parts .. "\0", max = "(" .. parts .. "\1" }
 end
 
 local function up_to(kind, time_ms)
-  return { min = "[" .. kind .. "\0", max = "(" .. entry(kind, sortable(time_ms)) .. "\1" }
+  return { min = "[" .. kind .. "\0", max = "(" .. kind .. "\0" .. sortable(time_ms) .. "\1" }
 end
 
 function index.last_part(found)
@@ -45,27 +44,36 @@ function index.earlier(a, b)
   return a and b and math.min(a, b) or a or b
 end
 
+-- Takes an item, or the extras of its record.
 function index.due_at(item)
   return index.earlier(item.expires_at_ms, item.despawns_at_ms)
 end
 
-function index.entries_of(item)
-  local entries = { "i\0" .. item.container .. "\0" .. item.definition .. "\0" .. item.id }
-  if item.contents then
-    entries[#entries + 1] = entry("b", item.container, item.id)
+-- Returns the entries of the item with this id and record.
+function index.entries_of(id, record)
+  local container, extras = record[CONTAINER_AT], record[EXTRAS_AT]
+  local entries = { "i\0" .. container .. "\0" .. record[DEFINITION_AT] .. "\0" .. id }
+  if not extras then
+    return entries
   end
-  if item.unseen then
-    entries[#entries + 1] = entry("u", item.id)
+  if extras.contents then
+    entries[#entries + 1] = "b\0" .. container .. "\0" .. id
   end
-  if index.due_at(item) then
-    entries[#entries + 1] = entry("e", sortable(index.due_at(item)), item.id)
+  if extras.unseen then
+    entries[#entries + 1] = "u\0" .. id
+  end
+  local due_at = index.due_at(extras)
+  if due_at then
+    entries[#entries + 1] = "e\0" .. sortable(due_at) .. "\0" .. id
   end
   return entries
 end
 
--- A shortcut for the commonest change, a move inside one container.
-function index.same_entries(a, b)
-  return a.container == b.container
+-- Whether two records of one item have the same entries: a shortcut for a move inside one container.
+function index.same_entries(before, after)
+  local a, b = before[EXTRAS_AT] or NOTHING, after[EXTRAS_AT] or NOTHING
+  return before[CONTAINER_AT] == after[CONTAINER_AT]
+    and before[DEFINITION_AT] == after[DEFINITION_AT]
     and a.contents == b.contents
     and a.unseen == b.unseen
     and a.expires_at_ms == b.expires_at_ms
@@ -73,7 +81,7 @@ function index.same_entries(a, b)
 end
 
 function index.items_in(container_id, definition)
-  return definition and starting_with("i", container_id, definition) or starting_with("i", container_id)
+  return starting_with(definition and "i\0" .. container_id .. "\0" .. definition or "i\0" .. container_id)
 end
 
 function index.items_after(cursor)
@@ -83,7 +91,7 @@ function index.items_after(cursor)
 end
 
 function index.bags_in(container_id)
-  return starting_with("b", container_id)
+  return starting_with("b\0" .. container_id)
 end
 
 function index.unseen()
@@ -100,18 +108,19 @@ end
 
 function index.entries_of_once_key(key, expires_at_ms)
   if not expires_at_ms then
-    return { entry("k", key, constants.NEVER) }
+    return { "k\0" .. key .. "\0" .. constants.NEVER }
   end
-  return { entry("k", key, sortable(expires_at_ms)), entry("x", sortable(expires_at_ms), key) }
+  local time = sortable(expires_at_ms)
+  return { "k\0" .. key .. "\0" .. time, "x\0" .. time .. "\0" .. key }
 end
 
 function index.once_key(key)
-  return starting_with("k", key)
+  return starting_with("k\0" .. key)
 end
 
 -- No UTF-8 text holds the byte 255.
 function index.once_keys_starting(start)
-  return { min = "[" .. entry("k", start), max = "(" .. entry("k", start) .. "\255" }
+  return { min = "[k\0" .. start, max = "(k\0" .. start .. "\255" }
 end
 
 function index.once_keys_due_by(time_ms)

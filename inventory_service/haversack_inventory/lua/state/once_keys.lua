@@ -4,13 +4,15 @@
 -- {scope}key{call id}, which no caller can give, since ids hold no braces.
 
 local index = require("state.index")
+local plain = require("plain")
 local request = require("runtime.request")
 local store = require("state.store")
 
 local once_keys = {}
 
--- More than a commit can add, so that expired keys leave faster than new ones come.
-local FORGOTTEN_PER_COMMIT = 8
+-- One commit in four, at random, looks for expired keys. It forgets more than four commits can add, so that
+-- expired keys leave faster than new ones come.
+local COMMITS_PER_SEARCH, FORGOTTEN_AT_ONCE = 4, 32
 
 local function is_live(entry)
   return (tonumber(index.last_part(entry)) or math.huge) > request.now_ms
@@ -39,22 +41,24 @@ function once_keys.holder_of(copy, shared)
 end
 
 local function forget_expired(copy)
-  local expired = store.index_range(copy.keys, index.once_keys_due_by(request.now_ms), FORGOTTEN_PER_COMMIT)
-  copy.once_entries = { add = {}, remove = {} }
+  local expired = store.index_range(copy.keys, index.once_keys_due_by(request.now_ms), FORGOTTEN_AT_ONCE)
   for _, due in ipairs(expired) do
-    for _, entry in ipairs(index.entries_of_once_key(index.last_part(due), index.time_in(due))) do
-      table.insert(copy.once_entries.remove, entry)
-    end
+    plain.extend(
+      copy.once_entries,
+      "remove",
+      index.entries_of_once_key(index.last_part(due), index.time_in(due))
+    )
   end
 end
 
 function once_keys.use(copy, key, duration_ms)
   if not copy.once_entries then
-    forget_expired(copy)
+    copy.once_entries = { add = nil, remove = nil }
+    if tonumber(request.nonce:sub(1, 1), 16) % COMMITS_PER_SEARCH == 0 then
+      forget_expired(copy)
+    end
   end
-  for _, entry in ipairs(index.entries_of_once_key(key, request.after(duration_ms))) do
-    table.insert(copy.once_entries.add, entry)
-  end
+  plain.extend(copy.once_entries, "add", index.entries_of_once_key(key, request.after(duration_ms)))
 end
 
 function once_keys.use_shared(copy, shared)

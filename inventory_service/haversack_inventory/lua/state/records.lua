@@ -10,10 +10,11 @@
 --
 -- layout.py holds the prefixes and the list of extras.
 --
--- Lua copies a whole table each time that it outgrows its size, so the constructors in working_copy.lua and
--- write_set.lua name every field, even those that start as nil.
+-- Lua copies a whole table each time that it outgrows its size, which is a power of two. So constructors on
+-- the common paths name fields that start as nil, and stay within 8 or 16 where they can.
 
 local constants = require("constants")
+local plain = require("plain")
 local shared = require("shared")
 
 local records = {
@@ -25,11 +26,17 @@ local records = {
 }
 
 -- Positions in an item's record.
-records.COUNT_AT, records.REVISION_AT, records.CONTAINER_AT = 2, 4, 6
+records.DEFINITION_AT, records.COUNT_AT, records.REVISION_AT = 1, 2, 4
+records.CONTAINER_AT, records.EXTRAS_AT = 6, 8
 
 local EXTRAS = constants.ITEM_EXTRAS
 local MSGPACK_MAP_OF_THREE = "\131"
 local NOTHING = {}
+
+local IS_EXTRA = {}
+for _, name in ipairs(EXTRAS) do
+  IS_EXTRA[name] = true
+end
 
 -- Returns the size of an item's attributes and reservation, in bytes as limits.py counts them.
 function records.attribute_bytes_of(item)
@@ -76,16 +83,26 @@ function records.to_item(id, record)
     spot = record[7],
     lifted_from = nil, -- Never stored. A ninth field makes Lua allocate 16, which leaves seven for extras.
   }
-  local extras = record[8]
-  if extras then
-    for position = 1, #EXTRAS do
-      local name = EXTRAS[position]
-      if extras[name] ~= nil then
-        item[name] = extras[name]
-      end
+  if record[8] then
+    for name, value in next, record[8] do
+      item[name] = IS_EXTRA[name] and value or item[name]
     end
   end
   return item
+end
+
+-- Returns a shallow copy of an item, made at its full size at once.
+function records.copy_item(item)
+  local copy = records.to_item(nil, NOTHING)
+  for name, value in next, item do
+    copy[name] = value
+  end
+  return copy
+end
+
+-- Whether two records of an item are equal. Most that differ do so before any table need be compared.
+function records.are_same(a, b)
+  return a[2] == b[2] and a[5] == b[5] and a[7].x == b[7].x and a[7].y == b[7].y and plain.same(a, b)
 end
 
 -- Unpacks a container. Its `spec` and `blocked` are shared with other calls, so copy them to change them.

@@ -10,22 +10,18 @@ local function digits(number)
   return ("%d"):format(number)
 end
 
--- Sends a command once for each slice of its arguments. With no arguments, or nil, it sends nothing.
-local function in_slices(command, key, arguments, on_reply)
-  for first = 1, arguments and #arguments or 0, ARGUMENTS_AT_ONCE do
-    local last = math.min(first + ARGUMENTS_AT_ONCE - 1, #arguments)
-    local reply = redis.call(command, key, unpack(arguments, first, last))
-    if on_reply then
-      on_reply(reply, first - 1)
-    end
+-- Sends a command once for each slice of its arguments.
+local function in_slices(command, key, arguments)
+  for first = 1, #arguments, ARGUMENTS_AT_ONCE do
+    local last = first + ARGUMENTS_AT_ONCE - 1
+    redis.call(command, key, unpack(arguments, first, last < #arguments and last or #arguments))
   end
 end
 
 local function with_scores(entries)
-  local scored = {}
-  for position, entry in ipairs(entries) do
-    scored[2 * position - 1] = "0"
-    scored[2 * position] = entry
+  local scored = { nil, nil, nil, nil }
+  for position = 1, #entries do
+    scored[2 * position - 1], scored[2 * position] = "0", entries[position]
   end
   return scored
 end
@@ -49,7 +45,7 @@ function store.owner_keys(declared, first)
 end
 
 function store.owner_id(keys)
-  return keys.records:match("{(.*)}")
+  return keys.records:sub(keys.records:find("{", 1, true) + 1, -2)
 end
 
 function store.now_ms()
@@ -63,12 +59,16 @@ end
 
 -- Returns the records of these fields in order, with `false` for each that is absent.
 function store.records(keys, fields)
+  if #fields <= ARGUMENTS_AT_ONCE then
+    return fields[1] and redis.call("HMGET", keys.records, unpack(fields)) or {}
+  end
   local records = {}
-  in_slices("HMGET", keys.records, fields, function(reply, offset)
-    for position, record in ipairs(reply) do
-      records[offset + position] = record
+  for first = 1, #fields, ARGUMENTS_AT_ONCE do
+    local some = { unpack(fields, first, math.min(first + ARGUMENTS_AT_ONCE - 1, #fields)) }
+    for _, record in ipairs(store.records(keys, some)) do
+      records[#records + 1] = record
     end
-  end)
+  end
   return records
 end
 
@@ -81,7 +81,10 @@ function store.all_fields(keys)
 end
 
 function store.index_range(keys, range, limit)
-  return redis.call("ZRANGE", keys.index, range.min, range.max, "BYLEX", "LIMIT", "0", digits(limit or -1))
+  if limit then
+    return redis.call("ZRANGE", keys.index, range.min, range.max, "BYLEX", "LIMIT", "0", digits(limit))
+  end
+  return redis.call("ZRANGE", keys.index, range.min, range.max, "BYLEX")
 end
 
 function store.whole_index(keys)
@@ -113,8 +116,9 @@ local function write_history(writes, settings)
     redis.call("UNLINK", key)
   elseif writes.history and settings.has_ledger then
     local id = redis.call("XADD", key, "*", "c", writes.history)
-    redis.call("PERSIST", key)
-    redis.call("ZADD", writes.keys.flags, "LT", id:match("%d+"), store.owner_id(writes.keys))
+    if redis.call("ZADD", writes.keys.flags, "LT", id:match("%d+"), store.owner_id(writes.keys)) == 1 then
+      redis.call("PERSIST", key) -- It may have an expiry from a time without a ledger.
+    end
   elseif writes.history then
     local id = redis.call("XADD", key, "MAXLEN", settings.digits.history_length, "*", "c", writes.history)
     redis.call("XTRIM", key, "MINID", digits(math.max(id:match("%d+") - settings.history_ms, 0)))
@@ -137,48 +141,69 @@ local function write_lifetime(keys, expires_at_ms, settings)
   end
 end
 
-local function write_owner(writes, settings)
+-- Appends a delta to the log. Trimming and renewing cost more than that, so each is done in steps: the log may
+-- be a quarter longer than its settings say, and last a quarter longer.
+local function write_log(key, delta, request)
+  local settings, slice = request.settings, request.slice
+  local length = redis.call("RPUSH", key, delta)
+  if length > settings.log_length * 1.25 then
+    redis.call("LTRIM", key, settings.digits.log_start, "-1")
+  end
+  if not slice.log_expiry then
+    local step_ms = math.ceil(settings.log_ms / 4)
+    slice.log_expiry = digits(math.ceil((request.now_ms + settings.log_ms) / step_ms) * step_ms)
+  end
+  redis.call("PEXPIREAT", key, slice.log_expiry, length == 1 and "NX" or "GT")
+end
+
+local function write_owner(writes, request)
   local keys = writes.keys
-  write_history(writes, settings)
+  if writes.history or writes.erase_history then
+    write_history(writes, request.settings)
+  end
   if writes.erase then
     redis.call("UNLINK", keys.records, keys.index, keys.log)
     return
   end
   -- Additions go first: a key that empties while its slot migrates cannot be written again.
-  in_slices("HSET", keys.records, writes.set)
-  in_slices("HDEL", keys.records, writes.delete)
+  if writes.set then
+    in_slices("HSET", keys.records, writes.set)
+  end
+  if writes.delete then
+    in_slices("HDEL", keys.records, writes.delete)
+  end
   if writes.whole_index then
     redis.call("RENAME", writes.whole_index, keys.index)
   end
-  in_slices("ZADD", keys.index, writes.index_add and with_scores(writes.index_add))
-  in_slices("ZREM", keys.index, writes.index_remove)
+  if writes.index_add then
+    in_slices("ZADD", keys.index, with_scores(writes.index_add))
+  end
+  if writes.index_remove then
+    in_slices("ZREM", keys.index, writes.index_remove)
+  end
   if writes.lifetime then
-    write_lifetime(keys, writes.lifetime.expires_at_ms, settings)
+    write_lifetime(keys, writes.lifetime.expires_at_ms, request.settings)
   end
   if writes.created or (writes.delta and #writes.delta > LARGEST_LOGGED_DELTA) then
     redis.call("UNLINK", keys.log) -- The log has no holes, so a watcher that missed this gets a snapshot.
   elseif writes.delta then
-    if redis.call("RPUSH", keys.log, writes.delta) > settings.log_length then
-      redis.call("LTRIM", keys.log, settings.digits.log_start, "-1")
-    end
-    redis.call("PEXPIRE", keys.log, settings.digits.log_ms)
+    write_log(keys.log, writes.delta, request)
   end
 end
 
 -- Writes the write sets and any receipt, and then publishes. No other code changes an owner. Redis does not
 -- roll back, so all that can fail must come before this. What an export must not see goes through export.lua.
-function store.commit(write_sets, settings, receipt_key, receipt)
-  for _, writes in ipairs(write_sets) do
-    write_owner(writes, settings)
+function store.commit(write_sets, request, receipt_key, receipt)
+  for position = 1, #write_sets do
+    write_owner(write_sets[position], request)
   end
   if receipt_key then
-    redis.call("SET", receipt_key, receipt, "PX", settings.digits.receipt_ms)
+    redis.call("SET", receipt_key, receipt, "PX", request.settings.digits.receipt_ms)
   end
-  for _, writes in ipairs(write_sets) do
-    if writes.delta then
-      publish(writes.keys, writes.delta)
-    elseif writes.erase or writes.created then
-      publish(writes.keys, "") -- Tells watchers to look again.
+  for position = 1, #write_sets do
+    local writes = write_sets[position]
+    if writes.delta or writes.erase or writes.created then
+      publish(writes.keys, writes.delta or "") -- An empty message tells watchers to look again.
     end
   end
 end

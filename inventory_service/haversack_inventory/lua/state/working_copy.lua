@@ -19,32 +19,18 @@ local WORK_TO_WRITE, BYTES_WRITTEN_PER_UNIT = 25, 16
 local WorkingCopy = {}
 WorkingCopy.__index = WorkingCopy
 
--- Returns the header's fields that write_set.lua compares before and after.
-local function summary_of(header)
-  return {
-    commit_id = header.commit_id,
-    items = header.items,
-    bytes = header.bytes,
-    expires_at_ms = header.expires_at_ms,
-    claim = header.claim,
-    containers = header.containers,
-    vendor = header.vendor,
-    binds_items = header.binds_items,
-  }
-end
-
 function WorkingCopy.new(owner, keys, header, is_stored)
   return setmetatable({
     owner = owner,
     keys = keys,
     header = header,
-    before = is_stored and summary_of(header) or nil,
+    is_stored = is_stored,
     items = {}, -- id -> the item now, or false
     loaded = {}, -- id -> { record, bytes } as in Redis
-    touched_items = {}, -- ids in the order of their first change, and id -> true
+    touched_items = { nil }, -- ids in the order of their first change, and id -> true
     current = {}, -- any other field -> the record now, or false
     stored = {}, -- that field -> the bytes in Redis, or false
-    touched = {}, -- those fields in the order of their first change, and field -> true
+    touched = { nil }, -- those fields in the order of their first change, and field -> true
     scratch = { operation = nil, results = nil, counterparty = nil, weights = nil }, -- for rules; never stored
     known_rules = {}, -- definition -> its rules
     lookups = nil, -- `entered`, container id -> the ids put in it; `indexed`, a range -> the ids in it
@@ -74,6 +60,12 @@ function WorkingCopy.open(owner, keys)
     refusal.raise("NEWER_FORMAT", message, owner, header.format, constants.FORMAT)
   end
   return WorkingCopy.new(owner, keys, header, true)
+end
+
+-- Changes a field of the header that watchers see. write_set.lua looks for changes only if this is called.
+function WorkingCopy:set_info(field, value)
+  self.earlier_header = self.earlier_header or plain.copy(self.header)
+  self.header[field] = value
 end
 
 local function read(self, field, unpack_record)
@@ -106,6 +98,10 @@ local function keep_loaded(self, id, stored)
 end
 
 function WorkingCopy:load_items(ids)
+  if #ids == 1 then
+    self:item(ids[1])
+    return
+  end
   local missing, fields = {}, {}
   for _, id in ipairs(ids) do
     if self.items[id] == nil then
@@ -142,7 +138,13 @@ function WorkingCopy:touch_item(item)
   write_item(self, item, item)
 end
 
--- Takes in an item that is new to this owner.
+-- Takes in an item whose id this call has made.
+function WorkingCopy:create_item(item)
+  budget.spend_searching(WORK_TO_LOAD) -- As much as `adopt_item`.
+  write_item(self, item, item)
+end
+
+-- Takes in an item from another owner.
 function WorkingCopy:adopt_item(item)
   if self:item(item.id) then
     local refused =
@@ -181,36 +183,45 @@ function WorkingCopy:ids_in_range(range, limit)
   return ids, entries
 end
 
+-- Appends to `found` those of the items that are now in the container, pass `keep` and are not yet `seen`.
+local function gather(self, found, seen, ids, container_id, keep, detail)
+  budget.spend_searching(#ids / 2)
+  for position = 1, #ids do
+    local id = ids[position]
+    local item = self:item(id)
+    if item and item.container == container_id and not seen[id] and keep(item, detail) then
+      seen[id], found[#found + 1] = true, item
+    end
+  end
+end
+
 -- Returns a container's items in an index range. The stored index knows nothing of this transaction, so items
 -- that have entered are added and those that have left are dropped.
-local function items_by_index(self, range, container_id, keep)
-  local lookups = lookups_of(self)
+local function items_by_index(self, range, container_id, keep, detail)
+  local lookups, found, seen = lookups_of(self), {}, {}
   lookups.indexed[range.min] = lookups.indexed[range.min] or self:ids_in_range(range)
-  local found, seen = {}, {}
-  for _, ids in ipairs({ lookups.indexed[range.min], lookups.entered[container_id] }) do
-    budget.spend_searching(#ids / 2)
-    for _, id in ipairs(ids) do
-      local item = self:item(id)
-      if item and item.container == container_id and not seen[id] and keep(item) then
-        seen[id] = true
-        found[#found + 1] = item
-      end
-    end
+  gather(self, found, seen, lookups.indexed[range.min], container_id, keep, detail)
+  if lookups.entered[container_id] then
+    gather(self, found, seen, lookups.entered[container_id], container_id, keep, detail)
   end
   return found
 end
 
+local function is_of(item, definition)
+  return not definition or item.definition == definition
+end
+
+local function is_bag(item)
+  return item.contents
+end
+
 -- Returns a container's items, or those of one definition, unsorted. `kinds.in_order` sorts them.
 function WorkingCopy:items_in(container_id, definition)
-  return items_by_index(self, index.items_in(container_id, definition), container_id, function(item)
-    return not definition or item.definition == definition
-  end)
+  return items_by_index(self, index.items_in(container_id, definition), container_id, is_of, definition)
 end
 
 function WorkingCopy:bags_in(container_id)
-  return items_by_index(self, index.bags_in(container_id), container_id, function(item)
-    return item.contents
-  end)
+  return items_by_index(self, index.bags_in(container_id), container_id, is_bag)
 end
 
 -- Returns the owner's unseen items. One may be listed twice.

@@ -14,71 +14,40 @@ local store = require("state.store")
 local write_set = {}
 
 local BYTES_PER_RECORD, BYTES_PER_ATTRIBUTE = constants.BYTES_PER_RECORD, constants.BYTES_PER_ATTRIBUTE
+local DEFINITION_AT, COUNT_AT, REVISION_AT = records.DEFINITION_AT, records.COUNT_AT, records.REVISION_AT
+local CONTAINER_AT, EXTRAS_AT = records.CONTAINER_AT, records.EXTRAS_AT
+local BAG_MARK = ("@"):byte()
 local NOTHING = {}
 
-local function size_of(field, length, item)
-  if not length then
-    return 0
-  end
-  local bytes = #field + length + BYTES_PER_RECORD
-  if item and item.attributes then
-    for _ in pairs(item.attributes) do
+local function size_of_item(field, length, record)
+  local bytes, extras = #field + length + BYTES_PER_RECORD, record[EXTRAS_AT]
+  if extras and extras.attributes then
+    for _ in next, extras.attributes do
       bytes = bytes + BYTES_PER_ATTRIBUTE
     end
   end
   return bytes
 end
 
--- Adds the write of a field, or with no record its deletion. Returns the record's length, or nil.
+-- Adds the write of a field, or with no record its deletion.
 local function put(writes, field, packed)
-  if not packed then
+  if packed then
+    local set = writes.set
+    set[#set + 1], set[#set + 2] = field, packed
+  else
     plain.append(writes, "delete", field)
-    return nil
   end
-  local set = writes.set
-  set[#set + 1] = field
-  set[#set + 1] = packed
-  return #packed
 end
 
-local function reindex(writes, before, after)
-  if before and after and index.same_entries(before, after) then
-    return
-  end
-  local old, new =
-    before and index.entries_of(before) or NOTHING, after and index.entries_of(after) or NOTHING
-  for _, entry in ipairs(old) do
-    if not plain.position_of(new, entry) then
+local function reindex(writes, id, before, after)
+  local new = after and index.entries_of(id, after) or NOTHING
+  for _, entry in ipairs(before and index.entries_of(id, before) or NOTHING) do
+    if not (after and plain.position_of(new, entry)) then
       plain.append(writes, "index_remove", entry)
     end
   end
-  for _, entry in ipairs(new) do
-    plain.append(writes, "index_add", entry)
-  end
-end
-
--- Adds the commit's gains and losses to the totals. It fails if the items have changed by other amounts:
--- that is a fault in a rule, and must not be written.
-local function post_totals(copy, changes)
-  local unexplained = {}
-  for _, change in ipairs(changes) do
-    local definition = (change.after or change.before).definition
-    local gain = (change.after and change.after.count or 0) - (change.before and change.before.count or 0)
-    if gain ~= 0 then
-      unexplained[definition] = history.add(unexplained[definition] or 0, gain)
-    end
-  end
-  for definition, additions in pairs(copy.totals or NOTHING) do
-    unexplained[definition] = history.add(unexplained[definition] or 0, -history.balance(additions))
-    local totals = copy:touch_holding(definition).totals
-    for column, amount in ipairs(additions) do
-      totals[column] = history.add(totals[column], amount)
-    end
-  end
-  for definition, amount in pairs(unexplained) do
-    if amount ~= 0 then
-      error("the history does not explain a change in " .. definition)
-    end
+  if after then
+    plain.extend(writes, "index_add", new)
   end
 end
 
@@ -88,15 +57,37 @@ local function count_holder(copy, definition, change)
   copy.header.items = copy.header.items + change
 end
 
--- Returns the item's stored and present form if they differ.
-local function item_change(copy, id)
-  local loaded, after = copy.loaded[id], copy.items[id]
-  assert(not after or after.container, "an item was lifted and never put down")
-  local stored, record = loaded and loaded[1] or false, after and records.from_item(after)
-  if plain.same(stored, record) then
-    return nil
+-- Adds an item's change to the writes and the delta. `before` and `after` are its records, or false.
+local function write_item(copy, writes, delta, id, before, after)
+  local header, field, definition = copy.header, records.ITEM .. id, (after or before)[DEFINITION_AT]
+  local gain = (after and after[COUNT_AT] or 0) - (before and before[COUNT_AT] or 0)
+  if gain ~= 0 then
+    history.count_gain(copy, definition, gain)
   end
-  return { id = id, before = stored and records.to_item(id, stored), after = after, record = record }
+  if before then
+    header.bytes = header.bytes - size_of_item(field, copy.loaded[id][2], before)
+  else
+    count_holder(copy, definition, 1)
+    delta.definitions = delta.definitions or {}
+    delta.definitions[definition] = copy:rules(definition)
+  end
+  if after then
+    after[REVISION_AT] = delta.revision
+    local packed, due_at = cmsgpack.pack(after), after[EXTRAS_AT] and index.due_at(after[EXTRAS_AT])
+    put(writes, field, packed)
+    plain.append(delta, before and "changed" or "added", { id, after })
+    header.bytes = header.bytes + size_of_item(field, #packed, after)
+    if due_at then
+      header.due_at_ms = index.earlier(due_at, header.due_at_ms)
+    end
+  else
+    put(writes, field, false)
+    plain.append(delta, "removed", id)
+    count_holder(copy, definition, -1)
+  end
+  if not (before and after and index.same_entries(before, after)) then
+    reindex(writes, id, before, after)
+  end
 end
 
 local function is_as_stored(copy, container_field)
@@ -104,61 +95,55 @@ local function is_as_stored(copy, container_field)
   return plain.same(stored and records.to_container(stored), copy.current[container_field])
 end
 
--- Counts a bag as changed if this is its container, so that its revision guards its contents in a trade.
-local function add_bag(copy, changes, container_id)
-  local container = container_id and container_id:sub(1, 1) == "@" and copy:find_container(container_id)
+-- Writes the bag whose container this is, and each bag around it, unless they have been written. So a bag's
+-- revision guards its contents in a trade.
+local function write_bags(copy, writes, delta, container_id)
+  local container = copy:find_container(container_id)
   local bag = container and copy:item(container.bag)
-  if bag and not changes[bag.id] then
-    changes[bag.id] = true
-    changes[#changes + 1] = { id = bag.id, before = bag, after = bag, record = records.from_item(bag) }
+  if bag and copy.touched_items[bag.id] ~= "written" then
+    copy.touched_items[bag.id] = "written"
+    local record = records.from_item(bag)
+    write_item(copy, writes, delta, bag.id, copy.loaded[bag.id][1], record)
+    if bag.container:byte() == BAG_MARK then
+      write_bags(copy, writes, delta, bag.container)
+    end
   end
 end
 
--- Returns the list of changed items, which also maps their ids to true.
-local function item_changes(copy)
-  local changes = {}
-  for _, id in ipairs(copy.touched_items) do
-    local change = item_change(copy, id)
-    if change then
-      changes[id], changes[#changes + 1] = true, change
+local function with_bag_container(list, record)
+  if record and record[CONTAINER_AT]:byte() == BAG_MARK then
+    list = list or {}
+    list[#list + 1] = record[CONTAINER_AT]
+  end
+  return list
+end
+
+-- Writes the items that differ from their stored form, and then the bags that hold any change.
+local function write_items(copy, writes, delta)
+  local touched, in_bags = copy.touched_items, nil
+  for position = 1, #touched do
+    local id = touched[position]
+    local loaded, item = copy.loaded[id], copy.items[id]
+    if item and not item.container then
+      error("an item was lifted and never put down")
+    end
+    local before, after = loaded and loaded[1] or false, item and records.from_item(item)
+    if before ~= after and not (before and after and records.are_same(before, after)) then
+      touched[id] = "written"
+      write_item(copy, writes, delta, id, before, after)
+      in_bags = with_bag_container(with_bag_container(in_bags, before), after)
     end
   end
-  for _, field in ipairs(copy.touched) do
+  for position = 1, #copy.touched do
+    local field = copy.touched[position]
     local record = copy.current[field]
     if record and record.bag and not is_as_stored(copy, field) then
-      add_bag(copy, changes, record.id)
+      write_bags(copy, writes, delta, record.id)
     end
   end
-  for _, change in ipairs(changes) do -- The list grows as it is walked, up to the outermost bag.
-    add_bag(copy, changes, change.before and change.before.container)
-    add_bag(copy, changes, change.after and change.after.container)
+  for position = 1, in_bags and #in_bags or 0 do
+    write_bags(copy, writes, delta, in_bags[position])
   end
-  return changes
-end
-
-local function write_item(copy, writes, delta, change)
-  local header, before, after, record = copy.header, change.before, change.after, change.record
-  if after then
-    record[records.REVISION_AT] = header.revision + 1
-    plain.append(delta, before and "changed" or "added", { change.id, record })
-    local due_at = index.due_at(after)
-    if due_at then
-      header.due_at_ms = math.min(due_at, header.due_at_ms or due_at)
-    end
-  else
-    plain.append(delta, "removed", change.id)
-    count_holder(copy, before.definition, -1)
-  end
-  if not before then
-    count_holder(copy, after.definition, 1)
-    delta.definitions = delta.definitions or {}
-    delta.definitions[after.definition] = copy:rules(after.definition)
-  end
-  local field = records.ITEM .. change.id
-  local length = put(writes, field, record and cmsgpack.pack(record))
-  header.bytes = header.bytes + size_of(field, length, after)
-  header.bytes = header.bytes - size_of(field, before and copy.loaded[change.id][2], before)
-  reindex(writes, before, after)
 end
 
 local function write_other(copy, writes, delta, field)
@@ -175,37 +160,39 @@ local function write_other(copy, writes, delta, field)
     plain.append(delta, after and "containers" or "removed_containers", after or field:sub(3))
   end
   if packed ~= stored then
-    local header = copy.header
-    header.bytes = header.bytes
-      + size_of(field, put(writes, field, packed))
-      - size_of(field, stored and #stored)
+    local header, overhead = copy.header, #field + BYTES_PER_RECORD
+    put(writes, field, packed)
+    header.bytes = header.bytes + (packed and #packed + overhead or 0) - (stored and #stored + overhead or 0)
   end
 end
 
--- Returns the OwnerInfo if it has changed, or else nil.
-local function changed_info(before, header)
+-- Adds to the delta the OwnerInfo if it has changed, and to the writes any new lifetime.
+local function write_info(writes, delta, before, header)
   local is_same = before.expires_at_ms == header.expires_at_ms
     and before.claim == header.claim
     and before.vendor == header.vendor
     and before.binds_items == header.binds_items
     and plain.same(before.containers, header.containers)
-  return not is_same
-      and {
-        template = header.template,
-        created_at_ms = header.created_at_ms,
-        expires_at_ms = header.expires_at_ms,
-        claim = header.claim,
-        containers = header.containers,
-        vendor = header.vendor,
-        binds_items = header.binds_items,
-      }
-    or nil
+  if not is_same then
+    delta.info = {
+      template = header.template,
+      created_at_ms = header.created_at_ms,
+      expires_at_ms = header.expires_at_ms,
+      claim = header.claim,
+      containers = header.containers,
+      vendor = header.vendor,
+      binds_items = header.binds_items,
+    }
+  end
+  if before.expires_at_ms ~= header.expires_at_ms then
+    writes.lifetime = { expires_at_ms = header.expires_at_ms }
+  end
 end
 
 -- Refuses a commit that grows an owner past its limits. One that is past them already may still shrink.
-local function check_limits(copy, before)
+local function check_limits(copy, items_before, bytes_before)
   local header = copy.header
-  if header.items > constants.ITEMS_IN_OWNER and header.items > (before.items or 0) then
+  if header.items > constants.ITEMS_IN_OWNER and header.items > items_before then
     refusal.raise(
       "LIMIT_EXCEEDED",
       "'%s' would hold more than %d items",
@@ -213,7 +200,7 @@ local function check_limits(copy, before)
       constants.ITEMS_IN_OWNER
     )
   end
-  if header.bytes > constants.OWNER_BYTES and header.bytes > (before.bytes or 0) then
+  if header.bytes > constants.OWNER_BYTES and header.bytes > bytes_before then
     refusal.raise("LIMIT_EXCEEDED", "'%s' would be larger than %d bytes", copy.owner, constants.OWNER_BYTES)
   end
 end
@@ -228,70 +215,83 @@ function write_set.commit_id(revision)
   return ("%d-%s"):format(revision, request.nonce:sub(1, 12))
 end
 
+local function has_news(delta)
+  return delta.changed
+    or delta.added
+    or delta.removed
+    or delta.containers
+    or delta.removed_containers
+    or delta.definitions
+    or delta.info
+end
+
+-- Gives the owner its next revision, and the writes their delta.
+local function advance(copy, writes, delta, origin)
+  local header = copy.header
+  delta.commit_id, delta.parent_commit_id = write_set.commit_id(delta.revision), header.commit_id
+  header.revision, header.commit_id = delta.revision, delta.commit_id
+  if origin.note then
+    delta.note = origin.note
+  end
+  if header.expires_at_ms or header.due_at_ms then
+    delta.due_in_ms = write_set.due_in_ms(header)
+  end
+  writes.delta = copy.is_stored and cmsgpack.pack(delta)
+end
+
 -- Returns the copy's write set. `origin` says what made the commit. Upkeep is `forced`: no limit refuses it,
 -- and its progress is stored even when watchers have nothing to see.
 function write_set.of(copy, origin, forced)
   budget.waive_work_limit() -- What follows was paid for when the records were touched.
-  local header = copy.header
-  local before, once_entries = copy.before or NOTHING, copy.once_entries or NOTHING
+  local header, once_entries = copy.header, copy.once_entries or NOTHING
+  local items_before, bytes_before = header.items, header.bytes
   local writes = {
     keys = copy.keys,
     set = { nil, nil, nil, nil, nil, nil, nil, nil }, -- Room for a move.
-    delete = nil,
     index_add = once_entries.add,
     index_remove = once_entries.remove,
-    history = nil,
     delta = nil,
-    lifetime = nil,
   }
   local delta = {
-    definitions = copy.scratch.new_rules,
-    info = changed_info(before, header),
-    revision = nil,
+    revision = header.revision + 1,
     commit_id = nil,
     parent_commit_id = nil,
-    cause = nil,
-    request_id = nil,
-    note = nil,
-    due_in_ms = nil,
+    cause = origin.cause,
+    request_id = origin.request_id,
   }
-  local changes = item_changes(copy)
-  for _, change in ipairs(changes) do
-    write_item(copy, writes, delta, change)
+  if copy.scratch.new_rules then
+    delta.definitions = copy.scratch.new_rules
   end
-  post_totals(copy, changes)
-  if copy.events or not copy.before or before.expires_at_ms ~= header.expires_at_ms then
-    local is_same_life = copy.before and before.expires_at_ms == header.expires_at_ms
-    local life = not is_same_life and history.life(header) or nil
+  if copy.earlier_header then
+    write_info(writes, delta, copy.is_stored and copy.earlier_header or NOTHING, header)
+  end
+  write_items(copy, writes, delta)
+  if copy.totals then
+    history.post_totals(copy)
+  end
+  local has_new_life = writes.lifetime or not copy.is_stored
+  if copy.events or has_new_life then
+    local life = has_new_life and history.life(header) or nil
     writes.history = history.entry(origin, copy.scratch.counterparty, copy.events, life)
   end
-  for _, field in ipairs(copy.touched) do
-    write_other(copy, writes, delta, field)
+  for position = 1, #copy.touched do
+    write_other(copy, writes, delta, copy.touched[position])
   end
   if not forced then
-    check_limits(copy, before)
+    check_limits(copy, items_before, bytes_before)
   end
 
-  local changed = next(delta) ~= nil
+  local changed = has_news(delta)
   if changed then
-    header.revision = header.revision + 1
-    header.commit_id = write_set.commit_id(header.revision)
-    delta.revision, delta.commit_id, delta.parent_commit_id =
-      header.revision, header.commit_id, before.commit_id
-    delta.cause, delta.request_id, delta.note = origin.cause, origin.request_id, origin.note
-    delta.due_in_ms = write_set.due_in_ms(header)
-    writes.delta = copy.before and cmsgpack.pack(delta)
+    advance(copy, writes, delta, origin)
   end
-  if changed or forced or header.bytes ~= before.bytes then
+  if changed or forced or header.bytes ~= bytes_before then
     header.format = constants.FORMAT -- So that an earlier release leaves alone what it might misread.
     put(writes, records.HEADER, cmsgpack.pack(header))
   end
-  if not copy.before then
+  if not copy.is_stored then
     writes.created = true
     plain.append(writes, "index_add", index.PERMANENT)
-  end
-  if before.expires_at_ms ~= header.expires_at_ms then
-    writes.lifetime = { expires_at_ms = header.expires_at_ms }
   end
   return writes
 end

@@ -137,7 +137,7 @@ function refit.start(copy)
     end
   end
   local containers_changed = request.content.template and templates.apply(copy, request.content.template)
-  copy.header.catalog = request.content.version
+  copy.header.catalog = request.catalog
   if not containers_changed and next(changed) == nil then
     return true
   end
