@@ -20,9 +20,13 @@ LIGHT_PICKS_AND_STACKS = 100
 _NO_TURN = contextlib.nullcontext()
 
 
+def is_light(worst_case: Load) -> bool:
+    return worst_case.picks + worst_case.stacks <= LIGHT_PICKS_AND_STACKS
+
+
 def rolling_turn(worst_case: Load) -> AbstractAsyncContextManager[None]:
     """The turn to make a roll of this size. A small one needs none."""
-    return turn("rolls") if worst_case.picks + worst_case.stacks > LIGHT_PICKS_AND_STACKS else _NO_TURN
+    return _NO_TURN if is_light(worst_case) else turn("rolls")
 
 
 async def odds_in_turn(ruleset: Ruleset, plan: Plan, misses: Mapping[str, int] | None) -> Odds:

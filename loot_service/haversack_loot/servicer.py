@@ -1,6 +1,6 @@
 """One method for each call of loot.proto."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 
 from haversack import errors, limits
@@ -63,7 +63,7 @@ class LootServicer:
     @needs(Role.GAME)
     async def drop(self, request: pb.DropRequest) -> pb.DropResponse:
         response = pb.DropResponse()
-        await self._drop(request, response)
+        _describe_drop(await self._flow.run(orders.drop_order(request)), response)
         return response
 
     @needs(Role.GAME)
@@ -73,10 +73,21 @@ class LootServicer:
         return response
 
     async def _drop_together(self, entries: Sequence[batches.Entry]) -> list[batches.Progress]:
-        return [partial(self._drop, entry.request, entry.result.drop) for entry in entries]
-
-    async def _drop(self, request: pb.DropRequest, response: pb.DropResponse) -> None:
-        _describe_drop(await self._flow.run(orders.drop_order(request)), response)
+        progress: list[batches.Progress] = [None] * len(entries)
+        checked: dict[int, orders.Order] = {}
+        for place, entry in enumerate(entries):
+            try:
+                checked[place] = orders.drop_order(entry.request)
+            except errors.Refused as refusal:
+                progress[place] = refusal
+        for place, reached in zip(checked, await self._flow.run_together([*checked.values()]), strict=True):
+            if isinstance(reached, Done):
+                _describe_drop(reached, entries[place].result.drop)
+            elif isinstance(reached, Exception):
+                progress[place] = reached
+            else:
+                progress[place] = partial(_finish_drop, reached, entries[place].result.drop)
+        return progress
 
     @needs(Role.GAME)
     async def spawn(self, request: pb.SpawnRequest) -> pb.SpawnResponse:
@@ -194,6 +205,10 @@ class LootServicer:
     async def _pity_of(self, player: str) -> dict[str, int]:
         checks.identifier(player, "player")
         return await self._outbox.unblocked(player, lambda: self._stores.pity.read(player))
+
+
+async def _finish_drop(rest: Callable[[], Awaitable[Done]], response: pb.DropResponse) -> None:
+    _describe_drop(await rest(), response)
 
 
 def _describe_drop(done: Done, response: pb.DropResponse) -> None:

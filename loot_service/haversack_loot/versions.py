@@ -95,6 +95,11 @@ class Content:
         edition, _ = await self.plan(order.subject, version)
         return edition.specs(await self.stack_limits()).of(order.subject, order.draws)
 
+    async def latest_specs(self) -> Specs:
+        """Returns the specs of the tables that this replica has, without looking for newer ones."""
+        limits = await self.stack_limits()
+        return self._versions.latest.compiled.specs(limits)
+
     async def stack_limits(self, including: Collection[str] = ()) -> StackLimits:
         """Returns limits that are at least as new as the tables, whose catalog is published before them."""
         if self._limits_are_behind(including):

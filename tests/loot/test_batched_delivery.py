@@ -15,16 +15,17 @@ def hoards(zone, count, **options):
     return [drop_request(zone, HERE, table="hoard", **options) for _ in range(count)]
 
 
-def test_a_batch_of_drops_is_delivered_in_batches(deployment):
+def test_a_batch_of_drops_is_delivered_in_batches_or_on_a_cluster_over_a_stream(deployment):
     game = Game(deployment, metrics_port=0)
     zone = game.owner("zone")
     game.loot.batch_drop(hoards(zone, 100))
-    single, batched = (
+    single, batched, streamed = (
         metric(game.inventory_service, "haversack_calls_total", method=method)
-        for method in ("Apply", "BatchApply")
+        for method in ("Apply", "BatchApply", "StreamApply")
     )
     assert game.holdings(zone) == {"gold": 25_000}
-    assert single + batched < 50
+    is_cluster = "redis_cluster_nodes" in deployment.settings
+    assert (single, batched, streamed) == ((0, 0, 100) if is_cluster else (0, 2, 0))
 
 
 def test_a_refused_delivery_and_a_malformed_drop_spoil_no_others(game, loot, zone):
@@ -76,3 +77,41 @@ async def test_a_batch_goes_on_when_its_caller_stops_waiting(game, zone):
         )
         service.stop()
     assert game.holdings(zone) == {"gold": 750}
+
+
+def test_one_players_drops_in_a_batch_each_take_a_step_of_pity(game, loot, zone, ada):
+    others = [game.owner() for _ in range(3)]
+    loot.set_pity(others[0], {"ring": 4})
+    players = [ada, *others, *[ada] * 5]
+    answers = loot.batch_drop([drop_request(zone, HERE, table="wish", player=each) for each in players])
+    assert sorted(answer.rolls[0].pity_before["ring"] for answer in answers) == [0, 0, 0, 0, 1, 2, 3, 4, 4]
+    assert game.holdings(zone) == {"ring": 2, "pebble": 7}
+    assert [loot.get_pity(each) for each in (ada, *others)] == [{"ring": 1}, {}, {"ring": 1}, {"ring": 1}]
+
+
+def test_repeats_and_shared_once_keys_inside_a_batch_drop_once(game, loot, zone):
+    (request,) = hoards(zone, 1)
+    answers = loot.batch_drop([request, request, *hoards(zone, 2, once_key="boss")])
+    assert ([each.replayed for each in answers], game.holdings(zone)) == ([False, True] * 2, {"gold": 500})
+    assert answers[0].drops == answers[1].drops != answers[2].drops == answers[3].drops
+
+
+def test_a_drop_that_a_batch_could_not_deliver_frees_its_once_key(game, loot):
+    (refused,) = loot.batch_drop(hoards("later zone", 1, once_key="boss"))
+    game.inventory.create("later zone", "zone")
+    (answer,) = loot.batch_drop(hoards("later zone", 1, once_key="boss"))
+    assert (type(refused), answer.replayed, len(answer.drops)) == (errors.OwnerNotFound, False, 3)
+
+
+def test_a_batch_is_recorded_before_it_is_delivered_and_a_repeat_finishes_it(game, zone):
+    requests = hoards(zone, 5)
+    with Proxy(game.inventory_service.address) as proxy:
+        service, loot = game.replica(inventory_address=proxy.address, inventory_timeout_seconds=0.5)
+        loot.drop(zone, HERE, table="empty")
+        proxy.edit_request, loot.retry = lambda chunk: b"", False
+        assert {type(each) for each in loot.batch_drop(requests)} == {errors.Unavailable}
+        service.stop()
+    pending = [roll.id for roll in game.loot.list_rolls(zone) if roll.status == pb.ROLL_STATUS_PENDING]
+    assert (len(pending), game.holdings(zone)) == (5, {})
+    assert sorted(each.rolls[0].id for each in game.loot.batch_drop(requests)) == sorted(pending)
+    assert game.holdings(zone) == {"gold": 1250}

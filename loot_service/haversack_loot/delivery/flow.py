@@ -2,10 +2,10 @@
 
 import asyncio
 import contextlib
-import secrets
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
 
 from haversack import calls, errors
 from haversack.aio.inventory import AsyncInventory
@@ -16,6 +16,7 @@ from haversack_kit.server.turns import KeyedLocks
 from haversack_kit.tasks import detach
 from haversack_loot import once_keys, roll_spec
 from haversack_loot.delivery.outbox import Outbox
+from haversack_loot.delivery.together import Member, Together
 from haversack_loot.delivery.transaction import RollBuilder
 from haversack_loot.heavy_work import rolling_turn
 from haversack_loot.ledger.log import LEDGER_TROUBLE, WholeLog
@@ -26,8 +27,9 @@ from haversack_loot.storage.log import StoredRoll
 from haversack_loot.storage.pending import Blocked
 from haversack_loot.storage.receipts import Found, Receipt
 from haversack_loot.storage.stores import Stores
-from haversack_loot.tables.roller import new_seed
 from haversack_loot.versions import Content
+
+T = TypeVar("T")
 
 # An order goes on when its caller stops waiting, so that a party is not left half served; but not for ever.
 LONGEST_ORDER_SECONDS = 30
@@ -38,6 +40,10 @@ MOST_TRIES = 100
 class Done(NamedTuple):
     rolls: list[StoredRoll]
     replayed: bool
+
+
+Progress = Done | Exception | Callable[[], Awaitable[Done]]
+"""An order's result, or how to get it."""
 
 
 class Flow:
@@ -59,33 +65,67 @@ class Flow:
         # Orders outlive their calls, so the limit on calls alone would not bound them.
         self._running = Capacity(settings.max_load, "rolls under way", share=SHARE_OF_LOAD)
         self._players = KeyedLocks()
+        self._together = Together(settings, stores, inventory)
 
     async def run(self, order: Order) -> Done:
         """Returns the order's rolls. If none of them was delivered, it raises the first one's refusal."""
+        self._running.require_room(current_call.get().connection)
+        return await asyncio.shield(self._start(1, self._carry_out(order)))
+
+    async def run_together(self, orders: Sequence[Order]) -> list[Progress]:
+        """Takes drops as far as they can go in step; see together.py. On a cluster each goes alone."""
+        if self._stores.is_cluster or not orders:
+            return [partial(self.run, order) for order in orders]
         connection = current_call.get().connection
         self._running.require_room(connection)
-        self._running.take(connection, 1)
-        return await asyncio.shield(detach(self._run_in_time(order, connection)))
+        taken = orders[: self._running.room_for(connection)]
+        progress = await asyncio.shield(self._start(len(taken), self._carry_out_together(taken)))
+        no_room = errors.Overloaded("this replica has too many rolls under way")
+        return [*progress, *[no_room] * (len(orders) - len(taken))]
 
-    async def _run_in_time(self, order: Order, connection: str) -> Done:
-        if not calls.trace_id.get():  # An entry of a batch, in a task of its own.
-            calls.trace_id.set(order.request_id)
-        try:
-            async with asyncio.timeout(LONGEST_ORDER_SECONDS):
-                return await self._carry_out(order)
-        except TimeoutError:
-            raise errors.Unavailable(f"the call was not done in {LONGEST_ORDER_SECONDS} seconds") from None
-        finally:
-            self._running.give_back(connection, 1)
+    def _start(self, orders: int, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+        """Starts work for some orders, which goes on if its caller leaves."""
+        connection = current_call.get().connection
 
-    async def _carry_out(self, order: Order) -> Done:
-        """Admits the order, then records and delivers its rolls.
+        async def in_time() -> T:
+            try:
+                async with asyncio.timeout(LONGEST_ORDER_SECONDS):
+                    return await work
+            except TimeoutError:
+                raise errors.Unavailable(
+                    f"the call was not done in {LONGEST_ORDER_SECONDS} seconds"
+                ) from None
+            finally:
+                self._running.give_back(connection, orders)
+
+        self._running.take(connection, orders)
+        return detach(in_time())
+
+    async def _carry_out_together(self, orders: Sequence[Order]) -> list[Progress]:
+        members = [Member(order) for order in orders]
+        await self._together.carry_out(members, await self._content.latest_specs())
+        return [self._progress_of(member) for member in members]
+
+    def _progress_of(self, member: Member) -> Progress:
+        if isinstance(member.outcome, StoredRoll) and member.outcome.roll.status == pb.ROLL_STATUS_DELIVERED:
+            return Done([member.outcome], replayed=False)
+        if isinstance(member.outcome, Exception):
+            return member.outcome
+        if member.receipt:
+            rest = self._start(1, self._carry_out(member.order, (member.receipt, member.spec)))
+            return partial(asyncio.shield, rest)
+        return partial(self.run, member.order)
+
+    async def _carry_out(self, order: Order, admitted: tuple[Receipt, RollSpec | None] | None = None) -> Done:
+        """Admits the order, unless this call has, and then records and delivers its rolls.
 
         It tries again if the once key's receipt is from an earlier life of the receiver, or from another
         request whose rolls were all voided.
         """
+        if not calls.trace_id.get():  # An entry of a batch, in a task of its own.
+            calls.trace_id.set(order.request_id)
         for earlier_tries in range(MOST_TRIES):
-            receipt, spec = await self._admit(order)
+            receipt, spec = admitted if admitted and not earlier_tries else await self._admit(order)
             try:
                 rolls = await self._deliver_recorded(receipt) if receipt.found else []
             except LEDGER_TROUBLE as trouble:
@@ -127,10 +167,7 @@ class Flow:
                     return earlier, None
                 await once_keys.refuse_if_used(self._inventory, order)
                 raise
-            seed = new_seed() if order.seed is None else order.seed
-            receipt = await receipts.admit(
-                Receipt(secrets.token_hex(12), order, seed, spec.tables_version), log_ms
-            )
+            receipt = await receipts.admit(Receipt.new(order, spec.tables_version), log_ms)
         except errors.RepeatTooLate:
             await once_keys.refuse_if_used(self._inventory, order)
             raise

@@ -13,7 +13,7 @@ from haversack.v1.inventory_pb2 import Outcome, Transaction
 from haversack_kit.server import logs
 from haversack_loot import once_keys
 from haversack_loot.delivery.doubts import Arrival, arrival_of
-from haversack_loot.delivery.transaction import FIRST_DELIVERY_MARGIN_MS, guard_of, refused, to_send
+from haversack_loot.delivery.transaction import FIRST_DELIVERY_MARGIN_MS, delivered, refused, to_send
 from haversack_loot.storage.log import Delivery, StoredRoll
 from haversack_loot.storage.pending import Blocked
 from haversack_loot.storage.stores import Stores
@@ -44,10 +44,8 @@ class Outbox:
         with logs.Traced(transaction.trace_id):
             roll, answer = await self._send(stored.roll, transaction)
             if roll.status != pb.ROLL_STATUS_VOIDED:
-                guard = answer.results[guard_of(roll)] if answer else None
-                roll.receiver_created_at_ms = (
-                    guard.owner_created_at_ms if guard else await self._life_of(roll)
-                )
+                if not answer:
+                    roll.receiver_created_at_ms = await self._life_of(roll)
                 # A roll in doubt uses its once key too, and format 1's transactions do not carry theirs.
                 is_in_doubt = roll.status == pb.ROLL_STATUS_IN_DOUBT
                 if roll.once_key and (is_in_doubt or not transaction.HasField("shared_once_key")):
@@ -90,10 +88,7 @@ class Outbox:
             raise  # It says nothing about an earlier attempt, and a newer release will get through.
         except errors.Refused as refusal:
             return refused(pending, refusal), None
-        delivered = pb.RollRecord()
-        delivered.CopyFrom(pending)
-        delivered.status = pb.ROLL_STATUS_DELIVERED
-        return delivered, answer
+        return delivered(pending, answer), answer
 
     async def _has_arrived(self, roll: pb.RollRecord) -> bool:
         """If the history cannot answer now, doubts.py asks it later."""

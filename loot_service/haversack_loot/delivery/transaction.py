@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 
 from haversack import calls, errors, limits, ops
 from haversack.v1 import loot_pb2 as pb
-from haversack.v1.inventory_pb2 import Transaction
+from haversack.v1.inventory_pb2 import Outcome, Transaction
 from haversack.v1.operations_pb2 import NO_ROOM_POLICY_OVERFLOW, AddOperation, DropTerms, Headroom, NewItem
 from haversack_kit.server.auth import caller_name
 from haversack_loot import once_keys
@@ -53,6 +53,16 @@ def to_send(pending: StoredRoll) -> Transaction:
     seconds = max(transaction.once_key_seconds, window_ms / 1000 + CLOCK_MARGIN_SECONDS)
     transaction.once_key_seconds = seconds
     return transaction
+
+
+def delivered(pending: pb.RollRecord, answer: Outcome | None) -> pb.RollRecord:
+    """Returns the roll as delivered. An answer also says to which life of the receiver."""
+    roll = pb.RollRecord()
+    roll.CopyFrom(pending)
+    roll.status = pb.ROLL_STATUS_DELIVERED
+    if answer:
+        roll.receiver_created_at_ms = answer.results[guard_of(roll)].owner_created_at_ms
+    return roll
 
 
 def refused(pending: pb.RollRecord, refusal: errors.Refused) -> pb.RollRecord:

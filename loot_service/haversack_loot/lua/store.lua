@@ -2,21 +2,43 @@
 -- uses them makes all its checks before its first write.
 local constants = require("constants")
 
-local TRIMMED_AT_ONCE = "100"
+-- Looking for expired members costs more than leaving them a while, so only some calls look.
+local CALLS_PER_TRIM, TRIMMED_AT_ONCE = 8, "100"
+-- An index outlasts its members by up to this part of their lifetime, so that few calls have to extend it.
+local INDEX_SLACK, MOST_INDEX_SLACK_MS = 1 / 16, 60000
+
+local FORMAT = tostring(constants.FORMAT)
 
 local store = { NO_EXPIRY = -1 }
+
+local now_us, now_ms
 
 local function whole(number)
   return string.format("%d", number)
 end
 
+-- Reads the clock, once for all the calls of a script. Each call gets a microsecond of its own, which keeps
+-- their rolls in order.
+function store.begin(slice)
+  if slice.now_us then
+    slice.now_us = slice.now_us + 1
+  else
+    local time = redis.call("TIME")
+    slice.now_us = time[1] * 1000000 + time[2]
+  end
+  now_us, now_ms = slice.now_us, math.floor(slice.now_us / 1000)
+end
+
 function store.now_us()
-  local time = redis.call("TIME")
-  return time[1] * 1000000 + time[2]
+  return now_us
 end
 
 function store.now_ms()
-  return math.floor(store.now_us() / 1000)
+  return now_ms
+end
+
+function store.get_all(...)
+  return unpack(redis.call("MGET", ...))
 end
 
 function store.get(key)
@@ -30,7 +52,7 @@ end
 -- With no lifetime it is kept for ever.
 function store.put(key, value, lifetime_ms)
   if lifetime_ms then
-    redis.call("SET", key, value, "PX", whole(lifetime_ms))
+    redis.call("SET", key, value, "PXAT", whole(now_ms + lifetime_ms))
   else
     redis.call("SET", key, value)
   end
@@ -45,21 +67,49 @@ function store.expiry_of(key)
   return redis.call("PEXPIRETIME", key)
 end
 
+local function drop_expired(expiries, twin)
+  local expired =
+    redis.call("ZRANGE", expiries, "0", whole(now_ms - 1), "BYSCORE", "LIMIT", "0", TRIMMED_AT_ONCE)
+  if expired[1] then
+    redis.call("ZREM", expiries, unpack(expired))
+    if twin then
+      redis.call("ZREM", twin, unpack(expired))
+    end
+  end
+end
+
+local function set_expiry(key, at)
+  if at == "inf" then
+    redis.call("PERSIST", key)
+  else
+    redis.call("PEXPIREAT", key, at)
+  end
+end
+
 -- `expiries` scores its members by when they expire. This drops some that have, from it and from its
--- `twin` if there is one, and lets both go with their last member.
-function store.trim(expiries, twin)
-  local before = whole(store.now_ms() - 1)
-  local expired = redis.call("ZRANGE", expiries, "0", before, "BYSCORE", "LIMIT", "0", TRIMMED_AT_ONCE)
-  local last_expiry = redis.call("ZRANGE", expiries, "-1", "-1", "WITHSCORES")[2]
-  for _, key in ipairs({ expiries, twin }) do
-    if #expired > 0 then
-      redis.call("ZREM", key, unpack(expired))
+-- `twin` if there is one, and lets both go with their last member, or `slack_ms` later.
+function store.trim(expiries, twin, slack_ms)
+  drop_expired(expiries, twin)
+  local last = redis.call("ZRANGE", expiries, "-1", "-1", "WITHSCORES")[2]
+  if last then
+    last = last == "inf" and last or whole(last + (slack_ms or 0))
+    set_expiry(expiries, last)
+    if twin then
+      set_expiry(twin, last)
     end
-    if last_expiry == "inf" then
-      redis.call("PERSIST", key)
-    elseif last_expiry then
-      redis.call("PEXPIREAT", key, whole(tonumber(last_expiry)))
-    end
+  end
+end
+
+local function slack_for(expires_at_ms)
+  return math.min((expires_at_ms - now_ms) * INDEX_SLACK, MOST_INDEX_SLACK_MS)
+end
+
+-- Makes an index last until then, at least.
+local function keep_index(index, expires_at_ms)
+  if store.expiry_of(index) < expires_at_ms then
+    store.trim(index, nil, slack_for(expires_at_ms))
+  elseif now_us % CALLS_PER_TRIM == 0 then
+    drop_expired(index)
   end
 end
 
@@ -68,22 +118,34 @@ local function name_in(index, key)
   return string.sub(key, #index - #"index" + 1)
 end
 
--- Lists keys that have just been written in their owner's index. Returns when the first expires.
-function store.list(index, key, another)
+-- Lists a key that has just been written in its owner's index.
+function store.list(index, key)
   local expiry = store.expiry_of(key)
   redis.call("ZADD", index, expiry == store.NO_EXPIRY and "inf" or whole(expiry), name_in(index, key))
-  if another then
-    store.list(index, another)
+  store.trim(index)
+end
+
+-- Stores a receipt under one key or two, each with its lifetime, and lists them in the owner's index.
+function store.put_receipt(index, receipt, key, lifetime_ms, other_key, other_lifetime_ms)
+  local expiry = whole(now_ms + lifetime_ms)
+  redis.call("SET", key, receipt, "PXAT", expiry)
+  if other_key then
+    local other_expiry = whole(now_ms + other_lifetime_ms)
+    redis.call("SET", other_key, receipt, "PXAT", other_expiry)
+    redis.call("ZADD", index, expiry, name_in(index, key), other_expiry, name_in(index, other_key))
   else
-    store.trim(index)
+    redis.call("ZADD", index, expiry, name_in(index, key))
   end
-  return expiry
+  keep_index(index, now_ms + math.max(lifetime_ms, other_key and other_lifetime_ms or 0))
 end
 
 -- Keeps the index, by which an owner is found, for as long as the ledger has recent rolls of that owner.
 function store.list_recent_rolls(index, expires_at_ms)
-  redis.call("ZADD", index, "GT", whole(expires_at_ms), "rolls")
-  store.trim(index)
+  if (tonumber(redis.call("ZSCORE", index, "rolls")) or 0) < expires_at_ms then
+    expires_at_ms = math.floor(expires_at_ms + slack_for(expires_at_ms))
+    redis.call("ZADD", index, whole(expires_at_ms), "rolls")
+    store.trim(index)
+  end
 end
 
 function store.unlist(index, key)
@@ -93,11 +155,10 @@ end
 
 -- Sets a review, unless one is due sooner.
 function store.review_within(reviews, owner, wait_ms)
-  redis.call("ZADD", reviews, "LT", whole(store.now_ms() + wait_ms), owner)
+  redis.call("ZADD", reviews, "LT", whole(now_ms + wait_ms), owner)
 end
 
 function store.review_again(reviews, owner, at_ms, least_wait_ms, most_wait_ms)
-  local now_ms = store.now_ms()
   local wait_ms = math.max(least_wait_ms, math.min(at_ms - now_ms, most_wait_ms))
   redis.call("ZADD", reviews, whole(now_ms + wait_ms), owner)
 end
@@ -129,7 +190,7 @@ function store.set_counters(player, counters)
     end
   end
   if next(counters) then
-    redis.call("ZADD", player.pity_reviews, "NX", whole(store.now_ms()), player.id)
+    redis.call("ZADD", player.pity_reviews, "NX", whole(now_ms), player.id)
   end
 end
 
@@ -174,7 +235,7 @@ function store.record(roll, new, at_us)
   local at = whole(at_us)
   local entry = log_entry(roll, at)
   local fields = { "roll", new.body, "stacks", new.stacks, "delivery", new.delivery }
-  redis.call("HSET", roll.record, "format", whole(constants.FORMAT), "at_us", at, unpack(fields))
+  redis.call("HSET", roll.record, "format", FORMAT, "at_us", at, unpack(fields))
   redis.call("ZADD", roll.pending, whole(at_us / 1000), roll.pending_entry)
   redis.call("ZADD", roll.log, "0", entry)
   redis.call("ZADD", roll.expiries, "inf", entry)
@@ -222,7 +283,6 @@ end
 
 -- Returns entries that are this old, and moves them to the back so that replicas share the work.
 function store.take_overdue(pending_key, age_ms, most)
-  local now_ms = store.now_ms()
   local overdue =
     redis.call("ZRANGE", pending_key, 0, whole(now_ms - age_ms), "BYSCORE", "LIMIT", 0, whole(most))
   for _, entry in ipairs(overdue) do

@@ -1,6 +1,6 @@
 """Calls the loot service's Lua functions. Each takes its keys and one request with named fields."""
 
-from collections.abc import Awaitable, Sequence
+from collections.abc import Awaitable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ from haversack_kit.server.current_call import current_call
 from haversack_kit.stored_format import FORMAT
 from haversack_loot.storage.keys import Keys
 
+_PACKER = msgpack.Packer(use_bin_type=False)
 _READS = dict.fromkeys(("read", "get_pity", "export"), ("no-writes",))
 _WRITES = dict.fromkeys(("admit", "record", "set_pity", "import", "offer"), ())
 # These free memory, or finish a roll that has been recorded, so they must work while Redis is full.
@@ -21,6 +22,14 @@ _TIDYING = dict.fromkeys(
     ("release", "close", "settle", "shorten", "abandon", "overdue", "end_migration", "review_pity", "erase"),
     ("allow-oom",),
 )
+
+Call = tuple[Sequence[str], dict[str, object]]
+"""A function's keys and its request."""
+
+
+def _packed(request: dict[str, object]) -> bytes:
+    """Lua's msgpack has no binary type, and its strings take any bytes."""
+    return _PACKER.pack(request)  # type: ignore[no-any-return]
 
 
 class Library:
@@ -39,8 +48,11 @@ class Library:
 
     def call(self, function: str, keys: Sequence[str], /, **request: object) -> Awaitable[Any]:
         """Runs lua/functions/FUNCTION.lua, whose heading names its keys, request and replies."""
-        # Lua's msgpack has no binary type, and its strings take any bytes.
-        return self._lua.call(function, keys, msgpack.packb(request, use_bin_type=False))
+        return self._lua.call(function, keys, _packed(request))
+
+    def call_each(self, function: str, calls: Iterable[Call]) -> Awaitable[list[Any]]:
+        """Runs a function for each call, on one primary. An error is returned in its place."""
+        return self._lua.call_each(function, [(keys, (_packed(request),)) for keys, request in calls])
 
     def too_late_at_ms(self, remembered_ms: int) -> int:
         """Returns `Call.too_late_at` of the call in progress, by Redis's clock."""

@@ -1,7 +1,7 @@
 """Rolls from when they are recorded until they are closed. A player has one such roll at a time."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -9,7 +9,7 @@ from haversack.errors import Unavailable
 from haversack.v1 import loot_pb2 as pb
 from haversack.v1.inventory_pb2 import Outcome
 from haversack_loot.storage.keys import BUCKETS
-from haversack_loot.storage.library import Library
+from haversack_loot.storage.library import Call, Library
 from haversack_loot.storage.log import StoredRoll, stored_from
 
 SWEPT_FROM_A_BUCKET = 16
@@ -41,6 +41,22 @@ def closing_of(closed: StoredRoll) -> dict[str, Any]:
     }
 
 
+def _as_recorded(new: StoredRoll, at_us: int) -> StoredRoll:
+    new.roll.recorded_at_ms = at_us // 1000
+    return new
+
+
+def _recorded(new: StoredRoll, reply: list[Any]) -> StoredRoll | Blocked:
+    match reply:
+        case [b"recorded", at_us]:
+            return _as_recorded(new, at_us)
+        case [b"earlier", fields]:
+            return stored_from(new.owner, fields)
+        case [b"blocked", pending_roll_id]:
+            return Blocked(pending_roll_id.decode())
+    raise Unavailable("the request expired before its roll was recorded")
+
+
 class PendingRolls:
     def __init__(self, library: Library, answer_ms: int) -> None:
         self._library = library
@@ -49,46 +65,60 @@ class PendingRolls:
 
     async def record(self, new: StoredRoll, until_ms: int) -> StoredRoll | Blocked:
         """Stores the roll as pending, up to its receipt's expiry, or returns what is stored under its id."""
+        keys, request = self._recording(new, until_ms)
+        return _recorded(new, await self._library.call("record", keys, **request))
+
+    async def record_each(self, rolls: Sequence[tuple[StoredRoll, int]]) -> list[StoredRoll | None]:
+        """Does `record` for each roll and expiry. None stands for one that was not stored here and now."""
+        replies = await self._library.call_each("record", [self._recording(*each) for each in rolls])
+        return [
+            _as_recorded(new, reply[1]) if isinstance(reply, list) and reply[0] == b"recorded" else None
+            for (new, _), reply in zip(rolls, replies, strict=True)
+        ]
+
+    def _recording(self, new: StoredRoll, until_ms: int) -> Call:
         assert new.delivery
         roll = new.roll
-        match await self._library.call(
-            "record",
-            self._keys.roll(new.owner, roll.id),
-            id=roll.id,
-            owner=new.owner,
-            body=roll.SerializeToString(),
-            stacks=str(new.stacks),
-            delivery=new.delivery.pack(),
-            until_ms=until_ms,
-            has_player=bool(roll.player),
-            pity_before=as_text(roll.pity_before),
-        ):
-            case [b"recorded", at_us]:
-                roll.recorded_at_ms = at_us // 1000
-                return new
-            case [b"earlier", fields]:
-                return stored_from(new.owner, fields)
-            case [b"blocked", pending_roll_id]:
-                return Blocked(pending_roll_id.decode())
-        raise Unavailable("the request expired before its roll was recorded")
+        return self._keys.roll(new.owner, roll.id), {
+            "id": roll.id,
+            "owner": new.owner,
+            "body": roll.SerializeToString(),
+            "stacks": str(new.stacks),
+            "delivery": new.delivery.pack(),
+            "until_ms": until_ms,
+            "has_player": bool(roll.player),
+            "pity_before": as_text(roll.pity_before),
+        }
 
     async def close(self, pending: StoredRoll, closed: pb.RollRecord, answer: Outcome | None) -> StoredRoll:
         """Stores the final status and moves pity. Returns the roll as whoever closed it first left it."""
+        stored = StoredRoll(pending.owner, closed, pending.stacks, None, answer)
+        keys, request = self._closing(pending, stored)
+        fields = await self._library.call("close", keys, **request)
+        return stored_from(pending.owner, fields) if fields else stored
+
+    async def close_each(
+        self, rolls: Sequence[tuple[StoredRoll, StoredRoll]]
+    ) -> list[StoredRoll | Exception]:
+        """Does `close` for each roll, given as pending and as closed. An error is returned in its place."""
+        replies = await self._library.call_each("close", [self._closing(*each) for each in rolls])
+        return [
+            stored_from(closed.owner, reply) if isinstance(reply, list) else reply or closed
+            for (_, closed), reply in zip(rolls, replies, strict=True)
+        ]
+
+    def _closing(self, pending: StoredRoll, closed: StoredRoll) -> Call:
         assert pending.delivery
-        owner, keep_ms = pending.owner, pending.delivery.keep_ms
-        stored = StoredRoll(owner, closed, pending.stacks, None, answer)
-        fields = await self._library.call(
-            "close",
-            self._keys.closing(owner, closed.id),
-            id=closed.id,
-            owner=owner,
-            closed=closing_of(stored),
-            stay_ms=self._library.stay_ms,
-            keep_ms=keep_ms,
-            answer_ms=self._answer_ms,
-            pity_after=as_text(closed.pity_after),
-        )
-        return stored_from(owner, fields) if fields else stored
+        owner, roll = pending.owner, closed.roll
+        return self._keys.closing(owner, roll.id), {
+            "id": roll.id,
+            "owner": owner,
+            "closed": closing_of(closed),
+            "stay_ms": self._library.stay_ms,
+            "keep_ms": pending.delivery.keep_ms,
+            "answer_ms": self._answer_ms,
+            "pity_after": as_text(roll.pity_after),
+        }
 
     async def settle(self, settled: StoredRoll, keep_ms: int) -> StoredRoll:
         """Stores the new status of a roll that was in doubt. Returns the roll as it is now."""

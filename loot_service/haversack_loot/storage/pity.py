@@ -1,7 +1,7 @@
 """Players' pity counters. A roll moves them when it is closed; see pending.py."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from haversack import limits
@@ -10,7 +10,7 @@ from haversack.v1.loot_pb2 import PityChange
 from haversack_kit.server.auth import caller_name
 from haversack_loot.storage import reviews
 from haversack_loot.storage.keys import bucket_of
-from haversack_loot.storage.library import Library, too_late
+from haversack_loot.storage.library import Call, Library, too_late
 from haversack_loot.storage.pending import Blocked, as_text
 
 
@@ -23,6 +23,14 @@ class Pity:
     async def read(self, player: str) -> dict[str, int] | Blocked:
         keys = self._keys.pending_roll(player), self._keys.pity(player)
         return _counters_in(await self._library.call("get_pity", keys))
+
+    async def read_each(self, players: Sequence[str]) -> list[dict[str, int] | None]:
+        """Returns each player's counters, or None if `read` must look into it."""
+        calls: list[Call] = [((self._keys.pending_roll(each), self._keys.pity(each)), {}) for each in players]
+        return [
+            counters_from(reply[1]) if isinstance(reply, list) and reply[0] == b"counters" else None
+            for reply in await self._library.call_each("get_pity", calls)
+        ]
 
     async def set(
         self, player: str, counters: Mapping[str, int], request_id: str

@@ -5,6 +5,8 @@ a retry, or another call about the same death. It lies with the receiver, becaus
 name different players.
 """
 
+import secrets
+from collections.abc import Sequence
 from enum import Enum, auto
 from typing import Any, NamedTuple, Self
 
@@ -13,8 +15,9 @@ import msgpack
 from haversack.errors import RequestIdReused
 from haversack_kit.stored_format import FORMAT, require_known_format
 from haversack_loot.orders import Order, order_from_bytes
-from haversack_loot.storage.library import Library, too_late
+from haversack_loot.storage.library import Call, Library, too_late
 from haversack_loot.storage.migrations import Migration
+from haversack_loot.tables.roller import new_seed
 
 
 class Found(Enum):
@@ -37,6 +40,12 @@ class Receipt(NamedTuple):
     as_stored: bytes = b""
     found: Found | None = None
     """None for the receipt that this very call stored."""
+
+    @classmethod
+    def new(cls, order: Order, tables_version: int) -> Self:
+        return cls(
+            secrets.token_hex(12), order, new_seed() if order.seed is None else order.seed, tables_version
+        )
 
     def roll_id(self, index: int) -> str:
         return self.call_id if len(self.order.shares) == 1 else f"{self.call_id}.{index}"
@@ -84,6 +93,20 @@ class Receipts:
         reply = await self._admit(new.order, offered, log_ms)
         return _earlier(new.order, reply) or new._replace(expires_at_ms=reply[1], as_stored=offered)
 
+    async def admit_each(self, offers: Sequence[Receipt], log_ms: int) -> list[Receipt | Exception | None]:
+        """Stores each receipt whose request is new. None stands for one that `admit` must look into."""
+        packed = [each.pack() for each in offers]
+        calls = [self._admission(each.order, form, log_ms) for each, form in zip(offers, packed, strict=True)]
+        admitted: list[Receipt | Exception | None] = []
+        for new, form, reply in zip(
+            offers, packed, await self._library.call_each("admit", calls), strict=True
+        ):
+            if isinstance(reply, Exception):
+                admitted.append(reply)
+            else:
+                admitted.append(Receipt(*new[:4], 0, reply[1], form) if reply[0] == b"admitted" else None)
+        return admitted
+
     async def find(self, order: Order, log_ms: int) -> Receipt | None:
         return _earlier(order, await self._admit(order, None, log_ms))
 
@@ -98,25 +121,29 @@ class Receipts:
             await self._library.call("release", keys, starting=receipt.as_stored)
 
     async def _admit(self, order: Order, offered: bytes | None, log_ms: int) -> Any:
+        keys, request = self._admission(order, offered, log_ms)
+        reply = await self._library.call("admit", keys, **request)
+        if reply[0] == b"unmigrated":
+            await self._migration.move_before_use(order.receiver, order.kind, order.once_key)
+            reply = await self._library.call("admit", keys[:-1], **request)
+        return reply
+
+    def _admission(self, order: Order, offered: bytes | None, log_ms: int) -> Call:
         receipt_ms, once_ms = min(self._receipt_ms, log_ms), min(order.once_ms or log_ms, log_ms)
         too_late_at_ms = self._library.too_late_at_ms(
             max(receipt_ms, once_ms) if order.once_key else receipt_ms
         )
-        request = {
+        request: dict[str, object] = {
             "receipt": offered,
             "receipt_ms": receipt_ms,
             "once_ms": once_ms,
             "too_late_at_ms": too_late_at_ms,
         }
         keys = [self._keys.index(order.receiver), self._keys.receipt(order.receiver, order.request_id)]
-        scope = order.receiver, order.kind, order.once_key
         if order.once_key:
+            scope = order.receiver, order.kind, order.once_key
             keys += self._keys.once(*scope), self._keys.spent(*scope)
-        reply = await self._library.call("admit", keys, **request)
-        if reply[0] == b"unmigrated":
-            await self._migration.move_before_use(*scope)
-            reply = await self._library.call("admit", keys[:-1], **request)
-        return reply
+        return keys, request
 
 
 def _earlier(order: Order, reply: list[Any]) -> Receipt | None:

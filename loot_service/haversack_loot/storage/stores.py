@@ -18,6 +18,7 @@ class Stores:
     def __init__(self, link: RedisLink, settings: LootSettings, inventory: AsyncInventory) -> None:
         library = Library(link, settings.namespace, stay_ms=settings.stay_ms)
         receipt_ms, answer_ms = in_ms(settings.receipt_seconds), settings.recent_ms(ROLL_KIND_DROP)
+        self.is_cluster = link.is_cluster
         self.tables_key = library.keys.tables
         self.ledger_layout = library.keys.ledger_layout
         self.migration = Migration(library, inventory, settings.sweep_seconds)

@@ -66,6 +66,7 @@ class CallStreamHandler(Handler):
             self._streams.require_room(connection)
             self._streams.take(connection, 1)
             try:
+                await context.send_initial_metadata([(calls.ACCEPTED_KEY, "1")])
                 await _Stream(self, context, connection).serve(sent)
             finally:
                 self._streams.give_back(connection, 1)

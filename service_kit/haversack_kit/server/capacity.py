@@ -1,6 +1,7 @@
 """A bound on what a process holds for its callers, of which no one caller may take all."""
 
 import asyncio
+import math
 from collections import Counter
 
 from haversack import errors
@@ -25,6 +26,10 @@ class Capacity:
 
     def has_room(self, caller: str) -> bool:
         return self.used < self._limit and self._held.get(caller, 0) < self._limit_for_one
+
+    def room_for(self, caller: str) -> int:
+        """Returns how many more units of one would be admitted."""
+        return math.ceil(min(self._limit - self.used, self._limit_for_one - self._held.get(caller, 0)))
 
     def is_far_past_its_share(self, caller: str) -> bool:
         """Whether the caller holds twice its share, which only work that does not wait for room leads to."""

@@ -10,16 +10,14 @@ local entry = require("entry")
 local store = require("store")
 
 return entry.wrap(function(keys, request)
-  local index, by_request_id, by_once_key, unmigrated = unpack(keys)
-
-  for _, key in ipairs({ by_request_id, by_once_key }) do
-    local earlier = store.get(key)
-    if earlier then
-      return { key == by_request_id and "by_request_id" or "by_once_key", earlier, store.expiry_of(key) }
-    end
-  end
+  local index, by_request_id, by_once_key = unpack(keys)
+  local first, first_with_key, old_key = store.get_all(unpack(keys, 2))
   local now_ms = store.now_ms()
-  if unmigrated and store.exists(unmigrated) then
+  if first then
+    return { "by_request_id", first, store.expiry_of(by_request_id) }
+  elseif first_with_key then
+    return { "by_once_key", first_with_key, store.expiry_of(by_once_key) }
+  elseif old_key then
     return { "unmigrated" }
   elseif now_ms > request.too_late_at_ms then
     return { "too_late" }
@@ -28,9 +26,6 @@ return entry.wrap(function(keys, request)
   end
 
   local receipt = request.receipt .. cmsgpack.pack(now_ms)
-  if by_once_key then
-    store.put(by_once_key, receipt, request.once_ms)
-  end
-  store.put(by_request_id, receipt, request.receipt_ms)
-  return { "admitted", store.list(index, by_request_id, by_once_key) }
+  store.put_receipt(index, receipt, by_request_id, request.receipt_ms, by_once_key, request.once_ms)
+  return { "admitted", now_ms + request.receipt_ms }
 end)

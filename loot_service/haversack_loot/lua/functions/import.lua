@@ -35,7 +35,6 @@ return entry.wrap(function(keys, request)
   end
 
   archive.add(owner, request.new, request.stay_ms)
-  store.put(receipt, fingerprint .. outcome, request.receipt.lifetime_ms)
-  store.list(owner.index, receipt)
+  store.put_receipt(owner.index, fingerprint .. outcome, receipt, request.receipt.lifetime_ms)
   return outcome
 end)

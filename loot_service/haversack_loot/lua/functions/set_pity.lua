@@ -45,8 +45,7 @@ return entry.wrap(function(keys, request)
       outbox.pity(player, request.change, store.now_ms(), store.counters(pity))
     end
     store.set_counters(player, request.counters)
-    store.put(receipt, request.fingerprint, request.receipt_ms)
-    store.list(index, receipt)
+    store.put_receipt(index, request.fingerprint, receipt, request.receipt_ms)
   end
   return { "counters", store.counters(pity) }
 end)
