@@ -42,11 +42,13 @@ class Bots:
             return [move for move in moves if isinstance(move.request, kind)]
 
         inventory, loot = self._fleet.inventory, self._fleet.loot
+        transactions = of(inventory_pb2.Transaction)
         await asyncio.gather(
+            self._stream(transactions[::2]),
             self._batch(
                 inventory.BatchApply,
                 lambda some: inventory_pb2.BatchApplyRequest(transactions=some),
-                of(inventory_pb2.Transaction),
+                transactions[1::2],
             ),
             self._batch(
                 loot.BatchDrop, lambda some: loot_pb2.BatchDropRequest(drops=some), of(loot_pb2.DropRequest)
@@ -63,6 +65,12 @@ class Bots:
         if moves:
             answers = await self._fleet.caller.batch(method, bundle, [move.request for move in moves])
             for move, answer in zip(moves, answers, strict=True):
+                self._records.add_answer(move, answer)
+
+    async def _stream(self, moves: Sequence[Move]) -> None:
+        if moves:
+            method, requests = self._fleet.inventory.StreamApply, [move.request for move in moves]
+            for move, answer in zip(moves, await self._fleet.caller.stream(method, requests), strict=True):
                 self._records.add_answer(move, answer)
 
     async def _grant(self, move: Move) -> None:

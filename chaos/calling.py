@@ -3,18 +3,21 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Sequence
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import grpc
 
 from chaos.waiting import Stuck
-from haversack.v1 import errors_pb2, inventory_pb2_grpc, loot_pb2_grpc
+from haversack.v1 import errors_pb2, inventory_pb2, inventory_pb2_grpc, loot_pb2_grpc
 
 # The services keep receipts for longer than this, so every repeat is covered by one.
 GIVE_UP_SECONDS = 55
 RECEIPT_SECONDS = 60
 FIRST_TIMEOUT_SECONDS = 2.0
 LONGEST_PAUSE_SECONDS = 0.4
+ENTRIES_IN_MESSAGE = 10
 
 UNKNOWN_STATUSES = {
     grpc.StatusCode.CANCELLED,
@@ -70,6 +73,22 @@ class Caller:
                 break
         return answers
 
+    async def stream(self, method: Any, transactions: Sequence[Any]) -> list[Any]:
+        """Each transaction's outcome or Refusal. Each attempt sends those still unknown on a new stream."""
+        answers: dict[int, Any] = {}
+        async for timeout in self._attempts():
+            unknown = [
+                inventory_pb2.StreamedTransaction(transaction=each, tag=tag, timeout_ms=int(timeout * 900))
+                for tag, each in enumerate(transactions)
+                if tag not in answers
+            ]
+            refusal = await _attempt(partial(_send_streamed, method, answers), unknown, timeout)
+            if isinstance(refusal, errors_pb2.Refusal):
+                raise Stuck(f"a stream was refused: {refusal.message}")
+            if len(answers) == len(transactions):
+                break
+        return [answers[tag] for tag in range(len(transactions))]
+
     async def _attempts(self, timeout: float = FIRST_TIMEOUT_SECONDS) -> AsyncIterator[float]:
         """Timeouts grow, so that a slow machine is not buried in repeats."""
         deadline = time.monotonic() + GIVE_UP_SECONDS
@@ -80,6 +99,25 @@ class Caller:
             await asyncio.sleep(pause)
             timeout, pause = timeout + 0.5, min(2 * pause, LONGEST_PAUSE_SECONDS)
         raise Stuck(f"a call had no answer in {GIVE_UP_SECONDS} s")
+
+
+async def _send_streamed(method: Any, answers: dict[int, Any], entries: list[Any], timeout: float) -> None:
+    """Adds each answer as it comes, so that those before a break count."""
+    call = method(timeout=timeout)
+    with suppress(grpc.aio.AioRpcError, asyncio.InvalidStateError):  # The reading will say why.
+        for start in range(0, len(entries), ENTRIES_IN_MESSAGE):
+            await call.write(
+                inventory_pb2.StreamApplyRequest(entries=entries[start : start + ENTRIES_IN_MESSAGE])
+            )
+        await call.done_writing()
+    try:
+        async for response in call:
+            for result in response.results:
+                if result.refusal.reason not in UNKNOWN_REASONS:
+                    answers[result.tag] = getattr(result, result.WhichOneof("result"))
+    except grpc.aio.AioRpcError as error:
+        if error.code() != grpc.StatusCode.INTERNAL or reason_of(error):  # grpcio's word for a failed write.
+            raise
 
 
 async def _attempt(method: Any, request: Any, timeout: float) -> Any:

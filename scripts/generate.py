@@ -18,9 +18,8 @@ REFERENCE = ROOT / "docs" / "api.md"
 TOOLS = Path(sys.executable).parent
 
 # All that truly differs between asyncio and threads is written by hand, in these files.
-HANDWRITTEN = {"__init__.py", "runtime.py", "coalescer.py"}
+HANDWRITTEN = {"__init__.py", "runtime.py"}
 ASYNC_TO_SYNC = [
-    (r" *# Asyncio only\.\n(.+\n)+\n", ""),  # The comment, and the code down to the next blank line.
     (r"\basync (def|with|for)\b", r"\1"),
     (r"\bawait ", ""),
     (r"\b__a(enter|exit|iter|next)__\b", r"__\1__"),

@@ -37,6 +37,8 @@ _CHANNEL_OPTIONS = [
 _SERVING_REPLICAS = {"loadBalancingConfig": [{"round_robin": {}}], "healthCheckConfig": {"serviceName": ""}}
 
 AGE_KEY = "haversack-age-ms"
+ACCEPTED_KEY = "haversack-accepted"
+"""The header with which the service accepts a stream of calls."""
 TRACE_KEY = "x-request-id"
 trace_id: ContextVar[str] = ContextVar("trace_id", default="")
 """When set, calls carry it, and the services log it in place of the call's own request id."""

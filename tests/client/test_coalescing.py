@@ -1,12 +1,13 @@
-"""The async SDK sends concurrent calls as batches, and its callers see what plain calls would give."""
+"""The SDK sends concurrent calls over a stream, and its callers see what plain calls would give."""
 
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import grpc
 import pytest
 
-from haversack import AsyncInventory, calls, errors, limits, ops, transaction
+from haversack import AsyncInventory, Inventory, calls, errors, limits, ops, transaction
 from haversack.aio import coalescer
 from haversack.v1 import inventory_pb2 as pb
 from tests.helpers.proxy import Proxy
@@ -15,44 +16,73 @@ GOLD = ops.add("gold")
 
 
 @dataclass
-class Call:
+class Sent:
+    """A plain call, or one message of a stream."""
+
     method: str
-    notes: list[str]
-    trace_id: str | None
-    release: asyncio.Event
+    transactions: list[pb.Transaction]
+    headers: dict
     ended: asyncio.Event
+    release: asyncio.Event
+
+    @property
+    def notes(self):
+        return [each.note for each in self.transactions]
 
 
 class Relay:
-    """Notes each call on its way to the real service. While `holding`, a call waits for its release."""
+    """Notes each message on its way to the real service. While `holding`, one waits for its release."""
 
     def __init__(self, channel):
-        self.calls = asyncio.Queue()
+        self.sent = asyncio.Queue()
         self.holding = False
+        self.takes_streams = asyncio.Event()
+        self.takes_streams.set()
+        self.has_streams = True
         self._channel = channel
 
-    def handler(self, method):
-        async def relay(request, context):
-            notes = [each.note for each in pb.BatchApplyRequest.FromString(request).transactions]
-            trace_id = dict(context.invocation_metadata()).get(calls.TRACE_KEY)
-            call = Call(method, notes, trace_id, asyncio.Event(), asyncio.Event())
-            context.add_done_callback(lambda _: call.ended.set())
-            self.calls.put_nowait(call)
-            if self.holding:
-                await call.release.wait()
-            return await self._channel.unary_unary(f"/{AsyncInventory.service}/{method}")(request)
+    async def apply(self, request, context):
+        await self._note("Apply", [pb.ApplyRequest.FromString(request).transaction], context, asyncio.Event())
+        return await self._channel.unary_unary(f"/{AsyncInventory.service}/Apply")(request)
 
-        return grpc.unary_unary_rpc_method_handler(relay)
+    async def stream_apply(self, messages, context):
+        if not self.has_streams:
+            await context.abort(grpc.StatusCode.UNIMPLEMENTED, "no such method")
+        await self.takes_streams.wait()
+        await context.send_initial_metadata([(calls.ACCEPTED_KEY, "1")])
+        ended, writing = asyncio.Event(), asyncio.Lock()
+        context.add_done_callback(lambda _: ended.set())
+
+        async def relay(message):
+            entries = pb.StreamApplyRequest.FromString(message).entries
+            await self._note("StreamApply", [each.transaction for each in entries], context, ended)
+            onward = self._channel.stream_stream(f"/{AsyncInventory.service}/StreamApply")
+            async for answer in onward(iter([message])):
+                async with writing:
+                    await context.write(answer)
+
+        async with asyncio.TaskGroup() as relaying:
+            async for message in messages:
+                relaying.create_task(relay(message))
+
+    async def _note(self, method, transactions, context, ended):
+        sent = Sent(method, transactions, dict(context.invocation_metadata()), ended, asyncio.Event())
+        self.sent.put_nowait(sent)
+        if self.holding:
+            await sent.release.wait()
 
     def seen(self):
-        return [self.calls.get_nowait() for _ in range(self.calls.qsize())]
+        return [self.sent.get_nowait() for _ in range(self.sent.qsize())]
 
 
 @pytest.fixture
 async def relay(service, inventory):
     async with grpc.aio.insecure_channel(service.address) as channel:
         relay = Relay(channel)
-        handlers = {method: relay.handler(method) for method in ("Apply", "BatchApply")}
+        handlers = {
+            "Apply": grpc.unary_unary_rpc_method_handler(relay.apply),
+            "StreamApply": grpc.stream_stream_rpc_method_handler(relay.stream_apply),
+        }
         server = grpc.aio.server(
             handlers=[grpc.method_handlers_generic_handler(AsyncInventory.service, handlers)]
         )
@@ -69,66 +99,79 @@ async def client(relay):
 
 
 @pytest.fixture
-def endless_patience(monkeypatch):
-    monkeypatch.setattr(coalescer, "LONGEST_WAIT_SECONDS", 3600)
+def endless_streams(monkeypatch):
+    monkeypatch.setattr(coalescer, "STREAM_SECONDS", 3600)
 
 
 def start(client, owner, note=""):
     return asyncio.create_task(client.apply(owner.id, GOLD, note=note))
 
 
-async def keep_busy(client, relay, owner):
-    """Makes as many calls as may be under way. The relay holds them, and passes later ones."""
+async def hold_one(client, relay, owner):
+    """Makes a call that the relay holds. It passes later ones."""
     relay.holding = True
-    held = [(start(client, owner), await relay.calls.get()) for _ in range(coalescer.CALLS_AT_ONCE)]
+    held = start(client, owner), await relay.sent.get()
     relay.holding = False
     return held
-
-
-async def finish(held):
-    for task, call in held:
-        call.release.set()
-        await task
 
 
 async def answers_to(client, transactions):
     return await asyncio.gather(*map(client.submit, transactions), return_exceptions=True)
 
 
-async def test_concurrent_calls_leave_in_bounded_batches_and_each_gets_its_own_answer(client, relay, ada):
+async def test_concurrent_calls_share_bounded_messages_and_each_gets_its_own_answer(client, relay, ada):
     notes = [str(n) for n in range(600)]
     outcomes = await asyncio.gather(*(start(client, ada, note) for note in notes))
     assert ([outcome.delta.note for outcome in outcomes], ada.counts()) == (notes, [600])
-    assert sorted(len(call.notes) for call in relay.seen()) == [24] + 9 * [64]
+    assert sorted(len(each.notes) for each in relay.seen()) == [24] + 9 * [64]
+
+
+async def test_the_blocking_clients_threads_share_messages_too(relay, ada):
+    notes = [str(n) for n in range(20)]
+    relay.takes_streams.clear()
+    with Inventory(relay.address, coalesce=True, timeout=60) as client, ThreadPoolExecutor(20) as threads:
+        outcomes = threads.map(lambda note: client.apply(ada.id, GOLD, note=note), notes)
+        while len(getattr(client._coalescer._stream, "_waiting", ())) < 20:
+            await asyncio.sleep(0.01)
+        relay.takes_streams.set()
+        assert [each.delta.note for each in await asyncio.to_thread(list, outcomes)] == notes
+    assert [(each.method, len(each.notes)) for each in relay.seen()] == [("StreamApply", 20)]
 
 
 async def test_calls_are_plain_unless_coalescing_is_asked_for(relay, ada):
     async with AsyncInventory(relay.address) as plain:
         await asyncio.gather(start(plain, ada), start(plain, ada))
-    assert [call.method for call in relay.seen()] == ["Apply", "Apply"]
+    assert [each.method for each in relay.seen()] == ["Apply", "Apply"]
 
 
-async def test_a_call_on_an_idle_client_waits_for_nothing(client, relay, ada, endless_patience):
+async def test_calls_are_plain_where_a_stream_is_turned_away(client, relay, ada):
+    relay.has_streams, client.retry = False, False
+    await asyncio.gather(start(client, ada), start(client, ada))
+    assert [(each.method, calls.AGE_KEY in each.headers) for each in relay.seen()] == 2 * [("Apply", False)]
+
+
+async def test_calls_that_follow_each_other_use_one_stream(client, relay, ada, endless_streams):
     for _ in range(5):
         await client.apply(ada.id, GOLD)
-    assert [call.method for call in relay.seen()] == 5 * ["Apply"]
+    seen = relay.seen()
+    assert (len(seen), len({each.ended for each in seen})) == (5, 1)
 
 
-async def test_calls_gather_while_the_service_is_busy(client, relay, ada, endless_patience):
-    held, late = await keep_busy(client, relay, ada), []
-    for note in "abc":
-        late.append(start(client, ada, note))
-        await asyncio.sleep(0)
-        await asyncio.sleep(0)
-    await finish(held)
-    await asyncio.gather(*late)
-    assert [call.notes for call in relay.seen()] == [["a", "b", "c"]]
+async def test_a_stream_ends_after_a_while_and_the_next_call_opens_another(client, relay, ada, monkeypatch):
+    monkeypatch.setattr(coalescer, "STREAM_SECONDS", 0.01)
+    await client.apply(ada.id, GOLD)
+    await (await relay.sent.get()).ended.wait()
+    assert ((await client.apply(ada.id, GOLD)).revision, (await relay.sent.get()).method) == (
+        3,
+        "StreamApply",
+    )
 
 
-async def test_calls_that_are_stuck_hold_up_no_others(client, relay, ada):
-    held = await keep_busy(client, relay, ada)
+async def test_a_call_that_is_stuck_holds_up_no_others(client, relay, ada):
+    stuck, held = await hold_one(client, relay, ada)
     assert (await client.apply(ada.id, GOLD)).revision == 2
-    await finish(held)
+    held.release.set()
+    assert (await stuck).revision == 3
 
 
 async def test_refusals_are_those_of_plain_calls(service, ada):
@@ -160,7 +203,7 @@ async def test_a_request_that_is_too_large_is_refused_alone(service, ada):
     assert [type(answer) for answer in answers] == [pb.Outcome, errors.LimitExceeded, pb.Outcome]
 
 
-async def test_a_batch_whose_reply_is_lost_is_replayed(service, ada):
+async def test_calls_whose_answers_are_lost_are_replayed(service, ada):
     with Proxy(service.address) as proxy:
         cut = proxy.cut_next_reply_with(b"lost note")
         async with AsyncInventory(proxy.address, coalesce=True) as client:
@@ -168,7 +211,7 @@ async def test_a_batch_whose_reply_is_lost_is_replayed(service, ada):
     assert (cut.is_set(), [each.replayed for each in outcomes], ada.counts()) == (True, 5 * [True], [5])
 
 
-async def test_without_retries_each_caller_of_a_lost_batch_learns_its_own_request_id(service, ada):
+async def test_without_retries_each_caller_of_a_lost_message_learns_its_own_request_id(service, ada):
     transactions = [transaction(ada.id, GOLD, note="lost note") for _ in range(3)]
     with Proxy(service.address) as proxy:
         proxy.cut_next_reply_with(b"lost note")
@@ -179,52 +222,54 @@ async def test_without_retries_each_caller_of_a_lost_batch_learns_its_own_reques
     ]
 
 
-async def test_each_caller_in_a_batch_has_its_own_deadline(client, relay, ada):
+async def test_each_caller_in_a_message_has_its_own_deadline(client, relay, ada):
     async def call(note, timeout):
         client.timeout = timeout
         return await client.apply(ada.id, GOLD, note=note)
 
-    # On an idle client they leave in the loop's next turn, ahead of any timer, however slow the machine.
+    await call("opens the stream", 60)
+    relay.seen()
+    # They leave in the loop's next turns, and the relay holds them for longer than the hasty ones wait.
     relay.holding, client.retry = True, False
-    timeouts = {"hasty": 0.05, "patient": 60, "hasty too": 0.1}
+    timeouts = {"hasty": 0.5, "patient": 60, "hasty too": 0.6}
     hasty, patient, hasty_too = (asyncio.create_task(call(*each)) for each in timeouts.items())
-    batch = await asyncio.wait_for(relay.calls.get(), 60)
-    assert batch.notes == list(timeouts)
+    message = await asyncio.wait_for(relay.sent.get(), 60)
+    assert message.notes == list(timeouts)
     for caller in (hasty, hasty_too):
         with pytest.raises(errors.Unavailable):
             await caller
     assert not patient.done()
-    batch.release.set()
+    message.release.set()
     assert (await patient).delta.note == "patient"
 
 
-async def test_a_call_cancelled_before_it_leaves_is_never_sent(client, relay, ada, endless_patience):
-    held = await keep_busy(client, relay, ada)
+async def test_a_call_cancelled_before_it_leaves_is_never_sent(client, relay, ada):
+    relay.takes_streams.clear()
     kept, cancelled = start(client, ada, "kept"), start(client, ada, "cancelled")
     await asyncio.sleep(0)
     cancelled.cancel()
-    await finish(held)
+    relay.takes_streams.set()
     await kept
-    assert [call.notes for call in relay.seen()] == [["kept"]]
+    assert [each.notes for each in relay.seen()] == [["kept"]]
 
 
-async def test_cancelling_one_caller_leaves_the_rest_of_its_batch_alone(client, relay, ada):
+async def test_cancelling_one_caller_leaves_the_rest_of_its_message_alone(client, relay, ada):
     relay.holding = True
     cancelled, kept = start(client, ada), start(client, ada, "kept")
-    batch = await relay.calls.get()
+    message = await relay.sent.get()
     cancelled.cancel()
     await asyncio.wait([cancelled])
-    batch.release.set()
+    message.release.set()
     assert ((await kept).delta.note, cancelled.cancelled()) == ("kept", True)
 
 
-async def test_a_batch_is_cancelled_with_its_last_caller(client, relay, ada):
+async def test_a_stream_is_cancelled_with_its_last_caller(client, relay, ada, endless_streams):
     relay.holding, client.timeout = True, 3600
     callers = [start(client, ada), start(client, ada)]
-    batch = await relay.calls.get()
+    message = await relay.sent.get()
     for caller in callers:
         caller.cancel()
-    await batch.ended.wait()
+    await message.ended.wait()
     assert ada.counts() == []
 
 
@@ -233,18 +278,19 @@ async def test_closing_the_client_cancels_its_calls_and_refuses_later_ones(relay
     relay.holding = True
     async with AsyncInventory(relay.address, coalesce=coalesce) as client:
         callers = [start(client, ada), start(client, ada)]
-        await relay.calls.get()
+        await relay.sent.get()
     await asyncio.wait(callers)
     assert [caller.cancelled() for caller in callers] == [True, True]
     with pytest.raises(grpc.aio.UsageError):
         await client.apply(ada.id, GOLD)
 
 
-async def test_a_batch_carries_a_trace_id_only_if_its_callers_share_it(client, relay, ada):
+async def test_each_transaction_carries_its_callers_trace_id_and_the_stream_none(client, relay, ada):
     async def traced(trace_id):
         calls.trace_id.set(trace_id)
         await client.apply(ada.id, GOLD)
 
-    await asyncio.gather(traced("raid"), traced("raid"))
     await asyncio.gather(traced("raid"), traced("duel"))
-    assert [call.trace_id for call in relay.seen()] == ["raid", None]
+    (message,) = relay.seen()
+    assert [each.trace_id for each in message.transactions] == ["raid", "duel"]
+    assert calls.TRACE_KEY not in message.headers

@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import AsyncGenerator, Callable, Coroutine, Sequence
+from contextvars import Context
 from functools import partial
 from typing import Any, ClassVar, Self, TypeVar
 
@@ -88,6 +89,13 @@ class AsyncClient:
         channel = self._last_resort if last_resort else self._channel
         return channel.unary_stream(f"/{self.service}/{method}")(
             request.SerializeToString(), metadata=calls.metadata(self._credentials.token)
+        )
+
+    def _open_two_way(self, method: str, messages: AsyncGenerator[bytes, None]) -> Any:
+        """Many callers share the stream, so its headers have no trace id."""
+        metadata = Context().run(calls.metadata, self._credentials.token)
+        return runtime.open_two_way(
+            self._channel.stream_stream(f"/{self.service}/{method}"), messages, metadata
         )
 
     async def _persist(

@@ -1,12 +1,13 @@
 """The inventory service's client."""
 
+import time
 from collections.abc import AsyncGenerator, Callable, Iterable, Mapping
 from functools import partial
 from typing import Any, Unpack
 
 import grpc
 
-from haversack import calls, errors, limits, values
+from haversack import calls, errors, limits, repeats, values
 from haversack.aio import runtime
 from haversack.aio.client import AsyncClient
 from haversack.aio.coalescer import Coalescer
@@ -69,7 +70,6 @@ class AsyncInventory(AsyncClient):
     address_variable = "HAVERSACK_INVENTORY_ADDRESS"
     default_address = "127.0.0.1:50051"
 
-    # Asyncio only.
     def __init__(
         self,
         address: str | None = None,
@@ -79,9 +79,11 @@ class AsyncInventory(AsyncClient):
         credentials: Credentials | None = None,
         coalesce: bool = False,
     ) -> None:
-        """With `coalesce`, concurrent transactions leave together, as `BatchApply`."""
+        """With `coalesce`, concurrent transactions share the messages of a `StreamApply`."""
         super().__init__(address, timeout=timeout, retry=retry, credentials=credentials)
-        self._coalescer = Coalescer(self._send, self.address) if coalesce else None
+        self._coalescer = (
+            Coalescer(partial(self._open_two_way, "StreamApply"), self.address) if coalesce else None
+        )
 
     def owner(self, owner: str, **options: Unpack[TransactionOptions]) -> AsyncOwner:
         """A handle with a method for each operation: `inventory.owner("ada").add("gold", 5)`."""
@@ -129,18 +131,19 @@ class AsyncInventory(AsyncClient):
     async def submit(self, prepared: pb.Transaction) -> pb.Outcome:
         """Runs a transaction from `haversack.transaction`. Submitting it again replays its outcome."""
         request = pb.ApplyRequest(transaction=prepared)
-        # Asyncio only.
         if self._coalescer and not prepared.trace_id:
-            request.transaction.trace_id = calls.trace_id.get()  # A shared batch cannot carry it as a header.
-
+            request.transaction.trace_id = (
+                calls.trace_id.get()
+            )  # A shared stream cannot carry it as a header.
         attempt = partial(self._apply_once, request.SerializeToString())
         return await self._persist(attempt, prepared, self._concerns(prepared))
 
     async def _apply_once(self, request: bytes, deadline: float, age: float) -> pb.Outcome:
-        # Asyncio only.
         if self._coalescer:
-            return await self._coalescer.apply(request, deadline, age)
-
+            first_sent_at = time.monotonic() - age if age else None
+            if outcome := await self._coalescer.apply(request, deadline, first_sent_at):
+                return outcome
+            age = repeats.age_since(first_sent_at)
         return pb.ApplyResponse.FromString(await self._send("Apply", request, deadline, age)).outcome
 
     async def batch_apply(

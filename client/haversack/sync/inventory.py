@@ -1,16 +1,19 @@
 # Generated from aio/inventory.py by `make generate`. Do not edit.
 """The inventory service's client."""
 
+import time
 from collections.abc import Callable, Generator, Iterable, Mapping
 from functools import partial
 from typing import Any, Unpack
 
 import grpc
 
-from haversack import calls, errors, limits, values
+from haversack import calls, errors, limits, repeats, values
 from haversack.catalog import Catalog
+from haversack.credentials import Credentials
 from haversack.sync import runtime
 from haversack.sync.client import Client
+from haversack.sync.coalescer import Coalescer
 from haversack.sync.feed import Feed
 from haversack.sync.owner import Owner
 from haversack.transactions import TransactionOptions, transaction
@@ -68,6 +71,21 @@ class Inventory(Client):
     address_variable = "HAVERSACK_INVENTORY_ADDRESS"
     default_address = "127.0.0.1:50051"
 
+    def __init__(
+        self,
+        address: str | None = None,
+        *,
+        timeout: float = calls.DEFAULT_TIMEOUT_SECONDS,
+        retry: bool = True,
+        credentials: Credentials | None = None,
+        coalesce: bool = False,
+    ) -> None:
+        """With `coalesce`, concurrent transactions share the messages of a `StreamApply`."""
+        super().__init__(address, timeout=timeout, retry=retry, credentials=credentials)
+        self._coalescer = (
+            Coalescer(partial(self._open_two_way, "StreamApply"), self.address) if coalesce else None
+        )
+
     def owner(self, owner: str, **options: Unpack[TransactionOptions]) -> Owner:
         """A handle with a method for each operation: `inventory.owner("ada").add("gold", 5)`."""
         return Owner(self.submit, owner, options)
@@ -112,10 +130,19 @@ class Inventory(Client):
     def submit(self, prepared: pb.Transaction) -> pb.Outcome:
         """Runs a transaction from `haversack.transaction`. Submitting it again replays its outcome."""
         request = pb.ApplyRequest(transaction=prepared)
+        if self._coalescer and not prepared.trace_id:
+            request.transaction.trace_id = (
+                calls.trace_id.get()
+            )  # A shared stream cannot carry it as a header.
         attempt = partial(self._apply_once, request.SerializeToString())
         return self._persist(attempt, prepared, self._concerns(prepared))
 
     def _apply_once(self, request: bytes, deadline: float, age: float) -> pb.Outcome:
+        if self._coalescer:
+            first_sent_at = time.monotonic() - age if age else None
+            if outcome := self._coalescer.apply(request, deadline, first_sent_at):
+                return outcome
+            age = repeats.age_since(first_sent_at)
         return pb.ApplyResponse.FromString(self._send("Apply", request, deadline, age)).outcome
 
     def batch_apply(self, transactions: Iterable[pb.Transaction]) -> list[pb.Outcome | errors.HaversackError]:

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import grpc
@@ -10,6 +10,7 @@ import grpc
 sleep = time.sleep
 insecure_channel = grpc.insecure_channel
 secure_channel = grpc.secure_channel
+Lock = threading.Lock
 
 
 class Worker:
@@ -34,9 +35,37 @@ class Signal:
         with self._changed:
             self._changed.notify_all()
 
-    def wait_for(self, condition: Callable[[], object], timeout: float) -> bool:
+    def wait_for(self, condition: Callable[[], object], timeout: float | None) -> bool:
         with self._changed:
             return bool(self._changed.wait_for(condition, timeout))
+
+
+class Promise:
+    """One value, for one caller that waits."""
+
+    def __init__(self) -> None:
+        self._value: object = None
+        self._kept = threading.Event()
+        self.is_over = self._kept.is_set
+        self.cancel = self._kept.set
+
+    def keep(self, value: object) -> None:
+        self._value = value
+        self._kept.set()
+
+    def wait(self, timeout: float) -> Any:
+        """Returns the value, or None if it does not come in time."""
+        self._kept.wait(timeout)
+        return self._value
+
+
+def open_two_way(method: Any, messages: Iterator[bytes], metadata: list[tuple[str, str]]) -> Any:
+    """Opens a stream that sends these messages."""
+    return method(messages, metadata=metadata)
+
+
+def header_names(stream: Any) -> list[str]:
+    return [name for name, _ in stream.initial_metadata() or ()]
 
 
 def next_message(stream: Any) -> Any:

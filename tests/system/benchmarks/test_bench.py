@@ -37,7 +37,7 @@ async def session():
 
 @pytest.mark.server
 async def test_every_row_runs_and_a_short_soak_does_not_count():
-    results = await run(ROWS, TINY)
+    results = await run(ROWS, TINY, against="HEAD")
     rows = json.loads(json.dumps(results))["rows"]
     assert [name for name, row in rows.items() if row["shown"]] == [row.name for row in ROWS]
     assert (rows["soak"]["met"], rows["soak"]["flaw"]) == (False, "only 0.5 seconds")

@@ -49,6 +49,9 @@ class OldGame(Services):
         """Once the archiver is done with its flags."""
         for client in (self.inventory, self.loot):
             wait_until(lambda client=client: _is_level(client.get_ledger()))
+        # An entry that is not a millisecond old shows as no lag.
+        flag_sets = [key for key in self.deployment.keys() if ":ledger:{" in key or key.endswith(":flags")]
+        wait_until(lambda: not any(self.redis.zcount(key, "(0", "(inf") for key in flag_sets))
         return raw_keys.dump(self.redis, self.deployment.namespace)
 
 
@@ -235,6 +238,19 @@ def test_receipts_still_replay(stored):
     assert ada.add("gold", 10**12 - 1, to="wallet").replayed
     stored.loot.grant("ada", table="wish")
     assert stored.loot.set_pity("ada", {"ring": 4}, request_id="pity") == {}
+
+
+def test_a_watcher_resumes_from_the_releases_deltas(stored):
+    (log,) = [
+        key for key in stored.deployment.keys_of("ada") if key.endswith("{ada}:log") and ":owner:" in key
+    ]
+    deltas = [msgpack.unpackb(each) for each in stored.deployment.redis.lrange(log, 0, -1)]
+    latest = stored.inventory.owner("ada").add("gold", 1, to="wallet")
+    watch = stored.inventory.watch(["ada"], resume_tokens={"ada": deltas[0]["parent_commit_id"]})
+    events = watch.read()
+    watch.cancel()
+    revisions = [event.delta.revision for event in events if event.HasField("delta")]
+    assert revisions == list(range(deltas[0]["revision"], latest.revision + 1))
 
 
 def refused_untouched(game, *calls):
