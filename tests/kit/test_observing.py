@@ -60,7 +60,7 @@ def test_watchers_and_resyncs_are_counted(observed):
 def test_a_request_id_follows_a_call_from_loot_through_inventory(observed):
     request_id = 'kill "7" é'
     observed.loot.drop("cave", (0, 0), table="armoury", request_id=request_id)
-    for service, method in ((observed.loot_service, "Drop"), (observed.inventory_service, "Apply")):
+    for service, method in ((observed.loot_service, "Drop"), (observed.inventory_service, "StreamApply")):
         assert method in [
             entry["method"] for entry in log_of(service, "call") if entry.get("request_id") == request_id
         ]

@@ -19,6 +19,8 @@ from haversack_kit import checks
 
 LATEST_TIME_MS = 2**53
 
+_pack = msgpack.Packer().pack
+
 
 def _as_given(value: object, _field: str) -> object:
     return value
@@ -94,8 +96,8 @@ def encode_transaction(source: Transaction) -> EncodedTransaction:
     encoder = OperationEncoder(has_counterparty="counterparty" in request)
     request["operations"] = encoder.encode(operations)
     circumstances = {name: request.pop(name) for name in _CIRCUMSTANCES if name in request}
-    identity = msgpack.packb(request)
-    packed = msgpack.packb(request | circumstances) if circumstances else identity
+    identity = _pack(request)
+    packed = _pack(request | circumstances) if circumstances else identity
     guarded_seconds = (source.once_key_seconds or math.inf) if source.once_key else 0
     return EncodedTransaction(
         packed, fingerprint(identity), encoder.definitions, encoder.recipes, guarded_seconds

@@ -6,6 +6,7 @@ each entry. Whatever those steps cannot finish then goes on alone.
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from haversack import errors, limits
@@ -39,29 +40,38 @@ Together = Callable[[Sequence[Entry]], Awaitable[Sequence[Progress]]]
 class Batch:
     """`size` is that of the entries' message, in bytes."""
 
+    groups_at_once = 1
+
     def __init__(self, method: str, entries: Sequence[Entry], size: int) -> None:
         self._method = method
         self._entries = entries
         self._at_once = max(1, min(ENTRIES_AT_ONCE, len(entries) * BYTES_AT_ONCE // max(size, 1)))
         self._answer_bytes = 0
+        self._alone: list[tuple[Entry, Rest]] = []
 
     async def run(self, together: Together) -> None:
-        alone: list[tuple[Entry, Rest]] = []
-        for start in range(0, len(self._entries), self._at_once):
-            group = [
-                entry for entry in self._entries[start : start + self._at_once] if self._may_start(entry)
-            ]
-            try:
-                progress = await together(group)
-            except Exception as error:
-                progress = [error] * len(group)
-            for entry, reached in zip(group, progress, strict=True):
-                if callable(reached):
-                    alone.append((entry, reached))
-                else:
-                    self.end(entry, reached)
-        if alone:
-            await for_each(alone, self._finish, at_once=min(len(alone), self._at_once))
+        size = max(1, self._at_once // self.groups_at_once)
+        groups = [self._entries[start : start + size] for start in range(0, len(self._entries), size)]
+        if len(groups) == 1:
+            await self._try(together, groups[0])
+        else:
+            await for_each(
+                groups, partial(self._try, together), at_once=min(self.groups_at_once, self._at_once)
+            )
+        if self._alone:
+            await for_each(self._alone, self._finish, at_once=min(len(self._alone), self._at_once))
+
+    async def _try(self, together: Together, entries: Sequence[Entry]) -> None:
+        group = [entry for entry in entries if self._may_start(entry)]
+        try:
+            progress = await together(group)
+        except Exception as error:
+            progress = [error] * len(group)
+        for entry, reached in zip(group, progress, strict=True):
+            if callable(reached):
+                self._alone.append((entry, reached))
+            else:
+                self.end(entry, reached)
 
     def end(self, entry: Entry, error: Exception | None) -> None:
         """Takes the entry's result as its answer, or else the error. Only the first call counts."""

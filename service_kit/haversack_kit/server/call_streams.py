@@ -86,6 +86,9 @@ class _Message(Batch):
     """The entries of one message. Each is answered as soon as it ends, or its time is up."""
 
     _entries: Sequence[_Streamed]
+    # A caller sends more only as answers come. Were a message answered whole, the caller, this process and
+    # Redis would each wait for the other two.
+    groups_at_once = 4
 
     def __init__(self, stream: "_Stream", request: Any, size: int, arrived_at: float) -> None:
         handler, new = stream.handler, current_call.get()._replace(first_sent_at=arrived_at)

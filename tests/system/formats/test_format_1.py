@@ -50,7 +50,8 @@ class OldGame(Services):
         for client in (self.inventory, self.loot):
             wait_until(lambda client=client: _is_level(client.get_ledger()))
         # An entry that is not a millisecond old shows as no lag.
-        flag_sets = [key for key in self.deployment.keys() if ":ledger:{" in key or key.endswith(":flags")]
+        keys = self.deployment.keys()
+        flag_sets = [key for key in keys if ":ledger:{" in key or key.endswith(":flags")]
         wait_until(lambda: not any(self.redis.zcount(key, "(0", "(inf") for key in flag_sets))
         return raw_keys.dump(self.redis, self.deployment.namespace)
 
