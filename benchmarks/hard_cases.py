@@ -1,7 +1,7 @@
 """Transactions that are made to hold Redis for as long as they can. Each grows with a size."""
 
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 
@@ -11,6 +11,7 @@ from haversack.v1.operations_pb2 import NewItem, Operation
 
 OWNER, CREATED = limits.ITEMS_IN_OWNER, limits.CREATED_IN_TRANSACTION
 MANY_ATTRIBUTES = {f"attribute_{n}": "x" * 8 for n in range(limits.ATTRIBUTES)}
+AFFIXES = {f"affix_number_{n}": 1000 + n for n in range(12)}
 LARGE_ATTRIBUTE = {"text": "x" * (limits.ATTRIBUTE_BYTES - 100)}
 GROUND = ops.point("ground", 0.1, 0.2, 0.3, 0.4)
 
@@ -53,7 +54,7 @@ def _unlike_stacks(size: int) -> list[NewItem]:
     return [ops.new_item(MATERIALS[0], attributes=MANY_ATTRIBUTES | {"attribute_9": n}) for n in range(size)]
 
 
-def _on_ground(definition: str, attributes: dict[str, str]) -> Callable[[int], list[NewItem]]:
+def _on_ground(definition: str, attributes: Mapping[str, str | int]) -> Callable[[int], list[NewItem]]:
     return lambda size: size * [ops.new_item(definition, attributes=attributes, at=GROUND)]
 
 
@@ -111,6 +112,15 @@ CASES = [
     Case("take all of {} drops into a grid", 2000, _take_all, theirs=_on_ground("crate_2x2", {})),
     Case(
         "take all of {} drops of 64 attributes", 1000, _take_all, theirs=_on_ground("pebble", MANY_ATTRIBUTES)
+    ),
+    Case("sort {} items of 12 attributes", 2000, _sort, lambda n: n * [ops.new_item("pebble", attributes=AFFIXES)]),
+    Case("take all of {} drops of 12 attributes", 2000, _take_all, theirs=_on_ground("pebble", AFFIXES)),
+    Case("take all of {} drops of 4 KiB", 700, _take_all, theirs=_on_ground("pebble", LARGE_ATTRIBUTE)),
+    Case(
+        "destroy {} items of 64 attributes",
+        1000,
+        lambda _: [ops.remove(ops.everything_in("ground"))],
+        _on_ground("pebble", MANY_ATTRIBUTES),
     ),
     Case("destroy {} items", 4000, lambda _: [ops.remove(ops.everything_in("bag"))], _pebbles),
     Case("search {} items by tag", OWNER, lambda _: [ops.expect_no(ops.tagged("Item.Rare"))], _pebbles),

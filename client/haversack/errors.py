@@ -216,6 +216,14 @@ class NotTraded(RuleBroken):
     reason = "NOT_TRADED"
 
 
+class LimitReached(RuleBroken):
+    reason = "LIMIT_REACHED"
+
+
+class OwnerFrozen(RuleBroken):
+    reason = "OWNER_FROZEN"
+
+
 class AttributeOutOfRange(RuleBroken):
     reason = "ATTRIBUTE_OUT_OF_RANGE"
 

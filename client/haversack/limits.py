@@ -14,14 +14,15 @@ ATTRIBUTE_BYTES = 4096
 
 GRID_SIDE = 128
 SLOTS = 128
-BAG_DEPTH = 4
+BAG_DEPTH = 8
+CONTAINERS_IN_ITEM = 16
 MEMBERS = 1000
 RESERVED_FOR = 100
 
 CONTAINERS_IN_OWNER = 256
 ITEMS_IN_OWNER = 10_000
-# Leaves room for a snapshot, or the largest delta, under gRPC's default of 4 MiB a message.
-OWNER_BYTES = 3 * 1024 * 1024
+# Enough for the most items, with 12 attributes each. It bounds a snapshot's size too.
+OWNER_BYTES = 8 * 1024 * 1024
 # What a headroom guard allows for a stack, which may bring its definition's rules with it.
 USUAL_STACK_BYTES = 1024
 

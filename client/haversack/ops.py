@@ -20,6 +20,7 @@ from haversack.values import cell as cell
 from haversack.values import drop_terms as drop_terms
 from haversack.values import everything_in as everything_in
 from haversack.values import in_slot as in_slot
+from haversack.values import inside as inside
 from haversack.values import lot as lot
 from haversack.values import made_by as made_by
 from haversack.values import new_item as new_item
@@ -53,10 +54,19 @@ def add(
     lifetime_seconds: float = 0,
     on_no_room: NoRoom = "refuse",
     drop: pb.DropTerms | None = None,
+    contents: Iterable[pb.NewItem] = (),
+    move_to: str = "",
 ) -> Operation:
     """Creates items: into matching stacks first, then free places."""
     item = new_item(
-        definition, count, level=level, attributes=attributes, bound=bound, lifetime_seconds=lifetime_seconds
+        definition,
+        count,
+        level=level,
+        attributes=attributes,
+        bound=bound,
+        lifetime_seconds=lifetime_seconds,
+        contents=contents,
+        move_to=move_to,
     )
     return add_items([item], to=to, on_no_room=on_no_room, drop=drop)
 
@@ -139,8 +149,9 @@ def update(
     bound: bool | None = None,
     lifetime_seconds: float | None = None,
     drop: pb.DropTerms | None = None,
+    move_to: str = "",
 ) -> Operation:
-    """Changes a whole stack in place, or reassigns a drop."""
+    """Changes a whole stack in place, or reassigns a drop. With `move_to`, the lifetime ends in a move."""
     change = pb.UpdateOperation(
         item=ref(item),
         set=values.attribute_values(set),
@@ -149,6 +160,7 @@ def update(
         bound=bound,
         lifetime_seconds=lifetime_seconds,
         drop=drop,
+        move_to=move_to,
     )
     return Operation(update=change)
 
@@ -178,7 +190,7 @@ def equip(
     evict_to: Where = None,
     on_no_room: NoRoom = "refuse",
 ) -> Operation:
-    """Wears an item, evicting whatever is in its way."""
+    """Wears an item, evicting whatever is in its way. With `container=inside(…)` it attaches a part."""
     destination = values.destination(evict_to, on_no_room)
     return Operation(
         equip=pb.EquipOperation(item=ref(item), container=container, slot=slot, evict_to=destination)
@@ -187,7 +199,7 @@ def equip(
 
 @checked
 def unequip(item: ItemLike | None = None, to: Where = None, *, on_no_room: NoRoom = "refuse") -> Operation:
-    """Takes a worn item off. Without an item, puts away what is active in the hotbar."""
+    """Takes a worn item or a part off. Without an item, puts away what is active in the hotbar."""
     worn = None if item is None else ref(item)
     return Operation(unequip=pb.UnequipOperation(item=worn, to=values.destination(to, on_no_room)))
 
@@ -298,12 +310,17 @@ def craft(
     within: str | Sequence[str] = (),
     to: Where = None,
     on_no_room: NoRoom = "refuse",
+    inputs: Iterable[ItemLike] = (),
 ) -> Operation:
-    """Follows a recipe, with inputs from the containers `within`."""
-    destination = values.destination(to, on_no_room)
-    return Operation(
-        craft=pb.CraftOperation(recipe=recipe, times=times, containers=values.names(within), to=destination)
+    """Follows a recipe. It uses the stacks in `inputs` first, and then those in the containers `within`."""
+    making = pb.CraftOperation(
+        recipe=recipe,
+        times=times,
+        containers=values.names(within),
+        to=values.destination(to, on_no_room),
+        inputs=map(ref, [inputs] if isinstance(inputs, str) else inputs),
     )
+    return Operation(craft=making)
 
 
 @checked
@@ -391,6 +408,16 @@ def set_access(
 def set_lifetime(seconds: float) -> Operation:
     """Makes the owner last this long from now. 0 means for ever."""
     return Operation(configure=pb.ConfigureOperation(lifetime_seconds=seconds))
+
+
+@checked
+def freeze(reason: str) -> Operation:
+    """Lets nothing enter or leave the owner, but in a transaction with `server_act`."""
+    return Operation(configure=pb.ConfigureOperation(freeze=reason))
+
+
+def unfreeze() -> Operation:
+    return Operation(configure=pb.ConfigureOperation(unfreeze=True))
 
 
 def claim() -> Operation:

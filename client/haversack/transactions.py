@@ -22,6 +22,7 @@ class TransactionOptions(TypedDict, total=False):
     issued_at_ms: int
     deadline_ms: int
     roll_id: str
+    server_act: bool
 
 
 @checked

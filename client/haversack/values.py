@@ -19,6 +19,10 @@ Where: TypeAlias = str | Sequence[str] | Position | None
 """A container, containers in order of preference, an exact position, or None for the owner's defaults."""
 NoRoom: TypeAlias = Literal["refuse", "overflow", "partial"]
 
+DEFAULT_GRID_SIZE = (14, 8)
+MAIN_CONTAINER = "contents"
+"""The name of the container that a definition's `container` key gives it."""
+
 
 @checked
 def cell(container: str, x: int, y: int, rotation: int = 0) -> Position:
@@ -82,6 +86,16 @@ def made_by(operation_index: int) -> pb.ItemRef:
 
 
 @checked
+def inside(item: ItemLike, container: str = MAIN_CONTAINER) -> str:
+    """The id of one of an item's containers, by its name. The item may be `made_by` an earlier operation."""
+    reference = ref(item)
+    if reference.WhichOneof("item") not in ("id", "made_by"):
+        raise ValueError("name the item by its id, or as made_by an operation")
+    start = f"@{reference.id}" if reference.id else f"@#{reference.made_by}"
+    return start if container == MAIN_CONTAINER else f"{start}/{container}"
+
+
+@checked
 def active_item(hotbar: str = "") -> pb.ItemRef:
     return pb.ItemRef(active_in=hotbar)
 
@@ -136,8 +150,11 @@ def new_item(
     attributes: Mapping[str, Value] | None = None,
     bound: bool = False,
     lifetime_seconds: float = 0,
-    at: Position | None = None,
+    at: str | Position | None = None,
+    contents: Iterable[pb.NewItem] = (),
+    move_to: str = "",
 ) -> pb.NewItem:
+    """Items to create. Among `contents`, `at` names one of the item's own containers, or a place in it."""
     return pb.NewItem(
         definition=definition,
         count=count,
@@ -145,7 +162,9 @@ def new_item(
         attributes=attribute_values(attributes),
         bound=bound,
         lifetime_seconds=lifetime_seconds,
-        at=at,
+        at=None if at is None else position(at),
+        contents=contents,
+        move_to=move_to,
     )
 
 

@@ -1,7 +1,7 @@
 """One owner's inventory at one revision, with the queries that a game asks. No I/O."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -9,7 +9,7 @@ from typing import Self
 from haversack.geometry import Coordinates, footprint
 from haversack.tags import has_tag
 from haversack.v1 import state_pb2 as pb
-from haversack.values import attributes_of
+from haversack.values import attributes_of, names
 
 
 class BrokenChain(Exception):
@@ -105,8 +105,41 @@ class InventoryView:
         return [item for item in self.items() if item.unseen]
 
     def inside(self, bag: pb.Item) -> list[pb.Item]:
-        """All that is in a bag, at any depth."""
-        return list(self._with_bags(bag.contents)) if bag.contents else []
+        """All that is in an item's containers, at any depth, its parts included."""
+        return [item for container in bag.containers for item in self._with_bags(container)]
+
+    def parts(self, item: pb.Item) -> list[pb.Item]:
+        """What lies in an item's slots, with all that is inside that."""
+        slots = [each for each in item.containers if self.containers[each].spec.slots]
+        return [part for container in slots for part in self._with_bags(container)]
+
+    def outermost(self, container: str) -> pb.Container:
+        """The owner's own container that this one lies in, which may be itself."""
+        bag = self.item(self.containers[container].bag)
+        return self.outermost(bag.position.container) if bag else self.containers[container]
+
+    def available(self, within: str | Sequence[str] = ()) -> list[pb.Item]:
+        """What a search would find, in its order: nothing worn or sealed, unless its container is named."""
+        found: dict[str, pb.Item] = {}
+
+        def visit(name: str, is_named: bool) -> None:
+            spec, direct = self.containers[name].spec, self.items(name)
+            if is_named or not spec.sealed:
+                found.update((item.id, item) for item in direct if is_named or not spec.slots)
+                for inner in (each for item in direct for each in item.containers):
+                    visit(inner, False)
+
+        for name in names(within) or self.info.containers:
+            visit(name, bool(within))
+        return list(found.values())
+
+    def carried_weight(self) -> float:
+        """Returns the weight that counts against the owner's own limit."""
+        return round(sum(map(self.weight, self.carried_containers())), 3)
+
+    def carried_containers(self) -> list[str]:
+        """The owner's own containers, but for overflow and the sealed ones."""
+        return [name for name in self.info.containers[:-1] if not self.containers[name].spec.sealed]
 
     def weight(self, container: str) -> float:
         """Returns the weight of a container's items, with what lies in its bags."""
@@ -216,11 +249,23 @@ class InventoryView:
         return self._cell_maps[container]
 
 
-def alike(a: pb.Item, b: pb.Item) -> bool:
-    """Whether two stacks are of the same thing, so that they could merge."""
+def alike(a: pb.Item, b: pb.Item, rules: pb.ItemRules | None = None) -> bool:
+    """Whether two stacks are of the same thing, so that they could merge.
+
+    With their `rules`, their expiry times may differ by a hundredth of the definition's lifetime.
+    """
 
     def identity(item: pb.Item) -> tuple[object, ...]:
         typed = {name: (type(value), value) for name, value in attributes_of(item).items()}
-        return item.definition, item.level, item.bound, item.expires_at_ms, typed
+        return (
+            item.definition,
+            item.level,
+            item.bound,
+            bool(item.expires_at_ms),
+            item.moves_at_ms,
+            item.move_to,
+            typed,
+        )
 
-    return identity(a) == identity(b)
+    leeway_ms = rules.lifetime_seconds * 1000 / 100 if rules else 0
+    return identity(a) == identity(b) and abs(a.expires_at_ms - b.expires_at_ms) <= leeway_ms

@@ -3,6 +3,8 @@
 lua/state/records.lua and lua/state/index.lua describe the form itself.
 """
 
+from haversack import values
+
 HEADER = "owner"
 """The header's field in an owner's hash. Every other field is one of these two-byte prefixes and an id."""
 ITEM_PREFIX = "i:"
@@ -15,11 +17,14 @@ ITEM_EXTRAS = (
     "bound",
     "unseen",
     "active",  # It is in its hotbar's active slot.
-    "contents",
+    "contents",  # The id of its first container.
+    "containers",  # The ids of all of them, if there are several.
     "expires_at_ms",
     "reserved_for",
     "reserved_until_ms",
     "despawns_at_ms",
+    "moves_at_ms",
+    "move_to",
     "homeless",  # A refit has still to find it a place.
 )
 """An item's optional fields. Its record ends with a map of those that it has."""
@@ -29,6 +34,9 @@ EXPORT_CUT = "cut"
 EXPORT_LISTED = "listed"
 EXPORT_OWNER_PREFIX = "o:"
 EXPORT_ROLL_PREFIX = "r:"
+
+MAIN_CONTAINER = values.MAIN_CONTAINER
+"""An item's container of this name has the id "@" and the item's id. Any other adds "/" and its name."""
 
 NEVER = "never"
 """In the index, the expiry of a once key that has none."""

@@ -1,6 +1,7 @@
 """The RPCs of InventoryService, but for those in admin/calls.py and ledger/calls.py."""
 
-from collections.abc import AsyncGenerator, Sequence
+from collections.abc import AsyncGenerator, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 
 from haversack import limits
@@ -11,12 +12,27 @@ from haversack_inventory.encode import fields
 from haversack_inventory.storage.owners import Owners
 from haversack_inventory.support_role import SupportRole
 from haversack_inventory.watch.hub import Hub
+from haversack_inventory.watch.parts import parts_of
 from haversack_kit import checks
 from haversack_kit.content.versions import Versions
 from haversack_kit.protobuf_bytes import as_field
 from haversack_kit.server import batches
 from haversack_kit.server.auth import Role, caller_role, needs
+from haversack_kit.server.current_call import current_call
 from haversack_kit.server.handlers import may_answer_at_length
+
+
+@contextmanager
+def _held(messages: list[bytes]) -> Iterator[None]:
+    """Counts as large bytes the messages that wait behind the first, which the sending counts."""
+    call, size = current_call.get(), sum(map(len, messages[1:]))
+    if size:
+        call.large_bytes.take(call.connection, size)
+    try:
+        yield
+    finally:
+        if size:
+            call.large_bytes.give_back(call.connection, size)
 
 
 class InventoryServicer:
@@ -38,10 +54,20 @@ class InventoryServicer:
 
     @needs(Role.READER)
     async def get_inventory(self, request: pb.GetInventoryRequest) -> bytes:
-        reading = await self._owners.reader.read(checks.identifier(request.owner, "owner"))
+        return as_field(pb.GetInventoryResponse.SNAPSHOT_FIELD_NUMBER, await self._snapshot_of(request.owner))
+
+    @needs(Role.READER)
+    async def read_inventory(self, request: pb.ReadInventoryRequest) -> AsyncGenerator[bytes, None]:
+        parts = parts_of(request.owner, await self._snapshot_of(request.owner))
+        with _held(parts):
+            while parts:
+                yield as_field(pb.ReadInventoryResponse.PART_FIELD_NUMBER, parts.pop(0))
+
+    async def _snapshot_of(self, owner: str) -> bytes:
+        reading = await self._owners.reader.read(checks.identifier(owner, "owner"))
         if not reading.snapshot:
-            raise OwnerNotFound(f"there is no owner '{request.owner}'")
-        return as_field(pb.GetInventoryResponse.SNAPSHOT_FIELD_NUMBER, reading.snapshot)
+            raise OwnerNotFound(f"there is no owner '{owner}'")
+        return reading.snapshot
 
     @needs(Role.GAME)
     async def delete_inventory(self, request: pb.DeleteInventoryRequest) -> pb.DeleteInventoryResponse:
@@ -94,7 +120,10 @@ class InventoryServicer:
             raise InvalidRequest("owners must name at least one owner, and none twice")
         with self._hub.watcher(tokens) as watcher:
             while True:
-                yield await watcher.next_message()
+                messages = await watcher.next_messages()
+                with _held(messages):
+                    while messages:
+                        yield messages.pop(0)
 
     @needs(Role.READER)
     @may_answer_at_length

@@ -1,4 +1,4 @@
-"""Which transactions the support role may run: those that give or restore.
+"""Which transactions the support role may run: those that give, restore or freeze.
 
 It lists what is allowed, so that a new operation is closed to support until someone decides otherwise.
 """
@@ -82,7 +82,7 @@ def _gives(operation: Operation, staging: set[str]) -> bool:
     """
     configure, exchange = operation.configure, operation.exchange
     match operation.WhichOneof("kind"), configure.WhichOneof("change"):
-        case "add" | "expect", _:
+        case ("add" | "expect", _) | (_, "freeze" | "unfreeze"):
             return True
         case "exchange", _:
             return not exchange.take and all(lot.container in staging for lot in exchange.give)

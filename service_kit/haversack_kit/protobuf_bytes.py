@@ -21,6 +21,23 @@ def as_field(number: int, message: bytes) -> bytes:
     return b"".join((heading, bytes([size]), message))
 
 
+def in_parts(message: bytes, most_bytes: int) -> list[bytes]:
+    """Cuts a serialized message between its fields. Each part is a message, and merged they are the whole."""
+    parts, start, position = [], 0, 0
+    while len(message) - start > most_bytes:
+        tag, end = _varint(message, position)
+        size = _FIXED_SIZES.get(tag & 7)
+        if size is None:
+            value, end = _varint(message, end)
+            size = value if tag & 7 == _LENGTH_DELIMITED else 0
+        if end + size - start > most_bytes and position > start:
+            parts.append(message[start:position])
+            start = position
+        elif (position := end + size) == len(message):
+            break
+    return [*parts, message[start:]]
+
+
 def refuse_too_many_values(payload: bytes, descriptor: Any) -> None:
     """Counts a request's values, because two bytes on the wire can take 200 once they are parsed.
 

@@ -22,7 +22,7 @@ from haversack.cursor import (
     resolve,
     spots,
 )
-from haversack.cursor.resolution import rejection
+from haversack.cursor.resolution import Guard, guarded, rejection
 from haversack.transactions import transaction
 from haversack.v1.inventory_pb2 import Transaction
 from haversack.v1.operations_pb2 import DropTerms, Reach
@@ -45,7 +45,8 @@ class AsyncCursor:
 
     Each move returns its `Resolution` once the mirror shows it. A refusal, foreseen or the server's, is a
     rejection that keeps the hold. After `Unavailable`, make the same call again: it is done at most once.
-    Vendors need the `catalog`. A `claim` and a `note` go with every transaction.
+    Vendors need the `catalog`. A `claim` and a `note` go with every transaction. The `guard` is asked about
+    each move that the rules allow, in previews too.
     """
 
     def __init__(
@@ -56,7 +57,9 @@ class AsyncCursor:
         catalog: Catalog | None = None,
         claim: int = 0,
         note: str = "",
+        guard: Guard | None = None,
     ) -> None:
+        self.guard = guard
         self.mirror = mirror
         self.owner = owner
         self.catalog = catalog
@@ -87,6 +90,12 @@ class AsyncCursor:
         return self._hold.item
 
     @property
+    def held_count(self) -> int:
+        """How many are held, which may be only a part of the stack."""
+        hold = self._hold
+        return hold.count or (hold.item.count if hold.item else 0)
+
+    @property
     def is_holding(self) -> bool:
         return self._hold.item is not None
 
@@ -109,12 +118,14 @@ class AsyncCursor:
         """Whether the item can be held, which only the player's own can."""
         return self._own(item) is not None
 
-    def pick_up(self, item: Item | str) -> bool:
-        """Holds the item, in place of any other. Sends nothing. False if it cannot be held."""
+    def pick_up(self, item: Item | str, count: int | None = None) -> bool:
+        """Holds the item, or `count` of it, in place of any other. Sends nothing. False if it cannot."""
+        if count is not None and count < 1:
+            raise ValueError(f"count must be at least 1, not {count}")
         with self._lock:
             if own := self._own(item):
                 self._unanswered = None
-                self._become(Hold.of(own))
+                self._become(Hold.of(own, count or 0))
             return own is not None
 
     def rotate(self, quarter_turns: int = 1) -> None:
@@ -132,7 +143,9 @@ class AsyncCursor:
         """Returns what `click` would do, and sends nothing."""
         hold = self._hold
         to = spots.turned(values.position(at), hold.rotation)
-        return self._resolve(Gesture("click", hold.item.id if hold.item else "", to, to_owner=owner))
+        return self._resolve(
+            Gesture("click", hold.item.id if hold.item else "", to, to_owner=owner, count=hold.count)
+        )
 
     def preview_drag(
         self,
@@ -142,9 +155,12 @@ class AsyncCursor:
         from_owner: str = "",
         to_owner: str = "",
         reach: Reach | None = None,
+        count: int = 0,
     ) -> Resolution:
         """Returns what `drag` would do, and sends nothing."""
-        return self._resolve(Gesture("drag", _id(item), values.position(to), from_owner, to_owner, reach))
+        return self._resolve(
+            Gesture("drag", _id(item), values.position(to), from_owner, to_owner, reach, count)
+        )
 
     async def click(self, at: str | Position, *, owner: str = "") -> Resolution:
         """Picks up what is there, or puts the held item there in the cursor's rotation.
@@ -161,9 +177,10 @@ class AsyncCursor:
         from_owner: str = "",
         to_owner: str = "",
         reach: Reach | None = None,
+        count: int = 0,
     ) -> Resolution:
         """Moves an item in one gesture, without holding it. It may come from a vendor or a loot grid."""
-        gesture = Gesture("drag", _id(item), values.position(to), from_owner, to_owner, reach)
+        gesture = Gesture("drag", _id(item), values.position(to), from_owner, to_owner, reach, count)
         return await self._make(("drag", gesture), lambda: self._resolve(gesture), of_held_item=False)
 
     async def place(self, to: str | Position, *, owner: str = "") -> Resolution:
@@ -172,7 +189,12 @@ class AsyncCursor:
         def plan(view: InventoryView, held: Item) -> Resolution:
             if owner not in ("", self.owner):
                 return self.preview(to, owner=owner)
-            return moves.place(view, held, spots.turned(values.position(to), self.rotation))
+            at = spots.turned(values.position(to), self.rotation)
+            return (
+                moves.split(view, held, count, at)
+                if (count := self._hold.count)
+                else moves.place(view, held, at)
+            )
 
         return await self._move_held(("place", to, owner), plan)
 
@@ -183,24 +205,37 @@ class AsyncCursor:
             other = _item(view, occupant)
             return moves.displace(view, held, other, spots.turned(at or other.position, self.rotation))
 
-        return await self._move_held(("place_onto", _id(occupant), at), plan)
+        return await self._move_whole(("place_onto", _id(occupant), at), plan)
 
     async def merge_into(self, target: Item | str) -> Resolution:
         """Pours the held stack into another. What does not fit stays on the cursor."""
         return await self._move_held(
-            ("merge_into", _id(target)), lambda view, held: moves.merge(view, held, _item(view, target))
+            ("merge_into", _id(target)),
+            lambda view, held: moves.merge(view, held, _item(view, target), self._hold.count or None),
         )
 
     async def equip(self, slot: str = "", *, container: str = "") -> Resolution:
         """Wears the held item. What was in its way goes to a bag, not to the cursor."""
-        return await self._move_held(
+        return await self._move_whole(
             ("equip", slot, container), lambda view, held: moves.equip(view, held, slot, container)
         )
+
+    async def attach(self, holder: Item | str, slot: str = "") -> Resolution:
+        """Makes the held item a part of another. What was in its way goes to a bag."""
+        return await self._move_whole(
+            ("attach", _id(holder), slot),
+            lambda view, held: moves.attach(view, held, _item(view, holder), slot),
+        )
+
+    async def detach(self) -> Resolution:
+        """Takes the held part off its item, and puts it where new items go."""
+        return await self._move_whole(("detach",), moves.detach)
 
     async def drop_to_world(self, zone: str, at: Position, *, terms: DropTerms | None = None) -> Resolution:
         """Drops the held item at an `ops.point` of a zone, which the mirror need not follow."""
         return await self._move_held(
-            ("drop_to_world", zone, at, terms), lambda _, held: exchanges.giving(held, zone, at, terms=terms)
+            ("drop_to_world", zone, at, terms),
+            lambda _, held: exchanges.giving(held, zone, at, count=self._hold.count or None, terms=terms),
         )
 
     def _own(self, item: Item | str) -> Item | None:
@@ -213,7 +248,15 @@ class AsyncCursor:
             return rejection(errors.OwnerNotFound(f"{self.owner} does not exist, or is not followed"))
         other = gesture.to_owner if gesture.from_owner in ("", self.owner) else gesture.from_owner
         other_view = None if other == self.owner else self.mirror.get(other)
-        return resolve(gesture, player, other_view, catalog=self.catalog, now_ms=int(time.time() * 1000))
+        move = resolve(gesture, player, other_view, catalog=self.catalog, now_ms=int(time.time() * 1000))
+        return guarded(move, self.guard)
+
+    async def _move_whole(
+        self, call: tuple[object, ...], plan: Callable[[InventoryView, Item], Resolution]
+    ) -> Resolution:
+        if self._hold.count:
+            return rejection(errors.NotAccepted("only a whole stack can go there; put the part down first"))
+        return await self._move_held(call, plan)
 
     async def _move_held(
         self, call: tuple[object, ...], plan: Callable[[InventoryView, Item], Resolution]
@@ -223,7 +266,7 @@ class AsyncCursor:
             if view is None or self._hold.item is None:
                 return rejection(errors.ItemNotFound("nothing is held"))
             try:
-                return plan(view, _item(view, self._hold.item))
+                return guarded(plan(view, _item(view, self._hold.item)), self.guard)
             except errors.ItemNotFound as gone:
                 return rejection(gone)
 
@@ -300,7 +343,7 @@ class AsyncCursor:
                 log.exception("a listener for the held item failed")
 
     def _as_event(self) -> HeldItemChanged:
-        return HeldItemChanged(self.owner, self._hold.item, self._hold.rotation)
+        return HeldItemChanged(self.owner, self._hold.item, self._hold.rotation, self._hold.count)
 
 
 def _id(item: Item | str) -> str:

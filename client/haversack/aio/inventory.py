@@ -34,9 +34,10 @@ class AsyncWatch:
         self._address = address
         self._last_resort = last_resort
         self._is_cancelled = False
+        self._begun = pb.WatchEvent()
 
     async def read(self) -> list[pb.WatchEvent] | None:
-        """Waits for the next events. None means that the stream has ended."""
+        """Waits for the next events, which may be none. None means that the stream has ended."""
         reopen, self._last_resort = self._last_resort, None
         try:
             message = await runtime.next_message(self._stream)
@@ -47,7 +48,20 @@ class AsyncWatch:
                     self._stream.cancel()
                 return await self.read()
             raise calls.from_rpc_error(failure, self._address) from None
-        return None if message is None else list(pb.WatchResponse.FromString(message).events)
+        return None if message is None else self._joined(pb.WatchResponse.FromString(message).events)
+
+    def _joined(self, events: Iterable[pb.WatchEvent]) -> list[pb.WatchEvent]:
+        """Returns the events with a snapshot in place of its parts, once the last has come."""
+        joined = []
+        for event in events:
+            if event.HasField("snapshot_part"):
+                self._begun.snapshot.MergeFrom(event.snapshot_part.snapshot)
+                if event.snapshot_part.is_last:
+                    joined.append(self._begun)
+                    self._begun = pb.WatchEvent()
+            else:
+                joined.append(event)
+        return joined
 
     def cancel(self) -> None:
         """Ends the stream. Dropping the object does not."""

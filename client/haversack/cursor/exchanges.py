@@ -4,44 +4,60 @@ import copy
 import math
 
 from haversack import errors, ops
+from haversack.cursor import room
+from haversack.cursor.making import received
 from haversack.cursor.placing import Landing
 from haversack.cursor.resolution import Action, Resolution
 from haversack.cursor.sketch import Sketch
 from haversack.v1 import state_pb2 as pb
 from haversack.v1.operations_pb2 import DropTerms, Reach
-from haversack.v1.state_pb2 import Container, Item, Position
+from haversack.v1.state_pb2 import Item, Position
 from haversack.view import InventoryView
 
 
 def take(
-    player: InventoryView, source: InventoryView, item: Item, to: Position, reach: Reach | None, now_ms: int
+    player: InventoryView,
+    source: InventoryView,
+    item: Item,
+    to: Position,
+    reach: Reach | None,
+    now_ms: int,
+    most: int | None = None,
 ) -> Resolution:
-    """Takes as many of the stack as fit."""
+    """Takes as many of the stack as fit, up to `most`."""
 
-    def taking(count: int | None = None) -> Resolution:
+    def taking(count: int | None) -> Resolution:
         operation = ops.exchange(take=ops.lot(ops.as_seen(item), count), take_to=to, reach=reach)
-        return Resolution(Action.TAKE, item, operation, source.owner)
+        return Resolution(Action.TAKE, item, operation, source.owner, to=to)
 
     try:
         outermost = _outermost_item(source, item)
         container = source.containers[outermost.position.container]
         _check_access(container.spec.withdraw, player, f"take from {container.id} of {source.owner}")
         _check_drop(outermost, source.rules(item).name, player, reach, now_ms)
-        check_unbound(source, item)
-        return taking(_land_what_fits(player, item, source, to))
+        check_may_leave(source, item)
+        return taking(_land_what_fits(player, portion(item, most), source, to))
     except errors.Refused as refusal:
-        return taking().rejected(refusal)
+        return taking(most).rejected(refusal)
 
 
-def give(player: InventoryView, target: InventoryView, item: Item, to: Position) -> Resolution:
-    """Gives as many of the stack as fit."""
+def give(
+    player: InventoryView, target: InventoryView, item: Item, to: Position, most: int | None = None
+) -> Resolution:
+    """Gives as many of the stack as fit, up to `most`."""
     try:
-        check_unbound(player, item)
-        container = _outermost_container(target, to.container)
+        check_may_leave(player, item)
+        container = target.outermost(Sketch(target).container(to.container).id)
         _check_access(container.spec.deposit, player, f"put items in {container.id} of {target.owner}")
-        return giving(item, target.owner, to, count=_land_what_fits(target, item, player, to))
+        return giving(item, target.owner, to, count=_land_what_fits(target, portion(item, most), player, to))
     except errors.Refused as refusal:
-        return giving(item, target.owner, to).rejected(refusal)
+        return giving(item, target.owner, to, count=most).rejected(refusal)
+
+
+def portion(item: Item, count: int | None) -> Item:
+    part = copy.copy(item)
+    part.count = count or item.count
+    return part
 
 
 def giving(
@@ -52,17 +68,11 @@ def giving(
     return Resolution(Action.DROP if to.HasField("point") else Action.GIVE, item, operation, receiver)
 
 
-def check_unbound(owner: InventoryView, item: Item) -> None:
+def check_may_leave(owner: InventoryView, item: Item) -> None:
     for each in (item, *owner.inside(item)):
         if each.bound:
             raise errors.ItemBound(f"{owner.rules(each).name} is bound to {owner.owner}")
-
-
-def received(sketch: Sketch, item: Item) -> Item:
-    """Returns the item as it would arrive: perhaps bound, which changes the stacks that it can join."""
-    arrived = copy.copy(item)
-    arrived.bound |= sketch.view.info.binds_items and sketch.rules(item).binds == pb.BINDING_ON_PICKUP
-    return arrived
+    room.check_not_waiting(Sketch(owner), item)
 
 
 def _land_what_fits(receiver: InventoryView, item: Item, source: InventoryView, to: Position) -> int:
@@ -81,12 +91,6 @@ def _land_what_fits(receiver: InventoryView, item: Item, source: InventoryView, 
 def _outermost_item(view: InventoryView, item: Item) -> Item:
     bag = view.item(view.containers[item.position.container].bag)
     return _outermost_item(view, bag) if bag else item
-
-
-def _outermost_container(view: InventoryView, container_id: str) -> Container:
-    sketch = Sketch(view)
-    *_, outermost = sketch.outwards(sketch.container(container_id))
-    return outermost
 
 
 def _check_access(access: pb.Access, player: InventoryView, deed: str) -> None:

@@ -27,6 +27,8 @@ class Gesture:
     """Whose container it is. Empty means the player's."""
     reach: Reach | None = None
     """Limits what can be dragged off the ground."""
+    count: int = 0
+    """How many of the stack are held or dragged. 0 means all."""
 
 
 def resolve(
@@ -53,17 +55,21 @@ def resolve(
     if item is None:
         return rejection(errors.ItemNotFound(f"{source.owner} has no such item"))
 
+    count = gesture.count if 0 < gesture.count < item.count else None
     if source is player and target is player:
-        return _rearrange(player, item, gesture)
-    if source is player:
-        if target.info.vendor:
-            return vendors.sell(player, target, item, _required(catalog))
-        return exchanges.give(player, target, item, gesture.to)
-    if gesture.kind == "click" or target is not player:
+        return _rearrange(player, item, count, gesture)
+    if source is not player and (gesture.kind == "click" or target is not player):
         return _not_the_players(source)
-    if source.info.vendor:
-        return vendors.buy(player, source, item, gesture.to, _required(catalog))
-    return exchanges.take(player, source, item, gesture.to, gesture.reach, now_ms)
+    if source is player and target.info.vendor:
+        move = vendors.sell(player, target, item, _required(catalog), count)
+    elif source is player:
+        move = exchanges.give(player, target, item, gesture.to, count)
+    elif source.info.vendor:
+        move = vendors.buy(player, source, item, gesture.to, _required(catalog), count)
+    else:
+        move = exchanges.take(player, source, item, gesture.to, gesture.reach, now_ms, count)
+    frozen = [each.owner for each in (player, source, target) if each.info.HasField("frozen")]
+    return move.rejected(errors.OwnerFrozen(f"{frozen[0]} is frozen")) if frozen else move
 
 
 def _pick_up(player: InventoryView, owner: InventoryView, at: Position) -> Resolution:
@@ -84,16 +90,20 @@ def _item_under(view: InventoryView, at: Position) -> Item | None:
     return None
 
 
-def _rearrange(view: InventoryView, item: Item, gesture: Gesture) -> Resolution:
+def _rearrange(view: InventoryView, item: Item, count: int | None, gesture: Gesture) -> Resolution:
     to, sketch = gesture.to, Sketch(view)
     container = view.containers.get(to.container)
     if container is None or not spots.suits_kind(to, container):
         return moves.place(view, item, to)
     occupants = spots.covered(sketch, item, to)
     if len(occupants) <= 1 and (stacks := placing.stacks_to_top_up(sketch, item, to)):
-        return moves.merge(view, item, stacks[0])
+        return moves.merge(view, item, stacks[0], count)
+    if count:
+        return moves.split(view, item, count, to)
     if container.spec.kind == pb.CONTAINER_KIND_EQUIPMENT:
         return moves.equip(view, item, to.slot, container.id)
+    if len(occupants) == 1 and moves.slots_in(view, occupants[0], item):
+        return moves.attach(view, item, occupants[0])
     if len(occupants) != 1:
         return moves.place(view, item, to)
     if gesture.kind == "click":

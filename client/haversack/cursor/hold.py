@@ -14,6 +14,8 @@ class HeldItemChanged(OwnerEvent):
 
     item: Item | None
     rotation: int
+    count: int = 0
+    """How many are held, if that is only a part of the stack."""
 
 
 @dataclass(frozen=True)
@@ -36,18 +38,29 @@ class Hold:
     """It never leaves its container: its position is where it is if the hold is cancelled."""
     rotation: int = 0
     sent: _Sent | None = None
+    count: int = 0
+    """How many are held, if that is only a part of the stack. Otherwise 0."""
 
     @staticmethod
-    def of(item: Item | None) -> "Hold":
-        return Hold(item, item.position.cell.rotation) if item else Hold()
+    def of(item: Item | None, count: int = 0) -> "Hold":
+        return (
+            Hold(item, item.position.cell.rotation, count=count if count < item.count else 0)
+            if item
+            else Hold()
+        )
 
     def turned(self, quarter_turns: int) -> "Hold":
         return replace(self, rotation=(self.rotation + quarter_turns) % 4) if self.item else self
 
     def sending(self, request_id: str, move: Resolution) -> "Hold":
         # After any other move the item is either gone, or its remainder stays on the cursor.
-        successors = {Action.PLACE: None, Action.EQUIP: None, Action.DISPLACE: move.occupant}
-        successor = successors.get(move.action, move.item)
+        ends_the_hold = self.count or move.action in (
+            Action.PLACE,
+            Action.EQUIP,
+            Action.ATTACH,
+            Action.DETACH,
+        )
+        successor = move.occupant if move.action is Action.DISPLACE else None if ends_the_hold else move.item
         return replace(self, sent=_Sent(request_id, successor.id if successor else ""))
 
     def refused(self, request_id: str) -> "Hold":
@@ -73,4 +86,5 @@ class Hold:
                 Hold(successor, self.rotation) if successor and successor.id == held else Hold.of(successor)
             )
         item = view.item(held)
-        return Hold(item, self.rotation if item else 0, sent)
+        count = self.count if item and self.count < item.count else 0
+        return Hold(item, self.rotation if item else 0, sent, count)

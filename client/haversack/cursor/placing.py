@@ -1,4 +1,4 @@
-"""Putting an item down in a sketch, under the rules on tags, bags and weight.
+"""Putting an item down in a sketch, under the rules on tags, bags and limits.
 
 Follows the service's lua/rules/, check for check: the order decides which reason a refusal gives.
 """
@@ -6,14 +6,13 @@ Follows the service's lua/rules/, check for check: the order decides which reaso
 from collections.abc import Sequence
 
 from haversack import errors, limits
-from haversack.cursor import spots
+from haversack.cursor import room, spots
+from haversack.cursor.room import OVERFLOW
 from haversack.cursor.sketch import Sketch
 from haversack.tags import has_any_tag
 from haversack.v1 import state_pb2 as pb
 from haversack.v1.state_pb2 import Container, Item, Position
-from haversack.view import InventoryView, alike
-
-OVERFLOW = "overflow"
+from haversack.view import alike
 
 
 def put_down(sketch: Sketch, item: Item, to: Position) -> None:
@@ -21,7 +20,7 @@ def put_down(sketch: Sketch, item: Item, to: Position) -> None:
     container = sketch.container(to.container)
     check_welcome(sketch, item, container)
     position = spots.require_free(sketch, item, to)
-    check_weight(sketch, item, item.count, container)
+    room.require_room(sketch, item, item.count, position)
     sketch.put(item, position)
 
 
@@ -31,7 +30,15 @@ def check_welcome(sketch: Sketch, item: Item, container: Container) -> None:
     accepted = not spec.accepts or has_any_tag(rules.tags, spec.accepts)
     if container.id == OVERFLOW or not accepted or has_any_tag(rules.tags, spec.rejects):
         raise errors.NotAccepted(f"{sketch.label(container)} does not take {rules.name}")
-    if container.bag and rules.HasField("container"):
+    origin = sketch.origin_of(item)
+    already_within = [each.id for each in sketch.outwards(origin)] if origin else []
+    for outer in sketch.outwards(container):
+        for each in (
+            (item, *sketch.inside(item)) if outer.spec.rejects and outer.id not in already_within else ()
+        ):
+            if has_any_tag(sketch.rules(each).tags, outer.spec.rejects):
+                raise errors.NotAccepted(f"{sketch.label(outer)} does not take {sketch.name(each)}")
+    if container.bag and rules.containers:
         around = [each.bag for each in sketch.outwards(container) if each.bag]
         if item.id in around:
             raise errors.BagCycle(f"{rules.name} cannot go inside itself")
@@ -39,26 +46,33 @@ def check_welcome(sketch: Sketch, item: Item, container: Container) -> None:
             raise errors.LimitExceeded(f"bags nest at most {limits.BAG_DEPTH} deep")
 
 
-def check_weight(sketch: Sketch, item: Item, count: int, container: Container) -> None:
-    if too_heavy := _bearable(sketch, item, count, container)[1]:
-        raise too_heavy
-
-
 def stack_together(sketch: Sketch, item: Item, stack: Item) -> bool:
     is_stranded_drop = stack.despawns_at_ms and not stack.position.HasField("point")
-    return sketch.rules(stack).max_stack > 1 and alike(item, stack) and not is_stranded_drop
+    rules = sketch.rules(stack)
+    return rules.max_stack > 1 and alike(item, stack, rules) and not is_stranded_drop
 
 
 def room_for(sketch: Sketch, item: Item, stack: Item) -> int:
-    """How many of the item the stack could take."""
-    return max(sketch.rules(stack).max_stack - stack.count, 0) if stack_together(sketch, item, stack) else 0
+    """How many of the item the stack and its slot could take."""
+    most = sketch.rules(stack).max_stack
+    most = min(most, room.most_in_slot(sketch.container(stack.position.container), stack.position) or most)
+    return max(most - stack.count, 0) if stack_together(sketch, item, stack) else 0
 
 
-def default_containers(view: InventoryView) -> list[str]:
+def default_containers(sketch: Sketch) -> list[str]:
     """Returns the containers that items go to when none is named."""
-    specs = {name: view.containers[name].spec for name in view.info.containers if name != OVERFLOW}
-    automatic = [name for name, spec in specs.items() if spec.auto_place]
-    return automatic or [name for name, spec in specs.items() if spec.kind != pb.CONTAINER_KIND_EQUIPMENT][:1]
+    own = [sketch.container(name) for name in sketch.view.info.containers if name != OVERFLOW]
+    found = []
+    for container in own:
+        slots = [slot.name for slot in container.spec.slots]
+        worn = sorted(
+            sketch.items_in(container.id) if slots else [], key=lambda each: slots.index(each.position.slot)
+        )
+        candidates = [container.id, *(name for item in worn for name in item.containers)]
+        found += [name for name in candidates if sketch.container(name).spec.auto_place]
+    if not any(each.spec.auto_place for each in own):
+        found += [each.id for each in own if not (each.spec.slots or each.spec.sealed)][:1]
+    return found
 
 
 class Landing:
@@ -100,25 +114,29 @@ class Landing:
         sketch, item = self._sketch, self._item
         check_welcome(sketch, item, container)
         for stack in stacks_to_top_up(sketch, item, target):
-            count, _ = _bearable(sketch, item, min(self._left, room_for(sketch, item, stack)), container)
+            wanted = min(self._left, room_for(sketch, item, stack))
+            count, _ = room.room_at(sketch, item, wanted, stack.position, stack)
             sketch.change_count(stack, count)
             self._left -= count
 
     def _fill_free_places(self, target: Position, container: Container) -> None:
-        sketch, item = self._sketch, self._item
+        sketch, item, at_a_limit = self._sketch, self._item, None
         while self._left:
-            position = spots.require_free(sketch, item, target)
+            try:
+                position = spots.require_free(sketch, item, target)
+            except errors.Refused as refusal:
+                raise at_a_limit or refusal from None
             if sketch.stacks_made == limits.CREATED_IN_TRANSACTION:
                 raise errors.LimitExceeded(f"a move makes at most {limits.CREATED_IN_TRANSACTION:,} stacks")
             wanted = self._left if item.id else min(self._left, sketch.rules(item).max_stack)
-            count, too_heavy = _bearable(sketch, item, wanted, container)
+            count, at_a_limit = room.room_at(sketch, item, wanted, position)
+            if at_a_limit and not count:
+                raise at_a_limit
             if item.id and count == item.count:
                 sketch.put(item, position)
-            elif count:
+            else:
                 sketch.put_new(item, count, position)
             self._left -= count
-            if too_heavy:
-                raise too_heavy
 
 
 def stacks_to_top_up(sketch: Sketch, item: Item, at: Position) -> list[Item]:
@@ -130,34 +148,5 @@ def stacks_to_top_up(sketch: Sketch, item: Item, at: Position) -> list[Item]:
 
 
 def _levels(sketch: Sketch, bag: Item) -> int:
-    inner = [item for item in sketch.items_in(bag.contents) if item.contents]
+    inner = [item for name in bag.containers for item in sketch.items_in(name) if item.containers]
     return 1 + max((_levels(sketch, item) for item in inner), default=0)
-
-
-def _bearable(
-    sketch: Sketch, item: Item, count: int, container: Container
-) -> tuple[int, errors.TooHeavy | None]:
-    """How many of `count` the container and those around it can bear, and the refusal of any more."""
-    too_heavy = None
-    for each in sketch.outwards(container):
-        if not each.spec.max_weight:
-            continue
-        # One that is overloaded already may stay so, but gets no heavier.
-        limit = _thousandths(max(each.spec.max_weight, sketch.view.weight(each.id)))
-        room, weight_of_one = max(limit - _load(sketch, each.id), 0), _weight_of_one(sketch, item)
-        if weight_of_one * count > room:
-            count = room // weight_of_one
-            too_heavy = errors.TooHeavy(f"{sketch.name(item)} is too heavy for {sketch.label(each)}")
-    return count, too_heavy
-
-
-def _load(sketch: Sketch, container_id: str) -> int:
-    return sum(_weight_of_one(sketch, item) * item.count for item in sketch.items_in(container_id))
-
-
-def _weight_of_one(sketch: Sketch, item: Item) -> int:
-    return _thousandths(sketch.rules(item).weight) + (_load(sketch, item.contents) if item.contents else 0)
-
-
-def _thousandths(weight: float) -> int:
-    return round(weight * 1000)

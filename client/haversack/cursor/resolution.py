@@ -1,12 +1,13 @@
 """The result of resolving a gesture: its action, and the operation to send or the refusal."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Self
 
-from haversack.errors import Refused
+from haversack.errors import NotAccepted, Refused
 from haversack.v1.operations_pb2 import Operation
-from haversack.v1.state_pb2 import Item
+from haversack.v1.state_pb2 import Item, Position
 
 
 class Action(StrEnum):
@@ -15,7 +16,10 @@ class Action(StrEnum):
     MERGE = "merge"
     DISPLACE = "displace"
     SWAP = "swap"
+    SPLIT = "split"
     EQUIP = "equip"
+    ATTACH = "attach"
+    DETACH = "detach"
     BUY = "buy"
     SELL = "sell"
     TAKE = "take"
@@ -40,6 +44,8 @@ class Resolution:
     """The total of a purchase or a sale, in `currency`."""
     currency: str = ""
     refusal: Refused | None = None
+    to: Position | None = None
+    """Where in the player's own inventory the item goes, if the move says."""
 
     def __bool__(self) -> bool:
         return self.action is not Action.REJECT
@@ -55,6 +61,16 @@ class Resolution:
 
     def rejected(self, refusal: Refused) -> Self:
         return replace(self, action=Action.REJECT, refusal=refusal)
+
+
+Guard = Callable[[Resolution], str | None]
+"""A game's own rule, such as a level requirement. It returns why a move is not allowed, or None."""
+
+
+def guarded(move: Resolution, guard: Guard | None) -> Resolution:
+    """Returns the move, rejected as NOT_ACCEPTED if the guard objects to it."""
+    objection = guard(move) if guard and move and move.operation else None
+    return move.rejected(NotAccepted(objection)) if objection else move
 
 
 def rejection(refusal: Refused) -> Resolution:

@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Iterator
 
-from haversack import errors
+from haversack import errors, values
 from haversack.v1.state_pb2 import Container, Item, ItemRules, Position
 from haversack.view import InventoryView
 
@@ -27,7 +27,9 @@ class Sketch:
     def label(self, container: Container) -> str:
         """Names a container for a player. A bag's takes the bag's name, as its id would mean nothing."""
         bag = self._changed.get(container.bag) or self.view.item(container.bag)
-        return self.name(bag) if bag else container.id
+        if bag:
+            return self.name(bag)
+        return (container.id.partition("/")[2] or "the bag") if container.bag else container.id
 
     def container(self, container_id: str) -> Container:
         if container_id not in self._containers:
@@ -39,11 +41,31 @@ class Sketch:
         moved = [item for item in self._changed.values() if item and item.position.container == container_id]
         return unmoved + moved
 
+    def inside(self, item: Item) -> list[Item]:
+        direct = [each for container in item.containers for each in self.items_in(container)]
+        return [inner for each in direct for inner in (each, *self.inside(each))]
+
     def outwards(self, container: Container) -> Iterator[Container]:
         """The container and those around it, as far as a bag that has been lifted."""
         yield container
         if bag := self._changed.get(container.bag, self.view.item(container.bag)):
             yield from self.outwards(self.container(bag.position.container))
+
+    def origin_of(self, item: Item) -> Container | None:
+        """The container that an item is being moved from, or None if it is new to this owner."""
+        own = self.view.item(item.id)
+        return self.view.containers[own.position.container] if own else None
+
+    def make(self, model: Item, count: int) -> Item:
+        """Returns a lifted stack like the model, under a new id. A bag is empty."""
+        self.stacks_made += 1
+        stack = copy.copy(model)
+        stack.id, stack.count = f"new {self.stacks_made}", count
+        stack.ClearField("containers")
+        for each in self.rules(model).containers:
+            stack.containers.append(name := values.inside(stack.id, each.name))
+            self._containers[name] = Container(id=name, spec=each.spec, bag=stack.id)
+        return stack
 
     def lift(self, item: Item) -> None:
         self._changed[item.id] = None
@@ -52,10 +74,7 @@ class Sketch:
         self._edit(item).position.CopyFrom(position)
 
     def put_new(self, model: Item, count: int, position: Position) -> None:
-        self.stacks_made += 1
-        stack = copy.copy(model)
-        stack.id, stack.count = f"new {self.stacks_made}", count
-        self.put(stack, position)
+        self.put(self.make(model, count), position)
 
     def change_count(self, stack: Item, change: int) -> None:
         if stack.count + change:
@@ -69,8 +88,7 @@ class Sketch:
         self._changed.update((each.id, each) for each in inside)
         for each in (item, *inside):
             self.definitions[each.definition] = source.rules(each)
-            if each.contents:
-                self._containers[each.contents] = source.containers[each.contents]
+            self._containers.update((name, source.containers[name]) for name in each.containers)
 
     def _edit(self, item: Item) -> Item:
         edited = self._changed[item.id] = copy.copy(item)

@@ -79,7 +79,7 @@ def slots_for(sketch: Sketch, item: Item, equipment: Container) -> list[str]:
     return [
         slot.name
         for slot in equipment.spec.slots
-        if not rules.stow_only
+        if (equipment.bag or not rules.stow_only)
         and slot.name not in rules.blocks
         and (not slot.accepts or has_any_tag(rules.tags, slot.accepts))
     ]
@@ -94,7 +94,7 @@ def require_free(sketch: Sketch, item: Item, at: Position) -> Position:
         if found := _first_free(sketch, item, container):
             return found
         if container.spec.kind == pb.CONTAINER_KIND_EQUIPMENT and not slots_for(sketch, item, container):
-            raise errors.NotAccepted(f"no slot of {container.id} takes {sketch.name(item)}")
+            raise errors.NotAccepted(f"no slot of {sketch.label(container)} takes {sketch.name(item)}")
         raise errors.NoRoom(f"no room for {sketch.name(item)} in {sketch.label(container)}")
     check_exists(sketch, item, at)
     if at.HasField("slot"):

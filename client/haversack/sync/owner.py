@@ -76,3 +76,5 @@ class Owner:
     resize = _method(ops.resize)
     set_access = _method(ops.set_access)
     set_lifetime = _method(ops.set_lifetime)
+    freeze = _method(ops.freeze)
+    unfreeze = _method(ops.unfreeze)

@@ -87,6 +87,10 @@ class _ReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Reason.ValueTy
     """FAILED_PRECONDITION. The drop lies beyond the stated reach."""
     REASON_NOT_TRADED: _Reason.ValueType  # 46
     """FAILED_PRECONDITION. The counterparty is no vendor, or does not trade this item."""
+    REASON_LIMIT_REACHED: _Reason.ValueType  # 100
+    """FAILED_PRECONDITION. The owner has, wears or has bought as many of the item as the content allows."""
+    REASON_OWNER_FROZEN: _Reason.ValueType  # 101
+    """FAILED_PRECONDITION. The owner or the counterparty is frozen."""
     REASON_ATTRIBUTE_OUT_OF_RANGE: _Reason.ValueType  # 47
     """FAILED_PRECONDITION. An increment met a value of another type or would leave its bounds."""
     REASON_STALE_CLAIM: _Reason.ValueType  # 48
@@ -208,6 +212,10 @@ REASON_OUT_OF_REACH: Reason.ValueType  # 45
 """FAILED_PRECONDITION. The drop lies beyond the stated reach."""
 REASON_NOT_TRADED: Reason.ValueType  # 46
 """FAILED_PRECONDITION. The counterparty is no vendor, or does not trade this item."""
+REASON_LIMIT_REACHED: Reason.ValueType  # 100
+"""FAILED_PRECONDITION. The owner has, wears or has bought as many of the item as the content allows."""
+REASON_OWNER_FROZEN: Reason.ValueType  # 101
+"""FAILED_PRECONDITION. The owner or the counterparty is frozen."""
 REASON_ATTRIBUTE_OUT_OF_RANGE: Reason.ValueType  # 47
 """FAILED_PRECONDITION. An increment met a value of another type or would leave its bounds."""
 REASON_STALE_CLAIM: Reason.ValueType  # 48

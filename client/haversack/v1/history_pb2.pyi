@@ -55,6 +55,14 @@ class _HistoryKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_HistoryKi
     """An import undid this owner's side of a trade. The item has only its definition. The import's other
     entries account for the items.
     """
+    HISTORY_KIND_RENAMED_AWAY: _HistoryKind.ValueType  # 13
+    """The item left a definition that has been renamed. The next entry has it under the new id."""
+    HISTORY_KIND_RENAMED: _HistoryKind.ValueType  # 14
+    """The item took its definition's new id."""
+    HISTORY_KIND_FROZEN: _HistoryKind.ValueType  # 15
+    """The owner was frozen. The note is the reason, and there is no item."""
+    HISTORY_KIND_UNFROZEN: _HistoryKind.ValueType  # 16
+    """The freeze was lifted."""
 
 class HistoryKind(_HistoryKind, metaclass=_HistoryKindEnumTypeWrapper):
     """What happened to an item, or to a container. Moves inside one owner are not recorded."""
@@ -89,6 +97,14 @@ HISTORY_KIND_ROLLED_BACK: HistoryKind.ValueType  # 12
 """An import undid this owner's side of a trade. The item has only its definition. The import's other
 entries account for the items.
 """
+HISTORY_KIND_RENAMED_AWAY: HistoryKind.ValueType  # 13
+"""The item left a definition that has been renamed. The next entry has it under the new id."""
+HISTORY_KIND_RENAMED: HistoryKind.ValueType  # 14
+"""The item took its definition's new id."""
+HISTORY_KIND_FROZEN: HistoryKind.ValueType  # 15
+"""The owner was frozen. The note is the reason, and there is no item."""
+HISTORY_KIND_UNFROZEN: HistoryKind.ValueType  # 16
+"""The freeze was lifted."""
 Global___HistoryKind: _TypeAlias = HistoryKind  # noqa: Y015
 
 class _DamageKind:
@@ -167,7 +183,7 @@ class HistoryEntry(_message.Message):
     related_item_id: _builtins.str
     """The other stack in a split, a merge or a receipt."""
     operation: _builtins.str
-    """The operation's name, or one of: create, delete, import, expiry, refit, balance."""
+    """The operation's name, or one of: create, delete, import, expiry, refit, restock, balance."""
     request_id: _builtins.str
     """The transaction's request id."""
     note: _builtins.str
@@ -179,7 +195,7 @@ class HistoryEntry(_message.Message):
     roll_id: _builtins.str
     """The loot roll that the transaction delivered."""
     server_act: _builtins.bool
-    """The transaction had an exchange under AUTHORITY_SERVER."""
+    """The transaction had server_act, or an exchange under AUTHORITY_SERVER."""
     amount: _builtins.int
     """By how many the owner's holding of the definition rose, or if negative fell."""
     once_key: _builtins.str
@@ -190,7 +206,7 @@ class HistoryEntry(_message.Message):
 
     @_builtins.property
     def resized_contents(self) -> _state_pb2.ContainerSpec:
-        """For a bag that was resized, its container as it was then."""
+        """For a bag whose container "contents" was resized, that container as it was then."""
 
     @_builtins.property
     def before(self) -> _state_pb2.Item:

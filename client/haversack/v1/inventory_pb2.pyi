@@ -129,6 +129,52 @@ class GetInventoryResponse(_message.Message):
 Global___GetInventoryResponse: _TypeAlias = GetInventoryResponse  # noqa: Y015
 
 @_typing.final
+class ReadInventoryRequest(_message.Message):
+    """Asks for an owner of any size."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    OWNER_FIELD_NUMBER: _builtins.int
+    owner: _builtins.str
+    """The owner's id."""
+    def __init__(
+        self,
+        *,
+        owner: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["owner", b"owner"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReadInventoryRequest: _TypeAlias = ReadInventoryRequest  # noqa: Y015
+
+@_typing.final
+class ReadInventoryResponse(_message.Message):
+    """Some of one owner."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PART_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def part(self) -> _state_pb2.SnapshotPart:
+        """All the parts are of one revision."""
+
+    def __init__(
+        self,
+        *,
+        part: _state_pb2.SnapshotPart | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["part", b"part"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["part", b"part"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReadInventoryResponse: _TypeAlias = ReadInventoryResponse  # noqa: Y015
+
+@_typing.final
 class DeleteInventoryRequest(_message.Message):
     """Asks for an owner to be destroyed."""
 
@@ -348,6 +394,7 @@ class Transaction(_message.Message):
     ON_BEHALF_OF_FIELD_NUMBER: _builtins.int
     TRACE_ID_FIELD_NUMBER: _builtins.int
     SHARED_ONCE_KEY_FIELD_NUMBER: _builtins.int
+    SERVER_ACT_FIELD_NUMBER: _builtins.int
     owner: _builtins.str
     """The owner that acts."""
     request_id: _builtins.str
@@ -385,6 +432,8 @@ class Transaction(_message.Message):
     """What the service's log calls this transaction, in place of the call's x-request-id header or the
     request id. It lets one batch serve many callers. A repeat of a request may give another value.
     """
+    server_act: _builtins.bool
+    """The game server's or support's own act, which a freeze does not stop. It lifts no other rule."""
     @_builtins.property
     def operations(self) -> _containers.RepeatedCompositeFieldContainer[_operations_pb2.Operation]:
         """1 to 128."""
@@ -414,10 +463,11 @@ class Transaction(_message.Message):
         on_behalf_of: _builtins.str = ...,
         trace_id: _builtins.str = ...,
         shared_once_key: Global___SharedOnceKey | None = ...,
+        server_act: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_expected_revision", b"_expected_revision", "expected_revision", b"expected_revision", "shared_once_key", b"shared_once_key"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_expected_revision", b"_expected_revision", "claim", b"claim", "counterparty", b"counterparty", "deadline_ms", b"deadline_ms", "dry_run", b"dry_run", "expected_revision", b"expected_revision", "issued_at_ms", b"issued_at_ms", "note", b"note", "on_behalf_of", b"on_behalf_of", "once_key", b"once_key", "once_key_seconds", b"once_key_seconds", "operations", b"operations", "owner", b"owner", "request_id", b"request_id", "roll_id", b"roll_id", "shared_once_key", b"shared_once_key", "trace_id", b"trace_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_expected_revision", b"_expected_revision", "claim", b"claim", "counterparty", b"counterparty", "deadline_ms", b"deadline_ms", "dry_run", b"dry_run", "expected_revision", b"expected_revision", "issued_at_ms", b"issued_at_ms", "note", b"note", "on_behalf_of", b"on_behalf_of", "once_key", b"once_key", "once_key_seconds", b"once_key_seconds", "operations", b"operations", "owner", b"owner", "request_id", b"request_id", "roll_id", b"roll_id", "server_act", b"server_act", "shared_once_key", b"shared_once_key", "trace_id", b"trace_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__expected_revision: _TypeAlias = _typing.Literal["expected_revision"]  # noqa: Y015
     _WhichOneofArgType__expected_revision: _TypeAlias = _typing.Literal["_expected_revision", b"_expected_revision"]  # noqa: Y015
@@ -841,6 +891,7 @@ class WatchEvent(_message.Message):
     DELTA_FIELD_NUMBER: _builtins.int
     ABSENT_FIELD_NUMBER: _builtins.int
     HEARTBEAT_FIELD_NUMBER: _builtins.int
+    SNAPSHOT_PART_FIELD_NUMBER: _builtins.int
     absent: _builtins.str
     """The id of an owner that does not exist, or no longer. A snapshot follows if it is created."""
     @_builtins.property
@@ -855,6 +906,10 @@ class WatchEvent(_message.Message):
     def heartbeat(self) -> Global___Heartbeat:
         """The stream is alive, and its owners have been checked against Redis."""
 
+    @_builtins.property
+    def snapshot_part(self) -> _state_pb2.SnapshotPart:
+        """In place of a very large snapshot. Its parts follow each other with nothing between."""
+
     def __init__(
         self,
         *,
@@ -862,12 +917,13 @@ class WatchEvent(_message.Message):
         delta: _state_pb2.Delta | None = ...,
         absent: _builtins.str = ...,
         heartbeat: Global___Heartbeat | None = ...,
+        snapshot_part: _state_pb2.SnapshotPart | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["absent", b"absent", "delta", b"delta", "event", b"event", "heartbeat", b"heartbeat", "snapshot", b"snapshot"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["absent", b"absent", "delta", b"delta", "event", b"event", "heartbeat", b"heartbeat", "snapshot", b"snapshot", "snapshot_part", b"snapshot_part"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["absent", b"absent", "delta", b"delta", "event", b"event", "heartbeat", b"heartbeat", "snapshot", b"snapshot"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["absent", b"absent", "delta", b"delta", "event", b"event", "heartbeat", b"heartbeat", "snapshot", b"snapshot", "snapshot_part", b"snapshot_part"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_event: _TypeAlias = _typing.Literal["snapshot", "delta", "absent", "heartbeat"]  # noqa: Y015
+    _WhichOneofReturnType_event: _TypeAlias = _typing.Literal["snapshot", "delta", "absent", "heartbeat", "snapshot_part"]  # noqa: Y015
     _WhichOneofArgType_event: _TypeAlias = _typing.Literal["event", b"event"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_event) -> _WhichOneofReturnType_event | None: ...
 

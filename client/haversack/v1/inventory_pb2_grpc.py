@@ -46,6 +46,11 @@ class InventoryServiceStub:
                 request_serializer=haversack_dot_v1_dot_inventory__pb2.GetInventoryRequest.SerializeToString,
                 response_deserializer=haversack_dot_v1_dot_inventory__pb2.GetInventoryResponse.FromString,
                 _registered_method=True)
+        self.ReadInventory = channel.unary_stream(
+                '/haversack.v1.InventoryService/ReadInventory',
+                request_serializer=haversack_dot_v1_dot_inventory__pb2.ReadInventoryRequest.SerializeToString,
+                response_deserializer=haversack_dot_v1_dot_inventory__pb2.ReadInventoryResponse.FromString,
+                _registered_method=True)
         self.DeleteInventory = channel.unary_unary(
                 '/haversack.v1.InventoryService/DeleteInventory',
                 request_serializer=haversack_dot_v1_dot_inventory__pb2.DeleteInventoryRequest.SerializeToString,
@@ -196,14 +201,21 @@ class InventoryServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def GetInventory(self, request, context):
-        """Reads an owner whole.
+        """Reads an owner whole, in one message of up to 8 MiB.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ReadInventory(self, request, context):
+        """Reads an owner in parts, each within gRPC's default limit on a message. Most owners take one.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def DeleteInventory(self, request, context):
-        """Destroys an owner with its items and once keys. An absent owner is no error.
+        """Destroys an owner with its items and once keys, unless it is frozen. An absent owner is no error.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -406,6 +418,11 @@ def add_InventoryServiceServicer_to_server(servicer, server):
                     request_deserializer=haversack_dot_v1_dot_inventory__pb2.GetInventoryRequest.FromString,
                     response_serializer=haversack_dot_v1_dot_inventory__pb2.GetInventoryResponse.SerializeToString,
             ),
+            'ReadInventory': grpc.unary_stream_rpc_method_handler(
+                    servicer.ReadInventory,
+                    request_deserializer=haversack_dot_v1_dot_inventory__pb2.ReadInventoryRequest.FromString,
+                    response_serializer=haversack_dot_v1_dot_inventory__pb2.ReadInventoryResponse.SerializeToString,
+            ),
             'DeleteInventory': grpc.unary_unary_rpc_method_handler(
                     servicer.DeleteInventory,
                     request_deserializer=haversack_dot_v1_dot_inventory__pb2.DeleteInventoryRequest.FromString,
@@ -598,6 +615,33 @@ class InventoryService:
             '/haversack.v1.InventoryService/GetInventory',
             haversack_dot_v1_dot_inventory__pb2.GetInventoryRequest.SerializeToString,
             haversack_dot_v1_dot_inventory__pb2.GetInventoryResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ReadInventory(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/haversack.v1.InventoryService/ReadInventory',
+            haversack_dot_v1_dot_inventory__pb2.ReadInventoryRequest.SerializeToString,
+            haversack_dot_v1_dot_inventory__pb2.ReadInventoryResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -167,8 +167,8 @@ class Lot(_message.Message):
 
     @_builtins.property
     def containers(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Where to search by definition or tag. Empty means every container but equipment, each followed by
-        the bags in it.
+        """Where to search by definition or tag, each followed by the bags in it that are not sealed. Empty
+        means every container that is not sealed, and leaves out what is worn. A guard sees everything.
         """
 
     def __init__(
@@ -312,6 +312,8 @@ class NewItem(_message.Message):
     BOUND_FIELD_NUMBER: _builtins.int
     LIFETIME_SECONDS_FIELD_NUMBER: _builtins.int
     AT_FIELD_NUMBER: _builtins.int
+    CONTENTS_FIELD_NUMBER: _builtins.int
+    MOVE_TO_FIELD_NUMBER: _builtins.int
     definition: _builtins.str
     """The definition's id."""
     count: _builtins.int
@@ -322,6 +324,8 @@ class NewItem(_message.Message):
     """Created bound, whatever its definition says."""
     lifetime_seconds: _builtins.float
     """How long it lasts. 0 means what its definition says."""
+    move_to: _builtins.str
+    """With lifetime_seconds: it then moves to this container, and does not end."""
     @_builtins.property
     def attributes(self) -> _containers.MessageMap[_builtins.str, _state_pb2.AttributeValue]:
         """Its attributes."""
@@ -329,6 +333,12 @@ class NewItem(_message.Message):
     @_builtins.property
     def at(self) -> _state_pb2.Position:
         """Overrides the destination's containers and position for this entry."""
+
+    @_builtins.property
+    def contents(self) -> _containers.RepeatedCompositeFieldContainer[Global___NewItem]:
+        """What each is made with inside. In these, `at.container` is the name of one of the item's own
+        containers; without it, the first that takes them.
+        """
 
     def __init__(
         self,
@@ -340,10 +350,12 @@ class NewItem(_message.Message):
         bound: _builtins.bool = ...,
         lifetime_seconds: _builtins.float = ...,
         at: _state_pb2.Position | None = ...,
+        contents: _abc.Iterable[Global___NewItem] | None = ...,
+        move_to: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_count", b"_count", "at", b"at", "count", b"count"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_count", b"_count", "at", b"at", "attributes", b"attributes", "bound", b"bound", "count", b"count", "definition", b"definition", "level", b"level", "lifetime_seconds", b"lifetime_seconds"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_count", b"_count", "at", b"at", "attributes", b"attributes", "bound", b"bound", "contents", b"contents", "count", b"count", "definition", b"definition", "level", b"level", "lifetime_seconds", b"lifetime_seconds", "move_to", b"move_to"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__count: _TypeAlias = _typing.Literal["count"]  # noqa: Y015
     _WhichOneofArgType__count: _TypeAlias = _typing.Literal["_count", b"_count"]  # noqa: Y015
@@ -711,12 +723,17 @@ class UpdateOperation(_message.Message):
     BOUND_FIELD_NUMBER: _builtins.int
     LIFETIME_SECONDS_FIELD_NUMBER: _builtins.int
     DROP_FIELD_NUMBER: _builtins.int
+    MOVE_TO_FIELD_NUMBER: _builtins.int
     level: _builtins.int
     """A new level."""
     bound: _builtins.bool
     """Binds or frees it."""
     lifetime_seconds: _builtins.float
     """A new lifetime, from now. 0 means for ever."""
+    move_to: _builtins.str
+    """With lifetime_seconds: the item then moves to this container, and its own lifetime stays as it is.
+    A time of 0 calls that move off.
+    """
     @_builtins.property
     def item(self) -> Global___ItemRef:
         """The item to change."""
@@ -748,10 +765,11 @@ class UpdateOperation(_message.Message):
         bound: _builtins.bool | None = ...,
         lifetime_seconds: _builtins.float | None = ...,
         drop: Global___DropTerms | None = ...,
+        move_to: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_bound", b"_bound", "_level", b"_level", "_lifetime_seconds", b"_lifetime_seconds", "bound", b"bound", "drop", b"drop", "item", b"item", "level", b"level", "lifetime_seconds", b"lifetime_seconds"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_bound", b"_bound", "_level", b"_level", "_lifetime_seconds", b"_lifetime_seconds", "bound", b"bound", "drop", b"drop", "increments", b"increments", "item", b"item", "level", b"level", "lifetime_seconds", b"lifetime_seconds", "set", b"set", "unset", b"unset"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_bound", b"_bound", "_level", b"_level", "_lifetime_seconds", b"_lifetime_seconds", "bound", b"bound", "drop", b"drop", "increments", b"increments", "item", b"item", "level", b"level", "lifetime_seconds", b"lifetime_seconds", "move_to", b"move_to", "set", b"set", "unset", b"unset"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__bound: _TypeAlias = _typing.Literal["bound"]  # noqa: Y015
     _WhichOneofArgType__bound: _TypeAlias = _typing.Literal["_bound", b"_bound"]  # noqa: Y015
@@ -770,8 +788,9 @@ Global___UpdateOperation: _TypeAlias = UpdateOperation  # noqa: Y015
 
 @_typing.final
 class EquipOperation(_message.Message):
-    """Wears an item. Whatever is in its way, a two-hander's off hand included, is evicted, and may use the
-    cells that the item has just left.
+    """Wears an item, or attaches it to another. It tops up an alike stack there, and a limit on the count
+    leaves the rest where it was. Whatever else is in its way, a two-hander's off hand included, is
+    evicted, and may use the cells that the item has just left.
     """
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -810,7 +829,7 @@ Global___EquipOperation: _TypeAlias = EquipOperation  # noqa: Y015
 
 @_typing.final
 class UnequipOperation(_message.Message):
-    """Takes a worn item off. For the active item of a hotbar, it only leaves no slot active."""
+    """Takes a worn item off, or detaches a part. For the active item of a hotbar, it only leaves no slot active."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -1018,7 +1037,7 @@ Global___BuyOperation: _TypeAlias = BuyOperation  # noqa: Y015
 
 @_typing.final
 class SellOperation(_message.Message):
-    """Sells to the counterparty at the catalog's price. The proceeds are created."""
+    """Sells to the counterparty at the catalog's price, an item with its parts. The proceeds are created."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -1108,6 +1127,7 @@ class CraftOperation(_message.Message):
     TIMES_FIELD_NUMBER: _builtins.int
     CONTAINERS_FIELD_NUMBER: _builtins.int
     TO_FIELD_NUMBER: _builtins.int
+    INPUTS_FIELD_NUMBER: _builtins.int
     recipe: _builtins.str
     """The recipe's id."""
     times: _builtins.int
@@ -1120,6 +1140,10 @@ class CraftOperation(_message.Message):
     def to(self) -> Global___Destination:
         """Where the outputs go."""
 
+    @_builtins.property
+    def inputs(self) -> _containers.RepeatedCompositeFieldContainer[Global___ItemRef]:
+        """Stacks to use before any that a search finds. Each must be used."""
+
     def __init__(
         self,
         *,
@@ -1127,10 +1151,11 @@ class CraftOperation(_message.Message):
         times: _builtins.int | None = ...,
         containers: _abc.Iterable[_builtins.str] | None = ...,
         to: Global___Destination | None = ...,
+        inputs: _abc.Iterable[Global___ItemRef] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_times", b"_times", "times", b"times", "to", b"to"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_times", b"_times", "containers", b"containers", "recipe", b"recipe", "times", b"times", "to", b"to"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_times", b"_times", "containers", b"containers", "inputs", b"inputs", "recipe", b"recipe", "times", b"times", "to", b"to"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__times: _TypeAlias = _typing.Literal["times"]  # noqa: Y015
     _WhichOneofArgType__times: _TypeAlias = _typing.Literal["_times", b"_times"]  # noqa: Y015
@@ -1181,7 +1206,7 @@ class Headroom(_message.Message):
     transaction may create. An attribute counts 32 more than its name and value, and a reservation 8.
     """
     splits: _builtins.int
-    """A weight limit can cut a stack in two. This many more stacks are counted for each container of `to`
+    """A limit on weight or count can cut a stack in two. This many more stacks are counted for each container of `to`
     that is under one, and all the stacks together must then be within what one transaction may create.
     """
     split_attribute_bytes: _builtins.int
@@ -1416,10 +1441,16 @@ class ConfigureOperation(_message.Message):
     ACCESS_FIELD_NUMBER: _builtins.int
     REMOVE_CONTAINER_FIELD_NUMBER: _builtins.int
     LIFETIME_SECONDS_FIELD_NUMBER: _builtins.int
+    FREEZE_FIELD_NUMBER: _builtins.int
+    UNFREEZE_FIELD_NUMBER: _builtins.int
     remove_container: _builtins.str
     """Removes an empty container that `add_container` made."""
     lifetime_seconds: _builtins.float
     """Sets the owner's lifetime, from now. 0 means for ever."""
+    freeze: _builtins.str
+    """Freezes the owner for this reason: nothing enters or leaves it but by the server's own act."""
+    unfreeze: _builtins.bool
+    """Lifts a freeze. It must be true."""
     @_builtins.property
     def add_container(self) -> Global___NewContainer:
         """Adds a container."""
@@ -1440,12 +1471,14 @@ class ConfigureOperation(_message.Message):
         access: Global___SetAccess | None = ...,
         remove_container: _builtins.str = ...,
         lifetime_seconds: _builtins.float = ...,
+        freeze: _builtins.str = ...,
+        unfreeze: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["access", b"access", "add_container", b"add_container", "change", b"change", "lifetime_seconds", b"lifetime_seconds", "remove_container", b"remove_container", "resize", b"resize"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["access", b"access", "add_container", b"add_container", "change", b"change", "freeze", b"freeze", "lifetime_seconds", b"lifetime_seconds", "remove_container", b"remove_container", "resize", b"resize", "unfreeze", b"unfreeze"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["access", b"access", "add_container", b"add_container", "change", b"change", "lifetime_seconds", b"lifetime_seconds", "remove_container", b"remove_container", "resize", b"resize"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["access", b"access", "add_container", b"add_container", "change", b"change", "freeze", b"freeze", "lifetime_seconds", b"lifetime_seconds", "remove_container", b"remove_container", "resize", b"resize", "unfreeze", b"unfreeze"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_change: _TypeAlias = _typing.Literal["add_container", "resize", "access", "remove_container", "lifetime_seconds"]  # noqa: Y015
+    _WhichOneofReturnType_change: _TypeAlias = _typing.Literal["add_container", "resize", "access", "remove_container", "lifetime_seconds", "freeze", "unfreeze"]  # noqa: Y015
     _WhichOneofArgType_change: _TypeAlias = _typing.Literal["change", b"change"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_change) -> _WhichOneofReturnType_change | None: ...
 
@@ -1583,7 +1616,7 @@ class Operation(_message.Message):
 
     @_builtins.property
     def configure(self) -> Global___ConfigureOperation:
-        """Change containers, access or lifetime."""
+        """Change containers, access or lifetime; freeze."""
 
     @_builtins.property
     def claim(self) -> Global___ClaimOperation:

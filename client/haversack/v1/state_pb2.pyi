@@ -28,9 +28,9 @@ class _ItemStateEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ItemState.V
     ITEM_STATE_UNSPECIFIED: _ItemState.ValueType  # 0
     """Never sent."""
     ITEM_STATE_STOWED: _ItemState.ValueType  # 1
-    """In a grid, a list, or a hotbar slot that is not active."""
+    """In a grid, a list, a slot of another item, or a hotbar slot that is not active."""
     ITEM_STATE_EQUIPPED: _ItemState.ValueType  # 2
-    """In an equipment slot, or in the active hotbar slot."""
+    """In one of the owner's equipment slots, or in the active hotbar slot."""
     ITEM_STATE_DROPPED: _ItemState.ValueType  # 3
     """On the ground."""
 
@@ -40,9 +40,9 @@ class ItemState(_ItemState, metaclass=_ItemStateEnumTypeWrapper):
 ITEM_STATE_UNSPECIFIED: ItemState.ValueType  # 0
 """Never sent."""
 ITEM_STATE_STOWED: ItemState.ValueType  # 1
-"""In a grid, a list, or a hotbar slot that is not active."""
+"""In a grid, a list, a slot of another item, or a hotbar slot that is not active."""
 ITEM_STATE_EQUIPPED: ItemState.ValueType  # 2
-"""In an equipment slot, or in the active hotbar slot."""
+"""In one of the owner's equipment slots, or in the active hotbar slot."""
 ITEM_STATE_DROPPED: ItemState.ValueType  # 3
 """On the ground."""
 Global___ItemState: _TypeAlias = ItemState  # noqa: Y015
@@ -62,7 +62,7 @@ class _ContainerKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Contain
     CONTAINER_KIND_GROUND: _ContainerKind.ValueType  # 3
     """Items lie at world points, and never stack by themselves."""
     CONTAINER_KIND_EQUIPMENT: _ContainerKind.ValueType  # 4
-    """Items are worn in named slots."""
+    """Items lie in named slots. An owner wears them; in an item they are its parts."""
     CONTAINER_KIND_HOTBAR: _ContainerKind.ValueType  # 5
     """Items lie in numbered slots, of which one may be active."""
 
@@ -78,7 +78,7 @@ CONTAINER_KIND_LIST: ContainerKind.ValueType  # 2
 CONTAINER_KIND_GROUND: ContainerKind.ValueType  # 3
 """Items lie at world points, and never stack by themselves."""
 CONTAINER_KIND_EQUIPMENT: ContainerKind.ValueType  # 4
-"""Items are worn in named slots."""
+"""Items lie in named slots. An owner wears them; in an item they are its parts."""
 CONTAINER_KIND_HOTBAR: ContainerKind.ValueType  # 5
 """Items lie in numbered slots, of which one may be active."""
 Global___ContainerKind: _TypeAlias = ContainerKind  # noqa: Y015
@@ -146,11 +146,13 @@ class _CauseEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Cause.ValueType
     CAUSE_TRANSACTION: _Cause.ValueType  # 1
     """A transaction."""
     CAUSE_SERVER_ACT: _Cause.ValueType  # 2
-    """A transaction with an exchange under AUTHORITY_SERVER."""
+    """A transaction with server_act, or with an exchange under AUTHORITY_SERVER."""
     CAUSE_EXPIRY: _Cause.ValueType  # 3
-    """Items expired or despawned."""
+    """Items expired, despawned, or moved when their time came."""
     CAUSE_REFIT: _Cause.ValueType  # 4
     """The owner was fitted to a new catalog."""
+    CAUSE_RESTOCK: _Cause.ValueType  # 5
+    """A vendor's stock returned."""
 
 class Cause(_Cause, metaclass=_CauseEnumTypeWrapper):
     """What made a commit."""
@@ -160,11 +162,13 @@ CAUSE_UNSPECIFIED: Cause.ValueType  # 0
 CAUSE_TRANSACTION: Cause.ValueType  # 1
 """A transaction."""
 CAUSE_SERVER_ACT: Cause.ValueType  # 2
-"""A transaction with an exchange under AUTHORITY_SERVER."""
+"""A transaction with server_act, or with an exchange under AUTHORITY_SERVER."""
 CAUSE_EXPIRY: Cause.ValueType  # 3
-"""Items expired or despawned."""
+"""Items expired, despawned, or moved when their time came."""
 CAUSE_REFIT: Cause.ValueType  # 4
 """The owner was fitted to a new catalog."""
+CAUSE_RESTOCK: Cause.ValueType  # 5
+"""A vendor's stock returned."""
 Global___Cause: _TypeAlias = Cause  # noqa: Y015
 
 @_typing.final
@@ -243,7 +247,9 @@ class Position(_message.Message):
     INDEX_FIELD_NUMBER: _builtins.int
     POINT_FIELD_NUMBER: _builtins.int
     container: _builtins.str
-    """The container's id."""
+    """The container's id. Anywhere in a transaction, "@#N" in place of "@" and an id stands for the item
+    that operation N made or landed last, as in ItemRef.made_by.
+    """
     slot: _builtins.str
     """In equipment: the slot's name."""
     index: _builtins.int
@@ -354,6 +360,9 @@ class Item(_message.Message):
     RESERVED_FOR_FIELD_NUMBER: _builtins.int
     RESERVED_UNTIL_MS_FIELD_NUMBER: _builtins.int
     DESPAWNS_AT_MS_FIELD_NUMBER: _builtins.int
+    CONTAINERS_FIELD_NUMBER: _builtins.int
+    MOVES_AT_MS_FIELD_NUMBER: _builtins.int
+    MOVE_TO_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Unique, and kept across moves and owners. It ends when the whole stack merges into another."""
     definition: _builtins.str
@@ -375,13 +384,17 @@ class Item(_message.Message):
     expires_at_ms: _builtins.int
     """When the item ceases to exist, in Unix milliseconds. 0 means never."""
     contents: _builtins.str
-    """For a bag, the id of the container that holds its contents."""
+    """For an item with containers, the id of the first."""
     reserved_until_ms: _builtins.int
     """When the reservation lapses, in Unix milliseconds. 0 means never."""
     despawns_at_ms: _builtins.int
     """When a drop vanishes unless picked up, in Unix milliseconds. 0 means never. A drop that its ground
     did not take lies in overflow, and has it too.
     """
+    moves_at_ms: _builtins.int
+    """When it moves to the container `move_to`, in Unix milliseconds. 0 means never."""
+    move_to: _builtins.str
+    """Where it goes then. Both are cleared when it changes owner."""
     @_builtins.property
     def attributes(self) -> _containers.MessageMap[_builtins.str, Global___AttributeValue]:
         """The game's own values, such as durability."""
@@ -393,6 +406,10 @@ class Item(_message.Message):
     @_builtins.property
     def reserved_for(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """For a drop, the only owners who may take it. Empty means anyone."""
+
+    @_builtins.property
+    def containers(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The ids of its containers, in order."""
 
     def __init__(
         self,
@@ -413,10 +430,13 @@ class Item(_message.Message):
         reserved_for: _abc.Iterable[_builtins.str] | None = ...,
         reserved_until_ms: _builtins.int = ...,
         despawns_at_ms: _builtins.int = ...,
+        containers: _abc.Iterable[_builtins.str] | None = ...,
+        moves_at_ms: _builtins.int = ...,
+        move_to: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["position", b"position"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["arrival", b"arrival", "attributes", b"attributes", "bound", b"bound", "contents", b"contents", "count", b"count", "definition", b"definition", "despawns_at_ms", b"despawns_at_ms", "expires_at_ms", b"expires_at_ms", "id", b"id", "level", b"level", "position", b"position", "reserved_for", b"reserved_for", "reserved_until_ms", b"reserved_until_ms", "revision", b"revision", "state", b"state", "unseen", b"unseen"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["arrival", b"arrival", "attributes", b"attributes", "bound", b"bound", "containers", b"containers", "contents", b"contents", "count", b"count", "definition", b"definition", "despawns_at_ms", b"despawns_at_ms", "expires_at_ms", b"expires_at_ms", "id", b"id", "level", b"level", "move_to", b"move_to", "moves_at_ms", b"moves_at_ms", "position", b"position", "reserved_for", b"reserved_for", "reserved_until_ms", b"reserved_until_ms", "revision", b"revision", "state", b"state", "unseen", b"unseen"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -458,8 +478,11 @@ class EquipmentSlot(_message.Message):
 
     NAME_FIELD_NUMBER: _builtins.int
     ACCEPTS_FIELD_NUMBER: _builtins.int
+    MAX_COUNT_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """Unique in its container."""
+    max_count: _builtins.int
+    """The most units that it holds. 0 means a whole stack."""
     @_builtins.property
     def accepts(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """An item needs one of these tags. Empty accepts all."""
@@ -469,10 +492,11 @@ class EquipmentSlot(_message.Message):
         *,
         name: _builtins.str = ...,
         accepts: _abc.Iterable[_builtins.str] | None = ...,
+        max_count: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["accepts", b"accepts", "name", b"name"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["accepts", b"accepts", "max_count", b"max_count", "name", b"name"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -497,6 +521,8 @@ class ContainerSpec(_message.Message):
     DEPOSIT_FIELD_NUMBER: _builtins.int
     WITHDRAW_FIELD_NUMBER: _builtins.int
     DROP_LIFETIME_SECONDS_FIELD_NUMBER: _builtins.int
+    SEALED_FIELD_NUMBER: _builtins.int
+    MAX_COUNT_FIELD_NUMBER: _builtins.int
     kind: Global___ContainerKind.ValueType
     """Required."""
     width: _builtins.int
@@ -508,11 +534,15 @@ class ContainerSpec(_message.Message):
     max_weight: _builtins.float
     """The most that the contents may weigh, with what lies in bags. 0 means no limit."""
     auto_place: _builtins.bool
-    """Items go here when a destination names no container."""
+    """Items go here when a destination names no container. An item's must be worn for that."""
     auto_rotate: _builtins.bool
     """A search for a free place in this grid may turn the item."""
     drop_lifetime_seconds: _builtins.float
     """On the ground, the lifetime of a drop that is given none. 0 means for ever."""
+    sealed: _builtins.bool
+    """No search enters it unless it is named. An item's slots always are."""
+    max_count: _builtins.int
+    """The most units that lie directly in it. 0 means no limit."""
     @_builtins.property
     def slots(self) -> _containers.RepeatedCompositeFieldContainer[Global___EquipmentSlot]:
         """Equipment's slots, in order."""
@@ -523,7 +553,7 @@ class ContainerSpec(_message.Message):
 
     @_builtins.property
     def rejects(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """An item with one of these tags is refused."""
+        """An item with one of these tags is refused, inside a bag too."""
 
     @_builtins.property
     def deposit(self) -> Global___Access:
@@ -549,14 +579,44 @@ class ContainerSpec(_message.Message):
         deposit: Global___Access | None = ...,
         withdraw: Global___Access | None = ...,
         drop_lifetime_seconds: _builtins.float = ...,
+        sealed: _builtins.bool = ...,
+        max_count: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["deposit", b"deposit", "withdraw", b"withdraw"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["accepts", b"accepts", "auto_place", b"auto_place", "auto_rotate", b"auto_rotate", "capacity", b"capacity", "deposit", b"deposit", "drop_lifetime_seconds", b"drop_lifetime_seconds", "height", b"height", "kind", b"kind", "max_weight", b"max_weight", "rejects", b"rejects", "slots", b"slots", "width", b"width", "withdraw", b"withdraw"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["accepts", b"accepts", "auto_place", b"auto_place", "auto_rotate", b"auto_rotate", "capacity", b"capacity", "deposit", b"deposit", "drop_lifetime_seconds", b"drop_lifetime_seconds", "height", b"height", "kind", b"kind", "max_count", b"max_count", "max_weight", b"max_weight", "rejects", b"rejects", "sealed", b"sealed", "slots", b"slots", "width", b"width", "withdraw", b"withdraw"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ContainerSpec: _TypeAlias = ContainerSpec  # noqa: Y015
+
+@_typing.final
+class ItemContainer(_message.Message):
+    """One of the containers that an item is made with."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    SPEC_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """Unique in the item."""
+    @_builtins.property
+    def spec(self) -> Global___ContainerSpec:
+        """Its shape and rules."""
+
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        spec: Global___ContainerSpec | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["spec", b"spec"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "spec", b"spec"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ItemContainer: _TypeAlias = ItemContainer  # noqa: Y015
 
 @_typing.final
 class Container(_message.Message):
@@ -591,9 +651,11 @@ class Container(_message.Message):
     ACTIVE_FIELD_NUMBER: _builtins.int
     CONFIGURED_FIELD_NUMBER: _builtins.int
     id: _builtins.str
-    """Its name in the template; for a bag's contents, "@" and the bag's item id."""
+    """Its name in the template. An item's is "@", the item's id, and unless its name is "contents", "/"
+    and that name.
+    """
     bag: _builtins.str
-    """For a bag's contents, the bag's item id."""
+    """For an item's container, the item's id."""
     active: _builtins.int
     """A hotbar's active slot. Absent when nothing is in hand."""
     configured: _builtins.bool
@@ -645,6 +707,9 @@ class ItemRules(_message.Message):
     NOTIFY_ON_PICKUP_FIELD_NUMBER: _builtins.int
     LIFETIME_SECONDS_FIELD_NUMBER: _builtins.int
     CONTAINER_FIELD_NUMBER: _builtins.int
+    CONTAINERS_FIELD_NUMBER: _builtins.int
+    MAX_OWNED_FIELD_NUMBER: _builtins.int
+    MAX_WORN_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """The display name."""
     width: _builtins.int
@@ -663,6 +728,10 @@ class ItemRules(_message.Message):
     """It is unseen when received."""
     lifetime_seconds: _builtins.float
     """How long a new one lasts. 0 means for ever."""
+    max_owned: _builtins.int
+    """The most that one owner may gain, overflow aside. 0 means no limit."""
+    max_worn: _builtins.int
+    """The most that one owner may wear. 0 means no limit."""
     @_builtins.property
     def shape(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """One string a row, "#" for a covered cell and "." for a gap. Empty means the whole rectangle."""
@@ -677,7 +746,11 @@ class ItemRules(_message.Message):
 
     @_builtins.property
     def container(self) -> Global___ContainerSpec:
-        """For a bag, the container inside it."""
+        """Its container, if it has just one and that is named "contents"."""
+
+    @_builtins.property
+    def containers(self) -> _containers.RepeatedCompositeFieldContainer[Global___ItemContainer]:
+        """All its containers, in order."""
 
     def __init__(
         self,
@@ -695,14 +768,47 @@ class ItemRules(_message.Message):
         notify_on_pickup: _builtins.bool = ...,
         lifetime_seconds: _builtins.float = ...,
         container: Global___ContainerSpec | None = ...,
+        containers: _abc.Iterable[Global___ItemContainer] | None = ...,
+        max_owned: _builtins.int = ...,
+        max_worn: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["container", b"container"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["binds", b"binds", "blocks", b"blocks", "container", b"container", "height", b"height", "lifetime_seconds", b"lifetime_seconds", "max_stack", b"max_stack", "name", b"name", "notify_on_pickup", b"notify_on_pickup", "shape", b"shape", "stow_only", b"stow_only", "tags", b"tags", "weight", b"weight", "width", b"width"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["binds", b"binds", "blocks", b"blocks", "container", b"container", "containers", b"containers", "height", b"height", "lifetime_seconds", b"lifetime_seconds", "max_owned", b"max_owned", "max_stack", b"max_stack", "max_worn", b"max_worn", "name", b"name", "notify_on_pickup", b"notify_on_pickup", "shape", b"shape", "stow_only", b"stow_only", "tags", b"tags", "weight", b"weight", "width", b"width"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ItemRules: _TypeAlias = ItemRules  # noqa: Y015
+
+@_typing.final
+class Freeze(_message.Message):
+    """Why nothing may enter or leave an owner."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REASON_FIELD_NUMBER: _builtins.int
+    AT_MS_FIELD_NUMBER: _builtins.int
+    CALLER_FIELD_NUMBER: _builtins.int
+    reason: _builtins.str
+    """As it was given."""
+    at_ms: _builtins.int
+    """When, in Unix milliseconds."""
+    caller: _builtins.str
+    """The name of the caller's token."""
+    def __init__(
+        self,
+        *,
+        reason: _builtins.str = ...,
+        at_ms: _builtins.int = ...,
+        caller: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["at_ms", b"at_ms", "caller", b"caller", "reason", b"reason"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Freeze: _TypeAlias = Freeze  # noqa: Y015
 
 @_typing.final
 class OwnerInfo(_message.Message):
@@ -717,6 +823,8 @@ class OwnerInfo(_message.Message):
     CONTAINERS_FIELD_NUMBER: _builtins.int
     VENDOR_FIELD_NUMBER: _builtins.int
     BINDS_ITEMS_FIELD_NUMBER: _builtins.int
+    MAX_WEIGHT_FIELD_NUMBER: _builtins.int
+    FROZEN_FIELD_NUMBER: _builtins.int
     template: _builtins.str
     """The template that it was made from."""
     created_at_ms: _builtins.int
@@ -729,9 +837,15 @@ class OwnerInfo(_message.Message):
     """For a vendor, the id of its price list in the catalog."""
     binds_items: _builtins.bool
     """Items that bind on pickup do so here."""
+    max_weight: _builtins.float
+    """The most that its containers may weigh together, overflow and sealed ones aside. 0 means no limit."""
     @_builtins.property
     def containers(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The ids of its containers in order, bags aside. The last is "overflow"."""
+
+    @_builtins.property
+    def frozen(self) -> Global___Freeze:
+        """Present while it is frozen."""
 
     def __init__(
         self,
@@ -743,10 +857,12 @@ class OwnerInfo(_message.Message):
         containers: _abc.Iterable[_builtins.str] | None = ...,
         vendor: _builtins.str = ...,
         binds_items: _builtins.bool = ...,
+        max_weight: _builtins.float = ...,
+        frozen: Global___Freeze | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["frozen", b"frozen"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["binds_items", b"binds_items", "claim", b"claim", "containers", b"containers", "created_at_ms", b"created_at_ms", "expires_at_ms", b"expires_at_ms", "template", b"template", "vendor", b"vendor"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["binds_items", b"binds_items", "claim", b"claim", "containers", b"containers", "created_at_ms", b"created_at_ms", "expires_at_ms", b"expires_at_ms", "frozen", b"frozen", "max_weight", b"max_weight", "template", b"template", "vendor", b"vendor"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -826,6 +942,34 @@ class Snapshot(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Snapshot: _TypeAlias = Snapshot  # noqa: Y015
+
+@_typing.final
+class SnapshotPart(_message.Message):
+    """A piece of a snapshot that would pass gRPC's default limit of 4 MiB a message."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SNAPSHOT_FIELD_NUMBER: _builtins.int
+    IS_LAST_FIELD_NUMBER: _builtins.int
+    is_last: _builtins.bool
+    """No more follow."""
+    @_builtins.property
+    def snapshot(self) -> Global___Snapshot:
+        """Merge the parts in order, as protobuf does, to get the whole. Each names the owner."""
+
+    def __init__(
+        self,
+        *,
+        snapshot: Global___Snapshot | None = ...,
+        is_last: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["snapshot", b"snapshot"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["is_last", b"is_last", "snapshot", b"snapshot"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SnapshotPart: _TypeAlias = SnapshotPart  # noqa: Y015
 
 @_typing.final
 class Delta(_message.Message):

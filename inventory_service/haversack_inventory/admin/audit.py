@@ -72,7 +72,7 @@ def _broken_records(stored: RawOwner) -> Iterator[str]:
         yield f"container {name!r} is missing"
     for container in view.containers.values():
         bag = view.item(container.bag)
-        if container.id not in view.info.containers and not (bag and bag.contents == container.id):
+        if container.id not in view.info.containers and not (bag and container.id in bag.containers):
             yield f"container {container.id!r} belongs to no bag"
         if max(container.spec.width, container.spec.height) > limits.GRID_SIDE:
             yield f"container {container.id!r} is too large"
@@ -90,7 +90,7 @@ def _broken_item(view: InventoryView, item: state_pb2.Item) -> Iterator[str]:
         yield f"item {item.id} has a count of {item.count}"
     elif not 0 <= item.position.cell.rotation <= 3:
         yield f"item {item.id} has a rotation of {item.position.cell.rotation}"
-    elif item.contents and getattr(view.containers.get(item.contents), "bag", None) != item.id:
+    elif any(getattr(view.containers.get(each), "bag", None) != item.id for each in item.containers):
         yield f"bag {item.id} has lost its container"
     elif item.contents and _is_inside_itself(view, item):
         yield f"bag {item.id} is inside itself"

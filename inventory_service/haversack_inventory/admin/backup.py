@@ -50,8 +50,8 @@ def _not_json(constant: str) -> None:
 
 
 def _once_key(name: str) -> str:
-    """Checks the name of a plain key, or of a shared one as lua/state/once_keys.lua stores it."""
-    shared = re.fullmatch(r"\{(.*?)\}(.*?)\{(.*)\}", name)
+    """Checks the name of a plain key, a shared one or a counter, as lua/state/once_keys.lua stores them."""
+    shared = re.fullmatch(r"\{\{?(.*?)\}(.*?)\{(.*)\}", name)
     for part in shared.groups() if shared else [name]:
         checks.identifier(part, "a once key")
     return name

@@ -1,7 +1,8 @@
 """Packs the parts of one catalog version that a Lua call needs, because Lua reads no global key."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Collection, Iterable, Mapping, Set
+from itertools import chain
 
 import msgpack
 
@@ -9,8 +10,10 @@ from haversack import limits
 from haversack.errors import LimitExceeded
 from haversack.v1.inventory_pb2 import PublishCatalogRequest
 from haversack_inventory.catalog import schema
+from haversack_inventory.catalog.problems import problems_after, problems_in
 from haversack_inventory.encode import content
-from haversack_inventory.encode.fields import LuaTable
+from haversack_inventory.encode.fields import LuaTable, table, with_contents
+from haversack_kit.content.new_items import NewItem
 from haversack_kit.content.schema import parse_published, refuse_problems
 from haversack_kit.content.versions import Version
 
@@ -25,9 +28,12 @@ class Catalog:
         self._rules = {
             name: msgpack.packb(content.item_rules(name, item)) for name, item in self.source.items.items()
         }
-        self._templates = {name: content.template(each) for name, each in self.source.templates.items()}
+        self._renames = self.source.renames()
+        self._templates = {
+            name: content.template(each, self.source.vendors) for name, each in self.source.templates.items()
+        }
         self._recipes = {name: content.recipe(each) for name, each in self.source.recipes.items()}
-        self._on_show: defaultdict[tuple[str, str], list[schema.NewItem]] = defaultdict(list)
+        self._on_show: defaultdict[tuple[str, str], list[NewItem]] = defaultdict(list)
         for template in self.source.templates.values():
             for start in template.items if template.vendor else ():
                 self._on_show[template.vendor or "", start.item].append(start)
@@ -35,31 +41,46 @@ class Catalog:
         """The content for a call that creates nothing."""
 
     def knows(self, definitions: Set[str], recipes: Set[str]) -> bool:
-        return definitions <= self._rules.keys() and recipes <= self._recipes.keys()
+        is_current = definitions <= self._rules.keys()
+        return recipes <= self._recipes.keys() and (
+            is_current or all(each in self._rules or each in self._renames for each in definitions)
+        )
 
-    def for_transaction(self, definitions: Set[str], recipes: Set[str], prices: WantedPrices | None) -> bytes:
-        if not (definitions or recipes or prices):
+    def for_transaction(
+        self, definitions: Set[str], recipes: Set[str], searched: Set[str], prices: WantedPrices | None
+    ) -> bytes:
+        renames = self._renames and self._renames_of(definitions | searched)
+        if not (definitions or recipes or prices or renames):
             return self.bare
-        needed = set(definitions)
+        needed = {self._renames.get(each, each) for each in definitions}
         found = {name: self._recipes[name] for name in recipes if name in self._recipes}
-        needed.update(output["definition"] for recipe in found.values() for output in recipe["outputs"])
+        for recipe in found.values():
+            needed.update(_definitions_in(recipe["outputs"]))
         vendor = self._price_list(*prices) if prices else None
         for definition, offer in vendor["offers"].items() if vendor else ():
-            needed.update((definition, offer["currency"]) if offer else ())
-        return self._pack(needed, recipes=found, vendor=vendor)
+            if offer:
+                needed.update((definition, offer["currency"], *_definitions_in(offer.get("contents", ()))))
+        return self._pack(needed, **table(recipes=found, vendor=vendor, renames=renames or None))
 
     def for_creation(self, template: str) -> bytes:
-        found = self._templates.get(template)
-        return self._pack([start["definition"] for start in found["items"]] if found else (), template=found)
+        """Returns the content for making an owner, or for restocking one."""
+        found = self._templates.get(template, {})
+        made = [*found.get("items", ()), *(each["new"] for each in found.get("restock", ()))]
+        return self._pack(_definitions_in(made), template=found or None)
 
-    def for_refit(self, template: str, definitions: Iterable[str]) -> bytes:
-        return self._pack(definitions, template=self._templates.get(template))
+    def for_refit(self, template: str, definitions: Collection[str]) -> bytes:
+        renames = self._renames_of(definitions)
+        needed = [*definitions, *renames.values()]
+        return self._pack(needed, template=self._templates.get(template), renamed=renames)
+
+    def _renames_of(self, definitions: Iterable[str]) -> dict[str, str]:
+        return {each: self._renames[each] for each in definitions if each in self._renames}
 
     def _price_list(self, name: str, definitions: Set[str]) -> LuaTable:
         vendor = self.source.vendors.get(name)
         offers = {
             definition: content.offer(
-                vendor, vendor.offers[definition], self._on_show.get((name, definition), [])
+                self.source, vendor, definition, self._on_show.get((name, definition), [])
             )
             if vendor and definition in vendor.offers
             else False
@@ -74,12 +95,17 @@ class Catalog:
         return packed
 
 
+def _definitions_in(new_items: Iterable[LuaTable]) -> list[str]:
+    return [each["definition"] for each in with_contents(new_items)]
+
+
 def next_version_text(request: PublishCatalogRequest, latest: Version[Catalog]) -> str:
     """Checks a published catalog, and returns its normal form."""
     catalog = parse_published(schema.Catalog, request.catalog_json)
-    refuse_problems(catalog.problems())
-    alone = catalog.succeeding(schema.Catalog()).model_dump_json()
-    text = alone if request.forget_retired else catalog.succeeding(latest.compiled.source).model_dump_json()
+    live = latest.compiled.source
+    refuse_problems(chain(problems_in(catalog), problems_after(catalog, live)))
+    alone = catalog.succeeding(live, forget_retired=True).model_dump_json()
+    text = alone if request.forget_retired else catalog.succeeding(live).model_dump_json()
     if len(alone.encode()) <= limits.CONTENT_BYTES < len(text.encode()):
         raise LimitExceeded(
             f"with the items of earlier packs, the catalog passes the limit of {limits.CONTENT_BYTES:,} "

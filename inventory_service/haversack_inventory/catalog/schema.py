@@ -1,43 +1,27 @@
 """The inventory service's part of the pack format: items, templates, recipes and vendors."""
 
 import json
-from collections.abc import Iterator
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import (
-    AfterValidator,
-    Field,
-    JsonValue,
-    StrictBool,
-    StrictFloat,
-    StrictInt,
-    StrictStr,
-    model_validator,
-)
+from pydantic import AfterValidator, Field, JsonValue, model_validator
 
 from haversack import limits, values
-from haversack_kit.content import attributes
+from haversack_kit.content.new_items import Content, NewItem, depth_of
 from haversack_kit.content.schema import (
     NOT_A_FLAG,
     ContentModel,
     Count,
     Id,
-    KeyPath,
-    Level,
-    Problem,
     Seconds,
     Tag,
     Tags,
-    as_validator,
     empty,
     later_key,
-    unknown_reference,
+    later_value,
 )
-from haversack_kit.content.tags import tag_and_above
 
 OVERFLOW = "overflow"
 BAG_PREFIX = "@"
-DEFAULT_GRID_SIZE = (14, 8)
 DEFAULT_HOTBAR_SLOTS = 5
 RECIPE_PARTS = 64
 
@@ -54,10 +38,6 @@ def _free_for_a_container(name: str) -> str:
     return name
 
 
-def _check_attributes(plain: dict[str, values.Value], field: str) -> None:
-    attributes.encode(values.attribute_values(plain), field)
-
-
 def _finite_json(properties: dict[str, JsonValue]) -> dict[str, JsonValue]:
     json.dumps(properties, allow_nan=False)
     return properties
@@ -68,9 +48,7 @@ Weight = Annotated[float, Field(ge=0, le=limits.WEIGHT), NOT_A_FLAG, AfterValida
 Price = Annotated[int, Field(ge=0, le=limits.STACK_COUNT), NOT_A_FLAG]
 ContainerId = Annotated[Id, AfterValidator(_free_for_a_container)]
 AccessRule = Literal["private", "open", "members"]
-Attributes = Annotated[
-    dict[str, StrictBool | StrictInt | StrictFloat | StrictStr], as_validator(_check_attributes, "attributes")
-]
+ItemContainerName = Annotated[Id, Field(max_length=limits.ID_CHARACTERS // 2)]
 
 _KEYS_OF_ONE_KIND = {
     "size": ("grid",),
@@ -81,6 +59,15 @@ _KEYS_OF_ONE_KIND = {
 }
 
 
+class Slot(ContentModel):
+    """The long form of an equipment slot."""
+
+    accepts: Tags = []
+    """An item needs one of these tags. An empty list accepts all."""
+    max_count: Count | None = None
+    """The most units that it holds. The default is a whole stack."""
+
+
 class Container(ContentModel):
     """Somewhere to keep items."""
 
@@ -89,16 +76,16 @@ class Container(ContentModel):
     """A grid's width and height. The default is 14×8."""
     capacity: Annotated[int, Field(ge=1, le=limits.ITEMS_IN_OWNER), NOT_A_FLAG] | None = None
     """A hotbar's slots (5 by default), or the most stacks in a list (no limit by default)."""
-    slots: dict[Id, Tags] = Field(default={}, max_length=limits.SLOTS)
+    slots: dict[Id, Tags | Slot] = Field(default={}, max_length=limits.SLOTS)
     """Equipment's slots, each with the tags that it accepts. An empty list accepts all."""
     accepts: Tags = []
     """An item needs one of these tags."""
     rejects: Tags = []
-    """An item with one of these tags is refused."""
+    """An item with one of these tags is refused, inside a bag too."""
     max_weight: Weight = 0
     """The most that the contents may weigh. 0 means no limit."""
     auto_place: bool = False
-    """Items go here when no container is named."""
+    """Items go here when no container is named. An item's receives them while that item is worn."""
     auto_rotate: bool = False
     """A search for a free place may rotate the item."""
     deposit: AccessRule | None = None
@@ -107,6 +94,15 @@ class Container(ContentModel):
     """Which other owners may take items out, with the same defaults."""
     drop_lifetime_seconds: Seconds = 0
     """How long a drop lies on this ground unless it is given a lifetime. 0 means for ever."""
+    sealed: bool = later_value(False)
+    """No search enters it unless it is named: a stash, mail, a listing."""
+    max_count: Count | None = later_value()
+    """The most units that lie directly in it."""
+
+    def full_slots(self) -> dict[str, Slot]:
+        return {
+            name: each if isinstance(each, Slot) else Slot(accepts=each) for name, each in self.slots.items()
+        }
 
     @model_validator(mode="after")
     def _suits_its_kind(self) -> Self:
@@ -148,7 +144,15 @@ class Item(ContentModel):
     lifetime_seconds: Seconds = 0
     """How long a new one lasts. 0 means for ever."""
     container: Container | None = None
-    """Makes it a bag, with this grid or list inside."""
+    """Makes it a bag. It is the short form of `containers` with one, named contents."""
+    containers: dict[ItemContainerName, Container] = later_key(dict, max_length=limits.CONTAINERS_IN_ITEM)
+    """Grids and lists as pockets, and equipment as slots for parts."""
+    max_owned: Count | None = later_value()
+    """The most that one owner may gain. Loot past it waits in overflow."""
+    max_worn: Count | None = later_value()
+    """The most that one owner may wear at once."""
+    renamed_from: list[Id] = later_key(list)
+    """Its earlier ids. What players own, and requests that name them, follow."""
     properties: Annotated[dict[str, JsonValue], AfterValidator(_finite_json)] = empty(dict)
     """The game's own data, such as an icon, a socket or animations."""
     retired: bool = False
@@ -166,16 +170,19 @@ class Item(ContentModel):
     def _is_coherent(self) -> Self:
         if self.shape:
             self._check_shape()
-        if self.container:
+        if self.container and self.containers:
+            raise ValueError("give container or containers, not both")
+        for container in self.all_containers().values():
             if self.max_stack > 1:
-                raise ValueError("a bag cannot stack: max_stack must be 1")
-            if self.container.kind not in ("grid", "list"):
-                raise ValueError("a bag holds a grid or a list")
-            if self.container.deposit or self.container.withdraw or self.container.auto_place:
-                raise ValueError(
-                    "deposit, withdraw and auto_place belong to a template's containers, not a bag's"
-                )
+                raise ValueError("an item with a container cannot stack: max_stack must be 1")
+            if container.kind not in ("grid", "list", "equipment"):
+                raise ValueError("an item's container is a grid, a list or equipment")
+            if container.deposit or container.withdraw:
+                raise ValueError("deposit and withdraw belong to a template's containers, not an item's")
         return self
+
+    def all_containers(self) -> dict[str, Container]:
+        return {values.MAIN_CONTAINER: self.container} if self.container else self.containers
 
     def _check_shape(self) -> None:
         width, height = self.size
@@ -188,16 +195,6 @@ class Item(ContentModel):
         ]
         if any("#" not in edge for edge in edges):
             raise ValueError("shape has an empty row or column at its edge")
-
-
-class NewItem(ContentModel):
-    """Items to create."""
-
-    item: Id
-    count: Count = 1
-    level: Level = 1
-    attributes: Attributes = {}
-    bound: bool = False
 
 
 class StartingItem(NewItem):
@@ -218,6 +215,8 @@ class Template(ContentModel):
     """Items that bind on pickup do so here. Set it for players, and not for chests or vendors."""
     vendor: Id | None = None
     """Makes the owner a vendor with this price list."""
+    max_weight: Weight = later_value(0)
+    """The most that its containers may weigh together, overflow and sealed ones aside. 0 means no limit."""
 
 
 class Ingredient(ContentModel):
@@ -243,6 +242,22 @@ class Recipe(ContentModel):
     outputs: list[NewItem] = Field(min_length=1, max_length=RECIPE_PARTS)
 
 
+class Period(ContentModel):
+    """So many in each period. Periods count from the start of 1970, so a day begins at midnight UTC."""
+
+    count: Count
+    per_seconds: Seconds = 0
+    """0 means once, for ever."""
+
+
+class Scaling(ContentModel):
+    """Makes prices follow a numeric attribute, from nothing at 0 up to the whole price."""
+
+    attribute: Id
+    full: Annotated[float, Field(gt=0), NOT_A_FLAG]
+    """The value for the whole price. An item without the attribute has the whole price too."""
+
+
 class Offer(ContentModel):
     """A vendor's prices for one of an item."""
 
@@ -254,15 +269,37 @@ class Offer(ContentModel):
     """Each purchase creates the item. Otherwise it comes out of the vendor's containers."""
     currency: Id | None = None
     """Overrides the vendor's."""
+    price: list[Ingredient] = later_key(list, max_length=RECIPE_PARTS)
+    """Items that a player pays, besides any buy_price."""
+    contents: list[Content] = later_key(list, max_length=limits.CREATED_IN_TRANSACTION)
+    """What endless and restocked goods are made with inside."""
+    limit: Period | None = later_value()
+    """The most that each buyer may buy."""
+    restock: Period | None = later_value()
+    """At the start of each period, the vendor's stock is topped up to this count."""
+    scales_with: Scaling | None = later_value()
+    """Makes buy_price and sell_price follow an attribute, such as durability."""
+
+    def goods(self, item: str, count: int) -> NewItem:
+        return NewItem(item=item, count=count, contents=self.contents)
 
     @model_validator(mode="after")
-    def _has_a_price(self) -> Self:
-        if self.buy_price is None and (self.sell_price is None or self.endless):
+    def _is_coherent(self) -> Self:
+        is_sold = self.buy_price is not None or self.price
+        if not is_sold and (
+            key := next(filter(self.__getattribute__, ("endless", "limit", "restock")), None)
+        ):
+            raise ValueError(f"an offer with {key} needs a buy_price or a price")
+        if not is_sold and self.sell_price is None:
+            raise ValueError("give a buy_price, a sell_price or both")
+        if self.restock and (self.endless or self.restock.per_seconds < 1):
             raise ValueError(
-                "an endless offer needs a buy_price"
-                if self.endless
-                else "give a buy_price, a sell_price or both"
+                "restock is for an offer that is not endless, and needs per_seconds of 1 or more"
             )
+        if self.contents and not (self.endless or self.restock):
+            raise ValueError("contents are for goods that the offer makes: it needs endless or restock")
+        if depth_of(self.contents) > limits.BAG_DEPTH:
+            raise ValueError(f"contents nest at most {limits.BAG_DEPTH} deep")
         return self
 
 
@@ -283,82 +320,28 @@ class Catalog(ContentModel):
     recipes: dict[Id, Recipe] = {}
     vendors: dict[Id, Vendor] = {}
 
-    def succeeding(self, earlier: "Catalog") -> Self:
-        """Returns this catalog with every name filled in, and the earlier one's other items as retired."""
+    def renames(self) -> dict[str, str]:
+        """Returns each earlier id with the id that it has now."""
+        return {earlier: name for name, item in self.items.items() for earlier in item.renamed_from}
+
+    def succeeding(self, earlier: "Catalog", *, forget_retired: bool = False) -> Self:
+        """Returns this catalog with every name filled in, and all the ids that its items have ever had.
+
+        The earlier catalog's other items are kept as retired.
+        """
+
+        def earlier_ids(name: str, item: Item) -> list[str]:
+            was = [earlier.items[each] for each in (name, *item.renamed_from) if each in earlier.items]
+            return list(dict.fromkeys(each for known in (*was, item) for each in known.renamed_from))
+
         named = {
-            name: item.model_copy(update={"name": item.name or name}) for name, item in self.items.items()
+            name: item.model_copy(update={"name": item.name or name, "renamed_from": earlier_ids(name, item)})
+            for name, item in self.items.items()
         }
+        renamed = self.renames()
         retired = {
             name: item.model_copy(update={"retired": True})
             for name, item in sorted(earlier.items.items())
-            if name not in named
+            if name not in named and name not in renamed and (item.renamed_from or not forget_retired)
         }
         return self.model_copy(update={"items": named | retired})
-
-    def problems(self) -> Iterator[Problem]:
-        """Yields the faults between entries that are each valid alone."""
-        yield from self._item_problems()
-        for name, template in self.templates.items():
-            yield from self._template_problems(("templates", name), template)
-        for name, recipe in self.recipes.items():
-            for part in ("inputs", "tools", "outputs"):
-                for index, entry in enumerate(getattr(recipe, part)):
-                    yield from self._unknown_item(("recipes", name, part, index, "item"), entry.item)
-        for name, vendor in self.vendors.items():
-            yield from self._unknown_item(("vendors", name, "currency"), vendor.currency)
-            for item, offer in vendor.offers.items():
-                yield from self._unknown_item(("vendors", name, "offers", item), item)
-                yield from self._unknown_item(("vendors", name, "offers", item, "currency"), offer.currency)
-
-    def warnings(self) -> Iterator[Problem]:
-        """Yields what is allowed but is probably a mistake."""
-        tags = {tag for item in self.items.values() for tag in item.tags}
-        held = sorted({above for tag in tags for above in tag_and_above(tag)})
-        folded = {tag.lower() for tag in held}
-        for name, recipe in self.recipes.items():
-            for part in ("inputs", "tools"):
-                for index, entry in enumerate(getattr(recipe, part)):
-                    if entry.tag and entry.tag.lower() not in folded:
-                        message = f"it can never be crafted: no item has the tag {entry.tag!r}"
-                        yield Problem(("recipes", name, part, index, "tag"), message, entry.tag, held)
-
-    def _unknown_item(self, path: KeyPath, item: str | None) -> Iterator[Problem]:
-        if item is not None:
-            yield from unknown_reference(path, "item", item, self.items)
-
-    def _item_problems(self) -> Iterator[Problem]:
-        templates = self.templates.values()
-        slots = {
-            slot: None
-            for each in templates
-            for container in each.containers.values()
-            for slot in container.slots
-        }
-        someone_binds = any(template.binds_items for template in templates)
-        for name, item in self.items.items():
-            if item.retired or not templates:
-                continue
-            for index, slot in enumerate(item.blocks):
-                yield from unknown_reference(("items", name, "blocks", index), "equipment slot", slot, slots)
-            if item.binds == "pickup" and not someone_binds:
-                yield Problem(
-                    ("items", name, "binds"),
-                    "it would never bind: give the players' template binds_items: true",
-                )
-
-    def _template_problems(self, path: KeyPath, template: Template) -> Iterator[Problem]:
-        if template.vendor is not None:
-            yield from unknown_reference((*path, "vendor"), "vendor", template.vendor, self.vendors)
-        stacks = 0
-        for index, start in enumerate(template.items):
-            place = (*path, "items", index)
-            yield from self._unknown_item((*place, "item"), start.item)
-            if start.container is not None:
-                yield from unknown_reference(
-                    (*place, "container"), "container", start.container, template.containers
-                )
-            if start.item in self.items:
-                stacks += -(-start.count // self.items[start.item].max_stack)
-        if stacks > limits.CREATED_IN_TRANSACTION:
-            limit = limits.CREATED_IN_TRANSACTION
-            yield Problem((*path, "items"), f"these make {stacks:,} stacks; the limit is {limit:,}")

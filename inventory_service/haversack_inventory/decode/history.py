@@ -11,7 +11,9 @@ from haversack_inventory.storage.raw_owner import UNREADABLE
 from haversack_kit import checks
 
 KINDS = {name.removeprefix("HISTORY_KIND_").lower(): number for name, number in pb.HistoryKind.items()}
-_SIGNS = {"created": 1, "received": 1, "adjusted": 1, "destroyed": -1, "expired": -1, "given": -1}
+_SIGNS = dict.fromkeys(("created", "received", "adjusted", "renamed"), 1) | dict.fromkeys(
+    ("destroyed", "expired", "given", "renamed_away"), -1
+)
 # A heading may hold more: the owner's life, or what a later release has added.
 _ENTRY_FIELDS = frozenset(pb.HistoryEntry.DESCRIPTOR.fields_by_name)
 
@@ -128,6 +130,8 @@ def fill_entry(entry: pb.HistoryEntry, owner: str, entry_id: str, heading: Headi
         fill_item(entry.before, event.item_id, event.detail)
     elif event.kind == "rolled_back":
         entry.trade.CopyFrom(trade_in(event))
+    elif event.kind == "frozen":
+        entry.note = event.detail
     elif event.kind == "resized":
         container, before, after = event.detail
         entry.resizing.CopyFrom(

@@ -10,7 +10,7 @@ from haversack_inventory import layout
 from haversack_inventory.encode.fields import LuaTable
 from haversack_kit.content import attributes
 
-_INFO_FIELDS = [field.name for field in pb.OwnerInfo.DESCRIPTOR.fields]
+_INFO_FIELDS = [field.name for field in pb.OwnerInfo.DESCRIPTOR.fields if field.name != "max_weight"]
 # The extras that are copied as they are, into the Item field of the same name.
 _SCALAR_EXTRAS = {
     field.name
@@ -41,7 +41,7 @@ def fill_delta(message: pb.Delta, owner: str, delta: LuaTable) -> None:
     if "removed_containers" in delta:
         message.removed_containers.extend(delta["removed_containers"])
     for definition, rules in delta.get("definitions", {}).items():
-        message.definitions[definition].CopyFrom(_rules(rules))
+        message.definitions[definition].CopyFrom(item_rules(rules))
     if "info" in delta:
         message.info.CopyFrom(_info(delta["info"]))
 
@@ -57,7 +57,7 @@ def snapshot(owner: str, fields_and_records: Sequence[bytes]) -> pb.Snapshot:
         elif prefix == layout.CONTAINER_PREFIX:
             containers.append(_container(msgpack.unpackb(packed)))
         elif prefix == layout.HOLDING_PREFIX:
-            message.definitions[name].CopyFrom(_rules(msgpack.unpackb(packed)["rules"]))
+            message.definitions[name].CopyFrom(item_rules(msgpack.unpackb(packed)["rules"]))
         elif text == layout.HEADER:
             header = msgpack.unpackb(packed)
             message.revision, message.commit_id = header["revision"], header["commit_id"]
@@ -83,7 +83,8 @@ def fill_item(item: pb.Item, item_id: str, record: Sequence[Any]) -> None:
         item.state = pb.ITEM_STATE_DROPPED
     elif "slot" in spot:
         position.slot = spot["slot"]
-        item.state = pb.ITEM_STATE_EQUIPPED
+        if not position.container.startswith("@"):  # A part is not worn.
+            item.state = pb.ITEM_STATE_EQUIPPED
     elif "index" in spot:
         position.index = spot["index"]
     for field, value in record[7].items() if len(record) > 7 else ():
@@ -96,10 +97,13 @@ def fill_item(item: pb.Item, item_id: str, record: Sequence[Any]) -> None:
             item.reserved_for.extend(value)
         elif field == "active":
             item.state = pb.ITEM_STATE_EQUIPPED
+    if item.contents:
+        item.containers.extend(record[7].get("containers") or [item.contents])
 
 
 def _info(header: LuaTable) -> pb.OwnerInfo:
-    return pb.OwnerInfo(**{field: header[field] for field in _INFO_FIELDS if field in header})
+    stored = {field: header[field] for field in _INFO_FIELDS if field in header}
+    return pb.OwnerInfo(**stored, max_weight=header.get("max_thousandths", 0) / 1000)
 
 
 def _container(record: LuaTable) -> pb.Container:
@@ -135,10 +139,13 @@ def container_spec(spec: LuaTable) -> pb.ContainerSpec:
         deposit=_access(spec.get("deposit")),
         withdraw=_access(spec.get("withdraw")),
         drop_lifetime_seconds=spec.get("drop_lifetime_ms", 0) / 1000,
+        sealed=spec.get("sealed", False),
+        max_count=spec.get("max_count", 0),
     )
 
 
-def _rules(rules: LuaTable) -> pb.ItemRules:
+def item_rules(rules: LuaTable) -> pb.ItemRules:
+    only = [{"name": layout.MAIN_CONTAINER, "spec": rules["container"]}] if "container" in rules else ()
     return pb.ItemRules(
         name=rules["name"],
         width=rules["width"],
@@ -152,5 +159,11 @@ def _rules(rules: LuaTable) -> pb.ItemRules:
         binds=_BINDINGS[rules.get("binds")],
         notify_on_pickup=rules.get("notify_on_pickup", False),
         lifetime_seconds=rules.get("lifetime_ms", 0) / 1000,
-        container=container_spec(rules["container"]) if "container" in rules else None,
+        container=container_spec(rules["container"]) if only else None,
+        containers=[
+            pb.ItemContainer(name=each["name"], spec=container_spec(each["spec"]))
+            for each in rules.get("containers", only)
+        ],
+        max_owned=rules.get("max_owned", 0),
+        max_worn=rules.get("max_worn", 0),
     )

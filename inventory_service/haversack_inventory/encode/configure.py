@@ -2,7 +2,7 @@
 
 from pydantic import TypeAdapter, ValidationError
 
-from haversack import limits
+from haversack import limits, values
 from haversack.errors import InvalidRequest, LimitExceeded
 from haversack.v1 import operations_pb2 as pb
 from haversack.v1 import state_pb2
@@ -30,14 +30,19 @@ def _new_container(new: pb.NewContainer) -> LuaTable:
     spec = new.spec
     if len({slot.name for slot in spec.slots}) < len(spec.slots):
         raise InvalidRequest("add_container.spec.slots has a name twice")
-    default_width, default_height = schema.DEFAULT_GRID_SIZE
+    default_width, default_height = values.DEFAULT_GRID_SIZE
     described = {
         "kind": fields.choice(spec.kind, KINDS, "add_container.spec.kind"),
         "size": (spec.width or default_width, spec.height or default_height)
         if spec.width or spec.height
         else None,
         "capacity": spec.capacity or None,
-        "slots": {slot.name: list(slot.accepts) for slot in spec.slots},
+        "slots": {
+            slot.name: {"accepts": list(slot.accepts), "max_count": slot.max_count or None}
+            for slot in spec.slots
+        },
+        "sealed": spec.sealed,
+        "max_count": spec.max_count or None,
         "accepts": list(spec.accepts),
         "rejects": list(spec.rejects),
         "max_weight": spec.max_weight,
@@ -112,4 +117,10 @@ def configure(op: pb.ConfigureOperation) -> LuaTable:
             return {"access": _set_access(op.access)}
         case "lifetime_seconds":
             return {"lifetime_ms": checks.milliseconds(op.lifetime_seconds, "lifetime_seconds")}
+        case "freeze":
+            if not op.freeze.strip():
+                raise InvalidRequest("a freeze needs a reason")
+            return {"freeze": checks.text(op.freeze, "freeze", limits.NOTE_CHARACTERS)}
+        case "unfreeze" if op.unfreeze:
+            return {"unfreeze": True}
     raise InvalidRequest("configure names no change")

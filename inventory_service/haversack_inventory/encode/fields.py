@@ -1,10 +1,10 @@
 """Encodes the parts of operations, such as lots and positions. It checks their form; Lua does the rest."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from haversack import limits
-from haversack.errors import InvalidRequest
+from haversack.errors import InvalidRequest, LimitExceeded
 from haversack.v1 import operations_pb2 as pb
 from haversack.v1 import state_pb2
 from haversack_kit import checks
@@ -157,7 +157,12 @@ def destination(value: pb.Destination, field: str, *, partial_allowed: bool = Fa
     )
 
 
-def new_item(value: pb.NewItem, field: str) -> LuaTable:
+def new_item(value: pb.NewItem, field: str, depth: int = 0) -> LuaTable:
+    if depth > limits.BAG_DEPTH:
+        raise LimitExceeded(f"bags nest at most {limits.BAG_DEPTH} deep")
+    if value.move_to and not value.lifetime_seconds:
+        raise InvalidRequest(f"{field}.move_to needs lifetime_seconds")
+    contents = checks.at_most(value.contents, f"{field}.contents", limits.CREATED_IN_TRANSACTION)
     return table(
         definition=checks.identifier(value.definition, f"{field}.definition"),
         count=optional_count(value, "count", f"{field}.") or 1,
@@ -166,7 +171,17 @@ def new_item(value: pb.NewItem, field: str) -> LuaTable:
         bound=value.bound or None,
         lifetime_ms=duration(value.lifetime_seconds, f"{field}.lifetime_seconds"),
         at=optional_position(value, "at", f"{field}."),
+        contents=[new_item(each, f"{field}.contents[{n}]", depth + 1) for n, each in enumerate(contents)]
+        or None,
+        move_to=optional_id(value.move_to, f"{field}.move_to"),
     )
+
+
+def with_contents(new_items: Iterable[LuaTable]) -> Iterator[LuaTable]:
+    """Yields encoded new items, and all that they are made with."""
+    for new in new_items:
+        yield new
+        yield from with_contents(new.get("contents", ()))
 
 
 def reach(message: pb.ExchangeOperation | pb.EventOperation) -> LuaTable | None:

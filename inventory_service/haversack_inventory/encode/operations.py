@@ -22,6 +22,8 @@ class OperationEncoder:
     def __init__(self, *, has_counterparty: bool) -> None:
         self.definitions: set[str] = set()
         self.recipes: set[str] = set()
+        self.searched: set[str] = set()
+        """The definitions that lots name. Lua needs no rules for them, but must hear of a new id."""
         self._has_counterparty = has_counterparty
         self._index = 0
         self._lots = 0
@@ -45,28 +47,39 @@ class OperationEncoder:
     def _own(self, ref: pb.ItemRef, field: str) -> LuaTable:
         return fields.item_ref(ref, field, self._index)
 
+    def _lot(self, lot: pb.Lot, field: str, *, theirs: bool = False) -> LuaTable:
+        if lot.definition:
+            self.searched.add(lot.definition)
+        return fields.lot(lot, field, 0 if theirs else self._index)
+
     def _lot_list(self, lots: Sequence[pb.Lot], field: str, *, theirs: bool = False) -> list[LuaTable]:
         self._lots += len(lots)
         if self._lots > limits.LOTS_IN_TRANSACTION:
             raise LimitExceeded(f"a transaction names at most {limits.LOTS_IN_TRANSACTION:,} lots")
-        return [fields.lot(lot, f"{field}[{n}]", 0 if theirs else self._index) for n, lot in enumerate(lots)]
+        return [self._lot(lot, f"{field}[{n}]", theirs=theirs) for n, lot in enumerate(lots)]
 
     def _needs_counterparty(self) -> None:
         if not self._has_counterparty:
             raise InvalidRequest("this operation needs the transaction's counterparty")
 
-    def add(self, op: pb.AddOperation) -> LuaTable:
-        self._new_items += len(op.items)
+    def _count_new(self, items: Sequence[pb.NewItem]) -> None:
+        self._new_items += len(items)
         if self._new_items > limits.CREATED_IN_TRANSACTION:
             raise LimitExceeded(f"a transaction may create at most {limits.CREATED_IN_TRANSACTION:,} stacks")
+        for item in items:
+            if item.contents:
+                self._count_new(item.contents)
+
+    def add(self, op: pb.AddOperation) -> LuaTable:
+        self._count_new(op.items)
         if not op.items:
             raise InvalidRequest("add needs at least one item")
         items = [fields.new_item(item, f"items[{n}]") for n, item in enumerate(op.items)]
-        self.definitions.update(item["definition"] for item in items)
+        self.definitions.update([item["definition"] for item in fields.with_contents(items)])
         return {"items": items, "to": destination(op.to, "to", partial_allowed=True)}
 
     def remove(self, op: pb.RemoveOperation) -> LuaTable:
-        return table(lot=fields.lot(op.lot, "lot", self._index), with_contents=op.with_contents or None)
+        return table(lot=self._lot(op.lot, "lot"), with_contents=op.with_contents or None)
 
     def place(self, op: pb.PlaceOperation) -> LuaTable:
         return {"item": self._own(op.item, "item"), "to": fields.position(op.to, "to")}
@@ -100,7 +113,7 @@ class OperationEncoder:
         if condition is None:
             raise InvalidRequest("expect names no condition")
         if condition != "headroom":
-            return {condition: fields.lot(getattr(op, condition), condition, self._index)}
+            return {condition: self._lot(getattr(op, condition), condition)}
         room = op.headroom
         stacks = checks.integer(room.stacks, "headroom.stacks", 0, limits.ITEMS_IN_OWNER)
         size = checks.integer(room.attribute_bytes, "headroom.attribute_bytes", 0, limits.OWNER_BYTES)
@@ -140,6 +153,8 @@ class OperationEncoder:
     def update(self, op: pb.UpdateOperation) -> LuaTable:
         steps = checks.at_most(op.increments, "increments", limits.ATTRIBUTES)
         timed = op.HasField("lifetime_seconds")
+        if op.move_to and not timed:
+            raise InvalidRequest("move_to needs lifetime_seconds")
         return table(
             item=self._own(op.item, "item"),
             unset=checks.identifiers(op.unset, "unset", limits.ATTRIBUTES),
@@ -149,6 +164,7 @@ class OperationEncoder:
             bound=fields.optional(op, "bound"),
             lifetime_ms=checks.milliseconds(op.lifetime_seconds, "lifetime_seconds") if timed else None,
             drop=fields.drop_terms(op.drop, "drop") if op.HasField("drop") else None,
+            move_to=optional_id(op.move_to, "move_to"),
         )
 
     def equip(self, op: pb.EquipOperation) -> LuaTable:
@@ -172,7 +188,7 @@ class OperationEncoder:
 
     def buy(self, op: pb.BuyOperation) -> LuaTable:
         self._needs_counterparty()
-        lot = fields.lot(op.lot, "lot", 0)
+        lot = self._lot(op.lot, "lot", theirs=True)
         if "tag" in lot or "container" in lot:
             raise InvalidRequest("buy takes an item or a definition")
         return table(
@@ -184,7 +200,7 @@ class OperationEncoder:
 
     def sell(self, op: pb.SellOperation) -> LuaTable:
         self._needs_counterparty()
-        lot = fields.lot(op.lot, "lot", self._index)
+        lot = self._lot(op.lot, "lot")
         return table(lot=lot, expected_price=_expected_price(op), to=destination(op.to, "to"))
 
     def event(self, op: pb.EventOperation) -> LuaTable:
@@ -202,11 +218,13 @@ class OperationEncoder:
 
     def craft(self, op: pb.CraftOperation) -> LuaTable:
         self.recipes.add(checks.identifier(op.recipe, "recipe"))
+        inputs = checks.at_most(op.inputs, "inputs", limits.LOTS_IN_TRANSACTION)
         return table(
             recipe=op.recipe,
             times=fields.optional_count(op, "times") or 1,
             containers=fields.container_ids(op.containers, "containers"),
             to=destination(op.to, "to"),
+            inputs=[self._own(each, f"inputs[{n}]") for n, each in enumerate(inputs)] or None,
         )
 
     def mark_seen(self, op: pb.MarkSeenOperation) -> LuaTable:

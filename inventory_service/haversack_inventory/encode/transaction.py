@@ -60,6 +60,7 @@ _OPTIONS: dict[str, tuple[str, Callable[[Any, str], object]]] = {
     "deadline_ms": ("deadline_ms", _time),
     "on_behalf_of": ("on_behalf_of", checks.identifier),
     "roll_id": ("roll_id", checks.identifier),
+    "server_act": ("server_act", _as_given),
 }
 
 
@@ -69,11 +70,12 @@ class EncodedTransaction:
     fingerprint: bytes
     definitions: set[str]
     recipes: set[str]
+    searched: set[str]
     guarded_seconds: float
     """How long its once key keeps a repeat from committing."""
 
     def content(self, catalog: Catalog, prices: WantedPrices | None) -> bytes:
-        return catalog.for_transaction(self.definitions, self.recipes, prices)
+        return catalog.for_transaction(self.definitions, self.recipes, self.searched, prices)
 
 
 def fingerprint(packed: bytes) -> bytes:
@@ -100,5 +102,5 @@ def encode_transaction(source: Transaction) -> EncodedTransaction:
     packed = _pack(request | circumstances) if circumstances else identity
     guarded_seconds = (source.once_key_seconds or math.inf) if source.once_key else 0
     return EncodedTransaction(
-        packed, fingerprint(identity), encoder.definitions, encoder.recipes, guarded_seconds
+        packed, fingerprint(identity), encoder.definitions, encoder.recipes, encoder.searched, guarded_seconds
     )

@@ -14,7 +14,8 @@
 --   spot_field           the field that tells its spots from other kinds'; without one, its spot is {}
 --   holds_drops          its items are drops, with a reservation and a despawn time, at the caller's points
 --   keeps_stacks_apart   a landing tops up none of its stacks
---   holds_worn_items     its items are worn: they bind on equip, searches spare them, `unequip` moves them
+--   holds_worn_items     its items are worn: they bind on equip, searches spare them, `max_worn` counts them
+--   holds_parts          its items are parts of the item that it belongs to
 --   never_default        items land in it only if it is named or has `auto_place`
 --   has_active_slot      one slot may be active; the kind's `refresh(copy, container)` keeps that valid
 --   repacked_by_sort     `sort` lays its items out again after merging them
@@ -34,8 +35,10 @@ local by_name = setmetatable({}, {
 })
 kinds.by_name = by_name
 
+-- Equipment that belongs to an item is a kind of its own to the rules.
 function kinds.of(container)
-  return by_name[container.spec.kind]
+  local name = container.spec.kind
+  return by_name[name == "equipment" and container.bag and "parts" or name]
 end
 
 -- Returns the container, or refuses if it is of none of the kinds that an operation is for.

@@ -2,12 +2,13 @@
 
 local budget = require("runtime.budget")
 local event = require("ops.event")
+local freeze = require("rules.freeze")
 local half = require("exchange.half")
 local kinds = require("kinds")
+local loads = require("rules.loads")
 local once_keys = require("state.once_keys")
 local refusal = require("runtime.refusal")
 local request = require("runtime.request")
-local weight = require("rules.weight")
 local write_set = require("state.write_set")
 
 local transaction = {}
@@ -50,7 +51,7 @@ local function run_operation(context, operation, result)
   context.copy.scratch.operation = operation.kind
   require("ops." .. operation.kind)(context.copy, operation, result, context)
   kinds.refresh_active_slots(context.copy)
-  weight.end_operation(context.copy)
+  loads.end_operation(context.copy)
 end
 
 -- `peeked` is the peek, if there is a counterparty. Returns the operations' context, which by then has the
@@ -66,7 +67,7 @@ function transaction.run(copy, body, peeked)
 
   local operations, results = body.operations, {}
   local origin = {
-    cause = "CAUSE_TRANSACTION",
+    cause = body.server_act and "CAUSE_SERVER_ACT" or "CAUSE_TRANSACTION",
     request_id = body.request_id,
     note = body.note,
     roll_id = body.roll_id,
@@ -79,11 +80,15 @@ function transaction.run(copy, body, peeked)
     operations[number] = operation
   end
 
+  if copy.header.frozen or (peeked and peeked.is_frozen) then
+    freeze.check_transaction(copy, body, peeked)
+  end
+
   -- An operation never sees the counterparty itself: it reads the peek and adds to the half.
   local context = {
     copy = copy,
     peeked = peeked,
-    half = peeked and half.new(copy.owner),
+    half = peeked and half.new(copy.owner, body.server_act),
     number = nil, -- Of the operation in progress, from 1.
     results = results,
     origin = origin,
@@ -95,6 +100,9 @@ function transaction.run(copy, body, peeked)
     refusal.blaming(number, run_operation, context, operations[number], results[number])
   end
 
+  if copy.once_entries then
+    once_keys.store_counters(copy)
+  end
   if body.once_key then
     once_keys.use(copy, body.once_key, body.once_key_ms)
   end

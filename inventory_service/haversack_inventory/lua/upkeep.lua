@@ -1,5 +1,6 @@
--- Opens an owner, first committing what is overdue: its own expiry, a refit, or the expiry of its items.
--- These cannot be refused, so each is a commit of its own, and a large one is cut into chunks.
+-- Opens an owner, first committing what is overdue: its own expiry, a refit, the expiry of its items, or
+-- the return of its stock. These cannot be refused, so each is a commit of its own, and a large one is cut into
+-- chunks.
 
 local WorkingCopy = require("state.working_copy")
 local budget = require("runtime.budget")
@@ -57,7 +58,10 @@ function upkeep.open(owner, keys)
     if not upkeep.commit_chunk(copy, "CAUSE_EXPIRY", expiry.run) then
       entry.interrupt("again")
     end
-    return WorkingCopy.open(owner, keys)
+    copy = WorkingCopy.open(owner, keys)
+  end
+  if is_past(header.restock_at_ms) then
+    entry.interrupt("restock", { owner = owner, template = header.template })
   end
   return copy
 end

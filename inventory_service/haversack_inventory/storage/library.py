@@ -40,7 +40,10 @@ VERDICT_MARGIN_SECONDS = 30
 # Reading and deleting must work while Redis is full: they are how an operator gets out of it. They may
 # first have to finish an exchange.
 FUNCTIONS = dict.fromkeys(("apply", "create", "import", "peek", "prepare"), ()) | dict.fromkeys(
-    ("erase", "read", "life", "refit", "delete", "decide", "finish", "forget", "balance", "cut", "standing"),
+    (
+        *("erase", "read", "life", "refit", "restock", "delete"),
+        *("decide", "finish", "forget", "balance", "cut", "standing"),
+    ),
     ("allow-oom",),
 )
 # No later write depends on the replies of these, so they need not wait for replicas.
@@ -149,6 +152,8 @@ class Library:
             match reply[0]:
                 case b"refit":
                     await self._refit(msgpack.unpackb(reply[1]))
+                case b"restock":
+                    await self._restock(msgpack.unpackb(reply[1]))
                 case b"prices":
                     wanted = msgpack.unpackb(reply[1])
                     prices = wanted["vendor"], {*wanted["definitions"], *(prices[1] if prices else ())}
@@ -176,6 +181,10 @@ class Library:
         if catalog.version != report["from_version"]:
             content = catalog.for_refit(report["template"], report.pop("definitions"))
             await self._call("refit", self._keys.owner(report["owner"]), content, msgpack.packb(report))
+
+    async def _restock(self, report: dict[str, Any]) -> None:
+        content = self._catalogs.latest.compiled.for_creation(report["template"])
+        await self._call("restock", self._keys.owner(report["owner"]), content, msgpack.packb(report))
 
     def turn_at(self, owner_key: str, *, reads: bool = False) -> AbstractAsyncContextManager[None]:
         """Returns the turn for heavy work on the owner whose first key this is."""

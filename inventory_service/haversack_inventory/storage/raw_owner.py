@@ -59,7 +59,7 @@ class RawOwner:
 
     def due_times(self) -> dict[str, int]:
         times = {
-            item.id: [at for at in (item.expires_at_ms, item.despawns_at_ms) if at]
+            item.id: [at for at in (item.expires_at_ms, item.despawns_at_ms, item.moves_at_ms) if at]
             for item in self.view.items_by_id.values()
         }
         return {item_id: min(due) for item_id, due in times.items() if due}

@@ -13,6 +13,7 @@ from haversack.v1.inventory_pb2 import Heartbeat, WatchEvent, WatchResponse
 from haversack_inventory.decode.records import fill_delta
 from haversack_inventory.settings import InventorySettings
 from haversack_inventory.storage.reading import Reading
+from haversack_inventory.watch.parts import LARGEST_WHOLE_BYTES, parts_of
 from haversack_kit.protobuf_bytes import as_field
 from haversack_kit.server.capacity import Capacity
 from haversack_kit.server.current_call import LARGE_BYTES, current_call
@@ -129,8 +130,8 @@ class Watcher:
         self._ended = error
         self._wake.set()
 
-    async def next_message(self) -> bytes:
-        """Waits until there may be something to send, and returns it. It is empty if there is nothing."""
+    async def next_messages(self) -> list[bytes]:
+        """Waits until there may be something to send, and returns it, in one message unless it is huge."""
         await self._wake.wait()
         self._wake.clear()
         if self._ended:
@@ -144,7 +145,7 @@ class Watcher:
             self._heartbeat_due = False
             beat = Heartbeat(interval_seconds=self._settings.heartbeat_seconds)
             events.append(_event(WatchEvent(heartbeat=beat).SerializeToString()))
-        return b"".join(events)
+        return [b"".join(events)] if sum(map(len, events)) <= LARGEST_WHOLE_BYTES else events
 
     async def _catch_up(self) -> list[bytes]:
         """The events of a large read that has finished, or else of a few small owners that are behind."""
@@ -204,7 +205,10 @@ class Watcher:
         events = [SharedDelta.decode(owner, packed).event for packed in reading.deltas]
         if self._commits[owner] and owner not in self._unstarted and (reading.snapshot or reading.deltas):
             (RESYNCS_BY_SNAPSHOT if reading.snapshot else RESYNCS_BY_LOG).inc()
-        if reading.snapshot:
+        if len(reading.snapshot) > LARGEST_WHOLE_BYTES:
+            parts = parts_of(owner, reading.snapshot)
+            events += [_event(as_field(WatchEvent.SNAPSHOT_PART_FIELD_NUMBER, part)) for part in parts]
+        elif reading.snapshot:
             events.append(_event(as_field(WatchEvent.SNAPSHOT_FIELD_NUMBER, reading.snapshot)))
         elif not reading.commit_id and (self._commits[owner] or owner in self._unstarted):
             events.append(_event(WatchEvent(absent=owner).SerializeToString()))

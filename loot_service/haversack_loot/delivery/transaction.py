@@ -29,7 +29,13 @@ CLOCK_MARGIN_SECONDS = 60
 FIRST_DELIVERY_MARGIN_MS = 5000
 
 _PAST_KNOWING = (errors.TooLate, errors.OwnerRecreated)
-_BEFORE_ANY_OPERATION = (errors.BadRequest, errors.OwnerNotFound, errors.StaleClaim, errors.OnceKeyTaken)
+_BEFORE_ANY_OPERATION = (
+    errors.BadRequest,
+    errors.OwnerNotFound,
+    errors.StaleClaim,
+    errors.OnceKeyTaken,
+    errors.OwnerFrozen,
+)
 
 
 def guard_of(roll: pb.RollRecord) -> int:

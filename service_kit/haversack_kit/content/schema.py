@@ -33,6 +33,11 @@ def later_key(kind: type[list[Any] | dict[Any, Any]], max_length: int | None = N
     )
 
 
+def later_value(default: Any = None) -> Any:
+    """Like `later_key`, for a default that is None, False or 0."""
+    return Field(default=default, exclude_if=operator.not_)
+
+
 def as_validator(check: Callable[[Any, str], Any], what: str) -> AfterValidator:
     """Turns a request's check into a pydantic validator, so that content obeys the same rule."""
 

@@ -52,7 +52,7 @@ class Publication:
 
         old_catalog = Catalog.model_validate(live_catalog.sections())
         new_catalog = (
-            catalog.succeeding(Catalog() if forget_retired else old_catalog) if catalog else old_catalog
+            catalog.succeeding(old_catalog, forget_retired=forget_retired) if catalog else old_catalog
         )
         self.catalog = LivePart(
             "catalog",

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from haversack import limits
+from haversack_inventory.catalog.problems import problems_in, warnings_in
 from haversack_inventory.catalog.schema import Catalog
 from haversack_kit.content.schema import ContentModel, KeyPath, Problem
 from haversack_loot.tables.schema import Tables
@@ -46,13 +47,13 @@ def validate(root: Node, report: Report) -> tuple[Catalog, Tables]:
         name: limits.STACK_COUNT if name in damaged else item.max_stack
         for name, item in catalog.items.items()
     }
-    problems = [*catalog.problems(), *tables.problems(max_stacks)]
+    problems = [*problems_in(catalog), *tables.problems(max_stacks)]
     _report_problems(
         [each for each in problems if not each.unknown or each.unknown not in taken_out], root, report
     )
     knows_all_items = not (report.incomplete or damaged or taken_out)
     for place, message in _described(
-        [*(catalog.warnings() if knows_all_items else ()), *tables.warnings()], root
+        [*(warnings_in(catalog) if knows_all_items else ()), *tables.warnings()], root
     ):
         report.warn(place, message)
     return catalog, tables

@@ -3,6 +3,7 @@
 
 local budget = require("runtime.budget")
 local containers = require("rules.containers")
+local freeze = require("rules.freeze")
 local history = require("state.history")
 local items = require("rules.items")
 local kinds = require("kinds")
@@ -17,8 +18,8 @@ local write_set = require("state.write_set")
 
 local half = {}
 
-function half.new(actor)
-  return { actor = actor, takes = {}, gives = {} }
+function half.new(actor, is_server_act)
+  return { actor = actor, takes = {}, gives = {}, is_server_act = is_server_act }
 end
 
 -- Lands a peeked portion in the actor, and has the half take as many as landed from the counterparty.
@@ -58,7 +59,7 @@ local function check_take(copy, take)
   if take.count == expected.count then
     unchanged = plain.same(parcel.view(copy, item), take.parcel)
   else
-    unchanged = item.count >= take.count and items.alike(item, expected)
+    unchanged = item.count >= take.count and items.alike(item, expected, 0)
   end
   if not unchanged then
     refusal.raise("EXPECTATION_FAILED", "item '%s' changed while it was being taken", item.id)
@@ -93,13 +94,20 @@ local function open_destination(copy, give)
   return to
 end
 
+local function note_discarded(copy, item, count, result)
+  history.note(copy, "received", item, count)
+  history.note(copy, "destroyed", item, count)
+  items.report(result, "destroyed", item, count)
+end
+
 -- Lands a gift, and destroys what is left. Only a sale leaves any, when the vendor has no room for it.
 local function apply_give(copy, give, result)
   local left = parcel.deliver(copy, give.parcel, give.count, open_destination(copy, give), result, "given")
   if left > 0 then
-    history.note(copy, "received", give.parcel.item, left)
-    history.note(copy, "destroyed", give.parcel.item, left)
-    items.report(result, "destroyed", give.parcel.item, left)
+    note_discarded(copy, give.parcel.item, left, result)
+    for _, part in ipairs(left == give.parcel.item.count and give.parcel.inside or {}) do
+      note_discarded(copy, part, part.count, result)
+    end
   end
 end
 
@@ -118,6 +126,9 @@ end
 -- `is_as_peeked` says that this very working copy made the peek.
 function half.run(copy, planned, results, origin, is_as_peeked)
   budget.begin_side()
+  if copy.header.frozen then
+    freeze.check_half(copy, planned)
+  end
   copy.scratch.counterparty = planned.actor
   local _, refused = refusal.catch(apply_takes, copy, planned.takes, is_as_peeked)
   if refused then

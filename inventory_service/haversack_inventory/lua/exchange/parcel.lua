@@ -26,12 +26,14 @@ local function parcel_of(copy, item, keep_item, keep_container)
   if not item.contents then
     return made
   end
-  made.inside, made.containers = {}, { [item.contents] = keep_container(copy:container(item.contents)) }
-  for position, inner in ipairs(bags.inside(copy, item)) do
-    budget.spend(WORK_TO_CARRY)
-    made.inside[position], rules[inner.definition] = keep_item(inner), copy:packed_rules(inner.definition)
-    if inner.contents then
-      made.containers[inner.contents] = keep_container(copy:container(inner.contents))
+  made.inside, made.containers = {}, {}
+  for position, each in ipairs(bags.inside(copy, item, { item })) do
+    if each ~= item then
+      budget.spend(WORK_TO_CARRY)
+      made.inside[position - 1], rules[each.definition] = keep_item(each), copy:packed_rules(each.definition)
+    end
+    for _, id in ipairs(bags.containers_of(each)) do
+      made.containers[id] = keep_container(copy:container(id))
     end
   end
   return made
@@ -47,13 +49,22 @@ function parcel.view(copy, item)
   return parcel_of(copy, item, as_it_is, as_it_is)
 end
 
+-- Returns an item from a parcel as the owner gets it. A move that the giver had in store for it is off.
+local function received(copy, original)
+  local item = records.copy_item(original)
+  if item.move_to then
+    item.moves_at_ms, item.move_to = nil, nil
+  end
+  items.receive(copy, item)
+  return item
+end
+
 local function unpack_contents(copy, wrapped)
   for _, container in pairs(wrapped.containers) do
     copy:touch_container(plain.copy(container))
   end
   for _, original in ipairs(wrapped.inside) do
-    local inner, container = records.copy_item(original), copy:container(original.container)
-    items.receive(copy, inner)
+    local inner, container = received(copy, original), copy:container(original.container)
     copy:adopt_item(inner)
     copy:note_entry(inner)
     kinds.of(container).occupy(copy, container, inner)
@@ -64,17 +75,16 @@ end
 -- Returns how many did not land.
 function parcel.deliver(copy, wrapped, count, to, result, list)
   copy:borrow_rules(wrapped.rules)
-  local item, whole = records.copy_item(wrapped.item), count == wrapped.item.count
+  local item, whole = received(copy, wrapped.item), count == wrapped.item.count
   item.container, item.active = nil, nil
   ground.end_drop(item)
-  items.receive(copy, item)
   if whole then
     copy:adopt_item(item)
     if item.contents then
       unpack_contents(copy, wrapped)
     end
-  else
-    item.contents = nil
+  elseif item.contents then
+    item.contents, item.containers = nil, nil
   end
   local left = landing.land(copy, item, count, to, result, list)
   if whole and not item.container then

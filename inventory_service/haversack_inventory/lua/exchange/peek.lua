@@ -6,6 +6,7 @@
 --   second_hand   for a vendor, item id -> whether it may once have been a player's
 --   taken         item id -> how many the transaction has taken so far
 
+local bags = require("rules.bags")
 local containers = require("rules.containers")
 local event = require("ops.event")
 local history = require("state.history")
@@ -20,9 +21,17 @@ local peek = {}
 local NOTHING = {}
 
 local function lots_taken_by(operation)
-  return operation.kind == "buy" and { operation.lot }
-    or operation.kind == "exchange" and operation.take
-    or NOTHING
+  local lot = operation.kind == "buy" and operation.lot
+  if lot and not (lot.item or lot.count) then
+    return { { definition = lot.definition, containers = lot.containers, count = 1 } }
+  end
+  return lot and { lot } or operation.kind == "exchange" and operation.take or NOTHING
+end
+
+-- Whether the peek has the item already, or a bag around it.
+local function is_peeked(copy, peeked, item)
+  local bag_id = copy:container(item.container).bag
+  return peeked.parcels[item.id] or (bag_id and is_peeked(copy, peeked, copy:item(bag_id)))
 end
 
 local function look_at(copy, peeked, lot, terms)
@@ -36,6 +45,8 @@ local function look_at(copy, peeked, lot, terms)
   end
   local candidates = lots.candidates(copy, lot, function(item)
     return permission.taking(copy, item, terms)
+  end, not lot.item and function(item)
+    return is_peeked(copy, peeked, item) and 0 or item.count -- An earlier lot may take all of it.
   end)
   local ids = {}
   for position, item in ipairs(candidates) do
@@ -53,6 +64,9 @@ end
 function peek.of(copy, body)
   local vendor = copy and copy.header.vendor
   local peeked = { owner = body.counterparty, exists = copy ~= nil, vendor = vendor, parcels = {}, lots = {} }
+  if copy and copy.header.frozen then
+    peeked.is_frozen = true
+  end
   for number, asked in ipairs(copy and body.operations or {}) do
     local operation = asked.kind == "event" and event.as_peeked(asked) or asked
     peeked.lots[number] = {}
@@ -102,8 +116,8 @@ function peek.parcel(peeked, id)
   local now = { item = rest_of(peeked, whole.item), inside = {}, containers = {}, rules = {} }
   local function include(item)
     now.rules[item.definition] = whole.rules[item.definition]
-    if item.contents then
-      now.containers[item.contents] = whole.containers[item.contents]
+    for _, container_id in ipairs(bags.containers_of(item)) do
+      now.containers[container_id] = whole.containers[container_id]
     end
   end
   include(now.item)

@@ -2,6 +2,7 @@
 -- `terms` is { actor, authority, reach }; the authority is nil, "agreed", "server", or "vendor" in a sale.
 
 local bags = require("rules.bags")
+local caps = require("rules.caps")
 local ground = require("kinds.ground")
 local plain = require("plain")
 local refusal = require("runtime.refusal")
@@ -35,7 +36,8 @@ function permission.access(copy, container, direction, terms)
   )
 end
 
-function permission.binding(copy, item, terms)
+-- Why the item may not leave its owner: it is bound, or has something bound inside, or waits past a limit.
+function permission.leaving(copy, item, terms)
   if terms.authority == "server" then
     return nil
   elseif item.bound then
@@ -46,7 +48,7 @@ function permission.binding(copy, item, terms)
       return refusal.new("ITEM_BOUND", "bag '%s' holds item '%s', which is bound", item.id, inner.id)
     end
   end
-  return nil
+  return caps.waiting(copy, item)
 end
 
 local function distance(a, b)
@@ -82,7 +84,7 @@ end
 function permission.taking(copy, item, terms)
   return permission.access(copy, copy:container(item.container), "withdraw", terms)
     or drop_objection(copy, item, terms)
-    or permission.binding(copy, item, terms)
+    or permission.leaving(copy, item, terms)
 end
 
 function permission.terms_of(actor, operation)

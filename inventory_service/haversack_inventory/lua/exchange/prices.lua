@@ -9,43 +9,66 @@ local request = require("runtime.request")
 
 local prices = {}
 
--- Returns the price list, with an offer or `false` for each of these definitions.
-function prices.list(peeked, definitions)
+function prices.require_vendor(peeked)
   peek.require_owner(peeked)
   if not peeked.vendor then
     refusal.raise("NOT_TRADED", "'%s' is not a vendor", peeked.owner)
   end
+end
+
+-- Returns as much of the price list as this call has.
+function prices.known(peeked)
   local list = request.content.vendor
-  for _, definition in ipairs(definitions) do
-    if not list or list.id ~= peeked.vendor or list.offers[definition] == nil then
-      entry.interrupt("prices", { vendor = peeked.vendor, definitions = definitions })
-    end
+  return list and list.id == peeked.vendor and list or { offers = {} }
+end
+
+-- Returns the price list, with an offer or `false` for the definition of each of these items.
+function prices.list(peeked, goods)
+  local list, missing = prices.known(peeked), {}
+  for _, item in ipairs(goods) do
+    missing[#missing + 1] = list.offers[item.definition] == nil and item.definition or nil
+  end
+  if missing[1] then
+    entry.interrupt("prices", { vendor = peeked.vendor, definitions = missing })
   end
   return list
 end
 
--- Returns the offer for a definition, or refuses if it lacks that `side`: "buy_price" or "sell_price".
-function prices.offer(peeked, list, definition, side)
-  local offer = list.offers[definition]
-  if not offer or not offer[side] then
-    refusal.raise(
-      "NOT_TRADED",
-      "'%s' does not %s '%s'",
-      peeked.owner,
-      side == "buy_price" and "sell" or "buy",
-      definition
-    )
-  end
-  return offer
+function prices.not_traded(peeked, verb, definition)
+  return refusal.new("NOT_TRADED", "'%s' does not %s '%s'", peeked.owner, verb, definition)
 end
 
-function prices.agree(total, expected, result)
-  if total > constants.EXACT_INTEGER then
-    refusal.raise("LIMIT_EXCEEDED", "the total price passes 2^53")
-  elseif expected and expected ~= total then
-    refusal.raise("PRICE_CHANGED", "the price is %d, not %d", total, expected)
+-- Returns a price for one of the item, scaled by the offer's attribute and then rounded by `round`.
+function prices.scaled(price, offer, item, round)
+  local scaling = offer.scales_with
+  local text = scaling and item.attributes and item.attributes[scaling.attribute]
+  local value = text and tonumber(text:match("^[in](.*)") or "")
+  return value and value < scaling.full and round(price * math.max(value, 0) / scaling.full) or price
+end
+
+-- A bill is a list of { definition, count }, one for each currency, and has their `total`.
+function prices.new_bill()
+  return { total = 0 }
+end
+
+function prices.charge(bill, currency, amount)
+  bill.total = bill.total + amount
+  for _, money in ipairs(bill) do
+    if money.definition == currency then
+      money.count = money.count + amount
+      return
+    end
   end
-  result.price = total
+  bill[#bill + 1] = amount > 0 and { definition = currency, count = amount } or nil
+end
+
+function prices.agree(bill, expected, result)
+  if bill.total > constants.EXACT_INTEGER then
+    refusal.raise("LIMIT_EXCEEDED", "the total price passes 2^53")
+  elseif expected and expected ~= bill.total then
+    refusal.raise("PRICE_CHANGED", "the price is %d, not %d", bill.total, expected)
+  end
+  result.price = bill.total
 end
 
 return prices

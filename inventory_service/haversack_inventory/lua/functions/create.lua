@@ -5,12 +5,12 @@
 local WorkingCopy = require("state.working_copy")
 local budget = require("runtime.budget")
 local constants = require("constants")
+local creation = require("rules.creation")
 local entry = require("runtime.entry")
 local export = require("state.export")
-local items = require("rules.items")
-local landing = require("rules.landing")
 local refusal = require("runtime.refusal")
 local request = require("runtime.request")
+local restock = require("upkeep.restock")
 local store = require("state.store")
 local templates = require("rules.templates")
 local upkeep = require("upkeep")
@@ -34,11 +34,11 @@ local function create(owner_keys, body)
   budget.waive_work_limit() -- The schema bounds a template, and a published one must always work.
   budget.waive_attribute_limit()
   templates.apply(copy, template)
+  copy.scratch.is_stocking = true
   for _, start in ipairs(template.items) do
-    local item = items.describe(copy, start)
-    item.unseen = nil
-    landing.land(copy, item, item.count, { containers = start.containers, policy = "overflow" }, {})
+    creation.create(copy, start, { containers = start.containers, policy = "overflow" }, {})
   end
+  restock.run(copy, template)
   export.commit({ write_set.of(copy, { operation = "create" }) })
 end
 

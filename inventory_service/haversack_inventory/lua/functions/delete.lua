@@ -3,6 +3,7 @@
 local answers = require("runtime.answers")
 local constants = require("constants")
 local entry = require("runtime.entry")
+local freeze = require("rules.freeze")
 local receipts = require("state.receipts")
 local refusal = require("runtime.refusal")
 local store = require("state.store")
@@ -19,6 +20,9 @@ return entry.wrap(function(keys, body, fingerprint)
   local copy = upkeep.open_as_stored(body.owner, store.owner_keys(keys, 1))
   local write_sets, answer = {}, { deleted = false }
   if copy then
+    if copy.header.frozen then
+      freeze.refuse(copy.owner)
+    end
     local _, refused = refusal.catch(transaction.check_revision, copy, body.expected_revision)
     if refused then
       return receipts.commit({}, receipt_key, fingerprint, answers.refusal(refused, copy.header.revision))

@@ -56,6 +56,9 @@ return entry.wrap(function(keys, body, fingerprint, packed_findings)
   local header, previous = body.header, existing and existing.header or {}
   header.revision = math.max(header.revision, (previous.revision or 0) + 1)
   header.claim = previous.claim and math.max(previous.claim, header.claim or 0) or header.claim
+  if existing then
+    header.frozen = previous.frozen -- Rolling a suspect back neither lifts its freeze nor brings one back.
+  end
   header.commit_id = write_set.commit_id(header.revision)
   -- A later import of the same copy need look back only to here.
   header.imported = body.moment .. " " .. history.moment(owner_keys)

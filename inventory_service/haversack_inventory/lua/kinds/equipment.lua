@@ -34,6 +34,11 @@ local function set_slots(copy, container, item, id)
   copy:set_occupancy(container.id, plain.unless_empty(worn))
 end
 
+-- Returns the most units that a slot holds, or nil.
+function equipment.max_count_at(container, spot)
+  return slot_named(container, spot.slot).max_count
+end
+
 function equipment.id_at(copy, container, spot)
   return (copy:occupancy(container.id) or {})[spot.slot]
 end
@@ -41,9 +46,10 @@ end
 -- Why the slot would not take the item even if nothing else were worn, or nil.
 function equipment.unsuitable(copy, container, item, name)
   local slot, rules = slot_named(container, name), copy:rules(item.definition)
+  local is_stow_only = rules.stow_only and not container.bag -- A part is not worn.
   if not slot then
     return refusal.new("INVALID_POSITION", "'%s' has no slot '%s'", container.id, name)
-  elseif rules.stow_only or plain.position_of(rules.blocks, name) or not tags.accepted(rules.tags, slot) then
+  elseif is_stow_only or plain.position_of(rules.blocks, name) or not tags.accepted(rules.tags, slot) then
     return refusal.new("NOT_ACCEPTED", "slot '%s' does not take '%s'", name, item.definition)
   end
   return nil
@@ -66,7 +72,7 @@ function equipment.objection(copy, container, item, spot)
   if not unsuitable and #equipment.in_the_way(copy, container, item, spot.slot) > 0 then
     return refusal.new(
       "OCCUPIED",
-      "another worn item is in the way of '%s' in slot '%s'",
+      "another item is in the way of '%s' in slot '%s'",
       item.definition,
       spot.slot
     )

@@ -1,22 +1,70 @@
 -- buy: pays the counterparty's price and receives its goods.
 -- Inputs:  lot (an item of the stock, or a definition), expected_price, pay_from, to
--- Refuses: NOT_TRADED, PRICE_CHANGED; NOT_ENOUGH of the stock or the currency; and whatever keeps the
---          goods from landing
--- Effect:  the payment is destroyed first, so the goods may use its place. Finite goods leave the
---          vendor. Endless goods are created, like the item on show if one was named. But an item that
---          may once have been a player's is never copied: it is sold as it is, like finite goods.
+-- Refuses: NOT_TRADED, PRICE_CHANGED, LIMIT_REACHED; NOT_ENOUGH of the stock or the payment; and whatever keeps
+--          the goods from landing
+-- Effect:  the payment is destroyed first, so the goods may use its place. Finite goods leave the vendor, and
+--          their parts are paid for too. Endless goods are created, like the item on show if one was named. But
+--          an item that may once have been a player's is never copied: it is sold as it is, like finite goods.
 
+local bags = require("rules.bags")
 local consume = require("rules.consume")
+local creation = require("rules.creation")
 local half = require("exchange.half")
-local landing = require("rules.landing")
+local ingredients = require("rules.ingredients")
+local once_keys = require("state.once_keys")
 local peek = require("exchange.peek")
 local plain = require("plain")
 local prices = require("exchange.prices")
+local refusal = require("runtime.refusal")
+local request = require("runtime.request")
 
-local function pay(copy, op, result, offer, count)
-  prices.agree(offer.buy_price * count, op.expected_price, result)
-  if result.price > 0 then
-    consume.lot(copy, { definition = offer.currency, count = result.price, containers = op.pay_from }, result)
+local function count_against_the_limit(copy, list, limit, definition, count)
+  local ends_at_ms = request.end_of_period(limit.period_ms)
+  local bought = once_keys.add_to_counter(copy, list.id, limit.name, count, ends_at_ms)
+  if bought > limit.count then
+    local message = "'%s' may buy %d more of '%s'%s, not %d"
+    local when = ends_at_ms
+      and (" in the next %d seconds"):format(math.ceil((ends_at_ms - request.now_ms) / 1000))
+    local left = math.max(limit.count - bought + count, 0)
+    refusal.raise("LIMIT_REACHED", message, copy.owner, left, definition, when or "", count)
+  end
+end
+
+local function pay(copy, op, result, bill, offer, count)
+  prices.agree(bill, op.expected_price, result)
+  for _, money in ipairs(bill) do
+    money.containers = op.pay_from
+    consume.lot(copy, money, result)
+  end
+  for _, portion in
+    ipairs(offer.price and ingredients.choose(copy, offer.price, count, { containers = op.pay_from }) or {})
+  do
+    consume.portion(copy, portion, result)
+  end
+end
+
+local function charge(bill, offer, price, item, count)
+  prices.charge(bill, offer.currency, prices.scaled(price or 0, offer, item, math.ceil) * count)
+end
+
+-- A part that the vendor only buys costs what it would fetch, so that selling and buying back gains nothing.
+local function charge_for_parts(bill, peeked, portions)
+  local parts = {}
+  for _, portion in ipairs(portions) do
+    local wrapped = peek.parcel(peeked, portion.item.id)
+    local function container_of(id)
+      return wrapped.containers[id]
+    end
+    for _, part in ipairs(bags.parts_among(wrapped.item, wrapped.inside, container_of)) do
+      parts[#parts + 1] = part
+    end
+  end
+  local list = prices.list(peeked, parts)
+  for _, part in ipairs(parts) do
+    local offer = list.offers[part.definition]
+    if offer then
+      charge(bill, offer, offer.buy_price or offer.sell_price, part, part.count)
+    end
   end
 end
 
@@ -35,21 +83,32 @@ local function may_be_copied(peeked, on_show, offer)
 end
 
 return function(copy, op, result, context)
-  local peeked = context.peeked
-  prices.list(peeked, {})
-  local on_show = op.lot.item and peek.candidates(context, 1)[1] or {}
-  local definition = on_show.definition or op.lot.definition
-  local offer = prices.offer(peeked, prices.list(peeked, { definition }), definition, "buy_price")
-  local count = op.lot.count or on_show.count or 1
+  local peeked, bill = context.peeked, prices.new_bill()
+  prices.require_vendor(peeked)
+  local on_show = op.lot.item and peek.candidates(context, 1)[1] or { definition = op.lot.definition }
+  local definition, count = on_show.definition, op.lot.count or on_show.count or 1
+  local list = prices.list(peeked, { on_show })
+  local offer = list.offers[definition]
+  if not (offer and (offer.buy_price or offer.price)) then
+    error(prices.not_traded(peeked, "sell", definition))
+  end
+  if offer.limit then
+    count_against_the_limit(copy, list, offer.limit, definition, count)
+  end
 
   if offer.endless and may_be_copied(peeked, on_show, offer) then
-    pay(copy, op, result, offer, count)
-    local goods =
-      { definition = definition, count = count, level = on_show.level, attributes = on_show.attributes }
-    return landing.create(copy, goods, op.to, result)
+    charge(bill, offer, offer.buy_price, on_show, count)
+    pay(copy, op, result, bill, offer, count)
+    local goods = { definition = definition, count = count, contents = offer.contents }
+    goods.level, goods.attributes = on_show.level, on_show.attributes
+    return creation.create(copy, goods, op.to, result)
   end
   local portions = peek.portions(context, 1, { item = op.lot.item, definition = definition, count = count })
-  pay(copy, op, result, offer, count)
+  for _, portion in ipairs(portions) do
+    charge(bill, offer, offer.buy_price, portion.item, portion.count)
+  end
+  charge_for_parts(bill, peeked, portions)
+  pay(copy, op, result, bill, offer, count)
   for _, portion in ipairs(portions) do
     half.take(context, op, portion, op.to, result)
   end

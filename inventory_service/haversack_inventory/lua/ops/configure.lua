@@ -132,6 +132,14 @@ return function(copy, op, result)
     history.note_resizing(copy, before, copy:container(op.resize.container))
   elseif op.access then
     set_access(copy, op.access)
+  elseif op.freeze then
+    copy:set_info("frozen", { reason = op.freeze, at_ms = request.now_ms, caller = request.caller })
+    history.note_of_owner(copy, "frozen", op.freeze)
+  elseif op.unfreeze then
+    if copy.header.frozen then
+      copy:set_info("frozen", nil)
+      history.note_of_owner(copy, "unfrozen")
+    end
   else
     copy:set_info("expires_at_ms", request.after(op.lifetime_ms))
   end

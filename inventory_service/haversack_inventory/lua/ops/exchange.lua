@@ -14,10 +14,10 @@ local permission = require("exchange.permission")
 return function(copy, op, result, context)
   peek.require_owner(context.peeked)
   for _, lot in ipairs(op.give) do
-    local function is_bound(item)
-      return permission.binding(copy, item, op)
+    local function must_stay(item)
+      return permission.leaving(copy, item, op)
     end
-    for _, portion in ipairs(lots.select(copy, lot, is_bound)) do
+    for _, portion in ipairs(lots.select(copy, lot, must_stay)) do
       half.give(context, op, portion, op.give_to)
     end
   end

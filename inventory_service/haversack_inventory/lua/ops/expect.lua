@@ -1,7 +1,8 @@
 -- expect: guards a transaction.
 -- Inputs:  one of holds, lacks, headroom
 -- Refuses: EXPECTATION_FAILED; LIMIT_EXCEEDED, CONTAINER_NOT_FOUND or INVALID_POSITION for headroom
--- Effect:  none. The result says when the owner was created, and when it expires.
+-- Effect:  none. It sees all that is held, worn or sealed. The result says when the owner was created, and
+--          when it expires.
 
 local budget = require("runtime.budget")
 local constants = require("constants")
@@ -9,14 +10,16 @@ local landing = require("rules.landing")
 local lots = require("rules.lots")
 local placement = require("rules.placement")
 local refusal = require("runtime.refusal")
-local weight = require("rules.weight")
+local loads = require("rules.loads")
 
 local BYTES_PER_ATTRIBUTE_BYTE = 2
 
-local function count_held(copy, lot)
-  local found, refused = refusal.catch(lots.matches, copy, lot)
+local function count_held(copy, lot, enough)
+  local held, refused = refusal.catch(function()
+    return select(2, lots.held(copy, lot, enough))
+  end)
   refusal.raise_if(refused and refused.reason ~= "ITEM_NOT_FOUND" and refused)
-  return lots.total(found or {})
+  return held or 0
 end
 
 local function check_destination(copy, to)
@@ -24,11 +27,11 @@ local function check_destination(copy, to)
   refusal.raise_if(to.at and to.at.spot and placement.wrong_kind_of_spot(first, to.at.spot))
 end
 
--- Returns the headroom wanted, plus the stacks that the destination's weight limits could split off.
+-- Returns the headroom wanted, plus the stacks that the destination's limits could split off.
 local function count_splits(copy, wanted)
   local splits = 0
   for _, container in ipairs(landing.targets(copy, wanted.to)) do
-    splits = splits + (weight.is_limited(copy, container) and wanted.splits or 0)
+    splits = splits + (loads.is_limited(copy, container) and wanted.splits or 0)
   end
   local stacks, most = wanted.stacks + splits, constants.CREATED_IN_TRANSACTION
   if splits > 0 and stacks > most then
@@ -70,13 +73,15 @@ return function(copy, op, result)
     return check_headroom(copy, op.headroom)
   end
   local lot = op.holds or op.lacks
-  local held, threshold = count_held(copy, lot), lot.count or 1
+  local threshold = lot.count or 1
+  local held = count_held(copy, lot, threshold)
   if (held >= threshold) ~= (op.holds ~= nil) then
     local wanted = op.holds and "at least" or "fewer than"
     refusal.raise(
       "EXPECTATION_FAILED",
-      "'%s' has %d %s; expected %s %d",
+      "'%s' has %s%d %s; expected %s %d",
       copy.owner,
+      op.lacks and "at least " or "",
       held,
       lots.describe(lot),
       wanted,

@@ -19,6 +19,6 @@ return function(copy, op)
     mark_seen(copy, copy:unseen_items())
   end
   for _, lot in ipairs(op.lots) do
-    mark_seen(copy, lots.matches(copy, lot))
+    mark_seen(copy, (lots.held(copy, lot)))
   end
 end

@@ -1,56 +1,99 @@
 -- sell: gives up goods and receives the counterparty's price.
 -- Inputs:  lot, expected_price, to
--- Refuses: NOT_TRADED, PRICE_CHANGED, NOT_ENOUGH, ITEM_BOUND, NOT_EMPTY, and whatever keeps the
---          proceeds from landing
--- Effect:  the goods leave first, so the proceeds may use their place. A vendor that resells stocks
---          them as far as it has room; the rest are destroyed.
+-- Refuses: NOT_TRADED, PRICE_CHANGED, NOT_ENOUGH, NOT_EMPTY, LIMIT_REACHED, and whatever keeps the proceeds from
+--          landing
+-- Effect:  an item goes with its parts, each at its own price. The goods leave first, so the proceeds may use
+--          their place. A vendor that resells stocks them as far as it has room; the rest are destroyed, and so
+--          is whatever is bound, which is sold only if it is named.
 
+local bags = require("rules.bags")
+local caps = require("rules.caps")
 local consume = require("rules.consume")
+local creation = require("rules.creation")
 local half = require("exchange.half")
-local landing = require("rules.landing")
+local kinds = require("kinds")
 local lots = require("rules.lots")
 local permission = require("exchange.permission")
 local prices = require("exchange.prices")
+local refusal = require("runtime.refusal")
 
--- Returns the portions to sell. A search by tag or container passes over what the vendor does not buy.
-local function select_goods(copy, lot, list)
-  local is_filled = consume.spare_filled_bags(copy)
-  return lots.select(copy, lot, function(item)
-    local offer = list.offers[item.definition]
-    local is_unwanted = (lot.tag or lot.container) and not (offer and offer.sell_price)
-    return is_unwanted or is_filled(item) or permission.binding(copy, item, {})
+local function holds_more_than_parts(copy, item)
+  local inside = bags.inside(copy, item)
+  local function container_of(id)
+    return copy:container(id)
+  end
+  return #bags.parts_among(item, inside, container_of) < #inside
+end
+
+-- Whether the item is worn, in hand or a part, or lies inside a part.
+local function is_in_use(copy, item)
+  local container = copy:container(item.container)
+  local is_worn = item.active or kinds.of(container).holds_worn_items
+  while container and not kinds.of(container).holds_parts do
+    container = bags.parent(copy, container)
+  end
+  return is_worn or container ~= nil
+end
+
+-- Returns why an item cannot be sold at any price, or why a search passes it over.
+local function objection_to(copy, lot, item)
+  if holds_more_than_parts(copy, item) then
+    return refusal.new("NOT_EMPTY", "bag '%s' still holds items", item.id)
+  elseif lot.item then
+    return caps.waiting(copy, item)
+  end
+  return (not lot.container and is_in_use(copy, item)) or permission.leaving(copy, item, {})
+end
+
+-- Returns the first of the item and its parts that the vendor does not buy, or nil.
+local function unwanted_in(copy, list, item)
+  for _, each in ipairs(bags.inside(copy, item, { item })) do
+    local offer = list.offers[each.definition]
+    if not (offer and offer.sell_price) then
+      return each
+    end
+  end
+  return nil
+end
+
+-- Returns the portions to sell, and the price list. A search passes over what the vendor does not buy, unless
+-- that is the very definition asked for.
+local function select_goods(copy, lot, peeked)
+  local list, unpriced = prices.known(peeked), {}
+  local candidates = lots.candidates(copy, lot, function(item)
+    local objection = objection_to(copy, lot, item)
+    local unwanted = not objection and unwanted_in(copy, list, item)
+    if unwanted and list.offers[unwanted.definition] == nil then
+      unpriced[#unpriced + 1] = item
+      bags.inside(copy, item, unpriced)
+    elseif unwanted and (lot.item or lot.definition == unwanted.definition) then
+      error(prices.not_traded(peeked, "buy", unwanted.definition))
+    end
+    return not lot.item and unwanted and lot.definition ~= unwanted.definition or objection
   end)
+  prices.list(peeked, unpriced)
+  return lots.portions(copy.owner, lot, candidates), list
 end
 
 return function(copy, op, result, context)
-  prices.list(context.peeked, {})
-  local definitions = {}
-  for position, item in ipairs(lots.matches(copy, op.lot)) do
-    definitions[position] = item.definition
-  end
-  local list = prices.list(context.peeked, definitions)
-  local goods = select_goods(copy, op.lot, list)
-
-  local total, proceeds, by_currency = 0, {}, {}
+  prices.require_vendor(context.peeked)
+  local bill, goods, list = prices.new_bill(), select_goods(copy, op.lot, context.peeked)
   for _, portion in ipairs(goods) do
-    local offer = prices.offer(context.peeked, list, portion.item.definition, "sell_price")
-    if not by_currency[offer.currency] then
-      by_currency[offer.currency] = { definition = offer.currency, count = 0 }
-      proceeds[#proceeds + 1] = by_currency[offer.currency]
+    local item, is_bound = portion.item, false
+    for _, each in ipairs(portion.count == item.count and bags.inside(copy, item, { item }) or { item }) do
+      local offer, count = list.offers[each.definition], each == item and portion.count or each.count
+      prices.charge(bill, offer.currency, prices.scaled(offer.sell_price, offer, each, math.floor) * count)
+      is_bound = is_bound or each.bound
     end
-    by_currency[offer.currency].count = by_currency[offer.currency].count + offer.sell_price * portion.count
-    total = total + offer.sell_price * portion.count
     -- Stocking an endless good would put one player's copy on show, to be bought any number of times.
-    if list.resells and not offer.endless then
+    if list.resells and not (is_bound or list.offers[item.definition].endless) then
       half.give(context, op, portion, { policy = "partial" })
     else
       consume.portion(copy, portion, result)
     end
   end
-  prices.agree(total, op.expected_price, result)
-  for _, money in ipairs(proceeds) do
-    if money.count > 0 then
-      landing.create(copy, money, op.to, result)
-    end
+  prices.agree(bill, op.expected_price, result)
+  for _, money in ipairs(bill) do
+    creation.create(copy, money, op.to, result)
   end
 end

@@ -4,8 +4,6 @@
 -- Effect:  a new stack of `count` lies at `to`, or else in the same container: on the ground at the
 --          same point, under the same terms, and elsewhere at the first free place.
 
-local ground = require("kinds.ground")
-local history = require("state.history")
 local items = require("rules.items")
 local placement = require("rules.placement")
 local refs = require("rules.refs")
@@ -23,14 +21,5 @@ return function(copy, op, result)
     )
   end
   local to = op.to or { container = item.container, spot = item.spot.point and item.spot }
-  local container = copy:container(to.container)
-
-  placement.change_count(copy, item, -op.count)
-  local part = items.create(copy, item, op.count)
-  placement.place(copy, part, container, to.spot)
-  if part.container == item.container then
-    ground.copy_terms(item, part)
-  end
-  history.note(copy, "split", part, part.count, item.id)
-  items.report(result, "landed", part)
+  items.report(result, "landed", placement.split(copy, item, op.count, copy:container(to.container), to.spot))
 end

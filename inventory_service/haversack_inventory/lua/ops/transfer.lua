@@ -24,12 +24,12 @@ return function(copy, op, result)
   for _, container in ipairs(landing.targets(copy, op.to)) do
     is_target[container.id] = true
   end
-  local function is_elsewhere(item)
-    return not is_target[item.container]
+  local function count_unless_there(item)
+    return not is_target[item.container] and item.count or nil
   end
 
   for _, lot in ipairs(op.lots) do
-    local candidates = plain.filter(lots.candidates(copy, lot), is_elsewhere)
+    local candidates = lots.candidates(copy, lot, nil, count_unless_there)
     for _, portion in ipairs(lots.portions(copy.owner, lot, candidates)) do
       local source = placement.lift(copy, portion.item)
       landing.move(copy, portion.item, portion.count, destination_from(source, op.to), result)

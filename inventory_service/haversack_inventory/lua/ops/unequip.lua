@@ -1,7 +1,7 @@
 -- unequip: takes an item off, or puts away what is in hand.
 -- Inputs:  item, or else hotbar; to
 -- Refuses: WRONG_CONTAINER_KIND, and whatever keeps a worn item from landing
--- Effect:  a worn item lands at `to`. An item in a hotbar stays there, and is no longer active.
+-- Effect:  a worn item, or a part, lands at `to`. An item in a hotbar stays there, and is no longer active.
 
 local containers = require("rules.containers")
 local hotbar = require("kinds.hotbar")
@@ -16,7 +16,7 @@ return function(copy, op, result)
   end
   local item = refs.resolve(copy, op.item)
   local container = kinds.require(copy:container(item.container), "equipment", "hotbar")
-  if kinds.of(container).holds_worn_items then
+  if not kinds.of(container).has_active_slot then
     placement.lift(copy, item)
     landing.move(copy, item, item.count, op.to, result)
   elseif container.active == item.spot.index then

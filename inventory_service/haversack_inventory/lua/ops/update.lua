@@ -1,5 +1,5 @@
 -- update: changes a whole stack where it lies.
--- Inputs:  item, unset, set, increments, level, bound, lifetime_ms, drop
+-- Inputs:  item, unset, set, increments, level, bound, lifetime_ms, move_to, drop
 -- Refuses: ATTRIBUTE_OUT_OF_RANGE, LIMIT_EXCEEDED; WRONG_CONTAINER_KIND for drop terms off the ground
 -- Effect:  the fields change in that order. The stack does not merge with others that it now equals.
 
@@ -73,7 +73,9 @@ return function(copy, op, result)
   if op.bound ~= nil then
     item.bound = op.bound or nil
   end
-  if op.lifetime_ms then
+  if op.move_to then
+    items.schedule_move(copy, item, op.move_to, op.lifetime_ms)
+  elseif op.lifetime_ms then
     item.expires_at_ms = request.after(op.lifetime_ms)
   end
   if op.drop then

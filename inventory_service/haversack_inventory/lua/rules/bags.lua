@@ -1,17 +1,53 @@
--- Bags inside bags. A bag's `contents` names its container, and that container's `bag` names the item.
+-- Items inside items. Any item with a container is a *bag* here, even a gun whose only container is its slots.
+-- A bag's `contents` names its first container, `containers` all of them if it has several, and each
+-- container's `bag` names the item.
 
 local constants = require("constants")
 local kinds = require("kinds")
+local plain = require("plain")
 local refusal = require("runtime.refusal")
 
 local bags = {}
 
 local NOTHING = {}
 
-function bags.open(copy, item)
-  item.contents = "@" .. item.id
-  copy:touch_item(item)
-  copy:touch_container({ id = item.contents, bag = item.id, spec = copy:rules(item.definition).container })
+-- Returns the ids of an item's containers, in order. The list is for reading.
+function bags.containers_of(item)
+  return item.containers or item.contents and { item.contents } or NOTHING
+end
+
+function bags.is_bag(rules)
+  return rules.container or rules.containers
+end
+
+function bags.container_id(item, name)
+  return name == constants.MAIN_CONTAINER and "@" .. item.id or "@" .. item.id .. "/" .. name
+end
+
+-- Gives an item the containers that its rules call for, with their occupancy cleared, and no others.
+function bags.fit(copy, item)
+  local rules, had, ids = copy:rules(item.definition), bags.containers_of(item), {}
+  local wanted = rules.containers
+    or { rules.container and { name = constants.MAIN_CONTAINER, spec = rules.container } }
+  for position, each in ipairs(wanted) do
+    ids[position] = bags.container_id(item, each.name)
+    if plain.position_of(had, ids[position]) then
+      local container = copy:container(ids[position])
+      container.spec = container.configured and container.spec or each.spec
+      kinds.clear(copy, container)
+    else
+      copy:touch_container({ id = ids[position], bag = item.id, spec = each.spec })
+    end
+  end
+  for _, id in ipairs(had) do
+    if not plain.position_of(ids, id) then
+      copy:delete_container(id)
+    end
+  end
+  if not plain.same(had, ids) then
+    item.contents, item.containers = ids[1], ids[2] and ids or nil
+    copy:touch_item(item)
+  end
 end
 
 -- Returns the container that this container's bag lies in: nil if it is no bag's, or the bag is lifted.
@@ -26,7 +62,12 @@ function bags.outermost(copy, container)
 end
 
 function bags.is_filled(copy, item)
-  return item.contents ~= nil and #copy:items_in(item.contents) > 0
+  for _, id in ipairs(bags.containers_of(item)) do
+    if #copy:items_in(id) > 0 then
+      return true
+    end
+  end
+  return false
 end
 
 -- Returns everything inside an item, at any depth, each bag before its contents. The list is for reading.
@@ -35,17 +76,39 @@ function bags.inside(copy, item, found)
     return found or NOTHING
   end
   found = found or {}
-  for _, inner in ipairs(kinds.in_order(copy:container(item.contents), copy:items_in(item.contents))) do
-    found[#found + 1] = inner
-    bags.inside(copy, inner, found)
+  for _, id in ipairs(bags.containers_of(item)) do
+    for _, inner in ipairs(kinds.in_order(copy:container(id), copy:items_in(id))) do
+      found[#found + 1] = inner
+      bags.inside(copy, inner, found)
+    end
   end
   return found
 end
 
+-- Returns an item's parts: what lies in its slots, with all that is inside that. `inside` is as `bags.inside`
+-- gives it, and `container_of` finds a container by its id.
+function bags.parts_among(item, inside, container_of)
+  local parts, is_part = {}, {}
+  for _, inner in ipairs(inside) do
+    local container = container_of(inner.container)
+    if is_part[container.bag] or (container.bag == item.id and kinds.of(container).holds_parts) then
+      parts[#parts + 1], is_part[inner.id] = inner, true
+    end
+  end
+  return parts
+end
+
+-- Returns the container that an item is being moved from, or nil if it is new to the owner. One that a
+-- content change has removed is given as a plain list.
+function bags.origin_of(copy, item)
+  local id = item.lifted_from or item.container or item.split_from
+  return id and (copy:find_container(id) or { id = id, spec = { kind = "list" } })
+end
+
 local function delete_one(copy, item)
   copy:delete_item(item)
-  if item.contents then
-    copy:delete_container(item.contents)
+  for _, id in ipairs(bags.containers_of(item)) do
+    copy:delete_container(id)
   end
 end
 
@@ -59,15 +122,17 @@ end
 
 local function levels_of(copy, bag)
   local deepest = 0
-  for _, inner in ipairs(bag.contents and copy:bags_in(bag.contents) or {}) do
-    deepest = math.max(deepest, levels_of(copy, inner))
+  for _, id in ipairs(bags.containers_of(bag)) do
+    for _, inner in ipairs(copy:bags_in(id)) do
+      deepest = math.max(deepest, levels_of(copy, inner))
+    end
   end
   return deepest + 1
 end
 
 -- Returns a refusal if the item would be inside itself or nested too deep in the container, or else nil.
 function bags.objection(copy, item, container)
-  if not container.bag or not copy:rules(item.definition).container then
+  if not container.bag or not bags.is_bag(copy:rules(item.definition)) then
     return nil
   end
   local depth = 0
@@ -81,22 +146,6 @@ function bags.objection(copy, item, container)
     return refusal.new("LIMIT_EXCEEDED", "bags nest at most %d deep", constants.BAG_DEPTH)
   end
   return nil
-end
-
--- Gives an item the container that its rules now call for, with its occupancy cleared, or none.
-function bags.refit(copy, item)
-  local spec = copy:rules(item.definition).container
-  if spec and item.contents then
-    local container = copy:container(item.contents)
-    container.spec = container.configured and container.spec or spec
-    kinds.clear(copy, container)
-  elseif spec then
-    bags.open(copy, item)
-  elseif item.contents then
-    copy:delete_container(item.contents)
-    item.contents = nil
-    copy:touch_item(item)
-  end
 end
 
 return bags

@@ -1,6 +1,7 @@
 -- Destroys a lot, for `remove`, a payment or a recipe.
 
 local bags = require("rules.bags")
+local caps = require("rules.caps")
 local items = require("rules.items")
 local lots = require("rules.lots")
 local placement = require("rules.placement")
@@ -8,11 +9,14 @@ local refusal = require("runtime.refusal")
 
 local consume = {}
 
--- Returns an objection for `lots.select` that refuses filled bags, so no contents are destroyed by accident.
-function consume.spare_filled_bags(copy)
-  return function(item)
-    return bags.is_filled(copy, item) and refusal.new("NOT_EMPTY", "bag '%s' still holds items", item.id)
-  end
+-- No contents are destroyed by accident.
+local function filled(copy, item)
+  return bags.is_filled(copy, item) and refusal.new("NOT_EMPTY", "bag '%s' still holds items", item.id)
+end
+
+-- Returns why an item may not be used up, if there is a reason.
+function consume.objection(copy, item)
+  return filled(copy, item) or caps.waiting(copy, item)
 end
 
 function consume.portion(copy, portion, result)
@@ -25,8 +29,13 @@ function consume.portion(copy, portion, result)
   placement.take_away(copy, portion.item, portion.count, "destroyed")
 end
 
+-- What waits past a limit is destroyed only if it is named, or its container: a search is a way to spend it.
 function consume.lot(copy, lot, result, with_contents)
-  for _, portion in ipairs(lots.select(copy, lot, not with_contents and consume.spare_filled_bags(copy))) do
+  local is_search = lot.definition or lot.tag
+  local function objection(item)
+    return not with_contents and filled(copy, item) or is_search and caps.waiting(copy, item)
+  end
+  for _, portion in ipairs(lots.select(copy, lot, objection)) do
     consume.portion(copy, portion, result)
   end
 end

@@ -1,5 +1,6 @@
 -- Which of an owner's containers are meant when an operation names none.
 
+local bags = require("rules.bags")
 local kinds = require("kinds")
 local refusal = require("runtime.refusal")
 
@@ -31,37 +32,33 @@ function containers.of_kind(copy, id, kind)
   refusal.raise("CONTAINER_NOT_FOUND", "'%s' has no container of kind %s", copy.owner, kind)
 end
 
--- Returns where items land by default: the `auto_place` containers, or else the first that may be a default.
-function containers.for_landing(copy)
-  local preferred, first = {}, nil
-  for _, id in ipairs(copy.header.containers) do
-    local container = id ~= containers.OVERFLOW and copy:container(id)
-    if container and container.spec.auto_place then
-      preferred[#preferred + 1] = container
-    elseif container and not kinds.of(container).never_default then
-      first = first or container
+local function add_worn_bags(copy, equipment, found)
+  for _, bag in ipairs(kinds.in_order(equipment, copy:bags_in(equipment.id))) do
+    for _, id in ipairs(bags.containers_of(bag)) do
+      local container = copy:container(id)
+      found[#found + 1] = container.spec.auto_place and container or nil
     end
   end
-  preferred[1] = preferred[1] or first
-  return preferred
 end
 
--- Returns the containers that a search visits, each followed by the bags in it. Worn gear is spared unless
--- `worn_too`, but what lies in a worn backpack is not worn.
-function containers.for_searching(copy, worn_too)
-  local found = {}
-  local function visit(container)
-    if worn_too or not kinds.by_name[container.spec.kind].holds_worn_items then
-      found[#found + 1] = container
+-- Returns where items land by default: the `auto_place` containers, with those of worn bags where their
+-- equipment stands; and if none of the owner's own is one, then its first that may be a default.
+function containers.for_landing(copy)
+  local preferred, first, has_own = {}, nil, false
+  for _, id in ipairs(copy.header.containers) do
+    local container = id ~= containers.OVERFLOW and copy:container(id)
+    local kind = container and kinds.of(container)
+    if container and container.spec.auto_place then
+      preferred[#preferred + 1], has_own = container, true
+    elseif container and not (kind.never_default or container.spec.sealed) then
+      first = first or container
     end
-    for _, bag in ipairs(kinds.in_order(container, copy:bags_in(container.id))) do
-      visit(copy:container(bag.contents))
+    if container and kind.holds_worn_items then
+      add_worn_bags(copy, container, preferred)
     end
   end
-  for _, container in ipairs(containers.of_owner(copy)) do
-    visit(container)
-  end
-  return found
+  preferred[#preferred + 1] = not has_own and first or nil
+  return preferred
 end
 
 return containers

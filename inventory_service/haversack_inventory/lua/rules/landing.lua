@@ -12,7 +12,6 @@ local placement = require("rules.placement")
 local plain = require("plain")
 local records = require("state.records")
 local refusal = require("runtime.refusal")
-local weight = require("rules.weight")
 
 local landing = {}
 
@@ -36,12 +35,13 @@ function Landing:stacks_to_join(container, spot)
 end
 
 function Landing:top_up_stacks(container, spot)
-  local copy, item, kind = self.copy, self.item, kinds.by_name[container.spec.kind]
+  local copy, item, kind = self.copy, self.item, kinds.of(container)
   if kind.keeps_stacks_apart or copy:rules(item.definition).max_stack == 1 then
     return
   end
   for _, stack in ipairs(kinds.in_order(container, self:stacks_to_join(container, spot))) do
-    local count = weight.bearable(copy, container, item, math.min(self.left, items.room_in(copy, stack)))
+    local wanted = math.min(self.left, items.room_in(copy, stack))
+    local count = wanted > 0 and placement.room(copy, container, item, wanted, stack.spot, stack) or 0
     if count > 0 then
       placement.pour(copy, item, stack, count)
       self:landed(stack, count, true)
@@ -52,34 +52,35 @@ end
 -- Puts what is left on a container's free places. Returns why it took no more, or nil if all have landed. New
 -- items are cut into stacks; one that exists is not, even if it is above a lowered limit.
 function Landing:fill_free_places(container, wanted_spot)
-  local copy, item = self.copy, self.item
+  local copy, item, at_a_limit = self.copy, self.item, nil
   while self.left > 0 do
     local spot, objection = placement.spot_for(copy, item, container, wanted_spot)
     if not spot then
-      return objection
+      return at_a_limit or objection
     end
     local wanted = item.id and self.left or math.min(self.left, copy:rules(item.definition).max_stack)
-    local count, too_heavy = weight.bearable(copy, container, item, wanted)
-    if count > 0 then
-      -- The last of a stack that moves whole keeps its id.
-      local stack = item.id and count == item.count and item or items.create(copy, item, count)
-      placement.put(copy, stack, container, spot, self.terms)
-      stack.despawns_at_ms = self.stranded_until_ms or stack.despawns_at_ms
-      if stack ~= item then
-        budget.spend_attribute_bytes(records.attribute_bytes_of(stack))
-      end
-      self:landed(stack, count)
+    local count
+    count, at_a_limit = placement.room(copy, container, item, wanted, spot)
+    if count == 0 then
+      return at_a_limit
     end
-    if too_heavy then
-      return too_heavy
+    -- The last of a stack that moves whole keeps its id.
+    local stack = item.id and count == item.count and item or items.create(copy, item, count)
+    placement.put(copy, stack, container, spot, self.terms)
+    stack.despawns_at_ms = self.stranded_until_ms or stack.despawns_at_ms
+    if stack ~= item then
+      budget.spend_attribute_bytes(records.attribute_bytes_of(stack))
     end
+    self:landed(stack, count)
   end
   return nil
 end
 
 function Landing:note_in_history(stack, count, was_poured)
   local copy, item = self.copy, self.item
-  if not item.id then
+  if self.is_unrecorded then
+    return
+  elseif not item.id then
     history.note(copy, "created", stack, count)
   elseif self.is_received then
     history.note(copy, "received", stack, count, stack ~= item and item.id)
@@ -155,8 +156,9 @@ end
 
 -- Lands `count` of an item that is lifted, or only described, and takes them off `item.count` unless
 -- the item itself lands. Returns how many did not land. For an item from another owner,
--- `received_as` names the list of the result that reports it.
-function landing.land(copy, item, count, to, result, received_as)
+-- `received_as` names the list of the result that reports it. `is_unrecorded` is for new items whose caller
+-- tells the history of them.
+function landing.land(copy, item, count, to, result, received_as, is_unrecorded)
   local self = setmetatable({
     copy = copy,
     item = item,
@@ -165,9 +167,10 @@ function landing.land(copy, item, count, to, result, received_as)
     result = result,
     list = received_as or "landed",
     is_received = received_as ~= nil,
-    may_overflow = to.policy == "overflow",
+    is_unrecorded = is_unrecorded,
   }, Landing)
-  local had_to_finish = budget.begin_landing(self.may_overflow, not item.id)
+  local may_overflow = to.policy == "overflow"
+  local had_to_finish = budget.begin_landing(may_overflow, not item.id)
 
   local targets, spot = landing.targets(copy, to), to.at and to.at.spot
   if spot then
@@ -179,21 +182,13 @@ function landing.land(copy, item, count, to, result, received_as)
     end)
   end
   local objections = self:try(targets, spot)
-  if self.left > 0 and self.may_overflow then
+  if self.left > 0 and may_overflow then
     self:overflow(spot and targets[1])
   elseif self.left > 0 and to.policy ~= "partial" then
     self:refuse(objections)
   end
   budget.end_landing(had_to_finish)
   return self.left
-end
-
--- Creates what a NewItem describes.
-function landing.create(copy, new, to, result)
-  local item = items.describe(copy, new)
-  if landing.land(copy, item, item.count, to, result) > 0 then
-    items.report(result, "left_over", item)
-  end
 end
 
 -- Lands `count` of a lifted stack of this owner. Whatever stays goes back to where it was lifted from.

@@ -3,9 +3,9 @@
 local bags = require("rules.bags")
 local containers = require("rules.containers")
 local kinds = require("kinds")
-local plain = require("plain")
 local refs = require("rules.refs")
 local refusal = require("runtime.refusal")
+local search = require("rules.search")
 local tags = require("rules.tags")
 
 local lots = {}
@@ -16,47 +16,84 @@ function lots.named_containers(copy, lot)
   return ids and containers.named(copy, ids)
 end
 
--- Returns every item that the lot matches, in search order.
-function lots.matches(copy, lot)
+-- Returns the query of search.lua for a lot with a definition or a tag.
+function lots.query(copy, lot)
+  local function has_the_tag(definition)
+    return tags.has(copy:rules(definition).tags, lot.tag)
+  end
+  return { definition = lot.definition, wants = lot.tag and has_the_tag, containers = lot.containers }
+end
+
+-- Calls `visit` with each item that the lot matches, in search order, until it returns true.
+local function each_match(copy, lot, query, visit)
   if lot.item then
-    return { refs.resolve(copy, lot.item) }
-  end
-  local found = {}
-  for _, container in ipairs(lots.named_containers(copy, lot) or containers.for_searching(copy, lot.worn_too)) do
-    local matching = plain.filter(copy:items_in(container.id, lot.definition), function(item)
-      return not lot.tag or tags.has(copy:rules(item.definition).tags, lot.tag)
-    end)
-    for _, item in ipairs(kinds.in_order(container, matching)) do
-      found[#found + 1] = item
+    visit(refs.resolve(copy, lot.item))
+  elseif lot.container then
+    local container = copy:container(lot.container)
+    for _, item in ipairs(kinds.in_order(container, copy:items_in(container.id))) do
+      if visit(item) then
+        return
+      end
     end
+  else
+    search.each(copy, query, visit)
   end
-  return found
 end
 
--- Returns the items that are not inside another of them.
-local function outside_one_another(copy, found)
-  local matched = {}
-  for _, item in ipairs(found) do
-    matched[item.id] = true
-  end
-  return plain.filter(found, function(item)
-    local container = copy:container(item.container)
-    while container and not matched[container.bag or false] do
-      container = bags.parent(copy, container)
-    end
-    return not container
+-- Returns the items that a lot matches anywhere in the owner, worn, sealed or not, until they make `enough`.
+function lots.held(copy, lot, enough)
+  local found, total, query = {}, 0, lots.query(copy, lot)
+  query.worn_too, query.sealed_too, query.may_stop = true, true, enough ~= nil
+  each_match(copy, lot, query, function(item)
+    found[#found + 1], total = item, total + item.count
+    return enough and total >= enough
   end)
+  return found, total
 end
 
--- Returns the matches that can be moved or destroyed. `objection(item)` refuses an item that is named
--- outright, and makes a search pass it over. What lies in a matching bag goes with the bag.
-function lots.candidates(copy, lot, objection)
-  local found = plain.filter(lots.matches(copy, lot), function(item)
+-- Notes an item as matched and returns true, unless it lies inside an earlier match or has one inside it.
+local function is_apart(copy, item, overlaps)
+  local around, container = {}, copy:container(item.container)
+  while container and container.bag do
+    if overlaps[container.bag] == "match" then
+      return false
+    end
+    around[#around + 1], container = container.bag, bags.parent(copy, container)
+  end
+  if overlaps[item.id] then
+    return false
+  end
+  overlaps[item.id] = "match"
+  for _, id in ipairs(around) do
+    overlaps[id] = "around a match"
+  end
+  return true
+end
+
+-- Returns the matches that can be moved or destroyed, as far as they make up the lot's count. What lies in a
+-- matching bag goes with the bag.
+--
+-- `objection(item)` refuses an item that is named outright, and makes a search pass it over. `worth(item)` says
+-- for how many a match counts, if not its own count; nil leaves it out.
+function lots.candidates(copy, lot, objection, worth)
+  local found, total, overlaps = {}, 0, not lot.item and {}
+  local query = not (lot.item or lot.container) and lots.query(copy, lot)
+  if query then
+    query.may_stop = lot.count ~= nil
+  end
+  each_match(copy, lot, query, function(item)
     local refused = objection and objection(item)
     refusal.raise_if(lot.item and refused)
-    return not refused
+    if refused or (overlaps and not is_apart(copy, item, overlaps)) then
+      return false
+    end
+    local counted = not worth and item.count or worth(item)
+    if counted then
+      found[#found + 1], total = item, total + counted
+    end
+    return lot.count and total >= lot.count
   end)
-  return #found > 1 and outside_one_another(copy, found) or found
+  return found
 end
 
 function lots.describe(lot)
@@ -66,6 +103,17 @@ function lots.describe(lot)
   return lot.definition and ("of '%s'"):format(lot.definition)
     or lot.tag and ("tagged '%s'"):format(lot.tag)
     or ("in '%s'"):format(lot.container)
+end
+
+function lots.refuse_as_too_few(owner, lot, available)
+  refusal.raise(
+    "NOT_ENOUGH",
+    "'%s' has %d %s available, not %d",
+    owner,
+    available,
+    lots.describe(lot),
+    lot.count
+  )
 end
 
 -- Shares the lot's count out over the candidates, as a list of { item, count }.
@@ -79,28 +127,13 @@ function lots.portions(owner, lot, candidates)
     end
   end
   if lot.count and wanted > 0 then
-    refusal.raise(
-      "NOT_ENOUGH",
-      "'%s' has %d %s available, not %d",
-      owner,
-      lot.count - wanted,
-      lots.describe(lot),
-      lot.count
-    )
+    lots.refuse_as_too_few(owner, lot, lot.count - wanted)
   end
   return portions
 end
 
 function lots.select(copy, lot, objection)
   return lots.portions(copy.owner, lot, lots.candidates(copy, lot, objection))
-end
-
-function lots.total(found)
-  local total = 0
-  for _, item in ipairs(found) do
-    total = total + item.count
-  end
-  return total
 end
 
 return lots

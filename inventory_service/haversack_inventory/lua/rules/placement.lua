@@ -1,15 +1,16 @@
 -- Lifts one stack out of its container, and puts it down again. Every move is made of these two,
--- so occupancy, weight and drop terms are kept in step here and nowhere else.
+-- so occupancy, loads and drop terms are kept in step here and nowhere else.
 
 local bags = require("rules.bags")
+local caps = require("rules.caps")
 local containers = require("rules.containers")
 local ground = require("kinds.ground")
 local history = require("state.history")
 local items = require("rules.items")
 local kinds = require("kinds")
+local loads = require("rules.loads")
 local refusal = require("runtime.refusal")
 local tags = require("rules.tags")
-local weight = require("rules.weight")
 
 local placement = {}
 
@@ -17,7 +18,7 @@ local placement = {}
 function placement.lift_unseated(copy, item)
   local container = copy:find_container(item.container)
   if container then
-    weight.note(copy, container, item, item.count, -1)
+    loads.note(copy, container, item, item.count, -1)
   end
   item.lifted_from, item.container, item.active = item.container, nil, nil
   copy:touch_item(item)
@@ -49,7 +50,7 @@ function placement.put(copy, item, container, spot, terms)
   local is_arriving = not item.lifted_from
   item.lifted_from = nil
   kind.occupy(copy, container, item)
-  weight.note(copy, container, item, item.count, 1)
+  loads.note(copy, container, item, item.count, 1)
   if kind.holds_worn_items then
     items.bind_on_equip(copy, item, is_arriving)
   end
@@ -64,9 +65,23 @@ end
 
 -- Grows or shrinks a stack where it lies.
 function placement.change_count(copy, item, change)
-  weight.note(copy, copy:container(item.container), item, math.abs(change), change < 0 and -1 or 1)
+  loads.note(copy, copy:container(item.container), item, math.abs(change), change < 0 and -1 or 1)
   item.count = item.count + change
   copy:touch_item(item)
+end
+
+-- Takes `count` off a stack, and puts them down as a new one, which it returns. It raises any objection.
+function placement.split(copy, item, count, container, spot)
+  placement.change_count(copy, item, -count)
+  local part = items.create(copy, item, count)
+  part.split_from = item.container
+  placement.place(copy, part, container, spot)
+  part.split_from = nil
+  if part.container == item.container then
+    ground.copy_terms(item, part)
+  end
+  history.note(copy, "split", part, part.count, item.id)
+  return part
 end
 
 -- Takes `count` of a stack out of the owner, or the whole stack with all that is inside it.
@@ -88,6 +103,49 @@ end
 function placement.pour(copy, source, target, count)
   placement.change_count(copy, target, count)
   target.unseen = target.unseen or source.unseen
+  target.expires_at_ms = target.expires_at_ms and math.min(target.expires_at_ms, source.expires_at_ms)
+end
+
+-- Moves `count` from one stack of the owner into another, which must have room for them. It raises any objection.
+function placement.merge(copy, source, target, count, result)
+  local container = copy:container(target.container)
+  refusal.raise_if(source.container ~= container.id and placement.unwelcome(copy, source, container))
+  if count < source.count then
+    items.report(result, "left_over", source, source.count - count)
+  end
+  placement.take_away(copy, source, count, "merged", target)
+  refusal.raise_if(select(2, placement.room(copy, container, source, count, target.spot, target)))
+  placement.pour(copy, source, target, count)
+  items.report(result, "landed", target, count)
+end
+
+-- Returns how many of `count` every limit lets lie at a spot, and the objection to more. `stack` is one there
+-- that they join.
+function placement.room(copy, container, item, count, spot, stack)
+  local allowed, too_many = caps.allowed(copy, container, item, count, spot, stack)
+  local bearable, too_heavy = loads.bearable(copy, container, item, allowed)
+  return bearable, too_heavy or too_many
+end
+
+local function lies_within(copy, container, outer)
+  return container and (container == outer or lies_within(copy, bags.parent(copy, container), outer))
+end
+
+-- Why this container or one around it rejects the item or something inside it, or nil. One that the item is
+-- only moving about in has no say.
+local function rejected_around(copy, item, container)
+  repeat
+    local rejects = container.spec.rejects
+    if rejects and not lies_within(copy, bags.origin_of(copy, item), container) then
+      for _, each in ipairs(bags.inside(copy, item, { item })) do
+        if tags.has_any(copy:rules(each.definition).tags, rejects) then
+          return refusal.new("NOT_ACCEPTED", "'%s' does not take '%s'", container.id, each.definition)
+        end
+      end
+    end
+    container = bags.parent(copy, container)
+  until not container
+  return nil
 end
 
 -- Why the container takes no such item, wherever it were put, or nil.
@@ -97,7 +155,9 @@ function placement.unwelcome(copy, item, container)
   elseif not tags.accepted(copy:rules(item.definition).tags, container.spec) then
     return refusal.new("NOT_ACCEPTED", "'%s' does not take '%s'", container.id, item.definition)
   end
-  return bags.objection(copy, item, container)
+  local has_more_to_check = container.bag or item.contents
+  return has_more_to_check
+    and (rejected_around(copy, item, container) or bags.objection(copy, item, container))
 end
 
 function placement.wrong_kind_of_spot(container, spot)
@@ -138,7 +198,7 @@ function placement.try(copy, item, container, wanted_spot)
   if not objection then
     spot, objection = placement.spot_for(copy, item, container, wanted_spot)
   end
-  objection = objection or select(2, weight.bearable(copy, container, item, item.count))
+  objection = objection or select(2, placement.room(copy, container, item, item.count, spot))
   if not objection then
     placement.put(copy, item, container, spot)
   end

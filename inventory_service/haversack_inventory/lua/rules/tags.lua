@@ -17,7 +17,7 @@ function tags.has(held, wanted)
   return false
 end
 
-local function has_any(held, wanted)
+function tags.has_any(held, wanted)
   for _, tag in ipairs(wanted) do
     if tags.has(held, tag) then
       return true
@@ -28,8 +28,8 @@ end
 
 -- Whether an item with these tags passes `filter`, which is a container's spec or an equipment slot.
 function tags.accepted(held, filter)
-  return (not filter.accepts or has_any(held, filter.accepts))
-    and not (filter.rejects and has_any(held, filter.rejects))
+  return (not filter.accepts or tags.has_any(held, filter.accepts))
+    and not (filter.rejects and tags.has_any(held, filter.rejects))
 end
 
 return tags

@@ -3,6 +3,7 @@
 local containers = require("rules.containers")
 local kinds = require("kinds")
 local plain = require("plain")
+local request = require("runtime.request")
 
 local templates = {}
 
@@ -37,6 +38,8 @@ function templates.apply(copy, template)
   copy:set_info("containers", order)
   copy:set_info("vendor", template.vendor)
   copy:set_info("binds_items", template.binds_items)
+  copy:set_info("max_thousandths", template.max_thousandths)
+  header.restock_at_ms = template.restock and request.now_ms -- The periods may have changed.
   return changed
 end
 

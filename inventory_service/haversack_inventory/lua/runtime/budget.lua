@@ -41,10 +41,12 @@ function budget.spend(units)
   elseif is_light then
     error(HEAVY)
   elseif not must_finish then
-    refusal.raise(
-      "LIMIT_EXCEEDED",
-      "the transaction passes the work limit: it reads, searches or moves too much at once"
-    )
+    local share = math.floor(100 * searching / work + 0.5)
+    local advice = share > 50 and "name fewer containers, or give a count"
+      or "move or change fewer items at once"
+    local message = "the transaction passes the work limit, with %d%% spent on reading and searching items, and "
+      .. "%d%% on changing them: %s"
+    refusal.raise("LIMIT_EXCEEDED", message, share, 100 - share, advice)
   end
 end
 

@@ -3,12 +3,13 @@
 --
 --   answered, replayed   the answer follows: an outcome, or { refusal }
 --   refit                an owner follows another catalog version; see upkeep/refit.lua
+--   restock              a vendor's stock is due to return; see upkeep/restock.lua
 --   prices               a vendor's prices are needed; see exchange/prices.lua
 --   locked               an owner is in the middle of an exchange; see functions/prepare.lua
 --   again                upkeep did one chunk and has more to do
 --   heavy                a light call would do too much; see budget.lua
 --
--- Some functions add their own. After the last five, Python calls again.
+-- Some functions add their own. After the last six, Python calls again.
 
 local budget = require("runtime.budget")
 local refusal = require("runtime.refusal")

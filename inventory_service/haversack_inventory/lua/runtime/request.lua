@@ -18,6 +18,17 @@ local store = require("state.store")
 
 local request = {}
 
+-- Gives each definition that a part of the body names its present id.
+local function follow_renames(part, renames)
+  for key, value in pairs(part) do
+    if key == "definition" then
+      part[key] = renames[value] or value
+    elseif type(value) == "table" and key ~= "attributes" and key ~= "set" then
+      follow_renames(value, renames)
+    end
+  end
+end
+
 -- Sets every field, because module state outlives a call, and returns the body.
 -- `args` are as storage/library.py sends them.
 function request.begin(args, slice)
@@ -31,6 +42,9 @@ function request.begin(args, slice)
   request.is_light = args[5] ~= ""
   request.too_late_at_ms = args[6] ~= "" and tonumber(args[6]) or nil
   local body = cmsgpack.unpack(args[7])
+  if request.content.renames then
+    follow_renames(body, request.content.renames)
+  end
   if body.on_behalf_of then
     request.caller = body.on_behalf_of .. " via " .. (request.caller or "an unnamed caller")
   end
@@ -51,6 +65,11 @@ end
 -- Returns the time `duration_ms` from now, or nil (never) for no duration or 0.
 function request.after(duration_ms)
   return duration_ms and duration_ms > 0 and request.now_ms + duration_ms or nil
+end
+
+-- Returns when the present period ends. Periods count from 1970. Without a length it never does: nil.
+function request.end_of_period(period_ms)
+  return period_ms and (math.floor(request.now_ms / period_ms) + 1) * period_ms
 end
 
 return request

@@ -5,8 +5,8 @@
 -- decode/history.py reads them. An event is a list, which may end early:
 --
 --   kind, item id, item record, related item id, operation, the spec of a bag that was resized, and a detail:
---   for "changed" the record before, for "resized" { container id, spec before, spec after }, and for
---   "rolled_back" the trade, which Python packs
+--   for "changed" the record before, for "resized" { container id, spec before, spec after }, for "frozen"
+--   the reason, and for "rolled_back" the trade, which Python packs
 --
 -- An entry may have no events. Its heading then has `life`, when an owner is created or gets another
 -- lifetime; `ends`, the life that it ends; or `erases`.
@@ -20,8 +20,9 @@ local store = require("state.store")
 
 local history = {}
 
-local TOTAL_COLUMNS = { created = 1, destroyed = 2, expired = 2, received = 3, given = 4 }
-local GAINS = { created = true, received = true }
+local TOTAL_COLUMNS =
+  { created = 1, renamed = 1, destroyed = 2, expired = 2, renamed_away = 2, received = 3, given = 4 }
+local GAINS = { created = true, renamed = true, received = true }
 local MSGPACK_LIST_OF_THREE, MSGPACK_LIST_OF_SIX = "\147", "\150"
 local BAG_CONTAINER = records.CONTAINER .. "@"
 
@@ -41,7 +42,7 @@ local function add_event(copy, kind, item, count, related_id, detail)
   budget.spend(3)
   local record = item and record_of(item, count) or false
   local event = { kind, item and item.id or "", record, related_id or false, copy.scratch.operation or false }
-  local contents = item and item.contents and copy:find_container(item.contents)
+  local contents = item and item.contents and copy:find_container("@" .. item.id)
   local resized = contents and contents.configured and contents.spec
   if resized or detail then
     event[6], event[7] = resized or false, detail
@@ -87,6 +88,23 @@ function history.note_resizing(copy, before, container)
   end
 end
 
+-- Adds an event that concerns no item.
+function history.note_of_owner(copy, kind, detail)
+  add_event(copy, kind, nil, nil, nil, detail)
+end
+
+-- Gives an item another definition id, and notes that. What was second-hand stays so.
+function history.rename(copy, item, definition)
+  local was_received = history.has_received(copy, item.definition)
+  history.note(copy, "renamed_away", item, item.count)
+  item.definition = definition
+  history.note(copy, "renamed", item, item.count)
+  if was_received then
+    copy.totals[definition][TOTAL_COLUMNS.received], copy.totals[definition][TOTAL_COLUMNS.given] = 1, 1
+  end
+  copy:touch_item(item)
+end
+
 -- Whether the owner has had any of a definition from another owner, since it last held none.
 function history.has_received(copy, definition)
   return copy:totals_of(definition)[TOTAL_COLUMNS.received] ~= 0
@@ -125,7 +143,11 @@ local function resized_bags(fields_and_records)
     if fields_and_records[position]:sub(1, #BAG_CONTAINER) == BAG_CONTAINER then
       -- A damaged record must not keep an import from replacing it.
       local _, container = pcall(cmsgpack.unpack, fields_and_records[position + 1])
-      if type(container) == "table" and container.configured and container.bag then
+      if
+        type(container) == "table"
+        and container.configured
+        and container.id == "@" .. tostring(container.bag)
+      then
         specs[container.bag] = cmsgpack.pack(false, false, container.spec)
       end
     end

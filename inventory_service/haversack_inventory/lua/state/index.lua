@@ -4,7 +4,7 @@
 --   i, container, definition, item id   every item
 --   b, container, item id               every bag
 --   u, item id                          every unseen item
---   e, time, item id                    items that expire or despawn
+--   e, time, item id                    items that expire, despawn or move
 --   k, once key, time                   once keys, with their expiry or "never"
 --   x, time, once key                   once keys that expire
 
@@ -46,7 +46,7 @@ end
 
 -- Takes an item, or the extras of its record.
 function index.due_at(item)
-  return index.earlier(item.expires_at_ms, item.despawns_at_ms)
+  return index.earlier(index.earlier(item.expires_at_ms, item.despawns_at_ms), item.moves_at_ms)
 end
 
 -- Returns the entries of the item with this id and record.
@@ -78,10 +78,26 @@ function index.same_entries(before, after)
     and a.unseen == b.unseen
     and a.expires_at_ms == b.expires_at_ms
     and a.despawns_at_ms == b.despawns_at_ms
+    and a.moves_at_ms == b.moves_at_ms
 end
 
 function index.items_in(container_id, definition)
   return starting_with(definition and "i\0" .. container_id .. "\0" .. definition or "i\0" .. container_id)
+end
+
+-- Returns the definition and the container in an item's entry.
+function index.definition_in(found)
+  local container_id, definition = found:match("^i%z(%Z*)%z(%Z*)")
+  return definition, container_id
+end
+
+-- Returns the rest of a range after an item's entry, or with `skips_definition` after all of its definition.
+function index.after(range, found, skips_definition)
+  return { min = "(" .. (skips_definition and found:match("^(.*)%z") .. "\1" or found), max = range.max }
+end
+
+function index.items_in_bags()
+  return { min = "[i\0@", max = "(i\0A" }
 end
 
 function index.items_after(cursor)

@@ -1,7 +1,8 @@
 -- Once keys: each lets one transaction commit in an owner's life, or until the key expires.
 --
 -- A shared key lets all of one call's transactions commit. It is stored as a plain one with the name
--- {scope}key{call id}, which no caller can give, since ids hold no braces.
+-- {scope}key{call id}, which no caller can give, since ids hold no braces. A counter, such as of what the owner
+-- has bought, is stored in the same way as {{scope}name{count}, so it expires and is exported as they are.
 
 local index = require("state.index")
 local plain = require("plain")
@@ -10,9 +11,8 @@ local store = require("state.store")
 
 local once_keys = {}
 
--- One commit in four, at random, looks for expired keys. It forgets more than four commits can add, so that
--- expired keys leave faster than new ones come.
-local COMMITS_PER_SEARCH, FORGOTTEN_AT_ONCE = 4, 32
+-- More than a commit adds as a rule, so that expired keys leave faster than new ones come.
+local FORGOTTEN_AT_ONCE = 8
 
 local function is_live(entry)
   return (tonumber(index.last_part(entry)) or math.huge) > request.now_ms
@@ -51,14 +51,44 @@ local function forget_expired(copy)
   end
 end
 
-function once_keys.use(copy, key, duration_ms)
+local function changes_of(copy)
   if not copy.once_entries then
     copy.once_entries = { add = nil, remove = nil }
-    if tonumber(request.nonce:sub(1, 1), 16) % COMMITS_PER_SEARCH == 0 then
-      forget_expired(copy)
-    end
+    forget_expired(copy)
   end
-  plain.extend(copy.once_entries, "add", index.entries_of_once_key(key, request.after(duration_ms)))
+  return copy.once_entries
+end
+
+function once_keys.use(copy, key, duration_ms)
+  plain.extend(changes_of(copy), "add", index.entries_of_once_key(key, request.after(duration_ms)))
+end
+
+-- Returns a counter's stored value, and takes its entries out of the index.
+local function take_counter(copy, start)
+  local count = 0
+  for _, entry in ipairs(store.index_range(copy.keys, index.once_keys_starting(start))) do
+    local key, value = entry:match("^k%z(.*{(%d+)})%z")
+    count = is_live(entry) and tonumber(value) or count
+    plain.extend(changes_of(copy), "remove", index.entries_of_once_key(key, tonumber(index.last_part(entry))))
+  end
+  return count
+end
+
+-- Adds to a counter, and returns the sum. It starts again from 0 at `ends_at_ms`, if there is one.
+function once_keys.add_to_counter(copy, scope, name, count, ends_at_ms)
+  local start, changes = "{{" .. scope .. "}" .. name .. "{", changes_of(copy)
+  changes.counters = changes.counters or {}
+  local counter = changes.counters[start] or { count = take_counter(copy, start) }
+  changes.counters[start], counter.count, counter.ends_at_ms = counter, counter.count + count, ends_at_ms
+  return counter.count
+end
+
+-- Puts the counters that the transaction has changed among its entries.
+function once_keys.store_counters(copy)
+  for start, counter in pairs(copy.once_entries.counters or {}) do
+    local key = ("%s%d}"):format(start, counter.count)
+    plain.extend(copy.once_entries, "add", index.entries_of_once_key(key, counter.ends_at_ms))
+  end
 end
 
 function once_keys.use_shared(copy, shared)

@@ -12,9 +12,8 @@ local request = require("runtime.request")
 local shared = require("shared")
 local store = require("state.store")
 
-local WORK_TO_LOAD, BYTES_LOADED_PER_UNIT = 4, 40
-local WORK_TO_DELETE = 4
-local WORK_TO_WRITE, BYTES_WRITTEN_PER_UNIT = 25, 16
+local WORK_TO_LOAD, BYTES_LOADED_PER_UNIT = 4, 50
+local WORK_TO_WRITE, BYTES_WRITTEN_PER_UNIT = 25, 80
 
 local WorkingCopy = {}
 WorkingCopy.__index = WorkingCopy
@@ -31,7 +30,7 @@ function WorkingCopy.new(owner, keys, header, is_stored)
     current = {}, -- any other field -> the record now, or false
     stored = {}, -- that field -> the bytes in Redis, or false
     touched = { nil }, -- those fields in the order of their first change, and field -> true
-    scratch = { operation = nil, results = nil, counterparty = nil, weights = nil }, -- for rules; never stored
+    scratch = { operation = nil, results = nil, counterparty = nil, loads = nil }, -- for rules; never stored
     known_rules = {}, -- definition -> its rules
     lookups = nil, -- `entered`, container id -> the ids put in it; `indexed`, a range -> the ids in it
     events = nil, -- for the history
@@ -156,7 +155,6 @@ function WorkingCopy:adopt_item(item)
 end
 
 function WorkingCopy:delete_item(item)
-  budget.spend(WORK_TO_DELETE)
   write_item(self, item, false)
 end
 
@@ -172,15 +170,20 @@ function WorkingCopy:note_entry(item)
   plain.append(lookups_of(self).entered, item.container, item.id)
 end
 
+-- Loads the items of some index entries, and returns their ids.
+local function load_entries(self, entries)
+  local ids = {}
+  for position = 1, #entries do
+    ids[position] = index.last_part(entries[position])
+  end
+  self:load_items(ids)
+  return ids
+end
+
 function WorkingCopy:ids_in_range(range, limit)
   local entries = store.index_range(self.keys, range, limit)
   budget.spend_searching(2 + #entries)
-  local ids = {}
-  for position, found in ipairs(entries) do
-    ids[position] = index.last_part(found)
-  end
-  self:load_items(ids)
-  return ids, entries
+  return load_entries(self, entries), entries
 end
 
 -- Appends to `found` those of the items that are now in the container, pass `keep` and are not yet `seen`.
@@ -224,6 +227,77 @@ function WorkingCopy:bags_in(container_id)
   return items_by_index(self, index.bags_in(container_id), container_id, is_bag)
 end
 
+-- Like `bags_in`, but nil if the container has stored more than `most`.
+function WorkingCopy:few_bags_in(container_id, most)
+  local range, indexed = index.bags_in(container_id), lookups_of(self).indexed
+  if not indexed[range.min] then
+    local entries = store.index_range(self.keys, range, most + 1)
+    budget.spend_searching(2 + #entries)
+    if #entries > most then
+      return nil
+    end
+    indexed[range.min] = load_entries(self, entries)
+  end
+  return items_by_index(self, range, container_id, is_bag)
+end
+
+-- Reads a range of item entries until it has `most` of definitions that `wants` passes, jumping over long runs
+-- of others. Returns them, and the rest of the range if there is any.
+local function read_wanted(self, range, wants, most)
+  local wanted = {}
+  repeat
+    local entries, last_definition = store.index_range(self.keys, range, most), nil
+    budget.spend_searching(2 + #entries)
+    for _, found in ipairs(entries) do
+      last_definition = index.definition_in(found)
+      wanted[#wanted + 1] = wants(last_definition) and found or nil
+    end
+    range = #entries == most and index.after(range, entries[most], not wants(last_definition))
+  until not range or #wanted >= most
+  return wanted, range
+end
+
+local function is_wanted(item, wants)
+  return wants(item.definition)
+end
+
+-- Returns some of a container's items whose definitions `wants` passes, unsorted, and a `rest` with which to
+-- ask for more. With no `most`, or if there are fewer, that is all of them. `definition` is the only one wanted,
+-- if that is known.
+function WorkingCopy:some_items_in(container_id, definition, wants, most, rest)
+  local lookups, found = lookups_of(self), {}
+  local range, seen =
+    rest and rest.range or index.items_in(container_id, definition), rest and rest.seen or {}
+  local ids, further = definition and lookups.indexed[range.min], nil
+  if not ids then
+    local entries
+    entries, further = read_wanted(self, range, wants, most or constants.ITEMS_IN_OWNER + 1)
+    ids = load_entries(self, entries)
+    if definition and not (rest or further) then
+      lookups.indexed[range.min] = ids
+    end
+  end
+  gather(self, found, seen, ids, container_id, is_wanted, wants)
+  if not further and lookups.entered[container_id] then
+    gather(self, found, seen, lookups.entered[container_id], container_id, is_wanted, wants)
+  end
+  return found, further and { range = further, seen = seen }
+end
+
+-- Returns, as a set, the ids of the bags' containers that may hold a definition that `wants` passes.
+function WorkingCopy:bag_containers_with(wants)
+  local found, entries = {}, store.index_range(self.keys, index.items_in_bags())
+  budget.spend_searching(2 + #entries / 2)
+  for _, each in ipairs(entries) do
+    local definition, container_id = index.definition_in(each)
+    found[container_id] = found[container_id] or wants(definition) or nil
+  end
+  for container_id in pairs(lookups_of(self).entered) do
+    found[container_id] = true
+  end
+  return found
+end
+
 -- Returns the owner's unseen items. One may be listed twice.
 function WorkingCopy:unseen_items()
   local found = {}
@@ -244,8 +318,17 @@ function WorkingCopy:find_container(id)
   return read(self, records.CONTAINER .. id, records.to_container)
 end
 
+-- Finds a container that a request names as "@#N" or "@#N/name": one of the item that operation N landed.
+local function container_of_made_item(self, id)
+  local number, name = id:match("^@#(%d+)(.*)")
+  local result = number and self.scratch.results and self.scratch.results[number + 1]
+  local last = result and result.landed and result.landed[#result.landed]
+  return last and self:find_container("@" .. last.item_id .. name)
+end
+
 function WorkingCopy:container(id)
   return self:find_container(id)
+    or container_of_made_item(self, id)
     or refusal.raise("CONTAINER_NOT_FOUND", "'%s' has no container '%s'", self.owner, id)
 end
 

@@ -51,25 +51,33 @@ local function reindex(writes, id, before, after)
   end
 end
 
-local function count_holder(copy, definition, change)
+-- Counts an item's record into its definition's holding (`sign` 1), or out of it (-1).
+local function count_holder(copy, delta, record, sign)
+  local definition = record[DEFINITION_AT]
   local held = copy:touch_holding(definition)
-  held.holders = held.holders + change
-  copy.header.items = copy.header.items + change
+  held.holders, copy.header.items = held.holders + sign, copy.header.items + sign
+  history.count_gain(copy, definition, sign * record[COUNT_AT])
+  if sign > 0 then
+    delta.definitions = delta.definitions or {}
+    delta.definitions[definition] = copy:rules(definition)
+  end
 end
 
 -- Adds an item's change to the writes and the delta. `before` and `after` are its records, or false.
 local function write_item(copy, writes, delta, id, before, after)
-  local header, field, definition = copy.header, records.ITEM .. id, (after or before)[DEFINITION_AT]
-  local gain = (after and after[COUNT_AT] or 0) - (before and before[COUNT_AT] or 0)
-  if gain ~= 0 then
-    history.count_gain(copy, definition, gain)
+  local header, field = copy.header, records.ITEM .. id
+  if not (before and after and before[DEFINITION_AT] == after[DEFINITION_AT]) then
+    if before then
+      count_holder(copy, delta, before, -1)
+    end
+    if after then
+      count_holder(copy, delta, after, 1)
+    end
+  elseif before[COUNT_AT] ~= after[COUNT_AT] then
+    history.count_gain(copy, after[DEFINITION_AT], after[COUNT_AT] - before[COUNT_AT])
   end
   if before then
     header.bytes = header.bytes - size_of_item(field, copy.loaded[id][2], before)
-  else
-    count_holder(copy, definition, 1)
-    delta.definitions = delta.definitions or {}
-    delta.definitions[definition] = copy:rules(definition)
   end
   if after then
     after[REVISION_AT] = delta.revision
@@ -83,7 +91,6 @@ local function write_item(copy, writes, delta, id, before, after)
   else
     put(writes, field, false)
     plain.append(delta, "removed", id)
-    count_holder(copy, definition, -1)
   end
   if not (before and after and index.same_entries(before, after)) then
     reindex(writes, id, before, after)
@@ -172,6 +179,8 @@ local function write_info(writes, delta, before, header)
     and before.claim == header.claim
     and before.vendor == header.vendor
     and before.binds_items == header.binds_items
+    and before.max_thousandths == header.max_thousandths
+    and before.frozen == header.frozen
     and plain.same(before.containers, header.containers)
   if not is_same then
     delta.info = {
@@ -182,6 +191,8 @@ local function write_info(writes, delta, before, header)
       containers = header.containers,
       vendor = header.vendor,
       binds_items = header.binds_items,
+      max_thousandths = header.max_thousandths,
+      frozen = header.frozen,
     }
   end
   if before.expires_at_ms ~= header.expires_at_ms then
@@ -205,9 +216,9 @@ local function check_limits(copy, items_before, bytes_before)
   end
 end
 
--- Returns how long until the owner or one of its items expires, or nil.
+-- Returns how long until the owner or one of its items expires, or its stock returns; or nil.
 function write_set.due_in_ms(header)
-  local due_at = index.earlier(header.expires_at_ms, header.due_at_ms)
+  local due_at = index.earlier(index.earlier(header.expires_at_ms, header.due_at_ms), header.restock_at_ms)
   return due_at and due_at - request.now_ms
 end
 
@@ -233,7 +244,7 @@ local function advance(copy, writes, delta, origin)
   if origin.note then
     delta.note = origin.note
   end
-  if header.expires_at_ms or header.due_at_ms then
+  if header.expires_at_ms or header.due_at_ms or header.restock_at_ms then
     delta.due_in_ms = write_set.due_in_ms(header)
   end
   writes.delta = copy.is_stored and cmsgpack.pack(delta)

@@ -1,13 +1,15 @@
--- Removes the items whose time has come. A dropped bag takes its contents with it; any other
--- bag leaves them in overflow.
+-- Removes the items whose time has come, and moves those that are to move then.
+-- A dropped bag takes its contents with it; any other bag leaves them in overflow.
 
 local bags = require("rules.bags")
 local budget = require("runtime.budget")
 local constants = require("constants")
+local containers = require("rules.containers")
 local ground = require("kinds.ground")
 local history = require("state.history")
 local index = require("state.index")
 local kinds = require("kinds")
+local loads = require("rules.loads")
 local placement = require("rules.placement")
 local request = require("runtime.request")
 local store = require("state.store")
@@ -31,8 +33,8 @@ end
 
 -- Removes one item. Returns false if the chunk filled first: the item is then still due for the next chunk.
 local function expire(copy, item, keeps_contents)
-  if item.contents then
-    for _, inner in ipairs(kinds.in_order(copy:container(item.contents), copy:items_in(item.contents))) do
+  for _, id in ipairs(bags.containers_of(item)) do
+    for _, inner in ipairs(kinds.in_order(copy:container(id), copy:items_in(id))) do
       if chunk_is_full() then
         return false
       elseif keeps_contents then
@@ -49,13 +51,36 @@ local function expire(copy, item, keeps_contents)
   return true
 end
 
+-- Moves an item whole to its `move_to`, or else to overflow.
+local function move(copy, item)
+  local target = copy:find_container(item.move_to)
+  item.moves_at_ms, item.move_to = nil, nil
+  copy:touch_item(item)
+  if item.container ~= (target and target.id or containers.OVERFLOW) then
+    placement.lift(copy, item)
+    if not target or placement.try(copy, item, target) then
+      placement.overflow(copy, item)
+    end
+    loads.end_operation(copy)
+  end
+end
+
+-- Deals with one item that is due. Returns false if the chunk filled first.
+local function deal_with(copy, item)
+  local ends_at_ms = index.earlier(item.expires_at_ms, item.despawns_at_ms) or math.huge
+  if item.moves_at_ms and item.moves_at_ms <= math.min(ends_at_ms, request.now_ms) then
+    move(copy, item)
+  end
+  return (index.due_at(item) or math.huge) > request.now_ms or expire(copy, item, not is_dropped(copy, item))
+end
+
 -- Expires one chunk of items. Returns whether none is left due.
 function expiry.run(copy)
   local due = copy:ids_in_range(index.items_due_by(request.now_ms), ITEMS_PER_CHUNK)
   local finished = #due < ITEMS_PER_CHUNK
   for _, id in ipairs(due) do
     local item = copy:item(id) -- Gone already if its bag was due too.
-    if chunk_is_full() or (item and not expire(copy, item, not is_dropped(copy, item))) then
+    if chunk_is_full() or (item and not deal_with(copy, item)) then
       finished = false
       break
     end

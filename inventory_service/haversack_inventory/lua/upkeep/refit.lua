@@ -1,8 +1,8 @@
 -- Fits an owner to another catalog version without destroying anything.
 --
--- `start` stores the new rules and containers. If any of them bears on where items may lie, every
--- container's occupancy is cleared and the items are seated again, in the passes below. `header.refit`
--- holds the progress, and no transaction runs until it is gone.
+-- `start` stores the new rules and containers. If any of them bears on where items may lie, or a definition has
+-- another id, every container's occupancy is cleared and the items are seated again, in the passes below.
+-- `header.refit` holds the progress, and no transaction runs until it is gone.
 
 local bags = require("rules.bags")
 local budget = require("runtime.budget")
@@ -10,6 +10,7 @@ local constants = require("constants")
 local containers = require("rules.containers")
 local entry = require("runtime.entry")
 local ground = require("kinds.ground")
+local history = require("state.history")
 local index = require("state.index")
 local kinds = require("kinds")
 local placement = require("rules.placement")
@@ -20,7 +21,8 @@ local templates = require("rules.templates")
 
 local refit = {}
 
-local PLACEMENT_RULES = { "width", "height", "shape", "tags", "stow_only", "blocks", "container" }
+local PLACEMENT_RULES =
+  { "width", "height", "shape", "tags", "stow_only", "blocks", "container", "containers" }
 local ITEMS_PER_READ = 100
 
 local function seat(copy, item)
@@ -65,7 +67,14 @@ end
 -- Items whose rules are as they were are seated first, so that one that has grown moves, and not its
 -- neighbours.
 local PASSES = {
-  bags.refit,
+  function(copy, item)
+    local renamed = (copy.header.refit.renamed or {})[item.definition]
+    if renamed then
+      copy:borrow_rules({ [renamed.to] = cmsgpack.pack(renamed.rules) })
+      history.rename(copy, item, renamed.to)
+    end
+    bags.fit(copy, item)
+  end,
   function(copy, item)
     if not copy.header.refit.changed[item.definition] then
       seat(copy, item)
@@ -122,29 +131,32 @@ end
 -- Stores the new rules and containers, and returns whether the refit is complete. Python passes `false` for a
 -- definition that its catalog lacks; the stored rules then stand.
 function refit.start(copy)
-  local changed = {}
+  local changed, renamed = {}, {}
   for _, definition in ipairs(copy:definitions_held()) do
-    local old, new = copy:rules(definition), request.content.rules[definition]
-    if new == nil then
+    local id = request.content.renamed[definition] or definition
+    local old, packed = copy:rules(definition), request.content.rules[id]
+    if packed == nil then
       refit.ask_for_rules(copy) -- It has gained a definition since it last asked.
-    elseif new and not plain.same(old, shared.unpack(new)) then
-      copy:set_rules(definition, new)
-      for _, rule in ipairs(PLACEMENT_RULES) do
-        changed[definition] = changed[definition]
-          or not plain.same(old[rule], copy:rules(definition)[rule])
-          or nil
-      end
+    end
+    local new = packed and shared.unpack(packed) or old
+    if id ~= definition then
+      renamed[definition] = { to = id, rules = new } -- Later chunks come without the catalog.
+    elseif not plain.same(old, new) then
+      copy:set_rules(definition, packed)
+    end
+    for _, rule in ipairs(PLACEMENT_RULES) do
+      changed[id] = changed[id] or not plain.same(old[rule], new[rule]) or nil
     end
   end
   local containers_changed = request.content.template and templates.apply(copy, request.content.template)
   copy.header.catalog = request.catalog
-  if not containers_changed and next(changed) == nil then
+  if not containers_changed and next(changed) == nil and next(renamed) == nil then
     return true
   end
   for _, container in ipairs(containers.of_owner(copy)) do
     kinds.clear(copy, container)
   end
-  copy.header.refit = { pass = 1, changed = changed }
+  copy.header.refit = { pass = 1, changed = changed, renamed = renamed }
   return refit.continue(copy)
 end
 

@@ -120,7 +120,8 @@ class Attempts:
 
     async def peek(self, exchange: Exchange) -> bytes:
         keys = self._keys.owner(exchange.transaction.counterparty)
-        peeked: bytes = (await self._library.run("peek", keys, exchange.encoded.packed))[1]
+        encoded = exchange.encoded
+        peeked: bytes = (await self._library.run("peek", keys, encoded.packed, content=encoded.content))[1]
         return peeked
 
     async def prepare(self, exchange: Exchange, peeked: bytes) -> Prepared | list[Any] | Setback:
