@@ -113,7 +113,12 @@ CASES = [
     Case(
         "take all of {} drops of 64 attributes", 1000, _take_all, theirs=_on_ground("pebble", MANY_ATTRIBUTES)
     ),
-    Case("sort {} items of 12 attributes", 2000, _sort, lambda n: n * [ops.new_item("pebble", attributes=AFFIXES)]),
+    Case(
+        "sort {} items of 12 attributes",
+        2000,
+        _sort,
+        lambda n: n * [ops.new_item("pebble", attributes=AFFIXES)],
+    ),
     Case("take all of {} drops of 12 attributes", 2000, _take_all, theirs=_on_ground("pebble", AFFIXES)),
     Case("take all of {} drops of 4 KiB", 700, _take_all, theirs=_on_ground("pebble", LARGE_ATTRIBUTE)),
     Case(

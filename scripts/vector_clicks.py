@@ -69,7 +69,7 @@ ITEMS: dict[str, list[tuple[str, str, int, Position, dict[str, Any]]]] = {
         ("boot", "boot", 1, cell("bag", 0, 0), {}),
         ("spare-pouch", "pouch", 1, cell("bag", 2, 2), {}),
         ("pouch-1", "pouch", 1, cell("bag", 2, 0), {}),
-        *((f"pouch-{depth + 1}", "pouch", 1, anywhere(f"@pouch-{depth}"), {}) for depth in (1, 2, 3)),
+        *((f"pouch-{depth + 1}", "pouch", 1, anywhere(f"@pouch-{depth}"), {}) for depth in range(1, 8)),
     ],
     "chest": [
         ("chest-potions", "potion", 4, cell("tray", 0, 0), {}),
@@ -174,7 +174,7 @@ CASES: dict[tuple[str, str], dict[str, Gesture]] = {
     },
     ("dee", "reject"): {
         "the gap of a shape has nothing to pick up": click("", cell("bag", 1, 0)),
-        "bags nest four deep": click("spare-pouch", anywhere("@pouch-4")),
+        "bags nest eight deep": click("spare-pouch", anywhere("@pouch-8")),
     },
 }
 

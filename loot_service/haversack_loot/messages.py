@@ -97,3 +97,5 @@ def _describe(rolled: Rolled, item: NewItem) -> None:
     item.definition, item.count, item.level = rolled.item, rolled.amount, rolled.level
     for name, value in rolled.attributes.items():
         item.attributes[name].CopyFrom(values.attribute_value(value))
+    if rolled.contents:
+        item.contents.extend(each.as_message() for each in rolled.contents)

@@ -71,6 +71,10 @@ def spawn_order(request: pb.SpawnRequest) -> Order:
         raise InvalidRequest("items is required")
     for index, item in enumerate(checks.at_most(request.items, "items", limits.STACKS_IN_ROLL)):
         _check_new_item(item, f"items[{index}]")
+        if item.HasField("at"):
+            raise InvalidRequest(
+                f"items[{index}].at must be absent: give the place as a candidate of the scatter"
+            )
     order = Order(
         request,
         pb.ROLL_KIND_SPAWN,
@@ -155,8 +159,8 @@ def _check_new_item(item: NewItem, field: str) -> None:
     checks.integer(item.level, f"{field}.level", 0, limits.LEVEL)
     checks.milliseconds(item.lifetime_seconds, f"{field}.lifetime_seconds")
     attributes.encode(item.attributes, f"{field}.attributes")
-    if item.HasField("at"):
-        raise InvalidRequest(f"{field}.at must be absent: give the place as a candidate of the scatter")
+    for index, inner in enumerate(checks.at_most(item.contents, f"{field}.contents", limits.STACKS_IN_ROLL)):
+        _check_new_item(inner, f"{field}.contents[{index}]")
 
 
 def _check_price(lot: Lot, field: str) -> None:

@@ -8,11 +8,10 @@ from typing import NamedTuple
 from haversack import errors, limits
 from haversack.v1 import loot_pb2 as pb
 from haversack.v1.operations_pb2 import NewItem
-from haversack_kit.content import attributes
 from haversack_loot.messages import Subject
 from haversack_loot.orders import Order
 from haversack_loot.tables.ruleset import Plan, Ruleset
-from haversack_loot.tables.worst_case import Load, Splits, WorstCases
+from haversack_loot.tables.worst_case import Load, Splits, WorstCases, contents_load, stack_load
 
 SPECS_KEPT = 1024  # A game asks for the same few sources and levels again and again.
 
@@ -28,6 +27,8 @@ class StackLimits:
     """Of the items that stack and weigh anything."""
     bulky: Mapping[str, int] = field(default_factory=dict)
     """The stored bytes of a stack, for the items that may take more than is usual."""
+    limited: Collection[str] = ()
+    """The items of which an owner may have only so many."""
 
 
 class RollSpec(NamedTuple):
@@ -45,6 +46,10 @@ class RollSpec(NamedTuple):
     def has_pity(self) -> bool:
         return bool(self.rolling and self.rolling[0].counters(self.rolling[1]))
 
+    @property
+    def counter_renames(self) -> Mapping[str, str]:
+        return self.rolling[0].counter_renames if self.rolling else {}
+
 
 class Specs:
     """Finds the specs of one tables version under one catalog's limits, and keeps the latest."""
@@ -54,7 +59,9 @@ class Specs:
         self.of = lru_cache(SPECS_KEPT)(self._find)
         self._tables_version = tables_version
         self._ruleset = ruleset
-        self._worst = WorstCases(ruleset.tables, stacks.max_stacks, stacks.weights, stacks.bulky)
+        self._worst = WorstCases(
+            ruleset.tables, stacks.max_stacks, stacks.weights, stacks.bulky, stacks.limited
+        )
 
     def worst_case(self, plan: Plan, draws: int) -> Load:
         return self._worst.of_roll(plan.table, plan.context.quantity, plan.guaranteed_items) * draws
@@ -71,17 +78,22 @@ class Specs:
         )
 
 
+def definitions_in(items: Sequence[NewItem]) -> list[str]:
+    return [name for item in items for name in (item.definition, *definitions_in(item.contents))]
+
+
 def spawn_spec(items: Sequence[NewItem], stacks: StackLimits) -> RollSpec:
+    for name in (names := definitions_in(items)):
+        if name not in stacks.max_stacks:
+            raise errors.ContentNotFound(f"there is no item {name!r}")
     load, splits = Load(), Splits()
     for item in items:
-        if item.definition not in stacks.max_stacks:
-            raise errors.ContentNotFound(f"there is no item {item.definition!r}")
-        encoded = attributes.encode(item.attributes, "attributes")
-        size = attributes.size_in_bytes(encoded) + len(encoded) * limits.ATTRIBUTE_OVERHEAD
-        load += Load(0, 1, size) * -(-(item.count or 1) // stacks.max_stacks[item.definition])
-        if item.count > 1:
-            splits = splits.including(stacks.weights.get(item.definition), size)
-    bulkiest = max(stacks.bulky.get(item.definition, 0) for item in items)
+        count, stack = item.count or 1, stack_load(item)
+        made = -(-count // stacks.max_stacks[item.definition]) + (item.definition in stacks.limited)
+        load += stack * min(made, count) + contents_load(item.contents, stacks.max_stacks) * count
+        if count > 1:
+            splits = splits.including(stacks.weights.get(item.definition), stack.attribute_bytes)
+    bulkiest = max(stacks.bulky.get(name, 0) for name in names)
     return RollSpec(0, None, load, splits, bulkiest, stacks.max_stacks)
 
 

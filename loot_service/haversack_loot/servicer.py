@@ -23,6 +23,7 @@ from haversack_loot.ledger.log import WholeLog
 from haversack_loot.settings import LootSettings
 from haversack_loot.storage.log import StoredRoll
 from haversack_loot.storage.stores import Stores
+from haversack_loot.tables.pity import under_new_names
 from haversack_loot.tables.roller import new_seed
 from haversack_loot.versions import Content
 
@@ -153,11 +154,13 @@ class LootServicer:
     async def set_pity(self, request: pb.SetPityRequest) -> pb.SetPityResponse:
         player = checks.identifier(request.player, "player")
         request_id = checks.identifier(request.request_id, "request_id")
-        changes = messages.read_counters(request.counters, "counters")
+        renames = await self._content.counter_renames()
+        changes = under_new_names(messages.read_counters(request.counters, "counters"), renames)
+        changes |= {earlier: 0 for earlier, now in renames.items() if now in changes}
         counters = await self._outbox.unblocked(
             player, lambda: self._stores.pity.set(player, changes, request_id)
         )
-        return pb.SetPityResponse(counters=counters)
+        return pb.SetPityResponse(counters=under_new_names(counters, renames))
 
     @needs(Role.READER)
     @may_answer_at_length
@@ -204,7 +207,8 @@ class LootServicer:
 
     async def _pity_of(self, player: str) -> dict[str, int]:
         checks.identifier(player, "player")
-        return await self._outbox.unblocked(player, lambda: self._stores.pity.read(player))
+        stored = await self._outbox.unblocked(player, lambda: self._stores.pity.read(player))
+        return under_new_names(stored, await self._content.counter_renames())
 
 
 async def _finish_drop(rest: Callable[[], Awaitable[Done]], response: pb.DropResponse) -> None:
@@ -220,4 +224,6 @@ def _describe_drop(done: Done, response: pb.DropResponse) -> None:
 
 
 def _landed(done: Done) -> list[Item]:
-    return [item for stored in done.rolls if stored.answer for item in stored.answer.delta.added]
+    """Returns the new stacks, without what is inside them."""
+    added = [item for stored in done.rolls if stored.answer for item in stored.answer.delta.added]
+    return [item for item in added if not item.position.container.startswith("@")]

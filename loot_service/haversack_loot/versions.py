@@ -3,18 +3,19 @@
 import asyncio
 import contextlib
 import json
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 
 from haversack import values
 from haversack.aio.inventory import AsyncInventory
 from haversack.errors import ContentNotFound, Unavailable
 from haversack.limits import USUAL_STACK_BYTES
 from haversack.v1 import loot_pb2 as pb
-from haversack_kit.content.schema import parse_published, refuse_problems
-from haversack_kit.content.versions import Versions
+from haversack_kit.content.schema import empty, parse_published, refuse_problems
+from haversack_kit.content.versions import Version, Versions
 from haversack_loot.messages import Subject
 from haversack_loot.orders import Order
-from haversack_loot.roll_spec import RollSpec, Specs, StackLimits, spawn_spec
+from haversack_loot.roll_spec import RollSpec, Specs, StackLimits, definitions_in, spawn_spec
+from haversack_loot.tables.problems import rename_problems
 from haversack_loot.tables.ruleset import Plan, Ruleset
 from haversack_loot.tables.schema import Tables
 from haversack_loot.tables.worst_case import stack_bytes
@@ -27,6 +28,19 @@ class Published(Tables):
     """The stored form of a version."""
 
     min_catalog_version: int = 0
+    renamed_counters: dict[str, str] = empty(dict)
+    """Every name that a pity counter has lost, in this version or an earlier one, with its name now."""
+
+    def counter_renames(self) -> dict[str, str]:
+        return self.renamed_counters
+
+    def next(self, tables: Tables, min_catalog_version: int) -> "Published":
+        """Returns the version after this one. Refuses tables that go back on a rename."""
+        new = tables.counter_renames()
+        renames = new | {earlier: new.get(now, now) for earlier, now in self.renamed_counters.items()}
+        refuse_problems(rename_problems(tables, renames))
+        in_order = dict(sorted(renames.items()))
+        return Published(**dict(tables), min_catalog_version=min_catalog_version, renamed_counters=in_order)
 
 
 class Edition:
@@ -87,13 +101,16 @@ class Content:
         """Returns what the order's rolls are under this version of the tables, or with 0 the latest."""
         if isinstance(order.request, pb.SpawnRequest):
             items = order.request.items
-            return spawn_spec(items, await self.stack_limits(including=[item.definition for item in items]))
+            return spawn_spec(items, await self.stack_limits(including=definitions_in(items)))
         assert order.subject
         if version == 0 and not self._limits_are_behind(()):
             with contextlib.suppress(ContentNotFound):
                 return self._versions.latest.compiled.specs(self._limits).of(order.subject, order.draws)
         edition, _ = await self.plan(order.subject, version)
         return edition.specs(await self.stack_limits()).of(order.subject, order.draws)
+
+    async def counter_renames(self) -> Mapping[str, str]:
+        return (await self.edition(0)).ruleset.counter_renames
 
     async def latest_specs(self) -> Specs:
         """Returns the specs of the tables that this replica has, without looking for newer ones."""
@@ -111,6 +128,7 @@ class Content:
     async def get_tables(self, number: int) -> pb.GetTablesResponse:
         source = await self._versions.source(number)
         tables = await asyncio.to_thread(json.loads, source.text)
+        tables.pop("renamed_counters", None)
         return pb.GetTablesResponse(
             version=source.number,
             min_catalog_version=tables.pop("min_catalog_version", 0),
@@ -129,10 +147,12 @@ class Content:
             )
         on_offer = {item: limit for item, limit in limits.max_stacks.items() if item not in limits.retired}
         await asyncio.to_thread(refuse_problems, tables.problems(on_offer))
-        published = Published(**dict(tables), min_catalog_version=request.min_catalog_version)
-        version, changed = await self._versions.publish(
-            request, lambda _: published.model_dump_json(exclude_defaults=True)
-        )
+
+        def next_text(latest: Version[Edition]) -> str:
+            published = latest.compiled.published.next(tables, request.min_catalog_version)
+            return published.model_dump_json(exclude_defaults=True)
+
+        version, changed = await self._versions.publish(request, next_text)
         return pb.PublishTablesResponse(version=version, changed=changed)
 
     async def follow_catalog(self) -> None:
@@ -156,20 +176,16 @@ class Content:
     async def _read_limits(self) -> StackLimits:
         circumstances = self._circumstances()
         catalog = await self._inventory.get_catalog()
+        # Tables and requests may still use an earlier id, though no new tables may.
+        earlier = {each: item for item in catalog.items.values() for each in item.get("renamed_from", ())}
+        items = (earlier | dict(catalog.items)).items()
         limits = StackLimits(
             catalog.version,
-            {name: item["max_stack"] for name, item in catalog.items.items()},
-            {name for name, item in catalog.items.items() if item["retired"]},
-            {
-                name: item["weight"]
-                for name, item in catalog.items.items()
-                if item["weight"] and item["max_stack"] > 1
-            },
-            {
-                name: size
-                for name, item in catalog.items.items()
-                if (size := stack_bytes(name, item)) > USUAL_STACK_BYTES
-            },
+            {name: item["max_stack"] for name, item in items},
+            {name for name, item in items if item["retired"] or name in earlier},
+            {name: item["weight"] for name, item in items if item["weight"] and item["max_stack"] > 1},
+            {name: size for name, item in items if (size := stack_bytes(name, item)) > USUAL_STACK_BYTES},
+            {name for name, item in items if item.get("max_owned")},
         )
         if limits != self._limits:  # Worst cases are cached for as long as this stays the same object.
             self._limits = limits

@@ -28,6 +28,33 @@ ITEMS = RECTANGLES | {
     "sack": {"container": {"kind": "list", "max_weight": 6}},
 }
 
+GUN_SLOTS = {"optic": ["Mod.Optic"], "magazine": ["Mod.Magazine"]}
+
+ITEMS |= {
+    "gun": {
+        "size": [2, 1],
+        "weight": 4,
+        "tags": ["Item.Weapon.Gun"],
+        "containers": {"mods": {"kind": "equipment", "slots": GUN_SLOTS}},
+    },
+    "scope": {"tags": ["Mod.Optic"], "weight": 1, "equippable": False},
+    "night_scope": {"tags": ["Mod.Optic"], "max_owned": 1},
+    "magazine": {"tags": ["Mod.Magazine"], "container": {"kind": "list", "max_count": 30}},
+    "rig": {
+        "tags": ["Item.Armour.Rig"],
+        "containers": {"left": {"size": [1, 2], "auto_place": True}, "right": {"size": [1, 1]}},
+    },
+    "case": {"container": {"kind": "list"}},
+    "letter": {"container": {"kind": "list", "sealed": True}},
+    "cap": {"max_stack": 10, "tags": ["Hat"]},
+    "key": {"max_stack": 5, "max_owned": 3, "tags": ["Quest"]},
+    "signet": {"max_worn": 1, "tags": ["Item.Ring"]},
+    "lens": {"tags": ["Glass.Lens"]},
+    "fine_lens": {"tags": ["Glass.Lens.Fine"]},
+    "bow": {},
+    "shell": {"max_stack": 100},
+}
+
 GEAR = {
     "kind": "equipment",
     "slots": {
@@ -67,6 +94,25 @@ CATALOG = {
                 {"item": "greatsword"},
             ],
         },
+        "raider": {
+            "binds_items": True,
+            "max_weight": 20,
+            "containers": {
+                "gear": {
+                    "kind": "equipment",
+                    "slots": GEAR["slots"]
+                    | {"head": {"accepts": ["Hat"], "max_count": 1}, "ammo": ["Item.Ammo"]},
+                },
+                "bag": {"size": [4, 2], "auto_place": True},
+                "stash": {"kind": "list", "sealed": True, "rejects": ["Quest"]},
+                "mail": {"kind": "list", "sealed": True, "deposit": "open"},
+            },
+        },
+        "veteran": {
+            "containers": {"bag": {"kind": "list"}},
+            "items": [{"item": "gun", "contents": [{"item": "scope", "container": "mods", "slot": "optic"}]}],
+        },
+        "gunsmith": {"vendor": "gunsmith", "containers": {"bag": {"kind": "list"}}},
         "zone": {"containers": {"ground": {"kind": "ground"}}},
         "arena": {"containers": {"ground": {"kind": "ground", "drop_lifetime_seconds": 600}}},
         "shrine": {"containers": {"ground": {"kind": "ground", "accepts": ["Item.Weapon"]}}},
@@ -93,6 +139,12 @@ CATALOG = {
             "tools": [{"tag": "Tool"}],
             "outputs": [{"item": "sword", "level": 2, "attributes": {"maker": "forge"}}],
         },
+        "telescope": {
+            "inputs": [{"tag": "Glass.Lens"}, {"tag": "Glass.Lens.Fine"}],
+            "outputs": [{"item": "gun", "contents": [{"item": "scope"}]}],
+        },
+        "crown": {"inputs": [{"item": "bow"}], "outputs": [{"item": "crown"}, {"item": "log"}]},
+        "snow": {"inputs": [{"item": "ice"}], "outputs": [{"item": "log"}]},
         "arrows": {"inputs": [{"item": "log"}], "outputs": [{"item": "arrow", "count": 30}]},
     },
     "vendors": {
@@ -107,6 +159,28 @@ CATALOG = {
                 "pouch": {"sell_price": 5},
                 "relic": {"sell_price": 5},
                 "dust": {"buy_price": 10**12, "endless": True},
+            },
+        },
+        "gunsmith": {
+            "currency": "gold",
+            "resells": True,
+            "offers": {
+                "gun": {
+                    "buy_price": 200,
+                    "sell_price": 100,
+                    "scales_with": {"attribute": "wear", "full": 30},
+                },
+                "scope": {"buy_price": 40, "sell_price": 20},
+                "magazine": {"sell_price": 3},
+                "case": {
+                    "price": [{"item": "ore", "count": 2}, {"tag": "Item.Material.Fuel"}],
+                    "endless": True,
+                    "contents": [{"item": "arrow", "count": 7}],
+                },
+                "key": {"buy_price": 1, "endless": True},
+                "cap": {"buy_price": 1, "endless": True, "limit": {"count": 3}},
+                "log": {"buy_price": 1, "endless": True, "limit": {"count": 2, "per_seconds": 2}},
+                "shell": {"buy_price": 1, "restock": {"count": 10, "per_seconds": 2}},
             },
         },
         "junk_dealer": {"currency": "gold", "offers": {"sword": {"sell_price": 6000}}},

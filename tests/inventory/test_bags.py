@@ -27,13 +27,13 @@ def test_a_bag_cannot_go_inside_itself_or_its_own_contents(ada):
         ada.refuses(errors.BagCycle, operation)
 
 
-def test_bags_nest_four_deep_counting_what_the_moved_bag_holds(ada):
-    deepest = nest(ada, "A", "B", "C", "D")
+def test_bags_nest_eight_deep_counting_what_the_moved_bag_holds(ada):
+    deepest = nest(ada, *"ABCDEFGH")
     ada.add("gold", to=deepest)
     ada.refuses(errors.LimitExceeded, ops.add("pouch", to=deepest))
     nest(ada, "X", "Y")
-    ada.refuses(errors.LimitExceeded, ops.place(ada["X"], ada["C"].contents))
-    ada.place(ada["X"], ada["B"].contents)
+    ada.refuses(errors.LimitExceeded, ops.place(ada["X"], ada["G"].contents))
+    ada.place(ada["X"], ada["F"].contents)
 
 
 def test_contents_travel_through_a_drop_a_pickup_and_a_trade(ada, bo, zone, new):

@@ -2,6 +2,7 @@
 
 import copy
 import json
+import secrets
 
 import msgpack
 import pytest
@@ -288,3 +289,56 @@ def test_the_items_of_a_wrong_publish_can_be_forgotten_and_their_holders_keep_th
     assert "wrong" not in client.get_catalog().items
     ada.place(ada["wrong"], "stash")
     assert ada.stacks("stash") == [("wrong", 1)]
+
+
+def test_what_is_over_a_new_limit_stays(ada, publish):
+    ada.apply(ops.add("arrow", 50), ops.add("ring", 2, to="gear"))
+    publish({"arrow": {"max_owned": 10}, "ring": {"max_worn": 1}}, {"bag": {"max_count": 5}})
+    ada.refuses(errors.Refused, ops.add("arrow"))
+    ada.place(ada.view.first("arrow"), ops.cell("bag", 3, 3))
+    assert (ada.stacks("bag"), len(ada.worn())) == ([("arrow", 50)], 2)
+
+
+def test_parts_whose_slot_has_gone_move_as_other_items_do(ada, publish):
+    ada.add("gun", contents=[ops.new_item("scope"), ops.new_item("magazine")])
+    publish({"gun": {"containers": {"mods": {"kind": "equipment", "slots": {"optic": []}}}}})
+    ada.add("ring")
+    assert [each.definition for each in ada.view.parts(ada.view.first("gun"))] == ["scope"]
+    assert ada.view.count("magazine") == 1
+
+
+@pytest.fixture
+def rename(publish):
+    """Gives three ids of a new item. `rename(n)` publishes it under the nth."""
+    names = [f"stone_{secrets.token_hex(4)}" for _ in range(3)]
+
+    def to(step):
+        return publish({names[step]: {"max_stack": 9, "renamed_from": names[:step][-1:]}})
+
+    to.names = names
+    return to
+
+
+def test_stored_items_and_requests_follow_every_rename(ada, client, rename):
+    first, _, last = rename.names
+    rename(0)
+    stone = ada.give(first, 2)
+    rename(1)
+    rename(2)
+    ada.apply(ops.add(first, 3), ops.remove(ops.of(first, 1)))
+    assert [(each.id, each.definition, each.count) for each in ada.view.items()] == [(stone.id, last, 4)]
+    assert client.get_catalog().current_id(first) == last
+    assert list(client.history(ada.id))[-1].item.definition == first
+    assert not client.audit_owner(ada.id).damage
+
+
+def test_publishing_across_a_rename_is_refused(rename):
+    rename(0)
+    rename(1)
+    with pytest.raises(errors.InvalidContent, match="has been renamed"):
+        rename(0)
+
+
+def test_a_rename_may_not_join_unlike_items(publish):
+    with pytest.raises(errors.InvalidContent, match="join 'arrow' and 'lens', which differ in max_stack"):
+        publish({"arrow": {"renamed_from": ["lens"]}, "lens": None})

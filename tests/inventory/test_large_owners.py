@@ -3,12 +3,13 @@
 import grpc
 import pytest
 
-from haversack import errors, limits, ops
+from haversack import Mirror, errors, limits, ops
 from haversack.v1.history_pb2 import DAMAGE_KIND_OCCUPANCY
-from haversack.v1.inventory_pb2 import GetInventoryRequest
+from haversack.v1.inventory_pb2 import ReadInventoryRequest
 from haversack.v1.inventory_pb2_grpc import InventoryServiceStub
 
 HERE = ops.point("ground", 0.1, 0.2, 0.3, 0.4)
+AFFIXES = {f"affix_number_{n}": 1000 + n for n in range(12)}
 
 
 def test_an_owner_holds_ten_thousand_items_and_no_more(ada, zone):
@@ -28,14 +29,52 @@ def test_an_owner_holds_ten_thousand_items_and_no_more(ada, zone):
 
 
 @pytest.mark.parametrize("attributes", [{"a": "x" * 4000}, {chr(48 + n): -1 for n in range(64)}])
-def test_the_largest_owner_fits_the_default_grpc_message_size(zone, service, attributes):
+def test_the_largest_owner_comes_in_parts_that_fit_the_default_message_size(zone, service, attributes):
     with pytest.raises(errors.LimitExceeded, match="would be larger than"):
-        for _ in range(100):
+        for _ in range(200):
             zone.add("r1x1", 50, to=HERE, attributes=attributes)
     with grpc.insecure_channel(service.address) as channel:
-        snapshot = InventoryServiceStub(channel).GetInventory(GetInventoryRequest(owner=zone.id)).snapshot
-    assert snapshot.ByteSize() > 2 * 1024 * 1024
-    zone.remove(snapshot.items[0])
+        parts = [
+            each.part
+            for each in InventoryServiceStub(channel).ReadInventory(ReadInventoryRequest(owner=zone.id))
+        ]
+    assert [each.is_last for each in parts] == [*(len(parts) - 1) * [False], True]
+    assert sum(each.ByteSize() for each in parts) > 4 * 1024 * 1024
+    assert sum(len(each.snapshot.items) for each in parts) == len(zone.stacks())
+    zone.remove(parts[0].snapshot.items[0])
+
+
+def test_ten_thousand_items_of_twelve_attributes_are_read_watched_exported_and_paid_past(ada, inventory):
+    ada.add("gold", 10, to="mail")
+    for count in [*39 * [250], 249]:
+        ada.add("r1x1", count, to="mail", attributes=AFFIXES)
+    ada.remove(ops.tagged("Currency", 1))
+    with Mirror(inventory, [ada.id]) as mirror:
+        assert len(mirror[ada.id].items()) == limits.ITEMS_IN_OWNER
+    before = ada.view.items()
+    inventory.import_owner(inventory.export_owner(ada.id), overwrite=True)
+    assert ada.view.items() == before
+
+
+def test_a_tab_of_600_such_items_is_sorted_and_one_of_400_traded(ada, bo):
+    for holder in (ada, bo):
+        holder.resize("bag", width=30, height=30)
+    for level in range(1, 4):
+        ada.add("r1x1", 200, level=level, attributes=AFFIXES)
+    ada.sort("bag")
+    ada.remove(ops.of("r1x1", 200))
+    ada.facing(bo).exchange(give=ops.everything_in("bag"), give_to="bag", authority="agreed")
+    assert len(bo.stacks()) == 400
+
+
+def test_a_counted_search_stops_when_it_has_enough(ada, new):
+    gunsmith = new("gunsmith")
+    for _ in range(7):
+        gunsmith.add("scope", 300)
+        ada.add("pouch", 490, to="mail")
+    ada.add("gold", 40)
+    ada.facing(gunsmith).buy(ops.of("scope"))
+    assert ada.stacks("bag") == [("scope", 1)]
 
 
 def test_a_thousand_items_find_their_places_on_a_large_fragmented_grid(ada):
@@ -79,11 +118,13 @@ def test_what_new_stacks_carry_is_bounded_under_any_policy(zone, policy):
     assert len(zone.stacks()) == most
 
 
-def test_attributes_count_towards_the_work_limit(ada):
+def test_attributes_count_towards_the_work_limit(ada, bo):
     many = {f"attribute_{n}": n for n in range(limits.ATTRIBUTES)}
-    for _ in range(6):
+    for _ in range(16):
         ada.add("r1x1", 50, to="mail", attributes=many)
-    with pytest.raises(errors.LimitExceeded, match="work limit"):
+    bo.add("r1x1", 800, to="mail")
+    bo.remove(ops.everything_in("mail"))
+    with pytest.raises(errors.LimitExceeded, match=r"work limit.*spent on reading"):
         ada.remove(ops.everything_in("mail"))
     ada.remove(ops.of("r1x1", 100))
 

@@ -143,3 +143,27 @@ def test_watchers_see_despawns_and_an_owners_end_without_waiting_for_a_heartbeat
         assert next(events).delta.info.expires_at_ms
         zone.set_lifetime(SOON)  # On a busy machine the end can overtake this delta.
         assert next(event for event in events if not event.HasField("delta")).absent == zone.id
+
+
+def test_a_lifetime_may_end_in_a_move_which_takes_the_parts_along(ada, shared):
+    gun = ada.give("gun", contents=[ops.new_item("scope")])
+    (insured,) = ada.update(gun, lifetime_seconds=SOON, move_to="mail").delta.changed
+    shared.wait_for_clock(insured.moves_at_ms)
+    ada.add("ring")
+    assert (ada["gun"].position.container, ada["gun"].moves_at_ms, ada.view.count("scope")) == ("mail", 0, 1)
+
+
+def test_what_is_due_to_move_and_has_no_room_goes_to_overflow(ada, shared):
+    (sword,) = ada.add("sword", lifetime_seconds=SOON, move_to="wallet").delta.added
+    shared.wait_for_clock(sword.moves_at_ms)
+    ada.add("ring")
+    assert ada.stacks("overflow") == [("sword", 1)]
+
+
+def test_a_move_needs_a_container_keeps_the_items_own_lifetime_and_ends_with_its_owner(ada, bo):
+    ice = ada.give("ice")
+    ada.refuses(errors.ContainerNotFound, ops.update(ice, lifetime_seconds=60, move_to="attic"))
+    ada.update(ice, lifetime_seconds=60, move_to="mail")
+    ada.facing(bo).exchange(give=ice, give_to="mail")
+    (given,) = bo.view.items()
+    assert (given.expires_at_ms, given.moves_at_ms, given.move_to) == (ice.expires_at_ms, 0, "")

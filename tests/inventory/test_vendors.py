@@ -86,7 +86,8 @@ def test_a_full_vendor_still_buys_and_says_what_it_did_not_stock(ada, smith):
 def test_a_sale_that_fails_loses_nothing(ada, smith, new):
     ada.add("gold", to=ada.give("pouch").contents)
     ada.refuses(errors.NotEmpty, ops.sell(ada["pouch"]), facing=smith)
-    ada.refuses(errors.ItemBound, ops.sell(ada.give("relic")), facing=smith)
+    ada.give("relic")
+    ada.refuses(errors.NotEnough, ops.sell(of("relic", 1)), facing=smith)
     ada.refuses(errors.NotTraded, ops.sell(ada.give("ring")), facing=smith)
     ada.refuses(errors.PriceChanged, ops.sell(ada.give("sword"), expected_price=21), facing=smith)
     ada.resize("wallet", capacity=1)

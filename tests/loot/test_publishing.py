@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from haversack import errors
+from haversack import drop_request, errors, ops
 from tests.helpers.deployment import Deployment
 from tests.helpers.waiting import wait_until
 from tests.loot.game import CATALOG, HERE, Game, won
@@ -95,3 +95,71 @@ def test_tables_that_name_a_retired_item_still_deliver_but_cannot_be_published_a
             game.loot.publish_tables(chest_of("key", count=2))
     finally:
         game.inventory.publish_catalog(CATALOG)
+
+
+def wish(counter, *earlier):
+    pity = {"counter": counter, "certain_at": 5, "renamed_from": earlier}
+    return {
+        "tables": {"wish": {"entries": [{"item": "ring", "weight": 1e-15, "pity": pity}, {"item": "pebble"}]}}
+    }
+
+
+@pytest.mark.parametrize("is_batched", [False, True])
+def test_misses_follow_a_counter_through_its_renames(game, ada, zone, is_batched):
+    first, second, third = (f"{ada}-{number}" for number in range(3))
+
+    def roll():
+        if is_batched:
+            (answer,) = game.loot.batch_drop([drop_request(zone, HERE, table="wish", player=ada)])
+            return won(*answer.rolls)
+        return won(game.loot.grant(ada, table="wish").roll)
+
+    game.loot.publish_tables(wish(first))
+    game.loot.set_pity(ada, {first: 3})
+    game.loot.publish_tables(wish(second, first))
+    game.loot.publish_tables(wish(third, second))
+    assert game.loot.get_pity(ada) == {third: 3}
+    assert [roll(), game.loot.get_pity(ada), roll()] == [{"pebble": 1}, {third: 4}, {"ring": 1}]
+    assert game.loot.set_pity(ada, {first: 2}) == {third: 2}
+    with pytest.raises(errors.InvalidContent, match="has been renamed"):
+        game.loot.publish_tables(wish(first))
+
+
+def test_tables_deliver_an_item_that_has_been_renamed_since(game, ada, zone):
+    def publish(**items):
+        game.inventory.publish_catalog(CATALOG | {"items": CATALOG["items"] | items})
+
+    publish(old_coin={"max_stack": 2})
+    game.loot.publish_tables(chest_of("old_coin", count=3))
+    publish(new_coin={"max_stack": 2, "renamed_from": ["old_coin"]})
+    fresh = game.replica()[1]
+    dropped = fresh.drop(zone, HERE, table="chest")
+    assert ([each.definition for each in dropped.drops], won(*dropped.rolls)) == (
+        2 * ["new_coin"],
+        {"old_coin": 3},
+    )
+    assert len({each.position.point.x for each in dropped.drops}) == 2
+
+
+def test_loot_past_an_owners_limit_waits_in_overflow(game, ada):
+    game.inventory.publish_catalog(
+        CATALOG | {"items": CATALOG["items"] | {"seal": {"max_stack": 9, "max_owned": 2}}}
+    )
+    game.loot.publish_tables(chest_of("seal", count=5))
+    game.loot.grant(ada, table="chest")
+    assert [game.holdings(ada, name)["seal"] for name in ("bag", "overflow")] == [2, 3]
+
+
+def test_a_frozen_player_pays_nothing_and_rolls_nothing(game, ada):
+    game.loot.publish_tables(wish("cold"))
+    game.inventory.apply(ada, ops.freeze("a dispute"))
+    with pytest.raises(errors.OwnerFrozen):
+        game.loot.grant(ada, table="wish", cost=ops.of("gem", 5))
+    assert (game.holdings(ada), game.loot.get_pity(ada)) == ({"gem": 1000}, {})
+
+
+def test_contents_count_towards_what_a_roll_may_make(game, zone):
+    with pytest.raises(errors.InvalidContent, match="could make 1,100 stacks"):
+        game.loot.publish_tables(chest_of("case", count=100, contents=[{"item": "ring", "count": 10}]))
+    with pytest.raises(errors.ContentNotFound, match="unicorn"):
+        game.loot.spawn(zone, HERE, ops.new_item("case", contents=[ops.new_item("unicorn")]))

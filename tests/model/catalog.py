@@ -23,24 +23,48 @@ ITEMS = {
         "tags": ["Bag.Quiver"],
         "container": {"kind": "list", "capacity": 2, "accepts": ["Ammo", "Material"]},
     },
+    "gun": {
+        "weight": 1,
+        "tags": ["Hand.Main"],
+        "containers": {
+            "mods": {
+                "kind": "equipment",
+                "slots": {
+                    "socket": {"accepts": ["Currency", "Trinket"], "max_count": 2},
+                    "well": ["Bag", "Ammo"],
+                },
+            }
+        },
+    },
+    "clip": {"tags": ["Bag"], "container": {"kind": "list", "max_count": 3, "sealed": True}},
+    "rig": {
+        "tags": ["Bag"],
+        "containers": {
+            "left": {"size": [1, 2], "auto_place": True},
+            "right": {"kind": "list", "capacity": 1},
+        },
+    },
+    "key": {"max_stack": 3, "max_owned": 3, "max_worn": 2, "tags": ["Trinket", "Hand.Off"]},
 }
+GUN = {"item": "gun", "contents": [{"item": "coin", "count": 2}, {"item": "dart"}]}
 
 PLAYER = {
     "binds_items": True,
+    "max_weight": 13,
     "containers": {
         "gear": {
             "kind": "equipment",
             "slots": {
                 "main_hand": ["Hand.Main"],
                 "off_hand": ["hand.off"],
-                "belt": ["Bag", "Trinket", "Hand"],
+                "belt": {"accepts": ["Bag", "Trinket", "Hand"], "max_count": 2},
             },
         },
         "wallet": {"kind": "list", "capacity": 2, "accepts": ["currency"], "auto_place": True},
         "pack": {"size": [4, 3], "max_weight": 8, "auto_place": True},
         "locker": {"size": [3, 2], "auto_rotate": True, "rejects": ["Currency.Gem"], "withdraw": "members"},
         "hotbar": {"kind": "hotbar", "capacity": 3},
-        "mail": {"kind": "list", "capacity": 3, "deposit": "open"},
+        "mail": {"kind": "list", "capacity": 3, "deposit": "open", "sealed": True},
     },
     "items": [
         {"item": "coin", "count": 26},
@@ -52,6 +76,8 @@ PLAYER = {
         {"item": "pike", "container": "locker"},
         {"item": "sack", "container": "mail"},
         {"item": "relic", "container": "mail"},
+        {"item": "key", "count": 2},
+        GUN,
     ],
 }
 
@@ -81,6 +107,7 @@ CATALOG = {
                 {"item": "ore", "count": 8},
                 {"item": "dart", "count": 2, "level": 2, "attributes": {"wear": 1}},
                 {"item": "hook"},
+                GUN | {"attributes": {"wear": 1}},
                 {"item": "relic", "count": 2},
             ],
         },
@@ -92,6 +119,7 @@ CATALOG = {
             "tools": [{"tag": "Tool"}],
             "outputs": [{"item": "ring", "level": 2, "attributes": {"wear": 1}}, {"item": "relic"}],
         },
+        "gun": {"inputs": [{"tag": "Currency"}, {"tag": "Currency.Gem"}], "outputs": [GUN]},
         "melt": {"inputs": [{"tag": "Hand"}], "tools": [{"tag": "Tool"}], "outputs": [{"item": "ore"}]},
     },
     "vendors": {
@@ -108,6 +136,14 @@ CATALOG = {
                 "gem": {"buy_price": 0, "endless": True},
                 "ring": {"buy_price": 1, "endless": True, "currency": "gem"},
                 "pouch": {"buy_price": 2, "sell_price": 3},
+                "gun": {"buy_price": 7, "sell_price": 5, "scales_with": {"attribute": "wear", "full": 3}},
+                "coin": {"sell_price": 1},
+                "key": {"buy_price": 1, "endless": True, "limit": {"count": 4}},
+                "clip": {
+                    "price": [{"tag": "Material"}],
+                    "endless": True,
+                    "contents": [{"item": "dart", "count": 2}],
+                },
             },
         }
     },

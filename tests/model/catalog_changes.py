@@ -1,7 +1,5 @@
 """Random changes to the catalog, of the kinds that force owners to be refitted."""
 
-import copy
-
 from tests.model.catalog import CATALOG
 
 CONTAINERS = (
@@ -13,6 +11,7 @@ CONTAINERS = (
     {"kind": "list", "capacity": 1},
     {"kind": "list", "accepts": ["Hand", "Bag"]},
 )
+ITEM_CONTAINERS = (*CONTAINERS, {"kind": "equipment", "slots": {"well": []}})
 TEMPLATE_CONTAINERS = (
     *CONTAINERS,
     {"kind": "hotbar", "capacity": 2},
@@ -32,9 +31,12 @@ def _change_an_item(random, pack):
             item["shape"] = random.choice((["###", ".#."], ["#.", ".#"]))
         case "stack":
             item.pop("container", None)
+            item.pop("containers", None)
             item["max_stack"] = random.choice((1, 2, 7))
         case "bag":
-            item.update(max_stack=1, container=random.choice(CONTAINERS))
+            item.pop("container", None)
+            names = random.sample(("contents", "contents", "mods", "left"), random.randint(1, 2))
+            item.update(max_stack=1, containers={name: random.choice(ITEM_CONTAINERS) for name in names})
         case "tags":
             item.update(tags=random.choice(([], ["Hand.Main"], ["Material"])), weight=random.choice((0, 3)))
         case "wearing":
@@ -51,9 +53,15 @@ def _change_a_container(random, pack):
         template["containers"][name] = random.choice(TEMPLATE_CONTAINERS)
 
 
+def _without_contents(value):
+    if isinstance(value, dict):
+        return {key: _without_contents(each) for key, each in value.items() if key != "contents"}
+    return list(map(_without_contents, value)) if isinstance(value, list) else value
+
+
 def changed_catalog(random):
     """Always made from the first catalog, so each one also undoes the changes before it."""
-    pack = copy.deepcopy(CATALOG)
+    pack = _without_contents(CATALOG)  # A change might leave them no room, and the pack would be refused.
     for _ in range(random.randint(1, 6)):
         random.choice((_change_an_item, _change_an_item, _change_a_container))(random, pack)
     # Keeps the slot that two-handers block in the pack, whatever has become of the players' gear.

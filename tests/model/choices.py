@@ -35,6 +35,9 @@ class Choices:
         self.random, self.run, self.owner_ids = random, run, owner_ids
         self.owner, self.other = run.owner, run.other
         self._items = {owner: owner.items() for owner in (run.owner, run.other) if owner}
+        self.made_by = {
+            done.landed[-1].item_id: number for number, done in enumerate(run.results) if done.landed
+        }
 
     def chance(self, probability):
         return self.random.random() < probability
@@ -68,10 +71,16 @@ class Choices:
         return self.pick(suitable if suitable and self.chance(0.93) else items or [None])
 
     def container(self, owner, *kinds):
-        containers = [each for each in owner.all_containers() if NEW not in each.id]
+        containers = [
+            each
+            for each in owner.all_containers()
+            if NEW not in each.id or (owner is self.owner and each.bag.id in self.made_by)
+        ]
         suitable = [
             each for each in containers if each.id != "overflow" and (each.kind in kinds or not kinds)
         ]
+        if (just_made := [each for each in suitable if NEW in each.id]) and self.chance(0.6):
+            return self.pick(just_made)
         return self.pick(suitable if suitable and self.chance(0.93) else containers)
 
     def container_id(self, owner, *kinds):
@@ -95,7 +104,7 @@ class Choices:
             ref = {"made_by": self.pick(made or range(len(self.run.results)))}
         elif item.home.kind == "hotbar" and self.chance(0.6 if item.home.active == item.spot else 0.05):
             ref = {"active_in": self.pick(("", item.home.id))}
-        elif item.home.kind in ("hotbar", "equipment") and self.chance(0.3):
+        elif item.home.kind in ("hotbar", "equipment") and NEW not in item.home.id and self.chance(0.3):
             ref = {"in_slot": position_of(item.home, item.spot)}
         else:
             ref = {"id": item.id.replace(NEW, "gone-")}

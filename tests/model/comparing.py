@@ -13,10 +13,21 @@ def outline(owner, known_ids, span=NO_SPAN, *, with_arrivals=False):
     def times(**named):
         return [f"{name}={span.relative(time)}" for name, time in named.items() if time]
 
-    lines = [(0, "claim", owner.claim, owner.vendor, owner.binds_items, *times(expires=owner.expires))]
+    lines = [
+        (
+            0,
+            "claim",
+            owner.claim,
+            owner.vendor,
+            owner.binds_items,
+            owner.max_weight,
+            owner.frozen,
+            *times(expires=owner.expires),
+        )
+    ]
 
     def visit(container, depth):
-        name = "contents" if container.bag else container.id
+        name = container.id.replace(container.bag.id, "") if container.bag else container.id
         lines.append((depth, name, container.spec, container.active, container.configured))
         for item in container.items():
             item_id = item.id if item.id in known_ids else "new"
@@ -24,10 +35,12 @@ def outline(owner, known_ids, span=NO_SPAN, *, with_arrivals=False):
             traits += (
                 *times(expires=item.expires, until=item.terms.reserved_until, despawns=item.terms.despawns),
             )
+            if item.move:
+                traits += (item.move[1], *times(moves=item.move[0]))
             arrival = item.arrival if with_arrivals else None
             lines.append((depth + 1, item_id, item.definition.id, item.count, item.spot, *traits, arrival))
-            if item.inside:
-                visit(item.inside, depth + 2)
+            for inner in item.insides:
+                visit(inner, depth + 2)
 
     for container in owner.containers.values():
         visit(container, 0)
@@ -62,9 +75,13 @@ def check_same_message(expected, actual, complaint):
         raise AssertionError("\n".join([complaint, *lines]))
 
 
+def _item_id_in(name):
+    return name.removeprefix("@").partition("/")[0]
+
+
 def _portions(portions, known_ids):
     def masked(name):
-        return name if name.removeprefix("@") in known_ids else "new"
+        return name if _item_id_in(name) in known_ids else name.replace(_item_id_in(name), "new")
 
     return [
         (
@@ -107,7 +124,7 @@ def without_new_ids(outcome, known_ids, span):
     numbers = {}
 
     def renamed(name):
-        bare = name.removeprefix("@")
+        bare = _item_id_in(name)
         if not bare or bare in known_ids:
             return name
         return name.replace(bare, numbers.setdefault(bare, f"new-{len(numbers)}"))
@@ -123,13 +140,16 @@ def without_new_ids(outcome, known_ids, span):
 
     for delta in deltas:
         make_relative(delta.info, "expires_at_ms")
+        if delta.info.HasField("frozen"):
+            delta.info.frozen.at_ms = 0
         delta.commit_id = ""
         if delta.info.claim:
             delta.info.claim = 1
         for items in (delta.added, delta.changed):
             items.sort(key=lambda item: item.arrival)
             for item in items:
-                make_relative(item, "expires_at_ms", "reserved_until_ms", "despawns_at_ms")
+                make_relative(item, "expires_at_ms", "reserved_until_ms", "despawns_at_ms", "moves_at_ms")
+                item.containers[:] = list(map(renamed, item.containers))
                 item.id, item.contents = renamed(item.id), renamed(item.contents)
                 item.position.container = renamed_container(item.position.container)
         for container in delta.containers:

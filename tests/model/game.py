@@ -86,9 +86,9 @@ class Game:
         add(zone, "ring", to=point("ground", 0, 0), drop=lasting)
         add(zone, "dart", 2, to=point("ground", 1, 1), on_no_room="overflow")
         innermost = "locker"
-        for bag in ("sack", "pouch", "pouch"):
+        for bag in ("sack", *6 * ["pouch"]):
             innermost = add(ada, bag, to=innermost)
-        add(ada, "ore", 2, to=innermost)
+        add(ada, "ore", to=innermost)
         # Only stacks that were made together expire together, and so can merge.
         berries = [ops.add("berry", 3), ops.split(made_by(0), 1)]
         for player in (ada, bo):
@@ -109,6 +109,9 @@ class Game:
         def play(owner, operation, **fields):
             self.play(Transaction(owner=owner, operations=[operation], **fields), rehearse=False)
 
+        for owner in self.owners:
+            play(owner, ops.unfreeze())
+        self._move_something_when_due(random, self.owners[ada])
         drops = [item for item in self.owners[zone].items() if item.home.kind == "ground"]
         if loose := [item for item in drops if not item.contents()]:
             wanted, seconds = random.choice(loose).id, random.choice((BRIEF, BRIEF, WEEK))
@@ -119,9 +122,22 @@ class Game:
             play(zone, ops.update(bag.id, **random.choice(endings)))
         play(random.choice(list(self.owners)), ops.set_lifetime(BRIEF))
 
+    def _move_something_when_due(self, random, owner):
+        if not (items := owner.items()):
+            return
+        item_id, target = random.choice(items).id, random.choice(list(owner.containers)[:-1])
+        self.inventory.apply(owner.id, ops.update(item_id, lifetime_seconds=BRIEF, move_to=target))
+        self._read_the_clock()
+        self.clock.wait_for_clock(self.all_expired_ms)
+        modelled = model.after_a_move(owner, item_id, target)
+        served = self._adopt(self.inventory.get(owner.id), owner)
+        comparing.check_same_state(modelled, served, self.ids_ever_seen)
+        self.tally.features["moved when due"] += 1
+
     def close(self):
         self.mirror.close()
         for owner_id in self.owners:
+            self.inventory.apply(owner_id, ops.unfreeze())
             self.inventory.delete(owner_id)
 
     def _read_the_clock(self):
@@ -138,7 +154,7 @@ class Game:
         invariants.check_is_sound(snapshot, owner)
         # A snapshot does not show these.
         owner.once_keys, owner.added_containers = earlier.once_keys, earlier.added_containers
-        owner.received = earlier.received
+        owner.received, owner.bought = earlier.received, earlier.bought
         self.owners[owner.id], self.snapshots[owner.id] = owner, snapshot
         self.ids_ever_seen.update(item.id for item in snapshot.items)
         return owner
@@ -179,7 +195,7 @@ class Game:
         if rehearse:
             _check_same_answer(rehearsal, answer, known_ids, span)
         # A content change can make a bag of a whole stack, and the manual does not say how that divides.
-        if not any(item.inside and item.count > 1 for owner in before for item in owner.items()):
+        if not any(item.insides and item.count > 1 for owner in before for item in owner.items()):
             self._check_against_the_model(transaction, answer, before, known_ids, span)
             self.tally.features["compared with the model"] += 1
         self.history.append((transaction, answer))
@@ -278,8 +294,11 @@ class Game:
         cause = state_pb2.CAUSE_SERVER_ACT if run.is_server_act else state_pb2.CAUSE_TRANSACTION
         for old, modelled, delta in zip(before, (run.owner, run.other), _deltas(answer), strict=False):
             comparing.check_same_state(modelled, self.owners[old.id], known_ids, span)
+            self.owners[old.id].bought = modelled.bought
             was, now = (comparing.outline(each, known_ids, with_arrivals=True) for each in (old, modelled))
-            assert not delta or was != now or sets_access, "there is a delta although nothing changed"
+            assert not delta or was != now or sets_access or old.frozen, (
+                "there is a delta although nothing changed"
+            )
             assert not delta or delta.cause == cause
         for index, results in enumerate(zip(run.results, answer.results, strict=True)):
             modelled, served = (comparing.summary(each, known_ids) for each in results)
@@ -314,13 +333,22 @@ class Game:
         for operation, result in zip(transaction.operations, outcome.results, strict=True):
             expected.update(self._created(transaction, operation.WhichOneof("kind"), result))
             expected.subtract(comparing.amounts(result.destroyed))
-        assert invariants.totals(self.owners[owner.id] for owner in before) == expected, "not conserved"
+        difference = invariants.totals(self.owners[owner.id] for owner in before)
+        difference.subtract(expected)
+        # A result does not list what an item is made with, so the model alone checks how many there are.
+        makes_contents = any(
+            each.WhichOneof("kind") in ("craft", "buy") or any(new.contents for new in each.add.items)
+            for each in transaction.operations
+        )
+        assert not -difference and (makes_contents or not +difference), "not conserved"
 
     def _created(self, transaction, kind, result):
         landed = comparing.amounts(result.landed)
         if kind == "buy":
             offers = self.content.vendors[self.owners[transaction.counterparty].vendor]["offers"]
-            return Counter({name: count for name, count in landed.items() if offers[name].get("endless")})
+            return Counter(
+                {name: count for name, count in landed.items() if offers.get(name, {}).get("endless")}
+            )
         return landed if kind in ("add", "craft", "sell") else Counter()
 
     def _check_mirror(self, snapshot):

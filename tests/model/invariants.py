@@ -25,7 +25,7 @@ def check_history_explains(snapshot, entries):
     counts = Counter()
     for entry in entries:
         kind = HistoryKind.Name(entry.kind).removeprefix("HISTORY_KIND_")
-        if kind in ("CHANGED", "RESIZED"):
+        if kind in ("CHANGED", "RESIZED", "FROZEN", "UNFROZEN"):
             assert entry.amount == 0
             continue
         gain = entry.item.count if kind in ("CREATED", "RECEIVED", "SPLIT") else -entry.item.count
@@ -80,7 +80,7 @@ def check_is_sound(snapshot, owner):
         item = items[sent.id]
         assert item.count >= 1
         assert sent.state == _state_of(item), f"{item.id} has the wrong state"
-        assert bool(item.inside) == bool(item.definition.container), f"{item.id} is a bag in name only"
+        assert len(item.insides) == len(item.definition.containers), f"{item.id} is a bag in name only"
 
 
 def _check_nothing_overlaps(container):
@@ -97,7 +97,7 @@ def _check_nothing_overlaps(container):
 def _state_of(item):
     if item.home.kind == "ground":
         return pb.ITEM_STATE_DROPPED
-    if item.home.kind == "equipment" or (item.home.kind == "hotbar" and item.home.active == item.spot):
+    if item.home.is_worn or (item.home.kind == "hotbar" and item.home.active == item.spot):
         return pb.ITEM_STATE_EQUIPPED
     return pb.ITEM_STATE_STOWED
 
@@ -134,13 +134,12 @@ def check_item_revisions(old, new):
     """An item's revision is the owner's when it, its container or its contents changed, and else it stays."""
 
     def details(item):
-        inside = item.inside and (
-            item.inside.spec,
-            item.inside.configured,
-            [(each.id, details(each)) for each in item.inside.items()],
-        )
+        inside = [
+            (inner.spec, inner.configured, [(each.id, details(each)) for each in inner.items()])
+            for inner in item.insides
+        ]
         traits = item.count, item.level, item.attributes, item.bound, item.unseen, item.expires, item.terms
-        return traits, item.home.id, item.spot, item.arrival, _state_of(item), inside
+        return traits, item.move, item.home.id, item.spot, item.arrival, _state_of(item), inside
 
     before = {item.id: item for item in old.items()}
     for item in new.items():

@@ -1,5 +1,9 @@
 """Random operations."""
 
+import re
+
+from google.protobuf import text_format
+
 from haversack import limits
 from haversack.v1 import operations_pb2 as pb
 from haversack.v1 import state_pb2
@@ -28,11 +32,35 @@ class Proposals(Choices):
     """A method for each operation, which returns its fields."""
 
     def operation(self, kind):
-        return pb.Operation(**{kind: getattr(self, kind)()})
+        return self._naming_new_items(pb.Operation(**{kind: getattr(self, kind)()}))
+
+    def _naming_new_items(self, operation):
+        if f"@{NEW}".encode() not in operation.SerializeToString():
+            return operation
+        text = text_format.MessageToString(operation)
+        named = re.sub(rf"@({NEW}\d+)", lambda match: f"@#{self.made_by[match[1]]}", text)
+        return text_format.Parse(named, pb.Operation())
+
+    def _contents(self, name):
+        definition = self.run.content.definitions.get(name)
+        if not (definition and definition.containers and self.chance(0.5)):
+            return []
+
+        def entry():
+            at = self.maybe(0.2, {"container": self.pick([*definition.containers, "nowhere"])})
+            inner = self.pick(("dart", "coin", "gem", "key", "ring", "clip", "ore"))
+            return {"definition": inner, "count": self.pick((1, 1, 2, 4)), "at": at}
+
+        return self.several(entry)
+
+    def _move(self):
+        target = "nowhere" if self.chance(0.05) else self.pick(list(self.owner.containers)[:-1])
+        return {"move_to": target, "lifetime_seconds": WEEK}
 
     def add(self):
         def entry():
             name = "unheard_of" if self.chance(0.01) else self.definition(self.owner)
+            name = self.pick(("gun", "rig", "clip")) if self.chance(0.15) else name
             stacks = name in self.run.content.definitions and self.run.content.definitions[name].max_stack > 1
             return {
                 "definition": name,
@@ -42,7 +70,8 @@ class Proposals(Choices):
                 "bound": self.chance(0.05),
                 "lifetime_seconds": self.maybe(0.15, self.lifetime()),
                 "at": self.maybe(0.1, self.position(self.owner)),
-            }
+                "contents": self._contents(name),
+            } | (self._move() if self.chance(0.03) else {})
 
         return {"items": self.several(entry), "to": self.destination(self.owner, partial_allowed=True)}
 
@@ -50,7 +79,7 @@ class Proposals(Choices):
         return {"lot": self.lot(self.owner), "with_contents": self.chance(0.4)}
 
     def place(self):
-        item = self.item(self.owner, lambda item: item.inside or self.chance(0.5))
+        item = self.item(self.owner, lambda item: item.insides or self.chance(0.5))
         return {"item": self.ref(item), "to": self.position(self.owner)}
 
     def _neighbour_of(self, first, suits=lambda item: True):
@@ -108,6 +137,8 @@ class Proposals(Choices):
     def update(self):
         if self.chance(0.25):
             return self._new_lifetime()
+        if self.chance(0.1):
+            return {"item": self.ref(self.item(self.owner))} | self._move()
         item = self.item(self.owner)
         step = {
             "attribute": "wear",
@@ -144,11 +175,12 @@ class Proposals(Choices):
     def equip(self):
         gear = self.container(self.owner, "equipment")
         item = self.item(
-            self.owner, lambda item: item.definition.has_any(["Hand", self.pick(("Bag", "Trinket"))])
+            self.owner,
+            lambda item: item.definition.has_any(["Hand", self.pick(("Bag", "Trinket", "Currency"))]),
         )
         return {
             "item": self.ref(item),
-            "container": self.maybe(0.3, gear.id),
+            "container": self.maybe(0.9 if gear.bag else 0.3, gear.id),
             "slot": self.maybe(0.4, self.pick(("main_hand", "off_hand", "belt", *gear.spec.slots))),
             "evict_to": self.maybe(0.3, self.destination(self.owner)),
         }
@@ -228,6 +260,9 @@ class Proposals(Choices):
         return {
             "recipe": "unheard_of" if self.chance(0.03) else self.pick(self.run.content.recipes),
             "times": self.maybe(0.3, 2),
+            "inputs": self.maybe(
+                0.2, [self.ref(self.item(self.owner, lambda item: item.definition.has_any(["Material"])))]
+            ),
             "containers": self.container_ids(self.owner, 0.2),
             "to": self.destination(self.owner),
         }
@@ -251,6 +286,8 @@ class Proposals(Choices):
 
     def configure(self):
         tab = self.pick(("tab", "annex"))
+        if self.chance(0.7 if self.owner.frozen else 0.06):
+            return {"unfreeze": True} if self.owner.frozen else {"freeze": "a dispute"}
         match self.pick(("add", "remove", "resize", "resize", "resize", "access", "access", "lifetime")):
             case "lifetime":  # A brief one would cut the game short, so it waits for the end.
                 return {"lifetime_seconds": self.pick((0, WEEK, MONTH))}

@@ -57,6 +57,7 @@ class Proposer:
         other = None if other is owner else other
         operations = self._operations(partial(Run, content, owner, other), list(owners))
         transaction = Transaction(owner=owner.id, counterparty=other and other.id, operations=operations)
+        transaction.server_act = random.random() < (0.7 if owner.frozen or (other and other.frozen) else 0.02)
         if random.random() < 0.04:
             transaction.once_key = random.choice(("quest", "order", "gift"))
         if random.random() < 0.04:

@@ -32,7 +32,11 @@ class Tally:
         self.features["accepted transaction"] += 1
         self.features["several operations"] += len(kinds) > 1
         self.features["made_by"] += "made_by" in str(transaction)
+        self.features["a new item's container"] += "@#" in str(transaction)
+        self.features["the server's act"] += transaction.server_act
         for operation, result in zip(transaction.operations, answer.results, strict=True):
+            self.features["made with contents"] += any(each.contents for each in operation.add.items)
+            self.features["part attached"] += any(each.container.endswith("/mods") for each in result.landed)
             self.features["left over"] += bool(result.left_over) and not operation.HasField("merge")
             self.features["overflow"] += any(each.container == "overflow" for each in result.landed)
             self.features["into a bag"] += any(each.container.startswith("@") for each in result.landed)

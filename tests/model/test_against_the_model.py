@@ -33,16 +33,17 @@ REASONS = """
     SAME_ITEM ITEM_NOT_FOUND CONTAINER_NOT_FOUND CONTENT_NOT_FOUND ALREADY_APPLIED NO_ROOM OCCUPIED
     INVALID_POSITION NOT_ACCEPTED TOO_HEAVY NOT_ENOUGH NOT_STACKABLE STACK_FULL NOT_COVERING
     WRONG_CONTAINER_KIND BAG_CYCLE ITEM_BOUND ACCESS_DENIED RESERVED OUT_OF_REACH NOT_TRADED
-    ATTRIBUTE_OUT_OF_RANGE STALE_CLAIM REVISION_MISMATCH EXPECTATION_FAILED PRICE_CHANGED
+    ATTRIBUTE_OUT_OF_RANGE STALE_CLAIM REVISION_MISMATCH EXPECTATION_FAILED PRICE_CHANGED LIMIT_REACHED
+    OWNER_FROZEN
 """
 FEATURES = (
     *("several operations", "made_by", "left over", "overflow", "into a bag", "dry run", "repeat"),
-    *pb.Authority.keys(),
+    *("made with contents", "part attached", "the server's act", *pb.Authority.keys()),
 )
 TIMED_FEATURES = (
     *("item expired", "worn or active item expired", "bag spilled", "full bag ended on the ground"),
     *("drop despawned", "taken after a reservation lapsed", "kept apart by expiry", "timed stacks merged"),
-    *("owner's lifetime changed", "owner expired", "expiry with no call"),
+    *("owner's lifetime changed", "owner expired", "expiry with no call", "moved when due"),
 )
 
 
@@ -125,7 +126,9 @@ def test_the_service_does_what_the_model_does(inventory, deployment):
     assert not rarer_than(3, tally.refused, OPERATIONS - {"claim"})
     assert not rarer_than(1, tally.reasons, REASONS.split())
     assert not rarer_than(15, tally.features, FEATURES)
-    assert not rarer_than(3, tally.features, [*TIMED_FEATURES, "headroom with a destination"])
+    assert not rarer_than(
+        3, tally.features, [*TIMED_FEATURES, "headroom with a destination", "a new item's container"]
+    )
 
 
 def test_a_content_change_keeps_every_item_and_the_rules_hold_after_it(inventory, deployment):

@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -140,3 +141,58 @@ def test_init_writes_a_clean_pack_with_its_schema_and_overwrites_nothing(haversa
     (folder / "loot.yaml").write_text("mine")
     assert "game is not empty" in haversack("init", "game", status=1).stderr
     assert (folder / "loot.yaml").read_text() == "mine"
+
+
+GUN = """
+items:
+  scope: {tags: [Optic]}
+  gun: {containers: {mods: {kind: equipment, slots: {optic: [Optic]}}}}
+"""
+
+
+def test_a_slot_that_nothing_fits_draws_a_warning(pack):
+    (warning,) = pack.write("a.yaml", GUN.replace("optic: [Optic]", "optic: [Optc]")).warnings()
+    assert warning.endswith("nothing fits this slot: no item has the tag 'Optc'; did you mean 'Optic'?")
+
+
+@pytest.mark.parametrize(
+    "section",
+    [
+        "templates: {t: {containers: {bag: {}}, items: [%s]}}",
+        "recipes: {r: {inputs: [scope], outputs: [%s]}}",
+        "tables: {t: {entries: [%s]}}",
+        "sources: {s: {guaranteed_items: [%s]}}",
+    ],
+)
+@pytest.mark.parametrize(
+    ("contents", "cause"), [("scope x2", "these do not fit in 'gun'"), ("scop", "did you mean 'scope'?")]
+)
+def test_bad_contents_are_named_wherever_they_are(pack, section, contents, cause):
+    assert cause in pack.write("a.yaml", GUN + section % f"{{item: gun, contents: [{contents}]}}").error()
+
+
+@pytest.mark.parametrize(
+    ("items", "cause"),
+    [
+        ("{a: {renamed_from: [b]}, b: {renamed_from: [a]}}", "the renames make a loop"),
+        ("{a: {renamed_from: [b]}, b: {max_stack: 5}}", "differs from this one in max_stack"),
+        ("{a: {renamed_from: [c]}, b: {renamed_from: [c]}}", "'a' is renamed from 'c' too"),
+    ],
+)
+def test_bad_renames_are_named(pack, items, cause):
+    assert cause in pack.write("a.yaml", f"items: {items}").errors()[0]
+
+
+def test_sheets_have_columns_for_limits_barter_and_contents(pack):
+    pack.write("a.yaml", GUN + "vendors: {v: {currency: coin}}")
+    pack.write("items.csv", "id,max_stack,max_owned,renamed_from\ncoin,99,50,penny\n")
+    header = "vendor,item,price,barter,endless,contents,limit.count,limit.per_seconds"
+    pack.write("prices.csv", f'{header}\nv,gun,5,"coin x3, scope",yes,scope,2,60\n')
+    catalog = pack.load().catalog
+    offer, coin = catalog.vendors["v"].offers["gun"], catalog.items["coin"]
+    assert [(each.item, each.count) for each in (*offer.price, *offer.contents)] == [
+        ("coin", 3),
+        ("scope", 1),
+        ("scope", 1),
+    ]
+    assert (offer.buy_price, offer.limit.count, coin.max_owned, coin.renamed_from) == (5, 2, 50, ["penny"])

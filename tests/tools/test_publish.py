@@ -215,3 +215,10 @@ def test_forgetting_an_item_that_is_still_live_is_a_removal(live, services, pack
     assert "  removes 1 item: wrong\n" in said and "retires" not in said
     live(*back, "--forget-retired", "--allow-removal")
     assert "wrong" not in services.inventory.get_catalog().items
+
+
+def test_a_rename_is_no_removal_and_cannot_be_republished_across(haversack, services, pack):
+    haversack("publish", pack.write("game.yaml", game("bone")).path)
+    pack.write("game.yaml", game("rib").replace("rib: {}", "rib: {renamed_from: [bone]}"))
+    assert "renames 1 item: bone to rib" in haversack("publish", pack.path).stdout
+    assert "has been renamed to 'rib'" in haversack("republish", "--catalog", 1, status=1).stderr

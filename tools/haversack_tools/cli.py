@@ -26,7 +26,10 @@ HEADINGS = {
     },
     "Loot tables": {"odds": "loot.odds", "simulate": "loot.simulate", "diff": "loot.diff"},
     "A player's rolls": dict.fromkeys(["rolls", "replay", "settle", "pity"], "loot.records"),
-    "Support": dict.fromkeys(["history", "trail", "restore"], "support.history"),
+    "Support": {
+        **dict.fromkeys(["history", "trail", "restore"], "support.history"),
+        **dict.fromkeys(["freeze", "unfreeze"], "owner_changes"),
+    },
     "The ledger": {
         **dict.fromkeys(["ledger", "feed"], "support.ledger"),
         **dict.fromkeys(["economy", "holders", "rates"], "support.economy"),

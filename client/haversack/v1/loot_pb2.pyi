@@ -559,8 +559,8 @@ class DropResponse(_message.Message):
     """True when an earlier call made these drops."""
     @_builtins.property
     def drops(self) -> _containers.RepeatedCompositeFieldContainer[_state_pb2.Item]:
-        """The stacks as they landed. If the first delivery's answer was lost for more than five minutes,
-        its stacks are missing here, and are known only to the zone.
+        """The stacks as they landed, without what is inside them. If the first delivery's answer was lost for
+        more than five minutes, its stacks are missing here, and are known only to the zone.
         """
 
     @_builtins.property

@@ -1206,8 +1206,9 @@ class Headroom(_message.Message):
     transaction may create. An attribute counts 32 more than its name and value, and a reservation 8.
     """
     splits: _builtins.int
-    """A limit on weight or count can cut a stack in two. This many more stacks are counted for each container of `to`
-    that is under one, and all the stacks together must then be within what one transaction may create.
+    """A weight limit can cut a stack in two. This many more stacks are counted for each container of `to`
+    that is under one, and one for each with a max_count. All the stacks together must then be within
+    what one transaction may create.
     """
     split_attribute_bytes: _builtins.int
     """The bytes of attributes and reservations that each of those further stacks could carry."""

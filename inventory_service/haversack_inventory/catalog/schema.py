@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, JsonValue, model_validator
 
 from haversack import limits, values
-from haversack_kit.content.new_items import Content, NewItem, depth_of
+from haversack_kit.content.new_items import Contents, NewItem
 from haversack_kit.content.schema import (
     NOT_A_FLAG,
     ContentModel,
@@ -271,7 +271,7 @@ class Offer(ContentModel):
     """Overrides the vendor's."""
     price: list[Ingredient] = later_key(list, max_length=RECIPE_PARTS)
     """Items that a player pays, besides any buy_price."""
-    contents: list[Content] = later_key(list, max_length=limits.CREATED_IN_TRANSACTION)
+    contents: Contents = later_key(list)
     """What endless and restocked goods are made with inside."""
     limit: Period | None = later_value()
     """The most that each buyer may buy."""
@@ -298,8 +298,6 @@ class Offer(ContentModel):
             )
         if self.contents and not (self.endless or self.restock):
             raise ValueError("contents are for goods that the offer makes: it needs endless or restock")
-        if depth_of(self.contents) > limits.BAG_DEPTH:
-            raise ValueError(f"contents nest at most {limits.BAG_DEPTH} deep")
         return self
 
 

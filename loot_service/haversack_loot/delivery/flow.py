@@ -237,7 +237,7 @@ class Flow:
         async def attempt() -> StoredRoll | Blocked:
             misses: Mapping[str, int] | Blocked = {}
             if player and spec.has_pity:
-                misses = await self._stores.pity.read(player)
+                misses = await self._stores.pity.read_renamed(player, spec.counter_renames)
             if isinstance(misses, Blocked):
                 return misses
             async with rolling_turn(spec.worst_case):

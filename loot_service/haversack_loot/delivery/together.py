@@ -61,7 +61,9 @@ class Together:
         members = [each for each in members if each.order.shares[0].player]
         found = await self._stores.pity.read_each([each.order.shares[0].player for each in members])
         for member, misses in zip(members, found, strict=True):
-            member.misses = misses
+            assert member.spec
+            is_current = misses is not None and member.spec.counter_renames.keys().isdisjoint(misses)
+            member.misses = misses if is_current else None
 
     async def _record(self, members: list[Member]) -> list[tuple[Member, StoredRoll]]:
         rolls = []

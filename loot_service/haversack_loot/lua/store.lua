@@ -171,6 +171,15 @@ function store.misses(pity_key, counter)
   return redis.call("HGET", pity_key, counter) or "0"
 end
 
+function store.has_counters(pity_key, counters)
+  for counter, misses in pairs(counters) do
+    if store.misses(pity_key, counter) ~= misses then
+      return false
+    end
+  end
+  return true
+end
+
 function store.counters(pity_key)
   return redis.call("HGETALL", pity_key)
 end

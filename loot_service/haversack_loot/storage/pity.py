@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from haversack import limits
+from haversack.calls import new_request_id
 from haversack.errors import LimitExceeded, RequestIdReused
 from haversack.v1.loot_pb2 import PityChange
 from haversack_kit.server.auth import caller_name
@@ -12,6 +13,7 @@ from haversack_loot.storage import reviews
 from haversack_loot.storage.keys import bucket_of
 from haversack_loot.storage.library import Call, Library, too_late
 from haversack_loot.storage.pending import Blocked, as_text
+from haversack_loot.tables.pity import under_new_names
 
 
 class Pity:
@@ -24,6 +26,16 @@ class Pity:
         keys = self._keys.pending_roll(player), self._keys.pity(player)
         return _counters_in(await self._library.call("get_pity", keys))
 
+    async def read_renamed(self, player: str, renames: Mapping[str, str]) -> dict[str, int] | Blocked:
+        """Like `read`, but first moves what is stored under earlier names."""
+        stored = await self.read(player)
+        if isinstance(stored, Blocked) or renames.keys().isdisjoint(stored):
+            return stored
+        after = dict.fromkeys(stored, 0) | under_new_names(stored, renames)
+        changes = {name: misses for name, misses in after.items() if misses != stored.get(name, 0)}
+        before = {name: stored.get(name, 0) for name in changes}
+        return await self.set(player, changes, f"rename:{new_request_id()}", before)
+
     async def read_each(self, players: Sequence[str]) -> list[dict[str, int] | None]:
         """Returns each player's counters, or None if `read` must look into it."""
         calls: list[Call] = [((self._keys.pending_roll(each), self._keys.pity(each)), {}) for each in players]
@@ -33,9 +45,13 @@ class Pity:
         ]
 
     async def set(
-        self, player: str, counters: Mapping[str, int], request_id: str
+        self,
+        player: str,
+        counters: Mapping[str, int],
+        request_id: str,
+        expected: Mapping[str, int] | None = None,
     ) -> dict[str, int] | Blocked:
-        """Sets some counters, once for each request id, and returns all of them."""
+        """Sets some counters, once for each request id and only from `expected`. Returns all of them."""
         keys = [
             self._keys.pending_roll(player),
             self._keys.pity(player),
@@ -51,6 +67,7 @@ class Pity:
             change=change.SerializeToString() if self._library.stay_ms else None,
             player=player,
             counters=as_text(counters),
+            expected=as_text(expected or {}),
             fingerprint=hashlib.sha256(repr(sorted(counters.items())).encode()).digest(),
             receipt_ms=self._receipt_ms,
             too_late_at_ms=self._library.too_late_at_ms(self._receipt_ms),

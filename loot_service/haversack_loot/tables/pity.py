@@ -1,7 +1,8 @@
-"""How pity changes the shares of a pick."""
+"""How pity changes the shares of a pick, and how counters follow a rename."""
 
 import math
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Mapping
 
 from haversack_loot.tables.context import Context
 from haversack_loot.tables.schema import Pity
@@ -28,3 +29,10 @@ def thresholds(deck: Deck, context: Context, misses: Iterable[int]) -> list[floa
     if not deck.ordinary:
         sums[-1] = 1  # Rounding must not leave a share for nobody.
     return sums
+
+
+def under_new_names(counters: Mapping[str, int], renames: Mapping[str, str]) -> dict[str, int]:
+    renamed: Counter[str] = Counter()
+    for name, misses in counters.items():
+        renamed[renames.get(name, name)] += misses
+    return dict(renamed)

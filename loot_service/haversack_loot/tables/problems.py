@@ -5,6 +5,7 @@ from graphlib import CycleError, TopologicalSorter
 
 from haversack import limits
 from haversack.tags import has_tag
+from haversack_kit.content.new_items import walk
 from haversack_kit.content.schema import KeyPath, Problem, unknown_reference
 from haversack_loot.tables.references import lineage
 from haversack_loot.tables.schema import Entry, Table, Tables
@@ -20,6 +21,7 @@ def find_problems(content: Tables, max_stacks: Mapping[str, int]) -> Iterator[Pr
     tables = content.tables
     yield from _unknown_references(content, max_stacks)
     yield from _repeated_pools(content)
+    yield from rename_problems(content, content.counter_renames())
     tangles = list(_tangles(_parent_links(tables), "inherit from"))
     if not tangles:
         links = _roll_links(tables)
@@ -45,6 +47,19 @@ def find_warnings(content: Tables) -> Iterator[Problem]:
             yield Problem(("tables", name, "chance"), "the entries drop only when guaranteed: chance is 0")
         if table.materials and table.material_rolls[1] == 0:
             yield Problem(("tables", name, "material_rolls"), "the materials can never drop: it is 0")
+
+
+def rename_problems(content: Tables, renames: Mapping[str, str]) -> Iterator[Problem]:
+    """Yields what in the tables goes against these renames of pity counters, by earlier name."""
+    for path, pity in content.pity_rules():
+        if pity.counter in renames:
+            message = f"this counter has been renamed to {renames[pity.counter]!r}, so its name is not free"
+            yield Problem((*path, "counter"), message)
+        for earlier in pity.renamed_from:
+            if renames[earlier] != pity.counter:
+                yield Problem(
+                    (*path, "renamed_from"), f"{earlier!r} is renamed to {renames[earlier]!r} already"
+                )
 
 
 def _why_never(entry: Entry) -> str | None:
@@ -73,16 +88,15 @@ def _unknown_references(content: Tables, max_stacks: Mapping[str, int]) -> Itera
         for part in ("parents", "also"):
             for index, other in enumerate(getattr(table, part)):
                 yield from table_at(("tables", name, part, index), other)
-        for part in ("entries", "materials"):
-            for index, entry in enumerate(getattr(table, part)):
-                if entry.item not in max_stacks:  # Spares each sound entry its generators.
-                    yield from item_at(("tables", name, part, index, "item"), entry.item)
-                if entry.table is not None:
-                    yield from table_at(("tables", name, part, index, "table"), entry.table)
+    for path, reward in content.rewards():
+        if reward.item not in max_stacks:  # Spares each sound entry its generators.
+            yield from item_at((*path, "item"), reward.item)
+        if isinstance(reward, Entry) and reward.table is not None:
+            yield from table_at((*path, "table"), reward.table)
+        for place, inner in walk(path, reward.contents) if reward.contents else ():
+            yield from item_at((*place, "item"), inner.item)
     for name, source in content.sources.items():
         yield from table_at(("sources", name, "table"), source.table)
-        for index, reward in enumerate(source.guaranteed_items):
-            yield from item_at(("sources", name, "guaranteed_items", index, "item"), reward.item)
     for tag, pool in content.pools.items():
         yield from table_at(("pools", tag, "table"), pool.table)
 

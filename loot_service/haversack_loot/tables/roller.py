@@ -9,13 +9,14 @@ import math
 import random
 import secrets
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, islice
 from typing import NamedTuple, Self, cast
 
 from haversack import limits
 from haversack.values import Value
+from haversack_kit.content.new_items import Content
 from haversack_loot.tables import pity
 from haversack_loot.tables.ruleset import Plan, Ruleset
 from haversack_loot.tables.schema import Attribute, Entry, Reward
@@ -31,6 +32,7 @@ class Rolled(NamedTuple):
     amount: int
     level: int
     attributes: dict[str, Value]
+    contents: Sequence[Content] = ()
 
 
 @dataclass
@@ -131,7 +133,7 @@ class Roller:
         amount = self._between(*reward.count)
         level = reward.level or source_level + self._between(*reward.level_offset)
         attributes = {name: self._value(reward.attributes[name]) for name in sorted(reward.attributes)}
-        return Rolled(item, amount, min(max(1, level), limits.LEVEL), attributes)
+        return Rolled(item, amount, min(max(1, level), limits.LEVEL), attributes, reward.contents or ())
 
     def _value(self, rule: Attribute) -> Value:
         if rule.range:

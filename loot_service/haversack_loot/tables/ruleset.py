@@ -32,6 +32,7 @@ class Ruleset:
         self.content = content
         self.tables = content.tables
         self._pools = {tag.lower(): pool.table for tag, pool in content.pools.items()}
+        self.counter_renames = content.counter_renames()
         self._decks = DeckCache()
         self._entries = cache(lambda name: EntryList(all_entries(self.tables, name)))
         self._materials = cache(lambda name: EntryList(all_materials(self.tables, name)))

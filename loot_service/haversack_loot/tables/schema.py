@@ -7,7 +7,20 @@ from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, mod
 
 from haversack import limits
 from haversack.values import Value
-from haversack_kit.content.schema import NOT_A_FLAG, ContentModel, Count, Id, Level, Problem, Tag, Tags, empty
+from haversack_kit.content.new_items import Contents
+from haversack_kit.content.schema import (
+    NOT_A_FLAG,
+    ContentModel,
+    Count,
+    Id,
+    KeyPath,
+    Level,
+    Problem,
+    Tag,
+    Tags,
+    empty,
+    later_key,
+)
 
 Bound = TypeVar("Bound", int, float)
 
@@ -126,6 +139,8 @@ class Reward(ContentModel):
     """A fixed level instead. Only items of one level stack, so potions and the like want this."""
     attributes: dict[Id, AttributeRule] = empty(dict, max_length=limits.ATTRIBUTES)
     """By name: a value, a range such as [5, 9], or a list of {value, weight}."""
+    contents: Contents = later_key(list)
+    """What each is made with inside."""
 
     @model_validator(mode="after")
     def _can_be_created(self) -> Self:
@@ -162,6 +177,8 @@ class Pity(ContentModel):
     """What each try from starts_at on adds to the share: 0.06 is six percentage points."""
     certain_at: Tries | None = None
     """Hard pity: the try that cannot miss."""
+    renamed_from: list[Id] = later_key(list)
+    """The counter's earlier names. Players' misses under them are added to it."""
 
     @model_validator(mode="after")
     def _has_an_effect(self) -> Self:
@@ -288,6 +305,26 @@ class Tables(ContentModel):
     tables: dict[Id, Table] = {}
     sources: dict[Id, Source] = {}
     pools: dict[Tag, Pool] = {}
+
+    def rewards(self) -> Iterator[tuple[KeyPath, Entry | GuaranteedItem]]:
+        """Yields every entry, material and guaranteed item, with its place."""
+        for name, table in self.tables.items():
+            for part in ("entries", "materials"):
+                for index, entry in enumerate(getattr(table, part)):
+                    yield ("tables", name, part, index), entry
+        for name, source in self.sources.items():
+            for index, reward in enumerate(source.guaranteed_items):
+                yield ("sources", name, "guaranteed_items", index), reward
+
+    def pity_rules(self) -> Iterator[tuple[KeyPath, Pity]]:
+        for name, table in self.tables.items():
+            for index, entry in enumerate(table.entries):
+                if entry.pity:
+                    yield ("tables", name, "entries", index, "pity"), entry.pity
+
+    def counter_renames(self) -> dict[str, str]:
+        """Returns each pity counter's earlier name with the name that it has now."""
+        return {earlier: pity.counter for _, pity in self.pity_rules() for earlier in pity.renamed_from}
 
     def problems(self, max_stacks: Mapping[str, int]) -> Iterator[Problem]:
         """What is wrong between entries that are each valid alone. `max_stacks` is by item id."""

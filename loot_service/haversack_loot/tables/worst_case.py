@@ -6,7 +6,7 @@ passes at all of them.
 
 import json
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import accumulate
@@ -14,18 +14,23 @@ from typing import Any, NamedTuple
 
 from haversack import limits
 from haversack.errors import LimitExceeded
+from haversack.v1.operations_pb2 import NewItem
+from haversack_kit.content import attributes
+from haversack_kit.content.new_items import walk
 from haversack_loot.tables.references import all_entries, all_materials, reachable
 from haversack_loot.tables.schema import Entry, GuaranteedItem, Reward, Table
 
 # A stack's records apart from its definition, in a container whose id is as long as can be.
 _BARE_STACK_BYTES = 256 + 4 * limits.ID_CHARACTERS
+_BARE_CONTAINER_BYTES = 2 * limits.ID_CHARACTERS
 
 
 def stack_bytes(name: str, definition: Mapping[str, Any]) -> int:
     """The most that an owner stores for one stack of this item. JSON is longer than the stored form."""
     parts = [name, name, *(definition[part] for part in ("name", "tags", "shape", "blocks"))]
-    parts += [definition["container"]] * 2  # In the rules, and as the bag's own container.
-    return _BARE_STACK_BYTES + len(json.dumps(parts))
+    containers = definition.get("containers", {})
+    parts += [definition["container"], containers] * 2  # In the rules, and as the item's own containers.
+    return _BARE_STACK_BYTES + len(containers) * _BARE_CONTAINER_BYTES + len(json.dumps(parts))
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +60,22 @@ class Load:
     def refuse_excess(self) -> None:
         if excess := self.excess():
             raise LimitExceeded(f"this roll {excess}")
+
+
+def stack_load(item: NewItem) -> Load:
+    """Returns the load of one stack of a new item, without its contents."""
+    encoded = attributes.encode(item.attributes, "attributes")
+    return Load(0, 1, attributes.size_in_bytes(encoded) + len(encoded) * limits.ATTRIBUTE_OVERHEAD)
+
+
+def contents_load(contents: Iterable[NewItem], max_stacks: Mapping[str, int]) -> Load:
+    """Returns the load of one item's contents. A limit of its container may cut each of them in two."""
+    load = Load()
+    for each in contents:
+        count = each.count or 1
+        stacks = min(-(-count // max_stacks.get(each.definition, count)) + 1, count)
+        load += stack_load(each) * stacks + contents_load(each.contents, max_stacks) * count
+    return load
 
 
 class Splits(NamedTuple):
@@ -103,7 +124,9 @@ class WorstCases:
         max_stacks: Mapping[str, int],
         weights: Mapping[str, float] | None = None,
         bulky: Mapping[str, int] | None = None,
+        limited: Collection[str] = (),
     ) -> None:
+        self._limited = limited
         self._bulky = bulky or {}
         self._table_stack_bytes = cache(self._find_stack_bytes)
         self._weights = weights or {}
@@ -126,7 +149,7 @@ class WorstCases:
     def stack_bytes(self, table: str | None, items: Iterable[GuaranteedItem] = ()) -> int:
         """Returns the size of the roll's bulkiest possible stack, or 0 if all are of the usual size."""
         rolled = 0 if table is None else self._table_stack_bytes(table)
-        return max([rolled, *(self._bulky.get(reward.item, 0) for reward in items)])
+        return max([rolled, *(self._bulk_of(reward.item, reward) for reward in items)])
 
     def of_table(self, name: str, quantity: float = 1) -> Load:
         return self._of_table(name, quantity, self._unscaled if quantity == 1 else {})
@@ -158,7 +181,11 @@ class WorstCases:
 
     def _find_stack_bytes(self, table: str) -> int:
         items = self._items_within(table) if self._bulky else ()
-        return max((self._bulky.get(item, 0) for item, _ in items), default=0)
+        return max((self._bulk_of(item, entry) for item, entry in items), default=0)
+
+    def _bulk_of(self, item: str, reward: Reward) -> int:
+        names = item, *(each.item for _, each in walk((), reward.contents))
+        return max(self._bulky.get(name, 0) for name in names)
 
     def _items_within(self, table: str) -> Iterator[tuple[str, Entry]]:
         for name in reachable(self._tables, table):
@@ -184,7 +211,12 @@ class WorstCases:
     def _of_item(self, item: str, reward: Reward) -> Load:
         most = reward.count[1]
         stacks = -(-most // self._max_stacks.get(item, most))
-        return Load(0, stacks, stacks * _attribute_bytes(reward))
+        if item in self._limited:  # An owner's limit may cut one stack in two.
+            stacks = min(stacks + 1, most)
+        load = Load(0, stacks, stacks * _attribute_bytes(reward))
+        if reward.contents:
+            load += contents_load([each.as_message() for each in reward.contents], self._max_stacks) * most
+        return load
 
 
 def _attribute_bytes(reward: Reward) -> int:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Annotated, Self
 
-from pydantic import StrictBool, StrictFloat, StrictInt, StrictStr, model_validator
+from pydantic import AfterValidator, Field, StrictBool, StrictFloat, StrictInt, StrictStr, model_validator
 
 from haversack import limits, values
 from haversack.v1 import operations_pb2 as pb
@@ -29,6 +29,15 @@ Attributes = Annotated[
 ]
 
 
+def _not_too_deep(contents: list["Content"]) -> list["Content"]:
+    if _depth_of(contents) > limits.BAG_DEPTH:
+        raise ValueError(f"contents nest at most {limits.BAG_DEPTH} deep")
+    return contents
+
+
+_CONTENTS_RULES = Field(max_length=limits.CREATED_IN_TRANSACTION), AfterValidator(_not_too_deep)
+
+
 class NewItem(ContentModel):
     """Items to create."""
 
@@ -37,14 +46,8 @@ class NewItem(ContentModel):
     level: Level = 1
     attributes: Attributes = empty(dict)
     bound: bool = False
-    contents: list["Content"] = later_key(list, max_length=limits.CREATED_IN_TRANSACTION)
+    contents: Annotated[list["Content"], *_CONTENTS_RULES] = later_key(list)
     """What each is made with inside."""
-
-    @model_validator(mode="after")
-    def _is_not_too_deep(self) -> Self:
-        if depth_of(self.contents) > limits.BAG_DEPTH:
-            raise ValueError(f"contents nest at most {limits.BAG_DEPTH} deep")
-        return self
 
     def as_message(self) -> pb.NewItem:
         return values.new_item(
@@ -80,8 +83,12 @@ class Content(NewItem):
         return message
 
 
-def depth_of(contents: Sequence[Content]) -> int:
-    return max((1 + depth_of(each.contents) for each in contents), default=0)
+Contents = Annotated[list[Content], *_CONTENTS_RULES]
+NewItem.model_rebuild()  # It names Content, which did not exist yet.
+
+
+def _depth_of(contents: Sequence[Content]) -> int:
+    return max((1 + _depth_of(each.contents) for each in contents), default=0)
 
 
 def walk(path: KeyPath, contents: Sequence[Content]) -> Iterator[tuple[KeyPath, Content]]:

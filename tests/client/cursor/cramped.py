@@ -16,6 +16,7 @@ LOOT = [name for name in ITEMS if name not in world.RECTANGLES and name != "dust
 TEMPLATES = {
     "pedlar": {
         "binds_items": True,
+        "max_weight": 30,
         "containers": {
             "wallet": {"kind": "list", "accepts": ["Currency"], "capacity": 1, "auto_place": True},
             "bag": {"size": [4, 3], "auto_place": True, "max_weight": 25},
@@ -26,9 +27,9 @@ TEMPLATES = {
     },
     "porter": {
         "containers": {
-            "gear": world.GEAR,
+            "gear": {"kind": "equipment", "slots": world.GEAR["slots"] | {"head": {"max_count": 2}}},
             "bag": {"size": [3, 4], "auto_rotate": True},
-            "mail": {"kind": "list", "capacity": 2},
+            "mail": {"kind": "list", "capacity": 2, "sealed": True, "max_count": 9},
             "floor": {"kind": "ground"},
         },
     },
@@ -50,6 +51,7 @@ OFFERS = {
         "sell_price": None if number % 5 == 0 else number % 7,
         "endless": number % 3 == 0,
         "currency": [None, "token", None, "ingot", None, "ice", None][number % 7],
+        "price": [{"tag": "Item.Material"}] if number % 8 == 1 else [],
     }
     for number, name in enumerate(LOOT)
     if name != "hammer"

@@ -16,6 +16,10 @@ from tests.client.cursor.cramped import ITEMS, LOOT
 WORLDS = int(os.environ.get("CURSOR_WORLDS", 25))
 GESTURES_IN_WORLD = 120
 HAND_GEAR = ["greatsword", "greatsword", "shield", "dagger", "bolt", "gauntlets", "belt"]
+THEMES = [
+    ["gun", "gun", "scope", "night_scope", "magazine", "arrow"],
+    ["key", "key", "signet", "signet", "rig", "cap"],
+]
 
 FORESEEN_REASONS = {
     "ACCESS_DENIED",
@@ -23,6 +27,7 @@ FORESEEN_REASONS = {
     "CONTAINER_NOT_FOUND",
     "INVALID_POSITION",
     "ITEM_BOUND",
+    "LIMIT_REACHED",
     "NOT_ACCEPTED",
     "NOT_COVERING",
     "NOT_EMPTY",
@@ -49,7 +54,7 @@ class World:
         # Few definitions in each world, so that alike stacks meet.
         self.definitions = [*random.sample(LOOT, 5), "gold", *random.sample(["pouch", "satchel", "sack"], 2)]
         self.definitions += 2 * random.sample(["ore", "ingot", "bolt", "token", "ice"], 2)
-        self.definitions += random.sample(HAND_GEAR, 2)
+        self.definitions += random.sample(HAND_GEAR, 2) + random.choice(THEMES)
         templates = random.choice(["pedlar", "porter"]), "camp", "trader"
         self.player, self.camp, self.trader = map(self._create, templates)
         member = ops.access(add=self.player)
@@ -91,7 +96,8 @@ class World:
         to = self.random.choice(namesakes).position if aims_at_namesake else self.some_position(target)
         if target == player and item.definition in HAND_GEAR and self.random.random() < 0.5:
             to = ops.slot("gear", self.random.choice(["main_hand", "off_hand", "ring_left", "ring_right"]))
-        gesture = Gesture(kind, item.id, to, source, target, reach)
+        count = self.random.randint(1, item.count) if self.random.random() < 0.2 else 0
+        gesture = Gesture(kind, item.id, to, source, target, reach, count=count)
         other = self.views[target if source == player else source]
         return gesture, resolve(gesture, self.views[player], other, catalog=self.catalog)
 
@@ -105,8 +111,9 @@ class World:
             return moves.merge(view, item, random.choice([other, alike, alike]))
         if random.random() < 0.5 and to.WhichOneof("spot"):
             return moves.displace(view, item, other, to)
+        slots = [name for name, each in view.containers.items() if each.spec.slots]
         return moves.equip(
-            view, item, random.choice(["", "off_hand"]), random.choice(["", "", "gear", "bag"])
+            view, item, random.choice(["", "", "off_hand"]), random.choice(["", "bag", *slots])
         )
 
     def some_item(self, owner):
@@ -117,7 +124,7 @@ class World:
     def some_position(self, owner):
         """Mostly one that exists, and often on top of something."""
         random, view = self.random, self.views[owner]
-        containers = [*view.info.containers, *(item.contents for item in view.items() if item.contents)]
+        containers = [*view.info.containers, *(each for item in view.items() for each in item.containers)]
         name, luck = random.choice(containers), random.random()
         spec = view.containers[name].spec
         if luck < 0.05:
@@ -161,6 +168,8 @@ class World:
 
 def check_nothing_better_was_possible(world, gesture, move):
     """A resolution that always chose a doomed operation would agree with the server, and be useless."""
+    if gesture.count:
+        return
     if gesture.from_owner == gesture.to_owner and not move:
         assert world.dry_run(ops.place(gesture.item, gesture.to))[0]
     elif gesture.from_owner == world.camp:

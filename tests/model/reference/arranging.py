@@ -1,6 +1,8 @@
 """Operations that move items about within one owner."""
 
-from tests.model.reference import placing
+import math
+
+from tests.model.reference import limits, placing
 from tests.model.reference.landing import Portion, move
 from tests.model.reference.messages import optional, spot_of
 from tests.model.reference.refusal import in_any_order, refuse_for, require
@@ -71,18 +73,23 @@ def displace(run, op):
 
 def merge(run, op):
     source, target = _two_items(run, op.source, op.target)
-    count = min(source.count, target.room, optional(op, "at_most") or source.count)
-    reasons = set() if source.home is target.home else placing.entry_objections(source, target.home)
+    in_slot = target.home.spec.slot_counts.get(target.spot, math.inf) - target.count
+    count = max(min(source.count, target.room, in_slot, optional(op, "at_most") or source.count), 0)
+    reasons = set()
     if not target.takes(source) or target.definition.max_stack == 1:
         reasons.add("NOT_STACKABLE")
     reservations = {each.terms.reservation(run.owner.now_ms) for each in (source, target)}
     if source.home.kind == target.home.kind == "ground" and len(reservations) > 1:
         reasons.add("NOT_STACKABLE")
-    require(count, "STACK_FULL", *reasons)
+    pour_or_refuse(run, source, target, count, reasons)
+
+
+def pour_or_refuse(run, source, target, count, reasons):
     piece = source.take(count)
-    if placing.bearable(piece, target.home) < count:
-        reasons.add("TOO_HEAVY")
-    refuse_for(reasons)
+    if source.home is not target.home:
+        reasons |= placing.entry_objections(piece, target.home)
+    require(count, "STACK_FULL", *reasons)
+    refuse_for(reasons | limits.passed(piece, target.home, target.spot, count))
     placing.pour(piece, target, count)
     run.result.landed.append(Portion.of(target, count))
     if piece is not source:

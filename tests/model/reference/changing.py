@@ -1,12 +1,14 @@
 """Operations that create, destroy, alter or check things in one owner."""
 
 import math
+from functools import partial
 
-from haversack import limits
+from haversack import limits, ops
 from haversack.v1 import operations_pb2 as pb
-from tests.model.reference import placing
+from tests.model.reference import crafting, placing
 from tests.model.reference.content import thousandths
 from tests.model.reference.landing import Landing, Portion
+from tests.model.reference.limits import waiting
 from tests.model.reference.messages import MODES, attributes_of, optional, spec_of, typed_value
 from tests.model.reference.refusal import Refusal, in_any_order, refuse_for, require
 from tests.model.reference.selecting import matches, named_containers, select
@@ -17,53 +19,51 @@ from tests.model.reference.timing import Terms, after
 def add(run, op):
     for entry in op.items:
         require(entry.definition in run.content.definitions, "CONTENT_NOT_FOUND")
-        left = Landing(run.owner, op.to, run.result.landed, at=optional(entry, "at")).create(
-            run.content.definitions[entry.definition],
-            entry.count or 1,
-            level=entry.level or 1,
-            attributes=attributes_of(entry.attributes),
-            bound=entry.bound,
-            lifetime=entry.lifetime_seconds,
+        landing, _ = in_any_order(
+            partial(Landing, run.owner, op.to, run.result.landed, at=optional(entry, "at")),
+            partial(named_containers, run.owner, filter(None, [entry.move_to])),
         )
-        if left:
+        if left := landing.create(run.content, entry):
             run.result.left_over.append(Portion("", entry.definition, left, ""))
 
 
-def destroy(run, lot, *, with_contents=False):
-    def is_filled(item):
-        return {"NOT_EMPTY"} if item.contents() and not with_contents else set()
-
-    for item, count in select(run.owner, lot, run.results, barred=is_filled):
+def use_up(run, portions):
+    for item, count in portions:
         run.result.destroyed += [Portion.of(item, count), *map(Portion.of, item.contents())]
         item.take(count)
+
+
+def destroy(run, lot, *, with_contents=False):
+    def barred(item):
+        is_filled = item.contents() and not with_contents
+        return {"NOT_EMPTY"} if is_filled else waiting(item) if lot.definition or lot.tag else set()
+
+    use_up(run, select(run.owner, lot, run.results, barred=barred))
 
 
 def remove(run, op):
     destroy(run, op.lot, with_contents=op.with_contents)
 
 
-def traits_in_pack(entry):
-    attributes = {name: (type(value), value) for name, value in entry.get("attributes", {}).items()}
-    return {"level": entry.get("level", 1), "attributes": attributes, "bound": entry.get("bound", False)}
+def new_item_in_pack(entry, times=1):
+    traits = {name: entry[name] for name in ("level", "attributes", "bound") if name in entry}
+    contents = map(new_item_in_pack, entry.get("contents", ()))
+    return ops.new_item(entry["item"], entry.get("count", 1) * times, contents=contents, **traits)
 
 
 def craft(run, op):
     require(op.recipe in run.content.recipes, "CONTENT_NOT_FOUND")
     recipe, times = run.content.recipes[op.recipe], op.times or 1
-
-    def lot_of(part, times, containers):
-        count = part.get("count", 1) * times
-        return pb.Lot(definition=part.get("item"), tag=part.get("tag"), count=count, containers=containers)
-
-    for part in sorted(recipe["inputs"], key=lambda part: "tag" in part):
-        destroy(run, lot_of(part, times, op.containers))
-    for part in recipe.get("tools", ()):
-        select(run.owner, lot_of(part, 1, [each.id for each in run.owner.all_containers()]))
-    landing = run.landing(op.to)
+    used = crafting.choose(
+        run, recipe["inputs"], times, op.containers, inputs=op.inputs, tools=recipe.get("tools", ())
+    )
+    use_up(run, used)
     for part in recipe["outputs"]:
-        landing.create(
-            run.content.definitions[part["item"]], part.get("count", 1) * times, **traits_in_pack(part)
+        new = new_item_in_pack(part, times)
+        new.bound |= any(item.bound for item, _ in used) and bool(
+            run.content.definitions[new.definition].binds
         )
+        run.landing(op.to).create(run.content, new)
 
 
 def update(run, op):
@@ -73,12 +73,15 @@ def update(run, op):
     in_any_order(
         lambda: [_increment(attributes, step) for step in op.increments],
         lambda: require(not op.HasField("drop") or item.home.kind == "ground", "WRONG_CONTAINER_KIND"),
+        lambda: op.move_to and op.lifetime_seconds and run.owner.container(op.move_to),
     )
     item.attributes = attributes
     item.level = op.level or item.level
     if op.HasField("bound"):
         item.bound = op.bound
-    if op.HasField("lifetime_seconds"):
+    if op.move_to:
+        item.move = (after(op.lifetime_seconds), op.move_to) if op.lifetime_seconds else ()
+    elif op.HasField("lifetime_seconds"):
         item.expires = after(op.lifetime_seconds)
     if op.HasField("drop"):
         item.terms = Terms.of(op.drop).or_despawning(item.terms.despawns)
@@ -99,7 +102,7 @@ def _increment(attributes, step):
 
 
 def mark_seen(run, op):
-    matched = [item for lot in op.lots for item in matches(run.owner, lot, run.results)]
+    matched = [item for lot in op.lots for item in matches(run.owner, lot, run.results, sees_all=True)]
     for item in matched if op.lots else run.owner.items():
         item.unseen = False
 
@@ -116,7 +119,9 @@ def expect(run, op):
         return
     lot = getattr(op, condition)
     try:
-        holds = sum(item.count for item in matches(run.owner, lot, run.results)) >= (lot.count or 1)
+        holds = sum(item.count for item in matches(run.owner, lot, run.results, sees_all=True)) >= (
+            lot.count or 1
+        )
     except Refusal as refusal:
         if "ITEM_NOT_FOUND" not in refusal.reasons:
             raise
@@ -144,6 +149,8 @@ def configure(run, op):
         "resize": _resize,
         "access": _set_access,
         "lifetime_seconds": _set_lifetime,
+        "freeze": lambda run, reason: setattr(run.owner, "frozen", reason),
+        "unfreeze": lambda run, _: setattr(run.owner, "frozen", ""),
     }
     change = op.WhichOneof("change")
     changes[change](run, getattr(op, change))
@@ -156,7 +163,7 @@ def _set_lifetime(run, seconds):
 def _add_container(run, new):
     owner = run.owner
     require(new.id not in owner.containers, "CONTAINER_EXISTS")
-    owner.containers[new.id] = Container(new.id, spec_of(new.spec), configured=True)
+    owner.containers[new.id] = Container(new.id, spec_of(new.spec), configured=True, owner=owner)
     owner.containers["overflow"] = owner.containers.pop("overflow")
     owner.added_containers |= {new.id}
 

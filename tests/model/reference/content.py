@@ -29,8 +29,10 @@ class Definition:
     blocks: frozenset
     binds: str | None
     notifies: bool
-    container: dict | None
+    containers: dict
     lifetime: float
+    max_owned: int
+    max_worn: int
 
     @classmethod
     def from_pack(cls, name, entry):
@@ -49,7 +51,11 @@ class Definition:
             blocks=frozenset(entry.get("blocks", ())),
             binds=entry.get("binds"),
             notifies=entry.get("notify_on_pickup", False),
-            container=entry.get("container"),
+            containers={"contents": entry["container"]}
+            if "container" in entry
+            else entry.get("containers", {}),
+            max_owned=entry.get("max_owned", 0),
+            max_worn=entry.get("max_worn", 0),
             lifetime=entry.get("lifetime_seconds", 0),
         )
 

@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from haversack.v1 import operations_pb2 as pb
-from tests.model.reference import placing
-from tests.model.reference.messages import spot_of
+from tests.model.reference import limits, placing
+from tests.model.reference.messages import attributes_of, optional, spot_of
 from tests.model.reference.refusal import Refusal, require
 from tests.model.reference.selecting import named_containers, no_objection
-from tests.model.reference.state import Item, Point
+from tests.model.reference.state import Item, Point, inner_id
 from tests.model.reference.timing import Terms, after
 
 
@@ -49,11 +49,18 @@ class Landing:
         self.policy = pb.NO_ROOM_POLICY_PARTIAL if to.only_matching else to.on_no_room
         self.terms = Terms.of(to.drop)
 
-    def create(self, definition, count, *, lifetime=0, **traits):
-        """Lands items that the owner receives new. Returns how many did not fit."""
-        item = Item(definition, count, expires=after(lifetime or definition.lifetime), **traits)
-        receive(self.owner, item)
-        return self.land(item, new=True)
+    def create(self, content, new):
+        """Lands what a NewItem describes. Returns how many did not fit."""
+        item = _described(content, self.owner, new)
+        if not new.contents:
+            return self.land(item, new=True)
+        spilled = [] if self.policy == pb.NO_ROOM_POLICY_OVERFLOW else None
+        for left in range(item.count, 0, -1):
+            if self.land(_filled(content, self.owner, new, spilled)):
+                return left
+        for rest in spilled or ():
+            self.create(content, rest)
+        return 0
 
     def land(self, item, *, new=False, origin=None):
         """Lands a lifted stack. Returns how many did not fit, which are then the stack's count."""
@@ -98,19 +105,21 @@ class Landing:
             return
         for stack in container.items() if spot is None else placing.in_the_way(item, container, spot):
             if stack.takes(item) and (
-                count := min(item.count, stack.room, placing.bearable(item, container))
+                count := min(item.count, stack.room, limits.room(item, container, stack.spot))
             ):
                 placing.pour(item, stack, count)
                 self.landed.append(Portion.of(stack, count))
 
     def _fill(self, item, container, wanted_spot, new):
         """Puts the item in free places. Returns the reasons why some of it is left."""
+        cut_for = set()
         while item.count:
             spot, reasons = placing.find_spot(item, container, wanted_spot)
             whole = min(item.count, item.definition.max_stack) if new else item.count
-            count = min(whole, placing.bearable(item, container))
+            count = min(whole, limits.room(item, container, spot))
             if reasons or not count:
-                return reasons | ({"TOO_HEAVY"} if count < whole else set())
+                return reasons | cut_for | limits.passed(item, container, spot, whole)
+            cut_for = limits.passed(item, container, spot, whole)
             last = count == item.count and not new
             stack = item if last else item.new_stack(count)
             placing.put(stack, container, spot, self.terms)
@@ -119,6 +128,39 @@ class Landing:
                 break
             item.count -= count
         return set()
+
+
+def _described(content, owner, new):
+    require(new.definition in content.definitions, "CONTENT_NOT_FOUND")
+    definition = content.definitions[new.definition]
+    item = Item(definition, new.count or 1, new.level or 1, attributes_of(new.attributes), new.bound)
+    item.expires = after((not new.move_to and new.lifetime_seconds) or definition.lifetime)
+    if new.move_to:
+        item.move = after(new.lifetime_seconds), owner.container(new.move_to).id
+    receive(owner, item)
+    return item
+
+
+def _filled(content, owner, new, spilled):
+    """Returns one lifted item with its contents. What does not go in joins `spilled`, or else refuses."""
+    bag = _described(content, owner, new).new_stack(1)
+    require(bag.insides or spilled is not None, "NOT_ACCEPTED")
+    for inner in new.contents:
+        landing, at = Landing(owner, pb.Destination(), []), optional(inner, "at")
+        landing.containers = [
+            each for each in bag.insides if not at or each.id == inner_id(bag.id, at.container)
+        ]
+        landing.spot = at and spot_of(at)
+        try:
+            require(landing.containers, "CONTAINER_NOT_FOUND")
+            landing.create(content, inner)
+        except Refusal:
+            if spilled is None:
+                raise
+            spilled.append(rest := pb.NewItem())
+            rest.CopyFrom(inner)
+            rest.count = (inner.count or 1) - sum(each.count for each in landing.landed)
+    return bag
 
 
 def _holds(container, item):
@@ -135,6 +177,8 @@ def handed_over(item, receiver):
     """The lifted item as another owner gets it."""
     parcel = item.copy(None)
     receive(receiver, parcel)
+    for each in (parcel, *parcel.contents()):
+        each.move, each.origin = (), None
     receiver.received |= {each.definition.id for each in (parcel, *parcel.contents())}
     return parcel
 
@@ -147,7 +191,7 @@ def move(item, count, landing, *, between_owners=False):
     if left == count:
         landing.owner.received = received_before
     if left and piece is item:
-        item.count, item.lifted = left, False
+        item.count, item.lifted, item.origin = left, False, None
         item.home.held.append(item)
     else:
         item.count += left

@@ -58,6 +58,9 @@ def spec_of(message):
         deposit=access(message.deposit),
         withdraw=access(message.withdraw),
         drop_lifetime=message.drop_lifetime_seconds,
+        sealed=message.sealed,
+        max_count=message.max_count,
+        slot_counts={slot.name: slot.max_count for slot in message.slots if slot.max_count},
     )
 
 
@@ -84,11 +87,12 @@ def owner_of(snapshot, content):
             home=containers[each.position.container],
             lifted=False,
             spot=spot_of(each.position),
-            inside=containers[each.contents] if each.contents else None,
+            move=(each.moves_at_ms, each.move_to) if each.move_to else (),
+            insides=tuple(containers[name] for name in each.containers),
         )
         item.home.held.append(item)
-        if item.inside:
-            item.inside.bag = item
+        for container in item.insides:
+            container.bag = item
     info = snapshot.info
     return Owner(
         id=snapshot.owner,
@@ -98,4 +102,6 @@ def owner_of(snapshot, content):
         revision=snapshot.revision,
         claim=info.claim,
         expires=info.expires_at_ms,
+        max_weight=thousandths(info.max_weight),
+        frozen=info.frozen.reason,
     )

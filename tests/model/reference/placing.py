@@ -1,13 +1,12 @@
 """Whether a lifted item may lie somewhere, and putting it there."""
 
-import math
-
+from tests.model.reference import limits
 from tests.model.reference.content import turned
 from tests.model.reference.refusal import refuse_for
 from tests.model.reference.state import Cell, Point, serial
-from tests.model.reference.timing import NO_TERMS, after
+from tests.model.reference.timing import NO_TERMS, after, roughly
 
-BAG_DEPTH = 4
+BAG_DEPTH = 8
 
 
 def covered(item, container, spot):
@@ -47,7 +46,7 @@ def spot_exists(item, container, spot):
 def slot_takes(item, container, slot):
     definition = item.definition
     return (
-        definition.equippable
+        (definition.equippable or not container.is_worn)
         and slot not in definition.blocks
         and definition.passes(container.spec.slots[slot])
     )
@@ -97,9 +96,9 @@ def find_spot(item, container, spot):
 
 
 def _bags_deep(item):
-    if not item.definition.container:
+    if not item.definition.containers:
         return 0
-    return 1 + max(map(_bags_deep, item.inside.held if item.inside else ()), default=0)
+    return 1 + max((_bags_deep(inner) for each in item.insides for inner in each.held), default=0)
 
 
 def entry_objections(item, container):
@@ -109,30 +108,25 @@ def entry_objections(item, container):
         reasons.add("NOT_ACCEPTED")
     if container.id == "overflow":
         reasons.add("NOT_ACCEPTED")
+    for around in container.outwards():
+        is_entered = not item.origin or around not in item.origin.outwards()
+        if is_entered and any(
+            each.definition.has_any(around.spec.rejects) for each in (item, *item.contents())
+        ):
+            reasons.add("NOT_ACCEPTED")
     bags_around = [each.bag for each in container.outwards() if each.bag]
     if item in bags_around:
         reasons.add("BAG_CYCLE")
-    if definition.container and len(bags_around) + _bags_deep(item) > BAG_DEPTH:
+    if definition.containers and len(bags_around) + _bags_deep(item) > BAG_DEPTH:
         reasons.add("LIMIT_EXCEEDED")
     return reasons
-
-
-def bearable(item, container):
-    """How many of the item the weight limits leave room for."""
-    limited = [each for each in container.outwards() if each.spec.max_weight]
-    if not limited or not item.unit_weight:
-        return math.inf
-    spare = min(max(each.spec.max_weight, each.load_found) - each.load() for each in limited)
-    return max(spare // item.unit_weight, 0)
 
 
 def objections(item, container, spot):
     """The spot that the whole stack would take, and every reason why it cannot."""
     spot, reasons = find_spot(item, container, spot)
     reasons |= entry_objections(item, container)
-    if bearable(item, container) < item.count:
-        reasons.add("TOO_HEAVY")
-    return spot, reasons
+    return spot, reasons | limits.passed(item, container, spot, item.count)
 
 
 def put(item, container, spot, terms=NO_TERMS):
@@ -140,9 +134,9 @@ def put(item, container, spot, terms=NO_TERMS):
         item.arrival = next(serial)
         is_drop = container.kind == "ground"
         item.terms = terms.or_despawning(after(container.spec.drop_lifetime)) if is_drop else NO_TERMS
-    item.home, item.spot, item.lifted = container, spot, False
+    item.home, item.spot, item.lifted, item.origin = container, spot, False, None
     container.held.append(item)
-    if container.kind == "equipment" and item.definition.binds == "equip":
+    if container.is_worn and item.definition.binds == "equip":
         item.bound = True
     if container.kind == "ground":
         item.unseen = False
@@ -158,3 +152,4 @@ def pour(source, target, count):
     source.count -= count
     target.count += count
     target.unseen |= source.unseen and target.home.kind != "ground"
+    target.expires = min(target.expires, source.expires, key=roughly)

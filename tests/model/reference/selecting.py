@@ -52,17 +52,26 @@ def named_containers(owner, names, closed=no_objection):
     return in_any_order(*(partial(look_up, name) for name in dict.fromkeys(names)))
 
 
-def matches(owner, lot, results=(), closed=no_objection):
+def search(owner, names=(), closed=no_objection, *, worn_too=False, sealed_too=False):
+    """Every stack that a search within these containers comes to, in order."""
+    named = named_containers(owner, names, closed)
+    starts = named or [
+        each
+        for each in owner.containers.values()
+        if not closed(each) and (sealed_too or not each.spec.sealed)
+    ]
+    containers = dict.fromkeys(each for start in starts for each in start.with_bags(sealed_too=sealed_too))
+    return [item for each in containers if worn_too or named or not each.is_worn for item in each.items()]
+
+
+def matches(owner, lot, results=(), closed=no_objection, *, sees_all=False):
     """Every stack that the lot names, whatever its count."""
     selector = lot.WhichOneof("selector")
     if selector == "item":
         return [resolve(owner, lot.item, results)]
     if selector == "container":
         return named_containers(owner, [lot.container], closed)[0].items()
-    containers = named_containers(owner, lot.containers, closed) or [
-        each for each in owner.all_containers() if each.kind != "equipment" and not closed(each)
-    ]
-    items = [item for container in containers for item in container.items()]
+    items = search(owner, lot.containers, closed, worn_too=sees_all, sealed_too=sees_all)
     if selector == "tag":
         return [item for item in items if item.definition.has_any([lot.tag])]
     return [item for item in items if item.definition.id == lot.definition]
@@ -78,9 +87,11 @@ def candidates(owner, lot, results=(), *, barred=no_objection, closed=no_objecti
         [item] = items
         reasons = barred(item) | closed(item.home)
         refuse_for(reasons and reasons | ({"NOT_ENOUGH"} if lot.count > item.count else set()))
-    items = [item for item in items if not barred(item)]
-    bags = [item for item in items if item.inside]
-    return [item for item in items if not any(item.lies_within(bag) for bag in bags)]
+    apart = []
+    for item in items:
+        if not (barred(item) or any(item.lies_within(each) or each.lies_within(item) for each in apart)):
+            apart.append(item)
+    return apart
 
 
 def share_out(lot, items):

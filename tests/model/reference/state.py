@@ -1,12 +1,12 @@
 """Owners, containers and items, as a tree."""
 
 import itertools
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from tests.model.reference.content import Definition, thousandths
 from tests.model.reference.refusal import Refusal, require
-from tests.model.reference.timing import NO_TERMS, FromNow, Terms
+from tests.model.reference.timing import NO_TERMS, FromNow, Terms, roughly
 
 NEW = "new-"
 """Starts the id of an item that the service has yet to name."""
@@ -50,10 +50,17 @@ class Spec(NamedTuple):
     deposit: Access
     withdraw: Access
     drop_lifetime: float
+    sealed: bool
+    max_count: int
+    slot_counts: dict
 
     @classmethod
-    def from_pack(cls, entry):
+    def from_pack(cls, entry, *, in_item=False):
         kind = entry.get("kind", "grid")
+        slots = {
+            name: slot if isinstance(slot, dict) else {"accepts": slot}
+            for name, slot in entry.get("slots", {}).items()
+        }
         access = "open" if kind == "ground" else "private"
         width, height = entry.get("size", (14, 8) if kind == "grid" else (0, 0))
         return cls(
@@ -61,7 +68,7 @@ class Spec(NamedTuple):
             width=width,
             height=height,
             capacity=entry.get("capacity", 5 if kind == "hotbar" else 0),
-            slots={name: lowered(tags) for name, tags in entry.get("slots", {}).items()},
+            slots={name: lowered(slot.get("accepts", ())) for name, slot in slots.items()},
             accepts=lowered(entry.get("accepts", ())),
             rejects=lowered(entry.get("rejects", ())),
             max_weight=thousandths(entry.get("max_weight", 0)),
@@ -70,11 +77,18 @@ class Spec(NamedTuple):
             deposit=Access(entry.get("deposit", access)),
             withdraw=Access(entry.get("withdraw", access)),
             drop_lifetime=entry.get("drop_lifetime_seconds", 0),
+            sealed=entry.get("sealed", False) or (in_item and kind == "equipment"),
+            max_count=entry.get("max_count", 0),
+            slot_counts={name: slot["max_count"] for name, slot in slots.items() if "max_count" in slot},
         )
 
 
 def lowered(tags):
     return tuple(tag.lower() for tag in tags)
+
+
+def inner_id(item_id, name):
+    return f"@{item_id}" if name == "contents" else f"@{item_id}/{name}"
 
 
 def duplicate(thing, **changes):
@@ -93,6 +107,8 @@ class Item:
     bound: bool = False
     unseen: bool = False
     expires: int | FromNow = 0
+    move: tuple = ()
+    """When it moves, and to which container."""
     terms: Terms = NO_TERMS
     id: str = field(default_factory=lambda: f"{NEW}{next(serial)}")
     revision: int = 0
@@ -101,7 +117,9 @@ class Item:
     """Where it lies or, while it is lifted, where it lay."""
     lifted: bool = True
     spot: Cell | Point | str | int | None = None
-    inside: "Container | None" = None
+    origin: "Container | None" = None
+    """While it is lifted, the container of the same owner that it, or its stack, came from."""
+    insides: tuple = ()
 
     @property
     def rotation(self):
@@ -109,15 +127,19 @@ class Item:
 
     @property
     def unit_weight(self):
-        return self.definition.weight + (self.inside.load() if self.inside else 0)
+        return self.definition.weight + sum(each.load() for each in self.insides)
 
     @property
     def room(self):
         return max(self.definition.max_stack - self.count, 0)
 
     def is_like(self, other):
-        traits = ("definition", "level", "bound", "expires", "attributes")
-        return all(getattr(self, trait) == getattr(other, trait) for trait in traits)
+        traits = ("definition", "level", "bound", "move", "attributes")
+        apart_ms = abs(roughly(self.expires) - roughly(other.expires))
+        is_close = self.expires and other.expires and apart_ms < self.definition.lifetime * 1000 / 100
+        return (is_close or self.expires == other.expires) and all(
+            getattr(self, trait) == getattr(other, trait) for trait in traits
+        )
 
     @property
     def is_stranded(self):
@@ -128,20 +150,26 @@ class Item:
 
     def contents(self):
         """All that is in this bag, at any depth."""
-        return self.inside.everything() if self.inside else []
+        return [item for container in self.insides for item in container.everything()]
+
+    def parts(self):
+        slots = [container for container in self.insides if container.kind == "equipment"]
+        return [item for container in slots for item in container.everything()]
 
     def lies_within(self, bag):
         return any(container.bag is bag for container in self.home.outwards())
 
     def lift(self):
         self.home.held.remove(self)
-        self.lifted = True
+        self.lifted, self.origin = True, self.home
 
     def new_stack(self, count):
         """A lifted stack of the same thing under a new id. A bag comes empty."""
         stack = duplicate(self, id=f"{NEW}{next(serial)}", count=count, lifted=True, home=None, revision=0)
-        if self.definition.container:
-            stack.inside = Container(f"@{stack.id}", Spec.from_pack(self.definition.container), bag=stack)
+        stack.insides = tuple(
+            Container(inner_id(stack.id, name), Spec.from_pack(entry, in_item=True), bag=stack)
+            for name, entry in self.definition.containers.items()
+        )
         return stack
 
     def take(self, count):
@@ -150,11 +178,11 @@ class Item:
             self.lift()
             return self
         self.count -= count
-        return self.new_stack(count)
+        return duplicate(self.new_stack(count), origin=self.home)
 
     def copy(self, home):
         twin = duplicate(self, home=home)
-        twin.inside = self.inside and self.inside.copy(twin)
+        twin.insides = tuple(each.copy(twin) for each in self.insides)
         return twin
 
 
@@ -168,10 +196,28 @@ class Container:
     held: list = field(default_factory=list)
     load_found: int = 0
     """Its load when the running operation began."""
+    units_found: int = 0
+    owner: "Owner | None" = None
+    """Of an owner's own container."""
 
     @property
     def kind(self):
         return self.spec.kind
+
+    @property
+    def is_worn(self):
+        return self.kind == "equipment" and not self.bag
+
+    @property
+    def is_carried(self):
+        return bool(self.owner) and not self.spec.sealed and self.id != "overflow"
+
+    @property
+    def is_in_overflow(self):
+        return self.outwards()[-1].id == "overflow"
+
+    def units(self):
+        return sum(item.count for item in self.held)
 
     def items(self):
         """In search order."""
@@ -190,11 +236,12 @@ class Container:
     def in_slot(self, slot):
         return next((item for item in self.held if slot is not None and item.spot == slot), None)
 
-    def with_bags(self):
+    def with_bags(self, *, sealed_too=True):
         """Itself, followed by the containers of the bags in it."""
         found = [self]
-        for bag in sorted([item for item in self.held if item.inside], key=self._rank):
-            found += bag.inside.with_bags()
+        for bag in sorted([item for item in self.held if item.insides], key=self._rank):
+            for inner in bag.insides:
+                found += inner.with_bags(sealed_too=sealed_too) if sealed_too or not inner.spec.sealed else []
         return found
 
     def everything(self):
@@ -229,6 +276,22 @@ class Owner:
     added_containers: frozenset = frozenset()
     received: frozenset = frozenset()
     """The definitions of which it has had any from another owner, since it last held none."""
+    max_weight: int = 0
+    load_found: int = 0
+    frozen: str = ""
+    bought: frozenset = frozenset()
+    """Pairs of a definition and a number, one for each purchase under a limit."""
+
+    def __post_init__(self):
+        for container in self.containers.values():
+            container.owner = self
+
+    def load(self):
+        return sum(each.load() for each in self.containers.values() if each.is_carried)
+
+    def count_owned(self, definition):
+        held = (item for item in self.items() if item.definition is definition)
+        return sum(item.count for item in held if not item.home.is_in_overflow)
 
     def all_containers(self):
         return [inner for container in self.containers.values() for inner in container.with_bags()]
@@ -253,8 +316,15 @@ class Owner:
 
     def defaults(self):
         containers = [each for each in self.containers.values() if each.id != "overflow"]
-        marked = [container for container in containers if container.spec.auto_place]
-        return marked or [container for container in containers if container.kind != "equipment"][:1]
+        marked = []
+        for container in containers:
+            pockets = (
+                [inner for bag in container.items() for inner in bag.insides] if container.is_worn else []
+            )
+            marked += [each for each in (container, *pockets) if each.spec.auto_place]
+        if any(not each.bag for each in marked):
+            return marked
+        return marked + [each for each in containers if each.kind != "equipment" and not each.spec.sealed][:1]
 
     def empty_idle_hands(self):
         """No hotbar slot stays active unless it holds something that can be equipped."""
@@ -267,4 +337,4 @@ class Owner:
         return [each.in_slot(each.active) for each in self.containers.values() if each.active is not None]
 
     def copy(self):
-        return duplicate(self, containers={name: each.copy() for name, each in self.containers.items()})
+        return replace(self, containers={name: each.copy() for name, each in self.containers.items()})

@@ -1,6 +1,7 @@
 """What time does. A time is Unix milliseconds, 0 for never, or a `FromNow`."""
 
 import math
+import time as clock
 from typing import NamedTuple
 
 
@@ -12,6 +13,11 @@ class FromNow(NamedTuple):
 
 def after(seconds):
     return FromNow(math.ceil(seconds * 1000)) if seconds else 0
+
+
+def roughly(time):
+    """Returns a time in Unix milliseconds, for comparisons in which a few seconds do not matter."""
+    return clock.time() * 1000 + time.ms if isinstance(time, FromNow) else time
 
 
 def has_come(time, now_ms):

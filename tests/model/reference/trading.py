@@ -3,16 +3,22 @@
 import math
 from functools import partial
 
+from haversack import ops
 from haversack.v1 import operations_pb2 as pb
-from tests.model.reference.changing import destroy, traits_in_pack
+from tests.model.reference import crafting, limits
+from tests.model.reference.changing import destroy, new_item_in_pack, use_up
 from tests.model.reference.landing import Landing, Portion, handed_over, move
-from tests.model.reference.messages import optional
+from tests.model.reference.messages import attributes_of, optional
 from tests.model.reference.refusal import in_any_order, refuse_for, require
 from tests.model.reference.selecting import candidates, matches, no_objection, select, share_out
 
 
 def _bound(item):
     return {"ITEM_BOUND"} if any(each.bound for each in (item, *item.contents())) else set()
+
+
+def _kept(item):
+    return _bound(item) | limits.waiting(item)
 
 
 class Permission:
@@ -30,7 +36,7 @@ class Permission:
         return {"ACCESS_DENIED"} if self.on_own_word and not rule.admits(self.actor.id) else set()
 
     def against_giving(self, item):
-        return set() if self.by_server else _bound(item)
+        return set() if self.by_server else _kept(item)
 
     def against_taking(self, item):
         reasons = self.against_giving(item)
@@ -93,13 +99,13 @@ def _charge(run, op, total):
 
 def _offer(run, name):
     offer = _price_list(run)["offers"].get(name, {})
-    require("buy_price" in offer, "NOT_TRADED")
+    require("buy_price" in offer or "price" in offer, "NOT_TRADED")
     return offer
 
 
 def _on_show(run, lot):
     [item] = matches(run.other_at_start, lot)
-    in_any_order(lambda: _offer(run, item.definition.id), lambda: refuse_for(_bound(item)))
+    in_any_order(lambda: _offer(run, item.definition.id), lambda: refuse_for(_kept(item)))
     return item
 
 
@@ -111,9 +117,10 @@ def _may_be_copied(run, item):
         for each in template.get("items", ())
         if each["item"] == item.definition.id
     ]
-    models = [traits_in_pack(each) for each in ({}, *starting)]
+    models = [new_item_in_pack(each) for each in ({"item": item.definition.id}, *starting)]
     return item.definition.id not in run.other_at_start.received or any(
-        (model["level"], model["attributes"]) == (item.level, item.attributes) for model in models
+        (model.level or 1, attributes_of(model.attributes)) == (item.level, item.attributes)
+        for model in models
     )
 
 
@@ -127,42 +134,96 @@ def buy(run, op):
     if not on_show:
         lot.count = op.lot.count or 1
     is_created = offer.get("endless") and (not on_show or _may_be_copied(run, on_show))
-    goods = [] if is_created else _still_there(run, lot, barred=_bound)
-    total = lot.count or (on_show.count if is_created else goods[0][1])
-    _charge(run, op, offer["buy_price"] * total)
+    bought = sum(each == name for each, _ in run.owner.bought)
+    total = lot.count or on_show.count
+    goods, _ = in_any_order(
+        lambda: [] if is_created else _still_there(run, lot, barred=_kept),
+        lambda: require(bought + total <= offer.get("limit", {}).get("count", math.inf), "LIMIT_REACHED"),
+    )
+    if "limit" in offer:
+        run.owner.bought |= {(name, bought + number) for number in range(total)}
+    priced = [(on_show, total, offer)] if is_created else [(item, count, offer) for item, count in goods]
+    priced += [
+        (part, part.count, vendor["offers"][part.definition.id])
+        for item, _ in goods
+        for part in item.parts()
+        if part.definition.id in vendor["offers"]
+    ]
+    prices = (
+        math.ceil(
+            _scaled(each.get("buy_price", 0 if each is offer else each.get("sell_price", 0)), each, item)
+        )
+        * count
+        for item, count, each in priced
+    )
+    _charge(run, op, sum(prices))
     if run.result.price:
         currency = offer.get("currency", vendor["currency"])
         destroy(run, pb.Lot(definition=currency, count=run.result.price, containers=op.pay_from))
-    landing = run.landing(op.to)
+    if "price" in offer:
+        use_up(run, crafting.choose(run, offer["price"], total, op.pay_from))
     for item, count in goods:
-        move(item, count, landing, between_owners=True)
+        move(item, count, run.landing(op.to), between_owners=True)
     if is_created:
-        traits = {"level": on_show.level, "attributes": on_show.attributes} if on_show else {}
-        landing.create(run.content.definitions[name], total, **traits)
+        new = new_item_in_pack({"item": name, "contents": offer.get("contents", ())}, total)
+        if on_show:
+            plain = {attribute: value for attribute, (_, value) in on_show.attributes.items()}
+            new.MergeFrom(ops.new_item(name, total, level=on_show.level, attributes=plain))
+        run.landing(op.to).create(run.content, new)
+
+
+def _scaled(price, offer, item):
+    scaling = offer.get("scales_with")
+    kind, value = item.attributes.get(scaling["attribute"], (None, 0)) if scaling and item else (None, 0)
+    return price * min(max(value / scaling["full"], 0), 1) if kind in (int, float) else price
+
+
+def _is_in_use(item):
+    is_in_hand = item.home.kind == "hotbar" and item.home.active == item.spot
+    return (
+        is_in_hand or item.home.is_worn or any(each.bag and each.spec.slots for each in item.home.outwards())
+    )
 
 
 def sell(run, op):
-    vendor, result = _price_list(run), run.result
+    vendor, result, lot = _price_list(run), run.result, op.lot
     offers = vendor["offers"]
 
     def is_bought(item):
         return "sell_price" in offers.get(item.definition.id, {})
 
     def unsaleable(item):
-        reasons = _bound(item) | ({"NOT_EMPTY"} if item.contents() else set())
-        return reasons | (set() if is_bought(item) or op.lot.definition else {"NOT_TRADED"})
+        reasons = {"NOT_EMPTY"} if len(item.parts()) < len(item.contents()) else set()
+        unwanted = [each for each in (item, *item.contents()) if not is_bought(each)]
+        if unwanted and unwanted[0].definition.id != lot.definition:
+            reasons.add("NOT_TRADED")
+        if lot.HasField("item"):
+            return reasons | limits.waiting(item)
+        return reasons | _kept(item) | ({"IN_USE"} if _is_in_use(item) and not lot.container else set())
 
-    goods = [item.take(count) for item, count in select(run.owner, op.lot, run.results, barred=unsaleable)]
-    require(all(map(is_bought, goods)), "NOT_TRADED")
-    _charge(run, op, sum(offers[item.definition.id]["sell_price"] * item.count for item in goods))
+    def check_it_is_bought():
+        require(all(map(is_bought, candidates(run.owner, lot, run.results, barred=unsaleable))), "NOT_TRADED")
+
+    portions, _ = in_any_order(
+        partial(select, run.owner, lot, run.results, barred=unsaleable), check_it_is_bought
+    )
+    goods = [item.take(count) for item, count in portions]
+    priced = [(each, offers[each.definition.id]) for item in goods for each in (item, *item.parts())]
+    _charge(
+        run,
+        op,
+        sum(math.floor(_scaled(offer["sell_price"], offer, each)) * each.count for each, offer in priced),
+    )
     if result.price:
-        run.landing(op.to).create(run.content.definitions[vendor["currency"]], result.price)
+        run.landing(op.to).create(run.content, ops.new_item(vendor["currency"], result.price))
 
     def restock():
         shelves = Landing(run.other, pb.Destination(on_no_room=pb.NO_ROOM_POLICY_PARTIAL), result.given)
         for item in goods:
-            is_stocked = vendor.get("resells") and not offers[item.definition.id].get("endless")
+            is_stocked = vendor.get("resells") and not (
+                offers[item.definition.id].get("endless") or _bound(item)
+            )
             if left := shelves.land(handed_over(item, run.other)) if is_stocked else item.count:
-                result.destroyed.append(Portion.of(item, left))
+                result.destroyed += [Portion.of(item, left), *map(Portion.of, item.contents())]
 
     run.at_the_end(restock)

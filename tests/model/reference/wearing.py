@@ -1,37 +1,58 @@
 """Equipment and the hotbar."""
 
 from haversack.v1 import operations_pb2 as pb
-from tests.model.reference import placing, trading
+from tests.model.reference import limits, placing, trading
+from tests.model.reference.arranging import pour_or_refuse
 from tests.model.reference.landing import Landing, Portion
 from tests.model.reference.messages import optional
-from tests.model.reference.refusal import in_any_order, require
+from tests.model.reference.refusal import in_any_order, refuse_for, require
+from tests.model.reference.state import duplicate
 
 
 def equip(run, op):
     owner = run.owner
     item, gear = in_any_order(lambda: run.item(op.item), lambda: owner.of_kind("equipment", op.container))
     origin = item.home
-    slot = op.slot or (item.spot if origin is gear else _slot_for(item, gear))
+    slot = op.slot or (item.spot if origin is gear else None)
+    as_worn = duplicate(
+        item, origin=origin, bound=item.bound or (gear.is_worn and item.definition.binds == "equip")
+    )
+    for stack in gear.items():
+        if stack is not item and slot in (None, stack.spot) and stack.takes(as_worn):
+            caps = [*limits.on_owning(as_worn, gear), *limits.on_slot(as_worn, gear, stack.spot)]
+            if count := min(item.count, stack.room, limits.least(caps)):
+                pour_or_refuse(run, item, stack, count, set())
+                return
+    slot = slot or _slot_for(item, gear)
     require(slot in gear.spec.slots, "INVALID_POSITION")
     evicted = placing.in_the_way(item, gear, slot)
-    homes = [] if origin.kind in ("equipment", "ground") else [origin]
-    homes += [each for each in owner.defaults() if each.kind != "equipment" and each is not origin]
+    on_owning = list(limits.on_owning(as_worn, gear))
 
     def wear():
-        for each in (item, *evicted):
+        for each in evicted:
             each.lift()
-        placing.put_or_refuse(item, gear, slot)
+        allowed = limits.least([*on_owning, *limits.on_slot(as_worn, gear, slot)])
+        piece = item.take(allowed if 0 < allowed < item.count and origin is not gear else item.count)
+        reasons = {reason for room, reason in on_owning if room < 1}
+        refuse_for(reasons | placing.objections(piece, gear, slot)[1])
+        placing.put(piece, gear, slot)
+        if piece is not item:
+            run.result.left_over.append(Portion.of(item))
+        return piece
 
-    landing, _ = in_any_order(
-        lambda: evicted and Landing(owner, op.evict_to, run.result.landed, defaults=homes), wear
-    )
+    def look_for_homes():
+        homes = [] if origin.kind in ("equipment", "ground") else [origin]
+        homes += [each for each in owner.defaults() if not each.is_worn and each is not origin]
+        return evicted and Landing(owner, op.evict_to, run.result.landed, defaults=homes)
+
+    worn, landing = in_any_order(wear, look_for_homes)
 
     def landing_order(each):
         return -len(each.definition.cells), slot not in placing.covered(each, gear, each.spot)
 
     for each in sorted(evicted, key=landing_order):
         landing.land(each)
-    run.result.landed.append(Portion.of(item))
+    run.result.landed.append(Portion.of(worn))
 
 
 def _slot_for(item, gear):
@@ -51,9 +72,8 @@ def unequip(run, op):
         return
     _, landing = in_any_order(
         lambda: require(item.home.kind == "equipment", "WRONG_CONTAINER_KIND"),
-        lambda: Landing(run.owner, op.to, run.result.landed),
+        lambda: (item.lift(), run.landing(op.to))[1],
     )
-    item.lift()
     landing.land(item)
 
 

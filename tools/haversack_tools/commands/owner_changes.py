@@ -1,4 +1,4 @@
-"""The commands that change an owner: give and apply."""
+"""The commands that change an owner: give, apply, freeze and unfreeze."""
 
 import math
 import re
@@ -76,10 +76,11 @@ def give(
         once_key=once_key or "",
         note=note,
         dry_run=dry_run,
+        server_act=True,
     )
     try:
         _submit(gift, inventory_address, timeout, as_json, is_repeat=bool(request_id))
-    except (errors.NoRoom, errors.TooHeavy) as refusal:
+    except (errors.NoRoom, errors.TooHeavy, errors.LimitReached) as refusal:
         raise CommandFailed(f"{refusal.message} ({refusal.reason}); --overflow gives it anyway") from None
 
 
@@ -109,6 +110,30 @@ def apply(
         raise CommandFailed(
             f"operation {refusal.operation} ({kind}): {refusal.message} ({refusal.reason})"
         ) from None
+
+
+def freeze(
+    owner: Annotated[str, typer.Argument(metavar="OWNER", help="Whom to freeze.")],
+    reason: Annotated[str, typer.Option(metavar="TEXT", help="Why. It goes into the history.")],
+    request_id: RequestId = "",
+    inventory_address: InventoryAddress = DEFAULT_INVENTORY,
+    timeout: Timeout = DEFAULT_TIMEOUT_SECONDS,
+) -> None:
+    """Let nothing enter or leave an owner, but by the server's own act."""
+    change = transaction(owner, ops.freeze(reason), request_id=request_id or _new_dated_id())
+    _submit(change, inventory_address, timeout, as_json=False, is_repeat=bool(request_id))
+
+
+def unfreeze(
+    owner: Annotated[str, typer.Argument(metavar="OWNER", help="Whose freeze to lift.")],
+    note: Annotated[str, typer.Option(metavar="TEXT", help="Why. It goes into the history.")] = "",
+    request_id: RequestId = "",
+    inventory_address: InventoryAddress = DEFAULT_INVENTORY,
+    timeout: Timeout = DEFAULT_TIMEOUT_SECONDS,
+) -> None:
+    """Lift a freeze."""
+    change = transaction(owner, ops.unfreeze(), request_id=request_id or _new_dated_id(), note=note)
+    _submit(change, inventory_address, timeout, as_json=False, is_repeat=bool(request_id))
 
 
 def _parse_attributes(assignments: Sequence[str]) -> dict[str, Value]:

@@ -40,7 +40,9 @@ def item_json(item: pb.Item) -> Json:
         "arrival": item.arrival,
         "equipped": item.state == pb.ITEM_STATE_EQUIPPED,
         "unseen": item.unseen,
-        "contents": item.contents,
+        "containers": list(item.containers),
+        "moves_at_ms": item.moves_at_ms,
+        "move_to": item.move_to,
         "expires_at_ms": item.expires_at_ms,
         "despawns_at_ms": item.despawns_at_ms,
         "reserved_for": list(item.reserved_for),
@@ -56,6 +58,9 @@ def owner_json(view: InventoryView, since: InventoryView | None, catalog: Catalo
         "revision": view.revision,
         "template": view.info.template,
         "expires_at_ms": view.info.expires_at_ms,
+        "frozen": view.info.frozen.reason,
+        "max_weight": view.info.max_weight,
+        "weight": view.carried_weight() if view.info.max_weight else None,
         "containers": [_container_json(view, view.containers[name]) for name in _in_order(view)],
         "definitions": [
             _definition_json(name, rules, catalog, view.info.vendor)
@@ -103,6 +108,8 @@ def _container_json(view: InventoryView, container: pb.Container) -> Json:
         "capacity": spec.capacity,
         "slots": [slot.name for slot in spec.slots],
         "auto_place": spec.auto_place,
+        "sealed": spec.sealed,
+        "max_count": spec.max_count,
         "bag": container.bag,
         "blocked": sorted(container.blocked),
         "active": container.active if container.HasField("active") else None,
@@ -128,8 +135,13 @@ def _definition_json(name: str, rules: pb.ItemRules, catalog: Catalog, vendor: s
     }
 
 
-def _price_json(vendor: Json | None, definition: str) -> Json | None:
-    offer = vendor["offers"].get(definition, {}) if vendor else {}
-    if not vendor or offer.get("buy_price") is None:
-        return None
-    return {"amount": offer["buy_price"], "currency": offer.get("currency") or vendor["currency"]}
+def _price_json(vendor: Json | None, definition: str) -> list[Json]:
+    if not vendor:
+        return []
+    offer = vendor["offers"].get(definition, {})
+    money = {"count": offer.get("buy_price"), "item": offer.get("currency") or vendor["currency"]}
+    return [
+        {"amount": each["count"], "currency": each["item"] or each["tag"]}
+        for each in (money, *offer.get("price", ()))
+        if each["count"] is not None
+    ]

@@ -35,13 +35,14 @@ class Play:
         with self._mirror:
             at_start = self._census()
             drops = self._hunt()
+            inside = [item for drop in drops for item in self._mirror[ZONE].inside(drop)]
             winner = self._race(drops[-1])
             self._gather(winner)
             if self._roles.bag:
                 self._draw(winner, self._roles.bag)
                 self._arrange(winner, self._roles.bag)
                 self._draw(winner, self._roles.bag)
-            self._verify(at_start + _tally(drops))
+            self._verify(at_start + _tally(drops + inside))
 
     def _hunt(self) -> list[Item]:
         """Kills every monster once, and goes on until there is enough loot."""

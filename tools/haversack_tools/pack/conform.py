@@ -96,7 +96,7 @@ def _read_text(node: Node, text: str, shape: Shape, key: str) -> None:
         node.value = spellings.number(text, node.notation, whole="number" not in types)
     elif "boolean" in types:
         node.value = spellings.flag(text)
-    elif "item" in types.get("object", {}).get("required", ()):
+    elif "item" in types.get("object", {}).get("required", ()) or {"item", "tag"} <= shape.keys.keys():
         match = _ITEM_WITH_COUNT.fullmatch(text)
         named = {"item": match[1], "count": match[2]} if match else {"item": text}
         node.value = {name: node.holding(part) for name, part in named.items()}

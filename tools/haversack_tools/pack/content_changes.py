@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Literal, NamedTuple
 
+from haversack.values import MAIN_CONTAINER
 from haversack_inventory.catalog.schema import Catalog
 from haversack_loot.tables.schema import Tables
 
@@ -15,7 +16,7 @@ Entries = dict[str, Mapping[str, object]]
 
 
 class Change(NamedTuple):
-    verb: Literal["adds", "changes", "retires", "removes"]
+    verb: Literal["adds", "changes", "renames", "retires", "removes"]
     kind: str
     names: list[str]
 
@@ -32,6 +33,11 @@ class Change(NamedTuple):
 
 
 def catalog_changes(live: Catalog, new: Catalog) -> Iterator[Change]:
+    renames = {earlier: now for earlier, now in new.renames().items() if earlier in live.items}
+    yield from _renames("item", renames)
+    live = live.model_copy(
+        update={"items": {renames.get(name, name): each for name, each in live.items.items()}}
+    )
     for change in _changes(_catalog_entries(live), _catalog_entries(new)):
         if change[:2] != ("removes", "item"):
             yield change
@@ -46,7 +52,18 @@ def catalog_changes(live: Catalog, new: Catalog) -> Iterator[Change]:
 
 
 def tables_changes(live: Tables, new: Tables) -> Iterator[Change]:
-    return _changes(_tables_entries(live), _tables_entries(new))
+    before = _tables_entries(live)
+    renames = {
+        earlier: now for earlier, now in new.counter_renames().items() if earlier in before["pity counter"]
+    }
+    yield from _renames("pity counter", renames)
+    before["pity counter"] = dict.fromkeys(renames.get(name, name) for name in before["pity counter"])
+    yield from _changes(before, _tables_entries(new))
+
+
+def _renames(kind: str, renames: Mapping[str, str]) -> Iterator[Change]:
+    if renames:
+        yield Change("renames", kind, [f"{earlier} to {now}" for earlier, now in renames.items()])
 
 
 def _changes(old: Entries, new: Entries, *, only_removals: bool = False) -> Iterator[Change]:
@@ -78,22 +95,20 @@ def _parts(catalog: Catalog, within: Catalog) -> Entries:
         if template in within.templates
         for name, container in each.containers.items()
     }
-    slots = {f"{name}.{slot}": None for name, container in containers.items() for slot in container.slots}
-    bags = {
-        f"inside {name}": None
+    containers |= {
+        f"inside {name}" if part == MAIN_CONTAINER else f"inside {name}.{part}": container
         for name, item in catalog.items.items()
-        if item.container and name in within.items
+        if name in within.items
+        for part, container in item.all_containers().items()
     }
-    return {"container": {**containers, **bags}, "slot": slots}
+    slots = {f"{name}.{slot}": None for name, container in containers.items() for slot in container.slots}
+    return {"container": containers, "slot": slots}
 
 
 def _tables_entries(tables: Tables) -> Entries:
-    counters = (
-        entry.pity.counter for table in tables.tables.values() for entry in table.entries if entry.pity
-    )
     return {
         "table": tables.tables,
         "source": tables.sources,
         "pool": {tag.lower(): pool for tag, pool in tables.pools.items()},
-        "pity counter": dict.fromkeys(counters),
+        "pity counter": dict.fromkeys(pity.counter for _, pity in tables.pity_rules()),
     }

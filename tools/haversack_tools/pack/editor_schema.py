@@ -10,21 +10,30 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 import haversack_inventory.catalog.schema
+import haversack_kit.content.new_items
 import haversack_loot.tables.schema
 from haversack_tools.pack.schema import Schema, bare_schema
 
 
 def json_schema() -> Schema:
     schema = copy.deepcopy(bare_schema())
-    for module in (haversack_inventory.catalog.schema, haversack_loot.tables.schema):
-        classes = [
-            each for each in ast.parse(inspect.getsource(module)).body if isinstance(each, ast.ClassDef)
-        ]
-        written = {each.name: dict(_field_docstrings(each)) for each in classes}
-        for name in written.keys() & schema["$defs"].keys():
-            for base in reversed(getattr(module, name).__mro__):
-                for key, text in written.get(base.__name__, {}).items():
-                    schema["$defs"][name]["properties"][key]["description"] = text
+    models: dict[str, type] = {}
+    written: dict[str, dict[str, str]] = {}
+    for module in (
+        haversack_kit.content.new_items,
+        haversack_inventory.catalog.schema,
+        haversack_loot.tables.schema,
+    ):
+        for each in ast.parse(inspect.getsource(module)).body:
+            if isinstance(each, ast.ClassDef):
+                models[each.name], written[each.name] = (
+                    getattr(module, each.name),
+                    dict(_field_docstrings(each)),
+                )
+    for name in written.keys() & schema["$defs"].keys():
+        for base in reversed(models[name].__mro__):
+            for key, text in written.get(base.__name__, {}).items():
+                schema["$defs"][name]["properties"][key]["description"] = text
     return schema
 
 

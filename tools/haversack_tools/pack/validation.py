@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from haversack import limits
+from haversack_inventory.catalog.fitting import Fitter
 from haversack_inventory.catalog.problems import problems_in, warnings_in
 from haversack_inventory.catalog.schema import Catalog
 from haversack_kit.content.schema import ContentModel, KeyPath, Problem
@@ -47,7 +48,7 @@ def validate(root: Node, report: Report) -> tuple[Catalog, Tables]:
         name: limits.STACK_COUNT if name in damaged else item.max_stack
         for name, item in catalog.items.items()
     }
-    problems = [*problems_in(catalog), *tables.problems(max_stacks)]
+    problems = [*problems_in(catalog), *tables.problems(max_stacks), *_misfits(catalog, tables)]
     _report_problems(
         [each for each in problems if not each.unknown or each.unknown not in taken_out], root, report
     )
@@ -57,6 +58,13 @@ def validate(root: Node, report: Report) -> tuple[Catalog, Tables]:
     ):
         report.warn(place, message)
     return catalog, tables
+
+
+def _misfits(catalog: Catalog, tables: Tables) -> Iterator[Problem]:
+    fitter = Fitter(catalog)
+    for path, reward in tables.rewards():
+        if reward.item and reward.contents:
+            yield from fitter.problems(path, reward.item, reward.contents)
 
 
 def _sound_part(model: type[Model], root: Node, report: Report) -> Model:
@@ -110,10 +118,15 @@ def _describe(error: ErrorDetails, path: KeyPath, node: Node) -> str:
 def _report_problems(problems: Iterable[Problem], root: Node, report: Report) -> None:
     """Reports the problems, but for those that an error already reported may have caused."""
     templates_unsure = report.incomplete or _is_damaged(root.members["templates"])
+    items_unsure = _is_damaged(root.members["items"])
     sure = [
         each
         for each in problems
-        if not ((each.unknown and report.incomplete) or (templates_unsure and _rests_on_templates(each)))
+        if not (
+            (each.unknown and report.incomplete)
+            or (templates_unsure and _rests_on_templates(each))
+            or (items_unsure and each.path[-1] == "contents")
+        )
     ]
     for place, message in _described(sure, root):
         report.error(place, message)
@@ -129,7 +142,8 @@ def _described(problems: Iterable[Problem], root: Node) -> Iterator[tuple[Place,
 
 def _rests_on_templates(problem: Problem) -> bool:
     """Whether a damaged template could cause the problem, as it could an unknown slot or container."""
-    return problem.path[0] in ("items", "templates") and problem.path[-1] not in ("item", "vendor")
+    is_of_items_alone = problem.path[-1] in ("item", "vendor", "contents") or "renamed_from" in problem.path
+    return problem.path[0] in ("items", "templates") and not is_of_items_alone
 
 
 def _about(path: KeyPath, message: str) -> str:

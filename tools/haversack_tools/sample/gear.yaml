@@ -28,6 +28,17 @@ items:
     binds: equip
     notify_on_pickup: true
     unrecorded_attributes: [durability]
+  runeblade:
+    name: Runeblade
+    size: [1, 3]
+    weight: 3
+    tags: [Item.Weapon.Sword, Rarity.Epic]
+    containers:
+      sockets:
+        kind: equipment
+        slots:
+          pommel: {accepts: [Item.Gem], max_count: 1}
+          guard: {accepts: [Item.Gem], max_count: 1}
 
   wooden_shield: {name: Wooden Shield, size: [2, 2], weight: 4, tags: [Item.Shield]}
   leather_cap: {name: Leather Cap, size: [2, 2], weight: 0.7, tags: [Item.Armor.Head]}
@@ -41,6 +52,12 @@ items:
     notify_on_pickup: true
   gold_ring: {name: Gold Ring, weight: 0.01, tags: [Item.Ring, Rarity.Rare], notify_on_pickup: true}
   jade_ring: {name: Jade Ring, weight: 0.01, tags: [Item.Ring, Rarity.Uncommon]}
+  warden_signet:
+    name: Warden's Signet
+    tags: [Item.Ring, Rarity.Epic]
+    max_owned: 2
+    max_worn: 1
+    renamed_from: [old_signet]
 
   torch:
     name: Torch
@@ -72,3 +89,8 @@ items:
     tags: [Item.Bag]
     equippable: false
     container: {kind: list, capacity: 6, accepts: [Item.Material.Herb]}
+  parcel:
+    name: Parcel
+    tags: [Item.Bag]
+    equippable: false
+    container: {kind: list, max_count: 100, sealed: true}

@@ -98,13 +98,25 @@ tables:
     name: Moonlit coffer
     entries:
       - {item: dawnbringer, weight: 1, pity: {counter: legendary, starts_at: 40, step: 0.05, certain_at: 60}}
-      - {table: coffer_rares, weight: 9, pity: {counter: rare, certain_at: 10}}
+      - {table: coffer_rares, weight: 9, pity: {counter: rare, certain_at: 10, renamed_from: [blue]}}
       - {item: health_potion, weight: 45, count: [2, 4], level: 1}
       - {item: iron_ingot, weight: 45, count: [1, 3], level: 1}
 
   coffer_rares:
     name: Rare coffer prizes
     entries: [{item: jade_ring}, {item: yew_bow}, {item: backpack}]
+
+  lost_post:
+    name: A courier's satchel
+    entries:
+      - {item: parcel, weight: 9, contents: [{item: gold, count: 50}]}
+      - item: parcel
+        contents:
+          - item: runeblade
+            level: 10
+            attributes: {durability: 80}
+            contents: [{item: garnet, container: sockets, slot: pommel}]
+          - {item: homeward_scroll, bound: true}
 
   ember_rewards:
     name: Age of Embers

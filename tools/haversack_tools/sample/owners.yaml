@@ -18,12 +18,19 @@ templates:
           ring_right: [Item.Ring]
       hotbar: {kind: hotbar, capacity: 5}
       stash: {kind: grid, size: [10, 10], auto_rotate: true}
-      mail: {kind: list, capacity: 50, deposit: open}
+      # Sealed, so that nothing is spent from it before it is claimed.
+      mail: {kind: list, capacity: 50, deposit: open, sealed: true}
     items:
       - {item: gold, count: 100}
       - {item: health_potion, count: 2}
       - {item: torch, container: bag, attributes: {fuel: 100}}
       - {item: homeward_scroll, bound: true}
+
+  mule:
+    max_weight: 120
+    containers:
+      left: {kind: grid, size: [6, 6], auto_place: true}
+      right: {kind: grid, size: [6, 6], auto_place: true}
 
   zone:
     containers:
@@ -58,3 +65,10 @@ templates:
       - {item: wooden_shield, count: 2}
       - {item: chain_shirt, level: 5}
       - {item: backpack}
+
+  jeweller:
+    vendor: jeweller
+    containers:
+      stock: {kind: list, auto_place: true}
+    items:
+      - {item: runeblade, level: 10, contents: [jade]}

@@ -2,12 +2,12 @@
 
 import contextlib
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any, NamedTuple
 
-from haversack import Inventory, calls, limits, ops
+from haversack import Catalog, Inventory, calls, limits, ops
 from haversack.errors import (
     AlreadyApplied,
     ContainerNotFound,
@@ -22,7 +22,7 @@ from haversack.v1.inventory_pb2 import Outcome
 from haversack.v1.ledger_pb2 import Gap
 from haversack.v1.operations_pb2 import NewItem, Operation
 from haversack.v1.state_pb2 import CONTAINER_KIND_LIST, ContainerSpec, Item, Position
-from haversack.values import Where
+from haversack.values import MAIN_CONTAINER, Where
 from haversack_kit.restore_keys import ENTRY_ID, restore_key
 from haversack_tools.support import sales, trail
 from haversack_tools.support.gaps import describe_gap
@@ -151,8 +151,15 @@ class _Restoration:
         """Returns what restores have given the owner since the losses, oldest first."""
         since_ms = max(self.since_ms - _CLOCK_MARGIN_MS, 0)
         kinds = pb.HISTORY_KIND_CREATED, pb.HISTORY_KIND_RECEIVED
-        gains = self.inventory.history(owner, definition=definition, since_ms=since_ms, kinds=kinds)
-        return [entry for entry in gains if entry.request_id.startswith("restore:")][::-1]
+        return [
+            entry
+            for name in (
+                self._catalog.current_id(definition),
+                *self._rules_of(definition).get("renamed_from", ()),
+            )
+            for entry in self.inventory.history(owner, definition=name, since_ms=since_ms, kinds=kinds)
+            if entry.request_id.startswith("restore:")
+        ][::-1]
 
     def _read_entries_at(self, time_ms: int) -> list[pb.HistoryEntry]:
         return list(self.inventory.history(self.loser, since_ms=time_ms, until_ms=time_ms + 1))[::-1]
@@ -163,8 +170,12 @@ class _Restoration:
         return [entry for entry in self._entries_at(loss.time_ms) if entry.id.startswith(start)]
 
     @cached_property
-    def _stackable(self) -> set[str]:
-        return {name for name, item in self.inventory.get_catalog().items.items() if item["max_stack"] > 1}
+    def _catalog(self) -> Catalog:
+        return self.inventory.get_catalog()
+
+    def _rules_of(self, definition: str) -> Mapping[str, Any]:
+        """Returns a definition as the catalog has it now, which may be under another id, or not at all."""
+        return self._catalog.items.get(self._catalog.current_id(definition), {})
 
     def keeper(self, loss: pb.HistoryEntry) -> str:
         """Returns the owner that keeps the once key: the loser, or if that is gone, the item's giver.
@@ -196,9 +207,8 @@ class _Restoration:
         for each in goods:
             if each.kind in trail.LOSSES and (objection := self.sign_of_life(each)):
                 raise NotRestorable(objection)
-        made = [_like(each, 0) for each in goods if each.kind in trail.LOSSES]
         taken, discarded = sales.with_the_vendor(self.inventory, goods)
-        made += [_like(each, 0) for each in discarded]
+        made = _put_together([*(each for each in goods if each.kind in trail.LOSSES), *discarded])
         operations = sales.repayments(sale) if take_proceeds else []
         operations += [ops.add_items(made, to=where, on_no_room="overflow")] if made else []
         if taken:
@@ -213,9 +223,12 @@ class _Restoration:
             who = self.loser if take_proceeds and lack.operation != len(operations) - 1 else loss.counterparty
             raise NotRestorable(f"{who!r} no longer has what it got from the sale: {lack.message}") from None
         landed = {part.item_id for each in outcome.results for part in each.landed}
-        stacks = [item for item in (*outcome.delta.added, *outcome.delta.changed) if item.id in landed]
+        stacks = [*outcome.delta.added, *(item for item in outcome.delta.changed if item.id in landed)]
+        now = self._catalog.current_id
         return [
-            Restored(each, self.loser, [item for item in stacks if item.definition == each.item.definition])
+            Restored(
+                each, self.loser, [item for item in stacks if item.definition == now(each.item.definition)]
+            )
             for each in goods
         ]
 
@@ -227,6 +240,7 @@ class _Restoration:
             owner,
             *operations,
             counterparty=counterparty,
+            server_act=True,
             once_key=key,
             request_id=f"{key}:{calls.new_request_id()}",
             note=self.note or f"restores entry {loss.id} of {loss.owner}",
@@ -235,7 +249,7 @@ class _Restoration:
     def sign_of_life(self, loss: pb.HistoryEntry) -> str:
         """Returns why the lost item may still exist, as when an import has brought it back, or else ""."""
         item = loss.item
-        was_whole = loss.operation in _SWEEPING or item.definition not in self._stackable
+        was_whole = loss.operation in _SWEEPING or self._rules_of(item.definition).get("max_stack", 1) == 1
         holders = [self.loser]
         for holder in holders:
             for entry in self.inventory.history(holder, item_id=item.id):
@@ -263,12 +277,12 @@ class _Restoration:
         if not stacks and (stacks := self._give(loss, where, keeper, lifetime_seconds)):
             yield Restored(loss, self.receiver, stacks)
         if stacks and stacks[0].contents and loss.HasField("resized_contents"):
-            self._resize(loss, stacks[0].contents)
+            self._resize(loss, ops.inside(stacks[0]))
         for inner in self._lost_inside(loss):
             if not self.sign_of_life(inner):
                 spot = Position()
                 spot.CopyFrom(inner.item.position)
-                spot.container = stacks[0].contents if stacks else ""
+                spot.container = ops.inside(stacks[0], _name_of(spot.container)) if stacks else ""
                 yield from self.with_contents(inner, spot if spot.container else None, keeper)
 
     def _resize(self, loss: pb.HistoryEntry, container: str) -> None:
@@ -287,7 +301,8 @@ class _Restoration:
 
     def _no_weight_limit_for(self, definition: str) -> float | None:
         """Returns the highest weight limit if a new bag of this kind has a limit, and otherwise None."""
-        container = self.inventory.get_catalog().items[definition]["container"]
+        rules = self._rules_of(definition)
+        container = rules.get("container") or rules.get("containers", {}).get(MAIN_CONTAINER)
         return limits.WEIGHT if container and container["max_weight"] else None
 
     def restored_earlier(self, loss: pb.HistoryEntry) -> list[Item]:
@@ -311,7 +326,7 @@ class _Restoration:
         return [
             entry
             for entry in entries
-            if entry.item.position.container == bag.item.contents
+            if entry.item.position.container in bag.item.containers
             and (entry.kind, entry.request_id) == (bag.kind, bag.request_id)
             and not 0 < entry.item.expires_at_ms <= entry.time_ms
         ]
@@ -348,6 +363,28 @@ def _like(loss: pb.HistoryEntry, lifetime_seconds: float) -> NewItem:
         bound=item.bound,
         lifetime_seconds=lifetime_seconds or max(item.expires_at_ms - loss.time_ms, 0) / 1000,
     )
+
+
+def _name_of(container: str) -> str:
+    """Returns the name of an item's container, from its id."""
+    return container.partition("/")[2] or MAIN_CONTAINER
+
+
+def _put_together(losses: Sequence[pb.HistoryEntry]) -> list[NewItem]:
+    """Returns new items like the lost ones, with each part in the item that it was lost in."""
+    holders = {container: loss.item.id for loss in losses for container in loss.item.containers}
+
+    def within(holder: str | None) -> Iterator[NewItem]:
+        for loss in losses:
+            if holders.get(loss.item.position.container) == holder:
+                new = _like(loss, 0)
+                new.contents.extend(within(loss.item.id) if loss.item.containers else ())
+                if holder:
+                    new.at.CopyFrom(loss.item.position)
+                    new.at.container = _name_of(new.at.container)
+                yield new
+
+    return list(within(None))
 
 
 def _handing(new: NewItem, where: Where) -> list[Operation]:

@@ -25,11 +25,12 @@ def with_the_vendor(
 ) -> tuple[list[Lot], list[pb.HistoryEntry]]:
     """Returns the vendor's stacks that the goods went into, and its entries for those that found no room."""
     stocked: Counter[str] = Counter()
-    discarded = {}
+    discarded, inner = {}, {container for entry in goods for container in entry.item.containers}
     for given in (entry for entry in goods if entry.kind == pb.HISTORY_KIND_GIVEN):
         for entry in inventory.history(given.counterparty, item_id=given.item.id):
             if (entry.counterparty, entry.request_id) == (given.owner, given.request_id):
-                stocked[entry.item.id] += entry.amount
+                # A part comes back with its item.
+                stocked[entry.item.id] += 0 if entry.item.position.container in inner else entry.amount
                 if entry.kind == pb.HISTORY_KIND_DESTROYED:
                     discarded[entry.id] = entry
     return [ops.lot(item_id, count) for item_id, count in stocked.items() if count > 0], [*discarded.values()]

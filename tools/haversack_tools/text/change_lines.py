@@ -9,7 +9,12 @@ from haversack.v1 import state_pb2 as pb
 from haversack_tools.text.drawing import describe
 from haversack_tools.text.owner_picture import details, headline, one_line, place
 
-_CAUSES = {pb.CAUSE_SERVER_ACT: "the server's act", pb.CAUSE_EXPIRY: "expiry", pb.CAUSE_REFIT: "new content"}
+_CAUSES = {
+    pb.CAUSE_SERVER_ACT: "the server's act",
+    pb.CAUSE_EXPIRY: "expiry",
+    pb.CAUSE_REFIT: "new content",
+    pb.CAUSE_RESTOCK: "restock",
+}
 _COLOURS = {"+": "green", "-": "red", "~": "yellow"}
 
 
@@ -49,14 +54,14 @@ def _item_changes(
 def _differences(change: events.ItemChanged) -> str:
     """Describes how an item changed. Returns "" for a bag whose contents alone have changed."""
     aspects = [
-        (f"{item.count:,}", place(item.position), ", ".join(details(item)) or "plain")
+        (item.definition, f"{item.count:,}", place(item.position), ", ".join(details(item)) or "plain")
         for item in (change.before, change.item)
     ]
     return "; ".join(f"{was} -> {now}" for was, now in zip(*aspects, strict=True) if was != now)
 
 
 def _container_changes(old: InventoryView, new: InventoryView) -> Iterator[tuple[str, str]]:
-    """Yields a sign and a line for each change to the containers, the claim and the lifetime.
+    """Yields a sign and a line for each change to the containers, the claim, the lifetime and a freeze.
 
     A bag's container is left out when it comes or goes, as the bag's own line tells that.
     """
@@ -70,3 +75,5 @@ def _container_changes(old: InventoryView, new: InventoryView) -> Iterator[tuple
         yield "~", f"claim: {old.info.claim} -> {new.info.claim}"
     if old.info.expires_at_ms != new.info.expires_at_ms:
         yield "~", f"lifetime: {headline(new)}"
+    if old.info.frozen != new.info.frozen:
+        yield "~", f"frozen for {new.info.frozen.reason!r}" if new.info.HasField("frozen") else "unfrozen"

@@ -35,6 +35,10 @@ def event_of(entry: pb.HistoryEntry) -> str:
         pb.HISTORY_KIND_SPLIT: f"split from {entry.related_item_id}",
         pb.HISTORY_KIND_MERGED: f"merged into {entry.related_item_id}",
         pb.HISTORY_KIND_HELD: "held",
+        pb.HISTORY_KIND_RENAMED_AWAY: "renamed from this id",
+        pb.HISTORY_KIND_RENAMED: "renamed to this id",
+        pb.HISTORY_KIND_FROZEN: "frozen",
+        pb.HISTORY_KIND_UNFROZEN: "unfrozen",
         pb.HISTORY_KIND_ADJUSTED: f"adjusted by {entry.amount:+,}",
         pb.HISTORY_KIND_ROLLED_BACK: f"trade with {entry.trade.counterparty} rolled back",
     }.get(entry.kind, "unknown")

@@ -60,6 +60,8 @@ def details(item: pb.Item) -> list[str]:
     for verb, unix_ms in (("expires", item.expires_at_ms), ("despawns", item.despawns_at_ms)):
         if unix_ms:
             facts.append(f"{verb} {moment(unix_ms)}")
+    if item.move_to:
+        facts.append(f"moves to {item.move_to} {moment(item.moves_at_ms)}")
     return facts
 
 
@@ -70,6 +72,10 @@ def headline(view: InventoryView) -> str:
         facts.append(f"claim {info.claim}")
     if info.expires_at_ms:
         facts.append(f"expires {moment(info.expires_at_ms)}")
+    if info.max_weight:
+        facts.append(f"weight {view.carried_weight():g} of {info.max_weight:g}")
+    if info.HasField("frozen"):
+        facts.append(f"frozen since {moment(info.frozen.at_ms)} for {info.frozen.reason!r}")
     return ", ".join(facts)
 
 
@@ -102,9 +108,8 @@ class OwnerPicture:
             yield depth, GridPicture(self.view, container.id)
         if items:
             yield depth + 1, self._table(container)
-        for bag in items:
-            if bag.contents:
-                yield from self._parts(self.view.containers[bag.contents], depth + 1)
+        for inner in (each for item in items for each in item.containers):
+            yield from self._parts(self.view.containers[inner], depth + 1)
 
     def _title(self, container: pb.Container) -> Text:
         spec, stacks = container.spec, len(self.view.items(container.id))
@@ -113,7 +118,12 @@ class OwnerPicture:
             kind += f" {spec.width}x{spec.height}"
         elif spec.capacity:
             kind += f" of {spec.capacity:,}"
-        facts = [kind, counted(stacks, "stack") if stacks else "empty"]
+        elif spec.slots and container.bag:
+            kind = "slots"
+        facts = [kind, *(["sealed"] if spec.sealed else []), counted(stacks, "stack") if stacks else "empty"]
+        if spec.max_count:
+            units = sum(item.count for item in self.view.items(container.id))
+            facts.append(f"{units:,} of {spec.max_count:,} units")
         if spec.max_weight:
             facts.append(f"weight {self.view.weight(container.id):g} of {spec.max_weight:g}")
         bag = self.view.item(container.bag)

@@ -86,9 +86,9 @@ local function stack_to_top_up(copy, container, item, slot)
   return nil
 end
 
--- Puts a lifted item in a free slot, or as much of it as the caps allow. Returns the stack in the slot.
-local function put_on(copy, container, item, spot, result)
-  local count = caps.allowed(copy, container, item, item.count, spot)
+-- Puts a lifted item in a free slot, or as many of `most` as the caps allow. Returns the stack in the slot.
+local function put_on(copy, container, item, most, spot, result)
+  local count = caps.allowed(copy, container, item, most, spot)
   if count == 0 or count == item.count or item.contents or item.lifted_from == container.id then
     placement.place(copy, item, container, spot)
     return item
@@ -109,8 +109,12 @@ return function(copy, op, result)
   slot = slot or choose_slot(copy, container, item)
   refusal.raise_if(equipment.unsuitable(copy, container, item, slot))
 
+  -- Asked before anything comes off, because what is lifted is not counted as owned.
+  local ownable, too_many = caps.allowed(copy, container, item, item.count, {})
+  refusal.raise_if(ownable == 0 and too_many)
+
   local evicted = lift_largest_first(copy, equipment.in_the_way(copy, container, item, slot))
-  local worn = put_on(copy, container, item, { slot = slot }, result)
+  local worn = put_on(copy, container, item, ownable, { slot = slot }, result)
   for _, each in ipairs(evicted) do
     landing.move(copy, each, each.count, eviction_destination(copy, op.evict_to, source), result)
   end

@@ -13,6 +13,7 @@ local refusal = require("runtime.refusal")
 local loads = require("rules.loads")
 
 local BYTES_PER_ATTRIBUTE_BYTE = 2
+local MOST_BYTES_OF_STACK = 8192 -- Of attributes, with what each counts besides.
 
 local function count_held(copy, lot, enough)
   local held, refused = refusal.catch(function()
@@ -22,28 +23,35 @@ local function count_held(copy, lot, enough)
   return held or 0
 end
 
-local function check_destination(copy, to)
-  local first = (to.at or to.containers) and landing.targets(copy, to)[1]
-  refusal.raise_if(to.at and to.at.spot and placement.wrong_kind_of_spot(first, to.at.spot))
-end
-
--- Returns the headroom wanted, plus the stacks that the destination's limits could split off.
-local function count_splits(copy, wanted)
-  local splits = 0
-  for _, container in ipairs(landing.targets(copy, wanted.to)) do
-    splits = splits + (loads.is_limited(copy, container) and wanted.splits or 0)
+-- Returns the headroom wanted, plus the stacks that the destination's limits could split off: for a weight as
+-- many as are asked for, and for a count one, which leaves the container full.
+local function with_splits(copy, wanted)
+  local targets, spot = landing.targets(copy, wanted.to), wanted.to.at and wanted.to.at.spot
+  refusal.raise_if(spot and placement.wrong_kind_of_spot(targets[1], spot))
+  local splits, bytes = 0, wanted.attribute_bytes
+  for _, container in ipairs(targets) do
+    if wanted.splits and loads.is_limited(copy, container) then
+      splits, bytes = splits + wanted.splits, bytes + wanted.splits * wanted.split_bytes
+    end
+    if container.spec.max_count then
+      splits, bytes = splits + 1, bytes + math.min(wanted.attribute_bytes, MOST_BYTES_OF_STACK)
+    end
   end
   local stacks, most = wanted.stacks + splits, constants.CREATED_IN_TRANSACTION
   if splits > 0 and stacks > most then
-    refusal.raise("LIMIT_EXCEEDED", "weight limits could make %d stacks; the limit is %d", stacks, most)
+    refusal.raise(
+      "LIMIT_EXCEEDED",
+      "limits on weight or count could make %d stacks; the limit is %d",
+      stacks,
+      most
+    )
   end
-  return { stacks = stacks, attribute_bytes = wanted.attribute_bytes + splits * wanted.split_bytes }
+  return { stacks = stacks, attribute_bytes = bytes }
 end
 
 local function check_headroom(copy, wanted)
-  check_destination(copy, wanted.to)
   local stack_bytes = math.max(wanted.stack_bytes or 0, constants.USUAL_STACK_BYTES)
-  wanted = wanted.splits and count_splits(copy, wanted) or wanted
+  wanted = with_splits(copy, wanted)
   budget.require_attribute_bytes(wanted.attribute_bytes)
   local bytes = wanted.stacks * stack_bytes + wanted.attribute_bytes * BYTES_PER_ATTRIBUTE_BYTE
   if copy.header.items + wanted.stacks > constants.ITEMS_IN_OWNER then

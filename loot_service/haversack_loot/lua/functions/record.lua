@@ -24,10 +24,8 @@ return entry.wrap(function(keys, request)
   if pending_id then
     return { "blocked", pending_id }
   end
-  for counter, misses in pairs(request.pity_before) do
-    if store.misses(roll.pity, counter) ~= misses then
-      return { "blocked", "" }
-    end
+  if not store.has_counters(roll.pity, request.pity_before) then
+    return { "blocked", "" }
   end
 
   store.record(roll, request, now_us)

@@ -2,9 +2,9 @@
 --
 -- keys:    the player's pending roll and pity, the request's receipt, the player's index, and the bucket's
 --          reviews of pity, outbox and flags
--- request: player, counters, fingerprint, receipt_ms, too_late_at_ms; with a ledger, the `change` for it
--- returns: {"counters", all of them}, {"blocked", the pending roll's id}, {"reused"}, {"too_late"} or
---          {"too_many"}
+-- request: player, counters, expected, fingerprint, receipt_ms, too_late_at_ms; with a ledger, its `change`
+-- returns: {"counters", all of them}, {"blocked", the pending roll's id, or "" if the counters are not as
+--          expected}, {"reused"}, {"too_late"} or {"too_many"}
 local constants = require("constants")
 local entry = require("entry")
 local outbox = require("outbox")
@@ -37,6 +37,9 @@ return entry.wrap(function(keys, request)
     return { "blocked", pending_id }
   end
   if not earlier then
+    if not store.has_counters(pity, request.expected) then
+      return { "blocked", "" }
+    end
     local added = count_added(pity, request.counters)
     if added > 0 and store.counter_count(pity) + added > constants.PITY_COUNTERS then
       return { "too_many" }

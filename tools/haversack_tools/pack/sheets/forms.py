@@ -158,8 +158,9 @@ SOURCES = Form(
 PRICES = Form(
     "prices",
     _columns(shape_of("Offer"))
-    | _also(owner="vendor", item="item item_id ItemManifest", buy_price="price", resells="resells"),
-    fits=lambda keys, titled: "item" in keys and bool(keys & {"buy_price", "sell_price"}),
+    | _also(owner="vendor", item="item item_id ItemManifest", resells="resells")
+    | _also(buy_price="price", price="barter"),  # In a sheet, a price is money.
+    fits=lambda keys, titled: "item" in keys and bool(keys & {"buy_price", "sell_price", "price"}),
     titles=("prices",),
 )
 # In order of preference, for a header that suits several equally.

@@ -42,7 +42,7 @@ function facts(item, { max_stack, weight, price }) {
   return [
     ["Stack", (max_stack > 1 || item.count > 1) && `${amount(item.count)} of ${amount(max_stack)}`],
     ["Weight", weight > 0 && amount(weight * item.count)],
-    ["Price", price && `${amount(price.amount)} ${definitionOf(price.currency).name}`],
+    ["Price", price.map((part) => `${amount(part.amount)} ${definitionOf(part.currency).name}`).join(" + ")],
     ["Lies at", point && [point.x, point.y, point.z].map((part) => part.toFixed(1)).join(", ")],
   ];
 }
@@ -55,6 +55,7 @@ function conditions(item, definition) {
     definition.blocks.length > 0 && `Also takes up: ${definition.blocks.map(words).join(", ")}`,
     item.expires_at_ms > 0 && `Expires ${fromNow(item.expires_at_ms)}`,
     item.despawns_at_ms > 0 && `Despawns ${fromNow(item.despawns_at_ms)}`,
+    item.move_to && `Moves to ${words(item.move_to)} ${fromNow(item.moves_at_ms)}`,
     reserved && `Reserved for ${item.reserved_for.join(", ")}`,
   ];
 }

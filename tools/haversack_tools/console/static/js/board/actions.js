@@ -13,12 +13,17 @@ export function actionsFor(board, owner, item) {
   const { link } = board;
   const { name } = owner.definitions.get(item.definition);
   const mine = game.mayChange && owner.id === link.player;
-  const canWear = owner.containers.some(({ kind }) => kind === "equipment");
+  const canWear = owner.containers.some(({ kind, bag }) => kind === "equipment" && !bag);
   const worn = typeof item.at.slot === "string";
+  const takeOff = item.equipped ? "Unequip" : "Detach";
   const send = (verb, more) => link.send({ do: verb, item: item.id, ...more });
   return [
     mine &&
-      canWear && { key: "E", label: worn ? "Unequip" : "Equip", run: () => send(worn ? "unequip" : "equip") },
+      (canWear || worn) && {
+        key: "E",
+        label: worn ? takeOff : "Equip",
+        run: () => send(worn ? "unequip" : "equip"),
+      },
     mine && item.count > 1 && { key: "S", label: "Split…", run: () => split(name, item, send) },
     mine && !item.at.point && { key: "D", label: "Drop", run: () => drop(board, send) },
     mine && { key: "Delete", label: "Destroy…", run: () => destroy(name, item, send) },
@@ -47,10 +52,10 @@ function drop({ ground, link }, send) {
   return send("drag", { source: link.player, at });
 }
 
-function destroy(name, { count, contents }, send) {
+function destroy(name, { count, containers }, send) {
   ask({
     title: `Destroy ${count > 1 ? `${amount(count)} × ` : ""}${name}?`,
-    text: `${contents ? "All that is inside it goes too. " : ""}It can be restored from the history, once.`,
+    text: `${containers.length > 0 ? "All that is inside it goes too. " : ""}It can be restored from the history, once.`,
     confirm: "Destroy",
     dangerous: true,
     submit: () => send("destroy", { count }),

@@ -42,11 +42,13 @@ export class Panel {
   }
 
   detail() {
-    const { bag, weight, max_weight } = this.container;
+    const { bag, weight, max_weight, max_count, sealed } = this.container;
     const holder = this.owner.containers.find(({ id }) => id === this.owner.items.get(bag)?.at.container);
     const parts = [
       holder && `in ${nameOf(this.owner, holder)}`,
       max_weight && `weight ${amount(weight)} / ${amount(max_weight)}`,
+      max_count && `${amount(this.items.reduce((sum, { count }) => sum + count, 0))} / ${amount(max_count)}`,
+      sealed && "sealed",
     ];
     return parts.filter(Boolean).join(" · ");
   }
@@ -88,7 +90,9 @@ export class Panel {
 
 function nameOf(owner, container) {
   const bag = owner.items.get(container.bag);
-  return bag ? owner.definitions.get(bag.definition).name : words(container.id);
+  if (!bag) return words(container.id);
+  const part = container.id.split("/").slice(1).join("/");
+  return owner.definitions.get(bag.definition).name + (part && `: ${words(part)}`);
 }
 
 export function byArrival(items) {

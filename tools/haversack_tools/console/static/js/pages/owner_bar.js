@@ -40,8 +40,10 @@ export class OwnerBar {
       `revision ${amount(player.revision)}`,
     ];
     if (player.expires_at_ms) facts.push(`vanishes ${fromNow(player.expires_at_ms)}`);
+    if (player.max_weight) facts.push(`weight ${amount(player.weight)} / ${amount(player.max_weight)}`);
+    const frozen = player.frozen && h("span", { class: "chip bad" }, `Frozen: ${player.frozen}`);
     const live = link.status === "live" && h("span", { class: "chip live" }, "Live");
-    setChildren(this.#facts, live, h("span", { class: "muted" }, facts.join(" · ")));
+    setChildren(this.#facts, live, frozen, h("span", { class: "muted" }, facts.join(" · ")));
     return this.element;
   }
 }
