@@ -10,6 +10,8 @@ SWORD_SELLS_FOR = 25
 SWORD_RECIPE = {"ore": 3, "bone": 1}
 WISH_PRICE = 10
 PITY_COUNTER, PITIED_ITEM, CERTAIN_AT = "ring", "ring", 8
+GUN, PART, RAILS = "gun", "scope", ("top", "side")
+"""Every gun is made with one scope, which stays on it."""
 
 
 def catalog(edition: int) -> dict[str, Any]:
@@ -19,9 +21,19 @@ def catalog(edition: int) -> dict[str, Any]:
         "bone": {"max_stack": (20, 40)[edition % 2]},
         "sword": {"size": ([1, 3], [2, 3], [1, 2])[edition % 3]},
         "hook": {"shape": (["#.", "##"], ["###", ".#."])[edition % 2]},
-        "ring": {},
+        "ring": {"max_owned": (3, 1)[edition % 2]},
+        GUN: {
+            "size": [2, 1],
+            "containers": {"mods": {"kind": "equipment", "slots": {rail: [] for rail in RAILS}}},
+        },
+        PART: {},
     }
-    starting = [{"item": "gold", "count": 500}, {"item": "ore", "count": 30}, {"item": "sword"}]
+    starting: list[dict[str, Any]] = [
+        {"item": "gold", "count": 500},
+        {"item": "ore", "count": 30},
+        {"item": "sword"},
+    ]
+    starting.append({"item": GUN, "contents": [{"item": PART}]})
     if edition % 2 == 0:  # Every other edition retires an item that the players hold.
         items["heirloom"] = {"size": [2, 2]}
         starting.append({"item": "heirloom"})
@@ -34,7 +46,10 @@ def catalog(edition: int) -> dict[str, Any]:
     return {
         "items": items,
         "templates": {
-            "player": {"containers": {"bag": bag}, "items": starting},
+            "player": {
+                "containers": {"bag": bag, "mail": {"kind": "list", "sealed": True}},
+                "items": starting,
+            },
             "zone": {"containers": {"ground": {"kind": "ground"}}},
             "vendor": {"vendor": VENDOR, "containers": {"stock": {"kind": "list"}}},
         },
@@ -49,6 +64,7 @@ def tables(edition: int) -> dict[str, Any]:
         {"item": "bone", "weight": 50, "count": [1, 5]},
         {"item": "sword", "weight": 5 + 10 * (edition % 3), "attributes": {"edge": [1, 10**9]}},
         {"item": "hook", "weight": 10, "chance": 0.5},
+        {"item": GUN, "weight": 15, "contents": [{"item": PART}]},
     ]
     wish = [{"item": PITIED_ITEM, "weight": 1 + edition % 2, "pity": pity}, {"item": "ore", "weight": 30}]
     gold = [{"item": "gold", "count": [5, 25]}]

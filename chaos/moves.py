@@ -18,7 +18,7 @@ from haversack.v1.state_pb2 import Item, Point
 # Past these, bots take away and do not add, which keeps every owner small.
 STACKS_IN_BAG, STACKS_ON_GROUND, STACKS_IN_STOCK, GOLD_STACK = 12, 30, 20, 3000
 # Few enough that bots collide over one drop, and over one player's pity.
-CONTESTED_DROPS, GAMBLERS = 12, 12
+CONTESTED_DROPS, GAMBLERS, SUSPECTS = 12, 12, 2
 
 
 class Moves:
@@ -36,6 +36,10 @@ class Moves:
             self._sell: 4,
             self._buy_from_stock: 4,
             self._rearrange: 6,
+            self._move_part: 2,
+            self._insure: 1,
+            self._claim_mail: 3,
+            self._freeze_or_thaw: 0.5,
             self._overreach: 1,
             self._put_down: 2,
             self._pick_up: 8,
@@ -58,7 +62,7 @@ class Moves:
         return Move(request, effects)
 
     def _items(self, owner: str) -> list[Item]:
-        return list(self._mirrors[owner].items.values())
+        return [item for item in self._mirrors[owner].items.values() if item.definition != content.PART]
 
     def _any_item(self, owner: str) -> Item | None:
         items = self._items(owner)
@@ -81,9 +85,8 @@ class Moves:
         item = self._chance.choice(items)
         is_surplus = item.count > GOLD_STACK if item.definition == "gold" else len(items) > STACKS_IN_BAG / 2
         count = item.count if is_surplus else 1
-        return self._transaction(
-            player, [ops.remove(ops.lot(item.id, count))], [(player, item.definition, -count)]
-        )
+        removal = ops.remove(item.id, count, with_contents=True)
+        return self._transaction(player, [removal], _gain(player, item.definition, -count))
 
     def _trade(self, player: str) -> Move | None:
         """Mostly with one partner, so that A → B often races B → A."""
@@ -133,6 +136,26 @@ class Moves:
         x, y, rotation = self._chance.randrange(6), self._chance.randrange(3), self._chance.randrange(4)
         return self._transaction(player, [ops.place(item.id, ops.cell("bag", x, y, rotation))], ())
 
+    def _move_part(self, player: str) -> Move | None:
+        parts = [item for item in self._mirrors[player].items.values() if item.definition == content.PART]
+        if not parts:
+            return None
+        part, rail = self._chance.choice(parts), self._chance.choice(content.RAILS)
+        return self._transaction(player, [ops.equip(part.id, rail, container=part.position.container)], ())
+
+    def _insure(self, player: str) -> Move | None:
+        if not (item := self._any_item(player)):
+            return None
+        return self._transaction(player, [ops.update(item.id, lifetime_seconds=0.2, move_to="mail")], ())
+
+    def _claim_mail(self, player: str) -> Move:
+        claim = ops.transfer(ops.everything_in("mail"), "bag", on_no_room="partial")
+        return self._transaction(player, [claim], ())
+
+    def _freeze_or_thaw(self, _: str) -> Move:
+        change = ops.freeze("suspected") if self._chance.random() < 0.3 else ops.unfreeze()
+        return self._transaction(self._chance.choice(self._players[-SUSPECTS:]), [change], ())
+
     def _overreach(self, player: str) -> Move:
         """Its last operation must fail, and take the first with it."""
         operations = [ops.add("gold", 7), ops.remove(ops.of("ring", 10**6))]
@@ -180,5 +203,10 @@ class Moves:
         return Move(request, [(player, "gold", -price)])
 
 
+def _gain(owner: str, definition: str, count: int) -> list[Effect]:
+    together = (definition, content.PART) if definition == content.GUN else (definition,)
+    return [(owner, each, count) for each in together]
+
+
 def _passing(definition: str, count: int, giver: str, receiver: str) -> list[Effect]:
-    return [(giver, definition, -count), (receiver, definition, count)]
+    return _gain(giver, definition, -count) + _gain(receiver, definition, count)

@@ -74,4 +74,5 @@ class Records:
         for roll in rolls:
             self.rolls.acknowledged(roll)
             loot = (item for result in roll.results for item in (*result.items, *result.materials))
-            self._book(request_id, [(roll.receiver, item.definition, item.count or 1) for item in loot])
+            made = [each for item in loot for each in (item, *item.contents)]
+            self._book(request_id, [(roll.receiver, item.definition, item.count or 1) for item in made])

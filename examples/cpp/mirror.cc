@@ -38,6 +38,7 @@ void Mirror::Follow(std::stop_token closing) {
 
 // Returns why the stream ended.
 Failure Mirror::ReadStream(std::stop_token closing) {
+  parts_.Clear();
   pb::WatchRequest request;
   pb::WatchedOwner* watched = request.add_owners();
   watched->set_owner(owner_);
@@ -63,6 +64,9 @@ bool Mirror::Take(const pb::WatchResponse& response) {
     if (event.has_snapshot()) {
       view_.emplace(event.snapshot());
       std::clog << "Snapshot at revision " + std::to_string(view_->revision) + "\n";
+    } else if (event.has_snapshot_part()) {
+      parts_.MergeFrom(event.snapshot_part().snapshot());
+      if (event.snapshot_part().is_last()) view_.emplace(std::exchange(parts_, {}));
     } else if (event.has_delta()) {
       if (!view_ || !view_->Apply(event.delta())) return false;
     } else if (event.has_absent()) {

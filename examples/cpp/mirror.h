@@ -28,6 +28,7 @@ class Mirror {
 
   pb::InventoryService::Stub& inventory_;
   const std::string owner_;
+  pb::Snapshot parts_;  // As much of a very large snapshot as this stream has brought.
 
   std::mutex mutex_;
   std::condition_variable_any changed_;

@@ -51,7 +51,6 @@ OFFERS = {
         "sell_price": None if number % 5 == 0 else number % 7,
         "endless": number % 3 == 0,
         "currency": [None, "token", None, "ingot", None, "ice", None][number % 7],
-        "price": [{"tag": "Item.Material"}] if number % 8 == 1 else [],
     }
     for number, name in enumerate(LOOT)
     if name != "hammer"

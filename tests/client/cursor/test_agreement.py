@@ -94,6 +94,10 @@ class World:
         namesakes = [each for each in self.views[target].items() if each.definition == item.definition]
         aims_at_namesake = namesakes and self.random.random() < 0.3
         to = self.random.choice(namesakes).position if aims_at_namesake else self.some_position(target)
+        if ITEMS[item.definition].get("tags", [""])[0].startswith("Mod") and (
+            gun := self.views[target].first("gun")
+        ):
+            to = self.random.choice([to, gun.position])
         if target == player and item.definition in HAND_GEAR and self.random.random() < 0.5:
             to = ops.slot("gear", self.random.choice(["main_hand", "off_hand", "ring_left", "ring_right"]))
         count = self.random.randint(1, item.count) if self.random.random() < 0.2 else 0
@@ -109,6 +113,8 @@ class World:
         to = random.choice([other.position, self.some_position(self.player)])
         if random.random() < 0.4:
             return moves.merge(view, item, random.choice([other, alike, alike]))
+        if random.random() < 0.3 and (parts := [each for each in view.items() if moves.is_part(view, each)]):
+            return moves.detach(view, random.choice(parts))
         if random.random() < 0.5 and to.WhichOneof("spot"):
             return moves.displace(view, item, other, to)
         slots = [name for name, each in view.containers.items() if each.spec.slots]

@@ -172,7 +172,7 @@ def test_worn_and_hotbar_items_can_be_clicked_up_and_put_elsewhere(ada, cursor_o
 
 def test_bags_refuse_themselves_too_much_weight_and_too_deep_a_nest(ada, cursor_of):
     sack, ore, inner = ada.give("sack"), ada.give("ore", 5), "bag"
-    for _ in range(4):
+    for _ in range(8):
         inner = ada.give("pouch", to=inner).contents
     cursor = cursor_of(ada)
 
@@ -232,3 +232,34 @@ async def test_the_async_cursor_chains_swaps_too(ada, service):
             actions = [(await cursor.click(ops.cell("bag", x, 0))).action for x in (0, 2, 1)]
     assert actions == [Action.PICK_UP, Action.DISPLACE, Action.PLACE]
     assert ada.picture() == [".ba"]
+
+
+def test_a_part_of_a_stack_is_held_and_put_down_as_a_new_one(ada, cursor_of):
+    cursor = cursor_of(ada.fill("a..", a=("arrow", 30)))
+    cursor.pick_up(ada["a"], 10)
+    assert (cursor.held_count, ada.counts()) == (10, [30])
+    assert cursor.click(cell("bag", 2, 0)).action is Action.SPLIT
+    assert (cursor.is_holding, ada.counts()) == (False, [20, 10])
+
+
+def test_a_part_is_attached_by_a_click_on_its_item_and_detached(ada, cursor_of):
+    cursor = cursor_of(ada.fill("GGs", G="gun", s="scope"))
+    cursor.pick_up(ada["s"])
+    assert cursor.click(cell("bag", 1, 0)).action is Action.ATTACH
+    assert (ada.picture(), ada.view.parts(ada["G"])) == (["GG."], [ada["s"]])
+    cursor.pick_up(ada["s"])
+    assert cursor.detach().action is Action.DETACH
+    assert ada.picture() == ["GGs"]
+
+
+def test_the_games_guard_is_asked_in_previews_and_moves(ada, cursor_of):
+    def needs_level(move):
+        return "You need level 9" if move.action is Action.EQUIP and move.item.level > 5 else None
+
+    sword = ada.give("sword", level=9)
+    cursor = cursor_of(ada, guard=needs_level)
+    cursor.pick_up(sword)
+    hand = slot("gear", "main_hand")
+    tries = cursor.preview(hand), cursor.click(hand), cursor.equip(), cursor.drag(sword, hand)
+    assert ({each.message for each in tries}, ada.worn()) == ({"You need level 9"}, {})
+    assert cursor.click(cell("bag", 3, 0))

@@ -45,17 +45,17 @@ def test_goods_may_take_the_place_of_the_coins_that_paid_for_them(ada, new, curs
     assert ada.stacks() == [("potion", 1)]
 
 
-def test_a_held_item_put_on_a_vendor_is_sold_unless_it_is_bound(ada, new, cursor_of):
+def test_a_held_item_put_on_a_vendor_is_sold_even_if_it_is_bound(ada, new, cursor_of):
     smith, sword, relic = new("smith"), ada.give("sword"), ada.give("relic")
     cursor = cursor_of(ada, smith)
 
     cursor.pick_up(relic)
-    assert cursor.click("bag", owner=smith.id).reason == "ITEM_BOUND"
+    assert cursor.click("bag", owner=smith.id).price == 5
     cursor.pick_up(sword)
     sale = cursor.place("bag", owner=smith.id)
 
     assert (sale.action, sale.price) == (Action.SELL, 20)
-    assert ada.view.count("gold") == 20 and not cursor.is_holding
+    assert ada.view.count("gold") == 25 and not cursor.is_holding
 
 
 def test_a_price_that_has_changed_is_refused_and_then_shown(ada, new, cursor_of, catalog):
