@@ -21,6 +21,8 @@ TEMPLATES = {
     "bo": "fighter",
     "cy": "fighter",
     "dee": "porter",
+    "fay": "porter",
+    "gus": "porter",
     "chest": "chest",
     "cave": "zone",
     "smith": "smith",
@@ -71,6 +73,13 @@ ITEMS: dict[str, list[tuple[str, str, int, Position, dict[str, Any]]]] = {
         ("pouch-1", "pouch", 1, cell("bag", 2, 0), {}),
         *((f"pouch-{depth + 1}", "pouch", 1, anywhere(f"@pouch-{depth}"), {}) for depth in range(1, 8)),
     ],
+    "fay": [
+        ("spyglass", "spyglass", 1, cell("bag", 0, 0), {}),
+        ("fitted-lens", "lens", 1, anywhere("@spyglass/mount"), {}),
+        ("loose-lens", "lens", 1, cell("bag", 1, 0), {}),
+        ("fay-potions", "potion", 5, cell("bag", 2, 0), {}),
+    ],
+    "gus": [("gus-ring", "ring", 1, cell("bag", 0, 0), {})],
     "chest": [
         ("chest-potions", "potion", 4, cell("tray", 0, 0), {}),
         ("safe-ring", "ring", 1, anywhere("safe"), {}),
@@ -93,6 +102,7 @@ ITEMS: dict[str, list[tuple[str, str, int, Position, dict[str, Any]]]] = {
     ],
 }
 
+FROZEN = "gus"
 BAG, NEAR, FAR = anywhere("bag"), ops.reach(0, 0, distance=5), ops.reach(0, 0, distance=4.9)
 
 # By player and action.
@@ -168,6 +178,12 @@ CASES: dict[tuple[str, str], dict[str, Gesture]] = {
     ("bo", "equip"): {"a two-hander evicts both hands": click("bo-greatsword", slot("gear", "main_hand"))},
     ("bo", "take"): {"a reserved drop is taken by its owner": drag("prize", BAG, out_of="cave")},
     ("cy", "reject"): {"evicted items need room": click("cy-greatsword", slot("gear", "main_hand"))},
+    ("fay", "attach"): {"a part put on its item goes into a slot": click("loose-lens", cell("bag", 0, 0))},
+    ("fay", "detach"): {"a part put elsewhere comes off": click("fitted-lens", cell("bag", 1, 1))},
+    ("fay", "split"): {
+        "a part of a stack makes a new one": replace(click("fay-potions", cell("bag", 2, 2)), count=2)
+    },
+    ("gus", "reject"): {"a frozen player gives nothing": click("gus-ring", anywhere("tray"), "chest")},
     ("dee", "place"): {
         "an item fits in the gap of a shape": click("spare-pouch", cell("bag", 1, 1)),
         "a shape turns clockwise": click("boot", cell("bag", 0, 1, 1)),
@@ -195,7 +211,7 @@ class Scene:
         if (move.action, move.reason, move.price) != (action, reason, price):
             raise SystemExit(f"{name}: expected {action} {reason} at {price}, and the SDK gives {move}")
         given = {"kind": gesture.kind, "item": gesture.item, "to": gesture.to, "reach": gesture.reach}
-        given |= {"fromOwner": gesture.from_owner, "toOwner": gesture.to_owner}
+        given |= {"fromOwner": gesture.from_owner, "toOwner": gesture.to_owner, "count": gesture.count}
         expected = {
             "action": action,
             "reason": reason,
@@ -226,12 +242,15 @@ class Scene:
             outcome = self.inventory.apply(owner, ops.add(definition, count, to=self._real(at), **options))
             self._ids[name] = outcome.results[0].landed[0].item_id
             self.names.give(self._ids[name], name)
+        if owner == FROZEN:
+            self.inventory.apply(owner, ops.freeze("a dispute"))
         snapshot = self.inventory.get(owner)
         self.names.number(snapshot.commit_id, "commit")
         return InventoryView.from_snapshot(snapshot)
 
     def _real(self, at: Position) -> Position:
-        return anywhere(f"@{self._ids[at.container[1:]]}") if at.container.startswith("@") else at
+        bag, slash, name = at.container[1:].partition("/")
+        return anywhere(f"@{self._ids[bag]}{slash}{name}") if at.container.startswith("@") else at
 
 
 def _present(fields: dict[str, Any]) -> dict[str, Any]:
@@ -240,7 +259,7 @@ def _present(fields: dict[str, Any]) -> dict[str, Any]:
 
 def _price_lists(catalog: Catalog) -> dict[str, Any]:
     """The part of the catalog that resolution reads."""
-    return {"vendors": catalog.vendors, "items": {"gold": catalog.items["gold"]}}
+    return {"vendors": {"smith": catalog.vendors["smith"]}, "items": {"gold": catalog.items["gold"]}}
 
 
 def click_vectors(inventory: Inventory) -> str:

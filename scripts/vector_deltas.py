@@ -131,6 +131,13 @@ def _broken_chains(eve: Recorder) -> Iterator[Case]:
     )
 
 
+def _restock(eve: Recorder) -> Case:
+    before = eve.start("baker")
+    eve.do(ops.remove(ops.of("potion")))
+    eve.until(lambda now: bool(now.items))
+    return eve.case("a vendor's stock returns", before)
+
+
 def _content_change(eve: Recorder) -> Case:
     before = eve.start("porter", ops.add("potion", 2))
     catalog = copy.deepcopy(CATALOG)
@@ -142,5 +149,11 @@ def _content_change(eve: Recorder) -> Case:
 
 def delta_vectors(inventory: Inventory) -> str:
     eve = Recorder(inventory)
-    cases = [*_item_cases(eve), *_container_cases(eve), *_broken_chains(eve), _content_change(eve)]
+    cases = [
+        *_item_cases(eve),
+        *_container_cases(eve),
+        *_broken_chains(eve),
+        _restock(eve),
+        _content_change(eve),
+    ]
     return layout({"cases": cases}) + "\n"

@@ -15,6 +15,8 @@ CATALOG: dict[str, Any] = {
         "greatsword": {"size": [2, 3], "tags": ["Weapon.Sword"], "blocks": ["off_hand"]},
         "shield": {"size": [2, 2], "tags": ["Shield"]},
         "boot": {"shape": ["#.", "#.", "##"]},
+        "lens": {"tags": ["Optic"]},
+        "spyglass": {"containers": {"mount": {"kind": "equipment", "slots": {"eyepiece": ["Optic"]}}}},
         "pouch": {"container": {"kind": "list", "max_weight": 5}},
     },
     "templates": {
@@ -36,9 +38,14 @@ CATALOG: dict[str, Any] = {
             }
         },
         "zone": {"containers": {"ground": {"kind": "ground"}}},
+        "baker": {"vendor": "baker", "containers": {"stock": {"kind": "list"}}},
         "smith": {"vendor": "smith", "containers": {"stock": {"kind": "list"}}},
     },
     "vendors": {
+        "baker": {
+            "currency": "gold",
+            "offers": {"potion": {"buy_price": 1, "restock": {"count": 2, "per_seconds": 1}}},
+        },
         "smith": {
             "currency": "gold",
             "offers": {
@@ -46,6 +53,6 @@ CATALOG: dict[str, Any] = {
                 "sword": {"buy_price": 500, "sell_price": 20},
                 "pouch": {"sell_price": 5},
             },
-        }
+        },
     },
 }

@@ -48,10 +48,10 @@ class Names:
             return {name: self.plain(inner, name) for name, inner in pairs}
         if isinstance(value, list):
             return [self.plain(inner) for inner in value]
-        if key.endswith(("AtMs", "UntilMs")):
+        if key.endswith(("atMs", "AtMs", "UntilMs")):
             return str(START_MS + round((int(value) - time.time() * 1000) / HOUR_MS) * HOUR_MS)
-        if isinstance(value, str):  # A bag's container is "@" and the bag's id.
-            return re.sub("[^@]+", lambda found: self._names.get(found[0], found[0]), value)
+        if isinstance(value, str):  # A bag's container is "@", the bag's id, and perhaps "/" and a name.
+            return re.sub("[^@/]+", lambda found: self._names.get(found[0], found[0]), value)
         return value
 
 

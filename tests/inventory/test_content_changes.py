@@ -342,3 +342,12 @@ def test_publishing_across_a_rename_is_refused(rename):
 def test_a_rename_may_not_join_unlike_items(publish):
     with pytest.raises(errors.InvalidContent, match="join 'arrow' and 'lens', which differ in max_stack"):
         publish({"arrow": {"renamed_from": ["lens"]}, "lens": None})
+
+
+def test_a_bag_moves_while_its_own_contents_are_still_looking_for_places(ada, publish):
+    pouch = ada.give("pouch")
+    ada.add("ring", 2, to=pouch.contents)
+    slots = {"kind": "equipment", "slots": {"only": []}}
+    publish({"pouch": {"size": [15, 1], "container": slots}})
+    assert sorted(ada.stacks("overflow") + ada.stacks("bag")) == [("pouch", 1), ("ring", 1)]
+    assert ada.stacks(pouch.contents) == [("ring", 1)]

@@ -103,7 +103,7 @@ def test_show_draws_every_kind_of_container_and_the_bags_inside_bags(operator, g
         "  Backpack @ID: grid 4x4, 1 stack, weight 0.18 of 30",
         "    Herb Pouch @ID: list of 6, 1 stack",
         "        Red Cap ×4 ID",
-        "mail: list of 50, 1 stack",
+        "mail: list of 50, sealed, 1 stack",
     ]
     assert [line for line in lines_of(shown) if line in expected] == expected
     assert "│HP 2│ To │ HS │" in shown

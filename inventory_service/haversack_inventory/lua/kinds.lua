@@ -64,7 +64,8 @@ function kinds.in_order(container, items)
     budget.spend_searching(#items * math.log(#items) / 3)
     local rank_of, ranks = kinds.of(container).rank, {}
     for _, item in ipairs(items) do
-      ranks[item] = rank_of(container, item)
+      -- During a refit, an item may still have a spot that its container no longer has.
+      ranks[item] = item.homeless and math.huge or rank_of(container, item)
     end
     table.sort(items, function(a, b)
       -- Shapes with a gap at the top left can share an anchor.

@@ -2,8 +2,7 @@
 -- uses them makes all its checks before its first write.
 local constants = require("constants")
 
--- Looking for expired members costs more than leaving them a while, so only some calls look.
-local CALLS_PER_TRIM, TRIMMED_AT_ONCE = 8, "100"
+local TRIMMED_AT_ONCE = "100"
 -- An index outlasts its members by up to this part of their lifetime, so that few calls have to extend it.
 local INDEX_SLACK, MOST_INDEX_SLACK_MS = 1 / 16, 60000
 
@@ -86,13 +85,17 @@ local function set_expiry(key, at)
   end
 end
 
+local function slack_for(expires_at_ms)
+  return math.min((expires_at_ms - now_ms) * INDEX_SLACK, MOST_INDEX_SLACK_MS)
+end
+
 -- `expiries` scores its members by when they expire. This drops some that have, from it and from its
--- `twin` if there is one, and lets both go with their last member, or `slack_ms` later.
-function store.trim(expiries, twin, slack_ms)
+-- `twin` if there is one, and lets both go with their last member, or with `has_slack` a little later.
+function store.trim(expiries, twin, has_slack)
   drop_expired(expiries, twin)
   local last = redis.call("ZRANGE", expiries, "-1", "-1", "WITHSCORES")[2]
   if last then
-    last = last == "inf" and last or whole(last + (slack_ms or 0))
+    last = last == "inf" and last or whole(last + (has_slack and slack_for(tonumber(last)) or 0))
     set_expiry(expiries, last)
     if twin then
       set_expiry(twin, last)
@@ -100,15 +103,15 @@ function store.trim(expiries, twin, slack_ms)
   end
 end
 
-local function slack_for(expires_at_ms)
-  return math.min((expires_at_ms - now_ms) * INDEX_SLACK, MOST_INDEX_SLACK_MS)
+local function trim_index(index)
+  store.trim(index, nil, true)
 end
 
 -- Makes an index last until then, at least.
 local function keep_index(index, expires_at_ms)
   if store.expiry_of(index) < expires_at_ms then
-    store.trim(index, nil, slack_for(expires_at_ms))
-  elseif now_us % CALLS_PER_TRIM == 0 then
+    trim_index(index)
+  else
     drop_expired(index)
   end
 end
@@ -122,7 +125,7 @@ end
 function store.list(index, key)
   local expiry = store.expiry_of(key)
   redis.call("ZADD", index, expiry == store.NO_EXPIRY and "inf" or whole(expiry), name_in(index, key))
-  store.trim(index)
+  trim_index(index)
 end
 
 -- Stores a receipt under one key or two, each with its lifetime, and lists them in the owner's index.
@@ -144,13 +147,13 @@ function store.list_recent_rolls(index, expires_at_ms)
   if (tonumber(redis.call("ZSCORE", index, "rolls")) or 0) < expires_at_ms then
     expires_at_ms = math.floor(expires_at_ms + slack_for(expires_at_ms))
     redis.call("ZADD", index, whole(expires_at_ms), "rolls")
-    store.trim(index)
+    trim_index(index)
   end
 end
 
 function store.unlist(index, key)
   redis.call("ZREM", index, name_in(index, key))
-  store.trim(index)
+  trim_index(index)
 end
 
 -- Sets a review, unless one is due sooner.

@@ -88,15 +88,19 @@ def _unknown_references(content: Tables, max_stacks: Mapping[str, int]) -> Itera
         for part in ("parents", "also"):
             for index, other in enumerate(getattr(table, part)):
                 yield from table_at(("tables", name, part, index), other)
-    for path, reward in content.rewards():
-        if reward.item not in max_stacks:  # Spares each sound entry its generators.
-            yield from item_at((*path, "item"), reward.item)
-        if isinstance(reward, Entry) and reward.table is not None:
-            yield from table_at((*path, "table"), reward.table)
-        for place, inner in walk(path, reward.contents) if reward.contents else ():
-            yield from item_at((*place, "item"), inner.item)
+        for part in ("entries", "materials"):
+            for index, entry in enumerate(getattr(table, part)):
+                if entry.item not in max_stacks:  # Spares each sound entry its generators.
+                    yield from item_at(("tables", name, part, index, "item"), entry.item)
+                if entry.table is not None:
+                    yield from table_at(("tables", name, part, index, "table"), entry.table)
     for name, source in content.sources.items():
         yield from table_at(("sources", name, "table"), source.table)
+        for index, guaranteed in enumerate(source.guaranteed_items):
+            yield from item_at(("sources", name, "guaranteed_items", index, "item"), guaranteed.item)
+    for path, reward in content.rewards():
+        for place, inner in walk(path, reward.contents) if reward.contents else ():
+            yield from item_at((*place, "item"), inner.item)
     for tag, pool in content.pools.items():
         yield from table_at(("pools", tag, "table"), pool.table)
 

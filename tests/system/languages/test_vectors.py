@@ -42,6 +42,7 @@ def test_a_gesture_resolves_as_its_vector_says(case):
         given.get("fromOwner", ""),
         given.get("toOwner", ""),
         ParseDict(given["reach"], Reach()) if "reach" in given else None,
+        given.get("count", 0),
     )
     other = CLICKS["owners"].get(gesture.from_owner or gesture.to_owner)
     move = resolve(
@@ -79,7 +80,7 @@ def test_deltas_lead_to_the_servers_snapshot(case):
 
 def test_the_clicks_cover_every_action_and_every_reason_in_the_cursors_manual():
     manual = (ROOT / "docs" / "cursor.md").read_text(encoding="utf-8")
-    tables = manual.partition("## Resolution")[2].partition("Only the server finds")[0]
+    tables = manual.partition("## Resolution")[2].partition("Only the server judges")[0]
     reasons = set(re.findall(r"`([A-Z_]+)`", tables)) - ONLY_IN_NAMED_MOVES
     expected = [case["expect"] for case in CLICKS["cases"]]
     assert {each["action"] for each in expected} == set(Action)

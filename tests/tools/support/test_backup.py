@@ -34,7 +34,11 @@ def test_a_whole_game_moves_to_an_empty_deployment_with_every_content_version(de
     old.loot.grant("ada", table="wish", once_key="gift")
     old.ada.using(once_key="quest").add("sword")
     arrowless = copy.deepcopy(CATALOG)
-    del arrowless["items"]["arrow"], arrowless["recipes"]["arrows"]
+    del (
+        arrowless["items"]["arrow"],
+        arrowless["recipes"]["arrows"],
+        arrowless["vendors"]["gunsmith"]["offers"]["case"],
+    )
     arrowless["items"]["bolt"] = {}
     old.inventory.publish_catalog(arrowless)
     old.loot.publish_tables({"tables": {"wish": {"entries": [{"item": "bolt"}]}}})
