@@ -21,9 +21,11 @@ Answer = (
 FAIR_REFUSALS = {
     errors_pb2.REASON_INVALID_POSITION,
     errors_pb2.REASON_ITEM_NOT_FOUND,
+    errors_pb2.REASON_LIMIT_REACHED,
     errors_pb2.REASON_NO_ROOM,
     errors_pb2.REASON_NOT_ENOUGH,
     errors_pb2.REASON_OCCUPIED,
+    errors_pb2.REASON_OWNER_FROZEN,
 }
 
 

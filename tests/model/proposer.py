@@ -4,6 +4,7 @@ from collections import Counter
 from functools import partial
 from typing import NamedTuple
 
+from haversack import ops
 from haversack.v1.inventory_pb2 import Transaction
 from tests.model.lifetimes import BRIEF
 from tests.model.proposals import Proposals
@@ -79,7 +80,7 @@ class Proposer:
             operations, so_far = chosen.operations, chosen.run or so_far
             if chosen.reasons and random.random() < 0.7:
                 break
-        return operations
+        return operations or [ops.mark_seen()]
 
     def _rarest(self, kind, tries):
         chosen = min(

@@ -66,7 +66,7 @@ def displace(run, op):
     if reasons:
         refuse_for(reasons | placing.objections(occupant, origin, None)[1])
     placing.put(held, container, spot)
-    anchor_is_free = not placing.spot_objections(occupant, origin, anchor)
+    anchor_is_free = not placing.objections(occupant, origin, anchor)[1]
     placing.put_or_refuse(occupant, origin, anchor if anchor_is_free else None)
     run.result.landed += [Portion.of(held), Portion.of(occupant)]
 
