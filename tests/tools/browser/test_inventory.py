@@ -212,7 +212,7 @@ def test_an_absent_owner_can_be_created_and_given_an_item(game, visit):
 def test_a_gem_goes_into_a_socket_and_out_again_and_a_freeze_shows(game, visit):
     ada = game.new("player", put("runeblade", 0, 0), ops.add("garnet", 3, to=ops.cell("bag", 4, 0)))
     screen = visit("inventory", owner=ada)
-    screen.item("3 × Garnet").click()
+    screen.item("Garnet ×3").click()
     screen.slot("Runeblade: Sockets", "pommel").click()
     socketed = screen.item("Garnet", "Runeblade: Sockets")
     expect(socketed).to_be_visible()
@@ -222,7 +222,7 @@ def test_a_gem_goes_into_a_socket_and_out_again_and_a_freeze_shows(game, visit):
     screen.press("Escape")
     socketed.hover()
     screen.press("e")
-    expect(screen.item("3 × Garnet")).to_be_visible()
+    expect(screen.item("Garnet ×3")).to_be_visible()
     expect(screen.page.locator('[data-container="mail"]')).to_contain_text("sealed")
     game.inventory.apply(ada, ops.freeze("<b>stolen</b> card"))
     expect(screen.text("Frozen: <b>stolen</b> card")).to_be_visible()
