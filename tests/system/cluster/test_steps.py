@@ -49,6 +49,25 @@ async def test_a_retry_elsewhere_finishes_an_exchange_that_stopped_at_any_step(
     assert not inventory.audit_owner(ada.id).damage and not inventory.audit_owner(chest.id).damage
 
 
+@pytest.mark.parametrize("last", ["decide", "finish"])
+@pytest.mark.parametrize("frozen", [0, 1], ids=["actor", "counterparty"])
+async def test_a_freeze_does_not_block_an_exchange_that_is_decided(
+    trade, last, frozen, inventory, ada, chest
+):
+    await trade.through(last)
+    (ada, chest)[frozen].freeze("a dispute")
+    assert inventory.submit(trade.transaction).replayed
+    assert holdings(ada, chest) == [SWORD, GOLD]
+
+
+async def test_a_counterparty_that_is_frozen_before_the_decision_refuses(trade, inventory, ada, chest):
+    await trade.through("prepare")
+    chest.freeze("a dispute")
+    with pytest.raises(errors.OwnerFrozen):
+        inventory.submit(trade.transaction)
+    assert holdings(ada, chest) == [GOLD, SWORD]
+
+
 MEETINGS = {
     "a read": lambda inventory, ada: inventory.get(ada.id),
     "a write": lambda inventory, ada: ada.apply(ops.claim()),
