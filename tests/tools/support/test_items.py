@@ -5,7 +5,7 @@ import pytest
 from haversack import InventoryView, errors, ops
 from haversack.ops import new_item
 from tests.helpers.world import CATALOG
-from tests.tools.support.game import made
+from tests.tools.support.game import Game, made
 
 MODS = [new_item("scope"), new_item("magazine", contents=[new_item("arrow", 30)])]
 
@@ -98,3 +98,29 @@ def test_a_modded_gun_in_a_pouch_in_a_case_is_looted_insured_traded_and_sold(gam
     )
     haversack("replay", "ada", dropped.rolls[0].id)
     haversack("audit")
+
+
+def test_a_game_with_renames_balances_and_moves_to_an_empty_deployment(deployment, haversack, tmp_path):
+    def publish(name, *earlier):
+        old.inventory.publish_catalog(
+            CATALOG | {"items": CATALOG["items"] | {name: {"renamed_from": earlier}}}
+        )
+        pity = {"counter": name, "certain_at": 9, "renamed_from": earlier}
+        old.loot.publish_tables({"tables": {"t": {"entries": [{"item": name, "pity": pity}]}}})
+
+    old = Game(deployment).publish().start_over()
+    publish("penny")
+    old.loot.grant("ada", table="t")
+    old.loot.set_pity("ada", {"penny": 4})
+    publish("cent", "penny")
+    (coin,) = old.items(old.ada)
+    assert "renamed to this id" in " ".join(haversack("trail", "ada", coin.id, at=old).split())
+    assert "ada" in haversack("holders", "cent", at=old)
+    haversack("audit", at=old)
+
+    haversack("export", tmp_path / "game.jsonl", at=old)
+    old.redis.delete(*deployment.keys())
+    haversack("import", tmp_path / "game.jsonl", at=old)
+    haversack("ledger", "--adopt", at=old)
+    assert (old.items(old.ada)[0].definition, old.loot.get_pity("ada")) == ("cent", {"cent": 4})
+    assert "1 matched" in haversack("replay", "ada", at=old)
