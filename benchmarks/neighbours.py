@@ -55,7 +55,7 @@ def _watch(stack: Stack, channel: grpc.aio.Channel, owners: list[str]) -> Any:
 async def searches(session: Session) -> AsyncIterator[Work]:
     """One batch of 512 searches by tag, in an owner of 4,000 stacks."""
     owner = await _filled(session, "hoard", 4000)
-    search = ops.expect(ops.tagged("Item.Trinket", 1))
+    search = ops.expect_no(ops.tagged("Item.Trinket", 4001))  # A search that has enough would stop.
     batch = [transaction(owner, search) for _ in range(_scaled(session, limits.TRANSACTIONS_IN_BATCH))]
     async with _own_method(session.stack, "inventory", "BatchApply") as batch_apply:
 
