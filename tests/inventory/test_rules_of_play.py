@@ -1,7 +1,5 @@
 """What players expect of guards, searches, crafting, binding and stacking."""
 
-from itertools import permutations
-
 import pytest
 
 from haversack import errors, ops
@@ -50,7 +48,7 @@ def test_a_caller_may_name_the_inputs(ada):
     assert ada.view.first("bow").id == plain.id
 
 
-@pytest.mark.parametrize("lenses", permutations(["lens", "fine_lens"]))
+@pytest.mark.parametrize("lenses", [("lens", "fine_lens"), ("fine_lens", "lens")])
 def test_a_recipe_is_crafted_whenever_any_assignment_works(ada, lenses):
     ada.add_items(map(new_item, lenses))
     ada.craft("telescope")

@@ -104,14 +104,19 @@ def test_a_drop_that_a_batch_could_not_deliver_frees_its_once_key(game, loot):
 
 
 def test_a_batch_is_recorded_before_it_is_delivered_and_a_repeat_finishes_it(game, zone):
+    def pending_after_a_try():
+        """A batch that cannot read the catalog in time fails too, but before it has rolled."""
+        assert {type(each) for each in loot.batch_drop(requests)} == {errors.Unavailable}
+        return [roll.id for roll in game.loot.list_rolls(zone) if roll.status == pb.ROLL_STATUS_PENDING]
+
     requests = hoards(zone, 5)
     with Proxy(game.inventory_service.address) as proxy:
         service, loot = game.replica(inventory_address=proxy.address, inventory_timeout_seconds=0.5)
         loot.drop(zone, HERE, table="empty")
-        proxy.edit_request, loot.retry = lambda chunk: b"", False
-        assert {type(each) for each in loot.batch_drop(requests)} == {errors.Unavailable}
+        # Only deliveries are lost: after a slot's move or a reconnection it reads the catalog again.
+        proxy.edit_request, loot.retry = lambda chunk: None if b"roll:" in chunk else chunk, False
+        pending = wait_until(pending_after_a_try)
         service.stop()
-    pending = [roll.id for roll in game.loot.list_rolls(zone) if roll.status == pb.ROLL_STATUS_PENDING]
     assert (len(pending), game.holdings(zone)) == (5, {})
     assert sorted(each.rolls[0].id for each in game.loot.batch_drop(requests)) == sorted(pending)
     assert game.holdings(zone) == {"gold": 1250}
