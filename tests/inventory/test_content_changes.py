@@ -344,10 +344,7 @@ def test_a_rename_may_not_join_unlike_items(publish):
         publish({"arrow": {"renamed_from": ["lens"]}, "lens": None})
 
 
-def test_a_bag_moves_while_its_own_contents_are_still_looking_for_places(ada, publish):
-    pouch = ada.give("pouch")
-    ada.add("ring", 2, to=pouch.contents)
-    slots = {"kind": "equipment", "slots": {"only": []}}
-    publish({"pouch": {"size": [15, 1], "container": slots}})
-    assert sorted(ada.stacks("overflow") + ada.stacks("bag")) == [("pouch", 1), ("ring", 1)]
-    assert ada.stacks(pouch.contents) == [("ring", 1)]
+def test_two_worn_bags_find_new_places_when_both_their_slots_go(ada, publish):
+    ada.add_items([ops.new_item("pouch"), ops.new_item("gun")], to="gear")
+    publish(containers={"gear": {"slots": {"neck": ["Item.Ring"]}}})
+    assert sorted(ada.stacks("bag")) == [("gun", 1), ("pouch", 1)]
