@@ -145,9 +145,8 @@ class Inventory(Client):
         """Runs a transaction from `haversack.transaction`. Submitting it again replays its outcome."""
         request = pb.ApplyRequest(transaction=prepared)
         if self._coalescer and not prepared.trace_id:
-            request.transaction.trace_id = (
-                calls.trace_id.get()
-            )  # A shared stream cannot carry it as a header.
+            # A shared stream cannot carry it as a header.
+            request.transaction.trace_id = calls.trace_id.get()
         attempt = partial(self._apply_once, request.SerializeToString())
         return self._persist(attempt, prepared, self._concerns(prepared))
 

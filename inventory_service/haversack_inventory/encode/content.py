@@ -79,14 +79,13 @@ def new_item(new: NewItem) -> LuaTable:
     return fields.new_item(new.as_message(), "an item")
 
 
-def _milliseconds_of(period: schema.Period) -> int | None:
-    return _milliseconds(period.per_seconds)
-
-
 def template(source: schema.Template, vendors: Mapping[str, schema.Vendor]) -> LuaTable:
     offers = vendors[source.vendor].offers if source.vendor and source.vendor in vendors else {}
     restock = [
-        {"new": new_item(each.goods(name, each.restock.count)), "period_ms": _milliseconds_of(each.restock)}
+        {
+            "new": new_item(each.goods(name, each.restock.count)),
+            "period_ms": _milliseconds(each.restock.per_seconds),
+        }
         for name, each in offers.items()
         if each.restock
     ]
@@ -129,7 +128,7 @@ def offer(catalog: schema.Catalog, vendor: schema.Vendor, name: str, starting: l
         limit=source.limit
         and table(
             count=source.limit.count,
-            period_ms=_milliseconds_of(source.limit),
+            period_ms=_milliseconds(source.limit.per_seconds),
             name=[*catalog.items[name].renamed_from, name][0],  # Purchases still count after a rename.
         ),
     )

@@ -104,7 +104,8 @@ class Receipts:
             if isinstance(reply, Exception):
                 admitted.append(reply)
             else:
-                admitted.append(Receipt(*new[:4], 0, reply[1], form) if reply[0] == b"admitted" else None)
+                is_new = reply[0] == b"admitted"
+                admitted.append(new._replace(expires_at_ms=reply[1], as_stored=form) if is_new else None)
         return admitted
 
     async def find(self, order: Order, log_ms: int) -> Receipt | None:
