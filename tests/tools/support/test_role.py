@@ -40,6 +40,13 @@ def test_support_reads_gives_restores_and_sets_pity(game, haversack, support):
     assert "needs the admin role" in haversack("erase", "ada", "--yes", status=1)
 
 
+def test_support_freezes_and_unfreezes_under_its_own_name(game, haversack, support):
+    haversack("freeze", "ada", "--reason", "a dispute")
+    assert game.inventory.get("ada").info.frozen.caller == "sam"
+    haversack("unfreeze", "ada")
+    assert not game.inventory.get("ada").info.HasField("frozen")
+
+
 def test_support_takes_nothing_away_by_a_transaction(game, support):
     game.ada.add("gold", 5)
     before = game.inventory.get("ada")
