@@ -40,7 +40,7 @@ async def serve(settings: InventorySettings, worker: serving.Worker) -> None:
         inventory_pb2.DESCRIPTOR.services_by_name["InventoryService"],
         [
             InventoryServicer(owners, catalogs, hub, support),
-            LedgerCalls(owners, histories, ledger, settings),
+            LedgerCalls(owners, catalogs, histories, ledger, settings),
             BackupCalls(owners, Rollbacks(histories, ledger, settings.remembered_seconds)),
         ],
         settings=settings,

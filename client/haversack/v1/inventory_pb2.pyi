@@ -1308,7 +1308,7 @@ class ListHoldersRequest(_message.Message):
     DEFINITION_FIELD_NUMBER: _builtins.int
     LIMIT_FIELD_NUMBER: _builtins.int
     definition: _builtins.str
-    """The definition's id."""
+    """The definition's id, or an earlier one. What is held under any of its ids counts."""
     limit: _builtins.int
     """At most this many, up to 1,000. 0 means 100."""
     def __init__(

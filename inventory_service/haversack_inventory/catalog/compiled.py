@@ -73,6 +73,11 @@ class Catalog:
         needed = [*definitions, *renames.values()]
         return self._pack(needed, template=self._templates.get(template), renamed=renames)
 
+    def ids_of(self, definition: str) -> list[str]:
+        """Returns every id that an item has had, given any of them."""
+        item = self.source.items.get(now := self._renames.get(definition, definition))
+        return [now, *(item.renamed_from if item else ())]
+
     def _renames_of(self, definitions: Iterable[str]) -> dict[str, str]:
         return {each: self._renames[each] for each in definitions if each in self._renames}
 

@@ -8,6 +8,7 @@ from haversack.errors import LedgerMismatch, NoLedger, Unavailable
 from haversack.v1 import history_pb2
 from haversack.v1 import inventory_pb2 as pb
 from haversack_inventory.admin import audit
+from haversack_inventory.catalog.compiled import Catalog
 from haversack_inventory.encode import fields
 from haversack_inventory.encode.transaction import LATEST_TIME_MS
 from haversack_inventory.ledger import economy, feed, lives
@@ -17,6 +18,7 @@ from haversack_inventory.settings import InventorySettings
 from haversack_inventory.storage.histories import Histories
 from haversack_inventory.storage.owners import Owners
 from haversack_kit import checks
+from haversack_kit.content.versions import Versions
 from haversack_kit.ledger import Ledger
 from haversack_kit.server.auth import Role, needs
 from haversack_kit.server.handlers import may_answer_at_length
@@ -24,9 +26,15 @@ from haversack_kit.server.handlers import may_answer_at_length
 
 class LedgerCalls:
     def __init__(
-        self, owners: Owners, histories: Histories, ledger: Ledger, settings: InventorySettings
+        self,
+        owners: Owners,
+        catalogs: Versions[Catalog],
+        histories: Histories,
+        ledger: Ledger,
+        settings: InventorySettings,
     ) -> None:
         self._owners = owners
+        self._catalogs = catalogs
         self._histories = histories
         self._ledger = ledger
         self._remembered_seconds = settings.remembered_seconds
@@ -81,7 +89,8 @@ class LedgerCalls:
             checks.page_size(request.limit),
         )
         status = (await self._ledger.catch_up()).status
-        holdings = await self._ledger.query(lambda sql, _: economy.largest_holders(sql, definition, most))
+        ids = (await self._catalogs.refresh()).compiled.ids_of(definition)
+        holdings = await self._ledger.query(lambda sql, _: economy.largest_holders(sql, ids, most))
         return pb.ListHoldersResponse(holdings=holdings, ledger=status)
 
     @needs(Role.READER)

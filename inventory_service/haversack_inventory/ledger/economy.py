@@ -1,7 +1,7 @@
 """Questions across owners, which the sums and the index of item ids answer without reading the history."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from haversack.v1.economy_pb2 import EconomyDay, Holding
@@ -71,13 +71,13 @@ def _days_of(sql: Sql, definition: str, first_day: int, end_day: int) -> Iterato
         )
 
 
-def largest_holders(sql: Sql, definition: str, most: int) -> list[Holding]:
-    listed = (
-        "SELECT owner, amount FROM @holdings WHERE definition = ? AND amount > 0 ORDER BY amount DESC LIMIT ?"
-    )
-    return [
-        Holding(owner=owner, count=in_64_bits(amount)) for owner, amount in sql.all(listed, definition, most)
-    ]
+def largest_holders(sql: Sql, ids: Sequence[str], most: int) -> list[Holding]:
+    """`ids` are those of one item. An owner keeps an earlier one until it is next used."""
+    held = f"FROM @holdings WHERE definition IN ({', '.join('?' * len(ids))}) AND amount > 0"
+    # Without the sum, the index gives the order.
+    listed = f"SELECT owner, sum(amount) {held} GROUP BY owner" if ids[1:] else f"SELECT owner, amount {held}"
+    largest = sql.all(f"{listed} ORDER BY 2 DESC LIMIT ?", *ids, most)
+    return [Holding(owner=owner, count=in_64_bits(amount)) for owner, amount in largest]
 
 
 def owners_of_item(sql: Sql, head: Head, item_id: str) -> tuple[str, list[str]]:

@@ -113,9 +113,10 @@ def test_a_game_with_renames_balances_and_moves_to_an_empty_deployment(deploymen
     old.loot.grant("ada", table="t")
     old.loot.set_pity("ada", {"penny": 4})
     publish("cent", "penny")
+    assert "ada" in haversack("holders", "cent", at=old)  # Nothing has refitted her yet.
     (coin,) = old.items(old.ada)
     assert "renamed to this id" in " ".join(haversack("trail", "ada", coin.id, at=old).split())
-    assert "ada" in haversack("holders", "cent", at=old)
+    assert "ada" in haversack("holders", "penny", at=old)
     haversack("audit", at=old)
 
     haversack("export", tmp_path / "game.jsonl", at=old)
