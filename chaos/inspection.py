@@ -5,8 +5,11 @@ import time
 from collections.abc import Sequence
 
 from chaos.checker.geometry import judge_layout
+from chaos.checker.holdings import totals
+from chaos.checker.limits import judge_limits
 from chaos.checker.records import Records
 from chaos.checker.verdict import Promise
+from chaos.content import RESTOCKED, STOCKED_TO, VENDOR
 from chaos.fleet import Fleet
 from chaos.watching import Watcher
 from haversack.v1 import inventory_pb2, loot_pb2
@@ -40,6 +43,7 @@ class Inspector:
             mirror.judge(snapshots[mirror.owner])
         for snapshot in snapshots.values():
             judge_layout(self._records.verdict, snapshot)
+            judge_limits(self._records.verdict, snapshot)
         self._records.holdings.judge(snapshots.values())
         self._records.commits.judge(snapshots.values())
 
@@ -58,7 +62,7 @@ class Inspector:
             expect(Promise.REMEMBERED, kinds or report.is_compared_with_ledger, problem)
 
     async def _once_mirrors_catch_up(self) -> dict[str, Snapshot]:
-        """Reads again while it waits, because a refit may still come after the last request."""
+        """Reads again while it waits, because a refit or a restock may still come after the last request."""
         deadline = time.monotonic() + CATCH_UP_SECONDS
         snapshots: dict[str, Snapshot] = {}
         unread = set(self._owners)
@@ -67,6 +71,8 @@ class Inspector:
             unread = {
                 copy.owner for copy in self._mirrors if copy.commit_id != snapshots[copy.owner].commit_id
             }
+            if totals(snapshots[VENDOR].items)[RESTOCKED] < STOCKED_TO:
+                unread.add(VENDOR)
             if not unread or time.monotonic() > deadline:
                 return snapshots
             await asyncio.sleep(REREAD_SECONDS)

@@ -1,6 +1,7 @@
 """What a bot may do next. It chooses from its mirrors, which lag, so some moves are rightly refused."""
 
 import itertools
+import math
 import random
 from collections.abc import Callable, Mapping, Sequence
 
@@ -35,6 +36,8 @@ class Moves:
             self._craft: 6,
             self._sell: 4,
             self._buy_from_stock: 4,
+            self._barter: 2,
+            self._wear: 3,
             self._rearrange: 6,
             self._move_part: 2,
             self._insure: 1,
@@ -62,14 +65,15 @@ class Moves:
         return Move(request, effects)
 
     def _items(self, owner: str) -> list[Item]:
-        return [item for item in self._mirrors[owner].items.values() if item.definition != content.PART]
+        items = self._mirrors[owner].items.values()
+        return [item for item in items if item.definition not in content.NEVER_PARTED_WITH]
 
     def _any_item(self, owner: str) -> Item | None:
         items = self._items(owner)
         return self._chance.choice(items) if items else None
 
-    def _holds(self, owner: str, definition: str) -> bool:
-        return any(item.definition == definition for item in self._items(owner))
+    def _stacks_of(self, owner: str, definition: str) -> list[Item]:
+        return [item for item in self._items(owner) if item.definition == definition]
 
     def _some_of(self, item: Item) -> int:
         return self._chance.randint(1, min(item.count, 20))
@@ -107,24 +111,42 @@ class Moves:
     def _buy(self, player: str) -> Move | None:
         if len(self._items(player)) > STACKS_IN_BAG:
             return self._use_up(player)
-        goods, count = self._chance.choice(("ore", "ore", "bone")), self._chance.randint(1, 6)
+        goods = self._chance.choice((*4 * ["ore"], *3 * ["bone"], "key", content.RESTOCKED))
+        count = self._chance.randint(1, 6)
         effects = [(player, goods, count), (player, "gold", -count * content.BUY_PRICES[goods])]
+        effects += [(VENDOR, goods, -count)] if goods == content.RESTOCKED else []
         return self._transaction(player, [ops.buy(ops.of(goods, count))], effects, VENDOR)
 
+    def _barter(self, player: str) -> Move:
+        effects = [(player, item, -count) for item, count in content.CHARM_PRICE.items()]
+        return self._transaction(
+            player, [ops.buy(ops.of("charm", 1))], [*effects, (player, "charm", 1)], VENDOR
+        )
+
     def _buy_from_stock(self, player: str) -> Move | None:
-        if not self._items(VENDOR):
+        if not (swords := self._stacks_of(VENDOR, "sword")):
             return None
-        effects = [*_passing("sword", 1, VENDOR, player), (player, "gold", -content.BUY_PRICES["sword"])]
-        return self._transaction(player, [ops.buy(ops.of("sword", 1))], effects, VENDOR)
+        sword = self._chance.choice(swords)
+        price = math.ceil(content.BUY_PRICES["sword"] * _worth(sword))
+        effects = [*_passing("sword", 1, VENDOR, player), (player, "gold", -price)]
+        return self._transaction(player, [ops.buy(sword.id)], effects, VENDOR)
 
     def _sell(self, player: str) -> Move | None:
-        if len(self._items(VENDOR)) > STACKS_IN_STOCK or not self._holds(player, "sword"):
+        if len(self._items(VENDOR)) > STACKS_IN_STOCK or not (swords := self._stacks_of(player, "sword")):
             return None
-        effects = [*_passing("sword", 1, player, VENDOR), (player, "gold", content.SWORD_SELLS_FOR)]
-        return self._transaction(player, [ops.sell(ops.of("sword", 1))], effects, VENDOR)
+        sword = self._chance.choice(swords)
+        price = math.floor(content.SWORD_SELLS_FOR * _worth(sword))
+        effects = [*_passing("sword", 1, player, VENDOR), (player, "gold", price)]
+        return self._transaction(player, [ops.sell(sword.id)], effects, VENDOR)
+
+    def _wear(self, player: str) -> Move | None:
+        if not (items := self._stacks_of(player, self._chance.choice(("charm", "charm", "ore")))):
+            return None
+        item, slot = self._chance.choice(items), self._chance.choice(("neck", "belt"))
+        return self._transaction(player, [ops.equip(item.id, slot)], ())
 
     def _craft(self, player: str) -> Move | None:
-        if not all(self._holds(player, item) for item in content.SWORD_RECIPE):
+        if not all(self._stacks_of(player, item) for item in content.SWORD_RECIPE):
             return self._buy(player)
         effects = [(player, item, -count) for item, count in content.SWORD_RECIPE.items()]
         return self._transaction(player, [ops.craft("sword")], [*effects, (player, "sword", 1)])
@@ -202,6 +224,11 @@ class Moves:
             note=name,
         )
         return Move(request, [(player, "gold", -price)])
+
+
+def _worth(sword: Item) -> float:
+    """Returns its share of a full price."""
+    return sword.attributes["edge"].integer / content.FULL_EDGE if "edge" in sword.attributes else 1
 
 
 def _gain(owner: str, definition: str, count: int) -> list[Effect]:

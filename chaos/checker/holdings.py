@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from chaos.checker.verdict import Promise, Verdict
+from chaos.content import first_id
 from haversack.v1.state_pb2 import Item, Snapshot
 
 Effect = tuple[str, str, int]
@@ -13,7 +14,7 @@ Effect = tuple[str, str, int]
 def totals(items: Iterable[Item]) -> Counter[str]:
     counts: Counter[str] = Counter()
     for item in items:
-        counts[item.definition] += item.count
+        counts[first_id(item.definition)] += item.count
     return counts
 
 

@@ -11,12 +11,14 @@ from typing import NamedTuple
 from chaos.checker.feed import FeedCopy
 from chaos.checker.holdings import Effect, totals
 from chaos.checker.verdict import Promise, Verdict
+from chaos.content import first_id
 from haversack.v1.economy_pb2 import EconomyDay, Holding
-from haversack.v1.history_pb2 import HistoryEntry
+from haversack.v1.history_pb2 import HISTORY_KIND_RENAMED, HISTORY_KIND_RENAMED_AWAY, HistoryEntry
 from haversack.v1.state_pb2 import Snapshot
 
-# An owner's starting items come with no note.
-CREATION = ""
+# Starting items and a vendor's new stock come with no note.
+NO_REQUEST = ""
+RENAMINGS = (HISTORY_KIND_RENAMED_AWAY, HISTORY_KIND_RENAMED)
 
 
 class Change(NamedTuple):
@@ -38,7 +40,9 @@ class Ledger:
         self._accepted: set[str] = set()
         self._held: dict[str, Counter[str]] = {}
         for snapshot in snapshots:
-            self.acknowledged(CREATION, [(snapshot.owner, *each) for each in totals(snapshot.items).items()])
+            self.acknowledged(
+                NO_REQUEST, [(snapshot.owner, *each) for each in totals(snapshot.items).items()]
+            )
 
     @property
     def definitions(self) -> list[str]:
@@ -71,9 +75,13 @@ class Ledger:
         for entry in entries:
             problem = f"{view} has {entry.note} for {entry.owner}, which no client was told had happened"
             expect(Promise.REMEMBERED, not entry.note or entry.note in self._accepted, problem)
-            if entry.amount:
-                change = Change(entry.note, entry.owner, entry.item.definition, entry.amount > 0)
+            if entry.amount and entry.kind not in RENAMINGS:
+                change = Change(entry.note, entry.owner, first_id(entry.item.definition), entry.amount > 0)
                 recorded[change] += abs(entry.amount)
+        made_by_renames = sum(entry.amount for entry in entries if entry.kind in RENAMINGS)
+        expect(
+            Promise.REMEMBERED, not made_by_renames, f"{view} has renames that add up to {made_by_renames}"
+        )
         for change in self._due | recorded:
             has, due = recorded[change], self._due[change]
             expect(Promise.REMEMBERED, has == due, f"{view} has {has} for {change}, and should have {due}")
@@ -87,7 +95,9 @@ class Ledger:
 
     def judge_economy(self, days: Iterable[EconomyDay]) -> None:
         """Takes every day of every definition, oldest first."""
-        supplies = {day.definition: day.supply for day in days}
+        supplies: Counter[str] = Counter()
+        for definition, supply in {day.definition: day.supply for day in days}.items():
+            supplies[first_id(definition)] += supply
         for definition in sorted({*supplies, *self._held}):
             supply, due = supplies.get(definition, 0), self._held.get(definition, Counter()).total()
             problem = f"the economy has a supply of {supply} {definition}, and should have {due}"

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from chaos.checker.commits import Commits
 from chaos.checker.holdings import Effect, Holdings
-from chaos.checker.ledger import Ledger
+from chaos.checker.ledger import NO_REQUEST, Ledger
 from chaos.checker.rolls import Rolls
 from chaos.checker.verdict import Promise, Verdict
+from chaos.content import RESTOCKED, VENDOR, first_id
 from haversack.v1 import errors_pb2, loot_pb2
 from haversack.v1.inventory_pb2 import Outcome, Transaction
 from haversack.v1.state_pb2 import Snapshot
@@ -26,6 +27,7 @@ FAIR_REFUSALS = {
     errors_pb2.REASON_NOT_ENOUGH,
     errors_pb2.REASON_OCCUPIED,
     errors_pb2.REASON_OWNER_FROZEN,
+    errors_pb2.REASON_TOO_HEAVY,
 }
 
 
@@ -69,8 +71,12 @@ class Records:
         self.commits.acknowledged(request_id, (delta for delta in deltas if delta.revision))
 
     def _book(self, request_id: str, effects: Sequence[Effect]) -> None:
-        self.holdings.book(effects)
+        effects = [(owner, first_id(definition), gain) for owner, definition, gain in effects]
+        # An inspection waits until the vendor has made up for all that it sold.
+        restocks = [(VENDOR, RESTOCKED, -each[2]) for each in effects if each[:2] == (VENDOR, RESTOCKED)]
+        self.holdings.book([*effects, *restocks])
         self.ledger.acknowledged(request_id, effects)
+        self.ledger.acknowledged(NO_REQUEST, restocks)
 
     def _book_rolls(self, request_id: str, rolls: Sequence[loot_pb2.RollRecord]) -> None:
         for roll in rolls:

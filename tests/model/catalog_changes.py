@@ -1,6 +1,10 @@
-"""Random changes to the catalog, of the kinds that force owners to be refitted."""
+"""Other catalogs than the first: random ones that force a refit, one with periods and one with renames."""
 
-from tests.model.catalog import CATALOG
+import copy
+import json
+
+from tests.model.catalog import CATALOG, GUN
+from tests.model.lifetimes import PERIOD_MS
 
 CONTAINERS = (
     {"size": [1, 1]},
@@ -68,4 +72,27 @@ def changed_catalog(random):
     pack["templates"]["mannequin"] = {
         "containers": {"gear": {"kind": "equipment", "slots": {"off_hand": []}}}
     }
+    return pack
+
+
+def with_periods():
+    """Returns the first catalog, with stock that returns and limits that begin again."""
+    pack, period = copy.deepcopy(CATALOG), {"per_seconds": PERIOD_MS / 1000}
+    offers = pack["vendors"]["shop"]["offers"]
+    offers["ore"]["restock"] = {"count": 9, **period}
+    offers["gun"] |= {"restock": {"count": 2, **period}, "contents": GUN["contents"]}
+    offers["sword"]["restock"] = {"count": 3, **period}
+    for name in ("ore", "dart", "gem"):
+        offers[name]["limit"] = {"count": 3, **period}
+    return pack
+
+
+def renamed(*names):
+    """Returns the first catalog, with these items under new ids."""
+    text = json.dumps(CATALOG)
+    for name in names:
+        text = text.replace(f'"{name}"', f'"new_{name}"')
+    pack = json.loads(text)
+    for name in names:
+        pack["items"][f"new_{name}"]["renamed_from"] = [name]
     return pack

@@ -12,8 +12,8 @@ from haversack.v1.inventory_pb2 import Transaction
 from haversack.values import drop_terms, made_by, point
 from tests.model import comparing, invariants
 from tests.model.catalog import CAST
-from tests.model.lifetimes import BRIEF, BRIEF_MS, WEEK, Span
-from tests.model.reference import timing
+from tests.model.lifetimes import BRIEF, BRIEF_MS, PERIOD_MS, WEEK, Span
+from tests.model.reference import timing, trading
 from tests.model.reference import transaction as model
 from tests.model.reference.content import Content
 from tests.model.reference.messages import optional, owner_of
@@ -30,16 +30,21 @@ def _altered(transaction, **fields):
     return copy
 
 
+def _with_definitions(transaction, replacements):
+    for old, new in replacements.items():
+        text = text_format.MessageToString(transaction).replace(
+            f'definition: "{old}"', f'definition: "{new}"'
+        )
+        transaction = text_format.Parse(text, Transaction())
+    return transaction
+
+
 def _gist(refusal):
     return refusal.reason, refusal.operation, refusal.revision
 
 
 def _deltas(outcome):
     return optional(outcome, "delta"), optional(outcome, "counterparty_delta")
-
-
-def _has_anything_due(owner):
-    return timing.has_come(owner.expires, owner.now_ms) or bool(timing.due(owner))
 
 
 def _check_same_answer(rehearsal, answer, known_ids, span):
@@ -160,8 +165,10 @@ class Game:
         return owner
 
     def _send(self, transaction):
+        """Names each renamed item by its earlier id, as a game server that has not been updated does."""
+        earlier_ids = {new: old for old, new in self.content.new_ids.items()}
         try:
-            return self.inventory.submit(transaction)
+            return self.inventory.submit(_with_definitions(transaction, earlier_ids))
         except errors.Refused as refusal:
             return refusal
 
@@ -169,6 +176,7 @@ class Game:
         return [name for name in (transaction.owner, transaction.counterparty) if name]
 
     def play(self, transaction, *, rehearse):
+        transaction = _with_definitions(transaction, self.content.new_ids)
         transaction.request_id = f"request-{next(_numbers)}"
         before = [self.owners[name] for name in self._parties(transaction)]
         try:
@@ -203,10 +211,33 @@ class Game:
         if not isinstance(answer, errors.Refused):
             after = [self.owners[owner.id] for owner in before]
             self.tally.count_times(transaction, answer, before, after)
-            for owner in filter(_has_anything_due, after):
+            for owner in filter(self._has_anything_due, after):
                 self._wait_out(owner)
 
+    def _has_anything_due(self, owner):
+        return (
+            timing.has_come(owner.expires, owner.now_ms) or timing.due(owner) or self._waits_for_period(owner)
+        )
+
+    def _waits_for_period(self, owner):
+        if not self.content.has_periods:
+            return False
+        fresh = trading.begin_period(self.content, owner)
+        return fresh.bought != owner.bought or invariants.totals([fresh]) != invariants.totals([owner])
+
+    def _check_new_period(self, owner):
+        self.clock.wait_for_clock((self.all_expired_ms // PERIOD_MS + 1) * PERIOD_MS)
+        snapshot, modelled = self.inventory.get(owner.id), trading.begin_period(self.content, owner)
+        comparing.check_same_state(
+            modelled, self._adopt(snapshot, modelled), {item.id for item in owner.items()}
+        )
+        self._check_mirror(snapshot)
+        self.tally.features["restocked" if owner.vendor else "limit began again"] += 1
+
     def _wait_out(self, owner):
+        if self._waits_for_period(owner):
+            self._check_new_period(owner)
+            return
         self.clock.wait_for_clock(owner.now_ms)
         # By turns, a call finds what is due, or the service must notice it for the watcher's sake.
         is_left_alone = len(self.history) % 2 == 0
@@ -317,7 +348,7 @@ class Game:
                 assert delta.request_id == transaction.request_id
                 invariants.check_item_revisions(old, new)
             # A state with something due may be gone before it can be read. The expiry's checks cover it.
-            if not _has_anything_due(new):
+            if not self._has_anything_due(new):
                 complaint = f"{old.id} is not where its delta, or the lack of one, leads"
                 comparing.check_same_message(snapshot, self.inventory.get(old.id), complaint)
                 if delta:
@@ -377,12 +408,23 @@ class Game:
         self.content = Content(pack)
 
         def belongings(owner):
-            return {item.id: (item.definition.id, item.level, item.attributes) for item in owner.items()}
+            return {item.id: (now_named(item), item.level, item.attributes) for item in owner.items()}
+
+        def now_named(item):
+            return self.content.new_ids.get(item.definition.id, item.definition.id)
 
         for old in list(self.owners.values()):
             snapshot = self.inventory.get(old.id)
             new = self._adopt(snapshot, old)
-            assert invariants.totals([new]) == invariants.totals([old]), f"a refit changed what {old.id} owns"
+            owned = Counter(now_named(item) for item in old.items() for _ in range(item.count))
+            assert invariants.totals([new]) == owned, f"a refit changed what {old.id} owns"
+            new.received = frozenset(self.content.new_ids.get(name, name) for name in old.received)
+            new.bought = frozenset(
+                (self.content.new_ids.get(name, name), number) for name, number in old.bought
+            )
+            self.tally.features["item renamed"] += sum(
+                now_named(each) != each.definition.id for each in old.items()
+            )
             assert belongings(new).items() <= belongings(old).items()
             self._check_mirror(snapshot)
             places = {item.id: (item.home.id, item.spot) for item in old.items()}

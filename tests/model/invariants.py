@@ -28,7 +28,7 @@ def check_history_explains(snapshot, entries):
         if kind in ("CHANGED", "RESIZED", "FROZEN", "UNFROZEN"):
             assert entry.amount == 0
             continue
-        gain = entry.item.count if kind in ("CREATED", "RECEIVED", "SPLIT") else -entry.item.count
+        gain = entry.item.count if kind in ("CREATED", "RECEIVED", "SPLIT", "RENAMED") else -entry.item.count
         assert entry.amount == (0 if kind in ("SPLIT", "MERGED") else gain)
         counts[entry.item.id] += gain
         if kind in ("SPLIT", "MERGED"):

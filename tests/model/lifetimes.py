@@ -6,6 +6,8 @@ from tests.model.reference.timing import FromNow, after
 
 BRIEF, WEEK, MONTH = 0.001, 7 * 86400, 30 * 86400
 BRIEF_MS = after(BRIEF).ms
+PERIOD_MS = 1000
+"""Of every limit and restock that has one. It too is waited out."""
 _ALL = [after(seconds) for seconds in (BRIEF, WEEK, MONTH)]
 
 

@@ -56,7 +56,8 @@ class Proposer:
         [owner] = random.choices(list(owners.values()), weights=(12, 6, 1, 1, 0.3))
         [other] = random.choices([*owners.values(), None], weights=(2, 2, 3.5, 1.5, 3, 14))
         other = None if other is owner else other
-        operations = self._operations(partial(Run, content, owner, other), list(owners))
+        weights = ALONE if other is None else WITH_A_VENDOR if other.vendor else WITH_ANOTHER
+        operations = self._operations(partial(Run, content, owner, other), list(owners), weights)
         transaction = Transaction(owner=owner.id, counterparty=other and other.id, operations=operations)
         transaction.server_act = random.random() < (0.7 if owner.frozen or (other and other.frozen) else 0.02)
         if random.random() < 0.04:
@@ -67,9 +68,17 @@ class Proposer:
             transaction.claim = max(owner.claim + random.choice((0, 0, 0, 0, 0, 0, -1, 1)), 0)
         return transaction
 
-    def _operations(self, begin, owner_ids):
+    def shopping(self, content, owners):
+        """Returns a transaction in which a player only buys and sells."""
+        *players, _, _, shop = owners.values()
+        player = self.random.choice(players)
+        operations = self._operations(
+            partial(Run, content, player, shop), list(owners), {"buy": 8, "sell": 1}
+        )
+        return Transaction(owner=player.id, counterparty=shop.id, operations=operations)
+
+    def _operations(self, begin, owner_ids, weights):
         random, operations, so_far = self.random, [], begin()
-        weights = ALONE if so_far.other is None else WITH_A_VENDOR if so_far.other.vendor else WITH_ANOTHER
         length = random.choice((1, 1, 2, 2, 3, 4))
         for kind in random.choices(list(weights), list(weights.values()), k=length):
             proposals = Proposals(random, so_far, owner_ids)

@@ -7,6 +7,7 @@ The run is the same each time. For other and longer ones:
 
 import os
 import sys
+from contextlib import closing
 from random import Random
 
 import pytest
@@ -14,10 +15,12 @@ from hypothesis import HealthCheck, Phase, Verbosity, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 
+from haversack import Inventory
 from haversack.v1 import operations_pb2 as pb
+from tests.helpers.deployment import Deployment
 from tests.model import invariants
 from tests.model.catalog import CATALOG
-from tests.model.catalog_changes import changed_catalog
+from tests.model.catalog_changes import changed_catalog, renamed, with_periods
 from tests.model.game import Game
 from tests.model.proposer import Proposer
 from tests.model.tally import Tally
@@ -135,3 +138,32 @@ def test_a_content_change_keeps_every_item_and_the_rules_hold_after_it(inventory
     tally = play(inventory, deployment, games=4, chance_of_new_catalog=0.15)
 
     assert not rarer_than(30, tally.features, ["catalog", "item moved by a refit", "compared with the model"])
+
+
+def test_stock_returns_and_limits_begin_again_as_in_the_model(inventory, deployment):
+    tally, proposer = Tally(), Proposer(Random(SEED))
+    for _ in range(2 * SCALE):
+        with closing(Game(inventory, deployment, with_periods(), tally)) as game:
+            for _ in range(12):
+                game.play(proposer.shopping(game.content, game.owners), rehearse=False)
+            game.check_records()
+
+    assert not rarer_than(3, tally.features, ["restocked", "limit began again"])
+    assert tally.reasons["LIMIT_REACHED"]
+
+
+def test_a_game_plays_on_across_a_rename_with_requests_that_use_the_old_ids(redis_url, tmp_path):
+    tally, proposer = Tally(), Proposer(Random(SEED))
+    with (
+        Deployment(redis_url, tmp_path) as own,  # A rename is for good.
+        Inventory(own.start("inventory").address, timeout=30) as inventory,
+        closing(Game(inventory, own, CATALOG, tally)) as game,
+    ):
+        game.set_the_scene()
+        for step in range(2 * STEPS_IN_GAME * SCALE):
+            if step == STEPS_IN_GAME // 2:
+                game.publish(renamed("coin", "ore", "dart", "pouch", "key", "gun"))
+            game.play(proposer.transaction(game.content, game.owners), rehearse=False)
+        game.check_records()
+
+    assert not rarer_than(20, tally.features, ["item renamed", "compared with the model"])

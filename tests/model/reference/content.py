@@ -72,3 +72,7 @@ class Content:
         self.templates = pack["templates"]
         self.recipes = pack["recipes"]
         self.vendors = pack["vendors"]
+        self.new_ids = {
+            old: name for name, entry in pack["items"].items() for old in entry.get("renamed_from", ())
+        }
+        self.has_periods = any("restock" in offer for offer in self.vendors["shop"]["offers"].values())

@@ -172,6 +172,22 @@ def buy(run, op):
         run.landing(op.to).create(run.content, new)
 
 
+def begin_period(content, owner):
+    """Returns the owner once every period has ended: its purchases are forgotten, and its stock is back."""
+    owner, offers = owner.copy(), content.vendors["shop"]["offers"]
+    owner.bought = frozenset(each for each in owner.bought if "per_seconds" not in offers[each[0]]["limit"])
+    for name, offer in offers.items():
+        if "restock" in offer and owner.vendor and not owner.frozen:
+            missing = offer["restock"]["count"] - owner.count_owned(content.definitions[name])
+            if missing > 0:
+                new = new_item_in_pack({"item": name, "contents": offer.get("contents", ())}, missing)
+                held = owner.items()
+                Landing(owner, pb.Destination(on_no_room=pb.NO_ROOM_POLICY_PARTIAL), []).create(content, new)
+                for item in set(owner.items()).difference(held):
+                    item.unseen = False
+    return owner
+
+
 def _scaled(price, offer, item):
     scaling = offer.get("scales_with")
     kind, value = item.attributes.get(scaling["attribute"], (None, 0)) if scaling and item else (None, 0)

@@ -36,6 +36,7 @@ def create(content, owner_id, template_name):
         named = [entry["container"]] if "container" in entry else []
         landing = Landing(owner, pb.Destination(containers=named, on_no_room=pb.NO_ROOM_POLICY_OVERFLOW), [])
         landing.create(content, changing.new_item_in_pack(entry))
+    owner = trading.begin_period(content, owner)
     for item in owner.items():
         item.unseen = False
     return owner

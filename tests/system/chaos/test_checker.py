@@ -11,6 +11,7 @@ import chaos.content
 from chaos.checker.commits import Commits
 from chaos.checker.geometry import judge_layout
 from chaos.checker.holdings import Holdings
+from chaos.checker.limits import judge_limits
 from chaos.checker.mirror import Mirror
 from chaos.checker.records import Move, Records
 from chaos.checker.rolls import Rolls
@@ -45,6 +46,26 @@ def test_holdings_must_be_what_was_acknowledged_and_a_fault_counts_once(verdict,
     for _ in range(2):
         holdings.judge([ada(gold(held))])
     assert (verdict.duplicated, verdict.lost, verdict.breaches.total()) == (duplicated, lost, held != 15)
+
+
+@pytest.mark.parametrize(
+    ("definition", "most", "position"),
+    [
+        ("key", 3, {"container": "mail"}),
+        ("charm", 1, {"container": "gear", "slot": "neck"}),
+        ("ore", 10, {"container": "gear", "slot": "belt"}),
+        ("bone", 25, {"container": "@q"}),
+        ("sword", 4, {"container": "bag"}),
+    ],
+)
+def test_a_player_may_reach_a_limit_and_not_pass_it(verdict, definition, most, position):
+    for count in (most, most + 1):
+        items = [
+            Item(id="q", definition="quiver"),
+            Item(definition=definition, count=count, position=position),
+        ]
+        judge_limits(verdict, Snapshot(info={"template": "player"}, items=items))
+        assert verdict.breaches.total() == count - most
 
 
 def test_an_id_may_not_be_in_two_owners(verdict):
