@@ -32,6 +32,8 @@ class Sizes:
     streams: int = 100
     large: int = limits.ITEMS_IN_OWNER
     """Items in a large owner, and entries in a large table."""
+    tables: int = 6000
+    """In a large game."""
     rounds: int = 3
     round_seconds: float = 2
     soak_seconds: float = 0

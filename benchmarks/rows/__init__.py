@@ -5,6 +5,7 @@ from functools import partial
 from benchmarks import workloads
 from benchmarks.results import Row, Target
 from benchmarks.rows import (
+    big_game,
     footprint,
     instructions,
     ledger,
@@ -49,6 +50,9 @@ ROWS = [
     Row("big-owner", "place among 10,000 items", Target("{} × the cost at 40", at_most=1.5), scaling.place),
     Row("big-zone", "Pickup among 10,000 drops", Target("{} × the cost at 40", at_most=1.5), scaling.pickup),
     Row("big-table", "A roll on 10,000 entries", Target("{} × the cost at 10", at_most=2), tables.roll),
+    Row(
+        "big-game", "A drop among 6,000 tables", Target("{} × the cost among 20", at_most=1.5), big_game.drop
+    ),
     Row("odds", "Computing odds", None, tables.odds),
     Row("publish", "A publish reaching another replica", None, publishing.delay),
     Row("watch", "5,000 watched owners at 0.5 F", Target("p99 {} ms, no resync", at_most=50), watch.latency),

@@ -58,13 +58,14 @@ def origin(options: Mapping[str, object]) -> pb.LootOrigin:
     return pb.LootOrigin(**named)
 
 
-def context(options: RollOptions) -> pb.LootContext:
+def context(options: RollOptions, time_ms: int = 0) -> pb.LootContext:
     return pb.LootContext(
         level=options.get("level", 0),
         tags=values.names(options.get("tags", ())),
         quantity=options.get("quantity"),
         guaranteed=options.get("guaranteed", False),
         luck=options.get("luck", 0),
+        time_ms=time_ms,
     )
 
 

@@ -84,9 +84,16 @@ def add_items(
 
 
 @checked
-def remove(what: LotLike, count: int | None = None, *, with_contents: bool = False) -> Operation:
-    """Destroys an item or `count` of it, or a lot such as `of("gold", 5)`."""
-    return Operation(remove=pb.RemoveOperation(lot=lot(what, count), with_contents=with_contents))
+def remove(
+    what: LotLike, count: int | None = None, *, with_contents: bool = False, spill: bool = False
+) -> Operation:
+    """Destroys an item or `count` of it, or a lot such as `of("gold", 5)`.
+
+    What is inside is destroyed `with_contents`, and with `spill` goes to overflow.
+    """
+    return Operation(
+        remove=pb.RemoveOperation(lot=lot(what, count), with_contents=with_contents, spill=spill)
+    )
 
 
 @checked

@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeAlias
 
 from haversack.arguments import checked
 from haversack.v1 import operations_pb2 as pb
-from haversack.v1.state_pb2 import AttributeValue, Item, Point, Position
+from haversack.v1.state_pb2 import AttributeValue, ContainerSpec, Item, Point, Position
 
 Value: TypeAlias = int | float | str | bool
 ItemLike: TypeAlias = str | Item | pb.ItemRef
@@ -21,6 +21,8 @@ NoRoom: TypeAlias = Literal["refuse", "overflow", "partial"]
 
 DEFAULT_GRID_SIZE = (14, 8)
 MAIN_CONTAINER = "contents"
+SLOTS_ATTRIBUTE = "slots"
+"""The integer attribute that opens an item's closed slots."""
 """The name of the container that a definition's `container` key gives it."""
 
 
@@ -242,3 +244,10 @@ def as_json(content: Mapping[str, Any] | str) -> str:
         if isinstance(content, str)
         else json.dumps(content, ensure_ascii=False, separators=(",", ":"))
     )
+
+
+def closed_slots(spec: ContainerSpec, holder: Item | None) -> list[str]:
+    """The names of the slots that take nothing, in a container of the item `holder`."""
+    opened = holder.attributes.get(SLOTS_ATTRIBUTE) if holder else None
+    closed = spec.closed_slots - max(opened.integer if opened else 0, 0)
+    return [slot.name for slot in spec.slots[-closed:]] if closed > 0 else []

@@ -9,7 +9,7 @@ from typing import Self
 from haversack.geometry import Coordinates, footprint
 from haversack.tags import has_tag
 from haversack.v1 import state_pb2 as pb
-from haversack.values import attributes_of, names
+from haversack.values import attributes_of, closed_slots, names
 
 
 class BrokenChain(Exception):
@@ -112,6 +112,11 @@ class InventoryView:
         """What lies in an item's slots, with all that is inside that."""
         slots = [each for each in item.containers if self.containers[each].spec.slots]
         return [part for container in slots for part in self._with_bags(container)]
+
+    def closed_slots(self, container: str) -> list[str]:
+        """The slots of an item's container that have not been opened."""
+        found = self.containers[container]
+        return closed_slots(found.spec, self.item(found.bag))
 
     def outermost(self, container: str) -> pb.Container:
         """The owner's own container that this one lies in, which may be itself."""

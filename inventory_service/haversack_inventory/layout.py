@@ -48,3 +48,4 @@ TOTALS_MODULUS = 2**48
 # What protobuf can add to a stored record's size. Counting it makes an owner's size limit bound its snapshot.
 BYTES_PER_RECORD = 48
 BYTES_PER_ATTRIBUTE = 14
+SLOTS_ATTRIBUTE = values.SLOTS_ATTRIBUTE

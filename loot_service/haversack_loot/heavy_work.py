@@ -8,9 +8,9 @@ from contextlib import AbstractAsyncContextManager
 from typing import TypeVar
 
 from haversack_kit.server.turns import turn
-from haversack_loot.odds import Odds, odds_of, quick_odds
+from haversack_loot.odds import Odds, TagsOf, no_tags, odds_of, quick_odds
+from haversack_loot.tables.load import Load
 from haversack_loot.tables.ruleset import Plan, Ruleset
-from haversack_loot.tables.worst_case import Load
 
 T = TypeVar("T")
 
@@ -29,14 +29,16 @@ def rolling_turn(worst_case: Load) -> AbstractAsyncContextManager[None]:
     return _NO_TURN if is_light(worst_case) else turn("rolls")
 
 
-async def odds_in_turn(ruleset: Ruleset, plan: Plan, misses: Mapping[str, int] | None) -> Odds:
+async def odds_in_turn(
+    ruleset: Ruleset, plan: Plan, counters: Mapping[str, int] | None, tags_of: TagsOf = no_tags
+) -> Odds:
     """Quick odds do not wait behind those that take a second."""
     async with turn("quick odds"):
-        odds = await _in_thread(lambda stop: quick_odds(ruleset, plan, misses, stop))
+        odds = await _in_thread(lambda stop: quick_odds(ruleset, plan, counters, stop, tags_of))
     if odds:
         return odds
     async with turn("odds"):
-        return await _in_thread(lambda stop: odds_of(ruleset, plan, misses, stop))
+        return await _in_thread(lambda stop: odds_of(ruleset, plan, counters, stop, tags_of))
 
 
 async def _in_thread(work: Callable[[threading.Event], T]) -> T:

@@ -10,13 +10,15 @@ from haversack.v1 import loot_pb2 as pb
 from haversack.v1.operations_pb2 import DropTerms, Lot, NewItem
 from haversack_kit import checks
 from haversack_kit.content import attributes
-from haversack_loot.messages import Subject, read_draws, read_subject
+from haversack_loot.messages import LATEST_TIME_MS, Subject, read_draws, read_subject
 
 Request = pb.DropRequest | pb.SpawnRequest | pb.GrantRequest
 
-# Beside its cost, a delivery has a guard and the operation that adds the loot.
-LOTS_IN_COST = limits.OPERATIONS_IN_TRANSACTION - 2
+# Beside what comes first, a delivery has a guard and the operation that adds the loot, and two for a target.
+MOST_BEFORE_THE_GUARD = limits.OPERATIONS_IN_TRANSACTION - 2
+OPERATIONS_IN_GRANT = 100
 
+_NO_GRANT = pb.GrantRequest()
 _UP_AXES = frozenset(pb.UpAxis.values())
 _SHARED = (pb.SHARING_UNSPECIFIED, pb.SHARING_SHARED)
 
@@ -52,6 +54,11 @@ class Order:
         seconds = request.once_key_seconds
         self.once_ms = checks.milliseconds(seconds, "once_key_seconds") if seconds else 0
 
+    @property
+    def grant(self) -> pb.GrantRequest:
+        """The request if it is a Grant, and otherwise an empty one."""
+        return self.request if isinstance(self.request, pb.GrantRequest) else _NO_GRANT
+
 
 def drop_order(request: pb.DropRequest) -> Order:
     order = Order(
@@ -59,7 +66,7 @@ def drop_order(request: pb.DropRequest) -> Order:
         pb.ROLL_KIND_DROP,
         checks.identifier(request.zone, "zone"),
         _party_shares(request),
-        subject=read_subject(request.origin, request.context),
+        subject=_subject(request),
         seed=request.seed if request.HasField("seed") else None,
     )
     _check_scatter(request.scatter)
@@ -86,15 +93,28 @@ def spawn_order(request: pb.SpawnRequest) -> Order:
 
 
 def grant_order(request: pb.GrantRequest) -> Order:
-    for index, lot in enumerate(checks.at_most(request.cost, "cost", LOTS_IN_COST)):
+    for index, operation in enumerate(checks.at_most(request.operations, "operations", OPERATIONS_IN_GRANT)):
+        if operation.HasField("remove"):
+            _check_price(operation.remove.lot, f"operations[{index}].remove.lot")
+        elif operation.expect.WhichOneof("condition") not in ("holds", "lacks"):
+            raise InvalidRequest(f"operations[{index}] must be a remove, or an expect with holds or lacks")
+    most = MOST_BEFORE_THE_GUARD - len(request.operations) - 2 * request.HasField("target")
+    for index, lot in enumerate(checks.at_most(request.cost, "cost", most)):
         _check_price(lot, f"cost[{index}]")
+    if request.free and request.cost:
+        raise InvalidRequest("give cost or free, not both")
+    if request.HasField("target"):
+        checks.identifier(request.target.id, "target.id")
+        if request.draws > 1:
+            raise InvalidRequest("a grant with a target makes one draw, since the first could destroy it")
+    checks.integer(request.shown_at_ms, "shown_at_ms", 0, LATEST_TIME_MS)
     checks.identifiers(request.containers, "containers", limits.CONTAINERS_IN_OWNER)
     return Order(
         request,
         pb.ROLL_KIND_GRANT,
         checks.identifier(request.owner, "owner"),
         [Share(request.player or request.owner)],
-        subject=read_subject(request.origin, request.context),
+        subject=_subject(request),
         seed=request.seed if request.HasField("seed") else None,
         draws=read_draws(request.draws),
     )
@@ -106,6 +126,12 @@ def order_from_bytes(kind: int, request: bytes) -> Order:
     if kind == pb.ROLL_KIND_SPAWN:
         return spawn_order(pb.SpawnRequest.FromString(request))
     return grant_order(pb.GrantRequest.FromString(request))
+
+
+def _subject(request: pb.DropRequest | pb.GrantRequest) -> Subject:
+    if request.context.time_ms:
+        raise InvalidRequest("context.time_ms is for Roll and GetOdds: a roll with effects happens now")
+    return read_subject(request.origin, request.context)
 
 
 def _party_shares(request: pb.DropRequest) -> list[Share]:

@@ -6,19 +6,19 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from haversack import errors, limits
-from haversack.v1 import loot_pb2 as pb
 from haversack.v1.operations_pb2 import NewItem
 from haversack_loot.messages import Subject
 from haversack_loot.orders import Order
-from haversack_loot.tables.ruleset import Plan, Ruleset
-from haversack_loot.tables.worst_case import Load, Splits, WorstCases, contents_load, stack_load
+from haversack_loot.tables.load import Load, Splits, contents_load, stack_load
+from haversack_loot.tables.ruleset import NO_NEEDS, Needs, Plan, Ruleset
+from haversack_loot.tables.worst_case import WorstCases
 
 SPECS_KEPT = 1024  # A game asks for the same few sources and levels again and again.
 
 
 @dataclass(frozen=True)
 class StackLimits:
-    """What one catalog version says of the size of stacks."""
+    """What one catalog version says of the size of stacks, and what else this service must know of items."""
 
     version: int = 0
     max_stacks: Mapping[str, int] = field(default_factory=dict)
@@ -29,6 +29,9 @@ class StackLimits:
     """The stored bytes of a stack, for the items that may take more than is usual."""
     limited: Collection[str] = ()
     """The items of which an owner may have only so many."""
+    tags: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    new_ids: Mapping[str, str] = field(default_factory=dict)
+    """By earlier id."""
 
 
 class RollSpec(NamedTuple):
@@ -41,10 +44,9 @@ class RollSpec(NamedTuple):
     stack_bytes: int
     """The most for one stack, or 0 for the usual."""
     max_stacks: Mapping[str, int]
-
-    @property
-    def has_pity(self) -> bool:
-        return bool(self.rolling and self.rolling[0].counters(self.rolling[1]))
+    needs: Needs = NO_NEEDS
+    needs_player: bool = False
+    worst_cases: WorstCases | None = None
 
     @property
     def counter_renames(self) -> Mapping[str, str]:
@@ -64,7 +66,7 @@ class Specs:
         )
 
     def worst_case(self, plan: Plan, draws: int) -> Load:
-        return self._worst.of_roll(plan.table, plan.context.quantity, plan.guaranteed_items) * draws
+        return self._worst.of_roll(plan.table, plan.context.quantity, plan.guaranteed_items, draws)
 
     def _find(self, subject: Subject, draws: int) -> RollSpec:
         plan = self._ruleset.plan(*subject)
@@ -75,6 +77,9 @@ class Specs:
             self._worst.splits(plan.table, plan.guaranteed_items),
             self._worst.stack_bytes(plan.table, plan.guaranteed_items),
             self.stacks.max_stacks,
+            self._ruleset.needs(plan),
+            self._ruleset.uses_counters(plan),
+            self._worst,
         )
 
 
@@ -98,20 +103,19 @@ def spawn_spec(items: Sequence[NewItem], stacks: StackLimits) -> RollSpec:
 
 
 def check(order: Order, spec: RollSpec) -> None:
-    """Refuses an order that could pass a limit, or would not give what its odds show or what is paid for."""
+    """Refuses an order that could pass a limit, or lacks the player or target that its table needs."""
     spec.worst_case.refuse_excess()
     if (stacks := spec.worst_case.stacks * len(order.shares)) > limits.ITEMS_IN_OWNER:
         raise errors.LimitExceeded(
             f"the party's rolls could make {stacks:,} stacks; a zone holds {limits.ITEMS_IN_OWNER:,}"
         )
-    if spec.rolling is None:
-        return
-    ruleset, plan = spec.rolling
-    if not order.shares[0].player and ruleset.uses_pity(plan):
+    if spec.needs_player and not order.shares[0].player:
         raise errors.InvalidRequest(
-            "this table has pity, and its odds hold only for a drop that names its player"
+            "this table has pity, a limit or a box, and its odds hold only for a drop that names its player"
         )
-    if isinstance(order.request, pb.GrantRequest) and order.request.cost and not ruleset.can_drop(plan):
-        raise errors.NothingToDrop(
-            "nothing can drop at this level with these tags, so the price was not taken"
+    if spec.needs.target != order.grant.HasField("target"):
+        raise errors.InvalidRequest(
+            "this table gives modifiers, so it is for a Grant with a target"
+            if spec.needs.target
+            else "this table has no modifiers for the target"
         )

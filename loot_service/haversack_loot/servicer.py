@@ -20,10 +20,11 @@ from haversack_loot.delivery.flow import Done, Flow
 from haversack_loot.delivery.outbox import Outbox
 from haversack_loot.heavy_work import odds_in_turn, rolling_turn
 from haversack_loot.ledger.log import WholeLog
+from haversack_loot.odds import tagger
 from haversack_loot.settings import LootSettings
 from haversack_loot.storage.log import StoredRoll
 from haversack_loot.storage.stores import Stores
-from haversack_loot.tables.pity import under_new_names
+from haversack_loot.tables.counters import changes_for, under_new_names, without_lapsed
 from haversack_loot.tables.roller import new_seed
 from haversack_loot.versions import Content
 
@@ -52,14 +53,21 @@ class LootServicer:
     @needs(Role.READER)
     async def roll(self, request: pb.RollRequest) -> pb.RollResponse:
         subject = messages.read_subject(request.origin, request.context)
-        draws, misses = messages.read_draws(request.draws), messages.read_counters(request.pity, "pity")
+        draws, counters = messages.read_draws(request.draws), messages.read_counters(request.pity, "pity")
         edition, plan = await self._content.plan(subject, request.tables_version)
+        plan = edition.ruleset.at_time(plan, self._stores.log.now_ms())
         worst_case = edition.specs(await self._content.stack_limits()).worst_case(plan, draws)
         worst_case.refuse_excess()
         seed = request.seed if request.HasField("seed") else new_seed()
         async with rolling_turn(worst_case):
-            results, after = messages.roll_results(edition.ruleset, plan, seed, misses, draws)
-        return pb.RollResponse(results=results, seed=seed, tables_version=edition.number, pity=after)
+            results, after = messages.roll_results(edition.ruleset, plan, seed, counters, draws)
+        return pb.RollResponse(
+            results=results,
+            seed=seed,
+            tables_version=edition.number,
+            pity=after,
+            time_ms=plan.context.time_ms,
+        )
 
     @needs(Role.GAME)
     async def drop(self, request: pb.DropRequest) -> pb.DropResponse:
@@ -114,15 +122,17 @@ class LootServicer:
     @may_answer_at_length
     async def get_odds(self, request: pb.GetOddsRequest) -> pb.GetOddsResponse:
         subject = messages.read_subject(request.origin, request.context)
-        misses = await self._pity_of(request.player) if request.player else None
-        edition, plan = await self._content.plan(subject, request.tables_version)
-        edition.specs(await self._content.stack_limits()).worst_case(plan, 1).refuse_excess()
-        response = messages.odds_response(
-            edition.ruleset, plan, await odds_in_turn(edition.ruleset, plan, misses)
+        tags, time_ms = (
+            checks.tags(request.item_tags, "item_tags"),
+            subject.context.time_ms or self._stores.log.now_ms(),
         )
-        response.tables_version = edition.number
-        if misses is not None:
-            response.pity.update({name: misses.get(name, 0) for name in edition.ruleset.counters(plan)})
+        counters = await self._counters_of(request.player, time_ms) if request.player else None
+        edition, plan = await self._content.plan(subject, request.tables_version)
+        plan, items = edition.ruleset.at_time(plan, time_ms), await self._content.stack_limits()
+        edition.specs(items).worst_case(plan, 1).refuse_excess()
+        odds = await odds_in_turn(edition.ruleset, plan, counters, tagger(tags, items.tags))
+        response = messages.odds_response(edition.ruleset, plan, odds, counters, tags)
+        response.tables_version, response.time_ms = edition.number, time_ms
         return response
 
     @needs(Role.READER)
@@ -148,19 +158,20 @@ class LootServicer:
 
     @needs(Role.READER)
     async def get_pity(self, request: pb.GetPityRequest) -> pb.GetPityResponse:
-        return pb.GetPityResponse(counters=await self._pity_of(request.player))
+        return pb.GetPityResponse(counters=await self._counters_of(request.player, self._stores.log.now_ms()))
 
     @needs(Role.SUPPORT)
     async def set_pity(self, request: pb.SetPityRequest) -> pb.SetPityResponse:
         player = checks.identifier(request.player, "player")
         request_id = checks.identifier(request.request_id, "request_id")
-        renames = await self._content.counter_renames()
-        changes = under_new_names(messages.read_counters(request.counters, "counters"), renames)
+        ruleset, now_ms = (await self._content.edition(0)).ruleset, self._stores.log.now_ms()
+        renames, asked = ruleset.counter_renames, messages.read_counters(request.counters, "counters")
+        changes = changes_for(under_new_names(asked, renames), ruleset.limits, now_ms)
         changes |= {earlier: 0 for earlier, now in renames.items() if now in changes}
         counters = await self._outbox.unblocked(
-            player, lambda: self._stores.pity.set(player, changes, request_id)
+            player, lambda: self._stores.pity.set(player, changes, request_id, asked=asked)
         )
-        return pb.SetPityResponse(counters=under_new_names(counters, renames))
+        return pb.SetPityResponse(counters=without_lapsed(under_new_names(counters, renames), now_ms))
 
     @needs(Role.READER)
     @may_answer_at_length
@@ -205,10 +216,10 @@ class LootServicer:
         owner = checks.identifier(request.owner, "owner")
         return await self._log.get(owner, checks.identifier(request.roll_id, "roll_id"))
 
-    async def _pity_of(self, player: str) -> dict[str, int]:
+    async def _counters_of(self, player: str, time_ms: int) -> dict[str, int]:
         checks.identifier(player, "player")
         stored = await self._outbox.unblocked(player, lambda: self._stores.pity.read(player))
-        return under_new_names(stored, await self._content.counter_renames())
+        return without_lapsed(under_new_names(stored, await self._content.counter_renames()), time_ms)
 
 
 async def _finish_drop(rest: Callable[[], Awaitable[Done]], response: pb.DropResponse) -> None:

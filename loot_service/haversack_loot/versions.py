@@ -10,15 +10,17 @@ from haversack.aio.inventory import AsyncInventory
 from haversack.errors import ContentNotFound, Unavailable
 from haversack.limits import USUAL_STACK_BYTES
 from haversack.v1 import loot_pb2 as pb
+from haversack_kit import checks
 from haversack_kit.content.schema import empty, parse_published, refuse_problems
 from haversack_kit.content.versions import Version, Versions
-from haversack_loot.messages import Subject
+from haversack_loot.messages import Subject, rules_for
 from haversack_loot.orders import Order
 from haversack_loot.roll_spec import RollSpec, Specs, StackLimits, definitions_in, spawn_spec
+from haversack_loot.tables.counters import limits_in, names_of, renames_with_items
+from haversack_loot.tables.load import stack_bytes
 from haversack_loot.tables.problems import rename_problems
-from haversack_loot.tables.ruleset import Plan, Ruleset
+from haversack_loot.tables.ruleset import ROLLER_RULES, Plan, Ruleset
 from haversack_loot.tables.schema import Tables
-from haversack_loot.tables.worst_case import stack_bytes
 
 CATALOG_POLL_SECONDS = 0.5
 EARLIER_EDITIONS_KEPT = 4
@@ -29,18 +31,33 @@ class Published(Tables):
 
     min_catalog_version: int = 0
     renamed_counters: dict[str, str] = empty(dict)
-    """Every name that a pity counter has lost, in this version or an earlier one, with its name now."""
+    """Every name that a counter has lost, in this version or an earlier one, with its name now."""
+    roller_rules: int = 1
+    stackable: list[str] = empty(list)
 
     def counter_renames(self) -> dict[str, str]:
         return self.renamed_counters
 
-    def next(self, tables: Tables, min_catalog_version: int) -> "Published":
-        """Returns the version after this one. Refuses tables that go back on a rename."""
-        new = tables.counter_renames()
+    def next(
+        self, tables: Tables, min_catalog_version: int, rules: pb.RollerRules, new_ids: Mapping[str, str]
+    ) -> "Published":
+        """Returns the version after this one. Refuses tables that go back on a rename.
+
+        A limit or a box's prize that is counted under its item's id follows that item's `new_ids`.
+        """
+        new = tables.counter_renames() | (renames_with_items(self.tables, new_ids) if new_ids else {})
         renames = new | {earlier: new.get(now, now) for earlier, now in self.renamed_counters.items()}
         refuse_problems(rename_problems(tables, renames))
-        in_order = dict(sorted(renames.items()))
-        return Published(**dict(tables), min_catalog_version=min_catalog_version, renamed_counters=in_order)
+        in_use = {name for limit in limits_in(tables.tables) for name in names_of(limit)} if renames else ()
+        return Published(
+            **dict(tables),
+            min_catalog_version=min_catalog_version,
+            renamed_counters={
+                earlier: renames[earlier] for earlier in sorted(renames) if earlier not in in_use
+            },
+            roller_rules=rules.number,
+            stackable=sorted(rules.stackable),
+        )
 
 
 class Edition:
@@ -49,7 +66,7 @@ class Edition:
     def __init__(self, number: int, text: str) -> None:
         self.number = number
         self.published = Published.model_validate_json(text)
-        self.ruleset = Ruleset(self.published)
+        self.ruleset = Ruleset(self.published, self.published.stackable)
         self._specs: Specs | None = None
 
     def specs(self, limits: StackLimits) -> Specs:
@@ -132,6 +149,7 @@ class Content:
         return pb.GetTablesResponse(
             version=source.number,
             min_catalog_version=tables.pop("min_catalog_version", 0),
+            rules=pb.RollerRules(number=tables.pop("roller_rules", 1), stackable=tables.pop("stackable", ())),
             tables_json=await asyncio.to_thread(values.as_json, tables),
             origin=source.origin,
         )
@@ -147,9 +165,17 @@ class Content:
             )
         on_offer = {item: limit for item, limit in limits.max_stacks.items() if item not in limits.retired}
         await asyncio.to_thread(refuse_problems, tables.problems(on_offer))
+        rules = (
+            request.rules
+            if request.HasField("rules")
+            else await asyncio.to_thread(rules_for, tables, on_offer)
+        )
+        checks.integer(rules.number, "rules.number", 1, ROLLER_RULES)
 
         def next_text(latest: Version[Edition]) -> str:
-            published = latest.compiled.published.next(tables, request.min_catalog_version)
+            published = latest.compiled.published.next(
+                tables, request.min_catalog_version, rules, limits.new_ids
+            )
             return published.model_dump_json(exclude_defaults=True)
 
         version, changed = await self._versions.publish(request, next_text)
@@ -186,6 +212,8 @@ class Content:
             {name: item["weight"] for name, item in items if item["weight"] and item["max_stack"] > 1},
             {name: size for name, item in items if (size := stack_bytes(name, item)) > USUAL_STACK_BYTES},
             {name for name, item in items if item.get("max_owned")},
+            {name: item["tags"] for name, item in items if item["tags"]},
+            {each: name for name, item in catalog.items.items() for each in item.get("renamed_from", ())},
         )
         if limits != self._limits:  # Worst cases are cached for as long as this stays the same object.
             self._limits = limits

@@ -44,6 +44,7 @@ ITEMS |= {
         "tags": ["Item.Armour.Rig"],
         "containers": {"left": {"size": [1, 2], "auto_place": True}, "right": {"size": [1, 1]}},
     },
+    "torc": {"container": {"kind": "equipment", "slots": {"a": [], "b": [], "c": []}, "closed_slots": 2}},
     "case": {"container": {"kind": "list"}},
     "letter": {"container": {"kind": "list", "sealed": True}},
     "cap": {"max_stack": 10, "tags": ["Hat"]},

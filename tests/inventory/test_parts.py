@@ -1,9 +1,13 @@
 """Items with several containers, the parts in their slots, and items that are made with contents."""
 
+from bisect import bisect_left
+from contextlib import suppress
+
 import pytest
 
 from haversack import errors, ops
 from haversack.ops import inside, made_by, new_item, of
+from haversack.v1.operations_pb2 import Operation
 from haversack.v1.state_pb2 import ITEM_STATE_STOWED
 
 HERE = ops.point("ground", 0, 0)
@@ -98,3 +102,55 @@ def test_a_worn_rig_receives_pickups(new, is_worn, in_rig):
     rig = raider.give("rig", to="gear" if is_worn else "stash")
     raider.add("lens", 10, on_no_room="overflow")
     assert [len(raider.stacks(each)) for each in rig.containers] == [in_rig, 0]
+
+
+@pytest.mark.parametrize(
+    ("slots", "closed"), [(0, "bc"), (1, "c"), (9, ""), (-1, "bc"), (1.0, "bc"), ("1", "bc")]
+)
+def test_the_attribute_slots_opens_closed_slots_in_order(ada, slots, closed):
+    torc = ada.give("torc", attributes={"slots": slots})
+    assert ada.view.closed_slots(inside(torc)) == list(closed)
+    for name in closed:
+        ada.refuses(errors.NotAccepted, ops.add("ring", to=ops.slot(inside(torc), name)))
+    assert len(ada.add("ring", 3, to=inside(torc), on_no_room="partial").delta.added) == 3 - len(closed)
+
+
+def test_a_part_whose_slot_closes_goes_to_overflow(ada):
+    torc = ada.give("torc", attributes={"slots": 2}, contents=[new_item("ring", 2), new_item("lens")])
+    ada.update(torc, set={"slots": 1})
+    assert (ada.stacks(inside(torc)), ada.stacks("overflow")) == ([("ring", 1)] * 2, [("lens", 1)])
+
+
+def test_a_removal_that_spills_leaves_the_parts_whole_in_overflow(ada):
+    gun = ada.give("gun", contents=MODS)
+    ada.refuses(errors.InvalidRequest, ops.remove(gun, spill=True, with_contents=True))
+    ada.remove(gun, spill=True)
+    assert (ada.stacks("overflow"), ada.view.count("arrow")) == ([("scope", 1), ("magazine", 1)], 30)
+
+
+def changeable(item_id):
+    return Operation(expect={"changeable": {"id": item_id}})
+
+
+def test_the_guard_for_a_change_shows_the_item_and_bounds_what_is_in_it(ada):
+    case = ada.give("case")
+    ada.add("ring", 1000, to=inside(case))
+    assert ada.apply(changeable(case.id)).results[0].item == ada.view.item(case.id)
+    ada.add("ring", to=inside(case))
+    ada.refuses(errors.LimitExceeded, changeable(case.id))
+
+
+def test_past_that_guard_the_work_limit_does_not_refuse_the_change(inventory, ada):
+    case, other = ada.give("case"), ada.give("case")
+    for each in (case, other):
+        ada.add("ring", 1000, to=inside(each))
+
+    def passes(searches, *operations):
+        with suppress(errors.LimitExceeded):
+            work = [ops.expect_no(of("ring", 10**6, within=inside(other)))] * searches
+            return inventory.apply(ada.id, *work, *operations, dry_run=True)
+
+    most = bisect_left(range(126), True, key=lambda searches: not passes(searches, changeable(case.id))) - 1
+    assert 0 <= most < 125
+    assert not passes(most, ops.remove(case, spill=True))
+    assert passes(most, changeable(case.id), ops.remove(case, spill=True))

@@ -14,6 +14,14 @@ CATALOG = {
         "ring": {},
         "pebble": {},
         "key": {},
+        "blade": {
+            "tags": ["Rarity.Legendary"],
+            "container": {
+                "kind": "equipment",
+                "slots": {"one": [], "two": [], "three": []},
+                "closed_slots": 2,
+            },
+        },
         "ore": {"max_stack": 2, "weight": 1},
         "case": {"container": {"kind": "list", "accepts": [f"Item.{'Long' * 25}.K{n}" for n in range(64)]}},
     },
@@ -24,6 +32,7 @@ CATALOG = {
         "zone": {"containers": {"ground": {"kind": "ground"}, "cellar": {"kind": "ground"}}},
     },
 }
+CENTURY = 100 * 365 * 86400
 # The ring is so rare that it comes exactly when pity makes it certain.
 RING = {"item": "ring", "weight": 1e-15, "pity": {"counter": "ring", "certain_at": 5}}
 TABLES = {
@@ -44,6 +53,38 @@ TABLES = {
         "empty": {},
         "banner": {"entries": [{"table": "hoard", "required_tags": ["Event.Spring"]}, {"nothing": True}]},
         "vein": {"entries": [{"item": "ore", "count": 2}]},
+        "prizes": {
+            "box": True,
+            "cost": [{"item": "gem", "count": 10}],
+            "entries": [
+                {"item": "ring"},
+                {"item": "gold", "weight": 2, "count": 50},
+                {"item": "gold", "weight": 9},
+            ],
+        },
+        "hero": {
+            "entries": [{"item": "key", "limit": {"count": 2, "otherwise": {"item": "bone", "count": 10}}}]
+        },
+        "rationed": {"entries": [{"item": "ring", "limit": {"count": 3, "per_seconds": CENTURY}}]},
+        "past": {"until": "2020-01-01T00:00Z", "entries": [{"item": "ring"}]},
+        "future": {"from": "2999-01-01T00:00Z", "entries": [{"item": "ring"}]},
+        "seasons": {"entries": [{"table": "past"}, {"table": "future"}, {"item": "pebble"}]},
+        "armoury": {"entries": [{"item": "blade", "contents": [{"item": "pebble"}], "modifiers": "sockets"}]},
+        "sockets": {"entries": [{"nothing": True, "weight": 2}, {"slots": 1}, {"slots": 2}]},
+        "reroll": {
+            "cost": [{"item": "gem", "count": 5}],
+            "pick": "each",
+            "entries": [
+                {"unset": ["edge", "slots"]},
+                {"modifier": "edge", "set": {"edge": [1, 10**9]}},
+                {"increment": {"rerolls": {"by": 1, "at_most": 2}}, "min_level": 5},
+            ],
+        },
+        "upgrade": {
+            "cost": [{"item": "gem", "count": 5}],
+            "entries": [{"increment": {"plus": 1}}, {"table": "smash"}],
+        },
+        "smash": {"pick": "each", "entries": [{"destroy": True}, {"item": "bone"}]},
     },
     "sources": {"boss": {"table": "hoard", "level_override": 30, "guaranteed_items": [{"item": "key"}]}},
     "pools": {"Era.Ancient": {"table": "hoard"}},

@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from haversack_loot.odds import odds_of
 from haversack_loot.tables.context import Context
+from haversack_loot.tables.counters import Counters
 from haversack_loot.tables.roller import Roller
 from haversack_loot.tables.ruleset import Ruleset
 from haversack_loot.tables.schema import Tables
@@ -27,11 +28,11 @@ class EveryItem(defaultdict):
 class Rules:
     """Rolls the table "main", unless told otherwise. Other keywords are the context."""
 
-    def __init__(self, main=None, *, sources=None, pools=None, **others):
+    def __init__(self, main=None, *, sources=None, pools=None, stackable=(), **others):
         tables = others if main is None else {"main": main, **others}
         content = Tables.model_validate({"tables": tables, "sources": sources or {}, "pools": pools or {}})
         assert [str(problem) for problem in content.problems(EveryItem())] == []
-        self.ruleset = Ruleset(content)
+        self.ruleset = Ruleset(content, stackable)
 
     def plan(self, origin=("table", "main"), **context):
         return self.ruleset.plan(*origin, Context(**context))
@@ -49,7 +50,8 @@ class Rules:
 
     def at(self, uniform, misses=None, **context):
         """The items of a draw in which every random number is `uniform`."""
-        return Roller(self.ruleset, self.plan(**context), lambda: uniform, misses or {}).draw().items
+        counters, always = Counters(misses or {}), lambda: uniform
+        return Roller(self.ruleset, self.plan(**context), counters, always, always).draw().items
 
     def odds(self, misses=None, **context):
         return odds_of(self.ruleset, self.plan(**context), misses)

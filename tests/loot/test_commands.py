@@ -220,5 +220,79 @@ def test_a_log_is_exported_and_replayed_and_a_doctored_record_is_caught(
 
 def test_support_reads_and_sets_pity(haversack, game, loot, ada):
     service = "--loot", game.loot_service.address
-    assert ["ring", "4"] in rows(haversack("pity", ada, "ring=4", *service))
+    assert ["ring", "misses since the last hit", "4"] in rows(haversack("pity", ada, "ring=4", *service))
     assert json.loads(haversack("pity", ada, "--json", *service)) == loot.get_pity(ada) == {"ring": 4}
+
+
+def test_support_reads_and_resets_limits_and_boxes(haversack, game, loot, ada):
+    service = "--loot", game.loot_service.address
+    loot.grant(ada, table="prizes", draws=12)
+    loot.grant(ada, table="rationed")
+    printed = rows(haversack("pity", ada, *service))
+    assert ["box:prizes:ring", "prizes taken", "1"] in printed
+    assert ["limit:ring", "hits, until 2069-12-07 00:00:00 UTC", "1"] in printed
+    assert "are at 0" in haversack("pity", ada, "box:prizes=0", "limit:ring=0", *service)
+    assert "2 matched" in haversack("replay", ada, *service)
+
+
+def test_the_disclosure_table_states_pity_limits_and_windows(haversack):
+    def disclosed(*options):
+        return {
+            row["item"]: row
+            for row in csv.DictReader(io.StringIO(haversack("odds", SAMPLE, *options, "--csv")))
+        }
+
+    assert disclosed("vigil")["warden_signet"]["terms"] == (
+        "vigil_rings: pity vigil, certain on try 30, a hit resets vigil_gem; "
+        "pity vigil_signet, certain on try 2; at most 2 for each player, then 20 × frost_fragment"
+    )
+    assert "5 points more on each try from try 40" in disclosed("loot_box")["dawnbringer"]["terms"]
+    assert disclosed("fortunes")["star_opal"]["terms"] == "4 in a box of 20, drawn without replacement"
+    wight = disclosed("wight", "--at", "2027-09-25T12:00Z", "--item-tag", "Rarity.Epic")
+    assert wight["rye_loaf"]["terms"].startswith("from 2027-09-24T18:00Z until 2027-09-27T06:00Z")
+    assert wight["crypt_key"]["terms"].startswith("at most 1 for each player every day")
+    assert (
+        wight["any Rarity.Epic"]["chance_percent"],
+        wight["runeblade with slots 1..2"]["chance_percent"],
+    ) == ("10", "3")
+    assert (wight["rye_loaf"]["valid_until"], "lantern_token" in wight) == ("2027-09-26T00:00Z", False)
+
+
+def test_odds_for_a_half_empty_box_and_for_modifiers(haversack):
+    document = json.loads(haversack("odds", SAMPLE, "fortunes", "--pity", "box:fortunes:gold=15", "--json"))
+    assert chances(document) == {"star_opal": 0.8, "warden_signet": 0.2}
+    shattered = json.loads(haversack("odds", SAMPLE, "temper", "--json"))["modifiers"][-1]
+    assert (shattered["modifier"], shattered["chance"]) == ("shattered", pytest.approx(0.1))
+    assert "did you mean 'Rarity.Epic'" in haversack(
+        "odds", SAMPLE, "wight", "--item-tag", "Rarity.Epik", status=1
+    )
+    assert "any time zone" in haversack("odds", SAMPLE, "wight", "--at", "2027-09-25", status=1)
+
+
+def test_simulate_lets_a_box_run_out_for_each_player(haversack):
+    run = json.loads(haversack("simulate", SAMPLE, "fortunes", "-n", 2000, "--per-player", 20, "--json"))
+    assert run["seen"]["items"]["warden_signet"]["chance"] == 0.05
+    assert max(map(int, run["tries"]["counts"])) <= 20
+
+
+def test_diff_shows_a_later_window_a_modifier_a_limit_and_a_price(haversack, tmp_path):
+    def version(name, *, egg, keen, limit, price):
+        entries = [
+            {"item": "bone", "weight": egg, "from": "2999-01-01T00:00Z"},
+            {"item": "sword", "modifiers": "affixes", "limit": {"count": limit}},
+        ]
+        tables = {
+            "t": {"entries": entries, "cost": [{"item": "ring", "count": price}]},
+            "affixes": {"entries": [{"modifier": "keen", "chance": keen, "set": {"edge": 1}}]},
+        }
+        return write(tmp_path / f"{name}.json", {"items": PACK["items"], "tables": tables})
+
+    old, new = (
+        version("old", egg=1, keen=0.5, limit=1, price=1),
+        version("new", egg=3, keen=0.1, limit=2, price=5),
+    )
+    printed = haversack("diff", old, new, "t")
+    assert ["bone", "level 1, at 2999-01-01T00:00Z", "50% → 75%", "0.5 → 0.75"] in rows(printed)
+    assert ["sword with keen", "50% → 10%"] in [row[::2] for row in rows(printed)]
+    assert "sword: at most 1 for each player → at most 2 for each player" in printed
+    assert "(the price): 1 × ring → 5 × ring" in printed

@@ -2,9 +2,6 @@
 
 import contextlib
 import json
-import secrets
-import threading
-from concurrent.futures import ThreadPoolExecutor
 
 import msgpack
 import pytest
@@ -12,13 +9,12 @@ import pytest
 from haversack import Loot, drop_request, errors, ops
 from haversack.v1 import loot_pb2 as pb
 from tests.helpers.deployment import Deployment
-from tests.helpers.proxy import Proxy
 from tests.helpers.waiting import wait_until
 from tests.loot.game import HERE, Game, won
 from tests.loot.lives import forget_receipts
+from tests.loot.unlucky import BEFORE_CLOSE, BEFORE_DELIVERY, Unlucky, crash
 
 PRICE = ops.of("gem", 100)
-BEFORE_DELIVERY, BEFORE_CLOSE = "edit_request", "edit_reply"
 STEPS = pytest.mark.parametrize("step", [BEFORE_DELIVERY, BEFORE_CLOSE], ids=["undelivered", "unclosed"])
 
 
@@ -27,37 +23,6 @@ def game(redis_url, tmp_path_factory):
     """Its inventory service forgets receipts at once, so that only once keys can stop a second delivery."""
     with Deployment(redis_url, tmp_path_factory.mktemp("faults")) as deployment:
         yield Game(deployment, receipt_seconds=0.001)
-
-
-class Unlucky:
-    """A replica that reaches the inventory service through a proxy."""
-
-    def __init__(self, game, **settings):
-        self.proxy = game.deployment.enter_context(Proxy(game.inventory_service.address))
-        self.service, self.loot = game.replica(inventory_address=self.proxy.address, **settings)
-
-    def interrupt(self, step, call):
-        """Makes `call(client, note=..., request_id=...)`, and kills the replica when it reaches the step."""
-        note, reached = secrets.token_hex(8), threading.Event()
-
-        def hold_back(chunk):
-            if note.encode() in chunk:
-                reached.set()
-            return b"" if reached.is_set() else chunk
-
-        setattr(self.proxy, step, hold_back)
-        ids = {"note": note, "request_id": secrets.token_hex(8)}
-        with Loot(self.service.address, retry=False) as client, ThreadPoolExecutor(1) as pool:
-            answer = pool.submit(call, client, **ids)
-            wait_until(lambda: reached.is_set() or answer.done())
-            self.service.process.kill()
-            assert isinstance(answer.exception(), errors.Unavailable)
-        assert reached.is_set()
-        return ids
-
-
-def crash(game, step, call, **settings):
-    return Unlucky(game, inventory_timeout_seconds=60, **settings).interrupt(step, call)
 
 
 def paid_wish(player):

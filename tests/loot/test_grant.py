@@ -202,7 +202,8 @@ def test_a_paid_grant_from_which_nothing_could_drop_is_refused_and_free(game, lo
     paid = {"cost": ops.of("gem", 100), "once_key": "order"}
     with pytest.raises(errors.NothingToDrop):
         loot.grant(ada, **draw, **paid)
-    assert (game.holdings(ada), list(loot.list_rolls(ada))) == ({"gem": 1000}, [])
+    (logged,) = loot.list_rolls(ada)
+    assert (game.holdings(ada), logged.status) == ({"gem": 1000}, pb.ROLL_STATUS_VOIDED)
     assert not loot.grant(ada, table="banner", tags="Event.Spring", **paid).replayed
     assert game.holdings(ada)["gem"] == 900
 

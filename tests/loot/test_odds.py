@@ -1,5 +1,4 @@
 import math
-import random
 import sys
 import threading
 from itertools import permutations
@@ -8,8 +7,10 @@ import pytest
 
 from haversack_loot import odds as odds_package
 from haversack_loot.odds import Sample
-from haversack_loot.odds.budget import STEPS, Abandoned
+from haversack_loot.odds.budget import STEPS, Abandoned, Budget, TooLarge
+from haversack_loot.odds.markov import stationary
 from haversack_loot.tables.context import Context
+from haversack_loot.tables.counters import Counters
 from haversack_loot.tables.ruleset import Plan, Ruleset
 from haversack_loot.tables.schema import Tables
 from tests.loot.rules import Rules, weighted
@@ -140,81 +141,81 @@ def test_a_table_too_large_for_an_exact_answer_is_labelled_as_an_estimate():
     assert sum(odds.of(f"i{n}").mean for n in range(2000)) == pytest.approx(40 / 3, abs=0.5)
 
 
-def test_tables_rolled_together_on_one_counter_are_estimated():
+def test_tables_rolled_together_on_one_counter_are_exact():
     table = {
         "entries": [{"item": "a", "weight": 1e-9, "pity": {"counter": "c", "certain_at": 4}}, {"item": "b"}]
     }
     rules = Rules(table | {"also": ["again"]}, again=table)
-    assert rules.odds().estimated_from
-    assert rules.odds().of("a").chance == pytest.approx(0.5, abs=0.001)
-    assert (rules.odds({"c": 1}).of("a").chance, rules.odds({"c": 2}).of("a").chance) == (0, 1)
+    assert rules.chances()["a"] == pytest.approx(0.5)
+    assert (rules.chances({"c": 1})["a"], rules.chances({"c": 2})["a"]) == (pytest.approx(2e-9), 1)
 
 
-def generated_table(rng, *, below, counters=()):
-    def entry():
-        common = {"weight": rng.choice([0, 1, 1, 2, 5.5]), "chance": rng.choice([1, 1, 0.6])}
-        common |= rng.choice(
-            [{}, {}, {"luck_factor": rng.uniform(-1, 2)}, {"min_level": 5}, {"forbidden_tags": ["T"]}]
-        )
-        kinds = [{"item": rng.choice("abcde"), "count": [1, rng.randint(1, 4)]}] * 4 + [{"nothing": True}]
-        return common | rng.choice(kinds + [{"table": name} for name in below])
-
-    entries = [entry() for _ in range(rng.randint(2, 6))]
-    for counter in counters:
-        pity = {"counter": counter, "starts_at": 2, "step": 0.15, "certain_at": rng.randint(3, 8)}
-        entries.append(entry() | {"weight": 0.3, "chance": 1, "pity": pity})
-    return {
-        "rolls": sorted([rng.randint(0, 2), rng.randint(1, 3)]),
-        "chance": rng.choice([1, 0.7]),
-        "unique": not counters and rng.random() < 0.5,
-        "entries": entries,
-        "materials": [{"item": rng.choice("am"), "chance": 0.4}] * rng.randint(0, 2),
-        "material_rolls": [0, 2],
-    }
+def banner(*others):
+    tier = {"table": "fives", "weight": 0.6, "pity": WISH["pity"]}
+    fifty_fifty = [{"item": "featured", "pity": {"counter": "50", "certain_at": 2}}, {"item": "standard"}]
+    fours = [{"item": "four", "pity": {"counter": "40", "certain_at": 2}}, {"item": "other four"}]
+    return Rules({"entries": [tier, *others]}, fives={"entries": fifty_fifty}, fours={"entries": fours})
 
 
-@pytest.mark.parametrize("seed", range(40))
-def test_the_roller_agrees_with_the_odds_on_generated_tables(seed):
-    rng, draws = random.Random(seed), 4000
-    main = generated_table(rng, below=["middle", "leaf"], counters="xy"[: rng.randint(0, 2)])
+@pytest.mark.parametrize(
+    "others",
+    [
+        weighted(three=99.4),
+        [{"table": "fours", "weight": 5.1, "pity": FOUR_STAR["pity"]}, *weighted(three=94.3)],
+    ],
+    ids=["alone", "beside a second tier with its own"],
+)
+def test_with_a_fifty_fifty_the_featured_prize_is_two_thirds_of_1_605_percent(others):
+    chances = banner(*others).chances()
+    assert round((chances["featured"] + chances["standard"]) * 100, 3) == 1.605
+    assert chances["featured"] == pytest.approx(2 * chances["standard"])
+    assert banner(*others).chances({"5": 89, "50": 1}) == {"featured": 1}
+
+
+def test_rows_at_100_25_and_5_percent_drop_on_their_own():
+    rows = [{"item": "a"}, {"item": "b", "chance": 0.25}, {"item": "c", "chance": 0.05}]
+    rules = Rules({"pick": "each", "entries": rows})
+    assert rules.chances() == pytest.approx({"a": 1, "b": 0.25, "c": 0.05})
+    assert Rules({"pick": "each", "entries": rows[1:]}).odds().nothing == pytest.approx(0.7125)
+    only_the_first = sum(len(draw.items) == 1 for draw in rules.draws(20_000))
+    assert only_the_first / 20_000 == pytest.approx(0.7125, abs=0.01)
+
+
+def test_a_cap_takes_from_what_is_listed_last():
     rules = Rules(
-        main
-        | {
-            "parents": rng.sample(["leaf"], rng.randint(0, 1)),
-            "also": rng.sample(["beside"], rng.randint(0, 1)),
-        },
-        beside=generated_table(rng, below=["leaf"], counters="z"[: rng.randint(0, 1)]),
-        middle=generated_table(rng, below=["leaf"]),
-        leaf=generated_table(rng, below=[]),
+        {"pick": "each", "max_drops": 6, "entries": [{"table": "items"}, {"table": "runes"}]},
+        items={"rolls": 5, "entries": [{"item": "item", "weight": 3}, {"nothing": True}]},
+        runes={"rolls": 3, "entries": [{"item": "rune", "weight": 3}, {"nothing": True}]},
     )
-    context = {
-        "level": rng.choice([1, 9]),
-        "tags": rng.choice([(), ("t.u",)]),
-        "quantity": rng.choice([1, 0.6, 1.5]),
-        "luck": rng.choice([0, 1.5, -0.7]),
-        "guaranteed": rng.random() < 0.3,
-    }
-    misses = rng.choice([None, {"x": 2, "y": 4, "z": 1}])
-    roller, sample, squares = rules.roller(seed, **context), Sample(), dict.fromkeys("abcdem", 0)
-    for _ in range(draws):
-        roller.misses |= misses or {}
-        draw = roller.draw()
-        for item in sample.add(draw):
-            squares[item] += (
-                sum(each.amount for each in draw.items + draw.materials if each.item == item) ** 2
-            )
 
-    exact, seen = rules.odds(misses, **context), sample.odds()
+    def binomial(tries, hits):
+        return math.comb(tries, hits) * 0.75**hits * 0.25 ** (tries - hits)
 
-    def close_to(expected, variance):
-        return pytest.approx(expected, abs=4.5 * math.sqrt(max(0, variance) / draws) + 2 / draws)
+    runes = sum(binomial(5, i) * binomial(3, r) * min(r, 6 - i) for i in range(6) for r in range(4))
+    assert (rules.odds().of("rune").mean, rules.odds().of("item").mean) == pytest.approx((runes, 3.75))
 
-    assert not exact.estimated_from
-    assert seen.nothing == close_to(exact.nothing, exact.nothing * (1 - exact.nothing))
-    for item, square in squares.items():
-        chance, mean = exact.of(item)
-        assert seen.of(item).chance == close_to(chance, chance * (1 - chance))
-        assert seen.of(item).mean == close_to(mean, square / draws - seen.of(item).mean ** 2)
+
+def test_several_picks_from_a_box_are_hypergeometric():
+    rules = Rules({"box": True, "rolls": 10, "entries": weighted(grand=1, rare=9, common=90)})
+    assert rules.chances()["rare"] == pytest.approx(1 - math.comb(91, 10) / math.comb(100, 10))
+    assert rules.chances({"box:main:common": 60})["grand"] == pytest.approx(10 / 40)
+    assert "grand" not in rules.chances({"box:main:grand": 1})
+
+
+def test_a_ten_pull_with_pity_over_a_thousand_different_weights_is_exact():
+    commons = [{"item": f"i{n}", "weight": n / 5000} for n in range(1, 1001)]
+    rules = Rules({"rolls": 10, "entries": [WISH, FOUR_STAR, *commons]})
+    chances, seen = rules.chances(), Sample()
+    for draw in rules.draws(5000):
+        seen.add(draw)
+    top = [f"i{n}" for n in range(901, 1001)]
+    assert sum(map(chances.get, top)) == pytest.approx(sum(seen.odds().of(i).chance for i in top), rel=0.04)
+
+
+def test_a_long_run_that_depends_on_how_it_began_is_not_called_exact():
+    either_for_good = {"start": {"a": 0.5, "b": 0.5}, "a": {"a": 1.0}, "b": {"b": 1.0}}
+    with pytest.raises(TooLarge):
+        stationary(either_for_good, ["a", "start", "b"], Budget(STEPS))
 
 
 PITIED = [
@@ -229,6 +230,19 @@ COSTLY = {
     "one wide table, nested 5,000 times": {
         "top": {"entries": [{"table": "wide"}] * 5000},
         "wide": {"entries": WIDE},
+    },
+    "20 picks from a box of 500": {"top": {"rolls": 20, "box": True, "entries": WIDE[:500]}},
+    "5,000 rows under a cap": {
+        "top": {
+            "pick": "each",
+            "max_drops": 50,
+            "entries": [{"item": e["item"], "chance": 0.01} for e in WIDE],
+        }
+    },
+    "500 limits": {"top": {"rolls": 5, "entries": [each | {"limit": {"count": 1}} for each in WIDE[:500]]}},
+    "modifiers at a million levels": {
+        "top": {"entries": [{"item": "a", "level_offset": [0, 10**6], "modifiers": "affixes"}]},
+        "affixes": {"entries": [{"set": {"x": n}} for n in range(100)]},
     },
     "1,000 picks from 5,000 weights": {"top": {"rolls": [1, 1000], "chance": 0.5, "entries": WIDE}},
 }
@@ -248,7 +262,7 @@ def test_the_work_of_any_odds_stays_within_the_budget_and_ends_when_it_is_told_t
     """At a tenth of the real budget, since counting is slow. A step is a few lines of Python."""
     monkeypatch.setattr(odds_package, "STEPS", STEPS // 10)
     ruleset, plan, stop = Ruleset(Tables(tables=COSTLY[kind])), Plan("top", Context()), threading.Event()
-    ruleset.can_drop(plan)
+    ruleset.can_drop(plan, Counters({}))
     counter, before = CountingLines(), sys.gettrace()
     sys.settrace(counter)
     try:

@@ -2,7 +2,10 @@ import json
 
 import pytest
 
-from haversack import drop_request, errors, ops
+from benchmarks.large_game import large_game
+from haversack import Loot, drop_request, errors, ops
+from haversack.v1 import loot_pb2 as pb
+from haversack_tools.support.replay import roll_again, ruleset_from
 from tests.helpers.deployment import Deployment
 from tests.helpers.waiting import wait_until
 from tests.loot.game import CATALOG, HERE, Game, won
@@ -163,3 +166,40 @@ def test_contents_count_towards_what_a_roll_may_make(game, zone):
         game.loot.publish_tables(chest_of("case", count=100, contents=[{"item": "ring", "count": 10}]))
     with pytest.raises(errors.ContentNotFound, match="unicorn"):
         game.loot.spawn(zone, HERE, ops.new_item("case", contents=[ops.new_item("unicorn")]))
+
+
+def test_a_potion_from_monsters_of_twelve_levels_is_one_stack_and_earlier_rolls_still_replay(deployment):
+    game = Game(deployment)
+    loot, tables = (
+        game.loot,
+        {"tables": {"t": {"pick": "each", "entries": [{"item": "bone"}, {"item": "sword"}]}}},
+    )
+
+    def levels_after_twelve_kills():
+        ada = game.owner()
+        rolls = [loot.grant(ada, table="t", level=level).roll for level in range(1, 13)]
+        held = game.inventory.get(ada).items
+        return rolls, [[item.level for item in held if item.definition == name] for name in ("bone", "sword")]
+
+    loot.publish_tables(tables, rules=pb.RollerRules(number=1))
+    old_rolls, levels = levels_after_twelve_kills()
+    assert levels == [[*range(1, 13)]] * 2
+
+    assert loot.publish_tables(tables).changed
+    rolls, levels = levels_after_twelve_kills()
+    assert levels == [[1], [*range(1, 13)]]
+
+    game.inventory.publish_catalog(CATALOG | {"items": CATALOG["items"] | {"bone": {}}})
+    for roll in (*old_rolls, *rolls):
+        assert roll_again(roll, ruleset_from(loot.get_tables(roll.tables_version))).matches
+
+
+def test_a_game_of_6000_tables_and_50000_rows_publishes_and_rolls(deployment):
+    game = Game(deployment)
+    items, tables = large_game(6000)
+    assert sum(len(each["entries"]) for each in tables.values()) >= 50_000
+    game.inventory.publish_catalog(CATALOG | {"items": CATALOG["items"] | items})
+    with Loot(game.loot_service.address, timeout=120) as loot:
+        loot.publish_tables({"tables": tables})
+        assert loot.drop(game.owner("zone"), HERE, table="monster5899").drops
+        assert not loot.get_odds(table="monster5899").estimated_from

@@ -4,6 +4,7 @@ from statistics import fmean
 import pytest
 
 from haversack.errors import ContentNotFound
+from haversack_loot.tables.modifiers import Modifier, Step, applied
 from haversack_loot.tables.roller import derived_seed
 from haversack_loot.tables.weighted import DeckCache
 from tests.loot.rules import HIGHEST, LOWEST, Rules, names, weighted
@@ -107,6 +108,14 @@ def test_item_level_is_the_sources_plus_an_offset_and_at_least_one():
     assert Rules({"entries": [{"item": "a", "level": 4}]}).at(LOWEST, level=30)[0].level == 4
 
 
+@pytest.mark.parametrize(
+    ("asks", "level"), [({}, 1), ({"source_level": True}, 12), ({"level_offset": 1}, 13), ({"level": 4}, 4)]
+)
+def test_an_item_that_stacks_takes_the_sources_level_only_if_its_entry_asks(asks, level):
+    rules = Rules({"entries": [{"item": "potion", **asks}]}, stackable=["potion"])
+    assert rules.at(LOWEST, level=12)[0].level == level
+
+
 def test_a_table_inherits_each_ancestors_entries_once_and_nothing_else():
     rules = Rules(
         {"parents": ["b", "c"], "entries": weighted(own=1)},
@@ -202,8 +211,8 @@ STARS = [
 
 def test_hard_pity_hits_on_the_very_try_and_resets_only_its_own_counter():
     roller = Rules({"entries": STARS}).roller(misses={"five": 8, "four": 2})
-    assert (names(roller.draw().items), roller.misses) == (["five"], {"five": 0, "four": 3})
-    assert Rules({"entries": STARS}).chances(roller.misses) == pytest.approx({"five": 0.01, "four": 0.99})
+    assert (names(roller.draw().items), roller.counters) == (["five"], {"five": 0, "four": 3})
+    assert Rules({"entries": STARS}).chances(roller.counters) == pytest.approx({"five": 0.01, "four": 0.99})
 
 
 @pytest.mark.parametrize(("misses", "share"), [(3, 0.01), (4, 0.21), (5, 0.41), (7, 0.81), (8, 1), (50, 1)])
@@ -220,7 +229,134 @@ def test_soft_pity_adds_a_step_for_each_try_from_starts_at(misses, share):
 def test_a_roll_in_which_the_entry_could_not_be_picked_is_no_try(table):
     roller = Rules(table).roller(misses={"five": 2})
     roller.draw()
-    assert roller.misses["five"] == 2
+    assert roller.counters["five"] == 2
+
+
+def test_a_hit_clears_the_counters_that_it_resets():
+    five = STARS[0] | {"pity": STARS[0]["pity"] | {"resets": ["four"]}}
+    roller = Rules({"entries": [five, *STARS[1:]]}).roller(misses={"five": 8, "four": 2})
+    assert (names(roller.draw().items), roller.counters) == (["five"], {"five": 0, "four": 0})
+
+
+def test_a_nested_tables_pity_moves_only_when_that_table_is_picked():
+    rules = Rules({"entries": [{"table": "tier"}, {"item": "junk"}]}, tier={"entries": STARS})
+    roller = rules.roller(misses={"five": 0, "four": 0})
+    for _ in range(50):
+        before = dict(roller.counters)
+        assert (names(roller.draw().items) == ["junk"]) == (roller.counters == before)
+
+
+def test_first_stops_at_the_entry_that_passes_and_each_goes_on():
+    entries = [{"item": "a", "chance": 0.2}, {"item": "b", "chance": 0.6}, {"item": "c"}]
+    assert [names(Rules({"pick": "first", "entries": entries}).at(u)) for u in (0.1, 0.5, 0.9)] == [
+        ["a"],
+        ["b"],
+        ["c"],
+    ]
+    assert names(Rules({"pick": "each", "entries": entries}).at(0.5)) == ["b", "c"]
+
+
+def test_a_cap_counts_stacks_in_order_and_ends_the_whole_draw():
+    entries = [
+        {"item": "none", "count": 0},
+        {"item": "a", "count": 500},
+        {"table": "inner"},
+        STARS[0] | {"weight": 1},
+    ]
+    main = {
+        "pick": "each",
+        "max_drops": 3,
+        "entries": entries,
+        "materials": weighted(ore=1),
+        "also": ["inner"],
+    }
+    roller = Rules(main, inner={"rolls": 5, "entries": weighted(b=1)}).roller(misses={"five": 2})
+    draw = roller.draw()
+    assert (names(draw.items), draw.materials, roller.counters) == (["a", "b", "b"], [], {"five": 2})
+
+
+def test_a_limit_with_a_period_begins_again_on_the_stroke():
+    rules = Rules(
+        {"entries": [{"item": "a", "limit": {"count": 2, "per_seconds": 60, "otherwise": {"item": "b"}}}]}
+    )
+    counters, given = {}, []
+    for time_ms in (60_000, 61_000, 119_999, 120_000, 120_001, 179_999):
+        roller = rules.roller(misses=counters, time_ms=time_ms)
+        given += names(roller.draw().items)
+        counters |= roller.counters
+    assert ("".join(given), counters) == ("aabaab", {"limit:a": 2, "limit:a:until": 180})
+
+
+def test_an_entry_that_names_a_closed_table_or_an_empty_box_is_not_eligible():
+    rules = Rules(
+        {"entries": [{"table": "event"}, {"table": "box"}, {"item": "usual"}]},
+        event={"from": "2030-01-01T00:00Z", "until": "2030-01-01T00:01Z", "entries": weighted(egg=1)},
+        box={"box": True, "entries": weighted(prize=1)},
+    )
+    opens_ms = 1_893_456_000_000
+    for time_ms, is_open in ((opens_ms - 1, False), (opens_ms, True), (opens_ms + 60_000, False)):
+        assert rules.chances({}, time_ms=time_ms)["usual"] == pytest.approx(1 / 3 if is_open else 1 / 2)
+    assert rules.chances({"box:box:prize": 1}, time_ms=1) == {"usual": 1}
+
+
+def test_modifiers_go_by_the_items_level_and_leave_the_rest_of_a_seeds_result_alone():
+    sword = {"item": "sword", "level_offset": [-3, 3], "attributes": {"edge": [1, 99]}}
+    affixes = {
+        "entries": [{"set": {"low": True}, "max_level": 9}, {"increment": {"edge": 100}, "min_level": 10}]
+    }
+    plain = Rules({"rolls": 3, "entries": [sword]}).draws(20, level=10)
+    affixed = Rules({"rolls": 3, "entries": [sword | {"modifiers": "m"}]}, m=affixes).draws(20, level=10)
+    for was, now in zip(
+        *([each for draw in draws for each in draw.items] for draws in (plain, affixed)), strict=True
+    ):
+        change = {"low": True} if was.level < 10 else {"edge": was.attributes["edge"] + 100}
+        assert (now.level, now.attributes) == (was.level, was.attributes | change)
+
+
+@pytest.mark.parametrize(
+    ("before", "step", "after"),
+    [
+        (9, Step("x", 3, None, 10), 10),
+        (12, Step("x", 3, None, 10), 12),
+        (12, Step("x", -1, None, 10), 11),
+        (1, Step("x", -3, 0.5, None), 1),
+        (1, Step("x", 0.5), 1.5),
+        (2**53 - 2, Step("x", 5), 2**53 - 1),
+    ],
+)
+def test_an_increment_stops_at_its_bound(before, step, after):
+    assert repr(applied({"x": before}, [Modifier("", (), {}, [step], False)])) == repr({"x": after})
+
+
+def test_a_seeds_result_under_the_later_keys_never_changes():
+    affixes = {
+        "rolls": [1, 2],
+        "entries": [{"set": {"x": [1, 99]}}, {"increment": {"y": [0.5, 1.5]}, "slots": [0, 3]}],
+    }
+    rows = [
+        {"item": "sword", "chance": 0.7, "modifiers": "affixes"},
+        {"table": "box", "chance": 0.9},
+        {"table": "tier", "chance": 0.5, "pity": {"counter": "tier", "certain_at": 2}},
+        {"item": "gold", "count": [0, 9], "limit": {"count": 2, "otherwise": {"item": "dust"}}},
+    ]
+    rules = Rules(
+        {"pick": "each", "rolls": 3, "max_drops": 9, "entries": rows},
+        affixes=affixes,
+        box={"box": True, "entries": weighted(grand=1, common=3)},
+        tier={"pick": "first", "entries": [{"item": "a", "chance": 0.5}, {"item": "b"}]},
+    )
+    summary = [(each.item, each.amount, *each.attributes.values()) for each in rules.roller(7).draw().items]
+    assert summary == [
+        ("sword", 1, 2.742666404443801, 1),
+        ("common", 1),
+        ("b", 1),
+        ("gold", 3),
+        ("sword", 1, 1.1264756743472577, 1),
+        ("grand", 1),
+        ("a", 1),
+        ("sword", 1, 14),
+        ("common", 1),
+    ]
 
 
 def test_a_seeds_result_never_changes():
@@ -242,7 +378,7 @@ def test_a_seeds_result_never_changes():
         roller = rules.roller(seed, {"five": 3}, level=10, luck=0.5, quantity=1.25)
         draw = roller.draw()
         parts = [f"{r.amount} {r.item} L{r.level} {list(r.attributes.values()) or ''}" for r in draw.items]
-        return [*map(str.strip, parts), [r.amount for r in draw.materials], draw.total_rolls, roller.misses]
+        return [*map(str.strip, parts), [r.amount for r in draw.materials], draw.total_rolls, roller.counters]
 
     assert {seed: summary(seed) for seed in PINNED} == PINNED
     assert derived_seed(1, "ada") == 17377273156205793074

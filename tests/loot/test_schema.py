@@ -26,14 +26,25 @@ def chain(length, link):
         ({"item": "a", "chance": 80}, "less than or equal to 1"),
         ({"item": "a", "count": [3, 1]}, "runs backwards"),
         ({"item": "a", "count": [1, 2, 3]}, "a range of two"),
-        ({"item": "a", "count": 0}, "greater than or equal to 1"),
+        ({"item": "a", "count": -1}, "greater than or equal to 0"),
         ({"item": "a", "min_level": 5, "max_level": 4}, "above max_level"),
         ({"item": "a", "level": 2, "level_offset": 1}, "not both"),
         ({"item": "a", "wieght": 1}, "Extra inputs"),
         ({"item": "a", "table": "t"}, "give one of"),
         ({}, "give one of"),
         ({"table": "t", "count": 2}, "count is only for an entry that names an item"),
-        (PITIED | {"chance": 0.5}, "must have chance 1"),
+        ({"item": "a", "set": {"x": 1}}, "give one of"),
+        ({"item": "a", "level": 2, "source_level": True}, "not both"),
+        ({"destroy": True, "modifiers": "t"}, "only for an entry that names an item"),
+        ({"increment": {"x": "one"}}, "expected a number"),
+        ({"increment": {"x": {"by": 1, "at_least": 2, "at_most": 1}}}, "runs backwards"),
+        ({"nothing": True, "limit": {"count": 1}}, "needs a counter"),
+        ({"item": "a", "limit": {"count": 1, "otherwise": {}}}, "give one of"),
+        ({"item": "a", "from": "2027-01-08 18:00"}, "could be in any time zone"),
+        ({"item": "a", "until": "2027-01-08"}, "could be in any time zone"),
+        ({"item": "a", "until": 1799431200}, "expected a date, a time and a zone"),
+        ({"item": "a", "until": "0001-01-01T00:00+01:00"}, "not from 1971"),
+        ({"item": "a", "from": "2027-01-08T18:00Z", "until": "2027-01-08T19:00+01:00"}, "must lie before"),
         ({"item": "a", "pity": {"counter": "c"}}, "give certain_at"),
         ({"item": "a", "pity": {"counter": "c", "certain_at": 10**6 + 1}}, "less than or equal to 1000000 "),
         ({"item": "a", "pity": {"counter": "c", "starts_at": 3}}, "both starts_at and a step"),
@@ -71,13 +82,20 @@ def test_normalised_json_reads_back_with_its_types(exclude_defaults):
 
 def test_every_unknown_reference_is_reported_with_its_place():
     table = {"parents": ["p"], "also": ["q"], "entries": [{"table": "r"}], "materials": [{"item": "ore"}]}
+    table["entries"].append(
+        {"item": "a", "modifiers": "m", "limit": {"count": 1, "otherwise": {"item": "shard"}}}
+    )
+    table["cost"] = [{"item": "coin"}]
     source = {"table": "u", "guaranteed_items": [{"item": "key"}]}
     assert problems(tables={"t": table}, sources={"s": source}, pools={"Era": {"table": "v"}}) == [
         "tables.t.parents.0: there is no table 'p'",
         "tables.t.also.0: there is no table 'q'",
-        "tables.t.entries.0.table: there is no table 'r'",
-        "tables.t.materials.0.item: there is no item 'ore'",
         "sources.s.table: there is no table 'u'",
+        "tables.t.cost.0.item: there is no item 'coin'",
+        "tables.t.entries.0.table: there is no table 'r'",
+        "tables.t.entries.1.modifiers: there is no table 'm'",
+        "tables.t.entries.1.limit.otherwise.item: there is no item 'shard'",
+        "tables.t.materials.0.item: there is no item 'ore'",
         "sources.s.guaranteed_items.0.item: there is no item 'key'",
         "pools.Era.table: there is no table 'v'",
     ]
@@ -89,6 +107,8 @@ def test_every_unknown_reference_is_reported_with_its_place():
         ({"a": {"parents": ["b"]}, "b": {"parents": ["a"]}}, "a → b → a"),
         ({"a": {"also": ["b"]}, "b": {"entries": [{"table": "c"}]}, "c": {"also": ["a"]}}, "a → b → c → a"),
         ({"a": {"entries": [{"table": "b"}]}, "b": {"parents": ["a"]}}, "b → b"),
+        ({"a": {"entries": [{"item": "a", "modifiers": "a"}]}}, "a → a"),
+        ({"a": {"entries": [{"item": "a", "limit": {"count": 1, "otherwise": {"table": "a"}}}]}}, "a → a"),
     ],
 )
 def test_a_cycle_is_rejected_with_its_path(tables, path):
@@ -113,15 +133,37 @@ def test_tables_go_at_most_64_deep(link):
     [
         ({"t": {"unique": True, "entries": [PITIED]}}, "'t' is unique"),
         ({"t": {"unique": True, "parents": ["p"]}, "p": {"entries": [PITIED]}}, "'t' is unique"),
-        ({"t": {"entries": [PITIED]}, "o": {"entries": [{"table": "t"}]}}, "'t' is nested in 'o'"),
+        ({"t": {"entries": [PITIED | {"chance": 0.5}]}}, "must have chance 1"),
+        ({"t": {"box": True, "entries": [PITIED]}}, "cannot have pity"),
+        ({"t": {"box": True, "entries": [{"item": "a", "weight": 1.5}]}}, "a whole number of prizes"),
+        ({"t": {"box": True, "entries": [{"item": "a", "chance": 0.5}]}}, "cannot have chance"),
+        ({"t": {"pick": "each", "entries": [{"item": "a", "weight": 5}]}}, "a chance and no weight"),
+        ({"t": {"parents": ["p"]}, "p": {"until": "2030-01-01T00:00Z"}}, "would not be inherited"),
         (
-            {"t": {"entries": [PITIED]}, "m": {"also": ["t"]}, "o": {"entries": [{"table": "m"}]}},
-            "nested in 'o'",
+            {"t": {"entries": [{"item": "a", "pity": {"counter": "c", "certain_at": 2, "resets": ["d"]}}]}},
+            "no pity counter 'd'",
+        ),
+        (
+            {"t": {"entries": [{"item": "a", "limit": {"count": 1, "per_seconds": n}} for n in (0, 60)]}},
+            "another entry counts 'limit:a' with per_seconds 0",
+        ),
+        ({"t" * 125: {"box": True, "entries": [{"item": "a"}]}}, "passes 128 characters"),
+        ({"t": {"box": True, "entries": [{"item": "a"}] * 10_001}}, "10,001 counters"),
+        (
+            {"t": {"entries": [{"item": "a", "modifiers": "m"}]}, "m": {"entries": [{"item": "a"}]}},
+            "no table of modifiers",
+        ),
+        (
+            {
+                "t": {"entries": [{"item": "a", "modifiers": "m"}]},
+                "m": {"rolls": 65, "entries": [{"set": {f"x{n}": 1}} for n in range(200)]},
+            },
+            "could give it 65 attributes",
         ),
         ({"t": {"entries": [PITIED, PITIED]}}, "uses the counter 'c' twice"),
     ],
 )
-def test_pity_is_rejected_where_it_has_no_meaning(tables, cause):
+def test_a_key_is_rejected_where_it_has_no_meaning(tables, cause):
     (problem,) = problems(tables=tables)
     assert cause in problem
 
@@ -132,19 +174,61 @@ def test_a_roll_that_could_pass_a_limit_is_reported_where_it_starts():
         "stacks": {"rolls": 100, "entries": [{"item": "gold", "count": [1, 1001]}]},
         "above": {"also": ["stacks"]},
         "picks": {"rolls": 50, "entries": [{"table": "empty"}]},
-        "empty": {"rolls": 20},
+        "empty": {"rolls": 400},
         "once": {"unique": True, "rolls": 50, "entries": [{"item": "a", "count": 900}, {"item": "a"}]},
     }
     assert problems(tables=tables, sources={"s": {"table": "fine", "quantity": 1.01}}) == [
         "tables.stacks: a roll could make 1,100 stacks; the limit is 1,000",
-        "tables.picks: a roll could take 1,050 picks; the limit is 1,000",
+        "tables.picks: a roll could take 20,050 picks; the limit is 20,000",
         "sources.s: a roll could make 1,010 stacks; the limit is 1,000",
     ]
 
 
+BIG = {"item": "gold", "count": 60_000}
+HALVING = chain(30, lambda below: {"entries": [{"item": "a"}, {"table": below}]})
+
+
+@pytest.mark.parametrize(
+    "tables",
+    [
+        HALVING
+        | {
+            "boss": {"rolls": 5, "entries": [{"table": "base"}]},
+            "base": {"rolls": 7, "entries": [{"table": "t0"}]},
+        },
+        {"t": {"rolls": 9, "max_drops": 1, "entries": [BIG]}},
+        {"t": {"pick": "first", "entries": [BIG, BIG]}},
+        {"t": {"pick": "each", "entries": [BIG | {"max_level": 9}, BIG | {"min_level": 10}]}},
+        {"t": {"rolls": 9, "box": True, "entries": [BIG, {"item": "a", "weight": 50}]}},
+        {"t": {"rolls": 9, "entries": [BIG | {"limit": {"count": 1, "otherwise": {"item": "a"}}}]}},
+        {
+            "t": {"entries": [{"item": "a", "modifiers": "m"}]},
+            "m": {"rolls": 6, "entries": [{"set": {f"x{n}": 1}} for n in range(200)]},
+        },
+    ],
+    ids=["35 items from 30 levels", "max_drops", "first", "levels", "box", "limit", "6 of 200 affixes"],
+)
+def test_the_worst_case_counts_what_a_draw_can_really_make(tables):
+    assert problems(tables=tables) == []
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        {"rolls": 9, "max_drops": 2, "entries": [BIG]},
+        {"pick": "each", "entries": [BIG | {"max_level": 10}, BIG | {"min_level": 10}]},
+        {"rolls": 2, "box": True, "entries": [BIG | {"weight": 2}]},
+        {"rolls": 2, "entries": [{"item": "a", "limit": {"count": 1, "otherwise": BIG}}]},
+    ],
+)
+def test_the_worst_case_counts_all_that_a_draw_can_make(table):
+    (problem,) = problems(tables={"t": table})
+    assert "stacks; the limit is 1,000" in problem
+
+
 def test_tables_without_rolls_cannot_multiply_the_work():
     (problem,) = problems(tables=chain(60, lambda t: {"rolls": 0, "also": [t, t]}))
-    assert "picks; the limit is 1,000" in problem
+    assert "picks; the limit is 20,000" in problem
 
 
 def test_pools_whose_tags_differ_only_in_case_are_rejected():

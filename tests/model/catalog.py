@@ -32,7 +32,9 @@ ITEMS = {
                 "slots": {
                     "socket": {"accepts": ["Currency", "Trinket"], "max_count": 2},
                     "well": ["Bag", "Ammo"],
+                    "rail": [],
                 },
+                "closed_slots": 1,
             }
         },
     },

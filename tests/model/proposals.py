@@ -7,7 +7,7 @@ from google.protobuf import text_format
 from haversack import limits
 from haversack.v1 import operations_pb2 as pb
 from haversack.v1 import state_pb2
-from tests.model.choices import Choices, position_of
+from tests.model.choices import VALUES, Choices, position_of
 from tests.model.lifetimes import BRIEF, MONTH, WEEK
 from tests.model.reference.refusal import Refusal
 from tests.model.reference.state import NEW, Cell
@@ -76,7 +76,7 @@ class Proposals(Choices):
         return {"items": self.several(entry), "to": self.destination(self.owner, partial_allowed=True)}
 
     def remove(self):
-        return {"lot": self.lot(self.owner), "with_contents": self.chance(0.4)}
+        return {"lot": self.lot(self.owner), self.pick(("with_contents", "spill")): self.chance(0.6)}
 
     def place(self):
         item = self.item(self.owner, lambda item: item.insides or self.chance(0.5))
@@ -139,6 +139,9 @@ class Proposals(Choices):
             return self._new_lifetime()
         if self.chance(0.1):
             return {"item": self.ref(self.item(self.owner))} | self._move()
+        if self.chance(0.2):
+            gun = self.item(self.owner, lambda item: any(each.spec.closed_slots for each in item.insides))
+            return {"item": self.ref(gun), "set": {"slots": self.pick(VALUES)}}
         item = self.item(self.owner)
         step = {
             "attribute": "wear",

@@ -12,7 +12,8 @@ SET_BY_THE_SERVICE = {"retired"}
 
 def keys_used(value, found):
     if isinstance(value, BaseModel):
-        found[type(value).__name__] |= value.model_fields_set
+        fields = type(value).model_fields
+        found[type(value).__name__] |= {fields[key].alias or key for key in value.model_fields_set}
         value = dict(value)
     for part in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
         keys_used(part, found)
@@ -23,7 +24,7 @@ def test_the_sample_uses_every_key_of_the_format_and_draws_no_warning():
     pack = load_pack(SAMPLE)
     used = keys_used([pack.catalog, pack.tables], defaultdict(set))
     # These share their keys with a model that is checked: an entry, or a starting item.
-    variants = {"Material", "GuaranteedItem", "NewItem"}
+    variants = {"Material", "GuaranteedItem", "Prize", "NewItem"}
     unused = {
         name: keys
         for name, model in json_schema()["$defs"].items()

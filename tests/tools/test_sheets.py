@@ -244,3 +244,59 @@ def test_an_empty_weight_is_warned_of(pack):
 )
 def test_a_broken_sheet_is_refused_with_its_place(pack, content, message):
     assert message in pack.write("x.csv", content).error()
+
+
+LOOT_AS_YAML = """
+    tables:
+      wolf:
+        pick: each
+        max_drops: 2
+        cost: [{item: gem, count: 160}]
+        from: 2027-01-08T18:00Z
+        entries:
+          - {item: gem, chance: 0.05, count: [0, 2], source_level: true, until: 2027-01-10T00:00:00Z}
+          - item: sword
+            modifiers: affixes
+            limit: {count: 1, per_seconds: 86400, otherwise: {item: gem, count: 10}}
+            pity: {counter: a, certain_at: 9, resets: [a]}
+      prizes: {box: true, entries: [{item: gem, weight: 5}]}
+      affixes:
+        entries:
+          - {modifier: keen, weight: 3, set: {edge: [1, 9], kind: fine}, unset: [dull, bent]}
+          - {weight: 2, increment: {plus: {by: -1, at_least: 0}, heat: [1, 3]}}
+          - {weight: 1, destroy: true}
+"""
+
+
+def test_every_loot_key_has_a_column(pack, other_pack):
+    pack.with_items("gem", "sword").write(
+        "tables.csv",
+        "id,pick,max_drops,cost,from,box\nwolf,Each,2,gem x 160,2027-01-08 19:00+01:00,\nprizes,,,,,yes\n",
+    )
+    pack.write(
+        "drops.csv",
+        "table,item,weight,chance,count,source_level,until,modifiers,limit,limit.per_seconds,"
+        "limit.otherwise.item,limit.otherwise.count,pity.counter,pity.certain_at,pity.resets\n"
+        "wolf,gem,,5%,0-2,yes,2027-01-10T00:00Z\nwolf,sword,,,,,,affixes,1,86400,gem,10,a,9,a\nprizes,gem,5\n",
+    )
+    pack.write(
+        "rolled.csv",
+        "table,modifier,weight,set.edge,set.kind,unset,increment.plus,increment.plus.at_least,increment.heat,destroy\n"
+        "affixes,keen,3,1-9,fine,dull; bent\naffixes,,2,,,,-1,0,1-3\naffixes,,1,,,,,,,yes\n",
+    )
+    expected = other_pack.with_items("gem", "sword").write("loot.yaml", LOOT_AS_YAML).load()
+    assert (pack.load().tables, pack.warnings()) == (expected.tables, [])
+
+
+def test_an_items_sheet_whose_properties_have_the_names_of_loot_keys_is_still_one(pack):
+    pack.write("stuff.csv", "item_id,name,weight,slots,from,limit\nsword,Sword,2,3,forge,1\n")
+    assert pack.load().catalog.items["sword"].properties == {"slots": 3, "from": "forge", "limit": 1}
+
+
+def test_a_time_without_a_zone_is_refused(pack):
+    assert "could be in any time zone" in entry(pack, "until", "2027-01-08 18:00").error()
+
+
+def test_slots_cannot_be_opened_on_an_item_that_has_none_closed(pack):
+    pack.with_items("bone").write("drops.csv", "table,item,modifiers,slots\nt,bone,sockets,\nsockets,,,1-3\n")
+    assert "these open slots, and 'bone' has no closed_slots" in pack.error()

@@ -11,7 +11,7 @@ from haversack.arguments import checked
 from haversack.loot_requests import DropOptions, PickupOptions, PointLike, RollOptions
 from haversack.v1 import loot_pb2 as pb
 from haversack.v1.ledger_pb2 import FeedRange, Gap, LedgerStatus
-from haversack.v1.operations_pb2 import DropTerms, NewItem
+from haversack.v1.operations_pb2 import DropTerms, NewItem, Operation
 from haversack.v1.state_pb2 import Item
 
 
@@ -34,13 +34,14 @@ class AsyncLoot(AsyncClient):
         draws: int = 1,
         pity: Mapping[str, int] | None = None,
         tables_version: int = 0,
+        time_ms: int = 0,
         **what: Unpack[RollOptions],
     ) -> pb.RollResponse:
-        """Rolls without any effect."""
+        """Rolls without any effect, as at `time_ms` if that is given."""
         requests.reject_unknown(what, RollOptions)
         request = pb.RollRequest(
             origin=requests.origin(what),
-            context=requests.context(what),
+            context=requests.context(what, time_ms),
             seed=seed,
             draws=draws,
             pity=pity,
@@ -117,6 +118,11 @@ class AsyncLoot(AsyncClient):
         *,
         draws: int = 1,
         cost: values.LotLike | Iterable[values.LotLike] = (),
+        free: bool = False,
+        operations: Iterable[Operation] = (),
+        target: values.ItemLike | None = None,
+        expected_tables_version: int | None = None,
+        shown_at_ms: int = 0,
         to: str | Sequence[str] = (),
         player: str = "",
         once_key: str = "",
@@ -127,7 +133,11 @@ class AsyncLoot(AsyncClient):
         request_id: str = "",
         **what: Unpack[RollOptions],
     ) -> pb.GrantResponse:
-        """Rolls straight into the owner, for a `cost` such as `ops.of("gem", 160)`."""
+        """Rolls straight into the owner, or onto its item `target`.
+
+        It takes the table's price, unless it is `free` or has a `cost` such as `ops.of("gem", 160)`.
+        `operations` are guards and prices that run first.
+        """
         requests.reject_unknown(what, RollOptions)
         request = pb.GrantRequest(
             owner=owner,
@@ -137,6 +147,11 @@ class AsyncLoot(AsyncClient):
             player=player,
             draws=draws,
             cost=values.lots(cost),
+            free=free,
+            operations=operations,
+            target=None if target is None else values.ref(target),
+            expected_tables_version=expected_tables_version,
+            shown_at_ms=shown_at_ms,
             containers=values.names(to),
             once_key=once_key,
             once_key_seconds=once_key_seconds,
@@ -148,14 +163,21 @@ class AsyncLoot(AsyncClient):
 
     @checked
     async def get_odds(
-        self, *, player: str = "", tables_version: int = 0, **what: Unpack[RollOptions]
+        self,
+        *,
+        player: str = "",
+        item_tags: str | Sequence[str] = (),
+        tables_version: int = 0,
+        time_ms: int = 0,
+        **what: Unpack[RollOptions],
     ) -> pb.GetOddsResponse:
-        """The odds of one draw: in the long run, or of a player's next."""
+        """The odds of one draw, in the long run or a player's next, and of any item with `item_tags`."""
         requests.reject_unknown(what, RollOptions)
         request = pb.GetOddsRequest(
             origin=requests.origin(what),
-            context=requests.context(what),
+            context=requests.context(what, time_ms),
             player=player,
+            item_tags=values.names(item_tags),
             tables_version=tables_version,
         )
         return await self._call("GetOdds", request, pb.GetOddsResponse)
@@ -235,7 +257,7 @@ class AsyncLoot(AsyncClient):
         return (await self._call("AdoptLootLedger", request, pb.AdoptLootLedgerResponse)).ledger
 
     async def get_pity(self, player: str) -> dict[str, int]:
-        """The tries missed since the last hit, by counter. Counters at 0 are left out."""
+        """The player's counters above 0: pity's misses, limits' hits, and boxes' prizes taken."""
         response = await self._call("GetPity", pb.GetPityRequest(player=player), pb.GetPityResponse)
         return dict(response.counters)
 
@@ -243,7 +265,7 @@ class AsyncLoot(AsyncClient):
     async def set_pity(
         self, player: str, counters: Mapping[str, int], *, request_id: str = ""
     ) -> dict[str, int]:
-        """Sets these counters, and returns all of the player's."""
+        """Sets these counters, and returns all of the player's. `{"box:TABLE": 0}` fills a box again."""
         request_id = request_id or calls.new_request_id()
         request = pb.SetPityRequest(player=player, counters=counters, request_id=request_id)
         response = await self._call("SetPity", request, pb.SetPityResponse)
@@ -261,6 +283,7 @@ class AsyncLoot(AsyncClient):
         replaces_version: int | None = None,
         origin: str = "",
         note: str = "",
+        rules: pb.RollerRules | None = None,
     ) -> pb.PublishTablesResponse:
         """Publishes a pack's tables, sources and pools, given as a mapping or as JSON."""
         request = pb.PublishTablesRequest(
@@ -269,6 +292,7 @@ class AsyncLoot(AsyncClient):
             replaces_version=replaces_version,
             origin=origin,
             note=note,
+            rules=rules,
             request_id=calls.new_request_id(),
         )
         return await self._call("PublishTables", request, pb.PublishTablesResponse)

@@ -26,10 +26,12 @@ class Sketch:
 
     def label(self, container: Container) -> str:
         """Names a container for a player. A bag's takes the bag's name, as its id would mean nothing."""
-        bag = self._changed.get(container.bag) or self.view.item(container.bag)
-        if bag:
+        if bag := self.bag_of(container):
             return self.name(bag)
         return (container.id.partition("/")[2] or "the bag") if container.bag else container.id
+
+    def bag_of(self, container: Container) -> Item | None:
+        return self._changed.get(container.bag) or self.view.item(container.bag)
 
     def container(self, container_id: str) -> Container:
         if container_id not in self._containers:

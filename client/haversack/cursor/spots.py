@@ -76,11 +76,12 @@ def check_wearable(sketch: Sketch, item: Item, at: Position) -> None:
 
 def slots_for(sketch: Sketch, item: Item, equipment: Container) -> list[str]:
     rules = sketch.rules(item)
+    closed = values.closed_slots(equipment.spec, sketch.bag_of(equipment))
     return [
         slot.name
         for slot in equipment.spec.slots
         if (equipment.bag or not rules.stow_only)
-        and slot.name not in rules.blocks
+        and slot.name not in (*rules.blocks, *closed)
         and (not slot.accepts or has_any_tag(rules.tags, slot.accepts))
     ]
 

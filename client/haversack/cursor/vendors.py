@@ -164,5 +164,6 @@ def _spec(entry: Mapping[str, Any]) -> pb.ContainerSpec:
         height=height,
         slots=[pb.EquipmentSlot(name=name, **each) for name, each in slots.items()],
         max_count=entry.get("max_count", 0),
+        closed_slots=entry.get("closed_slots", 0),
         **{key: entry[key] for key in ("capacity", "accepts", "rejects", "max_weight", "auto_rotate")},
     )

@@ -88,7 +88,7 @@ class _ReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Reason.ValueTy
     REASON_NOT_TRADED: _Reason.ValueType  # 46
     """FAILED_PRECONDITION. The counterparty is no vendor, or does not trade this item."""
     REASON_LIMIT_REACHED: _Reason.ValueType  # 100
-    """FAILED_PRECONDITION. The owner has, wears or has bought as many of the item as the content allows."""
+    """FAILED_PRECONDITION. The owner has, wears, has bought or has drawn as many as the content allows."""
     REASON_OWNER_FROZEN: _Reason.ValueType  # 101
     """FAILED_PRECONDITION. The owner or the counterparty is frozen."""
     REASON_ATTRIBUTE_OUT_OF_RANGE: _Reason.ValueType  # 47
@@ -102,7 +102,7 @@ class _ReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Reason.ValueTy
     REASON_NEWER_FORMAT: _Reason.ValueType  # 51
     """FAILED_PRECONDITION. The stored data was written by a newer release, and is left untouched."""
     REASON_NOTHING_TO_DROP: _Reason.ValueType  # 52
-    """FAILED_PRECONDITION. A grant has a price, and nothing could drop in its context."""
+    """FAILED_PRECONDITION. A grant's table is closed, or it has a price and nothing could drop."""
     REASON_NO_LEDGER: _Reason.ValueType  # 53
     """FAILED_PRECONDITION. The call needs a ledger, and HAVERSACK_LEDGER_URL is "none"."""
     REASON_LEDGER_MISMATCH: _Reason.ValueType  # 54
@@ -120,7 +120,7 @@ class _ReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Reason.ValueTy
     REASON_PRICE_CHANGED: _Reason.ValueType  # 62
     """ABORTED. The price is not the expected one."""
     REASON_VERSION_CONFLICT: _Reason.ValueType  # 63
-    """ABORTED. The content version to replace is no longer the latest."""
+    """ABORTED. The content that was to be replaced, or drawn from, is no longer the latest."""
     REASON_LIMIT_EXCEEDED: _Reason.ValueType  # 70
     """OUT_OF_RANGE. The request or its result would pass a documented limit; the message names it."""
     REASON_FEED_POSITION_LOST: _Reason.ValueType  # 71
@@ -213,7 +213,7 @@ REASON_OUT_OF_REACH: Reason.ValueType  # 45
 REASON_NOT_TRADED: Reason.ValueType  # 46
 """FAILED_PRECONDITION. The counterparty is no vendor, or does not trade this item."""
 REASON_LIMIT_REACHED: Reason.ValueType  # 100
-"""FAILED_PRECONDITION. The owner has, wears or has bought as many of the item as the content allows."""
+"""FAILED_PRECONDITION. The owner has, wears, has bought or has drawn as many as the content allows."""
 REASON_OWNER_FROZEN: Reason.ValueType  # 101
 """FAILED_PRECONDITION. The owner or the counterparty is frozen."""
 REASON_ATTRIBUTE_OUT_OF_RANGE: Reason.ValueType  # 47
@@ -227,7 +227,7 @@ REASON_OWNER_RECREATED: Reason.ValueType  # 50
 REASON_NEWER_FORMAT: Reason.ValueType  # 51
 """FAILED_PRECONDITION. The stored data was written by a newer release, and is left untouched."""
 REASON_NOTHING_TO_DROP: Reason.ValueType  # 52
-"""FAILED_PRECONDITION. A grant has a price, and nothing could drop in its context."""
+"""FAILED_PRECONDITION. A grant's table is closed, or it has a price and nothing could drop."""
 REASON_NO_LEDGER: Reason.ValueType  # 53
 """FAILED_PRECONDITION. The call needs a ledger, and HAVERSACK_LEDGER_URL is "none"."""
 REASON_LEDGER_MISMATCH: Reason.ValueType  # 54
@@ -245,7 +245,7 @@ REASON_EXPECTATION_FAILED: Reason.ValueType  # 61
 REASON_PRICE_CHANGED: Reason.ValueType  # 62
 """ABORTED. The price is not the expected one."""
 REASON_VERSION_CONFLICT: Reason.ValueType  # 63
-"""ABORTED. The content version to replace is no longer the latest."""
+"""ABORTED. The content that was to be replaced, or drawn from, is no longer the latest."""
 REASON_LIMIT_EXCEEDED: Reason.ValueType  # 70
 """OUT_OF_RANGE. The request or its result would pass a documented limit; the message names it."""
 REASON_FEED_POSITION_LOST: Reason.ValueType  # 71

@@ -211,6 +211,7 @@ class LootContext(_message.Message):
     QUANTITY_FIELD_NUMBER: _builtins.int
     GUARANTEED_FIELD_NUMBER: _builtins.int
     LUCK_FIELD_NUMBER: _builtins.int
+    TIME_MS_FIELD_NUMBER: _builtins.int
     level: _builtins.int
     """The source's level, which filters entries and sets item levels. 0 means 1."""
     quantity: _builtins.float
@@ -219,6 +220,10 @@ class LootContext(_message.Message):
     """Skips the table's chance, and nothing else."""
     luck: _builtins.float
     """Shifts the weights of entries that have a luck_factor. May be negative."""
+    time_ms: _builtins.int
+    """The Unix millisecond at which windows and periods are judged. 0 means now, which Drop and Grant require.
+    A logged roll has it if it could have made a difference.
+    """
     @_builtins.property
     def tags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Tags that entries may require or forbid."""
@@ -231,16 +236,90 @@ class LootContext(_message.Message):
         quantity: _builtins.float | None = ...,
         guaranteed: _builtins.bool = ...,
         luck: _builtins.float = ...,
+        time_ms: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_quantity", b"_quantity", "quantity", b"quantity"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_quantity", b"_quantity", "guaranteed", b"guaranteed", "level", b"level", "luck", b"luck", "quantity", b"quantity", "tags", b"tags"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_quantity", b"_quantity", "guaranteed", b"guaranteed", "level", b"level", "luck", b"luck", "quantity", b"quantity", "tags", b"tags", "time_ms", b"time_ms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__quantity: _TypeAlias = _typing.Literal["quantity"]  # noqa: Y015
     _WhichOneofArgType__quantity: _TypeAlias = _typing.Literal["_quantity", b"_quantity"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType__quantity) -> _WhichOneofReturnType__quantity | None: ...
 
 Global___LootContext: _TypeAlias = LootContext  # noqa: Y015
+
+@_typing.final
+class Modifier(_message.Message):
+    """A change to an item, as it was drawn."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class SetEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        @_builtins.property
+        def value(self) -> _state_pb2.AttributeValue: ...
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _state_pb2.AttributeValue | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    NAME_FIELD_NUMBER: _builtins.int
+    ITEM_FIELD_NUMBER: _builtins.int
+    UNSET_FIELD_NUMBER: _builtins.int
+    SET_FIELD_NUMBER: _builtins.int
+    INCREMENTS_FIELD_NUMBER: _builtins.int
+    DESTROY_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """Its name in the table, or else what it does."""
+    item: _builtins.int
+    """For a modifier of one of the result's `items`, that item's index. It then has only its name here,
+    since the item's attributes show the rest. Absent for a modifier of the Grant's target.
+    """
+    destroy: _builtins.bool
+    """The item is destroyed, and what is inside it goes to overflow."""
+    @_builtins.property
+    def unset(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Attributes to delete, first."""
+
+    @_builtins.property
+    def set(self) -> _containers.MessageMap[_builtins.str, _state_pb2.AttributeValue]:
+        """Attributes to set, next."""
+
+    @_builtins.property
+    def increments(self) -> _containers.RepeatedCompositeFieldContainer[_operations_pb2.Increment]:
+        """Attributes to add to, last. Each stops at its bound, and is not refused."""
+
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        item: _builtins.int | None = ...,
+        unset: _abc.Iterable[_builtins.str] | None = ...,
+        set: _abc.Mapping[_builtins.str, _state_pb2.AttributeValue] | None = ...,
+        increments: _abc.Iterable[_operations_pb2.Increment] | None = ...,
+        destroy: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_item", b"_item", "item", b"item"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_item", b"_item", "destroy", b"destroy", "increments", b"increments", "item", b"item", "name", b"name", "set", b"set", "unset", b"unset"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__item: _TypeAlias = _typing.Literal["item"]  # noqa: Y015
+    _WhichOneofArgType__item: _TypeAlias = _typing.Literal["_item", b"_item"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__item) -> _WhichOneofReturnType__item | None: ...
+
+Global___Modifier: _TypeAlias = Modifier  # noqa: Y015
 
 @_typing.final
 class LootResult(_message.Message):
@@ -251,6 +330,7 @@ class LootResult(_message.Message):
     ITEMS_FIELD_NUMBER: _builtins.int
     MATERIALS_FIELD_NUMBER: _builtins.int
     TOTAL_ROLLS_FIELD_NUMBER: _builtins.int
+    MODIFIERS_FIELD_NUMBER: _builtins.int
     total_rolls: _builtins.int
     """The rolls of the table and its `also` tables, those that gave nothing included."""
     @_builtins.property
@@ -261,16 +341,21 @@ class LootResult(_message.Message):
     def materials(self) -> _containers.RepeatedCompositeFieldContainer[_operations_pb2.NewItem]:
         """What the materials gave."""
 
+    @_builtins.property
+    def modifiers(self) -> _containers.RepeatedCompositeFieldContainer[Global___Modifier]:
+        """The modifiers drawn for the items, and then those for the target, in order."""
+
     def __init__(
         self,
         *,
         items: _abc.Iterable[_operations_pb2.NewItem] | None = ...,
         materials: _abc.Iterable[_operations_pb2.NewItem] | None = ...,
         total_rolls: _builtins.int = ...,
+        modifiers: _abc.Iterable[Global___Modifier] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["items", b"items", "materials", b"materials", "total_rolls", b"total_rolls"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["items", b"items", "materials", b"materials", "modifiers", b"modifiers", "total_rolls", b"total_rolls"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -324,7 +409,7 @@ class RollRequest(_message.Message):
 
     @_builtins.property
     def pity(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
-        """The pity counters to start from, as misses by counter name."""
+        """The counters to start from, as in GetPityResponse."""
 
     def __init__(
         self,
@@ -376,17 +461,20 @@ class RollResponse(_message.Message):
     SEED_FIELD_NUMBER: _builtins.int
     TABLES_VERSION_FIELD_NUMBER: _builtins.int
     PITY_FIELD_NUMBER: _builtins.int
+    TIME_MS_FIELD_NUMBER: _builtins.int
     seed: _builtins.int
     """The seed used."""
     tables_version: _builtins.int
     """The version used."""
+    time_ms: _builtins.int
+    """The time used, in Unix milliseconds, or 0 if no time makes a difference."""
     @_builtins.property
     def results(self) -> _containers.RepeatedCompositeFieldContainer[Global___LootResult]:
         """One for each draw."""
 
     @_builtins.property
     def pity(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
-        """The counters afterwards, for those that the table uses."""
+        """The counters afterwards, as in RollRecord."""
 
     def __init__(
         self,
@@ -395,10 +483,11 @@ class RollResponse(_message.Message):
         seed: _builtins.int = ...,
         tables_version: _builtins.int = ...,
         pity: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
+        time_ms: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["pity", b"pity", "results", b"results", "seed", b"seed", "tables_version", b"tables_version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["pity", b"pity", "results", b"results", "seed", b"seed", "tables_version", b"tables_version", "time_ms", b"time_ms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -484,7 +573,7 @@ class DropRequest(_message.Message):
     request_id: _builtins.str
     """Required. A repeat within five minutes gets the first outcome. Ids are scoped to the zone."""
     player: _builtins.str
-    """Whose pity and log the roll uses. Empty means the zone's log, and is refused if pity applies."""
+    """Whose counters and log the roll uses. Empty means the zone's log, and is refused if a counter applies."""
     once_key: _builtins.str
     """Names the death or the opening. Later calls with it get the first one's drops, whatever else they
     ask, while the log has them, and ALREADY_APPLIED after that. It ends with the zone's life.
@@ -951,12 +1040,17 @@ class GrantRequest(_message.Message):
     SEED_FIELD_NUMBER: _builtins.int
     CLAIM_FIELD_NUMBER: _builtins.int
     NOTE_FIELD_NUMBER: _builtins.int
+    FREE_FIELD_NUMBER: _builtins.int
+    OPERATIONS_FIELD_NUMBER: _builtins.int
+    EXPECTED_TABLES_VERSION_FIELD_NUMBER: _builtins.int
+    SHOWN_AT_MS_FIELD_NUMBER: _builtins.int
+    TARGET_FIELD_NUMBER: _builtins.int
     owner: _builtins.str
     """Who pays and receives: a player, or a chest."""
     request_id: _builtins.str
     """Required. A repeat within five minutes gets the first outcome. Ids are scoped to the owner."""
     player: _builtins.str
-    """Whose pity and log the roll uses. Empty means the owner's."""
+    """Whose counters and log the roll uses. Empty means the owner's."""
     draws: _builtins.int
     """How many draws to make in a row: 10 for a ten-pull. 0 means 1."""
     once_key: _builtins.str
@@ -971,6 +1065,14 @@ class GrantRequest(_message.Message):
     """As in Transaction."""
     note: _builtins.str
     """Free text for watchers and the log, up to 256 characters."""
+    free: _builtins.bool
+    """Waives the table's or the source's `cost`. Not together with `cost`."""
+    expected_tables_version: _builtins.int
+    """When present, another latest version of the tables gives VERSION_CONFLICT."""
+    shown_at_ms: _builtins.int
+    """The `time_ms` of the odds that the player was shown. If a window of the table, or of anything in it,
+    has opened or closed since, it is VERSION_CONFLICT. 0 skips this.
+    """
     @_builtins.property
     def origin(self) -> Global___LootOrigin:
         """Required."""
@@ -982,12 +1084,25 @@ class GrantRequest(_message.Message):
     @_builtins.property
     def cost(self) -> _containers.RepeatedCompositeFieldContainer[_operations_pb2.Lot]:
         """The price of all the draws together, destroyed in the transaction that delivers them. Each lot is
-        one item, or a definition or tag with a count. If nothing could drop, it is NOTHING_TO_DROP.
+        one item, or a definition or tag with a count. Empty means the table's or the source's `cost` for
+        each draw. If something would be paid and nothing could drop, it is NOTHING_TO_DROP.
         """
 
     @_builtins.property
     def containers(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The owner's containers in order of preference. Empty means the owner's defaults."""
+
+    @_builtins.property
+    def operations(self) -> _containers.RepeatedCompositeFieldContainer[_operations_pb2.Operation]:
+        """Guards and prices, each an `expect` or a `remove`, that run before `cost` and the loot. If one is
+        refused, so is the grant, and it is free. A refusal counts these operations, and then the cost's lots.
+        """
+
+    @_builtins.property
+    def target(self) -> _operations_pb2.ItemRef:
+        """The item that the drawn modifiers change or destroy, by its id. It must be a stack of one, and `draws`
+        must be 1. With no level in the context, the item's is used.
+        """
 
     def __init__(
         self,
@@ -1005,13 +1120,23 @@ class GrantRequest(_message.Message):
         seed: _builtins.int | None = ...,
         claim: _builtins.int = ...,
         note: _builtins.str = ...,
+        free: _builtins.bool = ...,
+        operations: _abc.Iterable[_operations_pb2.Operation] | None = ...,
+        expected_tables_version: _builtins.int | None = ...,
+        shown_at_ms: _builtins.int = ...,
+        target: _operations_pb2.ItemRef | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_seed", b"_seed", "context", b"context", "origin", b"origin", "seed", b"seed"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_expected_tables_version", b"_expected_tables_version", "_seed", b"_seed", "context", b"context", "expected_tables_version", b"expected_tables_version", "origin", b"origin", "seed", b"seed", "target", b"target"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seed", b"_seed", "claim", b"claim", "containers", b"containers", "context", b"context", "cost", b"cost", "draws", b"draws", "note", b"note", "once_key", b"once_key", "once_key_seconds", b"once_key_seconds", "origin", b"origin", "owner", b"owner", "player", b"player", "request_id", b"request_id", "seed", b"seed"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_expected_tables_version", b"_expected_tables_version", "_seed", b"_seed", "claim", b"claim", "containers", b"containers", "context", b"context", "cost", b"cost", "draws", b"draws", "expected_tables_version", b"expected_tables_version", "free", b"free", "note", b"note", "once_key", b"once_key", "once_key_seconds", b"once_key_seconds", "operations", b"operations", "origin", b"origin", "owner", b"owner", "player", b"player", "request_id", b"request_id", "seed", b"seed", "shown_at_ms", b"shown_at_ms", "target", b"target"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__expected_tables_version: _TypeAlias = _typing.Literal["expected_tables_version"]  # noqa: Y015
+    _WhichOneofArgType__expected_tables_version: _TypeAlias = _typing.Literal["_expected_tables_version", b"_expected_tables_version"]  # noqa: Y015
     _WhichOneofReturnType__seed: _TypeAlias = _typing.Literal["seed"]  # noqa: Y015
     _WhichOneofArgType__seed: _TypeAlias = _typing.Literal["_seed", b"_seed"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__expected_tables_version) -> _WhichOneofReturnType__expected_tables_version | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__seed) -> _WhichOneofReturnType__seed | None: ...
 
 Global___GrantRequest: _TypeAlias = GrantRequest  # noqa: Y015
@@ -1117,6 +1242,9 @@ class RollRecord(_message.Message):
     NOTE_FIELD_NUMBER: _builtins.int
     RECEIVER_CREATED_AT_MS_FIELD_NUMBER: _builtins.int
     SETTLEMENT_FIELD_NUMBER: _builtins.int
+    OPERATIONS_FIELD_NUMBER: _builtins.int
+    TARGET_FIELD_NUMBER: _builtins.int
+    WINDOWS_SINCE_MS_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Unique. It is also the request id of the delivery, which watchers see."""
     kind: Global___RollKind.ValueType
@@ -1145,13 +1273,19 @@ class RollRecord(_message.Message):
     """When its receiver was created, in Unix milliseconds, which tells two lives of one id apart. 0 means
     that the receiver was gone before that was known. Absent while pending and when voided.
     """
+    target: _builtins.str
+    """The id of the item that its modifiers were for."""
+    windows_since_ms: _builtins.int
+    """When a window that it depends on last opened or closed, in Unix milliseconds; 1 if none has yet, and 0
+    if there is none. Rolls that agree in this had the same entries open.
+    """
     @_builtins.property
     def origin(self) -> Global___LootOrigin:
         """What was rolled."""
 
     @_builtins.property
     def context(self) -> Global___LootContext:
-        """The caller's context, before a source's settings were added."""
+        """The caller's context, with the time and a target's level, and before a source's settings were added."""
 
     @_builtins.property
     def results(self) -> _containers.RepeatedCompositeFieldContainer[Global___LootResult]:
@@ -1159,7 +1293,9 @@ class RollRecord(_message.Message):
 
     @_builtins.property
     def pity_before(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
-        """The counters that the table uses, before the first draw."""
+        """Before the first draw: the table's pity counters, and those of the limits and boxes that the roll
+        read. The latter are absent while pending and when voided.
+        """
 
     @_builtins.property
     def pity_after(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
@@ -1176,6 +1312,10 @@ class RollRecord(_message.Message):
     @_builtins.property
     def settlement(self) -> Global___Settlement:
         """Present if it was in doubt, and no longer is."""
+
+    @_builtins.property
+    def operations(self) -> _containers.RepeatedCompositeFieldContainer[_operations_pb2.Operation]:
+        """The caller's guards and prices."""
 
     def __init__(
         self,
@@ -1201,10 +1341,13 @@ class RollRecord(_message.Message):
         note: _builtins.str = ...,
         receiver_created_at_ms: _builtins.int | None = ...,
         settlement: Global___Settlement | None = ...,
+        operations: _abc.Iterable[_operations_pb2.Operation] | None = ...,
+        target: _builtins.str = ...,
+        windows_since_ms: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_receiver_created_at_ms", b"_receiver_created_at_ms", "_seed", b"_seed", "context", b"context", "origin", b"origin", "receiver_created_at_ms", b"receiver_created_at_ms", "refusal", b"refusal", "seed", b"seed", "settlement", b"settlement"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_receiver_created_at_ms", b"_receiver_created_at_ms", "_seed", b"_seed", "context", b"context", "cost", b"cost", "draws", b"draws", "id", b"id", "kind", b"kind", "note", b"note", "once_key", b"once_key", "origin", b"origin", "pity_after", b"pity_after", "pity_before", b"pity_before", "player", b"player", "receiver", b"receiver", "receiver_created_at_ms", b"receiver_created_at_ms", "recorded_at_ms", b"recorded_at_ms", "refusal", b"refusal", "request_id", b"request_id", "results", b"results", "seed", b"seed", "settlement", b"settlement", "status", b"status", "tables_version", b"tables_version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_receiver_created_at_ms", b"_receiver_created_at_ms", "_seed", b"_seed", "context", b"context", "cost", b"cost", "draws", b"draws", "id", b"id", "kind", b"kind", "note", b"note", "once_key", b"once_key", "operations", b"operations", "origin", b"origin", "pity_after", b"pity_after", "pity_before", b"pity_before", "player", b"player", "receiver", b"receiver", "receiver_created_at_ms", b"receiver_created_at_ms", "recorded_at_ms", b"recorded_at_ms", "refusal", b"refusal", "request_id", b"request_id", "results", b"results", "seed", b"seed", "settlement", b"settlement", "status", b"status", "tables_version", b"tables_version", "target", b"target", "windows_since_ms", b"windows_since_ms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__receiver_created_at_ms: _TypeAlias = _typing.Literal["receiver_created_at_ms"]  # noqa: Y015
     _WhichOneofArgType__receiver_created_at_ms: _TypeAlias = _typing.Literal["_receiver_created_at_ms", b"_receiver_created_at_ms"]  # noqa: Y015
@@ -1261,8 +1404,11 @@ class GetOddsRequest(_message.Message):
     CONTEXT_FIELD_NUMBER: _builtins.int
     PLAYER_FIELD_NUMBER: _builtins.int
     TABLES_VERSION_FIELD_NUMBER: _builtins.int
+    ITEM_TAGS_FIELD_NUMBER: _builtins.int
     player: _builtins.str
-    """When set, the odds of this player's next draw. Otherwise a table with pity gives its long-run rates."""
+    """When set, the odds of this player's next draw. Otherwise pity is at its long-run rates, no limit has
+    been reached, and every box is full.
+    """
     tables_version: _builtins.int
     """0 means the latest."""
     @_builtins.property
@@ -1273,6 +1419,10 @@ class GetOddsRequest(_message.Message):
     def context(self) -> Global___LootContext:
         """Absent means level 1 with no tags."""
 
+    @_builtins.property
+    def item_tags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Also give the odds of any item with each of these tags, up to 64."""
+
     def __init__(
         self,
         *,
@@ -1280,10 +1430,11 @@ class GetOddsRequest(_message.Message):
         context: Global___LootContext | None = ...,
         player: _builtins.str = ...,
         tables_version: _builtins.int = ...,
+        item_tags: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["context", b"context", "origin", b"origin"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["context", b"context", "origin", b"origin", "player", b"player", "tables_version", b"tables_version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["context", b"context", "item_tags", b"item_tags", "origin", b"origin", "player", b"player", "tables_version", b"tables_version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1320,6 +1471,70 @@ class ItemOdds(_message.Message):
 Global___ItemOdds: _TypeAlias = ItemOdds  # noqa: Y015
 
 @_typing.final
+class TagOdds(_message.Message):
+    """The odds of any item with a tag, in one draw."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TAG_FIELD_NUMBER: _builtins.int
+    CHANCE_FIELD_NUMBER: _builtins.int
+    MEAN_FIELD_NUMBER: _builtins.int
+    tag: _builtins.str
+    """The tag, as it was asked for."""
+    chance: _builtins.float
+    """The chance of at least one, from 0 to 1."""
+    mean: _builtins.float
+    """The mean count."""
+    def __init__(
+        self,
+        *,
+        tag: _builtins.str = ...,
+        chance: _builtins.float = ...,
+        mean: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["chance", b"chance", "mean", b"mean", "tag", b"tag"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TagOdds: _TypeAlias = TagOdds  # noqa: Y015
+
+@_typing.final
+class ModifierOdds(_message.Message):
+    """One modifier's odds in one draw."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DEFINITION_FIELD_NUMBER: _builtins.int
+    NAME_FIELD_NUMBER: _builtins.int
+    CHANCE_FIELD_NUMBER: _builtins.int
+    SHARE_FIELD_NUMBER: _builtins.int
+    definition: _builtins.str
+    """The definition that it is drawn for. Empty for a Grant's target."""
+    name: _builtins.str
+    """As in Modifier."""
+    chance: _builtins.float
+    """The chance of at least one item with it, from 0 to 1."""
+    share: _builtins.float
+    """The chance that one such item has it, from 0 to 1."""
+    def __init__(
+        self,
+        *,
+        definition: _builtins.str = ...,
+        name: _builtins.str = ...,
+        chance: _builtins.float = ...,
+        share: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["chance", b"chance", "definition", b"definition", "name", b"name", "share", b"share"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ModifierOdds: _TypeAlias = ModifierOdds  # noqa: Y015
+
+@_typing.final
 class EligibleEntry(_message.Message):
     """An entry of the table that the context lets through."""
 
@@ -1329,14 +1544,17 @@ class EligibleEntry(_message.Message):
     TABLE_FIELD_NUMBER: _builtins.int
     WEIGHT_FIELD_NUMBER: _builtins.int
     CHANCE_FIELD_NUMBER: _builtins.int
+    MODIFIER_FIELD_NUMBER: _builtins.int
     item: _builtins.str
     """The item that it names, if any."""
     table: _builtins.str
-    """The table that it names, if any. With neither, it is `nothing`."""
+    """The table that it names, if any. With no item, table or modifier, it is `nothing`."""
     weight: _builtins.float
-    """Its weight, after luck."""
+    """Its weight, after luck. In a box, how many are left. 0 if the table picks `each` or `first`."""
     chance: _builtins.float
-    """Its chance once picked."""
+    """Its chance once picked or tried."""
+    modifier: _builtins.str
+    """The modifier's name, if it is one."""
     def __init__(
         self,
         *,
@@ -1344,10 +1562,11 @@ class EligibleEntry(_message.Message):
         table: _builtins.str = ...,
         weight: _builtins.float = ...,
         chance: _builtins.float = ...,
+        modifier: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["chance", b"chance", "item", b"item", "table", b"table", "weight", b"weight"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["chance", b"chance", "item", b"item", "modifier", b"modifier", "table", b"table", "weight", b"weight"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1386,6 +1605,11 @@ class GetOddsResponse(_message.Message):
     TOTAL_WEIGHT_FIELD_NUMBER: _builtins.int
     TABLES_VERSION_FIELD_NUMBER: _builtins.int
     PITY_FIELD_NUMBER: _builtins.int
+    TAGS_FIELD_NUMBER: _builtins.int
+    MODIFIERS_FIELD_NUMBER: _builtins.int
+    COST_FIELD_NUMBER: _builtins.int
+    TIME_MS_FIELD_NUMBER: _builtins.int
+    UNTIL_MS_FIELD_NUMBER: _builtins.int
     nothing: _builtins.float
     """The chance that nothing at all drops."""
     estimated_from: _builtins.int
@@ -1396,6 +1620,10 @@ class GetOddsResponse(_message.Message):
     """The sum of their weights."""
     tables_version: _builtins.int
     """The version used."""
+    time_ms: _builtins.int
+    """The time that these odds are for, in Unix milliseconds."""
+    until_ms: _builtins.int
+    """When a window next opens or closes. 0 means never."""
     @_builtins.property
     def items(self) -> _containers.RepeatedCompositeFieldContainer[Global___ItemOdds]:
         """Every item that can drop, the likeliest first."""
@@ -1406,7 +1634,19 @@ class GetOddsResponse(_message.Message):
 
     @_builtins.property
     def pity(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
-        """The player's counters, for those that the table uses."""
+        """The player's counters that the table uses: all its pity, and the limits and boxes that are above 0."""
+
+    @_builtins.property
+    def tags(self) -> _containers.RepeatedCompositeFieldContainer[Global___TagOdds]:
+        """One for each of `item_tags`."""
+
+    @_builtins.property
+    def modifiers(self) -> _containers.RepeatedCompositeFieldContainer[Global___ModifierOdds]:
+        """Every modifier that can be drawn, the likeliest first."""
+
+    @_builtins.property
+    def cost(self) -> _containers.RepeatedCompositeFieldContainer[_operations_pb2.Lot]:
+        """The price of one draw, as the tables give it."""
 
     def __init__(
         self,
@@ -1418,10 +1658,15 @@ class GetOddsResponse(_message.Message):
         total_weight: _builtins.float = ...,
         tables_version: _builtins.int = ...,
         pity: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
+        tags: _abc.Iterable[Global___TagOdds] | None = ...,
+        modifiers: _abc.Iterable[Global___ModifierOdds] | None = ...,
+        cost: _abc.Iterable[_operations_pb2.Lot] | None = ...,
+        time_ms: _builtins.int = ...,
+        until_ms: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["entries", b"entries", "estimated_from", b"estimated_from", "items", b"items", "nothing", b"nothing", "pity", b"pity", "tables_version", b"tables_version", "total_weight", b"total_weight"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cost", b"cost", "entries", b"entries", "estimated_from", b"estimated_from", "items", b"items", "modifiers", b"modifiers", "nothing", b"nothing", "pity", b"pity", "tables_version", b"tables_version", "tags", b"tags", "time_ms", b"time_ms", "total_weight", b"total_weight", "until_ms", b"until_ms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1596,7 +1841,10 @@ class GetPityResponse(_message.Message):
     COUNTERS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def counters(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
-        """Tries missed since the last hit, by counter name. Counters at 0 are left out."""
+        """By name. Counters at 0 are left out. A pity counter has the tries missed since the last hit;
+        "limit:NAME" the hits, and "limit:NAME:until" the Unix second at which they lapse; and
+        "box:TABLE:PRIZE" how many of that prize have been taken.
+        """
 
     def __init__(
         self,
@@ -1646,7 +1894,9 @@ class SetPityRequest(_message.Message):
     """Required. A repeat within five minutes changes nothing, so it cannot undo a draw made in between."""
     @_builtins.property
     def counters(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
-        """The misses to set, by counter name. Other counters stay."""
+        """The values to set, by counter name. "box:TABLE" stands for all its prizes, so 0 fills that box again.
+        Other counters stay.
+        """
 
     def __init__(
         self,
@@ -1730,6 +1980,34 @@ class GetTablesRequest(_message.Message):
 Global___GetTablesRequest: _TypeAlias = GetTablesRequest  # noqa: Y015
 
 @_typing.final
+class RollerRules(_message.Message):
+    """What a version of the tables keeps of the time of its publish, so that its rolls replay as they were."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NUMBER_FIELD_NUMBER: _builtins.int
+    STACKABLE_FIELD_NUMBER: _builtins.int
+    number: _builtins.int
+    """1 or 2. Under 2, an item that stacks has level 1 unless its entry asks for another."""
+    @_builtins.property
+    def stackable(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The items in the tables that stacked."""
+
+    def __init__(
+        self,
+        *,
+        number: _builtins.int = ...,
+        stackable: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["number", b"number", "stackable", b"stackable"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RollerRules: _TypeAlias = RollerRules  # noqa: Y015
+
+@_typing.final
 class GetTablesResponse(_message.Message):
     """One version of the tables."""
 
@@ -1739,6 +2017,7 @@ class GetTablesResponse(_message.Message):
     TABLES_JSON_FIELD_NUMBER: _builtins.int
     MIN_CATALOG_VERSION_FIELD_NUMBER: _builtins.int
     ORIGIN_FIELD_NUMBER: _builtins.int
+    RULES_FIELD_NUMBER: _builtins.int
     version: _builtins.int
     """0 when nothing has been published."""
     tables_json: _builtins.str
@@ -1747,6 +2026,10 @@ class GetTablesResponse(_message.Message):
     """The least catalog version that they need."""
     origin: _builtins.str
     """Where their publisher said that they came from. May be empty."""
+    @_builtins.property
+    def rules(self) -> Global___RollerRules:
+        """How it is rolled."""
+
     def __init__(
         self,
         *,
@@ -1754,10 +2037,11 @@ class GetTablesResponse(_message.Message):
         tables_json: _builtins.str = ...,
         min_catalog_version: _builtins.int = ...,
         origin: _builtins.str = ...,
+        rules: Global___RollerRules | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["rules", b"rules"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["min_catalog_version", b"min_catalog_version", "origin", b"origin", "tables_json", b"tables_json", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["min_catalog_version", b"min_catalog_version", "origin", b"origin", "rules", b"rules", "tables_json", b"tables_json", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1775,6 +2059,7 @@ class PublishTablesRequest(_message.Message):
     ORIGIN_FIELD_NUMBER: _builtins.int
     REQUEST_ID_FIELD_NUMBER: _builtins.int
     NOTE_FIELD_NUMBER: _builtins.int
+    RULES_FIELD_NUMBER: _builtins.int
     tables_json: _builtins.str
     """The pack's tables, sources and pools as one JSON object."""
     min_catalog_version: _builtins.int
@@ -1787,6 +2072,10 @@ class PublishTablesRequest(_message.Message):
     """Optional. It tells a repeat of this call from another publish of the same content."""
     note: _builtins.str
     """Why they are published, up to 256 characters, for the ledger."""
+    @_builtins.property
+    def rules(self) -> Global___RollerRules:
+        """Only for a copy of another deployment's version, whose rolls must replay. Absent means today's."""
+
     def __init__(
         self,
         *,
@@ -1796,10 +2085,11 @@ class PublishTablesRequest(_message.Message):
         origin: _builtins.str = ...,
         request_id: _builtins.str = ...,
         note: _builtins.str = ...,
+        rules: Global___RollerRules | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_replaces_version", b"_replaces_version", "replaces_version", b"replaces_version"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_replaces_version", b"_replaces_version", "replaces_version", b"replaces_version", "rules", b"rules"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_replaces_version", b"_replaces_version", "min_catalog_version", b"min_catalog_version", "note", b"note", "origin", b"origin", "replaces_version", b"replaces_version", "request_id", b"request_id", "tables_json", b"tables_json"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_replaces_version", b"_replaces_version", "min_catalog_version", b"min_catalog_version", "note", b"note", "origin", b"origin", "replaces_version", b"replaces_version", "request_id", b"request_id", "rules", b"rules", "tables_json", b"tables_json"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__replaces_version: _TypeAlias = _typing.Literal["replaces_version"]  # noqa: Y015
     _WhichOneofArgType__replaces_version: _TypeAlias = _typing.Literal["_replaces_version", b"_replaces_version"]  # noqa: Y015
@@ -2252,7 +2542,7 @@ class GetDropRatesResponse(_message.Message):
     is_estimate: _builtins.bool
     """True when some of the odds are estimates."""
     has_pity: _builtins.bool
-    """True when pity applied. The odds are then long-run rates, of which new players fall short."""
+    """True when pity, a limit or a box applied. The odds are then those of GetOdds without a player."""
     @_builtins.property
     def items(self) -> _containers.RepeatedCompositeFieldContainer[Global___DropRate]:
         """Every item that has dropped or could have, the likeliest first."""

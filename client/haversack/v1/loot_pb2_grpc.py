@@ -206,7 +206,7 @@ class LootServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def Grant(self, request, context):
-        """Rolls straight into an owner, for a price if one is given. What does not fit goes to overflow.
+        """Rolls straight into an owner, or onto one of its items, for a price. What does not fit goes to overflow.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -234,14 +234,14 @@ class LootServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def GetPity(self, request, context):
-        """Reads a player's pity counters.
+        """Reads a player's counters: pity, limits and boxes.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def SetPity(self, request, context):
-        """Changes some of a player's pity counters.
+        """Changes some of a player's counters.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -401,8 +401,11 @@ class RemoveOperation(_message.Message):
 
     LOT_FIELD_NUMBER: _builtins.int
     WITH_CONTENTS_FIELD_NUMBER: _builtins.int
+    SPILL_FIELD_NUMBER: _builtins.int
     with_contents: _builtins.bool
     """Lets a bag be destroyed with all that is in it. Otherwise such a bag gives NOT_EMPTY."""
+    spill: _builtins.bool
+    """Puts what is in a destroyed bag, its parts included, in overflow. Not together with `with_contents`."""
     @_builtins.property
     def lot(self) -> Global___Lot:
         """Which, and how many."""
@@ -412,10 +415,11 @@ class RemoveOperation(_message.Message):
         *,
         lot: Global___Lot | None = ...,
         with_contents: _builtins.bool = ...,
+        spill: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["lot", b"lot"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["lot", b"lot", "with_contents", b"with_contents"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["lot", b"lot", "spill", b"spill", "with_contents", b"with_contents"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -690,7 +694,7 @@ Global___Increment: _TypeAlias = Increment  # noqa: Y015
 
 @_typing.final
 class UpdateOperation(_message.Message):
-    """Changes a whole stack in place, in the order of the fields."""
+    """Changes a whole stack in place, in the order of the fields. A part whose slot closes goes to overflow."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -1249,6 +1253,7 @@ class ExpectOperation(_message.Message):
     HOLDS_FIELD_NUMBER: _builtins.int
     LACKS_FIELD_NUMBER: _builtins.int
     HEADROOM_FIELD_NUMBER: _builtins.int
+    CHANGEABLE_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def holds(self) -> Global___Lot:
         """The lot matches at least its count, or one. Otherwise EXPECTATION_FAILED."""
@@ -1261,18 +1266,25 @@ class ExpectOperation(_message.Message):
     def headroom(self) -> Global___Headroom:
         """The owner has this much room. Otherwise LIMIT_EXCEEDED."""
 
+    @_builtins.property
+    def changeable(self) -> Global___ItemRef:
+        """The item is there, with at most 1,000 stacks inside it. The result has the item, and the work limit
+        does not refuse the next update or remove of its id.
+        """
+
     def __init__(
         self,
         *,
         holds: Global___Lot | None = ...,
         lacks: Global___Lot | None = ...,
         headroom: Global___Headroom | None = ...,
+        changeable: Global___ItemRef | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["condition", b"condition", "headroom", b"headroom", "holds", b"holds", "lacks", b"lacks"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["changeable", b"changeable", "condition", b"condition", "headroom", b"headroom", "holds", b"holds", "lacks", b"lacks"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["condition", b"condition", "headroom", b"headroom", "holds", b"holds", "lacks", b"lacks"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["changeable", b"changeable", "condition", b"condition", "headroom", b"headroom", "holds", b"holds", "lacks", b"lacks"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_condition: _TypeAlias = _typing.Literal["holds", "lacks", "headroom"]  # noqa: Y015
+    _WhichOneofReturnType_condition: _TypeAlias = _typing.Literal["holds", "lacks", "headroom", "changeable"]  # noqa: Y015
     _WhichOneofArgType_condition: _TypeAlias = _typing.Literal["condition", b"condition"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_condition) -> _WhichOneofReturnType_condition | None: ...
 
@@ -1708,6 +1720,7 @@ class OperationResult(_message.Message):
     CLAIM_FIELD_NUMBER: _builtins.int
     OWNER_CREATED_AT_MS_FIELD_NUMBER: _builtins.int
     OWNER_EXPIRES_AT_MS_FIELD_NUMBER: _builtins.int
+    ITEM_FIELD_NUMBER: _builtins.int
     price: _builtins.int
     """For buy and sell, the total."""
     claim: _builtins.int
@@ -1732,6 +1745,10 @@ class OperationResult(_message.Message):
     def destroyed(self) -> _containers.RepeatedCompositeFieldContainer[Global___Portion]:
         """What was destroyed: removed, paid, used in a recipe, or sold and not restocked."""
 
+    @_builtins.property
+    def item(self) -> _state_pb2.Item:
+        """For expect's `changeable`, the item. So a dry run reads one item."""
+
     def __init__(
         self,
         *,
@@ -1743,10 +1760,11 @@ class OperationResult(_message.Message):
         claim: _builtins.int = ...,
         owner_created_at_ms: _builtins.int = ...,
         owner_expires_at_ms: _builtins.int = ...,
+        item: _state_pb2.Item | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["item", b"item"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["claim", b"claim", "destroyed", b"destroyed", "given", b"given", "landed", b"landed", "left_over", b"left_over", "owner_created_at_ms", b"owner_created_at_ms", "owner_expires_at_ms", b"owner_expires_at_ms", "price", b"price"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["claim", b"claim", "destroyed", b"destroyed", "given", b"given", "item", b"item", "landed", b"landed", "left_over", b"left_over", "owner_created_at_ms", b"owner_created_at_ms", "owner_expires_at_ms", b"owner_expires_at_ms", "price", b"price"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -523,6 +523,7 @@ class ContainerSpec(_message.Message):
     DROP_LIFETIME_SECONDS_FIELD_NUMBER: _builtins.int
     SEALED_FIELD_NUMBER: _builtins.int
     MAX_COUNT_FIELD_NUMBER: _builtins.int
+    CLOSED_SLOTS_FIELD_NUMBER: _builtins.int
     kind: Global___ContainerKind.ValueType
     """Required."""
     width: _builtins.int
@@ -543,6 +544,10 @@ class ContainerSpec(_message.Message):
     """No search enters it unless it is named. An item's slots always are."""
     max_count: _builtins.int
     """The most units that lie directly in it. 0 means no limit."""
+    closed_slots: _builtins.int
+    """How many of an item's slots, counted from the last, are closed when it is made. The item's integer
+    attribute "slots" opens that many of them, in order. A closed slot gives NOT_ACCEPTED.
+    """
     @_builtins.property
     def slots(self) -> _containers.RepeatedCompositeFieldContainer[Global___EquipmentSlot]:
         """Equipment's slots, in order."""
@@ -581,10 +586,11 @@ class ContainerSpec(_message.Message):
         drop_lifetime_seconds: _builtins.float = ...,
         sealed: _builtins.bool = ...,
         max_count: _builtins.int = ...,
+        closed_slots: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["deposit", b"deposit", "withdraw", b"withdraw"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["accepts", b"accepts", "auto_place", b"auto_place", "auto_rotate", b"auto_rotate", "capacity", b"capacity", "deposit", b"deposit", "drop_lifetime_seconds", b"drop_lifetime_seconds", "height", b"height", "kind", b"kind", "max_count", b"max_count", "max_weight", b"max_weight", "rejects", b"rejects", "sealed", b"sealed", "slots", b"slots", "width", b"width", "withdraw", b"withdraw"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["accepts", b"accepts", "auto_place", b"auto_place", "auto_rotate", b"auto_rotate", "capacity", b"capacity", "closed_slots", b"closed_slots", "deposit", b"deposit", "drop_lifetime_seconds", b"drop_lifetime_seconds", "height", b"height", "kind", b"kind", "max_count", b"max_count", "max_weight", b"max_weight", "rejects", b"rejects", "sealed", b"sealed", "slots", b"slots", "width", b"width", "withdraw", b"withdraw"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -127,7 +127,7 @@ class _Checker:
     def _contents(self, path: KeyPath, new: NewItem) -> Iterator[Problem]:
         for place, content in walk(path, new.contents):
             yield from self.item((*place, "item"), content.item)
-        yield from self._fitter.problems(path, new.item, new.contents)
+        yield from self._fitter.problems(path, new)
 
     def items(self) -> Iterator[Problem]:
         templates, items = self._catalog.templates.values(), self._catalog.items

@@ -6,14 +6,13 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, JsonValue, model_validator
 
 from haversack import limits, values
-from haversack_kit.content.new_items import Contents, NewItem
+from haversack_kit.content.new_items import Contents, Ingredient, NewItem
 from haversack_kit.content.schema import (
     NOT_A_FLAG,
     ContentModel,
     Count,
     Id,
     Seconds,
-    Tag,
     Tags,
     empty,
     later_key,
@@ -55,6 +54,7 @@ _KEYS_OF_ONE_KIND = {
     "auto_rotate": ("grid",),
     "capacity": ("hotbar", "list"),
     "slots": ("equipment",),
+    "closed_slots": ("equipment",),
     "drop_lifetime_seconds": ("ground",),
 }
 
@@ -98,6 +98,8 @@ class Container(ContentModel):
     """No search enters it unless it is named: a stash, mail, a listing."""
     max_count: Count | None = later_value()
     """The most units that lie directly in it."""
+    closed_slots: Annotated[int, Field(ge=0, le=limits.SLOTS), NOT_A_FLAG] = later_value(0)
+    """How many of an item's slots, counted from the last, stay closed until a modifier opens them."""
 
     def full_slots(self) -> dict[str, Slot]:
         return {
@@ -111,6 +113,10 @@ class Container(ContentModel):
                 raise ValueError(f"{key} is for kind {' or '.join(kinds)}, not {self.kind}")
         if self.kind == "equipment" and not self.slots:
             raise ValueError("equipment needs at least one entry in slots")
+        if self.closed_slots > len(self.slots):
+            raise ValueError(
+                f"closed_slots is {self.closed_slots}, and there are only {len(self.slots)} slots"
+            )
         if self.kind == "hotbar" and (self.capacity or 0) > limits.SLOTS:
             raise ValueError(f"a hotbar has at most {limits.SLOTS} slots")
         return self
@@ -172,6 +178,8 @@ class Item(ContentModel):
             self._check_shape()
         if self.container and self.containers:
             raise ValueError("give container or containers, not both")
+        if sum(bool(each.closed_slots) for each in self.containers.values()) > 1:
+            raise ValueError("only one of an item's containers may have closed_slots")
         for container in self.all_containers().values():
             if self.max_stack > 1:
                 raise ValueError("an item with a container cannot stack: max_stack must be 1")
@@ -218,18 +226,10 @@ class Template(ContentModel):
     max_weight: Weight = later_value(0)
     """The most that its containers may weigh together, overflow and sealed ones aside. 0 means no limit."""
 
-
-class Ingredient(ContentModel):
-    """So many of a definition, or of anything with a tag."""
-
-    item: Id | None = None
-    tag: Tag | None = None
-    count: Count = 1
-
     @model_validator(mode="after")
-    def _names_one_thing(self) -> Self:
-        if (self.item is None) == (self.tag is None):
-            raise ValueError("give either item or tag")
+    def _has_no_closed_slots(self) -> Self:
+        if any(each.closed_slots for each in self.containers.values()):
+            raise ValueError("closed_slots belongs to an item's containers, not a template's")
         return self
 
 

@@ -7,7 +7,7 @@ import msgpack
 
 from haversack import errors
 from haversack.v1.inventory_pb2 import Outcome, Transaction
-from haversack_inventory.decode.records import fill_delta
+from haversack_inventory.decode.records import fill_delta, fill_item
 
 
 def unless_refused(packed: bytes) -> Any:
@@ -25,7 +25,10 @@ def fill_outcome(message: Outcome, answer: Sequence[Any], request: Transaction) 
     summary, own, theirs = answer
     message.revision = summary["revision"]
     for result in summary["results"]:
-        message.results.add(**(result or {}))  # cmsgpack writes an empty table as a list.
+        item = result and result.pop("item", None)
+        added = message.results.add(**(result or {}))  # cmsgpack writes an empty table as a list.
+        if item:
+            fill_item(added.item, *item)
     if own:
         fill_delta(message.delta, request.owner, own)
     if theirs:

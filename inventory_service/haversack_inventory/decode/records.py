@@ -141,6 +141,7 @@ def container_spec(spec: LuaTable) -> pb.ContainerSpec:
         drop_lifetime_seconds=spec.get("drop_lifetime_ms", 0) / 1000,
         sealed=spec.get("sealed", False),
         max_count=spec.get("max_count", 0),
+        closed_slots=spec.get("closed_slots", 0),
     )
 
 

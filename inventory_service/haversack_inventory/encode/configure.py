@@ -30,6 +30,8 @@ def _new_container(new: pb.NewContainer) -> LuaTable:
     spec = new.spec
     if len({slot.name for slot in spec.slots}) < len(spec.slots):
         raise InvalidRequest("add_container.spec.slots has a name twice")
+    if spec.closed_slots:
+        raise InvalidRequest("add_container.spec.closed_slots is for an item's container")
     default_width, default_height = values.DEFAULT_GRID_SIZE
     described = {
         "kind": fields.choice(spec.kind, KINDS, "add_container.spec.kind"),

@@ -7,7 +7,7 @@ from haversack import values
 from haversack_inventory.catalog import schema
 from haversack_inventory.encode import fields
 from haversack_inventory.encode.fields import LuaTable, table
-from haversack_kit.content.new_items import NewItem
+from haversack_kit.content.new_items import Ingredient, NewItem
 
 
 def thousandths(weight: float) -> int:
@@ -45,6 +45,7 @@ def container_spec(container: schema.Container) -> LuaTable:
         drop_lifetime_ms=_milliseconds(container.drop_lifetime_seconds),
         sealed=container.sealed or None,
         max_count=container.max_count,
+        closed_slots=container.closed_slots or None,
     )
 
 
@@ -103,7 +104,7 @@ def template(source: schema.Template, vendors: Mapping[str, schema.Vendor]) -> L
     )
 
 
-def _needs(ingredients: list[schema.Ingredient]) -> list[LuaTable]:
+def _needs(ingredients: list[Ingredient]) -> list[LuaTable]:
     return [table(definition=each.item, tag=each.tag, count=each.count) for each in ingredients]
 
 

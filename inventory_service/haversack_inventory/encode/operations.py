@@ -79,7 +79,11 @@ class OperationEncoder:
         return {"items": items, "to": destination(op.to, "to", partial_allowed=True)}
 
     def remove(self, op: pb.RemoveOperation) -> LuaTable:
-        return table(lot=self._lot(op.lot, "lot"), with_contents=op.with_contents or None)
+        if op.spill and op.with_contents:
+            raise InvalidRequest("give with_contents or spill, not both")
+        return table(
+            lot=self._lot(op.lot, "lot"), with_contents=op.with_contents or None, spill=op.spill or None
+        )
 
     def place(self, op: pb.PlaceOperation) -> LuaTable:
         return {"item": self._own(op.item, "item"), "to": fields.position(op.to, "to")}
@@ -112,6 +116,8 @@ class OperationEncoder:
         condition = op.WhichOneof("condition")
         if condition is None:
             raise InvalidRequest("expect names no condition")
+        if condition == "changeable":
+            return {condition: self._own(op.changeable, condition)}
         if condition != "headroom":
             return {condition: self._lot(getattr(op, condition), condition)}
         room = op.headroom

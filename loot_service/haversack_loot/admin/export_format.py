@@ -88,7 +88,8 @@ class ExportedRoll(ContentModel):
             transaction = self.delivery.transaction
             if roll.status != pb.ROLL_STATUS_PENDING or self.expires_at_ms:
                 raise ValueError("a roll with a delivery must be pending, and have no expiry")
-            if (transaction.owner, transaction.once_key) != (roll.receiver, f"roll:{roll.id}"):
+            expected = ("", "") if roll.HasField("refusal") else (roll.receiver, f"roll:{roll.id}")
+            if (transaction.owner, transaction.once_key) != expected:
                 raise ValueError("the delivery is another roll's")
         elif roll.status not in _CLOSED or not self.expires_at_ms:
             raise ValueError("a roll without a delivery must be closed, and have an expiry")

@@ -11,8 +11,10 @@ from haversack.v1 import loot_pb2 as pb
 from haversack.v1.history_pb2 import HistoryEntry
 from haversack.v1.inventory_pb2 import Transaction
 from haversack.v1.ledger_pb2 import Gap
+from haversack.v1.operations_pb2 import Operation
 from haversack_kit.server.auth import caller_name
-from haversack_loot.delivery.transaction import CLOCK_MARGIN_SECONDS, loot_of
+from haversack_loot.delivery import targets
+from haversack_loot.delivery.transaction import CLOCK_MARGIN_SECONDS, loot_of, payment_of
 from haversack_loot.settings import LootSettings
 from haversack_loot.storage.log import StoredRoll
 from haversack_loot.storage.stores import Stores
@@ -34,7 +36,7 @@ def beneficiary_of(roll: pb.RollRecord) -> str:
 
 async def arrival_of(inventory: AsyncInventory, roll: pb.RollRecord) -> Arrival:
     """Looks for the roll's delivery in the history. One that changes nothing has as good as arrived."""
-    if not (roll.cost or loot_of(roll)):
+    if not (_price_of(roll) or loot_of(roll) or targets.modifiers_of(roll)):
         return Arrival.SHOWN
     gaps: list[Gap] = []
     since_ms = max(roll.recorded_at_ms - CLOCK_MARGIN_SECONDS * 1000, 0)
@@ -87,7 +89,7 @@ class Doubts:
             roll.settlement.caller, roll.settlement.note = caller_name.get(), note
         if arrival is not Arrival.SHOWN and action == pb.SETTLE_ACTION_DELIVER:
             with contextlib.suppress(errors.AlreadyApplied):
-                await self._inventory.submit(_late_delivery(roll, note))
+                await self._inventory.submit(await _late_delivery(self._inventory, roll, note))
         if arrival is Arrival.SHOWN or action == pb.SETTLE_ACTION_DELIVER:
             roll.status = pb.ROLL_STATUS_DELIVERED
             roll.ClearField("refusal")
@@ -98,11 +100,21 @@ class Doubts:
         return pb.SettleRollResponse(roll=settled.roll)
 
 
-def _late_delivery(roll: pb.RollRecord, note: str) -> Transaction:
-    """Its once key is the roll's own, and lasts for the owner's life."""
+def _price_of(roll: pb.RollRecord) -> list[Operation]:
+    """The guards are left out: they were for the moment of the roll."""
+    return [each for each in payment_of(roll) if each.HasField("remove")]
+
+
+async def _late_delivery(inventory: AsyncInventory, roll: pb.RollRecord, note: str) -> Transaction:
+    """Its once key is the roll's own, and lasts for the owner's life. A target is changed as it is now."""
     if not (owner := beneficiary_of(roll)):
         raise errors.InvalidRequest(f"roll {roll.id} names no player to deliver it to; dismiss it")
     giving = [ops.add_items(loot, on_no_room="overflow")] if (loot := loot_of(roll)) else []
+    if roll.target:
+        target = await targets.read(inventory, owner, ops.ref(roll.target))
+        if isinstance(target, errors.Refused):
+            raise target
+        giving = [targets.guard(target), *targets.change(target, roll), *giving]
     return Transaction(
         owner=owner,
         request_id=calls.new_request_id(),
@@ -110,5 +122,5 @@ def _late_delivery(roll: pb.RollRecord, note: str) -> Transaction:
         roll_id=roll.id,
         note=note or roll.note,
         on_behalf_of=caller_name.get(),
-        operations=[*map(ops.remove, roll.cost), *giving],
+        operations=[*_price_of(roll), *giving],
     )

@@ -15,6 +15,8 @@ from haversack_kit.server.current_call import current_call
 from haversack_kit.server.turns import KeyedLocks
 from haversack_kit.tasks import detach
 from haversack_loot import once_keys, roll_spec
+from haversack_loot.delivery import targets
+from haversack_loot.delivery.objections import Situation
 from haversack_loot.delivery.outbox import Outbox
 from haversack_loot.delivery.together import Member, Together
 from haversack_loot.delivery.transaction import RollBuilder
@@ -159,6 +161,8 @@ class Flow:
         receipts, log_ms = self._stores.receipts, self._settings.recent_ms(order.kind)
         try:
             try:
+                if order.grant.HasField("expected_tables_version"):
+                    await self._content.edition(0)  # This replica may not have the latest yet.
                 spec = await self._content.spec(order)
                 roll_spec.check(order, spec)
             except errors.Refused:
@@ -230,18 +234,31 @@ class Flow:
                 rolls.append(await self._outbox.deliver(pending))
 
     async def _record(self, builder: RollBuilder, index: int, first_point: int) -> StoredRoll:
-        """Reads the player's pity, rolls from it, and stores the roll as pending."""
-        receipt, spec = builder.receipt, builder.spec
+        """Reads what the roll depends on, such as the player's counters, rolls, and stores it as pending."""
+        receipt, spec, grant = builder.receipt, builder.spec, builder.receipt.order.grant
         player = receipt.order.shares[index].player
 
         async def attempt() -> StoredRoll | Blocked:
-            misses: Mapping[str, int] | Blocked = {}
-            if player and spec.has_pity:
-                misses = await self._stores.pity.read_renamed(player, spec.counter_renames)
-            if isinstance(misses, Blocked):
-                return misses
+            counters: Mapping[str, int] | Blocked = {}
+            if player and spec.needs.has_counters:
+                counters = await self._stores.pity.read_renamed(player, spec.counter_renames)
+            if isinstance(counters, Blocked):
+                return counters
+            version = (
+                (await self._content.edition(0)).number if grant.HasField("expected_tables_version") else 0
+            )
+            target = (
+                await targets.read(self._inventory, grant.owner, grant.target) if spec.needs.target else None
+            )
             async with rolling_turn(spec.worst_case):
-                new = builder.build(index, misses, first_point)
+                new = builder.build(
+                    index, Situation(counters, self._stores.log.now_ms(), version, target), first_point
+                )
+            if new.roll.HasField("refusal") and index == 0:
+                try:
+                    await once_keys.refuse_if_used(self._inventory, receipt.order)
+                except errors.AlreadyApplied as used:  # The caller must not take it for refused and free.
+                    new.roll.refusal.CopyFrom(used.to_refusal())
             return await self._stores.pending.record(new, receipt.expires_at_ms)
 
         return await self._outbox.unblocked(player, attempt)

@@ -13,7 +13,13 @@ from haversack.v1.inventory_pb2 import Outcome, Transaction
 from haversack_kit.server import logs
 from haversack_loot import once_keys
 from haversack_loot.delivery.doubts import Arrival, arrival_of
-from haversack_loot.delivery.transaction import FIRST_DELIVERY_MARGIN_MS, delivered, refused, to_send
+from haversack_loot.delivery.transaction import (
+    FIRST_DELIVERY_MARGIN_MS,
+    delivered,
+    objected_to,
+    refused,
+    to_send,
+)
 from haversack_loot.storage.log import Delivery, StoredRoll
 from haversack_loot.storage.pending import Blocked
 from haversack_loot.storage.stores import Stores
@@ -39,6 +45,8 @@ class Outbox:
         """Returns the roll closed, as delivered, voided or in doubt. On `Unavailable` it stays pending."""
         if stored.delivery is None:
             return stored
+        if stored.roll.HasField("refusal"):
+            return await self._stores.pending.close(stored, objected_to(stored.roll), None)
         transaction = to_send(stored)
         # Whichever call or sweep finishes the roll, the logs name the call that made it.
         with logs.Traced(transaction.trace_id):

@@ -13,6 +13,7 @@ from haversack.aio.inventory import AsyncInventory
 from haversack.v1 import loot_pb2 as pb
 from haversack.v1.inventory_pb2 import Outcome
 from haversack_loot import roll_spec
+from haversack_loot.delivery.objections import Situation
 from haversack_loot.delivery.transaction import RollBuilder, delivered, to_send
 from haversack_loot.heavy_work import is_light
 from haversack_loot.orders import Order
@@ -31,7 +32,7 @@ class Member:
     spec: RollSpec | None = None
     receipt: Receipt | None = None
     """Set once this call has stored it."""
-    misses: dict[str, int] | None = field(default_factory=dict)
+    counters: dict[str, int] | None = field(default_factory=dict)
     outcome: StoredRoll | Exception | None = None
 
 
@@ -43,8 +44,8 @@ class Together:
 
     async def carry_out(self, members: Sequence[Member], specs: Specs) -> None:
         admitted = await self._admit(_plain(members, specs))
-        await self._read_pity([each for each in admitted if each.spec and each.spec.has_pity])
-        if recorded := await self._record([each for each in admitted if each.misses is not None]):
+        await self._read_pity([each for each in admitted if each.spec and each.spec.needs.has_counters])
+        if recorded := await self._record([each for each in admitted if each.counters is not None]):
             await self._deliver(recorded)
 
     async def _admit(self, members: list[Member]) -> list[Member]:
@@ -60,19 +61,21 @@ class Together:
     async def _read_pity(self, members: list[Member]) -> None:
         members = [each for each in members if each.order.shares[0].player]
         found = await self._stores.pity.read_each([each.order.shares[0].player for each in members])
-        for member, misses in zip(members, found, strict=True):
+        for member, counters in zip(members, found, strict=True):
             assert member.spec
-            is_current = misses is not None and member.spec.counter_renames.keys().isdisjoint(misses)
-            member.misses = misses if is_current else None
+            is_current = counters is not None and member.spec.counter_renames.keys().isdisjoint(counters)
+            member.counters = counters if is_current else None
 
     async def _record(self, members: list[Member]) -> list[tuple[Member, StoredRoll]]:
-        rolls = []
+        now_ms, rolls = self._stores.log.now_ms(), []
         for each in members:
-            assert each.receipt and each.spec and each.misses is not None
-            new = RollBuilder(each.receipt, each.spec, self._settings).build(0, each.misses, first_point=0)
-            rolls.append((new, each.receipt.expires_at_ms))
-        found = await self._stores.pending.record_each(rolls)
-        return [(member, pending) for member, pending in zip(members, found, strict=True) if pending]
+            assert each.receipt and each.spec and each.counters is not None
+            builder = RollBuilder(each.receipt, each.spec, self._settings)
+            new = builder.build(0, Situation(each.counters, now_ms), first_point=0)
+            if not new.roll.HasField("refusal"):
+                rolls.append((each, (new, each.receipt.expires_at_ms)))
+        found = await self._stores.pending.record_each([roll for _, roll in rolls])
+        return [(member, pending) for (member, _), pending in zip(rolls, found, strict=True) if pending]
 
     async def _deliver(self, recorded: list[tuple[Member, StoredRoll]]) -> None:
         answers: Sequence[Outcome | errors.HaversackError]

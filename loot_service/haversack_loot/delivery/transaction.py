@@ -1,19 +1,30 @@
 """Makes a roll and the transaction that delivers it, and judges a refusal of that. No I/O happens here.
 
-The transaction takes the price, if there is one; then its *guard* checks that the worst case would fit; then
-it adds the loot. All that may refuse it comes before the loot, and is the same whatever was rolled.
+The transaction runs the caller's operations, takes the price and pins the target. Then its *guard* checks
+that the worst case would fit. Then it changes the target and adds the loot. All that may refuse it comes up
+to the guard, and is the same whatever was rolled.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from haversack import calls, errors, limits, ops
 from haversack.v1 import loot_pb2 as pb
 from haversack.v1.inventory_pb2 import Outcome, Transaction
-from haversack.v1.operations_pb2 import NO_ROOM_POLICY_OVERFLOW, AddOperation, DropTerms, Headroom, NewItem
+from haversack.v1.operations_pb2 import (
+    NO_ROOM_POLICY_OVERFLOW,
+    AddOperation,
+    DropTerms,
+    Headroom,
+    NewItem,
+    Operation,
+)
+from haversack.v1.state_pb2 import Item
 from haversack_kit.server.auth import caller_name
 from haversack_loot import once_keys
+from haversack_loot.delivery import objections, targets
+from haversack_loot.delivery.objections import Situation
 from haversack_loot.delivery.scatter import Points
-from haversack_loot.messages import roll_results
+from haversack_loot.messages import cost_of, read_subject, roll_results
 from haversack_loot.roll_spec import RollSpec
 from haversack_loot.settings import LootSettings, in_ms
 from haversack_loot.storage.log import Delivery, StoredRoll, without_result
@@ -40,7 +51,11 @@ _BEFORE_ANY_OPERATION = (
 
 def guard_of(roll: pb.RollRecord) -> int:
     """Returns the guard's index among the delivery's operations."""
-    return len(roll.cost)
+    return len(roll.operations) + len(roll.cost) + bool(roll.target)
+
+
+def payment_of(roll: pb.RollRecord) -> list[Operation]:
+    return [*roll.operations, *map(ops.remove, roll.cost)]
 
 
 def loot_of(roll: pb.RollRecord) -> list[NewItem]:
@@ -71,6 +86,13 @@ def delivered(pending: pb.RollRecord, answer: Outcome | None) -> pb.RollRecord:
     return roll
 
 
+def objected_to(pending: pb.RollRecord) -> pb.RollRecord:
+    """Returns a roll that was recorded with its refusal as voided."""
+    roll = without_result(pending)
+    roll.status = pb.ROLL_STATUS_VOIDED
+    return roll
+
+
 def refused(pending: pb.RollRecord, refusal: errors.Refused) -> pb.RollRecord:
     """Returns the roll as voided, without its result, or else as in doubt."""
     roll, is_void = pb.RollRecord(), _voids(pending, refusal)
@@ -79,7 +101,7 @@ def refused(pending: pb.RollRecord, refusal: errors.Refused) -> pb.RollRecord:
     if isinstance(refusal, errors.OnceKeyTaken):
         refusal = once_keys.already_used(roll.receiver, roll.once_key)
     roll.refusal.CopyFrom(refusal.to_refusal())
-    if roll.refusal.operation >= guard_of(roll):  # The caller knows only of the price's operations.
+    if roll.refusal.operation >= len(payment_of(roll)):  # The caller knows of no others.
         roll.refusal.ClearField("operation")
     return roll
 
@@ -94,7 +116,7 @@ def _voids(roll: pb.RollRecord, refusal: errors.Refused) -> bool:
 
 
 class RollBuilder:
-    """Makes the rolls of one receipt. Any replica gets the same ones from the same pity."""
+    """Makes the rolls of one receipt. Any replica gets the same ones in the same situation."""
 
     def __init__(self, receipt: Receipt, spec: RollSpec, settings: LootSettings) -> None:
         self.receipt = receipt
@@ -103,11 +125,19 @@ class RollBuilder:
         self._settings = settings
         self._points: Points | None = None
 
-    def build(self, index: int, misses: Mapping[str, int], first_point: int) -> StoredRoll:
-        """Returns the roll of one share. Earlier ones have used the points before `first_point`."""
+    def build(self, index: int, now: Situation, first_point: int) -> StoredRoll:
+        """Returns the roll of one share. Earlier ones have used the points before `first_point`.
+
+        One that is objected to has its refusal and no transaction. It is recorded all the same, so that every
+        try of the request gets one answer.
+        """
         order, log_ms = self._order, self._settings.recent_ms(self._order.kind)
-        roll = self._roll(index, misses)
-        transaction, stacks = self._transaction(roll, order.shares[index].terms, first_point)
+        roll = self._roll(index, now)
+        if roll.HasField("refusal"):
+            delivery = Delivery(b"", self._window_ms(), log_ms, order.once_ms)
+            return StoredRoll(roll.player or roll.receiver, roll, 0, delivery, is_new=True)
+        target = now.target if isinstance(now.target, Item) else None
+        transaction, stacks = self._transaction(roll, order.shares[index].terms, first_point, target)
         if order.once_key:
             key = once_keys.shared_key(
                 order.kind, order.once_key, self.receipt.call_id, order.once_ms, log_ms
@@ -132,7 +162,7 @@ class RollBuilder:
         )
 
     def _transaction(
-        self, roll: pb.RollRecord, terms: DropTerms | None, first_point: int
+        self, roll: pb.RollRecord, terms: DropTerms | None, first_point: int, target: Item | None
     ) -> tuple[Transaction, int]:
         """Returns the delivery, and how many points on the ground it takes."""
         order, request = self._order, self._order.request
@@ -145,7 +175,9 @@ class RollBuilder:
             transaction.trace_id = trace_id
         if isinstance(request, pb.GrantRequest):
             transaction.claim = request.claim
-            transaction.operations.extend(map(ops.remove, request.cost))
+            transaction.operations.extend(payment_of(roll))
+        if target:
+            transaction.operations.append(targets.guard(target))
         headroom = transaction.operations.add().expect.headroom
         self._ask_for_the_worst_case(headroom, terms)
         if isinstance(request, pb.GrantRequest):
@@ -153,6 +185,8 @@ class RollBuilder:
         else:
             headroom.to.at.container = request.scatter.container or DEFAULT_GROUND
             headroom.to.at.point.SetInParent()
+        if target:
+            transaction.operations.extend(targets.change(target, roll))
         if not loot:
             return transaction, 0
         add = transaction.operations.add().add
@@ -178,7 +212,7 @@ class RollBuilder:
             headroom.splits = min(len(splits.weights), worst.stacks)
             headroom.split_attribute_bytes = splits.attribute_bytes + reservations
 
-    def _roll(self, index: int, misses: Mapping[str, int]) -> pb.RollRecord:
+    def _roll(self, index: int, now: Situation) -> pb.RollRecord:
         receipt, order, request = self.receipt, self._order, self._order.request
         player, alone = order.shares[index].player, len(order.shares) == 1
         roll = pb.RollRecord(
@@ -191,20 +225,35 @@ class RollBuilder:
             once_key=order.once_key,
             note=request.note,
         )
-        if isinstance(request, pb.GrantRequest):
-            roll.cost.extend(request.cost)
         if isinstance(request, pb.SpawnRequest):
             roll.results.add(items=request.items)
             return roll
         assert self.spec.rolling
+        (ruleset, plan), needs = self.spec.rolling, self.spec.needs
         roll.origin.CopyFrom(request.origin)
         roll.context.CopyFrom(request.context)
         roll.tables_version, roll.draws = receipt.tables_version, order.draws
+        if needs.is_timed:
+            roll.context.time_ms, roll.windows_since_ms = now.time_ms, needs.windows_since(now.time_ms)
+        if isinstance(now.target, Item):
+            roll.context.level = roll.context.level or now.target.level
+        if needs.is_timed or needs.target:
+            plan = ruleset.plan(*read_subject(roll.origin, roll.context))
+        if isinstance(request, pb.GrantRequest):
+            roll.cost.extend(request.cost or (() if request.free else cost_of(plan, order.draws)))
+            roll.operations.extend(request.operations)
+            roll.target = request.target.id
+        try:
+            if isinstance(request, pb.GrantRequest) or needs.limits:
+                objections.check(order.grant, roll, self.spec, plan, now)
+        except errors.Refused as objection:
+            roll.refusal.CopyFrom(objection.to_refusal())
+            return roll
         roll.seed = receipt.seed if alone else derived_seed(receipt.seed, f"member {player}")
-        results, after = roll_results(*self.spec.rolling, roll.seed, misses, order.draws)
+        results, after = roll_results(ruleset, plan, roll.seed, now.counters, order.draws)
         roll.results.extend(results)
         if player and after:
-            roll.pity_before.update({counter: misses.get(counter, 0) for counter in after})
+            roll.pity_before.update({counter: now.counters.get(counter, 0) for counter in after})
             roll.pity_after.update(after)
         return roll
 

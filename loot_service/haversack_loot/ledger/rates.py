@@ -25,7 +25,7 @@ async def compare(
         edition, plan = await content.plan(messages.read_subject(origin, context), version)
         odds = await odds_in_turn(edition.ruleset, plan, None)
         response.is_estimate |= bool(odds.estimated_from)
-        response.has_pity |= edition.ruleset.uses_pity(plan)
+        response.has_pity |= edition.ruleset.uses_counters(plan)
         for definition, (chance, mean) in odds.items.items():
             rate = rate_of(definition)
             rate.expected_draws += draws * chance

@@ -1,5 +1,6 @@
 """Daily totals of what has dropped. A *case* is one origin, day, version of the tables and context."""
 
+import copy
 import hashlib
 from collections import Counter
 from typing import NamedTuple
@@ -49,8 +50,11 @@ class Totals:
         self._amounts: Counter[tuple[Case, str]] = Counter()
 
     def count(self, roll: pb.RollRecord, sign: int) -> None:
-        day = roll.recorded_at_ms // DAY_MS
-        case = Case(_name_of(roll.origin), day, roll.tables_version, roll.context.SerializeToString())
+        day, context = roll.recorded_at_ms // DAY_MS, roll.context
+        if context.time_ms:  # Rolls with the same windows open are one case.
+            context = copy.copy(context)
+            context.time_ms = roll.windows_since_ms
+        case = Case(_name_of(roll.origin), day, roll.tables_version, context.SerializeToString())
         self._draws[case] += sign * len(roll.results)
         for result in roll.results:
             items = (*result.items, *result.materials)

@@ -1,105 +1,113 @@
-"""Follows the roller's rules step by step, with probabilities in place of random numbers."""
+"""Follows the roller's rules, with probabilities in place of random numbers.
 
-import math
+Parts that are independent of each other are worked out apart and combined. walk.py takes the rest.
+"""
+
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 
 from haversack_loot.odds import yields
-from haversack_loot.odds.budget import Budget, TooLarge
-from haversack_loot.odds.figures import ItemOdds, Odds
-from haversack_loot.odds.pity_chain import PityChain
+from haversack_loot.odds.budget import Budget
+from haversack_loot.odds.figures import ItemOdds, Modified, Odds, TagsOf, no_tags
+from haversack_loot.odds.parts import DESTROYED, ROUNDING, Parts
 from haversack_loot.odds.unique import without_replacement
+from haversack_loot.odds.walk import Walk
 from haversack_loot.odds.yields import ANYTHING, Counts, Yield
-from haversack_loot.tables.references import rolled_together
+from haversack_loot.tables.context import Context
+from haversack_loot.tables.modifiers import name_of
+from haversack_loot.tables.references import prizes_within
 from haversack_loot.tables.ruleset import Plan, Ruleset
-from haversack_loot.tables.schema import Entry
-from haversack_loot.tables.weighted import Deck
 
-ROUNDING = 1e-11
-STEPS_FOR_A_TABLE, STEPS_FOR_AN_ENTRY = 100, 5
+ONE_PICK = (0, 1)
 
 
-class Calculator:
-    """Computes a draw's exact odds, for the pity counters `misses`, or with None in the long run."""
+def exact_odds(
+    ruleset: Ruleset, plan: Plan, stored: Mapping[str, int] | None, tags_of: TagsOf, budget: Budget
+) -> Odds:
+    """Returns a draw's odds for a player with these counters, or with None in the long run."""
+    calculator = _Calculator(ruleset, plan.context, stored, budget, tags_of)
+    parts = [calculator.parts.item(reward.item, reward) for reward in plan.guaranteed_items]
+    if plan.table is not None:
+        parts.append(calculator.table(plan.table, plan.context.quantity, plan.context.guaranteed))
+    total = yields.all_of(parts)
+    figures = {
+        key: ItemOdds(_tidy(total.chances[key]), mean) for key, mean in total.means.items() if mean > 0
+    }
+    return Odds.ranked(figures, nothing=1 - _tidy(total.chances[ANYTHING]))
 
+
+class _Calculator:
     def __init__(
-        self, ruleset: Ruleset, plan: Plan, misses: Mapping[str, int] | None, budget: Budget
+        self,
+        ruleset: Ruleset,
+        context: Context,
+        stored: Mapping[str, int] | None,
+        budget: Budget,
+        tags_of: TagsOf = no_tags,
+        destroyed_with: Sequence[Modified] = (),
     ) -> None:
-        self._ruleset = ruleset
-        self._plan = plan
-        self._context = plan.context
-        self._misses = misses
+        self._ruleset, self._context = ruleset, context
+        self._stored = stored
         self._budget = budget
-        self._table = cache(self._work_out_table)
+        self.table = cache(self._work_out_table)
+        self._modifier_names = cache(self._find_modifier_names)
+        self.parts = Parts(
+            ruleset, context, budget, tags_of, self.table, cache(self._modifiers), destroyed_with
+        )
 
-    def odds(self) -> Odds:
-        plan, context = self._plan, self._context
-        parts = [Yield.of_item(reward.item, reward) for reward in plan.guaranteed_items]
-        if plan.table is not None:
-            self._require_separate_counters(plan.table)
-            parts.append(self._table(plan.table, context.quantity, context.guaranteed))
-        total = yields.all_of(parts)
-        items = {
-            item: ItemOdds(_tidy(total.chances[item]), mean) for item, mean in total.means.items() if mean > 0
-        }
-        return Odds.ranked(items, nothing=1 - _tidy(total.chances[ANYTHING]))
-
-    def _require_separate_counters(self, table: str) -> None:
-        """Raises `TooLarge` if tables rolled together share a counter, and so are not independent."""
-        counters = [
-            rule.counter
-            for name in rolled_together(self._ruleset.tables, table)
-            for _, rule in self._ruleset.entries(name, self._context).pitied
-        ]
-        if len(set(counters)) < len(counters):
-            raise TooLarge
-
-    def _work_out_table(self, name: str, quantity: float, guaranteed: bool) -> Yield:
-        table = self._ruleset.tables[name]
-        deck = self._ruleset.entries(name, self._context)
-        rolls, chance = yields.scaled_range(table.rolls, quantity), 1 if guaranteed else table.chance
-        self._budget.spend(STEPS_FOR_A_TABLE + len(rolls) * (len(rolls) // 4 if chance < 1 else 1))
-        picks = yields.thinned(rolls, chance)
-        if deck.pitied:
-            entries = self._with_pity(deck, picks)
-        elif table.unique and deck.entries and len(picks) > 2:  # A lone pick has nothing to differ from.
-            entries = self._unique(deck, picks)
-        else:
-            entries = yields.repeated(self._one_pick(deck.entries), picks, self._budget)
-        material = self._one_pick(self._ruleset.materials(name, self._context).entries)
-        materials = yields.repeated(material, yields.scaled_range(table.material_rolls), self._budget)
-        others = [self._table(other, quantity, guaranteed) for other in table.also]
+    def _work_out_table(self, name: str, quantity: float = 1, guaranteed: bool = False) -> Yield:
+        table, parts = self._ruleset.tables[name], self.parts
+        if not table.is_open(self._context.time_ms):
+            return Yield()
+        if table.max_drops or self._shares_a_counter(name):
+            needs = self._ruleset.needs_of_table(name)
+            walk = Walk(parts, self._stored if needs.has_counters else {}, self._budget)
+            return walk.total(
+                partial(walk.table, name=name, quantity=quantity, guaranteed=guaranteed), needs.pity
+            )
+        entries = self._entries(name, parts.picks(name, quantity, guaranteed))
+        materials = yields.repeated(
+            parts.material(name), yields.scaled_range(table.material_rolls), self._budget
+        )
+        others = [self.table(other, quantity, guaranteed) for other in table.also]
         self._budget.spend(sum(len(each.chances) for each in others))
         return yields.all_of([entries, materials, *others])
 
-    def _with_pity(self, deck: Deck, picks: Counts) -> Yield:
-        groups = [*(self._once_picked(entry) for entry, _ in deck.pitied), self._one_pick(deck.ordinary)]
-        return PityChain(deck, self._context, self._budget).roll(groups, picks, self._misses)
+    def _shares_a_counter(self, name: str) -> bool:
+        """Whether the table's entries and its `also` tables are not independent."""
+        if not (
+            (also := self._ruleset.tables[name].also) and self._ruleset.needs_of_table(name).has_counters
+        ):
+            return False
+        needs = [self._ruleset.needs_of_entries(name), *map(self._ruleset.needs_of_table, also)]
+        counters = [counter for each in needs for counter in (*each.pity, *each.limits)]
+        self._budget.spend(len(counters))
+        return len(set(counters)) < len(counters)
 
-    def _unique(self, deck: Deck, picks: Counts) -> Yield:
-        entries = [(self._context.weight_of(entry), self._once_picked(entry)) for entry in deck.entries]
-        return without_replacement(entries, picks, self._budget)
+    def _entries(self, name: str, picks: Counts) -> Yield:
+        table, entries = self._ruleset.tables[name], self._ruleset.entries(name, self._context).entries
+        if (
+            self._ruleset.needs_of_table(name).has_counters
+            and (needs := self._ruleset.needs_of_entries(name)).has_counters
+        ):
+            walk = Walk(self.parts, self._stored, self._budget)
+            # The number of picks does not depend on pity, so the long run is the same for one pick.
+            step = None if needs.limits or table.unique else partial(walk.entries, name=name, picks=ONE_PICK)
+            return walk.total(partial(walk.entries, name=name, picks=picks), needs.pity, step)
+        if table.unique and entries and len(picks) > 2:  # A lone pick has nothing to differ from.
+            weighed = [(self._context.weight_of(e), self.parts.with_chance(e, e.chance)) for e in entries]
+            return without_replacement(weighed, picks, self._budget)
+        return yields.repeated(self.parts.one_pick(entries, table.pick), picks, self._budget)
 
-    def _one_pick(self, entries: Sequence[Entry]) -> Yield:
-        self._budget.spend(STEPS_FOR_AN_ENTRY * len(entries))
-        weights = [self._context.weight_of(entry) for entry in entries]
-        total = math.fsum(weights)
-        picked = Yield()
-        for weight, entry in zip(weights, entries, strict=True):
-            if entry.item is None:
-                picked.mix_in(weight / total, self._once_picked(entry))
-            else:
-                picked.mix_in_item(weight / total, entry.item, entry, entry.chance)
-        return picked
+    def _modifiers(self, table: str, level: int) -> Yield:
+        """Each name's chance is that of it or of the item's end, so that the latter can be taken off."""
+        context, names = self._context.for_modifiers(level), self._modifier_names(table)
+        return _Calculator(self._ruleset, context, {}, self._budget, destroyed_with=names).table(table)
 
-    def _once_picked(self, entry: Entry) -> Yield:
-        if entry.item is not None:
-            return Yield.of_item(entry.item, entry, entry.chance)
-        if entry.table is not None:
-            nested = self._table(entry.table, 1, False)
-            self._budget.spend(STEPS_FOR_AN_ENTRY + 2 * len(nested.chances))
-            return yields.one_of([(entry.chance, nested)])
-        return Yield()
+    def _find_modifier_names(self, table: str) -> list[Modified]:
+        prizes = list(prizes_within(self._ruleset.tables, table))
+        self._budget.spend(5 * len(prizes))
+        return [DESTROYED, *(Modified("", name_of(prize)) for prize in prizes if prize.is_modifier)]
 
 
 def _tidy(chance: float) -> float:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from typing import TypeVar
 
-from haversack_loot.odds.budget import Budget
+from haversack_loot.odds.budget import Budget, TooLarge
 
 State = TypeVar("State", bound=Hashable)
 
@@ -12,7 +12,7 @@ State = TypeVar("State", bound=Hashable)
 def stationary(
     moves: dict[State, dict[State, float]], order: Iterable[State], budget: Budget
 ) -> dict[State, float]:
-    """Solves a chain with one closed class by removing its states in `order`, and uses `moves` up.
+    """Solves a chain by removing its states in `order`, and uses `moves` up. It must have one closed class.
 
     This is the method of Grassmann, Taksar and Heyman. It never subtracts, so it loses no precision,
     and its cost depends on the order: states with few ways in should go first.
@@ -23,12 +23,16 @@ def stationary(
             ways_in[target][state] = None
 
     removed: list[tuple[State, dict[State, float]]] = []
+    visits: dict[State, float] = {}
     for state in order:
         onward = moves.pop(state)
         onward.pop(state, None)
         leaving = sum(onward.values())
         if not leaving:
-            break  # All that remains leads here, and is never seen again.
+            if visits:
+                raise TooLarge  # The long run depends on how it began.
+            visits[state] = 1  # All that remains leads here, and is never seen again.
+            continue
         inflow = {
             source: moves[source].pop(state) / leaving for source in ways_in.pop(state, ()) if source in moves
         }
@@ -40,7 +44,6 @@ def stationary(
                 ways_in[target][source] = None
         removed.append((state, inflow))
 
-    visits = {state: 1.0}
     for state, inflow in reversed(removed):
         visits[state] = sum(visits.get(source, 0) * share for source, share in inflow.items())
     total = sum(visits.values())

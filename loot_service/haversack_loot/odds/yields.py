@@ -5,13 +5,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import accumulate
-from typing import Self
 
 from haversack_loot.odds.budget import Budget
-from haversack_loot.tables.schema import Reward
+from haversack_loot.odds.figures import Outcome
 
 ANYTHING = ""
-"""Stands for every item at once. No real id is empty."""
+"""Stands for every item and modifier at once. No real id is empty."""
 
 Counts = Sequence[float]
 """A random count, as the chance of 0, of 1, of 2 and so on."""
@@ -19,16 +18,10 @@ Counts = Sequence[float]
 
 @dataclass
 class Yield:
-    """For each item, the chance of at least one and the mean count."""
+    """For each outcome, the chance of at least one and the mean count."""
 
-    chances: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
-    means: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
-
-    @classmethod
-    def of_item(cls, item: str, reward: Reward, chance: float = 1) -> Self:
-        alone = cls()
-        alone.mix_in_item(1, item, reward, chance)
-        return alone
+    chances: defaultdict[Outcome, float] = field(default_factory=lambda: defaultdict(float))
+    means: defaultdict[Outcome, float] = field(default_factory=lambda: defaultdict(float))
 
     def mix_in(self, probability: float, other: "Yield") -> None:
         """Adds an alternative, which never happens together with another."""
@@ -37,11 +30,12 @@ class Yield:
         for item, mean in other.means.items():
             self.means[item] += probability * mean
 
-    def mix_in_item(self, probability: float, item: str, reward: Reward, chance: float) -> None:
-        """Adds one item as an alternative, as `mix_in` would, without making a `Yield` for each entry."""
-        self.chances[item] += probability * chance
-        self.chances[ANYTHING] += probability * chance
-        self.means[item] += probability * (chance * sum(reward.count) / 2)
+    def mix_in_drop(self, outcomes: Iterable[Outcome], chance: float, mean: float) -> None:
+        """Adds one drop as an alternative, as `mix_in` would, without making a `Yield` for each entry."""
+        self.chances[ANYTHING] += chance
+        for outcome in outcomes:
+            self.chances[outcome] += chance
+            self.means[outcome] += mean
 
 
 def _either(first: float, second: float) -> float:

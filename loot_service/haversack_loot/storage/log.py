@@ -13,6 +13,7 @@ from haversack.v1.inventory_pb2 import Outcome
 from haversack_kit.stored_format import require_known_format
 from haversack_loot.storage.keys import bucket_of
 from haversack_loot.storage.library import Library
+from haversack_loot.tables.counters import BOX, LIMIT
 
 ROLL_ID = re.compile(r"[0-9a-f]+(\.[0-9]+)?")
 PAGE_BYTES = 3 * 1024 * 1024
@@ -76,6 +77,9 @@ def without_result(roll: pb.RollRecord) -> pb.RollRecord:
     hidden.ClearField("seed")
     hidden.ClearField("results")
     hidden.ClearField("pity_after")
+    for counter in roll.pity_before:
+        if counter.startswith((LIMIT, BOX)):  # Which of these were read tells what was picked.
+            del hidden.pity_before[counter]
     return hidden
 
 

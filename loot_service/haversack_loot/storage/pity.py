@@ -1,4 +1,4 @@
-"""Players' pity counters. A roll moves them when it is closed; see pending.py."""
+"""Players' counters, of pity, limits and boxes. A roll moves them when it is closed; see pending.py."""
 
 import hashlib
 from collections.abc import Mapping, Sequence
@@ -13,7 +13,7 @@ from haversack_loot.storage import reviews
 from haversack_loot.storage.keys import bucket_of
 from haversack_loot.storage.library import Call, Library, too_late
 from haversack_loot.storage.pending import Blocked, as_text
-from haversack_loot.tables.pity import under_new_names
+from haversack_loot.tables.counters import under_new_names
 
 
 class Pity:
@@ -34,7 +34,7 @@ class Pity:
         after = dict.fromkeys(stored, 0) | under_new_names(stored, renames)
         changes = {name: misses for name, misses in after.items() if misses != stored.get(name, 0)}
         before = {name: stored.get(name, 0) for name in changes}
-        return await self.set(player, changes, f"rename:{new_request_id()}", before)
+        return await self.set(player, changes, f"rename:{new_request_id()}", expected=before)
 
     async def read_each(self, players: Sequence[str]) -> list[dict[str, int] | None]:
         """Returns each player's counters, or None if `read` must look into it."""
@@ -49,9 +49,14 @@ class Pity:
         player: str,
         counters: Mapping[str, int],
         request_id: str,
+        *,
         expected: Mapping[str, int] | None = None,
+        asked: Mapping[str, int] | None = None,
     ) -> dict[str, int] | Blocked:
-        """Sets some counters, once for each request id and only from `expected`. Returns all of them."""
+        """Sets some counters, once for each request id and only from `expected`. Returns all of them.
+
+        `asked` is what the request itself said, which a repeat must match.
+        """
         keys = [
             self._keys.pending_roll(player),
             self._keys.pity(player),
@@ -68,7 +73,7 @@ class Pity:
             player=player,
             counters=as_text(counters),
             expected=as_text(expected or {}),
-            fingerprint=hashlib.sha256(repr(sorted(counters.items())).encode()).digest(),
+            fingerprint=hashlib.sha256(repr(sorted((asked or counters).items())).encode()).digest(),
             receipt_ms=self._receipt_ms,
             too_late_at_ms=self._library.too_late_at_ms(self._receipt_ms),
         )
@@ -103,7 +108,7 @@ def _counters_in(reply: list[Any]) -> dict[str, int] | Blocked:
         case [b"too_late"]:
             raise too_late()
         case [b"too_many"]:
-            raise LimitExceeded(f"a player has at most {limits.PITY_COUNTERS:,} pity counters")
+            raise LimitExceeded(f"a player has at most {limits.PITY_COUNTERS:,} counters")
     return counters_from(reply[1])
 
 

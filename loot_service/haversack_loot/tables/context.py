@@ -14,6 +14,8 @@ class Context:
     quantity: float = 1
     guaranteed: bool = False
     luck: float = 0
+    time_ms: int = 0
+    """0 stands for any time: every window is open."""
 
     @cached_property
     def satisfied_tags(self) -> frozenset[str]:
@@ -26,6 +28,7 @@ class Context:
             entry.weight > 0
             and self.luck_scale(entry.luck_factor) > 0
             and entry.min_level <= self.level <= (entry.max_level or self.level)
+            and entry.is_open(self.time_ms)
             and (not (entry.required_tags or entry.forbidden_tags) or self._has_the_tags_for(entry))
         )
 
@@ -39,6 +42,13 @@ class Context:
     def weight_of(self, entry: Entry) -> float:
         return entry.weight * self.luck_scale(entry.luck_factor)
 
+    def chance_of(self, entry: Entry) -> float:
+        """Returns the chance of a try in a table that picks `each` or `first`."""
+        return min(1, entry.chance * self.luck_scale(entry.luck_factor))
+
+    def for_modifiers(self, item_level: int) -> "Context":
+        return Context(item_level, self.tags, luck=self.luck, time_ms=self.time_ms)
+
     def at_source(self, source: Source) -> "Context":
         return Context(
             level=source.level_override or self.level,
@@ -46,4 +56,5 @@ class Context:
             quantity=self.quantity * source.quantity,
             guaranteed=self.guaranteed or source.guaranteed,
             luck=self.luck,
+            time_ms=self.time_ms,
         )

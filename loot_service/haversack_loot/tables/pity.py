@@ -1,8 +1,7 @@
-"""How pity changes the shares of a pick, and how counters follow a rename."""
+"""How pity changes the shares of a pick, and how a pick moves the counters."""
 
 import math
-from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence
 
 from haversack_loot.tables.context import Context
 from haversack_loot.tables.schema import Pity
@@ -31,8 +30,16 @@ def thresholds(deck: Deck, context: Context, misses: Iterable[int]) -> list[floa
     return sums
 
 
-def under_new_names(counters: Mapping[str, int], renames: Mapping[str, str]) -> dict[str, int]:
-    renamed: Counter[str] = Counter()
-    for name, misses in counters.items():
-        renamed[renames.get(name, name)] += misses
-    return dict(renamed)
+def count_try(counters: dict[str, int], tried: Sequence[Pity], hit: Pity | None) -> None:
+    for rule in tried:
+        counters[rule.counter] += 1
+    for name in (hit.counter, *hit.resets) if hit else ():
+        counters[name] = 0
+
+
+def ceiling(rule: Pity) -> int:
+    """Returns a number of misses at which the entry is certain, so that more make no difference."""
+    ceilings = [rule.certain_at - 1] if rule.certain_at else []
+    if rule.starts_at:
+        ceilings.append(rule.starts_at + math.ceil(min(1 / rule.step, 2**62)))
+    return min(ceilings)

@@ -1,14 +1,16 @@
 """What can be wrong between tables that are each valid alone, and what can never drop."""
 
 from collections.abc import Iterator, Mapping
+from functools import cache
 from graphlib import CycleError, TopologicalSorter
 
 from haversack import limits
 from haversack.tags import has_tag
 from haversack_kit.content.new_items import walk
 from haversack_kit.content.schema import KeyPath, Problem, unknown_reference
-from haversack_loot.tables.references import lineage
-from haversack_loot.tables.schema import Entry, Table, Tables
+from haversack_loot.tables.entry_problems import entry_problems, placed_entries
+from haversack_loot.tables.references import prizes_within
+from haversack_loot.tables.schema import Entry, Prize, Table, Tables
 from haversack_loot.tables.worst_case import WorstCases
 
 # For each table, the tables that it leads to, and where the pack says so.
@@ -26,7 +28,7 @@ def find_problems(content: Tables, max_stacks: Mapping[str, int]) -> Iterator[Pr
     if not tangles:
         links = _roll_links(tables)
         tangles = list(_tangles(links, "roll"))
-        yield from _pity_problems(tables)
+        yield from entry_problems(content)
     yield from tangles
     if not tangles:
         yield from _oversized_rolls(content, links, max_stacks)
@@ -67,8 +69,10 @@ def _why_never(entry: Entry) -> str | None:
         return None
     if entry.weight == 0:
         return "its weight is 0"
-    if entry.chance == 0:
+    if entry.chance == 0 and not entry.pity:
         return "its chance is 0"
+    if entry.count[1] == 0:
+        return "its count is 0"
     for tag in entry.forbidden_tags:
         if has_tag(entry.required_tags, tag):
             return f"its required tags include the forbidden {tag}"
@@ -88,17 +92,19 @@ def _unknown_references(content: Tables, max_stacks: Mapping[str, int]) -> Itera
         for part in ("parents", "also"):
             for index, other in enumerate(getattr(table, part)):
                 yield from table_at(("tables", name, part, index), other)
-        for part in ("entries", "materials"):
-            for index, entry in enumerate(getattr(table, part)):
-                if entry.item not in max_stacks:  # Spares each sound entry its generators.
-                    yield from item_at(("tables", name, part, index, "item"), entry.item)
-                if entry.table is not None:
-                    yield from table_at(("tables", name, part, index, "table"), entry.table)
     for name, source in content.sources.items():
         yield from table_at(("sources", name, "table"), source.table)
-        for index, guaranteed in enumerate(source.guaranteed_items):
-            yield from item_at(("sources", name, "guaranteed_items", index, "item"), guaranteed.item)
+    for section, priced in (("tables", content.tables), ("sources", content.sources)):
+        for name, each in priced.items():
+            for index, price in enumerate(each.cost):
+                yield from item_at((section, name, "cost", index, "item"), price.item)
     for path, reward in content.rewards():
+        if reward.item not in max_stacks:  # Spares each sound entry its generators.
+            yield from item_at((*path, "item"), reward.item)
+        if isinstance(reward, Prize) and reward.table is not None:
+            yield from table_at((*path, "table"), reward.table)
+        if reward.modifiers:
+            yield from table_at((*path, "modifiers"), reward.modifiers)
         for place, inner in walk(path, reward.contents) if reward.contents else ():
             yield from item_at((*place, "item"), inner.item)
     for tag, pool in content.pools.items():
@@ -112,13 +118,6 @@ def _repeated_pools(content: Tables) -> Iterator[Problem]:
             yield Problem(("pools", tag), f"tags ignore case, so this repeats {first[tag.lower()]!r}")
 
 
-def _placed_entries(tables: Mapping[str, Table], name: str) -> Iterator[tuple[KeyPath, Entry]]:
-    """A table's entries, inherited ones included, each with the place where it is written."""
-    for ancestor in lineage(tables, name):
-        for index, entry in enumerate(tables[ancestor].entries):
-            yield ("tables", ancestor, "entries", index), entry
-
-
 def _parent_links(tables: Mapping[str, Table]) -> Links:
     return {
         name: {parent: ("tables", name, "parents", index) for index, parent in enumerate(table.parents)}
@@ -130,9 +129,10 @@ def _roll_links(tables: Mapping[str, Table]) -> Links:
     links: Links = {}
     for name, table in tables.items():
         links[name] = {other: ("tables", name, "also", index) for index, other in enumerate(table.also)}
-        for path, entry in _placed_entries(tables, name):
-            if entry.table is not None:
-                links[name][entry.table] = (*path, "table")
+        for path, entry in placed_entries(tables, name):
+            for place, prize in zip((path, (*path, "limit", "otherwise")), entry.prizes, strict=False):
+                if other := prize.table or prize.modifiers:
+                    links[name][other] = (*place, "table" if prize.table else "modifiers")
     return links
 
 
@@ -162,49 +162,13 @@ def _too_deep(links: Links, leaves_first: list[str], verb: str) -> Iterator[Prob
             )
 
 
-def _pity_problems(tables: Mapping[str, Table]) -> Iterator[Problem]:
-    nested = _nested_tables(tables)
-    for name, table in tables.items():
-        counters: set[str] = set()
-        for path, entry in _placed_entries(tables, name):
-            if entry.pity is None:
-                continue
-            place = (*path, "pity")
-            if table.unique:
-                yield Problem(place, f"table {name!r} is unique, so its entries cannot have pity")
-            if name in nested:
-                yield Problem(
-                    place,
-                    f"table {name!r} is nested in {nested[name]!r}, so its entries cannot have pity; "
-                    "put the pity on the outer entry",
-                )
-            if entry.pity.counter in counters:
-                yield Problem(
-                    (*place, "counter"),
-                    f"table {name!r} uses the counter {entry.pity.counter!r} twice; "
-                    "put both items in a table of their own, and the pity on the entry that names it",
-                )
-            counters.add(entry.pity.counter)
-
-
-def _nested_tables(tables: Mapping[str, Table]) -> dict[str, str]:
-    """Each table that a pick can lead to, with a table that it is nested in."""
-    nested = {entry.table: name for name, table in tables.items() for entry in table.entries if entry.table}
-    waiting = list(nested)
-    while waiting:
-        name = waiting.pop()
-        for other in tables[name].also if name in tables else ():
-            if other not in nested:
-                nested[other] = nested[name]
-                waiting.append(other)
-    return nested
-
-
 def _oversized_rolls(content: Tables, links: Links, max_stacks: Mapping[str, int]) -> Iterator[Problem]:
     # An unknown table has been reported already, and here counts as an empty one.
     unknown = {other: Table() for targets in links.values() for other in targets}
+    unknown |= {each.modifiers: Table() for _, each in content.rewards() if each.modifiers}
     worst = WorstCases(unknown | content.tables, max_stacks)
-    excesses = {name: excess for name in content.tables if (excess := worst.of_table(name).excess())}
+    yield from _modifier_problems(content, worst)
+    excesses = {name: excess for name in content.tables if (excess := worst.of_roll(name).excess())}
     for name, excess in excesses.items():
         if excesses.keys().isdisjoint(links[name]):  # Otherwise the cause lies further down.
             yield Problem(("tables", name), f"a roll {excess}")
@@ -214,3 +178,19 @@ def _oversized_rolls(content: Tables, links: Links, max_stacks: Mapping[str, int
             load = worst.of_roll(table, source.quantity, source.active_items)
             if source_excess := load.excess():
                 yield Problem(("sources", name), f"a roll {source_excess}")
+
+
+def _modifier_problems(content: Tables, worst: WorstCases) -> Iterator[Problem]:
+    @cache
+    def item_in(table: str) -> str | None:
+        return next((prize.item for prize in prizes_within(content.tables, table) if prize.item), None)
+
+    for path, reward in content.rewards():
+        if reward.modifiers is None or reward.modifiers not in content.tables:
+            continue
+        sizes = {name: len(name.encode()) + rule.most_bytes for name, rule in reward.attributes.items()}
+        if item := item_in(reward.modifiers):
+            message = f"table {reward.modifiers!r} gives the item {item!r}, so it is no table of modifiers"
+            yield Problem((*path, "modifiers"), message)
+        elif excess := worst.attribute_excess(reward.modifiers, sizes):
+            yield Problem((*path, "modifiers"), f"these {excess}")

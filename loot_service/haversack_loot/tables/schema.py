@@ -1,13 +1,14 @@
 """The loot service's part of the pack format: tables, sources and reward pools."""
 
+import operator
 from collections.abc import Iterator, Mapping
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
 from haversack import limits
-from haversack.values import Value
-from haversack_kit.content.new_items import Contents
+from haversack.values import SLOTS_ATTRIBUTE
+from haversack_kit.content.new_items import Contents, Ingredient
 from haversack_kit.content.schema import (
     NOT_A_FLAG,
     ContentModel,
@@ -20,132 +21,72 @@ from haversack_kit.content.schema import (
     Tags,
     empty,
     later_key,
+    later_value,
+)
+from haversack_loot.tables.fields import (
+    LONGEST_NUMBER_BYTES,
+    AttributeRule,
+    Chance,
+    CountRange,
+    IncrementRule,
+    LevelOrNone,
+    OffsetRange,
+    Period,
+    PickRange,
+    SlotRange,
+    Time,
+    Tries,
+    Weight,
 )
 
-Bound = TypeVar("Bound", int, float)
-
-LONGEST_NUMBER_BYTES = 24
-LEAST_WEIGHT = 1e-18
+PARTS_OF_COST = 16
 
 
-def _as_pair(value: Any) -> Any:
-    if not isinstance(value, list | tuple):
-        return (value, value)
-    if len(value) != 2:
-        raise ValueError("expected one number, or a range of two such as [1, 3]")
-    return value
+class Windowed(ContentModel):
+    """What may be eligible only for a time."""
 
+    model_config = ConfigDict(serialize_by_alias=True)
 
-def _ascending(ends: tuple[Bound, Bound]) -> tuple[Bound, Bound]:
-    if ends[0] > ends[1]:
-        raise ValueError(f"the range runs backwards: {ends[0]} is above {ends[1]}")
-    return ends
-
-
-def _span(end: Any) -> BeforeValidator:
-    """Lets one number stand for a range, which includes both its ends."""
-    return BeforeValidator(_as_pair, json_schema_input_type=end | tuple[end, end])
-
-
-def _not_vanishing(weight: float) -> float:
-    if 0 < weight < LEAST_WEIGHT:
-        raise ValueError(f"a weight is 0, or at least {LEAST_WEIGHT}")
-    return weight
-
-
-def _attribute_value(value: Any) -> Value:
-    if not isinstance(value, bool | int | float | str):
-        raise ValueError("expected a number, text, true or false")
-    if not isinstance(value, str) and not abs(value) < (2**63 if isinstance(value, int) else float("inf")):
-        raise ValueError(f"an attribute cannot hold {value}")
-    return value
-
-
-def _attribute_bound(value: Any) -> int | float:
-    if isinstance(value, bool) or not isinstance(value, int | float) or not abs(value) <= limits.STACK_COUNT:
-        raise ValueError(f"expected a number within ±{limits.STACK_COUNT:,}")
-    return value
-
-
-Picks = Annotated[int, Field(ge=0, le=limits.PICKS_IN_ROLL), NOT_A_FLAG]
-Offset = Annotated[int, Field(ge=-limits.LEVEL, le=limits.LEVEL), NOT_A_FLAG]
-LevelOrNone = Annotated[int, Field(ge=0, le=limits.LEVEL), NOT_A_FLAG]
-Tries = Annotated[int, Field(ge=1, le=limits.PITY_TRIES), NOT_A_FLAG]
-Chance = Annotated[float, Field(ge=0, le=1), NOT_A_FLAG]
-Weight = Annotated[float, Field(ge=0, le=limits.WEIGHT), NOT_A_FLAG, AfterValidator(_not_vanishing)]
-PickRange = Annotated[tuple[Picks, Picks], AfterValidator(_ascending), _span(Picks)]
-CountRange = Annotated[tuple[Count, Count], AfterValidator(_ascending), _span(Count)]
-OffsetRange = Annotated[tuple[Offset, Offset], AfterValidator(_ascending), _span(Offset)]
-AttributeValue = Annotated[Any, PlainValidator(_attribute_value, json_schema_input_type=Value)]
-AttributeBound = Annotated[Any, PlainValidator(_attribute_bound, json_schema_input_type=float)]
-
-
-class Choice(ContentModel):
-    """One value of a weighted list."""
-
-    value: AttributeValue
-    weight: Weight = 1
-
-
-class Attribute(ContentModel):
-    """How an attribute gets its value. For short, write the value, the range or the list alone."""
-
-    value: AttributeValue | None = None
-    """Always this."""
-    range: Annotated[tuple[AttributeBound, AttributeBound], AfterValidator(_ascending)] | None = None
-    """Uniform between the ends. Two whole numbers give a whole number."""
-    one_of: list[Choice] = []
-    """Picked by weight."""
+    since: Time | None = Field(default=None, alias="from", exclude_if=operator.not_)
+    """The first moment at which it is eligible, with a zone: 2027-01-08T18:00Z."""
+    until: Time | None = later_value()
+    """The first moment at which it no longer is."""
 
     @model_validator(mode="after")
-    def _has_one_form(self) -> Self:
-        if (self.value is not None) + (self.range is not None) + bool(self.one_of) != 1:
-            raise ValueError("give one of value, range and one_of")
-        if self.one_of and not any(choice.weight for choice in self.one_of):
-            raise ValueError("at least one choice needs a weight above 0")
+    def _opens_before_it_closes(self) -> Self:
+        if self.since and self.until and self.since >= self.until:
+            raise ValueError("from must lie before until")
         return self
 
-    @property
-    def most_bytes(self) -> int:
-        """The size of its longest value as the inventory service stores it, type letter included."""
-        possible = [choice.value for choice in self.one_of] or [self.value]
-        return 1 + max(len(v.encode()) if isinstance(v, str) else LONGEST_NUMBER_BYTES for v in possible)
-
-
-def _attribute_in_full(short: Any) -> Any:
-    if isinstance(short, dict | Attribute):
-        return short
-    if not isinstance(short, list | tuple):
-        return {"value": short}
-    return {"one_of" if any(isinstance(part, dict) for part in short) else "range": short}
-
-
-AttributeRule = Annotated[
-    Attribute,
-    BeforeValidator(
-        _attribute_in_full, json_schema_input_type=Attribute | Value | tuple[float, float] | list[Choice]
-    ),
-]
+    def is_open(self, time_ms: int) -> bool:
+        """A time of 0 stands for any time."""
+        return not time_ms or (self.since or 0) <= time_ms < (self.until or time_ms + 1)
 
 
 class Reward(ContentModel):
     """What is rolled for an item once it drops."""
 
     count: CountRange = (1, 1)
-    """How many: a number or a range. A count above the stack limit makes several stacks."""
+    """How many: a number or a range, which may start at 0. More than the stack limit makes several stacks."""
     level_offset: OffsetRange = (0, 0)
     """Added to the source's level to give the item's, which is at least 1."""
     level: Level | None = None
-    """A fixed level instead. Only items of one level stack, so potions and the like want this."""
+    """A fixed level instead."""
+    source_level: bool = later_value(False)
+    """Gives the source's level to an item that stacks. Without this or an offset, it has level 1."""
     attributes: dict[Id, AttributeRule] = empty(dict, max_length=limits.ATTRIBUTES)
     """By name: a value, a range such as [5, 9], or a list of {value, weight}."""
     contents: Contents = later_key(list)
     """What each is made with inside."""
+    modifiers: Id | None = later_value()
+    """A table of modifiers, which is drawn at the item's level and applied to it."""
 
     @model_validator(mode="after")
     def _can_be_created(self) -> Self:
         if self.level and self.level_offset != (0, 0):
             raise ValueError("give level or level_offset, not both")
+        if self.level and self.source_level:
+            raise ValueError("give level or source_level, not both")
         if self.attribute_bytes > limits.ATTRIBUTE_BYTES:
             raise ValueError(
                 f"the attributes could take {self.attribute_bytes:,} bytes; "
@@ -179,6 +120,8 @@ class Pity(ContentModel):
     """Hard pity: the try that cannot miss."""
     renamed_from: list[Id] = later_key(list)
     """The counter's earlier names. Players' misses under them are added to it."""
+    resets: list[Id] = later_key(list)
+    """Other pity counters that a hit clears."""
 
     @model_validator(mode="after")
     def _has_an_effect(self) -> Self:
@@ -191,17 +134,77 @@ class Pity(ContentModel):
         return self
 
 
-class Entry(Reward):
-    """One thing that a pick can land on: an item, another table, or nothing."""
+class Prize(Reward):
+    """What can be won: an item, a draw of another table, a modifier, or nothing."""
 
     item: Id | None = None
     table: Id | None = None
     """A table that is rolled in full, with quantity 1 and without `guaranteed`."""
     nothing: bool = False
+    modifier: Id | None = later_value()
+    """A modifier's name, for the odds and the log. The default says what it does."""
+    unset: list[Id] = later_key(list, max_length=limits.ATTRIBUTES)
+    """A modifier: attributes to remove."""
+    set: dict[Id, AttributeRule] = later_key(dict, max_length=limits.ATTRIBUTES)
+    """A modifier: attributes to set, written as in `attributes`."""
+    increment: dict[Id, IncrementRule] = later_key(dict, max_length=limits.ATTRIBUTES)
+    """A modifier: what to add to attributes. One that is absent counts as 0."""
+    slots: SlotRange | None = later_value()
+    """A modifier: how many more of the item's closed slots to open."""
+    destroy: bool = later_value(False)
+    """A modifier: the item is destroyed."""
+
+    @model_validator(mode="after")
+    def _is_one_thing(self) -> Self:
+        if (self.item is not None) + (self.table is not None) + self.nothing + self.is_modifier != 1:
+            raise ValueError(
+                "give one of item, table and nothing: true, "
+                "or a modifier's set, unset, increment, slots or destroy"
+            )
+        if self.item is None:
+            for key, default in _NO_REWARD.items():
+                if getattr(self, key) != default:
+                    raise ValueError(f"{key} is only for an entry that names an item")
+        return self
+
+    @property
+    def is_modifier(self) -> bool:
+        return bool(self.modifier or self.unset or self.set or self.increment or self.slots or self.destroy)
+
+    @property
+    def incremented(self) -> list[str]:
+        return [*self.increment, *([SLOTS_ATTRIBUTE] if self.slots else [])]
+
+    @property
+    def written(self) -> dict[str, int]:
+        """The attributes that a modifier writes, each with the most bytes of its name and value."""
+        sizes = dict.fromkeys(self.incremented, 1 + LONGEST_NUMBER_BYTES)
+        sizes |= {name: max(rule.most_bytes, sizes.get(name, 0)) for name, rule in self.set.items()}
+        return {name: len(name.encode()) + size for name, size in sizes.items()}
+
+
+_NO_REWARD = dict(Reward())
+
+
+class Limit(ContentModel):
+    """The most hits that an entry gives one player."""
+
+    count: Count
+    per_seconds: Period = 0
+    """The hits begin again in each period, counted from the start of 1970. 0 means never."""
+    counter: Id | None = None
+    """Entries that name one counter share it. The default is the id of the entry's item or table."""
+    otherwise: Prize | None = None
+    """What the entry gives past its limit. Without this it is then ineligible."""
+
+
+class Entry(Prize, Windowed):
+    """One thing that a pick can land on."""
+
     weight: Weight = 1
     """Its share of a pick is its weight over the sum of the eligible weights. Not a percentage."""
     chance: Chance = 1
-    """The chance that it drops once it has been picked, from 0 to 1."""
+    """The chance that it drops once it has been picked or tried, from 0 to 1."""
     min_level: LevelOrNone = 0
     """The lowest source level at which it is eligible."""
     max_level: LevelOrNone = 0
@@ -213,20 +216,20 @@ class Entry(Reward):
     luck_factor: Annotated[float, Field(ge=-limits.LUCK, le=limits.LUCK), NOT_A_FLAG] = 0
     """With luck, the weight is weight × (1 + luck × luck_factor), and never below 0."""
     pity: Pity | None = None
+    limit: Limit | None = later_value()
 
     @model_validator(mode="after")
     def _is_coherent(self) -> Self:
-        if (self.item is not None) + (self.table is not None) + self.nothing != 1:
-            raise ValueError("give one of item, table and nothing: true")
-        if self.item is None:
-            for key, field in Reward.model_fields.items():
-                if getattr(self, key) != field.get_default(call_default_factory=True):
-                    raise ValueError(f"{key} is only for an entry that names an item")
         if 0 < self.max_level < self.min_level:
             raise ValueError(f"min_level ({self.min_level}) is above max_level ({self.max_level})")
-        if self.pity and self.chance != 1:
-            raise ValueError("an entry with pity must have chance 1")
+        if self.limit and not (self.limit.counter or self.item or self.table or self.modifier):
+            raise ValueError("this limit needs a counter, as the entry has no item, table or name")
         return self
+
+    @property
+    def prizes(self) -> tuple[Prize, ...]:
+        """Itself, and what it gives past its limit."""
+        return (self, self.limit.otherwise) if self.limit and self.limit.otherwise else (self,)
 
 
 class Material(Entry):
@@ -238,11 +241,13 @@ class Material(Entry):
     def _is_plain(self) -> Self:
         if self.pity or self.level_offset != (0, 0):
             raise ValueError("pity and level_offset are for entries, not materials")
+        if self.limit or self.modifiers or self.source_level:
+            raise ValueError("limit, modifiers and source_level are for entries, not materials")
         return self
 
 
-class Table(ContentModel):
-    """A weighted list of what can drop."""
+class Table(Windowed):
+    """A list of what can drop."""
 
     name: str = Field(default="", max_length=limits.NOTE_CHARACTERS)
     """The display name."""
@@ -261,6 +266,20 @@ class Table(ContentModel):
     """How many times to pick a material."""
     also: list[Id] = []
     """Tables that are rolled as well, independently."""
+    pick: Literal["weighted", "each", "first"] = Field(default="weighted", exclude_if="weighted".__eq__)
+    """A roll picks one entry by weight, tries each on its own chance, or tries them until one passes."""
+    max_drops: Count | None = later_value()
+    """A draw ends after this many items or modifiers, nested ones included. A stack counts as one."""
+    box: bool = later_value(False)
+    """Weights are counts of prizes, which each player draws without replacement."""
+    cost: list[Ingredient] = later_key(list, max_length=PARTS_OF_COST)
+    """The price of one draw, when Grant names this table."""
+
+    @model_validator(mode="after")
+    def _picks_in_one_way(self) -> Self:
+        if self.unique + self.box + (self.pick != "weighted") > 1:
+            raise ValueError("give only one of unique, box, and a pick of each or first")
+        return self
 
 
 class Source(ContentModel):
@@ -278,6 +297,8 @@ class Source(ContentModel):
     guaranteed: bool = False
     """Skips the table's chance."""
     guaranteed_items: list[GuaranteedItem] = []
+    cost: list[Ingredient] = later_key(list, max_length=PARTS_OF_COST)
+    """The price of one draw, in place of its table's."""
 
     @model_validator(mode="after")
     def _can_drop(self) -> Self:
@@ -306,12 +327,14 @@ class Tables(ContentModel):
     sources: dict[Id, Source] = {}
     pools: dict[Tag, Pool] = {}
 
-    def rewards(self) -> Iterator[tuple[KeyPath, Entry | GuaranteedItem]]:
-        """Yields every entry, material and guaranteed item, with its place."""
+    def rewards(self) -> Iterator[tuple[KeyPath, Prize | GuaranteedItem]]:
+        """Yields every entry, material, `otherwise` and guaranteed item, with its place."""
         for name, table in self.tables.items():
             for part in ("entries", "materials"):
                 for index, entry in enumerate(getattr(table, part)):
                     yield ("tables", name, part, index), entry
+                    if entry.limit and entry.limit.otherwise:
+                        yield ("tables", name, part, index, "limit", "otherwise"), entry.limit.otherwise
         for name, source in self.sources.items():
             for index, reward in enumerate(source.guaranteed_items):
                 yield ("sources", name, "guaranteed_items", index), reward

@@ -15,12 +15,17 @@ class Deck:
     Picking removes nothing. A weight is linear in luck, so two running sums serve every amount of it.
     """
 
-    def __init__(self, entries: Sequence[Entry]) -> None:
+    def __init__(self, entries: Sequence[Entry], left_in_box: Sequence[int] = ()) -> None:
         self.entries = entries
+        self._left_in_box = left_in_box
         self.pitied = [(entry, entry.pity) for entry in entries if entry.pity]
         self.ordinary = [entry for entry in entries if not entry.pity]
-        self._weights = array("d", accumulate(entry.weight for entry in self.ordinary))
+        self._weights = array("d", accumulate(left_in_box or (entry.weight for entry in self.ordinary)))
         self._per_luck = array("d", accumulate(entry.weight * entry.luck_factor for entry in self.ordinary))
+
+    def weights(self, context: Context) -> Sequence[float]:
+        """Returns the weight of each of `entries`."""
+        return self._left_in_box or [context.weight_of(entry) for entry in self.entries]
 
     def ordinary_weight(self, luck: float) -> float:
         return max(0, self._weights[-1] + luck * self._per_luck[-1]) if self.ordinary else 0
@@ -41,6 +46,7 @@ class EntryList:
         self.entries = entries
         self._levels = sorted({level for e in entries for level in (e.min_level, e.max_level + 1)})
         self._tags = {tag.lower() for e in entries for tag in (*e.required_tags, *e.forbidden_tags)}
+        self.times = sorted({time for e in entries for time in (e.since, e.until) if time})
         self._rising_factors = sorted({entry.luck_factor for entry in entries})
         self._falling_factors = self._rising_factors[::-1]
 
@@ -51,6 +57,7 @@ class EntryList:
         return (
             bisect_right(self._levels, context.level),
             context.satisfied_tags & self._tags,
+            bisect_right(self.times, context.time_ms) if context.time_ms or not self.times else -1,
             unlucky,
             bisect_right(factors, 0.0, key=context.luck_scale),  # How many factors luck has ruled out.
         )

@@ -1,4 +1,4 @@
-"""Items that content says to create, with what they are made with inside. Both services' packs have them."""
+"""Items that content says to create, with what is inside them, or to use up. Both services have them."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Annotated, Self
@@ -14,6 +14,7 @@ from haversack_kit.content.schema import (
     Id,
     KeyPath,
     Level,
+    Tag,
     as_validator,
     empty,
     later_key,
@@ -85,6 +86,20 @@ class Content(NewItem):
 
 Contents = Annotated[list[Content], *_CONTENTS_RULES]
 NewItem.model_rebuild()  # It names Content, which did not exist yet.
+
+
+class Ingredient(ContentModel):
+    """So many of a definition, or of anything with a tag."""
+
+    item: Id | None = None
+    tag: Tag | None = None
+    count: Count = 1
+
+    @model_validator(mode="after")
+    def _names_one_thing(self) -> Self:
+        if (self.item is None) == (self.tag is None):
+            raise ValueError("give either item or tag")
+        return self
 
 
 def _depth_of(contents: Sequence[Content]) -> int:

@@ -33,16 +33,25 @@ def use_up(run, portions):
         item.take(count)
 
 
-def destroy(run, lot, *, with_contents=False):
+def _spill(run, items):
+    for item in items:
+        item.lift()
+        placing.put(item, run.owner.containers["overflow"], None)
+
+
+def destroy(run, lot, *, with_contents=False, spill=False):
     def barred(item):
-        is_filled = item.contents() and not with_contents
+        is_filled = item.contents() and not (with_contents or spill)
         return {"NOT_EMPTY"} if is_filled else waiting(item) if lot.definition or lot.tag else set()
 
-    use_up(run, select(run.owner, lot, run.results, barred=barred))
+    for item, count in select(run.owner, lot, run.results, barred=barred):
+        if spill:
+            _spill(run, [inner for container in item.insides for inner in container.items()])
+        use_up(run, [(item, count)])
 
 
 def remove(run, op):
-    destroy(run, op.lot, with_contents=op.with_contents)
+    destroy(run, op.lot, with_contents=op.with_contents, spill=op.spill)
 
 
 def new_item_in_pack(entry, times=1):
@@ -86,6 +95,7 @@ def update(run, op):
     if op.HasField("drop"):
         item.terms = Terms.of(op.drop).or_despawning(item.terms.despawns)
     run.result.landed.append(Portion.of(item))
+    _spill(run, [part for each in item.insides for part in each.items() if each.is_closed(part.spot)])
 
 
 def _increment(attributes, step):

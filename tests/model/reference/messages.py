@@ -61,6 +61,7 @@ def spec_of(message):
         sealed=message.sealed,
         max_count=message.max_count,
         slot_counts={slot.name: slot.max_count for slot in message.slots if slot.max_count},
+        closed_slots=message.closed_slots,
     )
 
 

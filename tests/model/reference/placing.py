@@ -48,6 +48,7 @@ def slot_takes(item, container, slot):
     return (
         (definition.equippable or not container.is_worn)
         and slot not in definition.blocks
+        and not container.is_closed(slot)
         and definition.passes(container.spec.slots[slot])
     )
 

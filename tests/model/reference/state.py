@@ -53,6 +53,7 @@ class Spec(NamedTuple):
     sealed: bool
     max_count: int
     slot_counts: dict
+    closed_slots: int
 
     @classmethod
     def from_pack(cls, entry, *, in_item=False):
@@ -80,6 +81,7 @@ class Spec(NamedTuple):
             sealed=entry.get("sealed", False) or (in_item and kind == "equipment"),
             max_count=entry.get("max_count", 0),
             slot_counts={name: slot["max_count"] for name, slot in slots.items() if "max_count" in slot},
+            closed_slots=entry.get("closed_slots", 0),
         )
 
 
@@ -215,6 +217,11 @@ class Container:
     @property
     def is_in_overflow(self):
         return self.outwards()[-1].id == "overflow"
+
+    def is_closed(self, slot):
+        kind, opened = self.bag.attributes.get("slots", (int, 0)) if self.bag else (int, 0)
+        at_first = list(self.spec.slots)[len(self.spec.slots) - self.spec.closed_slots :]
+        return slot in at_first[max(opened, 0) if kind is int else 0 :]
 
     def units(self):
         return sum(item.count for item in self.held)

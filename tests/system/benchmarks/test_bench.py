@@ -18,6 +18,7 @@ from haversack.v1.state_pb2 import Item
 
 TINY = Sizes(
     owners=16,
+    tables=100,
     watched_owners=20,
     streams=4,
     large=40,

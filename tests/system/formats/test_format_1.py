@@ -10,6 +10,7 @@ from haversack import attributes_of, errors, ops
 from haversack.v1 import history_pb2, loot_pb2, state_pb2
 from haversack.v1.ledger_pb2 import LEDGER_STATE_READY
 from haversack_tools.support import backup
+from haversack_tools.support.replay import roll_again, ruleset_from
 from tests.helpers.services import Services
 from tests.helpers.waiting import wait_until
 from tests.system.formats import raw_keys
@@ -175,6 +176,17 @@ def test_rolls_replay_and_pity_goes_on(game, haversack):
         assert "1 matched, 0 differed" in haversack("replay", player)
     assert [game.loot.get_pity(player) for player in ("ada", "bob")] == [{"ring": 4}, {"ring": 2}]
     assert game.loot.grant("ada", table="wish").roll.results[0].items[0].definition == "ring"
+
+
+def test_every_roll_that_has_a_result_replays(stored):
+    loot = stored.loot
+    rolls = [
+        roll for owner in loot.list_players() for roll in loot.list_rolls(owner) if roll.HasField("seed")
+    ]
+    assert len(rolls) == 3
+    for roll in rolls:
+        tables = loot.get_tables(roll.tables_version)
+        assert tables.rules.number == 1 and roll_again(roll, ruleset_from(tables)).matches
 
 
 def test_the_logs_become_the_start_of_the_ledger_under_the_same_ids(stored, haversack):

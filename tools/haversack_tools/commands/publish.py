@@ -28,7 +28,7 @@ AllowRemoval = Annotated[
     bool,
     typer.Option(
         "--allow-removal",
-        help="Let it remove a template, container, slot, table, source, pool or pity counter.",
+        help="Let it remove a template, container, slot, table, source, pool or counter.",
     ),
 ]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Only print the change.")]

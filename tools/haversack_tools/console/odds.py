@@ -4,6 +4,7 @@ from itertools import islice
 
 from haversack import Loot, loot_requests
 from haversack_loot.messages import read_context
+from haversack_loot.odds import Modified
 from haversack_tools.console.access import Visitor
 from haversack_tools.console.answers import Json
 from haversack_tools.console.forms import IdOrNone, RollForm
@@ -23,6 +24,7 @@ def of_one_draw(visitor: Visitor, form: Question) -> Json:
         odds = loot.get_odds(player=form.player, **options)
         ruleset = ruleset_from(loot.get_tables(odds.tables_version))
     plan = ruleset.plan(form.kind, form.name, read_context(loot_requests.context(options)))
+    plan = ruleset.at_time(plan, odds.time_ms)
     return {
         "tables_version": odds.tables_version,
         "context": figures.describe(plan.context),
@@ -30,6 +32,14 @@ def of_one_draw(visitor: Visitor, form: Question) -> Json:
         "items": [
             _chance_json(item.chance) | {"definition": item.definition, "mean": figures.number(item.mean)}
             for item in odds.items
+        ],
+        "modifiers": [
+            _chance_json(each.chance)
+            | {
+                "name": figures.label(Modified(each.definition, each.name)),
+                "share": figures.percent(each.share),
+            }
+            for each in odds.modifiers
         ],
         "nothing": _chance_json(odds.nothing),
         "curves": [

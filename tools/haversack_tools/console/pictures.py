@@ -111,7 +111,7 @@ def _container_json(view: InventoryView, container: pb.Container) -> Json:
         "sealed": spec.sealed,
         "max_count": spec.max_count,
         "bag": container.bag,
-        "blocked": sorted(container.blocked),
+        "blocked": sorted([*container.blocked, *view.closed_slots(container.id)]),
         "active": container.active if container.HasField("active") else None,
         "max_weight": spec.max_weight,
         "weight": view.weight(container.id) if spec.max_weight else None,

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from haversack_loot.tables import pity
 from haversack_loot.tables.context import Context
-from haversack_loot.tables.references import rolled_together
+from haversack_loot.tables.references import reachable
 from haversack_loot.tables.ruleset import Plan, Ruleset
 from haversack_loot.tables.schema import Entry, Pity
 from haversack_loot.tables.weighted import Deck
@@ -31,19 +31,24 @@ class Curve(NamedTuple):
 
 
 def curves_of(ruleset: Ruleset, plan: Plan) -> Iterator[Curve]:
-    for table in rolled_together(ruleset.tables, plan.table) if plan.table else ():
-        deck = ruleset.entries(table, plan.context)
+    for table in reachable(ruleset.tables, plan.table) if plan.table else ():
+        deck, is_weighted = ruleset.entries(table, plan.context), ruleset.tables[table].pick == "weighted"
         for place, (entry, rule) in enumerate(deck.pitied):
-            yield Curve(entry, rule, list(_tries(deck, plan.context, place)), alone=place == 0)
+            tries = list(_tries(deck, plan.context, place, is_weighted))
+            yield Curve(entry, rule, tries, alone=place == 0 or not is_weighted)
 
 
-def _tries(deck: Deck, context: Context, place: int) -> Iterator[Try]:
-    rule = deck.pitied[place][1]
+def _tries(deck: Deck, context: Context, place: int, is_weighted: bool) -> Iterator[Try]:
+    entry, rule = deck.pitied[place]
     misses, unlucky = [0] * len(deck.pitied), 1.0
     for missed in range(MOST_TRIES):
         misses[place] = missed
         bounds = [0, *pity.thresholds(deck, context, misses)]
-        share = bounds[place + 1] - bounds[place]
+        share = (
+            bounds[place + 1] - bounds[place]
+            if is_weighted
+            else pity.share(rule, context.chance_of(entry), missed)
+        )
         unlucky *= 1 - share
         yield Try(share, 1 - unlucky)
         if unlucky < NEGLIGIBLE and missed + 1 >= (rule.certain_at or 0):

@@ -18,7 +18,7 @@ MOST_COMPARED = 500
 _SERIAL = re.compile(r"\d+|_(.|[ivx]+)$")
 _SECTION_REFERRED_TO = {
     **dict.fromkeys(["item", "currency", "guaranteed_items"], "items"),
-    **dict.fromkeys(["table", "parents", "also"], "tables"),
+    **dict.fromkeys(["table", "parents", "also", "modifiers"], "tables"),
 }
 
 
@@ -27,6 +27,7 @@ class Assembly:
         self._root = Node({section: Node({}, place) for section in SECTIONS}, place)
         self._report = report
         self._entries: list[tuple[Node, str, Node]] = []
+        self._unweighted: list[tuple[Node, Node]] = []
         self._prices: list[tuple[Node, Node]] = []
         self._records: list[Node] = []
         self._ids_by_row_name: dict[tuple[str, str], str] = {}
@@ -75,6 +76,10 @@ class Assembly:
             owners, _, rows = zip(*run, strict=True)
             if entries := self._part_of("tables", owners[0], part, []):
                 entries.elements.extend(rows)
+        for owner, entry in self._unweighted:
+            table = self._root.members["tables"].members.get(owner.text)
+            if not (table and "pick" in table.members and squashed(table.members["pick"].text) != "weighted"):
+                self._report.warn(entry.place, "the weight is empty, and counts as 1")
         for owner, offer in self._prices:
             self._add_price(owner, offer)
         return self._root
@@ -110,7 +115,7 @@ class Assembly:
 
     def _add_entry(self, sheet: Sheet, header: Header, table: Node, entry: Node) -> None:
         if ("weight",) in header.keys and not ("weight" in entry.members or entry.damaged):
-            self._report.warn(entry.place, "the weight is empty, and counts as 1")
+            self._unweighted.append((table, entry))
         material = entry.members.pop("material", None)
         if material and entry.members.setdefault("item", material) is not material:
             self._report.error(material.place, "give item or material, not both")

@@ -5,11 +5,22 @@ from typing import Literal, NamedTuple
 
 from haversack.values import MAIN_CONTAINER
 from haversack_inventory.catalog.schema import Catalog
+from haversack_loot.tables.counters import limits_in
 from haversack_loot.tables.schema import Tables
 
 NAMES_SHOWN = 8
-# Without one of these, calls fail, what players own is moved, or their pity starts again.
-_BREAKING = {"item", "template", "container", "slot", "table", "source", "pool", "pity counter"}
+# Without one of these, calls fail, what players own is moved, or their counters start again.
+_BREAKING = {
+    "item",
+    "template",
+    "container",
+    "slot",
+    "table",
+    "source",
+    "pool",
+    "pity counter",
+    "limit counter",
+}
 
 Entries = dict[str, Mapping[str, object]]
 """By kind, what each name stands for."""
@@ -51,14 +62,15 @@ def catalog_changes(live: Catalog, new: Catalog) -> Iterator[Change]:
     yield from _changes(_parts(live, within=new), _parts(new, within=live), only_removals=True)
 
 
-def tables_changes(live: Tables, new: Tables) -> Iterator[Change]:
-    before = _tables_entries(live)
+def tables_changes(live: Tables, new: Tables, new_ids: Mapping[str, str]) -> Iterator[Change]:
+    """`new_ids` are those of renamed items, which their limits follow."""
+    before = _tables_entries(live, new_ids)
     renames = {
         earlier: now for earlier, now in new.counter_renames().items() if earlier in before["pity counter"]
     }
     yield from _renames("pity counter", renames)
     before["pity counter"] = dict.fromkeys(renames.get(name, name) for name in before["pity counter"])
-    yield from _changes(before, _tables_entries(new))
+    yield from _changes(before, _tables_entries(new, {}))
 
 
 def _renames(kind: str, renames: Mapping[str, str]) -> Iterator[Change]:
@@ -105,10 +117,11 @@ def _parts(catalog: Catalog, within: Catalog) -> Entries:
     return {"container": containers, "slot": slots}
 
 
-def _tables_entries(tables: Tables) -> Entries:
+def _tables_entries(tables: Tables, new_ids: Mapping[str, str]) -> Entries:
     return {
         "table": tables.tables,
         "source": tables.sources,
         "pool": {tag.lower(): pool for tag, pool in tables.pools.items()},
         "pity counter": dict.fromkeys(pity.counter for _, pity in tables.pity_rules()),
+        "limit counter": dict.fromkeys(f"{limit.counter}" for limit in limits_in(tables.tables, new_ids)),
     }

@@ -11,17 +11,20 @@ from itertools import pairwise
 
 import haversack_inventory.catalog.schema
 import haversack_kit.content.new_items
+import haversack_loot.tables.fields
 import haversack_loot.tables.schema
+from haversack_kit.content.schema import ContentModel
 from haversack_tools.pack.schema import Schema, bare_schema
 
 
 def json_schema() -> Schema:
     schema = copy.deepcopy(bare_schema())
-    models: dict[str, type] = {}
+    models: dict[str, type[ContentModel]] = {}
     written: dict[str, dict[str, str]] = {}
     for module in (
         haversack_kit.content.new_items,
         haversack_inventory.catalog.schema,
+        haversack_loot.tables.fields,
         haversack_loot.tables.schema,
     ):
         for each in ast.parse(inspect.getsource(module)).body:
@@ -33,7 +36,8 @@ def json_schema() -> Schema:
     for name in written.keys() & schema["$defs"].keys():
         for base in reversed(models[name].__mro__):
             for key, text in written.get(base.__name__, {}).items():
-                schema["$defs"][name]["properties"][key]["description"] = text
+                written_as = models[name].model_fields[key].alias or key
+                schema["$defs"][name]["properties"][written_as]["description"] = text
     return schema
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from haversack import Inventory, Loot
 from haversack.errors import HaversackError, VersionConflict
 from haversack_inventory.catalog.schema import Catalog
+from haversack_loot.messages import rules_for
 from haversack_loot.tables.schema import Tables
 from haversack_tools.pack import Pack
 from haversack_tools.pack.content_changes import Change, catalog_changes, tables_changes
@@ -63,12 +64,14 @@ class Publication:
         )
         old_tables = Tables.model_validate_json(live_tables.tables_json)
         new_tables = tables or old_tables
+        rules = rules_for(new_tables, {name: item.max_stack for name, item in new_catalog.items.items()})
         self.tables = LivePart(
             "tables",
             live_tables.version,
             live_tables.origin,
-            new_tables.model_dump_json() != old_tables.model_dump_json(),
-            list(tables_changes(old_tables, new_tables)),
+            new_tables.model_dump_json() != old_tables.model_dump_json()
+            or bool(tables and rules != live_tables.rules),
+            list(tables_changes(old_tables, new_tables, new_catalog.renames())),
         )
         self.parts = self.catalog, self.tables
 

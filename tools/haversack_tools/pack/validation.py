@@ -4,6 +4,7 @@ A faulty value is reported and taken out, and checking goes on, so one run finds
 """
 
 from collections.abc import Iterable, Iterator
+from functools import cache
 from typing import TypeVar
 
 from pydantic import ValidationError
@@ -13,7 +14,9 @@ from haversack import limits
 from haversack_inventory.catalog.fitting import Fitter
 from haversack_inventory.catalog.problems import problems_in, warnings_in
 from haversack_inventory.catalog.schema import Catalog
+from haversack_kit.content.new_items import NewItem
 from haversack_kit.content.schema import ContentModel, KeyPath, Problem
+from haversack_loot.tables.references import prizes_within
 from haversack_loot.tables.schema import Tables
 from haversack_tools.pack.conform import conform
 from haversack_tools.pack.findings import Place, Report, did_you_mean, quoted
@@ -62,9 +65,24 @@ def validate(root: Node, report: Report) -> tuple[Catalog, Tables]:
 
 def _misfits(catalog: Catalog, tables: Tables) -> Iterator[Problem]:
     fitter = Fitter(catalog)
+
+    @cache
+    def opens_slots(table: str) -> bool:
+        return table in tables.tables and any(prize.slots for prize in prizes_within(tables.tables, table))
+
     for path, reward in tables.rewards():
         if reward.item and reward.contents:
-            yield from fitter.problems(path, reward.item, reward.contents)
+            fixed = {name: rule.value for name, rule in reward.attributes.items() if rule.value is not None}
+            yield from fitter.problems(
+                path, NewItem(item=reward.item, attributes=fixed, contents=reward.contents)
+            )
+        item = (
+            catalog.items.get(reward.item or "")
+            if reward.modifiers and opens_slots(reward.modifiers)
+            else None
+        )
+        if item and not any(each.closed_slots for each in item.all_containers().values()):
+            yield Problem((*path, "modifiers"), f"these open slots, and {reward.item!r} has no closed_slots")
 
 
 def _sound_part(model: type[Model], root: Node, report: Report) -> Model:
@@ -125,7 +143,7 @@ def _report_problems(problems: Iterable[Problem], root: Node, report: Report) ->
         if not (
             (each.unknown and report.incomplete)
             or (templates_unsure and _rests_on_templates(each))
-            or (items_unsure and each.path[-1] == "contents")
+            or (items_unsure and each.path[-1] in ("contents", "modifiers"))
         )
     ]
     for place, message in _described(sure, root):

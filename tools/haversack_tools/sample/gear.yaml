@@ -39,6 +39,9 @@ items:
         slots:
           pommel: {accepts: [Item.Gem], max_count: 1}
           guard: {accepts: [Item.Gem], max_count: 1}
+          ricasso: {accepts: [Item.Gem], max_count: 1}
+          fuller: {accepts: [Item.Gem], max_count: 1}
+        closed_slots: 2
 
   wooden_shield: {name: Wooden Shield, size: [2, 2], weight: 4, tags: [Item.Shield]}
   leather_cap: {name: Leather Cap, size: [2, 2], weight: 0.7, tags: [Item.Armor.Head]}

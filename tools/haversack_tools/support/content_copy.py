@@ -6,10 +6,13 @@ from typing import Any
 
 from haversack import Inventory, Loot
 from haversack.errors import ContentNotFound, InvalidContent
+from haversack.v1.loot_pb2 import RollerRules
 from haversack_kit.stored_format import FORMAT
 from haversack_tools.support.export_file import Record
 
 KINDS = ("catalog", "tables")
+FIRST_RULES: dict[str, Any] = {"number": 1, "stackable": []}
+"""Those of tables in an export of format 1, which does not name them."""
 
 
 class Content:
@@ -31,7 +34,8 @@ class Content:
 
     def _differs(self, record: Record) -> bool:
         """An export's format number is no part of the content."""
-        return record.data | {"format": FORMAT} != self._version(record.kind, record.name)
+        implied = {"rules": FIRST_RULES} if record.kind == "tables" else {}
+        return implied | record.data | {"format": FORMAT} != self._version(record.kind, record.name)
 
     def first_to_supersede(self, records: Sequence[Record]) -> Record | None:
         """Returns the first record that would become newer than the content published here."""
@@ -67,7 +71,9 @@ class Content:
         if kind == "catalog":
             return heading | {"content": self._inventory.get_catalog(version).sections()}
         tables = self._loot.get_tables(version)
+        rules = {"number": tables.rules.number, "stackable": list(tables.rules.stackable)}
         return heading | {
+            "rules": rules,
             "min_catalog_version": tables.min_catalog_version,
             "content": json.loads(tables.tables_json),
         }
@@ -78,5 +84,10 @@ class Content:
             # It lists the retired items that it had, and must gain no others.
             self._inventory.publish_catalog(content, replaces_version=previous, forget_retired=True)
         else:
-            least = record.data["min_catalog_version"]
-            self._loot.publish_tables(content, min_catalog_version=least, replaces_version=previous)
+            least, rules = (
+                record.data["min_catalog_version"],
+                RollerRules(**record.data.get("rules", FIRST_RULES)),
+            )
+            self._loot.publish_tables(
+                content, min_catalog_version=least, replaces_version=previous, rules=rules
+            )

@@ -11,11 +11,11 @@ from haversack_loot.tables.schema import Tables
 class Replay(NamedTuple):
     results: list[pb.LootResult]
     matches: bool
-    """The results, and a player's pity afterwards, equal the log's."""
+    """The results, and a player's counters afterwards, equal the log's."""
 
 
 def ruleset_from(published: pb.GetTablesResponse) -> Ruleset:
-    return Ruleset(Tables.model_validate_json(published.tables_json))
+    return Ruleset(Tables.model_validate_json(published.tables_json), published.rules.stackable)
 
 
 def roll_again(roll: pb.RollRecord, ruleset: Ruleset) -> Replay:

@@ -2,7 +2,9 @@
 
 import math
 
+from haversack_loot.odds import Modified, Outcome, Tagged
 from haversack_loot.tables.context import Context
+from haversack_loot.tables.fields import time_as_text
 
 DIGITS = 4
 
@@ -37,7 +39,15 @@ def describe(context: Context) -> str:
         parts.append(f"luck {context.luck:g}")
     if context.guaranteed:
         parts.append("guaranteed")
+    if context.time_ms:
+        parts.append(f"at {time_as_text(context.time_ms // 1000 * 1000)}")
     return ", ".join(parts)
+
+
+def label(outcome: Outcome) -> str:
+    if isinstance(outcome, Modified):
+        return f"{outcome.item} with {outcome.modifier}" if outcome.item else f"modifier {outcome.modifier}"
+    return f"any {outcome.tag}" if isinstance(outcome, Tagged) else outcome
 
 
 def estimate_notice(draws: int) -> str:

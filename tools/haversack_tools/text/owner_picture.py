@@ -135,6 +135,7 @@ class OwnerPicture:
         ids = Column(style="dim", no_wrap=True)
         spots, names, facts = (Column(overflow="fold") for _ in range(3))
         table = Table(spots, names, ids, facts, box=None, show_header=False, pad_edge=False)
+        closed = self.view.closed_slots(container.id)
         for where, item in self._rows(container):
             if item:
                 cells = describe(self.view, item), item.id, ", ".join(details(item))
@@ -142,7 +143,7 @@ class OwnerPicture:
             elif blocker := self.view.item(container.blocked.get(where, "")):
                 table.add_row(where, one_line(f"(blocked by {describe(self.view, blocker)})"), style="dim")
             else:
-                table.add_row(where, "-", style="dim")
+                table.add_row(where, "(closed)" if where in closed else "-", style="dim")
         return table
 
     def _rows(self, container: pb.Container) -> list[tuple[str, pb.Item | None]]:

@@ -12,13 +12,15 @@ def headline_of(roll: pb.RollRecord) -> str:
     words = [word_for(pb.RollKind, roll.kind)]
     if kind := roll.origin.WhichOneof("origin"):
         words.append(f"of {kind} {getattr(roll.origin, kind)}")
+    if roll.target:
+        words.append(f"on item {roll.target}")
     return f"{' '.join(words)} to {roll.receiver}, {word_for(pb.RollStatus, roll.status).replace('_', ' ')}"
 
 
 def outcome_of(roll: pb.RollRecord) -> str:
     parts = [loot_of(roll.results)] if roll.results else []
-    if roll.cost:
-        parts.append(f"price: {', '.join(map(_lot, roll.cost))}")
+    if price := [*(each.remove.lot for each in roll.operations if each.HasField("remove")), *roll.cost]:
+        parts.append(f"price: {', '.join(map(_lot, price))}")
     if roll.HasField("refusal"):
         parts.append(f"refused: {roll.refusal.message}")
     if roll.HasField("settlement"):
@@ -30,7 +32,8 @@ def outcome_of(roll: pb.RollRecord) -> str:
 
 def loot_of(results: Sequence[pb.LootResult]) -> str:
     items = [item for result in results for item in (*result.items, *result.materials)]
-    return ", ".join(map(_item, items)) or "nothing"
+    modifiers = [each for result in results for each in result.modifiers if not each.HasField("item")]
+    return ", ".join([*map(_item, items), *(f"modifier {each.name}" for each in modifiers)]) or "nothing"
 
 
 def _item(item: NewItem) -> str:

@@ -1,6 +1,7 @@
 -- Equipment. A spot is { slot }; the occupancy maps each slot to the item worn in it. The container's
 -- own `blocked`, which watchers see, maps a slot to the item that blocks it from another.
 
+local constants = require("constants")
 local plain = require("plain")
 local refusal = require("runtime.refusal")
 local tags = require("rules.tags")
@@ -43,12 +44,24 @@ function equipment.id_at(copy, container, spot)
   return (copy:occupancy(container.id) or {})[spot.slot]
 end
 
+-- Returns how many of a container's slots, from the first, are open. It may be more than there are.
+function equipment.open_slots(copy, container)
+  local spec = container.spec
+  if not spec.closed_slots then
+    return math.huge
+  end
+  local opened = (copy:item(container.bag).attributes or {})[constants.SLOTS_ATTRIBUTE] or ""
+  return #spec.slots - spec.closed_slots + (tonumber(opened:match("^i(%d+)")) or 0)
+end
+
 -- Why the slot would not take the item even if nothing else were worn, or nil.
 function equipment.unsuitable(copy, container, item, name)
-  local slot, rules = slot_named(container, name), copy:rules(item.definition)
+  local rules, slot, position = copy:rules(item.definition), slot_named(container, name)
   local is_stow_only = rules.stow_only and not container.bag -- A part is not worn.
   if not slot then
     return refusal.new("INVALID_POSITION", "'%s' has no slot '%s'", container.id, name)
+  elseif position > equipment.open_slots(copy, container) then
+    return refusal.new("NOT_ACCEPTED", "slot '%s' is closed", name)
   elseif is_stow_only or plain.position_of(rules.blocks, name) or not tags.accepted(rules.tags, slot) then
     return refusal.new("NOT_ACCEPTED", "slot '%s' does not take '%s'", name, item.definition)
   end

@@ -1,14 +1,17 @@
 -- expect: guards a transaction.
--- Inputs:  one of holds, lacks, headroom
--- Refuses: EXPECTATION_FAILED; LIMIT_EXCEEDED, CONTAINER_NOT_FOUND or INVALID_POSITION for headroom
+-- Inputs:  one of holds, lacks, headroom, changeable
+-- Refuses: EXPECTATION_FAILED; LIMIT_EXCEEDED, CONTAINER_NOT_FOUND or INVALID_POSITION for headroom;
+--          ITEM_NOT_FOUND or LIMIT_EXCEEDED for changeable
 -- Effect:  none. It sees all that is held, worn or sealed. The result says when the owner was created, and
 --          when it expires.
 
 local budget = require("runtime.budget")
+local changeable = require("rules.changeable")
 local constants = require("constants")
 local landing = require("rules.landing")
 local lots = require("rules.lots")
 local placement = require("rules.placement")
+local records = require("state.records")
 local refusal = require("runtime.refusal")
 local loads = require("rules.loads")
 
@@ -79,6 +82,12 @@ return function(copy, op, result)
   result.owner_expires_at_ms = copy.header.expires_at_ms
   if op.headroom then
     return check_headroom(copy, op.headroom)
+  elseif op.changeable then
+    local item = changeable.guard(copy, op.changeable)
+    local record = records.from_item(item)
+    record[records.REVISION_AT] = item.revision or 0 -- One made by this transaction has none yet.
+    result.item = { item.id, record }
+    return
   end
   local lot = op.holds or op.lacks
   local threshold = lot.count or 1

@@ -1,13 +1,18 @@
 -- update: changes a whole stack where it lies.
 -- Inputs:  item, unset, set, increments, level, bound, lifetime_ms, move_to, drop
 -- Refuses: ATTRIBUTE_OUT_OF_RANGE, LIMIT_EXCEEDED; WRONG_CONTAINER_KIND for drop terms off the ground
--- Effect:  the fields change in that order. The stack does not merge with others that it now equals.
+-- Effect:  the fields change in that order. The stack does not merge with others that it now equals. A part
+--          whose slot closes goes to overflow.
 
+local bags = require("rules.bags")
+local changeable = require("rules.changeable")
 local constants = require("constants")
+local equipment = require("kinds.equipment")
 local ground = require("kinds.ground")
 local history = require("state.history")
 local items = require("rules.items")
 local kinds = require("kinds")
+local placement = require("rules.placement")
 local plain = require("plain")
 local refs = require("rules.refs")
 local refusal = require("runtime.refusal")
@@ -53,7 +58,20 @@ local function check_size(attributes)
   end
 end
 
-return function(copy, op, result)
+local function empty_closed_slots(copy, item)
+  for _, id in ipairs(bags.containers_of(item)) do
+    local container = copy:container(id)
+    for position = equipment.open_slots(copy, container) + 1, #(container.spec.slots or {}) do
+      local part_id = equipment.id_at(copy, container, { slot = container.spec.slots[position].name })
+      if part_id then
+        placement.lift(copy, copy:item(part_id))
+        placement.overflow(copy, copy:item(part_id))
+      end
+    end
+  end
+end
+
+local function update(copy, op, result)
   local item = refs.resolve(copy, op.item)
   local before = plain.copy(item)
   local attributes = plain.copy(item.attributes or {}) -- Stacks that were split share one table.
@@ -86,4 +104,9 @@ return function(copy, op, result)
   copy:touch_item(item)
   history.note_change(copy, before, item)
   items.report(result, "landed", item)
+  empty_closed_slots(copy, item)
+end
+
+return function(copy, op, result)
+  changeable.change(copy, op.item, update, op, result)
 end

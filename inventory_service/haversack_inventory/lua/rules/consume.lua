@@ -3,6 +3,7 @@
 local bags = require("rules.bags")
 local caps = require("rules.caps")
 local items = require("rules.items")
+local kinds = require("kinds")
 local lots = require("rules.lots")
 local placement = require("rules.placement")
 local refusal = require("runtime.refusal")
@@ -29,13 +30,26 @@ function consume.portion(copy, portion, result)
   placement.take_away(copy, portion.item, portion.count, "destroyed")
 end
 
+local function spill(copy, bag)
+  for _, id in ipairs(bags.containers_of(bag)) do
+    for _, inner in ipairs(kinds.in_order(copy:container(id), copy:items_in(id))) do
+      placement.lift(copy, inner)
+      placement.overflow(copy, inner)
+    end
+  end
+end
+
 -- What waits past a limit is destroyed only if it is named, or its container: a search is a way to spend it.
-function consume.lot(copy, lot, result, with_contents)
+-- `contents` says what becomes of a bag's: "destroy", "spill", or nothing to refuse a filled one.
+function consume.lot(copy, lot, result, contents)
   local is_search = lot.definition or lot.tag
   local function objection(item)
-    return not with_contents and filled(copy, item) or is_search and caps.waiting(copy, item)
+    return not contents and filled(copy, item) or is_search and caps.waiting(copy, item)
   end
   for _, portion in ipairs(lots.select(copy, lot, objection)) do
+    if contents == "spill" and portion.count == portion.item.count then
+      spill(copy, portion.item)
+    end
     consume.portion(copy, portion, result)
   end
 end

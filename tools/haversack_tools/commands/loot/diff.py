@@ -8,13 +8,16 @@ from typing import Annotated, Any
 
 import typer
 
-from haversack_loot.odds import ItemOdds, Odds, odds_of
+from haversack_loot.odds import ItemOdds, Odds, Outcome, TagsOf, odds_of
 from haversack_loot.tables.context import Context
+from haversack_loot.tables.fields import time_as_text
 from haversack_loot.tables.references import lineage
+from haversack_loot.tables.ruleset import joined
 from haversack_loot.tables.schema import Entry
 from haversack_tools.commands.loot import options
+from haversack_tools.commands.loot.terms import price_of, terms_of
 from haversack_tools.commands.loot.workbench import Origin, Workbench, unknown
-from haversack_tools.text.figures import describe, number, percent
+from haversack_tools.text.figures import describe, label, number, percent
 from haversack_tools.text.terminal import counted, out, plain_table, print_json, print_table
 
 MOST_CONTEXTS = 400
@@ -23,7 +26,7 @@ NO_DROPS = Odds({}, nothing=1)
 
 @dataclass(frozen=True)
 class Move:
-    """How one item's odds differ, in one context."""
+    """How the odds of one item, tag or modifier differ, in one context."""
 
     item: str
     context: Context
@@ -45,6 +48,8 @@ class Change:
     status: str
     contexts: int
     moves: list[Move]
+    terms: dict[str, tuple[str, str]]
+    """The old and the new ones, of each outcome whose terms differ, and of the price."""
 
 
 def diff(
@@ -58,15 +63,18 @@ def diff(
     quantity: options.Quantity = 1,
     luck: options.Luck = 0,
     guaranteed: options.Guaranteed = False,
+    at: options.At = None,
+    item_tags: options.ItemTags = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Show how a change moves the odds.
 
-    Without --level and --tag it tries the levels and tags that the entries' filters name, and shows each item
-    where it moves most.
+    Without --level, --tag and --at it tries the levels and tags that the entries' filters name, and the times
+    at which windows are yet to open or close. It shows each item where it moves most.
     """
-    given = options.context_of(level, tags, quantity, luck, guaranteed)
+    given = options.context_of(level, tags, quantity, luck, guaranteed, at)
     benches = Workbench(old), Workbench(new)
+    taggers = [bench.tagger(item_tags) for bench in benches]
     origins = list(dict.fromkeys(benches[1].origins + benches[0].origins))
     wanted = [origin for origin in origins if table in (None, origin.name)]
     if table is not None and not wanted:
@@ -76,9 +84,14 @@ def diff(
         before, after = (_definition(bench, origin) for bench in benches)
         if before != after:
             entries = [e for bench in benches if origin in bench.origins for e in bench.entries_of(origin)]
-            contexts = _contexts(entries, given, vary_level=level is None, vary_tags=not tags)
+            times = [given.time_ms] if at else _times(benches, origin)
+            contexts = _contexts(entries, given, times, vary_level=level is None, vary_tags=not tags)
             status = "added" if before is None else "removed" if after is None else "changed"
-            changes.append(Change(origin, status, len(contexts), _largest_moves(benches, origin, contexts)))
+            moves, terms = (
+                _largest_moves(benches, taggers, origin, contexts),
+                _new_terms(benches, origin, contexts),
+            )
+            changes.append(Change(origin, status, len(contexts), moves, terms))
     if as_json:
         print_json({"changes": [_as_json(change) for change in changes]})
     elif not changes:
@@ -99,8 +112,18 @@ def _definition(bench: Workbench, origin: Origin) -> object:
     return bench.ruleset.plan(*origin, Context()), used
 
 
+def _times(benches: Sequence[Workbench], origin: Origin) -> list[int]:
+    """Returns the present and each later edge of a window, or just 0 if time makes no difference."""
+    rulesets = [bench.ruleset for bench in benches if origin in bench.origins]
+    edges, now_ms = (
+        joined(each.needs(each.plan(*origin, Context())) for each in rulesets).times,
+        benches[0].now_ms,
+    )
+    return [now_ms, *sorted(edge for edge in edges if edge > now_ms)] if edges else [0]
+
+
 def _contexts(
-    entries: Sequence[Entry], given: Context, *, vary_level: bool, vary_tags: bool
+    entries: Sequence[Entry], given: Context, times: Sequence[int], *, vary_level: bool, vary_tags: bool
 ) -> list[Context]:
     levels, tag_sets = {given.level}, {given.tags}
     for entry in entries:
@@ -108,32 +131,63 @@ def _contexts(
             levels |= {max(1, entry.min_level), entry.max_level + 1}
         if vary_tags:
             tag_sets |= {tuple(sorted(entry.required_tags)), *((tag,) for tag in entry.forbidden_tags)}
-    pairs = [(tags, level) for tags in sorted(tag_sets) for level in sorted(levels)]
-    spread = pairs[:: math.ceil(len(pairs) / MOST_CONTEXTS)]
-    return [replace(given, level=level, tags=tags) for tags, level in spread]
+    tried = [(tags, level, time) for time in times for tags in sorted(tag_sets) for level in sorted(levels)]
+    spread = tried[:: math.ceil(len(tried) / MOST_CONTEXTS)]
+    return [replace(given, level=level, tags=tags, time_ms=time) for tags, level, time in spread]
 
 
-def _largest_moves(benches: Sequence[Workbench], origin: Origin, contexts: Sequence[Context]) -> list[Move]:
-    largest: dict[str, Move] = {}
+def _largest_moves(
+    benches: Sequence[Workbench], taggers: Sequence[TagsOf], origin: Origin, contexts: Sequence[Context]
+) -> list[Move]:
+    largest: dict[Outcome, Move] = {}
     for context in contexts:
         plans = {bench: bench.plan(origin, context) for bench in benches if origin in bench.origins}
-        old, new = (odds_of(bench.ruleset, plans[bench]) if bench in plans else NO_DROPS for bench in benches)
+        old, new = (
+            odds_of(bench.ruleset, plans[bench], tags_of=tags_of) if bench in plans else NO_DROPS
+            for bench, tags_of in zip(benches, taggers, strict=True)
+        )
         in_effect = list(plans.values())[-1].context  # A source may have set the level and added tags.
-        for item in new.items | old.items:
-            if not all(map(math.isclose, old.of(item), new.of(item))):
+        for each in (*new.outcomes, *old.outcomes):
+            if not all(map(math.isclose, old.of(each), new.of(each))):
                 estimated = bool(old.estimated_from or new.estimated_from)
-                move = Move(item, in_effect, old.of(item), new.of(item), estimated)
-                if item not in largest or move.size > largest[item].size:
-                    largest[item] = move
+                move = Move(label(each), in_effect, old.of(each), new.of(each), estimated)
+                if each not in largest or move.size > largest[each].size:
+                    largest[each] = move
     return sorted(largest.values(), key=lambda move: move.size, reverse=True)
+
+
+def _new_terms(
+    benches: Sequence[Workbench], origin: Origin, contexts: Sequence[Context]
+) -> dict[str, tuple[str, str]]:
+    def stated(bench: Workbench, context: Context) -> dict[str, str]:
+        if origin not in bench.origins:
+            return {}
+        plan = bench.plan(origin, context)
+        terms = {label(outcome): text for outcome, text in terms_of(bench.ruleset, plan).items()}
+        return terms | {"(the price)": price_of(plan.cost)}
+
+    found: dict[str, tuple[str, str]] = {}
+    for context in contexts:
+        old, new = (stated(bench, context) for bench in benches)
+        for name in old | new:
+            if (pair := (old.get(name, ""), new.get(name, "")))[0] != pair[1]:
+                found.setdefault(name, pair)
+    return found
 
 
 def _print(change: Change) -> None:
     heading = f"{change.origin}: {change.status}"
-    if not change.moves:
-        out.print(f"{heading}, but no odds move in the {counted(change.contexts, 'context')} tried.\n")
-        return
-    out.print(f"{heading} ({counted(change.contexts, 'context')} tried)")
+    if change.moves:
+        out.print(f"{heading} ({counted(change.contexts, 'context')} tried)")
+        _print_moves(change)
+    else:
+        out.print(f"{heading}, but no odds move in the {counted(change.contexts, 'context')} tried.")
+    for name, (old, new) in change.terms.items():
+        out.print(f"{name}: {old or 'none'} → {new or 'none'}", soft_wrap=True)
+    out.print()
+
+
+def _print_moves(change: Change) -> None:
     table = plain_table(["Item", "Moves most at"], ["At least one", "Mean count"])
     for move in change.moves:
         table.add_row(
@@ -143,7 +197,6 @@ def _print(change: Change) -> None:
             f"{number(move.old.mean)} → {number(move.new.mean)}",
         )
     print_table(table)
-    out.print()
 
 
 def _as_json(change: Change) -> dict[str, Any]:
@@ -155,6 +208,9 @@ def _as_json(change: Change) -> dict[str, Any]:
             "tags": move.context.tags,
             "estimated": move.estimated,
         }
+        | ({"at": time_as_text(move.context.time_ms)} if move.context.time_ms else {})
         for move in change.moves
     }
-    return {change.origin.kind: change.origin.name, "status": change.status, "items": items}
+    terms = {name: {"old": old, "new": new} for name, (old, new) in change.terms.items()}
+    described = {change.origin.kind: change.origin.name, "status": change.status, "items": items}
+    return described | ({"terms": terms} if terms else {})

@@ -2,24 +2,30 @@
 
 import csv
 import sys
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Annotated, Any
 
 import typer
 
-from haversack_loot.odds import Odds, odds_of
-from haversack_loot.tables.ruleset import Plan
+from haversack_loot.messages import eligible_entries
+from haversack_loot.odds import Modified, Odds, Outcome, odds_of
+from haversack_loot.tables.counters import changes_for
+from haversack_loot.tables.fields import time_as_text
+from haversack_loot.tables.ruleset import Plan, joined
 from haversack_loot.tables.schema import Entry
 from haversack_tools.commands.loot import options
+from haversack_tools.commands.loot.terms import price_of, terms_of
 from haversack_tools.commands.loot.workbench import Origin, Workbench, unknown
 from haversack_tools.commands.packs import PackPath
 from haversack_tools.pack.sheets.csv_text import csv_safe
-from haversack_tools.text.figures import describe, estimate_notice, number, one_in, percent
+from haversack_tools.text.figures import describe, estimate_notice, label, number, one_in, percent
 from haversack_tools.text.terminal import CommandFailed, out, plain_table, print_json, print_table
 
 ODDS_COLUMNS = ("At least one", "That is", "Mean count")
+FRESH = "For a player who has reached no limit, and whose boxes are full."
 
 
 @dataclass(frozen=True)
@@ -40,12 +46,16 @@ def odds(
     quantity: options.Quantity = 1,
     luck: options.Luck = 0,
     guaranteed: options.Guaranteed = False,
+    at: options.At = None,
+    item_tags: options.ItemTags = None,
     source: options.AsSource = False,
     levels: Annotated[str | None, typer.Option(metavar="1-60", help="Sweep these levels.")] = None,
     item: Annotated[str | None, typer.Option(help="Only this item. Without TABLE: what drops it?")] = None,
     pity: Annotated[
         list[str] | None,
-        typer.Option(metavar="COUNTER=MISSES", help="Give the next draw's odds, not the long run's."),
+        typer.Option(
+            metavar="COUNTER=N", help="Give the next draw's odds for these counters of pity, limits or boxes."
+        ),
     ] = None,
     entries: Annotated[
         bool, typer.Option("--entries", help="List the eligible entries and weights.")
@@ -60,9 +70,9 @@ def odds(
         raise CommandFailed("give only one of " + ("--level and --levels" if levels else "--json and --csv"))
     if entries and (table is None or levels or as_csv):
         raise CommandFailed("--entries is for one TABLE at one level, as text or --json")
-    context = options.context_of(level, tags, quantity, luck, guaranteed)
+    context = options.context_of(level, tags, quantity, luck, guaranteed, at)
     sweep = options.parse_levels(levels) if levels else [context.level]
-    misses = options.parse_counters(pity) if pity else None
+    counters = options.parse_counters(pity) if pity else None
 
     bench = Workbench(pack)
     if item is not None:
@@ -71,19 +81,21 @@ def odds(
         origins = [origin for origin in bench.origins if bench.can_name(origin, item or "")]
     else:
         origins = [bench.origin(table, as_source=source)]
-    plans = [(o, at, bench.plan(o, replace(context, level=at))) for o in origins for at in sweep]
-    counters = {counter for _, _, plan in plans for counter in bench.ruleset.counters(plan)}
-    if strangers := sorted(set(misses or ()) - counters):
-        raise unknown("pity counter", strangers[0], counters)
+    plans = [(o, each, bench.plan(o, replace(context, level=each))) for o in origins for each in sweep]
+    needs, tags_of = joined(bench.ruleset.needs(plan) for _, _, plan in plans), bench.tagger(item_tags)
+    if strangers := sorted(set(counters or ()) - needs.pity - needs.limits):
+        raise unknown("pity counter", strangers[0], needs.pity | needs.limits)
+    counters = counters and changes_for(counters, bench.ruleset.limits, context.time_ms or bench.now_ms)
     answers = [
-        Answer(o, at, plan, _only(item, odds_of(bench.ruleset, plan, misses))) for o, at, plan in plans
+        Answer(o, each, plan, _only(item, odds_of(bench.ruleset, plan, counters, tags_of=tags_of)))
+        for o, each, plan in plans
     ]
 
     if as_csv:
         _write_csv(bench, answers, name_origins=table is None)
     elif as_json:
         document = _as_json(answers, by_origin=table is None, by_level=bool(levels))
-        print_json(document | (_entries_json(bench, answers[0].plan) if entries else {}))
+        print_json(document | (_entries_json(bench, answers[0].plan, counters) if entries else {}))
     else:
         if table is None:
             _print_droppers(bench, answers, item or "")
@@ -91,27 +103,38 @@ def odds(
             _print_sweep(answers)
         else:
             _print_one(answers[0])
+            _print_terms(bench, answers[0])
         if entries:
-            _print_entries(bench, answers[0].plan)
-        if counters:
-            out.print("With pity: " + ("the next draw." if misses else "the rates in the long run."))
+            _print_entries(bench, answers[0].plan, counters)
+        if needs.pity:
+            out.print("With pity: " + ("the next draw." if counters else "the rates in the long run."))
+        if needs.limits and not counters:
+            out.print(FRESH)
         if estimates := [answer.odds.estimated_from for answer in answers if answer.odds.estimated_from]:
             out.print(estimate_notice(min(estimates)))
 
 
 def _only(item: str | None, found: Odds) -> Odds:
-    return found if item is None else replace(found, items={item: found.of(item)})
+    if item is None:
+        return found
+    modifiers = {key: each for key, each in found.modifiers.items() if key.item == item}
+    return replace(found, items={item: found.of(item)}, modifiers=modifiers)
 
 
-def _cells(found: Odds, item: str) -> list[str]:
-    chance, mean = found.of(item)
+def _cells(found: Odds, outcome: Outcome) -> list[str]:
+    chance, mean = found.of(outcome)
     about = "~" if found.estimated_from else ""
     return [about + percent(chance), one_in(chance), about + number(mean)]
 
 
 def _rows(found: Odds) -> Iterator[list[str]]:
-    for item in found.items:
-        yield [item, *_cells(found, item)]
+    for outcome in found.outcomes:
+        share = (
+            f" ({percent(found.share_of(outcome))} of them)"
+            if isinstance(outcome, Modified) and outcome.item
+            else ""
+        )
+        yield [label(outcome) + share, *_cells(found, outcome)]
     if found.nothing:
         yield ["(nothing at all)", percent(found.nothing), one_in(found.nothing), ""]
 
@@ -129,6 +152,23 @@ def _print_one(answer: Answer) -> None:
     for row in _rows(answer.odds):
         table.add_row(*row)
     print_table(table)
+
+
+def _print_terms(bench: Workbench, answer: Answer) -> None:
+    terms, outcomes_by_terms = terms_of(bench.ruleset, answer.plan), defaultdict(list)
+    for outcome in filter(terms.__contains__, answer.odds.outcomes):
+        outcomes_by_terms[terms[outcome]].append(label(outcome))
+    for text, outcomes in outcomes_by_terms.items():
+        out.print(f"{', '.join(outcomes)}: {text}", soft_wrap=True)
+    if answer.plan.cost:
+        out.print(f"A draw costs {price_of(answer.plan.cost)}.", soft_wrap=True)
+    if until := _valid_until(bench, answer.plan):
+        out.print(f"These odds hold until {until}.")
+
+
+def _valid_until(bench: Workbench, plan: Plan) -> str:
+    until_ms = bench.ruleset.needs(plan).windows_until(plan.context.time_ms)
+    return time_as_text(until_ms) if until_ms else ""
 
 
 def _print_sweep(answers: Sequence[Answer]) -> None:
@@ -165,29 +205,34 @@ def _filters(entry: Entry) -> str:
     needs = [f"level {entry.min_level} or more"] if entry.min_level > 1 else []
     needs += [f"level {entry.max_level} or less"] if entry.max_level else []
     needs += [f"tag {tag}" for tag in entry.required_tags]
+    needs += [f"a time from {time_as_text(entry.since)}"] if entry.since else []
+    needs += [f"a time before {time_as_text(entry.until)}"] if entry.until else []
     return ", ".join(needs + [f"no tag {tag}" for tag in entry.forbidden_tags])
 
 
-def _entries_json(bench: Workbench, plan: Plan) -> dict[str, Any]:
-    eligible = () if plan.table is None else bench.ruleset.entries(plan.table, plan.context).entries
+def _entries_json(bench: Workbench, plan: Plan, counters: Mapping[str, int] | None) -> dict[str, Any]:
     listed = [
-        entry.model_dump(include={"item", "table", "nothing"}, exclude_defaults=True)
-        | {"weight": plan.context.weight_of(entry), "chance": entry.chance}
-        for entry in eligible
+        (
+            {key: name for key in ("item", "table", "modifier") if (name := getattr(entry, key))}
+            or {"nothing": True}
+        )
+        | {"weight": entry.weight, "chance": entry.chance}
+        for entry in eligible_entries(bench.ruleset, plan, counters or {})
     ]
     return {"entries": listed, "total_weight": sum(entry["weight"] for entry in listed)}
 
 
-def _print_entries(bench: Workbench, plan: Plan) -> None:
-    listing = _entries_json(bench, plan)
-    total = listing["total_weight"]
-    table = plain_table(["Eligible entry"], ["Weight", "Share of a pick", "Chance once picked"])
-    for entry in listing["entries"]:
-        name = entry.get("item") or (f"table {entry['table']}" if "table" in entry else "(nothing)")
-        table.add_row(
-            name, number(entry["weight"], 6), percent(entry["weight"] / total), percent(entry["chance"])
-        )
-    table.add_row("(total)", number(total, 6))
+def _print_entries(bench: Workbench, plan: Plan, counters: Mapping[str, int] | None) -> None:
+    entries = eligible_entries(bench.ruleset, plan, counters or {})
+    total = sum(entry.weight for entry in entries)
+    columns = ["Weight", "Share of a pick", "Chance once picked"] if total else ["Chance when tried"]
+    table = plain_table(["Eligible entry"], columns)
+    for entry in entries:
+        name = entry.item or entry.modifier or (f"table {entry.table}" if entry.table else "(nothing)")
+        weight = (number(entry.weight, 6), percent(entry.weight / total)) if total else ()
+        table.add_row(name, *weight, percent(entry.chance))
+    if total:
+        table.add_row("(total)", number(total, 6))
     out.print()
     print_table(table)
 
@@ -197,7 +242,15 @@ def odds_json(found: Odds) -> dict[str, Any]:
         "items": {item: each._asdict() for item, each in found.items.items()},
         "nothing": found.nothing,
     }
-    return document | ({"estimated_from": found.estimated_from} if found.estimated_from else {})
+    if_any = {
+        "tags": {tag: each._asdict() for tag, each in found.tags.items()},
+        "modifiers": [
+            key._asdict() | {"chance": each.chance, "share": found.share_of(key)}
+            for key, each in found.modifiers.items()
+        ],
+        "estimated_from": found.estimated_from,
+    }
+    return document | {key: value for key, value in if_any.items() if value}
 
 
 def _as_json(answers: Sequence[Answer], *, by_origin: bool, by_level: bool) -> dict[str, Any]:
@@ -215,17 +268,22 @@ def _as_json(answers: Sequence[Answer], *, by_origin: bool, by_level: bool) -> d
 def _write_csv(bench: Workbench, answers: Sequence[Answer], *, name_origins: bool) -> None:
     writer = csv.writer(sys.stdout, lineterminator="\n")
     lead = ["origin"] * name_origins
-    writer.writerow([*lead, "level", "item", "name", "chance_percent", "one_in", "mean_count", "basis"])
+    figures = ["chance_percent", "one_in", "mean_count"]
+    writer.writerow([*lead, "level", "item", "name", *figures, "basis", "terms", "valid_until"])
     for answer in answers:
-        lead = [str(answer.origin)] * name_origins
-        draws = answer.odds.estimated_from
+        plan, draws = answer.plan, answer.odds.estimated_from
+        lead, needs = [csv_safe(str(answer.origin))] * name_origins, bench.ruleset.needs(plan)
         method = f"estimated from {draws} draws" if draws else "exact"
-        if bench.ruleset.counters(answer.plan):
-            method += ", with pity"
-        for item, (chance, mean) in answer.odds.items.items():
-            names = csv_safe(item), csv_safe(bench.display_name(item))
-            figures = _plain(100 * chance), _plain(1 / chance) if chance > 1e-300 else "", _plain(mean)
-            writer.writerow([*lead, answer.plan.context.level, *names, *figures, method])
+        method += ", with pity" * bool(needs.pity) + ", with limits" * bool(needs.limits)
+        terms, until = terms_of(bench.ruleset, plan), _valid_until(bench, plan)
+        for outcome in answer.odds.outcomes:
+            chance, mean = answer.odds.of(outcome)
+            shown = bench.display_name(outcome) if isinstance(outcome, str) else label(outcome)
+            figures = [_plain(100 * chance), _plain(1 / chance) if chance > 1e-300 else "", _plain(mean)]
+            names = csv_safe(label(outcome)), csv_safe(shown)
+            writer.writerow(
+                [*lead, plan.context.level, *names, *figures, method, csv_safe(terms.get(outcome, "")), until]
+            )
 
 
 def _plain(value: float) -> str:

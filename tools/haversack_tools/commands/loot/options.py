@@ -10,6 +10,7 @@ from haversack import limits
 from haversack.v1.loot_pb2 import LootContext
 from haversack_loot.messages import read_context, read_counters
 from haversack_loot.tables.context import Context
+from haversack_loot.tables.fields import time_in_ms
 from haversack_tools.text.terminal import CommandFailed
 
 LEVELS_IN_SWEEP = 1000
@@ -22,16 +23,38 @@ Tags = Annotated[list[str] | None, typer.Option("--tag", help="A tag of the cont
 Quantity = Annotated[float, typer.Option(help="Multiplies the number of rolls.")]
 Luck = Annotated[float, typer.Option(help="Shifts the weights of entries that have a luck_factor.")]
 Guaranteed = Annotated[bool, typer.Option("--guaranteed", help="Skip the table's chance.")]
+At = Annotated[
+    str | None, typer.Option(metavar="TIME", help="Judge windows then, as in 2027-01-08T18:00Z, not now.")
+]
+ItemTags = Annotated[
+    list[str] | None,
+    typer.Option("--item-tag", help="Add the odds of any item with this tag. Repeat it for more."),
+]
 AsSource = Annotated[bool, typer.Option("--source", help="TABLE is a source, although a table has its name.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, with chances from 0 to 1.")]
 
 
 def context_of(
-    level: int | None, tags: Sequence[str] | None, quantity: float, luck: float, guaranteed: bool
+    level: int | None,
+    tags: Sequence[str] | None,
+    quantity: float,
+    luck: float,
+    guaranteed: bool,
+    at: str | None,
 ) -> Context:
-    return read_context(
-        LootContext(level=level or 1, tags=tags or (), quantity=quantity, luck=luck, guaranteed=guaranteed)
+    try:
+        time_ms = 0 if at is None else time_in_ms(at)
+    except ValueError as error:
+        raise CommandFailed(f"--at: {error}") from None
+    context = LootContext(
+        level=level or 1,
+        tags=tags or (),
+        quantity=quantity,
+        luck=luck,
+        guaranteed=guaranteed,
+        time_ms=time_ms,
     )
+    return read_context(context)
 
 
 def parse_counters(assignments: Sequence[str]) -> dict[str, int]:

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
 from itertools import islice
 from pathlib import Path
@@ -14,6 +14,7 @@ from google.protobuf import json_format
 from haversack import Loot, limits
 from haversack.errors import ContentNotFound
 from haversack.v1 import loot_pb2 as pb
+from haversack_loot.tables.counters import BOX, LIMIT, UNTIL, is_time
 from haversack_loot.tables.ruleset import Ruleset
 from haversack_tools.commands.loot import options
 from haversack_tools.commands.options import DEFAULT_LOOT, LootAddress
@@ -120,12 +121,13 @@ def replay(
 def pity(
     player: Annotated[str, typer.Argument(metavar="PLAYER")],
     changes: Annotated[
-        list[str] | None, typer.Argument(metavar="COUNTER=MISSES", help="Counters to set.")
+        list[str] | None,
+        typer.Argument(metavar="COUNTER=N", help="Counters to set. box:TABLE=0 fills a box."),
     ] = None,
     as_json: AsJson = False,
     address: LootAddress = DEFAULT_LOOT,
 ) -> None:
-    """Show a player's pity counters, or set some."""
+    """Show a player's counters of pity, limits and boxes, or set some."""
     wanted = options.parse_counters(changes or ())
     with Loot(address) as loot:
         counters = dict(sorted((loot.set_pity(player, wanted) if wanted else loot.get_pity(player)).items()))
@@ -134,10 +136,18 @@ def pity(
     elif not counters:
         out.print(f"All of {player}'s counters are at 0.")
     else:
-        table = plain_table(["Counter"], ["Misses since the last hit"])
-        for counter, misses in counters.items():
-            table.add_row(counter, f"{misses:,}")
+        table = plain_table(["Counter", "Counts"], ["So far"])
+        for counter, count in counters.items():
+            if not is_time(counter):
+                table.add_row(counter, _meaning_of(counter, counters), f"{count:,}")
         print_table(table)
+
+
+def _meaning_of(counter: str, counters: Mapping[str, int]) -> str:
+    if counter.startswith(LIMIT):
+        until = counters.get(counter + UNTIL)
+        return f"hits, until {utc(until * 1000)} UTC" if until else "hits"
+    return "prizes taken" if counter.startswith(BOX) else "misses since the last hit"
 
 
 def _print_roll(roll: pb.RollRecord) -> None:

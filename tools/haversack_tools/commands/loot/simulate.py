@@ -2,20 +2,21 @@
 
 import math
 from collections import Counter
+from collections.abc import Collection
 from pathlib import Path
 from typing import Annotated
 
 import typer
 from rich.progress import track
 
-from haversack_loot.odds import Odds, Sample, odds_of
+from haversack_loot.odds import Odds, Sample, before_next_draw, odds_of
 from haversack_loot.tables.roller import Roller, new_seed
 from haversack_tools.commands.loot import options
 from haversack_tools.commands.loot.chart import draw_chart
-from haversack_tools.commands.loot.odds import odds_json
+from haversack_tools.commands.loot.odds import FRESH, odds_json
 from haversack_tools.commands.loot.workbench import Workbench
 from haversack_tools.commands.packs import PackPath
-from haversack_tools.text.figures import describe, estimate_notice, number, percent
+from haversack_tools.text.figures import describe, estimate_notice, label, number, percent
 from haversack_tools.text.terminal import (
     CommandFailed,
     counted,
@@ -39,6 +40,17 @@ def simulate(
     quantity: options.Quantity = 1,
     luck: options.Luck = 0,
     guaranteed: options.Guaranteed = False,
+    at: options.At = None,
+    item_tags: options.ItemTags = None,
+    per_player: Annotated[
+        int | None,
+        typer.Option(
+            min=1,
+            max=MOST_DRAWS,
+            metavar="N",
+            help="Let limits and boxes run, with a new player every N draws.",
+        ),
+    ] = None,
     source: options.AsSource = False,
     item: Annotated[
         str | None, typer.Option(help="Count the tries until this item drops. The default is the rarest.")
@@ -51,17 +63,19 @@ def simulate(
         raise CommandFailed(f"a chart is an SVG image, so its name must end in .svg: {chart}")
     if chart and not chart.parent.is_dir():
         raise CommandFailed(f"there is no folder {chart.parent} for the chart")
-    context = options.context_of(level, tags, quantity, luck, guaranteed)
+    context = options.context_of(level, tags, quantity, luck, guaranteed, at)
     bench = Workbench(pack)
     origin = bench.origin(table, as_source=source)
     plan = bench.plan(origin, context)
-    exact = odds_of(bench.ruleset, plan)
+    tags_of = bench.tagger(item_tags)
+    exact = odds_of(bench.ruleset, plan, tags_of=tags_of)
     if item is not None:
         bench.require_item(item)
     chased = item or next(reversed(exact.items), "")
     seed = new_seed() if seed is None else seed
 
-    seen, waits = _run(Roller.seeded(bench.ruleset, plan, seed), draws, chased)
+    roller, needs = Roller.seeded(bench.ruleset, plan, seed), bench.ruleset.needs(plan)
+    seen, waits = _run(roller, Sample(tags_of), needs.pity, draws, per_player, chased)
 
     title = f"{counted(draws, 'draw')} of {origin}: {describe(plan.context)}"
     if as_json:
@@ -78,6 +92,12 @@ def simulate(
     else:
         out.print(f"{title}; seed {seed}")
         _print_comparison(exact, seen)
+        if per_player:
+            out.print(
+                f"Each player made {counted(per_player, 'draw')}, so the rates may differ from the odds."
+            )
+        elif needs.limits:
+            out.print(f"{FRESH} --per-player lets them run out.")
         if chased:
             out.print(_describe_waits(chased, waits), soft_wrap=True)
     if chart:
@@ -85,14 +105,21 @@ def simulate(
         err.print(f"Saved {chart}")
 
 
-def _run(roller: Roller, draws: int, chased: str) -> tuple[Odds, Counter[int]]:
+def _run(
+    roller: Roller, sample: Sample, pity: Collection[str], draws: int, per_player: int | None, chased: str
+) -> tuple[Odds, Counter[int]]:
     """Makes the draws. Returns the rates seen, and a tally of the draws taken to get the chased item."""
-    sample, waits, last_hit = Sample(), Counter[int](), 0
+    waits, last_hit = Counter[int](), 0
     for count in track(
         range(1, draws + 1), "Rolling", console=err, transient=True, disable=not err.is_terminal
     ):
         if chased in sample.add(roller.draw()):
             waits[count - last_hit] += 1
+            last_hit = count
+        if per_player is None:
+            before_next_draw(roller, pity, None)
+        elif count % per_player == 0:
+            before_next_draw(roller, pity, {})
             last_hit = count
     return sample.odds(), waits
 
@@ -102,15 +129,15 @@ def _print_comparison(exact: Odds, seen: Odds) -> None:
     odds_heading = "Estimate" if exact.estimated_from else "Exact"
     table = plain_table(["Item"], ["Draws", "Seen", odds_heading, "Off by", "Mean seen", odds_heading])
 
-    def add(label: str, share: float, chance: float, *means: float) -> None:
+    def add(name: str, share: float, chance: float, *means: float) -> None:
         spread = math.sqrt(chance * (1 - chance) / draws)
         off_by = f"{(share - chance) / spread:+.1f}σ" if spread else ""
         table.add_row(
-            label, f"{round(share * draws):,}", percent(share), percent(chance), off_by, *map(number, means)
+            name, f"{round(share * draws):,}", percent(share), percent(chance), off_by, *map(number, means)
         )
 
-    for item in exact.items | seen.items:
-        add(item, seen.of(item).chance, exact.of(item).chance, seen.of(item).mean, exact.of(item).mean)
+    for each in dict.fromkeys([*exact.outcomes, *seen.outcomes]):
+        add(label(each), seen.of(each).chance, exact.of(each).chance, seen.of(each).mean, exact.of(each).mean)
     if exact.nothing or seen.nothing:
         add("(nothing at all)", seen.nothing, exact.nothing)
     print_table(table)

@@ -1,14 +1,17 @@
 """A pack's tables, compiled as the service compiles them."""
 
 import contextlib
-from collections.abc import Iterable
+import time
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from pathlib import Path
 from typing import NamedTuple
 
 from haversack.errors import ContentNotFound
+from haversack.tags import has_tag
+from haversack_loot.odds import TagsOf, tagger
 from haversack_loot.tables.context import Context
-from haversack_loot.tables.references import all_entries, all_materials, reachable
+from haversack_loot.tables.references import all_entries, all_materials, prizes_within, reachable
 from haversack_loot.tables.ruleset import OriginKind, Plan, Ruleset
 from haversack_loot.tables.schema import Entry
 from haversack_loot.tables.worst_case import WorstCases
@@ -27,7 +30,10 @@ class Origin(NamedTuple):
 class Workbench:
     def __init__(self, path: Path) -> None:
         pack = load_pack(path, to_publish=False)
-        self.ruleset = Ruleset(pack.tables)
+        self.ruleset = Ruleset(
+            pack.tables, [name for name, item in pack.catalog.items.items() if item.max_stack > 1]
+        )
+        self.now_ms = time.time_ns() // 10**6
         self.origins = [
             *(Origin("table", name) for name in pack.tables.tables),
             *(Origin("source", name) for name in pack.tables.sources),
@@ -51,10 +57,17 @@ class Workbench:
 
     def plan(self, origin: Origin, context: Context) -> Plan:
         """Returns the plan of a draw, or raises the refusal that the service would give."""
-        plan = self.ruleset.plan(*origin, context)
+        plan = self.ruleset.at_time(self.ruleset.plan(*origin, context), self.now_ms)
         if context.quantity > 1:  # Checking the pack has covered the rest.
             self._worst.of_roll(plan.table, plan.context.quantity, plan.guaranteed_items).refuse_excess()
         return plan
+
+    def tagger(self, tags: Sequence[str] | None) -> TagsOf:
+        by_item = {name: item.tags for name, item in self._items.items()}
+        for tag in tags or ():
+            if not any(has_tag(held, tag) for held in by_item.values()):
+                raise unknown("item with the tag", tag, {each for held in by_item.values() for each in held})
+        return tagger(tags or (), by_item)
 
     def require_item(self, item: str) -> None:
         if item not in self._items:
@@ -64,8 +77,11 @@ class Workbench:
         return self._items[item].name or item
 
     def tables_of(self, origin: Origin) -> list[str]:
-        table = self.ruleset.plan(*origin, Context()).table
-        return [] if table is None else reachable(self.ruleset.tables, table)
+        """Every table that could come into a roll, those of its items' modifiers included."""
+        plan, tables = self.ruleset.plan(*origin, Context()), self.ruleset.tables
+        rewards = [*plan.guaranteed_items, *(prizes_within(tables, plan.table) if plan.table else ())]
+        starts = dict.fromkeys(filter(None, [plan.table, *(reward.modifiers for reward in rewards)]))
+        return list(dict.fromkeys(name for start in starts for name in reachable(tables, start)))
 
     def entries_of(self, origin: Origin) -> list[Entry]:
         """Every entry and material that could come into a roll, in any context."""
@@ -79,7 +95,7 @@ class Workbench:
     def can_name(self, origin: Origin, item: str) -> bool:
         guaranteed = self.ruleset.plan(*origin, Context()).guaranteed_items
         return any(each.item == item for each in guaranteed) or any(
-            entry.item == item for entry in self.entries_of(origin)
+            prize.item == item for entry in self.entries_of(origin) for prize in entry.prizes
         )
 
 

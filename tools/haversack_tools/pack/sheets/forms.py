@@ -32,8 +32,8 @@ class Form:
     fits: Callable[[set[str], bool], bool]
     """Whether these keys can make such a sheet, and whether its title says that it is one."""
     titles: tuple[str, ...] = ()
-    free_form: str = ""
-    """The mapping that a column such as attributes.damage goes into."""
+    free_form: tuple[str, ...] = ()
+    """The mappings that a column such as attributes.damage goes into."""
 
     @cached_property
     def _by_squashed_header(self) -> dict[str, Keys]:
@@ -43,8 +43,11 @@ class Form:
         if header.startswith(SKIPPED_STARTS):
             return None
         prefix, _, name = header.partition(".")
-        if name and self.free_form and squashed(prefix) == self.free_form:
-            return self.free_form, name.strip()
+        if name and (mapping := squashed(prefix)) in self.free_form:
+            attribute, _, part = name.strip().rpartition(".")
+            if mapping == "increment" and not (attribute and part in shape_of("Increment").keys):
+                attribute, part = name.strip(), "by"
+            return (mapping, attribute, part) if mapping == "increment" else (mapping, name.strip())
         return self._by_squashed_header.get(squashed(header))
 
     def is_named_by(self, title: str) -> bool:
@@ -77,6 +80,7 @@ def _also(**headers: str) -> dict[str, Keys]:
 ENTRY = Form(
     "entry",
     _columns(shape_of("Entry"))
+    | {"limit": ("limit", "count")}
     | _also(
         item="item_id ItemManifest CurrencyManifest",
         weight="DropWeight",
@@ -92,7 +96,7 @@ ENTRY = Form(
         table="subtable nested_table",
     ),
     fits=lambda keys, titled: False,  # It is met only inside a table's cell.
-    free_form="attributes",
+    free_form=("attributes", "set", "increment"),
 )
 ITEMS = Form(
     "items",
@@ -110,7 +114,7 @@ ITEMS = Form(
     ),
     fits=lambda keys, titled: "id" in keys,
     titles=("items", "item"),
-    free_form="properties",
+    free_form=("properties",),
 )
 TABLES = Form(
     "tables",
@@ -128,7 +132,12 @@ TABLES = Form(
     ),
     fits=lambda keys, titled: (
         "id" in keys
-        and (titled or bool(keys & {"rolls", "max_rolls", "parents", "also", "entries", "materials"}))
+        and (
+            titled
+            or bool(
+                keys & {"rolls", "max_rolls", "parents", "also", "entries", "materials", "pick", "max_drops"}
+            )
+        )
     ),
     titles=("tables",),
 )
@@ -136,10 +145,14 @@ ENTRIES = Form(
     "entries",
     {**ENTRY.columns, **_also(owner="table TableID LootTable", material="material")},
     fits=lambda keys, titled: bool(
-        keys & {"item", "material", "table"} and (titled or keys & {"owner", "weight", "chance", "count"})
+        (
+            keys & {"item", "material", "table", "set", "increment"}
+            and (titled or keys & {"owner", "weight", "chance", "count"})
+        )
+        or (keys & {"modifier", "unset", "slots", "destroy"} and "owner" in keys)
     ),
     titles=("entries", "materials"),
-    free_form="attributes",
+    free_form=("attributes", "set", "increment"),
 )
 SOURCES = Form(
     "sources",

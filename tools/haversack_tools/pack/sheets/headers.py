@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from haversack_tools.pack.conform import squashed
 from haversack_tools.pack.findings import closest
-from haversack_tools.pack.sheets.forms import ENTRIES, FORMS, ID, ROW_NAME, TABLES, Form, Keys
+from haversack_tools.pack.sheets.forms import ENTRIES, FORMS, ID, PRICES, ROW_NAME, TABLES, Form, Keys
 
 ROWS_SEARCHED = 30
 NO_HEADER = (
@@ -15,6 +15,8 @@ NO_HEADER = (
 
 _NAME = ("name",)
 _IN_MANY_FORMS = {ID, ROW_NAME, _NAME, ("tags",)}
+# An items sheet may well have these words as properties, so they say nothing of a sheet's kind.
+_COMMON_WORDS = {"box", "cost", "destroy", "from", "limit", "modifier", "modifiers", "pick", "slots", "until"}
 _TITLE_SCORE = 2.5
 
 
@@ -63,7 +65,8 @@ def _as_header(form: Form, index: int, row: Sequence[str], first_column: int, ti
     known = {each for each in keys if each}
     if not form.fits({"id" if each == ROW_NAME else each[0] for each in known}, titled):
         return None
-    score = sum(1 if each in _IN_MANY_FORMS else 1.5 for each in known) + _TITLE_SCORE * titled
+    telling = [each for each in known if form is PRICES or each[0] not in _COMMON_WORDS]
+    score = sum(1 if each in _IN_MANY_FORMS else 1.5 for each in telling) + _TITLE_SCORE * titled
     return Header(form, index, keys, score)
 
 

@@ -28,7 +28,7 @@ from haversack_tools.pack.sheets.headers import Header
 from haversack_tools.pack.sheets.spellings import Misspelt
 
 _TEXTS = {ID, ROW_NAME, OWNER, ("name",)}
-_REFERENCES = {"item", "material", "table", "parents", "also", "guaranteed_items", "currency"}
+_REFERENCES = {"item", "material", "table", "parents", "also", "guaranteed_items", "currency", "modifiers"}
 _HALVES = {name for names in PAIRS.values() for name in names}
 _FOR_PEOPLE = {"note", "notes", "comment", "comments", "description", "devcomment", "name"}
 _TOTALS = {"total", "totals", "sum", "grandtotal", "subtotal"}
@@ -166,7 +166,7 @@ class RecordReader:
             return unreal.simplify(cell)
         if key == "properties":
             return self._property(cell)
-        if key == "attributes":
+        if key in ("attributes", "set"):
             return self._attribute(cell)
         if "%" in column.header and not cell.text.endswith("%"):
             notation = cell.notation if isinstance(cell.value, str) else spellings.POINT

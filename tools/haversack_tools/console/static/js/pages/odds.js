@@ -64,7 +64,7 @@ function explorer(origins, parameters, signal) {
 }
 
 function drawOdds(odds, owner) {
-  if (!odds.items.length)
+  if (!odds.items.length && !odds.modifiers.length)
     return empty("Nothing can drop", `No entry is eligible at ${odds.context}. Try another level, or tags.`);
   const caption = `${odds.estimate ? "estimated" : "exact"} · ${odds.context} · tables version ${odds.tables_version}`;
   const cut = odds.items.length > MOST_BARS ? `the likeliest ${MOST_BARS}` : "";
@@ -76,6 +76,7 @@ function drawOdds(odds, owner) {
       section("Chance of at least one", cut, bars(odds.items)),
       section("One draw", caption, figures(odds)),
     ),
+    odds.modifiers.length > 0 && section("Modifiers", "", modifierFigures(odds.modifiers)),
     h(
       "div",
       { class: "halves" },
@@ -106,4 +107,9 @@ function figures({ items, nothing }) {
   if (nothing.chance)
     rows.push([h("span", { class: "muted" }, "Nothing at all"), nothing.percent, nothing.one_in, ""]);
   return table(["Item", "At least one", "That is", "Mean count"], rows, "figures");
+}
+
+function modifierFigures(modifiers) {
+  const rows = modifiers.map(({ name, share, percent, one_in }) => [name, share, percent, one_in]);
+  return table(["Modifier", "On one item", "At least one", "That is"], rows, "figures");
 }
