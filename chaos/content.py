@@ -10,6 +10,7 @@ SWORD_SELLS_FOR = 25
 SWORD_RECIPE = {"ore": 3, "bone": 1}
 WISH_PRICE = 10
 PITY_COUNTER, PITIED_ITEM, CERTAIN_AT = "ring", "ring", 8
+LIMITED_ITEM, MOST_WON = "charm", 5
 GUN, PART, RAILS = "gun", "scope", ("top", "side")
 """Every gun is made with one scope, which stays on it."""
 FULL_EDGE = 10**9
@@ -107,6 +108,9 @@ def tables(edition: int) -> dict[str, Any]:
         {"item": GUN, "weight": 15, "contents": [{"item": PART}]},
     ]
     wish = [{"item": PITIED_ITEM, "weight": 1 + edition % 2, "pity": pity}, {"item": "ore", "weight": 30}]
+    wish.append(
+        {"item": LIMITED_ITEM, "weight": 10, "limit": {"count": MOST_WON, "otherwise": {"item": "bone"}}}
+    )
     gold = [{"item": "gold", "count": [5, 25]}]
     return {
         "tables": {

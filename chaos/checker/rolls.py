@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 
 from chaos.checker.feed import FeedCopy
 from chaos.checker.verdict import Promise, Verdict
-from chaos.content import CERTAIN_AT, PITIED_ITEM, PITY_COUNTER
+from chaos.content import CERTAIN_AT, LIMITED_ITEM, MOST_WON, PITIED_ITEM, PITY_COUNTER
 from haversack.v1 import loot_pb2 as pb
 
 # With the slack for small samples, honest rolls stray this far less than once in a billion runs.
@@ -24,6 +24,7 @@ class Rolls:
         self.feed = FeedCopy(verdict, "roll", _closing_of)
         self._unfed: dict[str, pb.RollRecord] = {}
         self._misses: Counter[str] = Counter()
+        self._limited: Counter[str] = Counter()
         self._hits: Counter[str] = Counter()
         self._mean_hits: dict[str, float] = defaultdict(float)
 
@@ -54,6 +55,15 @@ class Rolls:
             expect(Promise.FAIR, given.pop(roll.id, None) == roll, problem)
             if roll.player:
                 self._follow_pity(roll)
+                self._limited[owner] += sum(
+                    item.definition == LIMITED_ITEM for each in roll.results for item in each.items
+                )
+        won, counted = self._limited[owner], pity.get(f"limit:{LIMITED_ITEM}", 0)
+        expect(
+            Promise.FAIR,
+            counted == won <= MOST_WON,
+            f"{owner} has won {won} {LIMITED_ITEM}, counted as {counted}",
+        )
         expect(Promise.FAIR, not given, f"the log of {owner} lacks {sorted(given)}")
         stored = pity.get(PITY_COUNTER, 0)
         expect(

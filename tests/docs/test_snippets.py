@@ -63,7 +63,7 @@ def commands(page, *names):
         (["README.md", "docs/ledger.md"], "ada now holds"),
         (["docs/sdk.md", "docs/inventory.md"], "new: wooden_shield"),
         (["docs/cursor.md"], "sell 6 gold"),
-        (["docs/loot.md"], "legendary"),
+        (["docs/loot-calls.md"], "legendary"),
     ],
     ids=["README", "sdk", "cursor", "loot"],
 )
@@ -80,6 +80,12 @@ def test_the_odds_on_the_loot_page_are_the_real_ones(shell, tmp_path):
     shutil.copytree(SAMPLE, tmp_path / "before")
     edited = shutil.copytree(SAMPLE, tmp_path / "after") / "loot.yaml"
     edited.write_text(edited.read_text().replace("star_opal, weight: 1,", "star_opal, weight: 2,"))
+    (recipes := tmp_path / "recipes").mkdir()
+    for number, block in enumerate(
+        pages.blocks(pages.read("docs/loot.md").partition("## Recipes")[2], "yaml")
+    ):
+        (recipes / f"{number}.yaml").write_text(block)
+    shell("haversack check recipes --strict")
     for step in commands("loot.md", "odds", "simulate", "diff"):
         pages.expect(step.printed, iter(shell(step.command)))
     assert (tmp_path / "loot-box.svg").read_text("utf-8") == pages.read("docs/loot-box.svg")

@@ -226,6 +226,21 @@ def test_the_worst_case_counts_all_that_a_draw_can_make(table):
     assert "stacks; the limit is 1,000" in problem
 
 
+@pytest.mark.parametrize(
+    "table",
+    [
+        {"pick": "each", "entries": [{"nothing": True}] * 80},
+        {"box": True, "entries": [{"nothing": True}] * 80},
+        {"entries": [{"nothing": True, "pity": {"counter": f"c{n}", "certain_at": 5}} for n in range(80)]},
+    ],
+    ids=["each", "box", "pity"],
+)
+def test_a_pick_that_looks_at_many_entries_counts_as_many(table):
+    assert problems(tables={"t": table | {"rolls": 1000}}) == [
+        "tables.t: a roll could take 21,000 picks; the limit is 20,000"
+    ]
+
+
 def test_tables_without_rolls_cannot_multiply_the_work():
     (problem,) = problems(tables=chain(60, lambda t: {"rolls": 0, "also": [t, t]}))
     assert "picks; the limit is 20,000" in problem

@@ -24,7 +24,8 @@ def test_the_examples_together_are_a_clean_pack(pack):
 
 def test_the_loot_examples_fit_into_the_sample_game(pack):
     read = yaml.safe_load
-    table, entries, sources, pity = map(read, re.findall(r"```yaml\n(.*?)```", LOOT_MANUAL, re.DOTALL))
+    examples = re.findall(r"```yaml\n(.*?)```", LOOT_MANUAL.partition("## Recipes")[0], re.DOTALL)
+    table, entries, sources, pity = map(read, examples)
     loot = read((SAMPLE / "loot.yaml").read_bytes()) | sources
     loot["tables"] |= table["tables"] | {"boss_hoard": {"entries": entries}, "loot_box": pity}
     pack.write("loot.json", json.dumps(loot))

@@ -166,6 +166,7 @@ class Roller:
 
     def _try_pity(self, deck: Deck) -> Entry | None:
         rules = [rule for _, rule in deck.pitied]
+        self.looks += len(rules)
         thresholds = pity.thresholds(deck, self._context, (self.counters[rule.counter] for rule in rules))
         hit = bisect_right(thresholds, self._uniform())
         entry, rule = deck.pitied[hit] if hit < len(rules) else (None, None)

@@ -150,7 +150,9 @@ class WorstCases:
             for each in finite
             if each.table and self._tables[each.table].box
         )
-        return len(entries) + sum(map(len, boxes)) if reads_all or finite else 0
+        if reads_all or finite:
+            return len(entries) + sum(map(len, boxes))
+        return sum(entry.pity is not None for entry in entries)
 
     def _within_limits(self, table: str) -> Iterator[Load]:
         for name in reachable(self._tables, table):
