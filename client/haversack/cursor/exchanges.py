@@ -4,7 +4,7 @@ import copy
 import math
 
 from haversack import errors, ops
-from haversack.cursor import room
+from haversack.cursor import placing, room
 from haversack.cursor.making import received
 from haversack.cursor.placing import Landing
 from haversack.cursor.resolution import Action, Resolution
@@ -100,8 +100,7 @@ def _check_access(access: pb.Access, player: InventoryView, deed: str) -> None:
 
 
 def _check_drop(drop: Item, name: str, player: InventoryView, reach: Reach | None, now_ms: int) -> None:
-    is_reserved = drop.reserved_for and now_ms < (drop.reserved_until_ms or math.inf)
-    if is_reserved and player.owner not in drop.reserved_for:
+    if placing.reservation(drop, now_ms) and player.owner not in drop.reserved_for:
         raise errors.Reserved(f"{name} is reserved for others")
     if reach and drop.position.HasField("point"):
         here, there = reach.origin, drop.position.point

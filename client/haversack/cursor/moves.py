@@ -1,6 +1,7 @@
 """Moves inside the player's own inventory. Each builds its operation, and rehearses its namesake in Lua."""
 
 import copy
+import time
 from dataclasses import replace
 
 from haversack import errors, ops
@@ -46,6 +47,10 @@ def merge(view: InventoryView, item: Item, target: Item, at_most: int | None = N
         _check_distinct(sketch, item, target)
         if not placing.stack_together(sketch, item, target):
             raise errors.NotStackable(f"{sketch.name(item)} does not stack with that {sketch.name(target)}")
+        are_drops = item.position.HasField("point") and target.position.HasField("point")
+        now_ms = round(time.time() * 1000)
+        if are_drops and placing.reservation(item, now_ms) != placing.reservation(target, now_ms):
+            raise errors.NotStackable(f"the two drops of {sketch.name(item)} are reserved differently")
         count = min(at_most or item.count, item.count, placing.room_for(sketch, item, target))
         if not count:
             raise errors.StackFull(f"that stack of {sketch.name(target)} is full")
@@ -108,10 +113,14 @@ def equip(view: InventoryView, item: Item, slot: str = "", container: str = "") 
         to = ops.slot(equipment.id, slot or _choose_slot(sketch, item, equipment))
         move = replace(move, to=to)
         spots.check_wearable(sketch, item, to)
+        # Asked before anything comes off, because what is lifted is not counted as owned.
+        ownable, too_many = room.ownable_in(sketch, item, item.count, equipment)
+        if too_many and not ownable:
+            raise too_many
         evicted = spots.in_the_way(sketch, item, to)
         for worn in evicted:
             sketch.lift(worn)
-        count, _ = room.allowed_at(sketch, item, item.count, to)
+        count, _ = room.allowed_at(sketch, item, ownable, to)
         if 0 < count < item.count and item.position.container != equipment.id:
             _split_off(sketch, item, count, to)
         else:

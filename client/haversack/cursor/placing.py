@@ -52,6 +52,12 @@ def stack_together(sketch: Sketch, item: Item, stack: Item) -> bool:
     return rules.max_stack > 1 and alike(item, stack, rules) and not is_stranded_drop
 
 
+def reservation(drop: Item, now_ms: int) -> tuple[set[str], int] | None:
+    """Returns for whom and until when a drop is kept, or None if it is free for all."""
+    holds = drop.reserved_for and (not drop.reserved_until_ms or now_ms < drop.reserved_until_ms)
+    return (set(drop.reserved_for), drop.reserved_until_ms) if holds else None
+
+
 def room_for(sketch: Sketch, item: Item, stack: Item) -> int:
     """How many of the item the stack and its slot could take."""
     most = sketch.rules(stack).max_stack

@@ -28,10 +28,7 @@ def require_room(sketch: Sketch, item: Item, count: int, at: Position, stack: It
 def allowed_at(sketch: Sketch, item: Item, count: int, at: Position, stack: Item | None = None) -> Room:
     """Like `room_at`, by the limits on what is owned, worn and in one slot alone."""
     container, origin, rules = sketch.container(at.container), sketch.origin_of(item), sketch.rules(item)
-    *_, root = sketch.outwards(container)
-    refusal = None
-    if root.id != OVERFLOW and not root.bag and (not origin or _is_in_overflow(sketch, origin)):
-        count, refusal = _ownable(sketch, item, count)
+    count, refusal = ownable_in(sketch, item, count, container)
     if rules.max_worn and _is_worn(container) and not (origin and _is_worn(origin)):
         gear = filter(_is_worn, map(sketch.container, sketch.view.info.containers))
         worn = _units(item.definition, (each for one in gear for each in sketch.items_in(one.id)))
@@ -42,6 +39,14 @@ def allowed_at(sketch: Sketch, item: Item, count: int, at: Position, stack: Item
     ):
         count, refusal = room, errors.NoRoom(f"{at.slot} holds at most {most}")
     return count, refusal
+
+
+def ownable_in(sketch: Sketch, item: Item, count: int, container: Container) -> Room:
+    """Like `room_at`, by `max_owned` alone."""
+    *_, root = sketch.outwards(container)
+    origin = sketch.origin_of(item)
+    is_a_way_in = root.id != OVERFLOW and not root.bag and (not origin or _is_in_overflow(sketch, origin))
+    return _ownable(sketch, item, count) if is_a_way_in else (count, None)
 
 
 def most_in_slot(container: Container, at: Position) -> int:

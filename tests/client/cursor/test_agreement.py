@@ -17,7 +17,7 @@ WORLDS = int(os.environ.get("CURSOR_WORLDS", 25))
 GESTURES_IN_WORLD = 120
 HAND_GEAR = ["greatsword", "greatsword", "shield", "dagger", "bolt", "gauntlets", "belt"]
 THEMES = [
-    ["gun", "gun", "scope", "night_scope", "magazine", "arrow"],
+    ["gun", "gun", "torc", "scope", "night_scope", "magazine", "arrow"],
     ["key", "key", "signet", "signet", "rig", "cap"],
 ]
 

@@ -7,7 +7,7 @@ from haversack import limits, ops
 from haversack.v1 import operations_pb2 as pb
 from tests.model.reference import crafting, placing
 from tests.model.reference.content import thousandths
-from tests.model.reference.landing import Landing, Portion
+from tests.model.reference.landing import Landing, Portion, check_contents
 from tests.model.reference.limits import waiting
 from tests.model.reference.messages import MODES, attributes_of, optional, spec_of, typed_value
 from tests.model.reference.refusal import Refusal, in_any_order, refuse_for, require
@@ -19,9 +19,10 @@ from tests.model.reference.timing import Terms, after
 def add(run, op):
     for entry in op.items:
         require(entry.definition in run.content.definitions, "CONTENT_NOT_FOUND")
-        landing, _ = in_any_order(
+        landing, *_ = in_any_order(
             partial(Landing, run.owner, op.to, run.result.landed, at=optional(entry, "at")),
             partial(named_containers, run.owner, filter(None, [entry.move_to])),
+            partial(check_contents, run.content, run.owner, entry, op.to),
         )
         if left := landing.create(run.content, entry):
             run.result.left_over.append(Portion("", entry.definition, left, ""))

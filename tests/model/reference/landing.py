@@ -98,7 +98,9 @@ class Landing:
                 stack.terms = Terms(despawns=despawns or 0)
             return 0
         require(refusals, "NO_ROOM")
-        raise Refusal(*next((each for each in refusals if "NOT_ACCEPTED" not in each), refusals[0]))
+        # A bag's own slots may refuse it for either cause, and only NOT_ACCEPTED passes on to the next.
+        cycle = set().union(*refusals) & {"BAG_CYCLE"}
+        raise Refusal(*cycle | next((each for each in refusals if "NOT_ACCEPTED" not in each), refusals[0]))
 
     def _top_up(self, item, container, spot):
         if container.kind == "ground":
@@ -139,6 +141,12 @@ def _described(content, owner, new):
         item.move = after(new.lifetime_seconds), owner.container(new.move_to).id
     receive(owner, item)
     return item
+
+
+def check_contents(content, owner, new, to):
+    """Refuses contents that do not fit their item, wherever that is to go."""
+    if new.contents and to.on_no_room != pb.NO_ROOM_POLICY_OVERFLOW:
+        _filled(content, owner, new, None)
 
 
 def _filled(content, owner, new, spilled):

@@ -45,7 +45,11 @@ def equip(run, op):
         homes += [each for each in owner.defaults() if not each.is_worn and each is not origin]
         return evicted and Landing(owner, op.evict_to, run.result.landed, defaults=homes)
 
-    worn, landing = in_any_order(wear, look_for_homes)
+    if op.evict_to.containers or op.evict_to.HasField("at"):
+        # A container inside what is taken off may be named, but is no default once that is off.
+        landing, worn = in_any_order(look_for_homes, wear)
+    else:
+        worn, landing = in_any_order(wear, look_for_homes)
 
     def landing_order(each):
         return -len(each.definition.cells), slot not in placing.covered(each, gear, each.spot)
@@ -72,9 +76,11 @@ def unequip(run, op):
         return
     _, landing = in_any_order(
         lambda: require(item.home.kind == "equipment", "WRONG_CONTAINER_KIND"),
-        lambda: (item.lift(), run.landing(op.to))[1],
+        lambda: run.landing(op.to),
     )
-    landing.land(item)
+    item.lift()
+    # Its own containers may be named, but are no defaults once it is off.
+    (landing if op.to.containers or op.to.HasField("at") else run.landing(op.to)).land(item)
 
 
 def select(run, op):

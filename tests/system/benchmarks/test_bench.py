@@ -44,7 +44,7 @@ async def test_every_row_runs_and_a_short_soak_does_not_count():
     assert (rows["soak"]["met"], rows["soak"]["flaw"]) == (False, "only 0.5 seconds")
     assert results["sizing"]["Moves a second"] == [1000, 10_000, 100_000]
     met = sum(row["met"] is True for row in rows.values())
-    assert report.as_text(results).splitlines()[-1] == f"{met} of 16 targets met"
+    assert report.as_text(results).splitlines()[-1] == f"{met} of 17 targets met"
 
 
 def test_a_target_is_met_only_by_a_sound_figure_within_its_bound():

@@ -168,6 +168,14 @@ def test_the_log_must_hold_the_rolls_given_and_follow_the_pity(verdict, given, l
     assert (not verdict.breaches) == is_sound
 
 
+@pytest.mark.parametrize(("won", "counted", "is_sound"), [(5, 5, True), (6, 6, False), (3, 2, False)])
+def test_a_limit_must_hold_and_be_counted(verdict, won, counted, is_sound):
+    rolls = Rolls(verdict)
+    rolls.acknowledged(roll := wish(0, ["charm"] * won, won))
+    rolls.judge_log("ada", [roll], {"ring": won, "limit:charm": counted})
+    assert (not verdict.breaches) == is_sound
+
+
 @pytest.mark.parametrize(("again", "is_sound"), [(FIRST, True), (SECOND, False)])
 def test_a_roll_must_replay(verdict, again, is_sound):
     Rolls(verdict).judge_replay(FIRST, loot_pb2.RollResponse(results=again.results, pity=FIRST.pity_after))
