@@ -29,6 +29,13 @@ class Reconnected(Event):
 
 
 @dataclass(frozen=True)
+class CatalogChanged(Event):
+    """Another version of the catalog is live. Fetch it outside the listener, with `get_catalog`."""
+
+    version: int
+
+
+@dataclass(frozen=True)
 class OwnerEvent(Event):
     owner: str
 

@@ -26,7 +26,7 @@ async def serve(settings: InventorySettings, worker: serving.Worker) -> None:
     keys = Keys(settings.namespace, is_cluster=link.is_cluster)
     catalogs = Versions(link, keys.catalog, Catalog)
     owners = Owners(link, keys, catalogs, settings)
-    hub = Hub(link, keys, owners.reader, settings)
+    hub = Hub(link, keys, owners.reader, lambda: catalogs.latest.number, settings)
     jobs: list[serving.Job] = [catalogs.follow, hub.subscriber.run, hub.beat]
     histories, ledger = (
         Histories(link, keys),
@@ -47,7 +47,7 @@ async def serve(settings: InventorySettings, worker: serving.Worker) -> None:
         worker=worker,
         link=link,
         jobs=jobs,
-        on_stop=[hub.close, ledger.stop],
+        on_stop=[hub.close, ledger.stop, catalogs.stop],
     )
 
 

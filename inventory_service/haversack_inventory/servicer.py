@@ -131,6 +131,10 @@ class InventoryServicer:
         source = await self._catalogs.source(request.version)
         return pb.GetCatalogResponse(version=source.number, catalog_json=source.text, origin=source.origin)
 
+    @needs(Role.READER)
+    def read_catalog_versions(self, request: pb.ReadCatalogVersionsRequest) -> AsyncGenerator[bytes, None]:
+        return self._catalogs.feed(request.range, pb.ReadCatalogVersionsResponse)
+
     @needs(Role.ADMIN)
     async def publish_catalog(self, request: pb.PublishCatalogRequest) -> pb.PublishCatalogResponse:
         version, changed = await self._catalogs.publish(request, partial(next_version_text, request))

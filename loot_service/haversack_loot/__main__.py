@@ -48,7 +48,7 @@ async def serve(settings: LootSettings, worker: serving.Worker) -> None:
                 stores.migration.run,
                 *ledger.jobs(chores, keep_seconds=chores.keep_seconds),
             ],
-            on_stop=[ledger.stop],
+            on_stop=[ledger.stop, tables.stop],
         )
 
 

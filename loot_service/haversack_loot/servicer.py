@@ -1,6 +1,6 @@
 """One method for each call of loot.proto."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
 from functools import partial
 
 from haversack import errors, limits
@@ -177,6 +177,10 @@ class LootServicer:
     @may_answer_at_length
     async def get_tables(self, request: pb.GetTablesRequest) -> pb.GetTablesResponse:
         return await self._content.get_tables(request.version)
+
+    @needs(Role.READER)
+    def read_tables_versions(self, request: pb.ReadTablesVersionsRequest) -> AsyncGenerator[bytes, None]:
+        return self._content.versions.feed(request.range, pb.ReadTablesVersionsResponse)
 
     @needs(Role.ADMIN)
     async def publish_tables(self, request: pb.PublishTablesRequest) -> pb.PublishTablesResponse:

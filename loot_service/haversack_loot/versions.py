@@ -81,7 +81,7 @@ class Content:
     def __init__(
         self, versions: Versions[Edition], inventory: AsyncInventory, generation: Callable[[], object]
     ) -> None:
-        self._versions = versions
+        self.versions = versions
         self._inventory = inventory
         self._generation = generation
         self._earlier: dict[str, Edition] = {}
@@ -92,11 +92,11 @@ class Content:
     async def edition(self, number: int) -> Edition:
         """Returns a version of the tables, or with 0 the latest."""
         if number == 0:
-            return (await self._versions.refresh()).compiled
-        if number == self._versions.latest.number:
-            return self._versions.latest.compiled
+            return (await self.versions.refresh()).compiled
+        if number == self.versions.latest.number:
+            return self.versions.latest.compiled
         # By text and not by number, which after a restore may stand for other tables.
-        text = (await self._versions.source(number)).text
+        text = (await self.versions.source(number)).text
         edition = self._earlier.pop(text, None)
         if edition is None or edition.number != number:
             edition = await asyncio.to_thread(Edition, number, text)
@@ -109,7 +109,7 @@ class Content:
         if version == 0:
             # A name that this replica lacks may have been published a moment ago.
             with contextlib.suppress(ContentNotFound):
-                edition = self._versions.latest.compiled
+                edition = self.versions.latest.compiled
                 return edition, edition.ruleset.plan(*subject)
         edition = await self.edition(version)
         return edition, edition.ruleset.plan(*subject)
@@ -122,7 +122,7 @@ class Content:
         assert order.subject
         if version == 0 and not self._limits_are_behind(()):
             with contextlib.suppress(ContentNotFound):
-                return self._versions.latest.compiled.specs(self._limits).of(order.subject, order.draws)
+                return self.versions.latest.compiled.specs(self._limits).of(order.subject, order.draws)
         edition, _ = await self.plan(order.subject, version)
         return edition.specs(await self.stack_limits()).of(order.subject, order.draws)
 
@@ -132,7 +132,7 @@ class Content:
     async def latest_specs(self) -> Specs:
         """Returns the specs of the tables that this replica has, without looking for newer ones."""
         limits = await self.stack_limits()
-        return self._versions.latest.compiled.specs(limits)
+        return self.versions.latest.compiled.specs(limits)
 
     async def stack_limits(self, including: Collection[str] = ()) -> StackLimits:
         """Returns limits that are at least as new as the tables, whose catalog is published before them."""
@@ -143,7 +143,7 @@ class Content:
         return self._limits
 
     async def get_tables(self, number: int) -> pb.GetTablesResponse:
-        source = await self._versions.source(number)
+        source = await self.versions.source(number)
         tables = await asyncio.to_thread(json.loads, source.text)
         tables.pop("renamed_counters", None)
         return pb.GetTablesResponse(
@@ -178,7 +178,7 @@ class Content:
             )
             return published.model_dump_json(exclude_defaults=True)
 
-        version, changed = await self._versions.publish(request, next_text)
+        version, changed = await self.versions.publish(request, next_text)
         return pb.PublishTablesResponse(version=version, changed=changed)
 
     async def follow_catalog(self) -> None:
@@ -197,7 +197,7 @@ class Content:
 
     def _circumstances(self) -> object:
         """Returns what changes when the catalog may have: with a new pack, or with a restored Redis."""
-        return self._versions.latest.number, self._generation()
+        return self.versions.latest.number, self._generation()
 
     async def _read_limits(self) -> StackLimits:
         circumstances = self._circumstances()

@@ -30,6 +30,7 @@ TOKENS = {
 MAY_CALL = {
     "reader support game admin": "ReadFeed FindItem ListHolders GetEconomy GetLedger AuditLedger "
     "ReadRollFeed GetDropRates GetLootLedger GetLife ListHistory AuditOwner ListPlayers AuditRolls "
+    "ReadCatalogVersions ReadTablesVersions "
     "ReadInventory GetInventory ListOwners Watch GetCatalog Roll GetOdds ListRolls GetRoll GetPity GetTables",
     "support game admin": "Apply StreamApply",
     "support admin": "SetPity SettleRoll",

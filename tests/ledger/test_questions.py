@@ -67,6 +67,8 @@ def test_the_largest_holders_come_first(game):
     ranks = [(each.owner, each.count) for each in game.inventory.holders("gold").holdings]
     assert ranks == [(bo.id, 70), (ada.id, 5)]
     assert len(game.inventory.holders("gold", limit=1).holdings) == 1
+    counts = [game.inventory.holders(item, limit=1, count_all=True) for item in ("gold", "sword")]
+    assert [(each.owners, each.total) for each in counts] == [(2, 75), (0, 0)]
 
 
 def test_an_item_is_found_from_its_id_alone(game):

@@ -14,7 +14,7 @@ Record = TypeVar("Record")
 
 
 class AsyncFeed(Generic[Record]):
-    """The records of a ledger, in order and each once. Iterate over it, or over `batches()`.
+    """A ledger's records, or versions, in order and each once. Iterate over it, or over `batches()`.
 
     A stream that breaks is opened again: for as long as it takes if it follows, and otherwise until the
     client's timeout has passed without progress.

@@ -19,7 +19,7 @@ from haversack.transactions import TransactionOptions, transaction
 from haversack.v1 import inventory_pb2 as pb
 from haversack.v1.economy_pb2 import Imbalance
 from haversack.v1.history_pb2 import FeedRecord, HistoryEntry, HistoryKind
-from haversack.v1.ledger_pb2 import FeedRange, Gap, LedgerStatus
+from haversack.v1.ledger_pb2 import FeedRange, Gap, LedgerStatus, Publication
 from haversack.v1.operations_pb2 import Operation
 from haversack.v1.state_pb2 import Snapshot
 
@@ -187,6 +187,11 @@ class AsyncInventory(AsyncClient):
         request = pb.GetCatalogRequest(version=version)
         return Catalog.from_response(await self._call("GetCatalog", request, pb.GetCatalogResponse))
 
+    def versions(self, *, after: int = 0, follow: bool = False) -> AsyncFeed[Publication]:
+        """Who published each version of the catalog, when and why. With `follow` it goes on with new ones."""
+        request = pb.ReadCatalogVersionsRequest(range=FeedRange(after_position=after, follow=follow))
+        return AsyncFeed(self, "ReadCatalogVersions", request, pb.ReadCatalogVersionsResponse)
+
     async def publish_catalog(
         self,
         catalog: Mapping[str, Any] | str,
@@ -260,9 +265,11 @@ class AsyncInventory(AsyncClient):
         """Who holds an item, and in whose history it first appears."""
         return await self._call("FindItem", pb.FindItemRequest(item_id=item_id), pb.FindItemResponse)
 
-    async def holders(self, definition: str, *, limit: int = 0) -> pb.ListHoldersResponse:
+    async def holders(
+        self, definition: str, *, limit: int = 0, count_all: bool = False
+    ) -> pb.ListHoldersResponse:
         """The owners that hold the most of a definition, the largest first."""
-        request = pb.ListHoldersRequest(definition=definition, limit=limit)
+        request = pb.ListHoldersRequest(definition=definition, limit=limit, count_all=count_all)
         return await self._call("ListHolders", request, pb.ListHoldersResponse)
 
     async def economy(

@@ -10,7 +10,7 @@ from haversack.aio.feed import AsyncFeed
 from haversack.arguments import checked
 from haversack.loot_requests import DropOptions, PickupOptions, PointLike, RollOptions
 from haversack.v1 import loot_pb2 as pb
-from haversack.v1.ledger_pb2 import FeedRange, Gap, LedgerStatus
+from haversack.v1.ledger_pb2 import FeedRange, Gap, LedgerStatus, Publication
 from haversack.v1.operations_pb2 import DropTerms, NewItem, Operation
 from haversack.v1.state_pb2 import Item
 
@@ -274,6 +274,11 @@ class AsyncLoot(AsyncClient):
     async def get_tables(self, version: int = 0) -> pb.GetTablesResponse:
         """The latest tables, or an earlier version."""
         return await self._call("GetTables", pb.GetTablesRequest(version=version), pb.GetTablesResponse)
+
+    def versions(self, *, after: int = 0, follow: bool = False) -> AsyncFeed[Publication]:
+        """Who published each version of the tables, when and why. With `follow` it goes on with new ones."""
+        request = pb.ReadTablesVersionsRequest(range=FeedRange(after_position=after, follow=follow))
+        return AsyncFeed(self, "ReadTablesVersions", request, pb.ReadTablesVersionsResponse)
 
     async def publish_tables(
         self,

@@ -31,6 +31,8 @@ class AsyncMirror:
 
     def __init__(self, inventory: AsyncInventory, owners: Iterable[str] = ()) -> None:
         self.inventory = inventory
+        self.catalog_version: int | None = None
+        """The live one, as last heard. None until the mirror has followed an owner."""
         self._owners = _checked({owners} if isinstance(owners, str) else set(owners))
         self._unfollowed: set[str] = set()
         """Owners whose views the next stream drops, even if they are followed again by then."""
@@ -242,6 +244,9 @@ class AsyncMirror:
         if kind == "heartbeat":
             self._on_live(number)
             self._patience_seconds = max(HEARTBEATS_MISSED * event.heartbeat.interval_seconds, 1)
+            before, self.catalog_version = self.catalog_version, event.heartbeat.catalog_version
+            if before not in (None, self.catalog_version):
+                self._fire(events.CatalogChanged(self.catalog_version))
             return
         if kind == "delta":
             owner, old = event.delta.owner, self._views.get(event.delta.owner)

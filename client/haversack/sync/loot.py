@@ -11,7 +11,7 @@ from haversack.loot_requests import DropOptions, PickupOptions, PointLike, RollO
 from haversack.sync.client import Client
 from haversack.sync.feed import Feed
 from haversack.v1 import loot_pb2 as pb
-from haversack.v1.ledger_pb2 import FeedRange, Gap, LedgerStatus
+from haversack.v1.ledger_pb2 import FeedRange, Gap, LedgerStatus, Publication
 from haversack.v1.operations_pb2 import DropTerms, NewItem, Operation
 from haversack.v1.state_pb2 import Item
 
@@ -269,6 +269,11 @@ class Loot(Client):
     def get_tables(self, version: int = 0) -> pb.GetTablesResponse:
         """The latest tables, or an earlier version."""
         return self._call("GetTables", pb.GetTablesRequest(version=version), pb.GetTablesResponse)
+
+    def versions(self, *, after: int = 0, follow: bool = False) -> Feed[Publication]:
+        """Who published each version of the tables, when and why. With `follow` it goes on with new ones."""
+        request = pb.ReadTablesVersionsRequest(range=FeedRange(after_position=after, follow=follow))
+        return Feed(self, "ReadTablesVersions", request, pb.ReadTablesVersionsResponse)
 
     def publish_tables(
         self,

@@ -866,16 +866,20 @@ class Heartbeat(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     INTERVAL_SECONDS_FIELD_NUMBER: _builtins.int
+    CATALOG_VERSION_FIELD_NUMBER: _builtins.int
     interval_seconds: _builtins.float
     """The time between heartbeats. After three times that in silence, open a new stream."""
+    catalog_version: _builtins.int
+    """The live version of the catalog. The stream's owners have been checked against it."""
     def __init__(
         self,
         *,
         interval_seconds: _builtins.float = ...,
+        catalog_version: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["interval_seconds", b"interval_seconds"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["catalog_version", b"catalog_version", "interval_seconds", b"interval_seconds"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1006,6 +1010,58 @@ class GetCatalogResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GetCatalogResponse: _TypeAlias = GetCatalogResponse  # noqa: Y015
+
+@_typing.final
+class ReadCatalogVersionsRequest(_message.Message):
+    """Asks for the versions of the catalog."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RANGE_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def range(self) -> _ledger_pb2.FeedRange:
+        """Which of them. A position is a version's number."""
+
+    def __init__(
+        self,
+        *,
+        range: _ledger_pb2.FeedRange | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["range", b"range"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["range", b"range"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReadCatalogVersionsRequest: _TypeAlias = ReadCatalogVersionsRequest  # noqa: Y015
+
+@_typing.final
+class ReadCatalogVersionsResponse(_message.Message):
+    """Some versions of the catalog. While a stream follows, an empty one comes every few seconds."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RECORDS_FIELD_NUMBER: _builtins.int
+    RESUME_TOKEN_FIELD_NUMBER: _builtins.int
+    resume_token: _builtins.str
+    """Resumes after these."""
+    @_builtins.property
+    def records(self) -> _containers.RepeatedCompositeFieldContainer[_ledger_pb2.Publication]:
+        """Oldest first."""
+
+    def __init__(
+        self,
+        *,
+        records: _abc.Iterable[_ledger_pb2.Publication] | None = ...,
+        resume_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["records", b"records", "resume_token", b"resume_token"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReadCatalogVersionsResponse: _TypeAlias = ReadCatalogVersionsResponse  # noqa: Y015
 
 @_typing.final
 class PublishCatalogRequest(_message.Message):
@@ -1307,19 +1363,23 @@ class ListHoldersRequest(_message.Message):
 
     DEFINITION_FIELD_NUMBER: _builtins.int
     LIMIT_FIELD_NUMBER: _builtins.int
+    COUNT_ALL_FIELD_NUMBER: _builtins.int
     definition: _builtins.str
     """The definition's id, or an earlier one. What is held under any of its ids counts."""
     limit: _builtins.int
     """At most this many, up to 1,000. 0 means 100."""
+    count_all: _builtins.bool
+    """Count all the holders too, which takes time in proportion to their number."""
     def __init__(
         self,
         *,
         definition: _builtins.str = ...,
         limit: _builtins.int = ...,
+        count_all: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["definition", b"definition", "limit", b"limit"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["count_all", b"count_all", "definition", b"definition", "limit", b"limit"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1333,6 +1393,12 @@ class ListHoldersResponse(_message.Message):
 
     HOLDINGS_FIELD_NUMBER: _builtins.int
     LEDGER_FIELD_NUMBER: _builtins.int
+    OWNERS_FIELD_NUMBER: _builtins.int
+    TOTAL_FIELD_NUMBER: _builtins.int
+    owners: _builtins.int
+    """With count_all, how many owners hold any."""
+    total: _builtins.int
+    """With count_all, how many they hold together."""
     @_builtins.property
     def holdings(self) -> _containers.RepeatedCompositeFieldContainer[_economy_pb2.Holding]:
         """The largest first."""
@@ -1346,10 +1412,12 @@ class ListHoldersResponse(_message.Message):
         *,
         holdings: _abc.Iterable[_economy_pb2.Holding] | None = ...,
         ledger: _ledger_pb2.LedgerStatus | None = ...,
+        owners: _builtins.int = ...,
+        total: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["ledger", b"ledger"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["holdings", b"holdings", "ledger", b"ledger"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["holdings", b"holdings", "ledger", b"ledger", "owners", b"owners", "total", b"total"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -96,6 +96,11 @@ class InventoryServiceStub:
                 request_serializer=haversack_dot_v1_dot_inventory__pb2.PublishCatalogRequest.SerializeToString,
                 response_deserializer=haversack_dot_v1_dot_inventory__pb2.PublishCatalogResponse.FromString,
                 _registered_method=True)
+        self.ReadCatalogVersions = channel.unary_stream(
+                '/haversack.v1.InventoryService/ReadCatalogVersions',
+                request_serializer=haversack_dot_v1_dot_inventory__pb2.ReadCatalogVersionsRequest.SerializeToString,
+                response_deserializer=haversack_dot_v1_dot_inventory__pb2.ReadCatalogVersionsResponse.FromString,
+                _registered_method=True)
         self.ListHistory = channel.unary_unary(
                 '/haversack.v1.InventoryService/ListHistory',
                 request_serializer=haversack_dot_v1_dot_inventory__pb2.ListHistoryRequest.SerializeToString,
@@ -274,6 +279,13 @@ class InventoryServiceServicer:
 
     def PublishCatalog(self, request, context):
         """Stores a new version of the catalog. Owners are fitted to it when next touched.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ReadCatalogVersions(self, request, context):
+        """Streams who published each version of the catalog, when and why, and may go on with new ones.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -467,6 +479,11 @@ def add_InventoryServiceServicer_to_server(servicer, server):
                     servicer.PublishCatalog,
                     request_deserializer=haversack_dot_v1_dot_inventory__pb2.PublishCatalogRequest.FromString,
                     response_serializer=haversack_dot_v1_dot_inventory__pb2.PublishCatalogResponse.SerializeToString,
+            ),
+            'ReadCatalogVersions': grpc.unary_stream_rpc_method_handler(
+                    servicer.ReadCatalogVersions,
+                    request_deserializer=haversack_dot_v1_dot_inventory__pb2.ReadCatalogVersionsRequest.FromString,
+                    response_serializer=haversack_dot_v1_dot_inventory__pb2.ReadCatalogVersionsResponse.SerializeToString,
             ),
             'ListHistory': grpc.unary_unary_rpc_method_handler(
                     servicer.ListHistory,
@@ -885,6 +902,33 @@ class InventoryService:
             '/haversack.v1.InventoryService/PublishCatalog',
             haversack_dot_v1_dot_inventory__pb2.PublishCatalogRequest.SerializeToString,
             haversack_dot_v1_dot_inventory__pb2.PublishCatalogResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ReadCatalogVersions(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/haversack.v1.InventoryService/ReadCatalogVersions',
+            haversack_dot_v1_dot_inventory__pb2.ReadCatalogVersionsRequest.SerializeToString,
+            haversack_dot_v1_dot_inventory__pb2.ReadCatalogVersionsResponse.FromString,
             options,
             channel_credentials,
             insecure,

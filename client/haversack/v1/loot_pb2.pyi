@@ -2048,6 +2048,58 @@ class GetTablesResponse(_message.Message):
 Global___GetTablesResponse: _TypeAlias = GetTablesResponse  # noqa: Y015
 
 @_typing.final
+class ReadTablesVersionsRequest(_message.Message):
+    """Asks for the versions of the tables."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RANGE_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def range(self) -> _ledger_pb2.FeedRange:
+        """Which of them. A position is a version's number."""
+
+    def __init__(
+        self,
+        *,
+        range: _ledger_pb2.FeedRange | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["range", b"range"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["range", b"range"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReadTablesVersionsRequest: _TypeAlias = ReadTablesVersionsRequest  # noqa: Y015
+
+@_typing.final
+class ReadTablesVersionsResponse(_message.Message):
+    """Some versions of the tables. While a stream follows, an empty one comes every few seconds."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RECORDS_FIELD_NUMBER: _builtins.int
+    RESUME_TOKEN_FIELD_NUMBER: _builtins.int
+    resume_token: _builtins.str
+    """Resumes after these."""
+    @_builtins.property
+    def records(self) -> _containers.RepeatedCompositeFieldContainer[_ledger_pb2.Publication]:
+        """Oldest first."""
+
+    def __init__(
+        self,
+        *,
+        records: _abc.Iterable[_ledger_pb2.Publication] | None = ...,
+        resume_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["records", b"records", "resume_token", b"resume_token"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReadTablesVersionsResponse: _TypeAlias = ReadTablesVersionsResponse  # noqa: Y015
+
+@_typing.final
 class PublishTablesRequest(_message.Message):
     """Asks for a new version of the tables."""
 

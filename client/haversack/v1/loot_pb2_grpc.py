@@ -106,6 +106,11 @@ class LootServiceStub:
                 request_serializer=haversack_dot_v1_dot_loot__pb2.PublishTablesRequest.SerializeToString,
                 response_deserializer=haversack_dot_v1_dot_loot__pb2.PublishTablesResponse.FromString,
                 _registered_method=True)
+        self.ReadTablesVersions = channel.unary_stream(
+                '/haversack.v1.LootService/ReadTablesVersions',
+                request_serializer=haversack_dot_v1_dot_loot__pb2.ReadTablesVersionsRequest.SerializeToString,
+                response_deserializer=haversack_dot_v1_dot_loot__pb2.ReadTablesVersionsResponse.FromString,
+                _registered_method=True)
         self.ListPlayers = channel.unary_unary(
                 '/haversack.v1.LootService/ListPlayers',
                 request_serializer=haversack_dot_v1_dot_loot__pb2.ListPlayersRequest.SerializeToString,
@@ -261,6 +266,13 @@ class LootServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ReadTablesVersions(self, request, context):
+        """Streams who published each version of the tables, when and why, and may go on with new ones.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def ListPlayers(self, request, context):
         """Pages through the ids that have anything to export here: players, and receivers such as zones.
         """
@@ -405,6 +417,11 @@ def add_LootServiceServicer_to_server(servicer, server):
                     servicer.PublishTables,
                     request_deserializer=haversack_dot_v1_dot_loot__pb2.PublishTablesRequest.FromString,
                     response_serializer=haversack_dot_v1_dot_loot__pb2.PublishTablesResponse.SerializeToString,
+            ),
+            'ReadTablesVersions': grpc.unary_stream_rpc_method_handler(
+                    servicer.ReadTablesVersions,
+                    request_deserializer=haversack_dot_v1_dot_loot__pb2.ReadTablesVersionsRequest.FromString,
+                    response_serializer=haversack_dot_v1_dot_loot__pb2.ReadTablesVersionsResponse.SerializeToString,
             ),
             'ListPlayers': grpc.unary_unary_rpc_method_handler(
                     servicer.ListPlayers,
@@ -837,6 +854,33 @@ class LootService:
             '/haversack.v1.LootService/PublishTables',
             haversack_dot_v1_dot_loot__pb2.PublishTablesRequest.SerializeToString,
             haversack_dot_v1_dot_loot__pb2.PublishTablesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ReadTablesVersions(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/haversack.v1.LootService/ReadTablesVersions',
+            haversack_dot_v1_dot_loot__pb2.ReadTablesVersionsRequest.SerializeToString,
+            haversack_dot_v1_dot_loot__pb2.ReadTablesVersionsResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -90,8 +90,11 @@ class LedgerCalls:
         )
         status = (await self._ledger.catch_up()).status
         ids = (await self._catalogs.refresh()).compiled.ids_of(definition)
-        holdings = await self._ledger.query(lambda sql, _: economy.largest_holders(sql, ids, most))
-        return pb.ListHoldersResponse(holdings=holdings, ledger=status)
+        found = await self._ledger.query(
+            lambda sql, _: economy.holders(sql, ids, most, count_all=request.count_all)
+        )
+        found.ledger.CopyFrom(status)
+        return found
 
     @needs(Role.READER)
     async def get_economy(self, request: pb.GetEconomyRequest) -> pb.GetEconomyResponse:

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from haversack.v1.economy_pb2 import EconomyDay, Holding
 from haversack.v1.history_pb2 import HISTORY_KIND_RECEIVED
-from haversack.v1.inventory_pb2 import GetEconomyRequest, GetEconomyResponse
+from haversack.v1.inventory_pb2 import GetEconomyRequest, GetEconomyResponse, ListHoldersResponse
 from haversack_inventory.ledger.sums import DAY_MS, Flow
 from haversack_kit.ledger import Head, Sql
 from haversack_kit.ledger.page import STANDS
@@ -71,13 +71,19 @@ def _days_of(sql: Sql, definition: str, first_day: int, end_day: int) -> Iterato
         )
 
 
-def largest_holders(sql: Sql, ids: Sequence[str], most: int) -> list[Holding]:
+def holders(sql: Sql, ids: Sequence[str], most: int, *, count_all: bool) -> ListHoldersResponse:
     """`ids` are those of one item. An owner keeps an earlier one until it is next used."""
     held = f"FROM @holdings WHERE definition IN ({', '.join('?' * len(ids))}) AND amount > 0"
     # Without the sum, the index gives the order.
     listed = f"SELECT owner, sum(amount) {held} GROUP BY owner" if ids[1:] else f"SELECT owner, amount {held}"
     largest = sql.all(f"{listed} ORDER BY 2 DESC LIMIT ?", *ids, most)
-    return [Holding(owner=owner, count=in_64_bits(amount)) for owner, amount in largest]
+    found = ListHoldersResponse(
+        holdings=[Holding(owner=owner, count=in_64_bits(amount)) for owner, amount in largest]
+    )
+    if count_all:
+        ((found.owners, total),) = sql.all(f"SELECT count(DISTINCT owner), sum(amount) {held}", *ids)
+        found.total = in_64_bits(total or 0)
+    return found
 
 
 def owners_of_item(sql: Sql, head: Head, item_id: str) -> tuple[str, list[str]]:

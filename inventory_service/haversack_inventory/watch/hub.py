@@ -1,7 +1,7 @@
 """Subscribes once to each watched owner, fans its deltas out, and checks on it when time calls for that."""
 
 import asyncio
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Callable, Iterator, Mapping, Set
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -37,10 +37,18 @@ class Feed:
 
 
 class Hub:
-    def __init__(self, link: RedisLink, keys: Keys, reader: Reader, settings: InventorySettings) -> None:
+    def __init__(
+        self,
+        link: RedisLink,
+        keys: Keys,
+        reader: Reader,
+        catalog_version: Callable[[], int],
+        settings: InventorySettings,
+    ) -> None:
         self.subscriber = Subscriber(link, self)
         self._keys = keys
         self._reader = reader
+        self._catalog_version = catalog_version
         self._settings = settings
         self._feeds: dict[bytes, Feed] = {}
         self._watchers: set[Watcher] = set()
@@ -57,6 +65,7 @@ class Hub:
             )
         self._watched += len(resume_tokens)
         watcher = Watcher(resume_tokens, self._read, self._queued, self._settings)
+        watcher.catalog_version = self._catalog_version()
         self._watchers.add(watcher)
         for owner in resume_tokens:
             channel = self._channel(owner)
@@ -124,12 +133,15 @@ class Hub:
         while True:
             next_beat = loop.time() + self._settings.heartbeat_seconds
             feeds = [feed for feed in self._feeds.values() if feed.subscribed]
+            catalog_version, checked = self._catalog_version(), set(self._watchers)
             for start in range(0, len(feeds), CHECKS_AT_ONCE):
                 # Spread out, because thousands at once would hold up every call and delta.
                 due = next_beat - self._settings.heartbeat_seconds * (1 - SHARE_OF_BEAT * start / len(feeds))
                 await asyncio.sleep(due - loop.time())
                 await asyncio.gather(*map(self._check, feeds[start : start + CHECKS_AT_ONCE]))
             for watcher in self._watchers:
+                if watcher in checked:
+                    watcher.catalog_version = catalog_version
                 watcher.beat()
             await asyncio.sleep(next_beat - loop.time())
 

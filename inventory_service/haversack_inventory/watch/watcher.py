@@ -70,6 +70,8 @@ class Watcher:
     def __init__(
         self, resume_tokens: Mapping[str, str], read: Read, all_queued: Capacity, settings: InventorySettings
     ) -> None:
+        self.catalog_version = 0
+        """What its owners have been checked against."""
         self._read = read
         self._all_queued = all_queued
         self._settings = settings
@@ -143,7 +145,9 @@ class Watcher:
             self._wake.set()
         if self._heartbeat_due and not self._unstarted:
             self._heartbeat_due = False
-            beat = Heartbeat(interval_seconds=self._settings.heartbeat_seconds)
+            beat = Heartbeat(
+                interval_seconds=self._settings.heartbeat_seconds, catalog_version=self.catalog_version
+            )
             events.append(_event(WatchEvent(heartbeat=beat).SerializeToString()))
         return [b"".join(events)] if sum(map(len, events)) <= LARGEST_WHOLE_BYTES else events
 

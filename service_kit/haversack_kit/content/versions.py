@@ -3,14 +3,22 @@
 import asyncio
 import contextlib
 import hashlib
+import re
 import time
-from collections.abc import Callable
+from collections.abc import AsyncGenerator, Callable
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from haversack import limits
-from haversack.errors import ContentNotFound, LimitExceeded, Unavailable, VersionConflict
-from haversack.v1.ledger_pb2 import Publication
+from haversack.errors import (
+    ContentNotFound,
+    FeedPositionLost,
+    InvalidRequest,
+    LimitExceeded,
+    Unavailable,
+    VersionConflict,
+)
+from haversack.v1.ledger_pb2 import FeedRange, Publication
 from haversack_kit import checks
 from haversack_kit.content.stored_version import StoredVersion, smallest_body
 from haversack_kit.link import RedisLink
@@ -20,6 +28,8 @@ from haversack_kit.server.current_call import MARGIN_SECONDS, current_call
 Compiled = TypeVar("Compiled")
 
 POLL_SECONDS = 0.25
+POLLS_BETWEEN_HEARTBEATS = 16
+PUBLICATIONS_IN_MESSAGE = 100
 EMPTY = "{}"
 
 
@@ -54,6 +64,7 @@ class Versions(Generic[Compiled]):
         self._compile = compile_text
         self._loading = asyncio.Lock()
         self._loaded_in_generation: object = None
+        self._is_stopping = False
         self.latest = Version(Source(0, EMPTY), compile_text(0, EMPTY))
 
     async def refresh(self) -> Version[Compiled]:
@@ -93,6 +104,33 @@ class Versions(Generic[Compiled]):
             note=stored.note,
             origin=stored.origin,
         )
+
+    async def feed(self, span: FeedRange, response_type: type[Any]) -> AsyncGenerator[bytes, None]:
+        """Yields messages of publications. A position, and as text a token, is a version's number."""
+        after, last = _version_before(span), (await self.refresh()).number
+        while not self._is_stopping:
+            if after > last:
+                raise FeedPositionLost(f"the latest version is {last}, which lies before {after}")
+            numbers = range(after + 1, last + 1)[:PUBLICATIONS_IN_MESSAGE]
+            records, after = [await self.publication(each) for each in numbers], after + len(numbers)
+            yield response_type(records=records, resume_token=str(after)).SerializeToString()
+            if after == last:
+                if not span.follow:
+                    return
+                last = await self._next_number(last)
+        raise Unavailable("the service is stopping")
+
+    async def _next_number(self, number: int) -> int:
+        """Returns the latest number once it is another, or once a heartbeat is due."""
+        for _ in range(POLLS_BETWEEN_HEARTBEATS):
+            if self._is_stopping or self.latest.number != number:
+                break
+            await asyncio.sleep(POLL_SECONDS)
+        return self.latest.number
+
+    def stop(self) -> None:
+        """Ends the feeds, so that their readers go to another replica."""
+        self._is_stopping = True
 
     async def _read(self, number: int) -> Source:
         if number == 0:
@@ -158,3 +196,11 @@ class Versions(Generic[Compiled]):
             if stored.fingerprint == fingerprint:
                 return number
         return 0
+
+
+def _version_before(span: FeedRange) -> int:
+    if (span.resume_token and span.after_position) or span.after_position < 0:
+        raise InvalidRequest("range takes a resume_token or a positive after_position, not both")
+    if not re.fullmatch("[0-9]{0,18}", span.resume_token):
+        raise InvalidRequest("resume_token is not one that this call gave")
+    return int(span.resume_token or span.after_position)
