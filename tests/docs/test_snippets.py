@@ -92,7 +92,7 @@ def test_the_odds_on_the_loot_page_are_the_real_ones(shell, tmp_path):
 
 
 def test_a_new_pack_is_checked_published_and_taken_back(shell, game):
-    init, check, _, publish, republish = commands("content.md", "init", "check", "publish", "republish")
+    init, check, *_, publish, republish = commands("content.md", "init", "check", "publish", "republish")
     for step in (init, check, publish):
         pages.expect_same_shape(step.printed, shell(step.command))
     assert "blacksmith" not in game.inventory.get_catalog().templates
@@ -126,7 +126,7 @@ def test_the_faults_on_the_content_page_are_reported_as_shown(shell, tmp_path):
     ]:
         book.active.append(row)
     book.save(pack / "game.xlsx")
-    _, check = commands("content.md", "check")
+    *_, check = commands("content.md", "check")
     assert shell(f"{check.command} 2>&1", status=1) == check.printed
 
 

@@ -24,6 +24,14 @@ class PackFolder:
     def with_items(self, *names):
         return self.write("base.yaml", "items:\n" + "".join(f"  {name}: {{}}\n" for name in names))
 
+    def cure(self, message, which=0):
+        """Pastes one of the mappings that a message shows."""
+        text = message.split("sheets: ")[which + 1]
+        end = next(
+            end for end in range(1, len(text) + 1) if text.count("{", 0, end) == text.count("}", 0, end)
+        )
+        return self.write("cure.yaml", f"sheets: {text[:end]}")
+
     def load(self):
         return load_pack(self.path)
 

@@ -61,7 +61,8 @@ def test_hidden_files_drafts_and_schemas_are_not_content(pack):
 
 def test_a_workbook_that_cannot_be_read_is_not_passed_over_in_silence(pack):
     assert pack.with_items("bone").write("items.ods", "x").warnings() == [
-        "items.ods: this kind of workbook is not read; save it as xlsx or CSV"
+        "items.ods: this kind of file is not read; save it as xlsx, CSV, JSON or YAML, "
+        "or start its name with _"
     ]
 
 

@@ -1,4 +1,4 @@
-"""What docs/content.md and docs/loot.md say about packs agrees with the product."""
+"""What docs/content.md, sheets.md and loot.md say about packs agrees with the product."""
 
 import json
 import re
@@ -10,16 +10,18 @@ from haversack_tools.pack.editor_schema import json_schema
 from haversack_tools.pack.sheets.forms import FORMS
 from tests.helpers.paths import ROOT
 
-MANUAL = (ROOT / "docs" / "content.md").read_text(encoding="utf-8")
+MANUAL = "".join((ROOT / "docs" / page).read_text(encoding="utf-8") for page in ("content.md", "sheets.md"))
 LOOT_MANUAL = (ROOT / "docs" / "loot.md").read_text(encoding="utf-8")
 
 
 def test_the_examples_together_are_a_clean_pack(pack):
-    for number, (kind, text) in enumerate(re.findall(r"```(yaml|csv)\n(.*?)```", MANUAL, re.DOTALL)):
-        pack.write(f"example{number}.{kind}", text)
+    examples = re.findall(r"```(yaml|csv) ?(\S*)\n(.*?)```", MANUAL.partition("## Files")[2], re.DOTALL)
+    for number, (kind, name, text) in enumerate(examples):
+        pack.write(name or f"example{number}.{kind}", text)
     assert pack.warnings() == []
     assert pack.load().catalog.items["reed_hat"].properties == {"drop_level": 7}
     assert [entry.weight for entry in pack.load().tables.tables["eel"].entries] == [12.5, 2, 5]
+    assert [entry.chance for entry in pack.load().tables.tables["leech"].entries] == [0.25, 1]
 
 
 def test_the_loot_examples_fit_into_the_sample_game(pack):

@@ -25,6 +25,7 @@ def test_the_sample_uses_every_key_of_the_format_and_draws_no_warning():
     used = keys_used([pack.catalog, pack.tables], defaultdict(set))
     # These share their keys with a model that is checked: an entry, or a starting item.
     variants = {"Material", "GuaranteedItem", "Prize", "NewItem"}
+    variants.add("SheetMapping")  # It says how to read a file, and is no part of a game.
     unused = {
         name: keys
         for name, model in json_schema()["$defs"].items()

@@ -37,6 +37,9 @@ SAVED = {
     "comments": CLEAN + "# Later\n#axe,Axe,1x2,1,3,rare\n",
     "joined exports": CLEAN.replace("\nbone", "\n" + CLEAN.partition("\n")[0] + "\nbone"),
     "skipped column": CLEAN.replace("rarity\n", "rarity,_weight\n").replace("rare\n", "rare,9\n"),
+    "row of types": CLEAN.replace("\nfoil", "\nstring,string,Size,int,float,Rarity\nfoil"),
+    "comment above": "# Rarities: common, rare, epic\n" + CLEAN,
+    "subtotal": CLEAN.replace("\nbone", "\nSubtotal,,,1,1.5,\nbone"),
     "total": CLEAN + "Total,,,2001,1.75,\n",
     "separate accents": CLEAN.replace("é", "e\u0301"),
     "UTF-8 with a mark": codecs.BOM_UTF8 + CLEAN.encode(),
@@ -83,6 +86,11 @@ def entry(pack, column, cell):
         ("chance", "0,7 %", "chance", 0.007),
         ("Chance (%)", "0.5", "chance", 0.005),
         ("chance", "0,125", "chance", 0.125),
+        ("chance", "1/128", "chance", 1 / 128),
+        ("chance", "1 in 50", "chance", 0.02),
+        ("chance", "1 in 1,000", "chance", 0.001),
+        ("Chance (%)", "1/4", "chance", 0.25),
+        ("count", "0-2", "count", (0, 2)),
         ("count", "3", "count", (3, 3)),
         ("count", "1-3", "count", (1, 3)),
         ("count", "1 – 3", "count", (1, 3)),
@@ -114,6 +122,9 @@ def test_spellings(pack, column, cell, key, value):
         ("count", "1,3", "expected a whole number"),
         ("count", "3-1", "runs backwards"),
         ("weight", "80%", "not a percentage"),
+        ("chance", "3/2", "is no chance from 0 to 1"),
+        ("chance", "0/0", "is no chance from 0 to 1"),
+        ("chance", "Jan-50", "or 1 in 50"),
         ("chance", "80", "for a percentage write 80%"),
         ("weight", "#REF!", "its formula gave the error"),
         ("weight", "NaN", "expected a number"),
@@ -147,7 +158,7 @@ def test_one_offers_currency_is_not_taken_for_the_vendors(pack):
     assert pack.error() == "p.csv:2 (cell A2): vendors.v: currency is missing"
 
 
-def test_all_five_kinds_of_sheet_make_the_same_pack_as_yaml(pack, other_pack):
+def test_five_kinds_of_sheet_make_the_same_pack_as_yaml(pack, other_pack):
     pack.write("a.csv", "id,width,height,container.kind,container.size\nbone\ngold\nbag,2,,Grid,3x4\n")
     pack.write("b.tsv", "id\tname\trolls\tchance\tparents\nboss\tBoss\t1-3\t80%\tbase\n")
     pack.write(
@@ -202,8 +213,10 @@ def test_a_column_that_looks_misspelt_is_warned_of(pack):
     pack.write("items.csv", "id,max_stak\nbone,5\n").write("t.csv", "table,item,wieght\nt,bone,5\n")
     assert pack.warnings() == [
         "items.csv:1 (cell B1): column 'max_stak' is read as the property 'max_stak'; "
-        "did you mean 'max_stack'?",
-        "t.csv:1 (cell C1): column 'wieght' is ignored; did you mean 'weight'?",
+        "did you mean 'max_stack'? Say so with sheets: {items.csv: {kind: items, columns: "
+        "{max_stak: max_stack}}}, or map 'max_stak' to properties.max_stak",
+        "t.csv:1 (cell C1): column 'wieght' is ignored; did you mean 'weight'? "
+        "Say what it is: sheets: {t.csv: {kind: entries, columns: {wieght: weight}}}",
     ]
 
 
@@ -221,6 +234,10 @@ def test_an_empty_weight_is_warned_of(pack):
     assert entry(pack, "weight", "").warnings() == ["drops.csv:2: the weight is empty, and counts as 1"]
 
 
+def test_so_is_an_empty_chance_where_there_are_no_weights(pack):
+    assert entry(pack, "chance", "").warnings() == ["drops.csv:2: the chance is empty, and counts as 100%"]
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
@@ -231,7 +248,7 @@ def test_an_empty_weight_is_warned_of(pack):
         ("id,size,width\nbone,1x2,1\n", "x.csv:2 (cell C2): give size, or width and height, not both"),
         ('id,name\na,"two\nlines"\nb,\na,\n', "x.csv:5: duplicate item 'a'; the first is at x.csv:2"),
         ("table,item\n,bone\n", "x.csv:2: this row names no table"),
-        ("table,itme\nt,bone\n", "is 'itme' meant to be 'item'?"),
+        ("table,itme\nt,bone\n", "columns: {itme: item}"),
         ("", "x.csv: the file is empty"),
         ("id,name\nmech,Меч героя\n".encode("cp1251"), "x.csv:2: the encoding is not UTF-8"),
         ("id,name\nken,勇者の剣\n".encode("shift_jis"), "x.csv:2: the encoding is not UTF-8"),
@@ -289,7 +306,7 @@ def test_every_loot_key_has_a_column(pack, other_pack):
 
 
 def test_an_items_sheet_whose_properties_have_the_names_of_loot_keys_is_still_one(pack):
-    pack.write("stuff.csv", "item_id,name,weight,slots,from,limit\nsword,Sword,2,3,forge,1\n")
+    pack.write("items.csv", "item_id,name,weight,slots,from,limit\nsword,Sword,2,3,forge,1\n")
     assert pack.load().catalog.items["sword"].properties == {"slots": 3, "from": "forge", "limit": 1}
 
 
@@ -300,3 +317,63 @@ def test_a_time_without_a_zone_is_refused(pack):
 def test_slots_cannot_be_opened_on_an_item_that_has_none_closed(pack):
     pack.with_items("bone").write("drops.csv", "table,item,modifiers,slots\nt,bone,sockets,\nsockets,,,1-3\n")
     assert "these open slots, and 'bone' has no closed_slots" in pack.error()
+
+
+@pytest.mark.parametrize(
+    ("rows", "prices"),
+    [
+        ('vendor,item,price\nv,bone,"1,250"\nv,ring,"12,000"', [1250, 12000]),
+        ('vendor,item,price\nv,ring,"12,000"', [12000]),
+        ("vendor;item;price\nv;bone;1.250\nv;ring;12.000", [1250, 12000]),
+    ],
+)
+def test_a_mark_in_a_whole_number_parts_its_thousands(pack, rows, prices):
+    pack.with_items("bone", "ring", "gold").write("v.yaml", "vendors: {v: {currency: gold}}").write(
+        "p.csv", rows
+    )
+    assert [offer.buy_price for offer in pack.load().catalog.vendors["v"].offers.values()] == prices
+
+
+@pytest.mark.parametrize("none", ["-", "—", "N/A", "n/a"])
+def test_a_dash_for_a_price_means_not_traded(pack, none):
+    rows = f"v,bone,9,{none},{none},gold\nv,ring,{none},1,,\nv,gold,{none},{none},{none},"
+    pack.with_items("bone", "ring", "gold").write(
+        "p.csv", f"vendor,item,buy_price,sell_price,barter,currency\n{rows}"
+    )
+    offers = pack.load().catalog.vendors["v"].offers
+    assert {item: (each.buy_price, each.sell_price) for item, each in offers.items()} == {
+        "bone": (9, None),
+        "ring": (None, 1),
+    }
+
+
+@pytest.mark.parametrize(
+    "sheet",
+    [
+        'id,inputs,tools,outputs\nforge,"tag:Fuel x3, ore",hammer,sword\xa0x2',
+        "Recipe,inputs.1.tag,inputs.1.count,inputs.2.item,inputs.3.item,inputs.3.count,tool,result\n"
+        "forge,Fuel,3,ore,,0,hammer,sword x2",
+    ],
+)
+def test_recipes_can_be_a_sheet(pack, other_pack, sheet):
+    items = "items: {coal: {tags: [Fuel]}, ore: {}, hammer: {}, sword: {}}\n"
+    recipe = "{inputs: [{tag: Fuel, count: 3}, ore], tools: [hammer], outputs: [{item: sword, count: 2}]}"
+    expected = other_pack.write("a.yaml", f"{items}recipes: {{forge: {recipe}}}").load()
+    assert pack.write("a.yaml", items).write("smithy.csv", sheet).load() == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("items.txt", "id\tmax_stack\tcontainer.kind\naxe\t1\tlist\n"),
+        ("game.json", '{"items": [{"id": "axe", "container": {"kind": "list"}}]}'),
+        ("game.json", '{"weapons": [{"id": "axe", "container": {"kind": "list"}}]}'),
+        ("game.yaml", "items: [{id: axe, container: {kind: list}}]"),
+    ],
+)
+def test_text_files_and_arrays_under_a_key_are_sheets(pack, other_pack, name, content):
+    pack.write("readme.txt", "Ask first, please.\n\nOdds live in the workbook.\nThanks\n")
+    assert (
+        pack.write(name, content).load()
+        == other_pack.write("a.yaml", "items: {axe: {container: {kind: list}}}").load()
+    )

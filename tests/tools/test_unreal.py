@@ -156,3 +156,16 @@ def test_a_broken_struct_is_refused(pack, cell, cause):
     error = pack.write("DT_Items.csv", exported([["GridSize"], ["Sword", cell]])).error()
     assert error.startswith("DT_Items.csv:2 (cell B2): GridSize: ")
     assert cause in error
+
+
+def test_a_text_from_a_string_table_is_its_key(pack):
+    rows = [["DisplayName"], ["Sword", 'LOCTABLE("/Game/ST_Items.ST_Items", "Sword_Name")']]
+    assert pack.write("DT_Items.csv", exported(rows)).load().catalog.items["Sword"].name == "Sword_Name"
+
+
+def test_a_table_with_no_table_id_has_its_rows_name(pack):
+    rows = [["TableID", "ItemEntries"], *([name, "None", "((ItemManifest=Bone))"] for name in ("Rat", "Bat"))]
+    assert list(pack.with_items("Bone").write("DT_Loot.csv", exported(rows)).load().tables.tables) == [
+        "Rat",
+        "Bat",
+    ]

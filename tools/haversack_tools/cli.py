@@ -22,9 +22,11 @@ HEADINGS = {
     },
     "Content": {
         **dict.fromkeys(["init", "check", "schema"], "content"),
+        "diff": "diff",
         **dict.fromkeys(["publish", "republish"], "publish"),
+        **dict.fromkeys(["versions", "pull"], "versions"),
     },
-    "Loot tables": {"odds": "loot.odds", "simulate": "loot.simulate", "diff": "loot.diff"},
+    "Loot tables": {"odds": "loot.odds", "simulate": "loot.simulate"},
     "A player's rolls": dict.fromkeys(["rolls", "replay", "settle", "pity"], "loot.records"),
     "Support": {
         **dict.fromkeys(["history", "trail", "restore"], "support.history"),

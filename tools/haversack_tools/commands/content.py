@@ -1,31 +1,25 @@
 """The commands on a pack's files: init, check and schema."""
 
-import json
 import shutil
-from pathlib import Path
 from typing import Annotated
 
 import typer
 from rich.text import Text
 
-from haversack_tools.commands.packs import PackPath, load_and_warn, summary
+from haversack_tools.commands.packs import NewFolder, PackPath, load_and_warn, start_folder, summary
 from haversack_tools.pack import SAMPLE, STARTER, load_pack
 from haversack_tools.pack.editor_schema import json_schema
-from haversack_tools.pack.files import SCHEMA_ENDING
 from haversack_tools.text.terminal import CommandFailed, counted, out, print_json
 
 
 def init(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.", show_default=False)],
+    folder: NewFolder,
     sample: Annotated[bool, typer.Option("--sample", help="Write the whole sample game instead.")] = False,
 ) -> None:
     """Write a starter pack."""
-    if folder.exists() and any(not path.name.startswith(".") for path in folder.iterdir()):
-        raise CommandFailed(f"{folder} is not empty; name a new folder")
-    folder.mkdir(parents=True, exist_ok=True)
+    start_folder(folder)
     for source in (SAMPLE if sample else STARTER).iterdir():
         shutil.copyfile(source, folder / source.name)
-    (folder / SCHEMA_ENDING).write_text(json.dumps(json_schema(), indent=2) + "\n")
     out.print(f"Wrote {summary(load_pack(folder))} to {folder}. Next:", soft_wrap=True)
     for command in ("check", "demo --content", "dev --content"):
         out.print(f"  haversack {command} {folder}", soft_wrap=True)

@@ -1,5 +1,6 @@
-"""What the commands that read a pack share: its argument, and the report on it."""
+"""What the commands on a pack share: its argument, its folder, and the report on it."""
 
+import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
@@ -8,13 +9,24 @@ import typer
 from rich.text import Text
 
 from haversack_tools.pack import Finding, Pack, PackError, load_pack
-from haversack_tools.text.terminal import counted, err
+from haversack_tools.pack.editor_schema import json_schema
+from haversack_tools.pack.files import SCHEMA_ENDING
+from haversack_tools.text.terminal import CommandFailed, counted, err
 
 FINDINGS_SHOWN = 500
 
 PackPath = Annotated[
     Path, typer.Argument(metavar="PACK", help="A folder of content files, or one file.", show_default=False)
 ]
+NewFolder = Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.", show_default=False)]
+
+
+def start_folder(folder: Path) -> None:
+    """Makes the folder of a new pack, with the schema for editors. Nothing is ever overwritten."""
+    if folder.exists() and any(not path.name.startswith(".") for path in folder.iterdir()):
+        raise CommandFailed(f"{folder} is not empty; name a new folder")
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / SCHEMA_ENDING).write_text(json.dumps(json_schema(), indent=2) + "\n")
 
 
 def load_and_warn(path: Path) -> Pack:

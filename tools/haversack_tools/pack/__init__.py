@@ -7,9 +7,10 @@ from typing import Any
 from haversack import limits
 from haversack_inventory.catalog.schema import Catalog
 from haversack_loot.tables.schema import Tables
+from haversack_tools.pack.economy import loop_problems
 from haversack_tools.pack.files import read_pack
 from haversack_tools.pack.findings import Finding, PackError, Place, Report, Unreadable
-from haversack_tools.pack.validation import validate
+from haversack_tools.pack.validation import validate, warn_of
 
 __all__ = ["SAMPLE", "STARTER", "Finding", "Pack", "PackError", "load_pack"]
 
@@ -31,16 +32,20 @@ class Pack:
 def load_pack(path: Path, *, to_publish: bool = True) -> Pack:
     """Reads a folder, or one file. Raises `PackError` with everything that is wrong.
 
-    Only a pack that is to be published is held to the services' limit on size, which is slow to work out.
+    Only a pack that is to be published is held to the limit on size and searched for loops: both are slow.
     """
     report = Report()
     try:
-        catalog, tables = validate(read_pack(path, report), report)
+        root = read_pack(path, report)
+        catalog, tables = validate(root, report)
     except Unreadable as unreadable:
         raise PackError([Finding(unreadable.place, "error", str(unreadable))]) from None
     if to_publish:
         _check_size("the catalog", catalog, path, report)
         _check_size("the loot tables", tables, path, report)
+        if not report.failed:
+            warn_of(loop_problems(catalog), root, report)
+    report.drop_accepted()
     if report.failed:
         raise PackError(report.findings)
     return Pack(catalog, tables, tuple(report.findings))

@@ -1,33 +1,57 @@
 """Joins a pack's documents and sheets into one tree."""
 
 import re
+from collections.abc import Callable
 from itertools import groupby
+from typing import NamedTuple
 
 from haversack_tools.pack.conform import squashed
-from haversack_tools.pack.findings import Place, Report, closest, did_you_mean
+from haversack_tools.pack.entry_checks import Copies, check_chances, check_empty_odds
+from haversack_tools.pack.findings import Place, Report, closest, did_you_mean, quoted
 from haversack_tools.pack.nodes import Node
 from haversack_tools.pack.readers.sheet_files import Sheet
 from haversack_tools.pack.schema import SCHEMA_KEY, SECTIONS
 from haversack_tools.pack.sheets import spellings
-from haversack_tools.pack.sheets.forms import ENTRIES, ID, OWNER, PRICES, ROW_NAME, Form
+from haversack_tools.pack.sheets.forms import (
+    ENTRIES,
+    ID,
+    LISTS,
+    OWNER,
+    PRICE_KEYS,
+    PRICES,
+    ROW_NAME,
+    TABLES,
+    Form,
+)
 from haversack_tools.pack.sheets.headers import Header
+from haversack_tools.pack.sheets.mapping import Mapping
 from haversack_tools.pack.sheets.records import RecordReader
 
 MOST_COMPARED = 500
 
 _SERIAL = re.compile(r"\d+|_(.|[ivx]+)$")
+_UNNAMED_ROW = re.compile(r"(new)?(row|entry|drop)?\d*")
 _SECTION_REFERRED_TO = {
     **dict.fromkeys(["item", "currency", "guaranteed_items"], "items"),
     **dict.fromkeys(["table", "parents", "also", "modifiers"], "tables"),
 }
 
 
+class _Entry(NamedTuple):
+    table: Node
+    part: str
+    row: Node
+    odds_column: str
+    """The sheet's column for the odds: weight, else chance, else none."""
+
+
 class Assembly:
     def __init__(self, place: Place, report: Report) -> None:
         self._root = Node({section: Node({}, place) for section in SECTIONS}, place)
         self._report = report
-        self._entries: list[tuple[Node, str, Node]] = []
-        self._unweighted: list[tuple[Node, Node]] = []
+        self._entries: list[_Entry] = []
+        self._sheet_entries: dict[str, list[Node]] = {}
+        """By table, the entries that come from sheets."""
         self._prices: list[tuple[Node, Node]] = []
         self._records: list[Node] = []
         self._ids_by_row_name: dict[tuple[str, str], str] = {}
@@ -48,20 +72,25 @@ class Assembly:
                 for key, definition in section.members.items():
                     self._define(name, key, definition)
 
-    def add_sheet(self, sheet: Sheet, header: Header) -> None:
+    def add_sheet(self, sheet: Sheet, header: Header, mapping: Mapping) -> None:
         form = header.form
-        for record in RecordReader(sheet, header, self._report):
+        row_names: dict[str, Node] = {}
+        for record in RecordReader(sheet, header, mapping, self._report):
             self._records.append(record)
             row_name = record.members.pop(ROW_NAME[0], None)
             if not record.members and not row_name:
                 continue
             if form not in (ENTRIES, PRICES):
                 self._add_definition(form, record, row_name)
-            elif owner := self._owner(sheet, header, record):
+            elif owner := self._owner(sheet, header, mapping, record):
+                if row_name and _says_more(row_name, record):
+                    row_names[row_name.text] = row_name
                 if form is PRICES:
                     self._prices.append((owner, record))
                 else:
-                    self._add_entry(sheet, header, owner, record)
+                    self._add_entry(sheet, header, mapping, owner, record)
+        if len(row_names) > 1 and OWNER not in header.given:
+            self._refuse_row_names(sheet, header, mapping, next(iter(row_names.values())))
 
     def finish(self) -> Node:
         """Adds the entries and prices, and returns the whole pack's node.
@@ -72,17 +101,31 @@ class Assembly:
             self._squashed_names[name] = {squashed(key): key for key in self._root.members[name].members}
         for record in self._records if self._ids_by_row_name else ():
             self._resolve_row_names(record)
-        for (_, part), run in groupby(self._entries, key=lambda each: (each[0].text, each[1])):
-            owners, _, rows = zip(*run, strict=True)
-            if entries := self._part_of("tables", owners[0], part, []):
-                entries.elements.extend(rows)
-        for owner, entry in self._unweighted:
-            table = self._root.members["tables"].members.get(owner.text)
-            if not (table and "pick" in table.members and squashed(table.members["pick"].text) != "weighted"):
-                self._report.warn(entry.place, "the weight is empty, and counts as 1")
+        self._add_entries()
         for owner, offer in self._prices:
             self._add_price(owner, offer)
         return self._root
+
+    def _add_entries(self) -> None:
+        tables, copies = self._root.members["tables"].members, Copies(self._report)
+        for (_, part), run in groupby(self._entries, key=lambda each: (each.table.text, each.part)):
+            added = list(run)
+            if entries := self._part_of("tables", added[0].table, part, []):
+                name = self._id_of("tables", added[0].table)
+                for each in added:
+                    self._lift("pick", each.row, tables[name])
+                    copies.check(name, part, each.row)
+                    entries.elements.append(each.row)
+                if part == "entries":
+                    self._sheet_entries.setdefault(name, []).extend(each.row for each in added)
+        for each in self._entries:
+            if each.odds_column and (table := tables.get(self._id_of("tables", each.table))):
+                check_empty_odds(table, each.row, each.odds_column, self._report)
+        for name, rows in self._sheet_entries.items():
+            check_chances(name, tables[name], rows, self._report)
+
+    def _id_of(self, section: str, owner: Node) -> str:
+        return self._ids_by_row_name.get((section, owner.text), owner.text)
 
     def _lose(self, place: Place, message: str) -> None:
         self._report.error(place, message)
@@ -98,34 +141,54 @@ class Assembly:
             return
         if row_name:
             self._ids_by_row_name[form.name, row_name.text] = key.text
+        if form is TABLES and "entries" in record.members:
+            self._sheet_entries.setdefault(key.text, []).extend(record.members["entries"].elements)
         self._define(form.name, key.text, record)
 
-    def _owner(self, sheet: Sheet, header: Header, record: Node) -> Node | None:
+    def _owner(self, sheet: Sheet, header: Header, mapping: Mapping, record: Node) -> Node | None:
         """Returns the name of the row's table or vendor: from its column, or else the sheet's title."""
-        column = "vendor" if header.form is PRICES else "table"
-        if OWNER in header.keys:
+        column = header.form.first_column
+        if OWNER in header.given:
             owner = record.members.pop(OWNER[0], None)
             if owner is None:
                 self._report.error(record.place, f"this row names no {column}; fill it in on every row")
             return owner
         if sheet.title.casefold() in header.form.titles:
-            self._lose(sheet.place, f"add a {column} column, or name the sheet after its {column}")
+            cure = mapping.cure(header.form, every_row={column: "NAME"})
+            self._lose(
+                sheet.place, f"add a {column} column, or name the sheet after its {column}, or: {cure}"
+            )
             return None
         return Node(sheet.title, sheet.place)
 
-    def _add_entry(self, sheet: Sheet, header: Header, table: Node, entry: Node) -> None:
-        if ("weight",) in header.keys and not ("weight" in entry.members or entry.damaged):
-            self._unweighted.append((table, entry))
+    def _refuse_row_names(self, sheet: Sheet, header: Header, mapping: Mapping, row_name: Node) -> None:
+        form, label = header.form, header.labels[header.keys.index(ROW_NAME)]
+        column = form.first_column
+        pattern = "{" + column + "}_{item}"
+        self._report.error(
+            row_name.place,
+            f"the rows have names such as {quoted(row_name.text)}, and no {column} column: they could all be "
+            f"of the {column} {sheet.title!r}, or each name its own. Say which: "
+            f"{mapping.cure(form, every_row={column: sheet.title})} or, with a pattern that suits the names, "
+            f"{mapping.cure(form, columns={label: pattern})}",
+        )
+
+    def _add_entry(self, sheet: Sheet, header: Header, mapping: Mapping, table: Node, entry: Node) -> None:
         material = entry.members.pop("material", None)
         if material and entry.members.setdefault("item", material) is not material:
             self._report.error(material.place, "give item or material, not both")
-        part = "materials" if material or sheet.title.casefold() == "materials" else "entries"
-        self._entries.append((table, part, entry))
+        is_material = material or (mapping.said.kind or sheet.title.casefold()) == "materials"
+        part = "materials" if is_material else "entries"
+        odds_column = next((key for key in ("weight", "chance") if (key,) in header.given), "")
+        self._entries.append(_Entry(table, part, entry, odds_column))
 
     def _add_price(self, owner: Node, offer: Node) -> None:
         item = offer.members.pop("item", None)
+        prices = [offer.members[key].value for key in PRICE_KEYS if key in offer.members]
         if item is None:
             self._report.error(offer.place, "this row names no item")
+        elif prices and all(price in (None, []) for price in prices):
+            return  # Dashes say that it is not traded at all.
         elif offers := self._part_of("vendors", owner, "offers", {}):
             vendor = self._root.members["vendors"].members[owner.text]
             currency = offer.members.get("currency")
@@ -134,24 +197,28 @@ class Assembly:
             usual = vendor.members.get("currency")
             if currency and usual and currency.text == usual.text:
                 del offer.members["currency"]
-            if resells := offer.members.pop("resells", None):
-                self._set_resells(vendor, resells)
+            self._lift("resells", offer, vendor)
             offers.add(item.text, offer, self._report, "price for")
 
-    def _set_resells(self, vendor: Node, resells: Node) -> None:
-        first = vendor.members.setdefault("resells", resells)
-        try:
-            if spellings.flag(first.text) != spellings.flag(resells.text):
-                self._report.error(resells.place, f"resells is the vendor's, and differs from {first.place}")
-        except spellings.Misspelt as misspelt:
-            self._report.error(resells.place, f"resells: {misspelt}")
+    def _lift(self, key: str, row: Node, owner: Node) -> None:
+        """Moves a key from a row to its table or vendor. All the rows that give it must agree."""
+        if said := row.members.pop(key, None):
+            first = owner.members.setdefault(key, said)
+            read: Callable[[str], object] = spellings.flag if key == "resells" else squashed
+            try:
+                if read(first.text) != read(said.text):
+                    self._report.error(
+                        said.place, f"{key} holds for all its rows, and differs from {first.place}"
+                    )
+            except spellings.Misspelt as misspelt:
+                self._report.error(said.place, f"{key}: {misspelt}")
 
     def _part_of(
         self, section: str, owner: Node, part: str, empty: list[Node] | dict[str, Node]
     ) -> Node | None:
         """A table's entries or a vendor's offers. None if the schema is going to refuse their type."""
         definitions = self._root.members[section].members
-        name = self._ids_by_row_name.get((section, owner.text), owner.text)
+        name = self._id_of(section, owner)
         if name not in definitions:
             self._check_new_name(section, name, owner.place)
         definition = definitions.setdefault(name, owner.holding({}))
@@ -185,5 +252,12 @@ class Assembly:
                     section = _SECTION_REFERRED_TO[key]
                     if node.value not in self._root.members[section].members:
                         node.value = self._ids_by_row_name.get((section, node.value), node.value)
-                elif key in ("entries", "materials"):
+                elif key in LISTS:
                     self._resolve_row_names(node)
+
+
+def _says_more(row_name: Node, record: Node) -> bool:
+    """Whether a row's name is neither a serial number nor that of its item, and so may name its owner."""
+    name = squashed(row_name.text)
+    prize = record.members.get("item") or record.members.get("material") or record.members.get("modifier")
+    return not (_UNNAMED_ROW.fullmatch(name) or (prize and name.rstrip("0123456789") in squashed(prize.text)))

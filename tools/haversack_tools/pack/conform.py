@@ -14,7 +14,9 @@ from haversack_tools.pack.schema import ANY, Shape
 from haversack_tools.pack.sheets import spellings
 from haversack_tools.pack.sheets.spellings import Misspelt
 
-_ITEM_WITH_COUNT = re.compile(r"(.+?) [x×] ?(\d.*)")
+_ITEM_WITH_COUNT = re.compile(r"(.+?)\s[x×]\s?(\d.*)")
+_TAG_PREFIX = "tag:"
+_CHANCES = ("chance", "step")
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 
 
@@ -92,6 +94,8 @@ def _read_text(node: Node, text: str, shape: Shape, key: str) -> None:
                 node.value = choice
     elif "array" in types and (parts := _parts(text, shape, key)) is not None:
         node.value = [node.holding(part) for part in parts]
+    elif key in _CHANCES and "number" in types:
+        node.value = spellings.chance(text, node.notation)
     elif "integer" in types or "number" in types:
         node.value = spellings.number(text, node.notation, whole="number" not in types)
     elif "boolean" in types:
@@ -99,6 +103,8 @@ def _read_text(node: Node, text: str, shape: Shape, key: str) -> None:
     elif "item" in types.get("object", {}).get("required", ()) or {"item", "tag"} <= shape.keys.keys():
         match = _ITEM_WITH_COUNT.fullmatch(text)
         named = {"item": match[1], "count": match[2]} if match else {"item": text}
+        if "tag" in shape.keys and text.startswith(_TAG_PREFIX):
+            named["tag"] = named.pop("item").removeprefix(_TAG_PREFIX).strip()
         node.value = {name: node.holding(part) for name, part in named.items()}
 
 

@@ -1,4 +1,4 @@
-"""What publishing would change in a live game, by name."""
+"""What would change if one version of the content followed another, by name."""
 
 from collections.abc import Iterator, Mapping
 from typing import Literal, NamedTuple
@@ -7,6 +7,7 @@ from haversack.values import MAIN_CONTAINER
 from haversack_inventory.catalog.schema import Catalog
 from haversack_loot.tables.counters import limits_in
 from haversack_loot.tables.schema import Tables
+from haversack_tools.pack.key_changes import key_changes
 
 NAMES_SHOWN = 8
 # Without one of these, calls fail, what players own is moved, or their counters start again.
@@ -30,6 +31,8 @@ class Change(NamedTuple):
     verb: Literal["adds", "changes", "renames", "retires", "removes"]
     kind: str
     names: list[str]
+    versions: Mapping[str, tuple[object, object]] = {}
+    """By name, the old and the new definition of what it adds or changes."""
 
     @property
     def is_breaking(self) -> bool:
@@ -83,10 +86,22 @@ def _changes(old: Entries, new: Entries, *, only_removals: bool = False) -> Iter
         after = new[kind]
         found = [
             Change("adds", kind, [name for name in after if name not in before]),
-            Change("changes", kind, [name for name in after if before.get(name, after[name]) != after[name]]),
+            Change(
+                "changes",
+                kind,
+                [name for name in after if name in before and _differ(before[name], after[name])],
+            ),
             Change("removes", kind, [name for name in before if name not in after]),
         ]
-        yield from (change for change in found[2 if only_removals else 0 :] if change.names)
+        for change in found[2 if only_removals else 0 :]:
+            if change.names:
+                yield change._replace(
+                    versions={name: (before.get(name), after.get(name)) for name in change.names}
+                )
+
+
+def _differ(old: object, new: object) -> bool:
+    return any(key_changes(old, new))
 
 
 def _catalog_entries(catalog: Catalog) -> Entries:

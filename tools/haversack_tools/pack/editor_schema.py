@@ -13,6 +13,7 @@ import haversack_inventory.catalog.schema
 import haversack_kit.content.new_items
 import haversack_loot.tables.fields
 import haversack_loot.tables.schema
+import haversack_tools.pack.directions
 from haversack_kit.content.schema import ContentModel
 from haversack_tools.pack.schema import Schema, bare_schema
 
@@ -26,6 +27,7 @@ def json_schema() -> Schema:
         haversack_inventory.catalog.schema,
         haversack_loot.tables.fields,
         haversack_loot.tables.schema,
+        haversack_tools.pack.directions,
     ):
         for each in ast.parse(inspect.getsource(module)).body:
             if isinstance(each, ast.ClassDef):

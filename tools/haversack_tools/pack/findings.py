@@ -68,12 +68,23 @@ class Report:
     _found: set[Finding] = field(default_factory=set)
     incomplete: bool = False
     """Some content could not be read, so a name that seems unknown may well be defined."""
+    accepted: dict[str, Place] = field(default_factory=dict)
+    """Words of the warnings that the pack means, each with where it says so."""
 
     def error(self, place: Place, message: str) -> None:
         self._found.add(Finding(place, "error", message))
 
     def warn(self, place: Place, message: str) -> None:
         self._found.add(Finding(place, "warning", message))
+
+    def drop_accepted(self) -> None:
+        """Takes out the warnings that the pack accepts. Once all is checked, a needless acceptance is one."""
+        warnings = [each for each in self._found if each.severity == "warning"]
+        for words, place in self.accepted.items():
+            meant = {each for each in warnings if words in str(each)}
+            self._found -= meant
+            if not (meant or self.failed):
+                self.warn(place, f"no warning has the words {quoted(words)}; take them out of accept")
 
     @property
     def failed(self) -> bool:

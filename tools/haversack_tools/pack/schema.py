@@ -1,4 +1,4 @@
-"""The whole pack format: the two services' models, side by side."""
+"""The whole pack format: the two services' models and the pack's own directions, side by side."""
 
 from functools import cache, cached_property
 from typing import Any
@@ -8,6 +8,7 @@ from pydantic import create_model
 from haversack_inventory.catalog.schema import Catalog
 from haversack_kit.content.schema import ContentModel
 from haversack_loot.tables.schema import Tables
+from haversack_tools.pack.directions import Directions
 
 Schema = dict[str, Any]
 
@@ -20,7 +21,8 @@ SECTIONS = (*Catalog.model_fields, *Tables.model_fields)
 def bare_schema() -> Schema:
     """The JSON Schema, without the descriptions of keys."""
     sections: dict[str, Any] = {
-        name: (field.annotation, {}) for name, field in (Catalog.model_fields | Tables.model_fields).items()
+        name: (field.annotation, field.default)
+        for name, field in (Catalog.model_fields | Tables.model_fields | Directions.model_fields).items()
     }
     whole = create_model("Pack", __base__=ContentModel, **sections)
     schema = whole.model_json_schema()

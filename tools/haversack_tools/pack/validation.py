@@ -42,7 +42,7 @@ def validate(root: Node, report: Report) -> tuple[Catalog, Tables]:
     """Returns the valid parts of the catalog and the tables, and reports the rest as errors."""
     names = {name: set(section.members) for name, section in root.members.items()}
     conform(root, shape_of(), report)
-    catalog, tables = _sound_part(Catalog, root, report), _sound_part(Tables, root, report)
+    catalog, tables = sound_part(Catalog, root, report), sound_part(Tables, root, report)
     taken_out = {key for name, keys in names.items() for key in keys - root.members[name].members.keys()}
 
     # A damaged item may have lost its stack limit, which must not make a roll seem too large.
@@ -56,11 +56,13 @@ def validate(root: Node, report: Report) -> tuple[Catalog, Tables]:
         [each for each in problems if not each.unknown or each.unknown not in taken_out], root, report
     )
     knows_all_items = not (report.incomplete or damaged or taken_out)
-    for place, message in _described(
-        [*(warnings_in(catalog) if knows_all_items else ()), *tables.warnings()], root
-    ):
-        report.warn(place, message)
+    warn_of([*(warnings_in(catalog) if knows_all_items else ()), *tables.warnings()], root, report)
     return catalog, tables
+
+
+def warn_of(problems: Iterable[Problem], root: Node, report: Report) -> None:
+    for place, message in _described(problems, root):
+        report.warn(place, message)
 
 
 def _misfits(catalog: Catalog, tables: Tables) -> Iterator[Problem]:
@@ -85,7 +87,8 @@ def _misfits(catalog: Catalog, tables: Tables) -> Iterator[Problem]:
             yield Problem((*path, "modifiers"), f"these open slots, and {reward.item!r} has no closed_slots")
 
 
-def _sound_part(model: type[Model], root: Node, report: Report) -> Model:
+def sound_part(model: type[Model], root: Node, report: Report) -> Model:
+    """Returns the model of the root's sections, after reporting and taking out their faulty values."""
     while True:
         try:
             return model.model_validate({name: root.members[name].plain() for name in model.model_fields})

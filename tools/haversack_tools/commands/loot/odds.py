@@ -20,6 +20,7 @@ from haversack_tools.commands.loot import options
 from haversack_tools.commands.loot.terms import price_of, terms_of
 from haversack_tools.commands.loot.workbench import Origin, Workbench, unknown
 from haversack_tools.commands.packs import PackPath
+from haversack_tools.pack import load_pack
 from haversack_tools.pack.sheets.csv_text import csv_safe
 from haversack_tools.text.figures import describe, estimate_notice, label, number, one_in, percent
 from haversack_tools.text.terminal import CommandFailed, out, plain_table, print_json, print_table
@@ -74,7 +75,7 @@ def odds(
     sweep = options.parse_levels(levels) if levels else [context.level]
     counters = options.parse_counters(pity) if pity else None
 
-    bench = Workbench(pack)
+    bench = Workbench(load_pack(pack, to_publish=False))
     if item is not None:
         bench.require_item(item)
     if table is None:

@@ -16,6 +16,7 @@ from haversack_tools.commands.loot.chart import draw_chart
 from haversack_tools.commands.loot.odds import FRESH, odds_json
 from haversack_tools.commands.loot.workbench import Workbench
 from haversack_tools.commands.packs import PackPath
+from haversack_tools.pack import load_pack
 from haversack_tools.text.figures import describe, estimate_notice, label, number, percent
 from haversack_tools.text.terminal import (
     CommandFailed,
@@ -64,7 +65,7 @@ def simulate(
     if chart and not chart.parent.is_dir():
         raise CommandFailed(f"there is no folder {chart.parent} for the chart")
     context = options.context_of(level, tags, quantity, luck, guaranteed, at)
-    bench = Workbench(pack)
+    bench = Workbench(load_pack(pack, to_publish=False))
     origin = bench.origin(table, as_source=source)
     plan = bench.plan(origin, context)
     tags_of = bench.tagger(item_tags)

@@ -4,7 +4,6 @@ import contextlib
 import time
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
-from pathlib import Path
 from typing import NamedTuple
 
 from haversack.errors import ContentNotFound
@@ -15,7 +14,7 @@ from haversack_loot.tables.references import all_entries, all_materials, prizes_
 from haversack_loot.tables.ruleset import OriginKind, Plan, Ruleset
 from haversack_loot.tables.schema import Entry
 from haversack_loot.tables.worst_case import WorstCases
-from haversack_tools.pack import load_pack
+from haversack_tools.pack import Pack
 from haversack_tools.text.terminal import CommandFailed, err
 
 
@@ -28,8 +27,7 @@ class Origin(NamedTuple):
 
 
 class Workbench:
-    def __init__(self, path: Path) -> None:
-        pack = load_pack(path, to_publish=False)
+    def __init__(self, pack: Pack) -> None:
         self.ruleset = Ruleset(
             pack.tables, [name for name, item in pack.catalog.items.items() if item.max_stack > 1]
         )

@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from haversack import Inventory, Loot, limits
-from haversack.v1.ledger_pb2 import GAP_CAUSE_LOST, LEDGER_STATE_OPENING, LedgerStatus
 from haversack_tools.commands.options import DEFAULT_INVENTORY, DEFAULT_LOOT, InventoryAddress, LootAddress
 from haversack_tools.commands.support.shared import (
     DEFAULT_TIMEOUT,
@@ -15,14 +14,14 @@ from haversack_tools.commands.support.shared import (
     Timeout,
     Until,
     period_in_ms,
+    warn_of_ledger,
 )
-from haversack_tools.support.gaps import describe_gap, utc
+from haversack_tools.support.gaps import utc
 from haversack_tools.text.entries import as_dict
 from haversack_tools.text.figures import number, percent
-from haversack_tools.text.terminal import counted, err, out, plain_table, print_json, print_table
+from haversack_tools.text.terminal import counted, out, plain_table, print_json, print_table
 
 HOLDERS_SHOWN = 20
-NOTABLE_LAG_SECONDS = 3
 
 
 def economy(
@@ -51,7 +50,7 @@ def economy(
         print_table(table)
     else:
         out.print(f"The ledger has nothing of {definition or 'any item'} in that time.", soft_wrap=True)
-    _warn_of(answer.ledger)
+    warn_of_ledger(answer.ledger)
 
 
 def holders(
@@ -77,7 +76,7 @@ def holders(
         print_table(table)
     else:
         out.print(f"Nobody holds {name}.", soft_wrap=True)
-    _warn_of(answer.ledger)
+    warn_of_ledger(answer.ledger)
 
 
 def rates(
@@ -119,19 +118,9 @@ def rates(
             out.print("Some of the odds are estimates: there is no exact answer at a bearable cost.")
         if answer.has_pity:
             out.print("With pity, the odds are long-run rates. New players fall short of them.")
-    _warn_of(answer.ledger)
+    warn_of_ledger(answer.ledger)
 
 
 def _causes(sign: str, amounts: Mapping[str, int]) -> list[str]:
     largest_first = sorted(amounts.items(), key=lambda each: (-each[1], each[0]))
     return [f"{cause} {sign}{amount:,}" for cause, amount in largest_first]
-
-
-def _warn_of(status: LedgerStatus) -> None:
-    if status.state == LEDGER_STATE_OPENING:
-        err.print("The ledger is still opening, so these figures are not yet whole.")
-    elif status.lag_seconds > NOTABLE_LAG_SECONDS:
-        err.print(f"The ledger is {status.lag_seconds:,.0f} s behind the game.")
-    for gap in status.gaps:
-        if gap.cause == GAP_CAUSE_LOST:  # Retention leaves the totals.
-            err.print(f"{describe_gap(gap)}.")

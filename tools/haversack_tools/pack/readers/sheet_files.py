@@ -1,10 +1,10 @@
-"""Reads CSV and TSV files, and JSON arrays of rows, into sheets: rows of cells with no meaning yet."""
+"""Reads CSV and TSV files, and arrays of objects, into sheets: rows of cells with no meaning yet."""
 
 import csv
 import io
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,14 +12,15 @@ from haversack_tools.pack.findings import LONGEST_NAME, Place, Unreadable
 from haversack_tools.pack.nodes import MOST_VALUES, Node
 from haversack_tools.pack.readers.text_file import MOST_BYTES
 from haversack_tools.pack.sheets.csv_text import unguarded
-from haversack_tools.pack.sheets.headers import ROWS_SEARCHED, find_header
 from haversack_tools.pack.sheets.spellings import UNKNOWN_NOTATION, Notation
 
 SEPARATORS = ",;\t|"
 MOST_COLUMNS = 1000
+ROWS_SEARCHED = 30
 TOP_CHARACTERS = 100_000
 UNSAVED_FORMULA = "#UNSAVED!"
 """Stands in a cell whose formula was saved without its result."""
+FORMULA_ERROR = re.compile(r"#(N/A|(REF|DIV/0|VALUE|NUM|NULL|SPILL|CALC|ERROR)!|NAME\?)|Err:\d+")
 
 csv.field_size_limit(MOST_BYTES)  # An Unreal export keeps all of a table's entries in one cell.
 
@@ -34,6 +35,9 @@ class Sheet:
     """What to assume if its numbers do not show how they are written."""
     typed: bool = False
     """Its text is known to be text, as in JSON, even where it looks like a number."""
+    is_hidden: bool = False
+    hidden_rows: frozenset[int] = frozenset()
+    hidden_columns: frozenset[int] = frozenset()
 
     def texts(self) -> list[list[str]]:
         """Returns the text of the top rows, where the header is looked for."""
@@ -45,7 +49,11 @@ class Sheet:
 
 def trimmed(text: str) -> str:
     """Returns a cell without surrounding spaces, visible or not, or the apostrophe that keeps it text."""
-    return text if text.isalnum() else unguarded(text.strip().strip("\ufeff\u200b").strip())
+    if text.isalnum():
+        return text
+    if "_x000D_" in text:  # Excel's spelling of a carriage return.
+        text = re.sub("_x000D_\n?", "\n", text)
+    return unguarded(text.strip().strip("\ufeff\u200b").strip())
 
 
 def check_size(cells: int, columns: int, place: Place) -> None:
@@ -55,14 +63,16 @@ def check_size(cells: int, columns: int, place: Place) -> None:
         )
 
 
-def read_delimited(text: str, path: Path) -> Sheet:
+def read_delimited(text: str, path: Path, keys_named: Callable[[list[list[str]]], int]) -> Sheet:
+    """The separator is the one under which `keys_named` finds the best header, or else the commonest."""
     file = str(path)
     if declared := re.match(r'"?sep=(.)"?[,;\t]*(?=\n)', text, re.IGNORECASE):
         separator, text = declared[1], text[declared.end() :]
     else:
-        separator = max(
-            SEPARATORS, key=lambda candidate: _header_score(text[:TOP_CHARACTERS], candidate, path)
-        )
+        top = text[:TOP_CHARACTERS]
+        scores = {each: keys_named(_top_rows(top, each, file)) for each in SEPARATORS}
+        scores = scores if any(scores.values()) else {each: top.count(each) for each in SEPARATORS}
+        separator = max(scores, key=scores.__getitem__)
     check_size(text.count("\n"), 0, Place(file))
     texts = list(_rows(text, separator, file))  # Whole, so that its size is known to be bearable.
     rows = [
@@ -89,18 +99,17 @@ def _rows(text: str, separator: str, file: str) -> Iterator[tuple[int, list[str]
         ) from None
 
 
-def _header_score(text: str, separator: str, path: Path) -> float:
+def _top_rows(text: str, separator: str, file: str) -> list[list[str]]:
     rows: list[list[str]] = []
     try:
-        for _, row in itertools.islice(_rows(text, separator, str(path)), ROWS_SEARCHED):
+        for _, row in itertools.islice(_rows(text, separator, file), ROWS_SEARCHED):
             rows.append([cell[:LONGEST_NAME] for cell in row[:MOST_COLUMNS]])
     except Unreadable:
         pass  # The rows above the fault may still hold the header.
-    header = find_header(rows, path.stem)
-    return header.score if header else 0
+    return rows
 
 
-def from_json_rows(array: Node, path: Path) -> Sheet:
+def from_objects(array: Node, title: str) -> Sheet:
     """Makes a sheet of an array of objects, such as a DataTable exported as JSON, whose key is Name."""
     headers: dict[str, Node] = {}
     for row in array.elements:
@@ -111,4 +120,6 @@ def from_json_rows(array: Node, path: Path) -> Sheet:
     check_size(len(headers) * len(array.elements), len(headers), array.place)
     keys = sorted(headers, key=lambda key: key != "Name")
     rows = [[row.members.get(key) or row.holding("") for key in keys] for row in array.elements]
-    return Sheet(path.stem, Place(str(path)), [[headers[key] for key in keys], *rows], typed=True)
+    return Sheet(
+        title, Place(array.place.file), [[headers[key] for key in keys], *rows] if keys else [], typed=True
+    )

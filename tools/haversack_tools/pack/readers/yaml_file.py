@@ -79,7 +79,7 @@ class _EventReader:
             raise Unreadable(self._place_of(event), f"YAML tags such as {event.tag} are not supported")
         if kind is yaml.ScalarEvent:
             text = event.value
-            node = Node(text if event.style or event.tag else _resolve(text), place, text)
+            node = Node(text if event.style or event.tag else plain_value(text), place, text)
         elif depth == MOST_DEPTH:
             raise too_deep(place)
         elif kind is yaml.MappingStartEvent:
@@ -141,7 +141,8 @@ class _EventReader:
         return node.holding({key: self._copy(member, alias, depth + 1) for key, member in node.value.items()})
 
 
-def _resolve(text: str) -> Scalar:
+def plain_value(text: str) -> Scalar:
+    """Returns what a scalar without quotes stands for."""
     if text in _WORDS:
         return _WORDS[text]
     if text[0].isalpha() or not (number := _NUMBER.fullmatch(text)):

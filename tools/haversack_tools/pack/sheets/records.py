@@ -1,150 +1,135 @@
 """Turns a sheet's rows into records: mappings with the keys of the pack format."""
 
-import itertools
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import NamedTuple
 
 from haversack_tools.pack.conform import squashed
-from haversack_tools.pack.findings import Report, closest, quoted
+from haversack_tools.pack.findings import Report, quoted
 from haversack_tools.pack.nodes import Node
-from haversack_tools.pack.readers.sheet_files import UNSAVED_FORMULA, Sheet
+from haversack_tools.pack.readers.sheet_files import FORMULA_ERROR, UNSAVED_FORMULA, Sheet
 from haversack_tools.pack.sheets import spellings, unreal
+from haversack_tools.pack.sheets.columns import Column, ColumnReader, Row, column_for
+from haversack_tools.pack.sheets.conversions import report_conversions
 from haversack_tools.pack.sheets.forms import (
-    ENTRY,
     ID,
-    ITEMS,
+    LISTS,
     OWNER,
     PAIRS,
+    PRICE_KEYS,
+    REFERENCES,
     ROW_NAME,
-    SKIPPED_STARTS,
+    TEXTS,
     Form,
-    Keys,
-    snake_case,
 )
 from haversack_tools.pack.sheets.headers import Header
-from haversack_tools.pack.sheets.spellings import Misspelt
+from haversack_tools.pack.sheets.mapped_rows import MappedRows
+from haversack_tools.pack.sheets.mapping import Mapping
+from haversack_tools.pack.sheets.rows import RowSorter
+from haversack_tools.pack.sheets.spellings import UNKNOWN_NOTATION, Misspelt
 
-_TEXTS = {ID, ROW_NAME, OWNER, ("name",)}
-_REFERENCES = {"item", "material", "table", "parents", "also", "guaranteed_items", "currency", "modifiers"}
 _HALVES = {name for names in PAIRS.values() for name in names}
-_FOR_PEOPLE = {"note", "notes", "comment", "comments", "description", "devcomment", "name"}
-_TOTALS = {"total", "totals", "sum", "grandtotal", "subtotal"}
-_FORMULA_ERROR = re.compile(r"#(N/A|(REF|DIV/0|VALUE|NUM|NULL|SPILL|CALC|ERROR)!|NAME\?)|Err:\d+")
-_READ_FURTHER = {"properties", "attributes", "entries", "materials", "drop_mode"}
 # Most cells: no formula's error, and nothing of Unreal's.
 _PLAIN = re.compile(rf"(?!{unreal.NO_REFERENCE}$)[\w .-]+")
+_NO_PRICE = re.compile(r"[-–—]+|n/?a|none", re.IGNORECASE)
 _DROP_MODES = {"loottableonly": "table_only"}
 
 
-class Column(NamedTuple):
-    header: str
-    keys: Keys | None
-    plain_key: str = ""
-    """The one key that a plain cell goes under as it is, if there is such a key."""
-
-
 class RecordReader:
-    def __init__(self, sheet: Sheet, header: Header, report: Report) -> None:
+    def __init__(self, sheet: Sheet, header: Header, mapping: Mapping, report: Report) -> None:
         self._sheet = sheet
         self._header = header
+        self._mapping = mapping
         self._report = report
+        self._columns = ColumnReader(header, mapping, report, typed=sheet.typed)
 
     def __iter__(self) -> Iterator[Node]:
-        header, rows = self._header, self._sheet.rows
-        columns = self._columns(header.form, rows[header.row], header.keys)
-        self._warn_of_data_above(rows[: header.row], columns)
-        body = [row for row in rows[header.row + 1 :] if not _is_remark(row, columns)]
-        self._infer_notation(body, columns)
-        if not body:
-            self._report.warn(self._sheet.place, "there are no rows below the header")
-        for row in body:
-            place = row[0].place.whole_row()
-            if len(row) > len(columns) and any(cell.value != "" for cell in row[len(columns) :]):
-                self._report.error(
-                    place,
-                    f"this row has {len(row)} cells and the header has {len(columns)}; "
-                    "put quotes around a value that holds the separator",
-                )
-                self._report.incomplete = True
-            elif row is body[-1] and _is_total(row):
-                self._report.warn(place, "skipped this row, which looks like a total")
-            else:
-                yield self._record(Node({}, place), columns, row)
-
-    def _warn_of_data_above(self, rows: Sequence[Sequence[Node]], columns: Sequence[Column]) -> None:
-        """Warns of rows above the header that are too full for a title, and so may be content."""
-        full = min(max(sum(bool(column.header) for column in columns), 2), 3)
+        sheet, header, mapping, report = self._sheet, self._header, self._mapping, self._report
+        body = RowSorter(sheet, header, mapping, report).content()
+        if not (body or report.incomplete):
+            report.warn(sheet.place, "there are no rows below the header")
+        columns = self._columns.of_sheet(sheet.rows[header.row], body)
+        if mapping.said.columns or mapping.said.every_row:
+            rows = MappedRows(header, columns, mapping, report).of(body)
+        else:
+            rows = [Row(columns, cells) for cells in body]
+        self._read_by_column(rows)
         for row in rows:
-            if sum(cell.value != "" for cell in row) >= full:
-                self._report.warn(row[0].place.whole_row(), "skipped this row, which is above the header")
+            yield self._record(Node({}, row.cells[0].place.whole_row()), row)
 
-    def _infer_notation(self, body: Sequence[Sequence[Node]], columns: Sequence[Column]) -> None:
-        """Gives the cells the number notation that the sheet shows.
-
-        Ids such as 1.1, and texts, do not count.
-        """
-        telling = [bool(keys and keys not in _TEXTS and keys[0] not in _REFERENCES) for _, keys, _ in columns]
-        cells = [cell for row in body for cell in itertools.compress(row, telling)]
-        texts = {cell.value for cell in cells if isinstance(cell.value, str)}
+    def _read_by_column(self, rows: Sequence[Row]) -> None:
+        """Gives the cells the number notation that the sheet shows, and reports a spreadsheet's changes."""
+        by_column: dict[Column, list[Node]] = defaultdict(list)
+        for row in rows:
+            for column, cell in zip(*row, strict=False):
+                if column.keys and cell.value != "":
+                    by_column[column].append(cell)
+        numbers = [
+            (cell, column.is_whole)
+            for column, cells in by_column.items()
+            if not column.is_name
+            for cell in cells
+            if cell.notation is UNKNOWN_NOTATION
+        ]
+        texts = {(cell.value, is_whole) for cell, is_whole in numbers if isinstance(cell.value, str)}
         notation = spellings.notation_of(texts, self._sheet.notation)
-        for cell in cells:
+        for cell, _ in numbers:
             cell.notation = notation
+        for column, cells in by_column.items():
+            report_conversions(column, cells, self._report)
 
-    def _columns(self, form: Form, headers: Sequence[Node], keys: Sequence[Keys | None]) -> list[Column]:
-        columns: list[Column] = []
-        for cell, known in zip(headers, keys, strict=True):
-            text = cell.text
-            target = known or self._unknown_column(form, text, cell)
-            if target and (twin := next((each for each in columns if each.keys == target), None)):
-                self._report.error(cell.place, f"columns {twin.header!r} and {text!r} mean the same")
-                target = None
-            columns.append(Column(text, target, _plain_key(text, target)))
-        return columns
-
-    def _unknown_column(self, form: Form, text: str, cell: Node) -> Keys | None:
-        if not text or text.startswith(SKIPPED_STARTS):
-            return None
-        name = snake_case(text)
-        bare = snake_case(re.sub(r"\(.*\)|\[.*\]", "", text))
-        likely = closest(bare, [each for each in form.columns if each.islower()], likeness=0.8)
-        hint = f"; did you mean {likely!r}?" if likely else ""
-        if form is ITEMS:
-            if likely:
-                self._report.warn(cell.place, f"column {text!r} is read as the property {name!r}{hint}")
-            return "properties", name
-        if squashed(text) not in _FOR_PEOPLE:
-            self._report.warn(cell.place, f"column {text!r} is ignored{hint}")
-        return None
-
-    def _record(self, record: Node, columns: Sequence[Column], row: Sequence[Node]) -> Node:
+    def _record(self, record: Node, row: Row) -> Node:
         members = record.members
-        for column, cell in zip(columns, row, strict=False):
+        elements: dict[tuple[str, int], Row] = {}
+        for column, cell in zip(*row, strict=False):
             if column.plain_key and isinstance(cell.value, str) and _PLAIN.fullmatch(cell.value):
                 members[column.plain_key] = cell
+            elif cell.value in ("", None):
                 continue
-            if cell.value in ("", None):
-                continue
-            if column.keys is None:
+            elif column.keys is None:
                 if not column.header:
                     self._report.warn(cell.place, "this cell is ignored: its column has no header")
-                continue
-            try:
-                value = self._value(column, cell)
-            except Misspelt as misspelt:
-                self._report.error(cell.place, f"{column.header}: {misspelt}")
-                record.damaged = True
-                continue
-            if value.value != "":
-                parent = record
-                for key in column.keys[:-1]:
-                    parent = parent.members.setdefault(key, cell.holding({}))
-                parent.members[column.keys[-1]] = value
+            elif column.keys[0] in LISTS and column.keys[2:]:
+                element = elements.setdefault((column.keys[0], int(column.keys[1])), Row([], []))
+                element.columns.append(column_for(LISTS[column.keys[0]], column.header, column.keys[2:]))
+                element.cells.append(cell)
+            else:
+                self._add_value(record, column, cell)
+        if elements:
+            self._add_elements(record, elements)
         if not _HALVES.isdisjoint(members):
             self._join_pairs(record)
         return record
+
+    def _add_value(self, record: Node, column: Column, cell: Node) -> None:
+        assert column.keys
+        try:
+            value = self._value(column, cell)
+        except Misspelt as misspelt:
+            self._report.error(cell.place, f"{column.header}: {misspelt}")
+            record.damaged = True
+            return
+        if value.value != "":
+            parent = record
+            for key in column.keys[:-1]:
+                parent = parent.members.setdefault(key, cell.holding({}))
+            if parts := parent.members.get(column.keys[-1]):  # Other columns have given parts of this struct.
+                value.members.update(parts.members)
+            parent.members[column.keys[-1]] = value
+
+    def _add_elements(self, record: Node, elements: dict[tuple[str, int], Row]) -> None:
+        """Adds the lists that have numbered columns. A place with nothing but zeros is an unused one."""
+        lists: dict[str, Node] = {}
+        for (key, _), row in sorted(elements.items(), key=lambda each: each[0]):
+            element = self._record(row.cells[0].holding({}), row)
+            record.damaged |= element.damaged
+            if any(name == "item" or not _is_zero(each) for name, each in element.members.items()):
+                lists.setdefault(key, element.holding([])).elements.append(element)
+        for key, found in lists.items():
+            if record.members.setdefault(key, found) is not found:
+                self._report.error(found.place, f"give {key} in one cell, or in numbered columns, not both")
 
     def _join_pairs(self, record: Node) -> None:
         for key, names in PAIRS.items():
@@ -162,34 +147,36 @@ class RecordReader:
         if isinstance(cell.value, str):
             _check_cell(cell.value)
             cell.value = unreal.shown_text(cell.value)
-        if column.keys in _TEXTS:
+        if column.keys in (ID, OWNER) and (ROW_NAME in self._header.given or column.header == "TableID"):
+            return _reference(unreal.simplify(unreal.expand(cell)))
+        if column.keys in TEXTS:
             return unreal.simplify(cell)
+        if key in PRICE_KEYS and _NO_PRICE.fullmatch(cell.text):
+            return cell.holding([] if key in LISTS else None)
         if key == "properties":
             return self._property(cell)
         if key in ("attributes", "set"):
             return self._attribute(cell)
-        if "%" in column.header and not cell.text.endswith("%"):
+        if "%" in column.header and not (cell.text.endswith("%") or spellings.is_fraction(cell.text)):
             notation = cell.notation if isinstance(cell.value, str) else spellings.POINT
             return Node(f"{cell.text}%", cell.place, notation=notation)
         value = unreal.simplify(unreal.expand(cell))
-        if key in ("entries", "materials"):
-            return self._entries(value)
+        if key in ("entries", "materials") or (key in LISTS and any(each.members for each in value.elements)):
+            return self._structs(LISTS[key], value)
         if key == "drop_mode" and isinstance(value.value, str):
             mode = value.value.rpartition("::")[2]
             return value.holding(_DROP_MODES.get(squashed(mode), mode))
-        return _reference(value) if key in _REFERENCES else value
+        return _reference(value) if key in REFERENCES else value
 
-    def _entries(self, array: Node) -> Node:
-        """Reads a table's entries from one cell that holds an array of Unreal structs."""
+    def _structs(self, form: Form, array: Node) -> Node:
+        """Reads a list, such as a table's entries, from one cell that holds an array of structs."""
         structs = [unreal.expand(element) for element in array.elements]
         if not isinstance(array.value, list) or not all(struct.members for struct in structs):
-            raise Misspelt("expected an array of structs; or give the entries a sheet of their own")
-        entries = []
-        for struct in structs:
-            headers = [member.holding(name) for name, member in struct.members.items()]
-            columns = self._columns(ENTRY, headers, [ENTRY.keys_for(name) for name in struct.members])
-            entries.append(self._record(struct.holding({}), columns, list(struct.members.values())))
-        return array.holding(entries)
+            raise Misspelt("expected an array of structs")
+        rows = [Row(self._columns.of_struct(form, each), list(each.members.values())) for each in structs]
+        return array.holding(
+            [self._record(each.holding({}), row) for each, row in zip(structs, rows, strict=True)]
+        )
 
     def _attribute(self, cell: Node) -> Node:
         value = unreal.simplify(unreal.expand(cell))
@@ -220,14 +207,16 @@ class RecordReader:
         return cell.holding(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
-def _plain_key(header: str, keys: Keys | None) -> str:
-    return keys[0] if keys and len(keys) == 1 and keys[0] not in _READ_FURTHER and "%" not in header else ""
+def _is_zero(node: Node) -> bool:
+    return (
+        all(map(_is_zero, node.elements)) if node.elements else bool(re.fullmatch(r"0[.,]?0*%?", node.text))
+    )
 
 
 def _check_cell(text: str) -> None:
     if text == UNSAVED_FORMULA:
         raise Misspelt("its formula has no saved result; open the workbook in a spreadsheet and save it")
-    if _FORMULA_ERROR.fullmatch(text):
+    if FORMULA_ERROR.fullmatch(text):
         raise Misspelt(f"its formula gave the error {quoted(text)}")
 
 
@@ -238,16 +227,3 @@ def _reference(node: Node) -> Node:
     if not isinstance(node.value, str):
         return node
     return node.holding("" if node.value == unreal.NO_REFERENCE else unreal.asset_name(node.value))
-
-
-def _is_remark(row: Sequence[Node], columns: Sequence[Column]) -> bool:
-    """Whether a row is commented out, or repeats the header, as where two exports were joined."""
-    first = row[0].text
-    if columns[0].keys in (ID, ROW_NAME, OWNER) and first.startswith(("#", "//")):
-        return not _FORMULA_ERROR.fullmatch(first)
-    return first == columns[0].header and [cell.text for cell in row] == [each.header for each in columns]
-
-
-def _is_total(row: Sequence[Node]) -> bool:
-    texts = [cell.value for cell in row if isinstance(cell.value, str) and re.search(r"[^\W\d]", cell.value)]
-    return len(texts) == 1 and squashed(texts[0]) in _TOTALS and not texts[0].islower()

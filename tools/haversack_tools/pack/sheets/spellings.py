@@ -50,6 +50,7 @@ _DATE = re.compile(
 _END = r"([+-]?\d[\d.,' ]*?)"
 _RANGE = re.compile(rf"{_END} *(?:-|–|—|~|\.\.\.?|to) *{_END}", re.IGNORECASE)
 _BRACKETED = re.compile(r"[\[(] *([^,; ]+) *[,;] *([^,; ]+) *[\])]")
+_FRACTION = re.compile(r"(\d[\d.,]*) *(?:/|in) *(\d[\d.,' ]*)", re.IGNORECASE)
 _SIZE = re.compile(r"(\d+) *[x×*х] *(\d+)", re.IGNORECASE)
 _FLAGS = {
     **dict.fromkeys(["true", "yes", "y", "on", "x", "1", "wahr", "vrai", "verdadero"], True),
@@ -78,11 +79,17 @@ def _readings(text: str) -> dict[Notation, Decimal]:
     }
 
 
-def notation_of(texts: Iterable[str], otherwise: Notation) -> Notation:
-    """The notation that all the numbers among `texts` agree on, which decides what 1,250 means."""
-    punctuated = (text for text in texts if ("." in text or "," in text) and len(text) <= LONGEST_NUMBER)
-    readings = (_readings(_tidy(text).rstrip("% ")) for text in punctuated)
-    proven = {next(iter(each)) for each in readings if len(each) == 1}
+def notation_of(texts: Iterable[tuple[str, bool]], otherwise: Notation) -> Notation:
+    """The notation that all the numbers agree on, which decides what 1,250 means.
+
+    Each text comes with whether it must be a whole number.
+    """
+    readings = (
+        [mark for mark, value in _readings(_tidy(text).rstrip("% ")).items() if not whole or _is_whole(value)]
+        for text, whole in texts
+        if ("." in text or "," in text) and len(text) <= LONGEST_NUMBER
+    )
+    proven = {each[0] for each in readings if len(each) == 1}
     if len(proven) > 1:
         return UNKNOWN_NOTATION
     return proven.pop() if proven else otherwise
@@ -103,9 +110,13 @@ def number(text: str, notation: Notation = UNKNOWN_NOTATION, *, whole: bool = Fa
     value = value / 100 if percent else value
     if not math.isfinite(value):
         raise Misspelt(f"{quoted(text)} is too large")
-    if whole and value != value.to_integral_value():
+    if whole and not _is_whole(value):
         raise _not_a("a whole number", text)
     return int(value) if whole or value.as_tuple().exponent == 0 else float(value)
+
+
+def _is_whole(value: Decimal) -> bool:
+    return value == value.to_integral_value()
 
 
 def _choose_reading(text: str, readings: dict[Notation, Decimal], notation: Notation, whole: bool) -> Decimal:
@@ -113,12 +124,29 @@ def _choose_reading(text: str, readings: dict[Notation, Decimal], notation: Nota
         return next(iter(readings.values()))
     if notation in readings:
         return readings[notation]
-    if notation.decimal == "." and "." in text and not whole:
+    if notation.decimal == "." and ("," if whole else ".") in text:
         return readings[POINT]
+    if whole and len(possible := list(filter(_is_whole, readings.values()))) == 1:
+        return possible[0]
     small, large = (f"{value.normalize():f}" for value in sorted(readings.values(), key=abs))
     plain_small = f"{small}0" if len(small.partition(".")[2]) == 3 else small
-    cure = f"{large} without the mark" if whole and "." in small else f"{plain_small} or {large}"
-    raise Ambiguous(f"{quoted(text)} could mean {small} or {large}; write {cure}")
+    raise Ambiguous(f"{quoted(text)} could mean {small} or {large}; write {plain_small} or {large}")
+
+
+def is_fraction(text: str) -> bool:
+    return len(text) <= LONGEST_NUMBER and bool(_FRACTION.fullmatch(_tidy(text)))
+
+
+def chance(text: str, notation: Notation) -> int | float:
+    """Reads a chance such as 0.8, 80%, 1/128 or 1 in 50."""
+    if not (match := _FRACTION.fullmatch(_tidy(text))):
+        return number(text, notation)
+    # Nobody writes 1 in 1,000 for 1 in 1.
+    has_thousands = re.fullmatch(r"[1-9]\d{0,2}((,\d{3})+|(\.000)+)", match[2])
+    tries = int(re.sub(r"\D", "", match[2])) if has_thousands else number(match[2], notation)
+    if (hits := number(match[1], notation)) > tries or not tries:
+        raise Misspelt(f"{quoted(text)} is no chance from 0 to 1")
+    return hits / tries
 
 
 def range_ends(text: str) -> tuple[str, str] | None:
@@ -170,8 +198,8 @@ def is_date(text: str) -> bool:
 
 def date_for_a_range(text: str) -> Misspelt:
     return Misspelt(
-        f"{quoted(text)} is a date or a time, which is what a spreadsheet makes of a range such as 1-3; "
-        "format the column as text and type it again, or write 1..3"
+        f"{quoted(text)} is a date or a time, which is what a spreadsheet makes of 1-3 or 1/50; "
+        "format the column as text and type it again, or write 1..3 or 1 in 50"
     )
 
 

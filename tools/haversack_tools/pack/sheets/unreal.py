@@ -10,16 +10,17 @@ NO_REFERENCE = "None"
 
 _STRING = r'"(?:[^"\\]++|\\.)*+"'
 _LOCALISED = re.compile(
-    rf"(?:NSLOCTEXT|LOCTEXT|INVTEXT)\(\s*(?:{_STRING}\s*,\s*)*({_STRING})\s*\)", re.DOTALL
+    rf"(?:NSLOCTEXT|LOCTEXT|INVTEXT|LOCTABLE)\(\s*(?:{_STRING}\s*,\s*)*({_STRING})\s*\)", re.DOTALL
 )
 _TOKEN = re.compile(rf"""[A-Z]+\((?:{_STRING}|[\s,])*+\)|{_STRING}|[(),=]|(?:'[^']*'|[^(),="])+|"\s*""", re.S)
 _ASSET_PATH = re.compile(r"""(?:[\w/.]+')?"?/(?:[^/'"]+/)+([^/.'"]+)(?:\.[^/'"]+)?"?'?""")
+_MEMBER_ID = re.compile(r"_\d{1,9}_[0-9A-F]{32}$")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 _PAIRS = [("X", "Y"), ("Min", "Max")]
 
 
 def shown_text(text: str) -> str:
-    """The words inside NSLOCTEXT("space", "key", "words"). Other text is left alone."""
+    """The words in NSLOCTEXT("space", "key", "words"), the key in LOCTABLE("table", "key"), or the text."""
     match = _LOCALISED.fullmatch(text)
     return _unquote(match[1]) if match else text
 
@@ -28,6 +29,11 @@ def asset_name(text: str) -> str:
     """Sword, from /Game/Items/Sword.Sword with or without its class. Other text is left alone."""
     match = _ASSET_PATH.fullmatch(text)
     return match[1] if match else text
+
+
+def member_name(name: str) -> str:
+    """Count, from the Count_5_9F0C… that a struct made in the editor has for it."""
+    return _MEMBER_ID.sub("", name)
 
 
 def expand(cell: Node) -> Node:
