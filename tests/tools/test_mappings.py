@@ -151,3 +151,8 @@ def test_a_member_that_no_rule_takes_is_named(pack):
 def test_arrays_side_by_side_must_be_of_one_length(pack):
     mapping = "x.csv: {kind: entries, columns: {A.*: item, B.*: weight}}"
     assert "differ in length" in mapped(pack, mapping, 'A,B\n(Bone),"(1,2)"\n').error()
+
+
+def test_a_row_that_starts_with_the_name_of_a_key_is_no_header(pack):
+    mapped(pack, "x.csv: {kind: entries, columns: {A: table, B: item}}", "A,B\nmaterial,Bone\n")
+    assert list(pack.load().tables.tables) == ["material"]

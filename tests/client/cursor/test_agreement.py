@@ -4,9 +4,7 @@ import os
 import secrets
 from collections import Counter
 from contextlib import suppress
-
-from hypothesis import HealthCheck, Phase, given, seed, settings
-from hypothesis import strategies as st
+from random import Random
 
 from haversack import InventoryView, errors, ops
 from haversack.cursor import Action, Gesture, moves, resolve
@@ -62,6 +60,9 @@ class World:
         # Chance alone seldom brings a two-hander and an off hand together.
         for definition in random.sample(HAND_GEAR, 3):
             self.apply(self.player, ops.add(definition, to=["gear", "bag"], on_no_room="overflow"))
+        if "gun" in self.definitions:  # Or a part and its gun.
+            scoped = ops.add("gun", contents=[ops.new_item("scope")], on_no_room="overflow")
+            self.apply(self.player, scoped)
         for owner, stacks in ((self.player, 22), (self.camp, 12), (self.trader, 8)):
             for _ in range(stacks):
                 self._add_something(owner)
@@ -189,16 +190,7 @@ def check_nothing_better_was_possible(world, gesture, move):
 def test_what_resolves_succeeds_and_what_is_rejected_is_refused_for_that_reason(inventory, catalog):
     actions, reasons = Counter(), Counter()
 
-    @seed(3)
-    @settings(
-        max_examples=WORLDS,
-        deadline=None,
-        database=None,
-        phases=[Phase.generate],
-        suppress_health_check=[HealthCheck.too_slow],
-    )
-    @given(st.randoms(use_true_random=True))
-    def play(random):
+    for random in map(Random, range(WORLDS)):
         world = World(inventory, catalog, random)
         for _ in range(GESTURES_IN_WORLD):
             gesture, move = (
@@ -211,8 +203,6 @@ def test_what_resolves_succeeds_and_what_is_rejected_is_refused_for_that_reason(
             reasons[move.reason] += 1
             if move and random.random() < 0.5:
                 world.apply(world.player, move.operation, counterparty=move.counterparty)
-
-    play()
 
     print({str(action): count for action, count in actions.most_common()}, dict(reasons.most_common()))
     assert set(actions) == set(Action) - {Action.PICK_UP}

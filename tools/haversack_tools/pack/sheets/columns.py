@@ -112,7 +112,7 @@ class ColumnReader:
         if not all(isinstance(cell.value, str) and cell.value.replace(" ", "").isalpha() for cell in cells):
             return False
         self._report.error(
-            header.place,
+            cells[0].place,
             f"column {header.text!r} is the key {'.'.join(keys)}, which takes numbers, and it holds "
             f"words such as {quoted(cells[0].value)}; if it is your own data, say so: "
             f"{self._as_property(header.text)}",

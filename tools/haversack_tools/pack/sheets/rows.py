@@ -121,7 +121,9 @@ class RowSorter:
         texts = [cell.text[:LONGEST_NAME] for cell in _filled(row)]
         if any(text[:1].isdigit() for text in texts) or len(set(map(str.lower, texts))) < len(texts):
             return False
-        return any(keys_named([texts], "", mapping) for mapping in (Mapping(""), self._mapping))
+        # Under a mapping that gives the kind, one word is too little: a table may be named material.
+        mapped = keys_named([texts], "", self._mapping) - len(self._mapping.constant_keys)
+        return mapped > 1 or keys_named([texts], "", Mapping("")) > 0
 
     def _second_header(self, row: Cells) -> Unreadable:
         return Unreadable(
