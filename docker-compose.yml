@@ -28,12 +28,16 @@ x-service-environment: &service-environment
   HAVERSACK_GAME_TOKENS: loot:${HAVERSACK_LOOT_TOKEN:?run `make up` or scripts/make-secrets to generate .env}${HAVERSACK_GAME_TOKENS:+,${HAVERSACK_GAME_TOKENS}}
   HAVERSACK_ADMIN_TOKENS: publish:${HAVERSACK_PUBLISH_TOKEN:?run `make up` or scripts/make-secrets to generate .env}${HAVERSACK_ADMIN_TOKENS:+,${HAVERSACK_ADMIN_TOKENS}}
   HAVERSACK_METRICS_PORT: "9100"
+  HAVERSACK_INVENTORY_HTTP_PORT: "8751"
+  HAVERSACK_LOOT_HTTP_PORT: "8752"
+  HAVERSACK_HTTP_HOSTS: inventory,loot,${HAVERSACK_HTTP_HOSTS:-}
   # These pass through from .env, when they are there.
   HAVERSACK_NAMESPACE:
   HAVERSACK_LOG_LEVEL:
   HAVERSACK_WORKERS:
   HAVERSACK_MAX_LOAD:
   HAVERSACK_MAX_STREAMS:
+  HAVERSACK_HTTP_MAX_SOCKETS:
   HAVERSACK_RECEIPT_SECONDS:
   HAVERSACK_LEDGER_PAUSE_SECONDS:
 
@@ -119,6 +123,7 @@ services:
       test: [CMD, python, -m, haversack_kit.probe, "127.0.0.1:50051"]
     ports:
       - 127.0.0.1:${HAVERSACK_INVENTORY_PORT:-50051}:50051
+      - 127.0.0.1:${HAVERSACK_INVENTORY_HTTP_PORT:-8751}:8751
       - 127.0.0.1:${HAVERSACK_INVENTORY_METRICS_PORT:-9151}:9100
     # Any order works at the start. This one lets calls in flight finish at the stop.
     depends_on: [redis, postgres]
@@ -135,6 +140,7 @@ services:
       test: [CMD, python, -m, haversack_kit.probe, "127.0.0.1:50052"]
     ports:
       - 127.0.0.1:${HAVERSACK_LOOT_PORT:-50052}:50052
+      - 127.0.0.1:${HAVERSACK_LOOT_HTTP_PORT:-8752}:8752
       - 127.0.0.1:${HAVERSACK_LOOT_METRICS_PORT:-9152}:9100
     depends_on: [redis, postgres, inventory]
 

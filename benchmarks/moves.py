@@ -4,6 +4,9 @@ from collections import deque
 from collections.abc import Iterable
 from typing import NamedTuple
 
+import aiohttp
+from google.protobuf import json_format
+
 from benchmarks import empty_server
 from benchmarks.load import Step, WrongAnswer
 from benchmarks.stack import Stack
@@ -90,6 +93,24 @@ class Mover:
         move.write_to(request.transaction)
         move.check(pb.ApplyResponse.FromString(await self._apply(request.SerializeToString())).outcome)
         return 1
+
+    def by_http(self, client: aiohttp.ClientSession, *, as_json: bool) -> Step:
+        """A step that calls `Apply` through the HTTP door."""
+        path = f"/{AsyncInventory.service}/Apply"
+        headers = {"content-type": "application/json" if as_json else "application/proto"}
+
+        async def step() -> int:
+            move, request, answer = self.next_move(), pb.ApplyRequest(), pb.ApplyResponse()
+            move.write_to(request.transaction)
+            body = json_format.MessageToJson(request, indent=None) if as_json else request.SerializeToString()
+            async with client.post(path, data=body, headers=headers, raise_for_status=True) as response:
+                received = await response.read()
+            move.check(
+                (json_format.Parse(received, answer) if as_json else answer.FromString(received)).outcome
+            )
+            return 1
+
+        return step
 
     async def batch_apply(self, size: int = BATCH) -> int:
         return await self.make([self.next_move() for _ in range(size)])

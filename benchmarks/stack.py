@@ -59,7 +59,7 @@ class Stack:
             settings, redis_pids = {"redis_url": server.url}, [server.process.pid]
         self.redis: Any = cleanup.enter_context(redis.Redis.from_url(str(settings["redis_url"])))
         token = self.credentials.token
-        settings |= {"admin_tokens": f"bench:{token}", "metrics_port": 0}
+        settings |= {"admin_tokens": f"bench:{token}", "metrics_port": 0, "inventory_http_port": 0}
         settings["allow_data_loss"] = True  # One row turns Redis's syncing off for a while.
         self.postgresql = LocalPostgresql(*POSTGRESQL_OPTIONS)
         cleanup.callback(self.postgresql.close)
@@ -83,6 +83,7 @@ class Stack:
         self._postmaster = psutil.Process(self.postgresql.process.pid)
         self.inventory = AsyncInventory(inventory.address, credentials=self.credentials, timeout=CALL_SECONDS)
         self.loot = AsyncLoot(loot.address, credentials=self.credentials, timeout=CALL_SECONDS)
+        self.http_address = inventory.http_address
         self.addresses: dict[Server, str] = {
             "inventory": inventory.address,
             "loot": loot.address,

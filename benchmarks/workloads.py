@@ -4,6 +4,8 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from typing import NamedTuple
 
+import aiohttp
+
 from benchmarks.load import Sample, Step, WrongAnswer, flat_out
 from benchmarks.mixed import MixedGame
 from benchmarks.moves import BATCH
@@ -40,6 +42,14 @@ Workload = Callable[[Session], AbstractAsyncContextManager[Running]]
 @asynccontextmanager
 async def apply(session: Session) -> AsyncIterator[Running]:
     yield Running(session, (await session.mover()).apply, CALLERS)
+
+
+@asynccontextmanager
+async def http(session: Session, *, as_json: bool) -> AsyncIterator[Running]:
+    stack = session.stack
+    headers = {"authorization": f"Bearer {stack.credentials.token}"}
+    async with aiohttp.ClientSession(f"http://{stack.http_address}", headers=headers) as client:
+        yield Running(session, (await session.mover()).by_http(client, as_json=as_json), CALLERS)
 
 
 @asynccontextmanager

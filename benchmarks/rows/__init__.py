@@ -40,6 +40,7 @@ ROWS = [
     _in_f("loot", "Kill → drop → pickup, batched", workloads.loot),
     _in_f("mixed", "A mixed game, watched", workloads.mixed),
     Row("lone", "A lone Apply, p50", None, throughput.lone_apply),
+    Row("http", "Apply by HTTP, against gRPC", None, throughput.http_door),
     _gain("apply-gain", "Apply", 1, workloads.apply),
     _gain("batch-gain", "Batched moves", 1.4, workloads.batch),
     _gain("stream-gain", "StreamApply, against Apply", 5, workloads.stream, workloads.apply),

@@ -33,6 +33,20 @@ async def against_commit(workload: Workload, theirs: Workload, session: Session)
     return Finding(_shown(ratios, "×"), median(ratios), samples={"": sample, "before": before})
 
 
+async def http_door(session: Session) -> Finding:
+    """`Apply` through the HTTP door, against the same by gRPC."""
+    samples: dict[str, Sample] = {}
+    rates = {}
+    for name, as_json in (("binary", False), ("JSON", True)):
+        async with workloads.http(session, as_json=as_json) as by_http, workloads.apply(session) as by_grpc:
+            await by_http.warm_up()
+            await by_grpc.warm_up()
+            ratios, samples[name], samples["gRPC"] = await _in_turns(session, by_http.round, by_grpc.round)
+        rates[name] = median(ratios)
+    shown = ", ".join(f"{name} {rate:.2f} ×" for name, rate in rates.items())
+    return Finding(shown, rates["binary"], samples=samples)
+
+
 async def three_shards(session: Session) -> Finding:
     """The servers' CPU for each transaction on three primaries, against one."""
     samples: dict[str, Sample] = {}

@@ -40,6 +40,7 @@ IDS_IN_FEED_FILTER = 1000
 
 CONTENT_BYTES = 15 * 1024 * 1024
 REQUEST_BYTES = 16 * 1024 * 1024
+JSON_REQUEST_BYTES = 1024 * 1024
 VALUES_IN_REQUEST = 250_000
 # Once a batch's answer is this large, the entries that are left are to be sent again.
 BATCH_ANSWER_BYTES = 16 * 1024 * 1024

@@ -52,7 +52,7 @@ async def serve(settings: InventorySettings, worker: serving.Worker) -> None:
 
 
 def main() -> None:
-    launch.launch("haversack_inventory", InventorySettings, "inventory_port", serve)
+    launch.launch("haversack_inventory", InventorySettings, "inventory", serve)
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ HISTORY_SECONDS_WITHOUT_LEDGER = 30 * 24 * 3600
 
 class InventorySettings(ServiceSettings):
     inventory_port: int = Field(default=50051, ge=0, le=65535)
+    inventory_http_port: int | None = Field(default=None, ge=0, le=65535)
     heartbeat_seconds: float = Field(default=5, ge=0.01, le=3600)
     delta_log_length: int = Field(default=64, ge=1, le=10_000)
     delta_log_seconds: float = Field(default=60, ge=0.001, le=limits.SECONDS)

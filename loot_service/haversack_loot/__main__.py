@@ -53,7 +53,7 @@ async def serve(settings: LootSettings, worker: serving.Worker) -> None:
 
 
 def main() -> None:
-    launch.launch("haversack_loot", LootSettings, "loot_port", serve)
+    launch.launch("haversack_loot", LootSettings, "loot", serve)
 
 
 if __name__ == "__main__":

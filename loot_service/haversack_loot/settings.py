@@ -19,6 +19,7 @@ Duration = Annotated[float, Field(gt=0, le=limits.SECONDS)]
 
 class LootSettings(ServiceSettings):
     loot_port: int = Field(default=50052, ge=0, le=65535)
+    loot_http_port: int | None = Field(default=None, ge=0, le=65535)
     inventory_address: str = AsyncInventory.default_address
     inventory_timeout_seconds: Duration = 3
     grant_log_seconds: Duration | None = None

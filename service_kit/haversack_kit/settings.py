@@ -64,6 +64,10 @@ class ServiceSettings(BaseSettings):
     max_streams: int = Field(default=1000, ge=1)
     max_large_bytes: int = Field(default=128 * 1024 * 1024, ge=1)
 
+    http_hosts: Annotated[tuple[str, ...], NoDecode] = ()
+    http_max_sockets: int = Field(default=2000, ge=1)
+    http_patience_seconds: float = Field(default=10, ge=0.01, le=3600)
+
     @property
     def _tokens(self) -> Tokens:
         return (*self.reader_tokens, *self.support_tokens, *self.game_tokens, *self.admin_tokens)
@@ -118,6 +122,14 @@ class ServiceSettings(BaseSettings):
         if not all(host and port.isdecimal() and int(port) < 65536 for host, _, port in addresses):
             raise ValueError("must look like host:port,host:port")
         return [(host.strip("[]"), int(port)) for host, _, port in addresses]
+
+    @field_validator("http_hosts", mode="before")
+    @classmethod
+    def _lists_names(cls, listed: object) -> object:
+        names = listed.lower().replace(",", " ").split() if isinstance(listed, str) else listed
+        if isinstance(names, list) and not all(re.fullmatch(r"[\w.-]+", name) for name in names):
+            raise ValueError("must look like name,name, with no scheme or port")
+        return names
 
     @field_validator("redis_url")
     @classmethod

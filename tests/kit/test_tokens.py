@@ -1,19 +1,23 @@
 """Who may call."""
 
+import json
 import os
 import subprocess
 import sys
+from contextlib import suppress
 
 import grpc
 import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection_pb2, reflection_pb2_grpc
+from websockets.exceptions import ConnectionClosed
 
 from haversack import Credentials, Inventory, Loot, Mirror, errors
 from haversack.credentials import BadCredentials
 from haversack.v1 import inventory_pb2, loot_pb2
 from haversack_inventory.settings import InventorySettings
 from tests.helpers.deployment import Deployment
+from tests.helpers.door import DOORS, Door
 from tests.helpers.services import Services, log_of
 from tests.helpers.waiting import wait_until
 
@@ -57,15 +61,29 @@ def guarded(redis_url, tmp_path_factory):
             loot_settings=loot_settings,
             log_level="debug",
             **TOKENS,
+            **DOORS,
         )
         services.deployment = deployment
         yield services.publish()
         assert not any(secret in services.output() for secret in (*SECRETS.values(), "Traceback"))
 
 
-def status_of(guarded, method, authorization):
-    """Sends bytes that no request can be read from, so a call that is let in changes nothing."""
-    service = guarded.loot_service if "Loot" in method.containing_service.name else guarded.inventory_service
+def status_by_http(service, method, authorization):
+    door = Door(service)
+    door.headers = {"authorization": authorization.strip()} if authorization is not None else {}
+    if method.server_streaming or method.client_streaming:
+        with door.open(method.name) as stream:
+            with suppress(ConnectionClosed):
+                stream.send(b"\xff")
+                stream.send("end")
+            refusal = json.loads(stream.recv())["error"]
+    else:
+        refusal = door.post(method.name, b"\xff").json()
+    assert "secret" not in refusal["message"]
+    return refusal["code"].upper()
+
+
+def status_by_grpc(service, method, authorization):
     metadata = [("authorization", authorization)] if authorization is not None else []
     with grpc.insecure_channel(service.address) as channel, pytest.raises(grpc.RpcError) as failure:
         list(
@@ -78,7 +96,10 @@ def status_of(guarded, method, authorization):
 
 
 @pytest.mark.parametrize("method", METHODS, ids=lambda method: method.name)
-def test_every_rpc_is_guarded(guarded, method):
+@pytest.mark.parametrize("status_of", [status_by_grpc, status_by_http])
+def test_every_rpc_is_guarded(guarded, method, status_of):
+    """It sends bytes that no request can be read from, so a call that is let in changes nothing."""
+    service = guarded.loot_service if "Loot" in method.containing_service.name else guarded.inventory_service
     admin = SECRETS["admin"]
     for stranger in (
         None,
@@ -90,9 +111,9 @@ def test_every_rpc_is_guarded(guarded, method):
         f"Bearer {admin[:-1]}",
         f"Bearer eu-west:{SECRETS['game']}",
     ):
-        assert status_of(guarded, method, stranger) == "UNAUTHENTICATED"
+        assert status_of(service, method, stranger) == "UNAUTHENTICATED"
     (allowed,) = [roles.split() for roles, names in MAY_CALL.items() if method.name in names.split()]
-    statuses = {role: status_of(guarded, method, f"Bearer {secret}") for role, secret in SECRETS.items()}
+    statuses = {role: status_of(service, method, f"Bearer {secret}") for role, secret in SECRETS.items()}
     assert statuses == {
         role: "INVALID_ARGUMENT" if role in allowed else "PERMISSION_DENIED" for role in SECRETS
     }

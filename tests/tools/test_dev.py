@@ -25,7 +25,7 @@ class Dev:
         self.process = process
         self._log = log
         wait_until(lambda: "is ready" in self.said() or process.poll() is not None)
-        self.ports = dict(re.findall(r"(\w+) +(?:redis://|http://)?127\.0\.0\.1:(\d+)", self.said()))
+        self.ports = dict(re.findall(r"(?m)^ +(\w+) +(?:redis://|http://)?127\.0\.0\.1:(\d+)", self.said()))
         assert self.ports.keys() == {"console", "inventory", "loot", "redis"}, self.said()
 
     def said(self):
@@ -122,3 +122,13 @@ def test_it_stops_with_the_cause_on_a_redis_that_could_lose_data(haversack, tmp_
     finally:
         server.stop()
     assert "has no append-only file" in said and "HAVERSACK_ALLOW_DATA_LOSS=true" in said
+
+
+def test_the_http_doors_are_open_on_ports_of_their_own(dev):
+    port = free_port()
+    inventory, loot = re.findall(r"HTTP on (\S+)", dev("--loot-http-port", port).said())
+    assert loot == f"127.0.0.1:{port}" and inventory != "127.0.0.1:8751"
+    answer = httpx.post(
+        f"http://{inventory}/haversack.v1.InventoryService/GetCatalog", json={}, trust_env=False
+    )
+    assert answer.json()["version"] == "1"

@@ -55,12 +55,12 @@ class CallStreamHandler(Handler):
         self._streams = streams.calls
 
     def for_grpc(self) -> "grpc.RpcMethodHandler[Any, bytes]":
-        return grpc.stream_stream_rpc_method_handler(self._handle)
+        return grpc.stream_stream_rpc_method_handler(self.handle)
 
-    async def _handle(self, sent: Any, context: Context) -> None:
+    async def handle(self, sent: Any, context: Context) -> None:
         started, headers, connection = time.monotonic(), headers_of(context), context.peer()
         try:
-            self._identify(headers)
+            self.identify(headers)
             calls.trace_id.set(unquote(headers.get(calls.TRACE_KEY, "")))
             current_call.set(Call(connection, started, False, self.large_bytes))
             self._streams.require_room(connection)

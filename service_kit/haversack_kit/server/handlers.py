@@ -77,6 +77,7 @@ class Handler:
     def __init__(
         self, method: MethodDescriptor, servicers: Sequence[object], gate: Gate, capacities: Capacities
     ) -> None:
+        self.method = method
         self.name = method.name
         name = re.sub(r"(?<!^)(?=[A-Z])", "_", method.name).lower()
         (self.serve,) = [getattr(servicer, name) for servicer in servicers if hasattr(servicer, name)]
@@ -95,12 +96,12 @@ class Handler:
 
     def for_grpc(self) -> "grpc.RpcMethodHandler[Any, bytes]":
         if self._is_stream:
-            return grpc.unary_stream_rpc_method_handler(self._handle)
+            return grpc.unary_stream_rpc_method_handler(self.handle)
         if self._is_upload:
-            return grpc.stream_unary_rpc_method_handler(self._handle)
-        return grpc.unary_unary_rpc_method_handler(self._handle)
+            return grpc.stream_unary_rpc_method_handler(self.handle)
+        return grpc.unary_unary_rpc_method_handler(self.handle)
 
-    async def _handle(self, sent: Any, context: Context) -> bytes | None:
+    async def handle(self, sent: Any, context: Context) -> bytes | None:
         started, headers, caller, connection, load = (
             time.monotonic(),
             headers_of(context),
@@ -109,7 +110,7 @@ class Handler:
             0,
         )
         try:
-            caller = self._identify(headers)
+            caller = self.identify(headers)
             age_seconds = _age_seconds(headers)
             current_call.set(Call(connection, started - age_seconds, age_seconds > 0, self.large_bytes))
             load = self._admit(sent, connection, context)
@@ -132,7 +133,7 @@ class Handler:
         self.report(started, caller, None)
         return response
 
-    def _identify(self, headers: dict[str, Any]) -> str:
+    def identify(self, headers: dict[str, Any]) -> str:
         """Returns the caller's name, or refuses it."""
         admitted = self._gate.admit(headers.get("authorization", ""), *self._roles)
         caller_name.set(admitted.name)

@@ -22,12 +22,12 @@ class Health(health_pb2_grpc.HealthServicer):  # type: ignore[misc]
 
     def __init__(self, service_name: str) -> None:
         self._names = {"", service_name}
-        self._is_serving = self._is_stopping = False
+        self.is_serving = self._is_stopping = False
         self._cause = STARTING
         self._changed = asyncio.Event()
 
     def report(self, is_serving: bool, cause: str) -> None:
-        if self._is_stopping or (is_serving, cause) == (self._is_serving, self._cause):
+        if self._is_stopping or (is_serving, cause) == (self.is_serving, self._cause):
             return
         if cause:
             log.warning("serving in part" if is_serving else "not serving", extra={"cause": cause})
@@ -60,9 +60,9 @@ class Health(health_pb2_grpc.HealthServicer):  # type: ignore[misc]
     def _status(self, name: str) -> Any:
         if name not in self._names:
             return _Response.SERVICE_UNKNOWN
-        return _Response.SERVING if self._is_serving else _Response.NOT_SERVING
+        return _Response.SERVING if self.is_serving else _Response.NOT_SERVING
 
     def _set(self, is_serving: bool, cause: str) -> None:
-        self._is_serving, self._cause = is_serving, cause
+        self.is_serving, self._cause = is_serving, cause
         self._changed.set()
         self._changed = asyncio.Event()

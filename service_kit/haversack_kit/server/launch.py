@@ -10,6 +10,7 @@ import socket
 import subprocess
 import sys
 from collections.abc import Callable, Coroutine
+from contextlib import ExitStack
 from typing import Any
 
 from haversack.credentials import BadCredentials
@@ -27,9 +28,10 @@ THREAD_TURN_SECONDS = 0.0002
 def launch(
     package: str,
     settings_type: type[Settings],
-    port_setting: str,
+    name: str,
     serve: Callable[[Settings, Worker], Coroutine[Any, Any, None]],
 ) -> None:
+    """`name` starts the settings of the service's ports."""
     parser = argparse.ArgumentParser(
         package.replace("_", "-"),
         description=f"Settings come from {PREFIX}* variables; see docs/settings.md.",
@@ -46,13 +48,16 @@ def launch(
     if not settings.ledger_url.get_secret_value():
         sys.exit(f"{PREFIX}LEDGER_URL: say where the ledger is kept: {LEDGER_CHOICES}")
     configure_logging(settings.log_level)
-    port = getattr(settings, port_setting)
+    ports = {each: getattr(settings, each) for each in (f"{name}_port", f"{name}_http_port")}
     if settings.workers > 1 and arguments.worker is None:
-        with _reserve(settings.host, port) as reserved:
-            os.environ[f"{PREFIX}{port_setting.upper()}"] = str(reserved.getsockname()[1])
+        with ExitStack() as held:
+            for setting in (each for each in ports if ports[each] is not None):
+                reserved = held.enter_context(_reserve(settings.host, ports[setting]))
+                os.environ[f"{PREFIX}{setting.upper()}"] = str(reserved.getsockname()[1])
             sys.exit(_supervise(package, settings.workers))
+    port, http_port = ports.values()
     try:
-        _run(serve(settings, Worker(port, arguments.worker)))
+        _run(serve(settings, Worker(port, arguments.worker, http_port)))
     except BadCredentials as error:
         sys.exit(str(error))
     except Exception as error:

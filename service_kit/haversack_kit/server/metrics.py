@@ -31,3 +31,4 @@ LEDGER_ENTRIES = Counter(
     "haversack_ledger_entries", "Outbox entries that this process has written to the ledger."
 )
 LEDGER_UNDONE = Counter("haversack_ledger_undone", "Rows that were taken back because Redis had lost them.")
+HTTP_SOCKETS = Gauge("haversack_http_sockets", "Open connections of the HTTP door.")

@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import AsyncIterator, Sequence
 from typing import Any
 
-import grpc
 from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
 from grpc_reflection.v1alpha import reflection
 
@@ -18,13 +17,15 @@ from haversack_kit.server.statuses import abort
 from haversack_kit.settings import ServiceSettings
 
 
-def service_handler(
+def handlers_of(
     service: ServiceDescriptor,
     servicers: Sequence[object],
     gate: Gate,
     settings: ServiceSettings,
     stopping: asyncio.Event,
-) -> grpc.GenericRpcHandler:
+) -> dict[str, Handler]:
+    """Returns the handlers by their methods' names."""
+
     def large_bytes() -> Capacity:
         return Capacity(settings.max_large_bytes, "large requests and answers", share=SHARE_OF_LARGE_BYTES)
 
@@ -39,8 +40,7 @@ def service_handler(
             return CallStreamHandler(method, servicers, gate, load, streams, stopping)
         return Handler(method, servicers, gate, streams if method.server_streaming else load)
 
-    handlers = {method.name: handler(method).for_grpc() for method in service.methods}
-    return grpc.method_handlers_generic_handler(service.full_name, handlers)
+    return {method.name: handler(method) for method in service.methods}
 
 
 class GuardedReflection(reflection.aio.ReflectionServicer):  # type: ignore[misc]

@@ -5,7 +5,7 @@ import logging
 import os
 import signal
 import sys
-from collections.abc import Callable, Coroutine, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,8 +19,9 @@ from haversack import limits
 from haversack_kit.link import RedisLink
 from haversack_kit.link.health import Monitor
 from haversack_kit.server.auth import Gate
+from haversack_kit.server.handlers import Handler
 from haversack_kit.server.health import Health
-from haversack_kit.server.routes import GuardedReflection, service_handler
+from haversack_kit.server.routes import GuardedReflection, handlers_of
 from haversack_kit.settings import ServiceSettings
 
 log = logging.getLogger(__name__)
@@ -40,6 +41,7 @@ class Worker:
     port: int
     number: int | None = None
     """None when it serves alone."""
+    http_port: int | None = None
 
 
 async def serve(
@@ -55,12 +57,26 @@ async def serve(
     """Serves until a signal comes. `jobs` run beside the calls; `on_stop` should end open streams."""
     stopping = _stop_signal(worker)
     healthy = Health(service.full_name)
-    server = _new_server(service, servicers, healthy, settings, worker, stopping)
+    gate = Gate(settings)
+    handlers = handlers_of(service, servicers, gate, settings, stopping)
+    server = _new_server(service, handlers, gate, healthy, settings, worker)
     facts = {"service": service.name, "address": _bind(server, settings, worker), "pid": os.getpid()}
     if settings.metrics_port is not None:
         facts["metrics_port"] = _serve_metrics(
             settings, settings.metrics_port and settings.metrics_port + (worker.number or 0)
         )
+    stops: list[Callable[[float], Awaitable[None]]] = [server.stop]
+    if worker.http_port is not None:
+        from haversack_kit.door.server import Door  # aiohttp is slow to import.
+
+        door = Door(
+            {f"/{service.full_name}/{name}": each for name, each in handlers.items()}, healthy, settings
+        )
+        try:
+            facts["http_port"] = door.sockets.listen(worker.http_port, is_shared=worker.number is not None)
+        except OSError as error:
+            sys.exit(f"cannot serve HTTP on {settings.host}:{worker.http_port}: {error.strerror}")
+        stops.append(door.sockets.stop)
 
     monitor = Monitor(link, healthy.report)
     tasks = [asyncio.create_task(_keep_running(job)) for job in (monitor.run, link.follow, *jobs)]
@@ -71,7 +87,7 @@ async def serve(
     healthy.stop()
     for end_streams in on_stop:
         end_streams()
-    await server.stop(GRACE_SECONDS)
+    await asyncio.gather(*(stop(GRACE_SECONDS) for stop in stops))
     for task in tasks:
         task.cancel()
     await asyncio.gather(*tasks, return_exceptions=True)
@@ -81,15 +97,15 @@ async def serve(
 
 def _new_server(
     service: ServiceDescriptor,
-    servicers: Sequence[object],
+    handlers: Mapping[str, Handler],
+    gate: Gate,
     healthy: Health,
     settings: ServiceSettings,
     worker: Worker,
-    stopping: asyncio.Event,
 ) -> grpc.aio.Server:
-    gate = Gate(settings)
+    methods = {name: handler.for_grpc() for name, handler in handlers.items()}
     server = grpc.aio.server(
-        handlers=[service_handler(service, servicers, gate, settings, stopping)],
+        handlers=[grpc.method_handlers_generic_handler(service.full_name, methods)],
         maximum_concurrent_rpcs=settings.max_load + settings.max_streams + SPARE_RPCS,
         options=[
             ("grpc.max_receive_message_length", limits.REQUEST_BYTES),

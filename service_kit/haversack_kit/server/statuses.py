@@ -17,6 +17,9 @@ log = logging.getLogger(__name__)
 ERROR_DOMAIN = "haversack"
 # Clients drop trailers past 8 KiB, and the message is in them twice, percent-encoded and in base64.
 MESSAGE_BYTES = 1200
+DETAILS_KEY = "grpc-status-details-bin"
+
+Trailers = tuple[tuple[str, str | bytes], ...]
 
 
 def public_error(error: Exception, where: str) -> errors.HaversackError:
@@ -38,7 +41,11 @@ def batch_refusal(error: Exception, method: str) -> Refusal:
 
 
 async def abort(context: grpc.aio.ServicerContext[Any, Any], error: errors.HaversackError) -> NoReturn:
-    """Ends the call with the error's status, and its reason both in ErrorInfo and in plain trailers."""
+    await context.abort(*ending_of(error))
+
+
+def ending_of(error: errors.HaversackError) -> tuple[grpc.StatusCode, str, Trailers]:
+    """Returns an error's status, and trailers with its reason both in ErrorInfo and as plain text."""
     message = error.message.encode()[:MESSAGE_BYTES].decode(errors="ignore")
     facts = {}
     if error.operation is not None:
@@ -51,6 +58,6 @@ async def abort(context: grpc.aio.ServicerContext[Any, Any], error: errors.Haver
     trailers = (
         (errors.REASON_KEY, error.reason),
         *facts.items(),
-        ("grpc-status-details-bin", status.SerializeToString()),
+        (DETAILS_KEY, status.SerializeToString()),
     )
-    await context.abort(error.code, message, trailers)
+    return error.code, message, trailers

@@ -17,7 +17,10 @@ from tests.helpers.waiting import wait_until
 
 COMPOSE = str(ROOT / "scripts" / "compose")
 SERVERS = ("redis", "postgres", "inventory", "loot", "console")
-PORTS = ("INVENTORY_PORT", "LOOT_PORT", "INVENTORY_METRICS_PORT", "LOOT_METRICS_PORT", "CONSOLE_PORT")
+PORTS = (
+    "CONSOLE_PORT",
+    *(f"{name}{kind}_PORT" for name in ("INVENTORY", "LOOT") for kind in ("", "_HTTP", "_METRICS")),
+)
 PATIENCE_SECONDS = 90
 
 

@@ -41,7 +41,7 @@ def test_ports_are_on_loopback_and_the_stores_have_none(stack):
     def hosts(service):
         return [each["HostIp"] for bound in stack.container(service).ports.values() for each in bound or ()]
 
-    assert hosts("inventory") == hosts("loot") == ["127.0.0.1", "127.0.0.1"]
+    assert hosts("inventory") == hosts("loot") == ["127.0.0.1"] * 3
     assert hosts("console") == ["127.0.0.1"]
     assert hosts("redis") == hosts("postgres") == []
 

@@ -1,5 +1,8 @@
 """docker-compose.tls.yml, turned on as docs/deploy.md says."""
 
+import ssl
+
+import httpx
 import pytest
 
 from haversack import Credentials, Inventory, Loot, errors
@@ -37,6 +40,15 @@ def test_the_stack_is_healthy_published_and_playable_only_over(stack, tls, clean
     identity = {"cert_file": tls / "client.pem", "key_file": tls / "client.key"} if mutual else {}
     Game(*stack.clients(cleanup, **trust, **identity), cleanup).play_the_loop()
     check_that_neither_service_answers(stack, **trust if mutual else {})
+    context = ssl.create_default_context(cafile=tls / "ca.pem")
+    context.load_cert_chain(tls / "client.pem", tls / "client.key")
+    for name, path in (("INVENTORY", "InventoryService/GetCatalog"), ("LOOT", "LootService/GetTables")):
+        with httpx.Client(
+            base_url=f"https://{stack.address(f'{name}_HTTP')}", verify=context, trust_env=False
+        ) as door:
+            token = {"authorization": f"Bearer {stack.setting('GAME_TOKENS')}"}
+            assert door.post(f"/haversack.v1.{path}", json={}, headers=token).json()["version"]
+            assert door.post(f"/haversack.v1.{path}", json={}).status_code == 401
     assert stack.ask_console("api/origins", "READER").json()["origins"]
 
     for service, own in (

@@ -1,6 +1,7 @@
 """`haversack dev`: the whole stack on this machine, following a pack as it is edited."""
 
 import signal
+import socket
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -23,6 +24,7 @@ from haversack_tools.text.terminal import CommandFailed, err, out
 
 POLL_SECONDS = 0.2
 INVENTORY_PORT, LOOT_PORT = (int(each.rpartition(":")[2]) for each in (DEFAULT_INVENTORY, DEFAULT_LOOT))
+INVENTORY_HTTP_PORT, LOOT_HTTP_PORT = 8751, 8752
 
 
 def dev(
@@ -35,18 +37,23 @@ def dev(
     inventory_port: Annotated[int, port_option("INVENTORY")] = INVENTORY_PORT,
     loot_port: Annotated[int, port_option("LOOT")] = LOOT_PORT,
     console_port: Annotated[int, port_option("CONSOLE")] = CONSOLE_PORT,
+    inventory_http_port: Annotated[int | None, port_option("INVENTORY_HTTP")] = None,
+    loot_http_port: Annotated[int | None, port_option("LOOT_HTTP")] = None,
 ) -> None:
     """Run Redis, both services and the web console on loopback until Ctrl-C. Data survives a restart."""
     changes = Changes(content) if content else None
     pack = load_and_warn(content) if content else None
+    ports = {"inventory": inventory_port, "loot": loot_port, "console": console_port}
+    ports["inventory-http"] = _http_port(
+        inventory_http_port, INVENTORY_HTTP_PORT, inventory_port == INVENTORY_PORT
+    )
+    ports["loot-http"] = _http_port(loot_http_port, LOOT_HTTP_PORT, loot_port == LOOT_PORT)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
     with (
         suppress(KeyboardInterrupt),
         _sole_use_of(data),
-        lasting_stack(
-            data, inventory_port=inventory_port, loot_port=loot_port, console_port=console_port
-        ) as stack,
+        lasting_stack(data, ports) as stack,
         Inventory(stack.inventory_address) as inventory,
         Loot(stack.loot_address) as loot,
     ):
@@ -61,6 +68,17 @@ def dev(
             if changes and changes.has_changed():
                 _publish_saved(changes.pack, inventory, loot)
     out.print("Stopped.")
+
+
+def _http_port(given: int | None, usual: int, is_first_stack: bool) -> int:
+    """A door that nobody has asked for must not stop the start, so it may take any free port."""
+    if given is not None:
+        return given
+    try:
+        socket.create_server(("127.0.0.1", usual if is_first_stack else 0)).close()
+    except OSError:
+        return 0
+    return usual if is_first_stack else 0
 
 
 @contextmanager
@@ -80,8 +98,8 @@ def _sole_use_of(folder: Path) -> Iterator[None]:
 def _print_ready(stack: Stack, data: Path, content: Path | None) -> None:
     rows = {
         "console": stack.console_url,
-        "inventory": stack.inventory_address,
-        "loot": stack.loot_address,
+        "inventory": f"{stack.inventory_address}, and HTTP on {stack.http_addresses[0]}",
+        "loot": f"{stack.loot_address}, and HTTP on {stack.http_addresses[1]}",
         "redis": stack.redis,
         "files": data,
         "content": f"{content}, published again on every save"

@@ -13,7 +13,7 @@ from haversack_tools.local.ports import free_port
 from haversack_tools.local.processes import Process
 
 _DEPLOYMENT_SETTINGS = re.compile(
-    rf"{PREFIX}(\w+_TOKENS|TLS_\w+|HOST|CONSOLE_(ALLOW_)?HOST|WORKERS|METRICS_PORT)"
+    rf"{PREFIX}(\w+_TOKENS|TLS_\w+|HOST|CONSOLE_(ALLOW_)?HOST|WORKERS|METRICS_PORT|\w+_HTTP_PORT)"
 )
 
 
@@ -37,6 +37,8 @@ class LocalService:
 
     process: Process
     address: str
+    http_address: str
+    """Empty unless the settings open the HTTP door."""
 
     def __init__(
         self, name: Literal["inventory", "loot"], log: Path, settings: Mapping[str, object], *, port: int = 0
@@ -52,8 +54,11 @@ class LocalService:
         settings = {**self._settings, f"{self.name}_port": self._port}
         env = {f"{PREFIX}{name.upper()}": str(value) for name, value in settings.items()}
         self.process = self._spawn(f"The {self.name} service", f"haversack_{self.name}", env)
-        listening = re.compile(r'"event": "listening".*"address": "(.+:\d+)"')
-        self.address = self.process.wait_until(lambda: listening.search(self.process.output()))[1]
+        listening = re.compile(r'"event": "listening".*"address": "(.+:\d+)"(?:.*"http_port": (\d+))?.*\n')
+        self.address, http_port = self.process.wait_until(
+            lambda: listening.search(self.process.output())
+        ).groups()
+        self.http_address = f"127.0.0.1:{http_port}" if http_port else ""
 
     def stop(self) -> None:
         self.process.stop()

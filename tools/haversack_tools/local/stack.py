@@ -3,7 +3,7 @@
 import os
 import secrets
 import socket
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -31,18 +31,24 @@ class Stack:
     redis: str
     """Where the data is, in words. It never holds a password."""
     processes: list[Process]
+    http_addresses: tuple[str, str]
+    """Of the inventory and the loot service, or empty."""
     console_url: str = ""
 
 
 @contextmanager
-def lasting_stack(folder: Path, *, inventory_port: int, loot_port: int, console_port: int) -> Iterator[Stack]:
-    """Runs Redis, both services and the console. Logs, the ledger and a local Redis's data go in `folder`."""
-    for name, port in (("inventory", inventory_port), ("loot", loot_port), ("console", console_port)):
+def lasting_stack(folder: Path, ports: Mapping[str, int]) -> Iterator[Stack]:
+    """Runs Redis, both services and the console. Logs, the ledger and a local Redis's data go in `folder`.
+
+    `ports` are named as their options are: inventory, inventory-http, loot, loot-http and console.
+    """
+    for name, port in ports.items():
         _require_free(name, port)
     with ExitStack() as cleanup:
-        stack = _start(cleanup, folder, {}, durable=True, ports=(inventory_port, loot_port))
+        doors = {f"{name}_http_port": str(ports[f"{name}-http"]) for name in ("inventory", "loot")}
+        stack = _start(cleanup, folder, doors, durable=True, ports=(ports["inventory"], ports["loot"]))
         console = LocalConsole(
-            folder / "console.log", stack.inventory_address, stack.loot_address, port=console_port
+            folder / "console.log", stack.inventory_address, stack.loot_address, port=ports["console"]
         )
         cleanup.callback(console.stop)
         yield replace(stack, processes=[*stack.processes, console.process], console_url=console.url)
@@ -81,7 +87,10 @@ def _start(
     settings |= {"inventory_address": inventory.address}
     loot = LocalService("loot", folder / "loot.log", settings, port=ports[1])
     cleanup.callback(loot.stop)
-    return Stack(inventory.address, loot.address, whereabouts, [*processes, inventory.process, loot.process])
+    processes += [inventory.process, loot.process]
+    return Stack(
+        inventory.address, loot.address, whereabouts, processes, (inventory.http_address, loot.http_address)
+    )
 
 
 def _require_serving(service: LocalService) -> None:
