@@ -28,8 +28,6 @@ x-service-environment: &service-environment
   HAVERSACK_GAME_TOKENS: loot:${HAVERSACK_LOOT_TOKEN:?run `make up` or scripts/make-secrets to generate .env}${HAVERSACK_GAME_TOKENS:+,${HAVERSACK_GAME_TOKENS}}
   HAVERSACK_ADMIN_TOKENS: publish:${HAVERSACK_PUBLISH_TOKEN:?run `make up` or scripts/make-secrets to generate .env}${HAVERSACK_ADMIN_TOKENS:+,${HAVERSACK_ADMIN_TOKENS}}
   HAVERSACK_METRICS_PORT: "9100"
-  HAVERSACK_INVENTORY_HTTP_PORT: "8751"
-  HAVERSACK_LOOT_HTTP_PORT: "8752"
   HAVERSACK_HTTP_HOSTS: inventory,loot,${HAVERSACK_HTTP_HOSTS:-}
   # These pass through from .env, when they are there.
   HAVERSACK_NAMESPACE:
@@ -117,6 +115,7 @@ services:
     command: [haversack-inventory]
     environment:
       <<: *service-environment
+      HAVERSACK_INVENTORY_HTTP_PORT: "8751"
       HAVERSACK_HISTORY_SECONDS:
     healthcheck:
       <<: *healthcheck
@@ -135,6 +134,7 @@ services:
       <<: *service-environment
       HAVERSACK_INVENTORY_ADDRESS: inventory:50051
       HAVERSACK_TOKEN: ${HAVERSACK_LOOT_TOKEN:-}
+      HAVERSACK_LOOT_HTTP_PORT: "8752"
     healthcheck:
       <<: *healthcheck
       test: [CMD, python, -m, haversack_kit.probe, "127.0.0.1:50052"]
