@@ -119,6 +119,10 @@ JSON = {"content_type": "application/json"}
     [
         ("GetInventory", {"owner": "nobody"}, {}, 404, "nobody"),
         ("GetInventory", {"onwer": "ada"}, {}, 400, 'no field named "onwer"'),
+        ("GetInventory", {"\ud800": "ada"}, {}, 400, "not a valid GetInventoryRequest"),
+        ("GetInventory", {"owner": "\ud800"}, {}, 400, "not a valid GetInventoryRequest"),
+        ("GetCatalog", {}, {"authorization": b"Bearer \xff"}, 401, "not one that this service knows"),
+        ("GetInventory", {"owner": "nobody"}, {"x_request_id": b"\xff"}, 404, "nobody"),
         ("GetInventory", {"owner": 5}, {}, 400, "not a valid GetInventoryRequest"),
         *(("GetInventory", bad, JSON, 400, "not a valid") for bad in (b"", b"{", b"\xff", b"[" * 9999, b"7")),
         (

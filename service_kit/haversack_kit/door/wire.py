@@ -75,7 +75,11 @@ class Exchange:
     def __init__(self, request: web.BaseRequest, socket: Socket) -> None:
         self.request = request
         self.socket = socket
-        self._headers = {name.lower(): value for name, value in request.headers.items()}
+        # gRPC's headers are ASCII, and the handlers count on that.
+        self._headers = {
+            name.lower().decode(): value.decode("ascii", "backslashreplace")
+            for name, value in request.raw_headers
+        }
         self._when_done: list[Callable[[object], None]] = []
         self._is_admitted = False
 
@@ -134,7 +138,7 @@ async def from_json(handler: Handler, text: bytes | str) -> bytes:
     try:
         return await _in_turn(len(text), convert)
     except (json_format.ParseError, ValueError) as error:
-        cause = str(error).partition("\n")[0]
+        cause = str(error).partition("\n")[0].encode(errors="replace").decode()
         message = f"the JSON sent is not a valid {handler.method.input_type.name}: {cause}"
         raise refused_by(handler, errors.InvalidRequest(message)) from None
 
