@@ -5,6 +5,7 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constr
 CONDA_TOOL := $(BIN)/python -m haversack_tools.local.conda
 COMPOSE ?= scripts/compose
 LUA := inventory_service loot_service service_kit
+CSHARP_MESSAGES ?= client/csharp/Haversack/Runtime/Messages
 BEHAVIOUR := tests/client tests/inventory tests/ledger tests/loot tests/model
 ACROSS_SHARDS := tests/system/backup/test_live_export.py \
 	$(patsubst %,tests/tools/support/test_%.py,audit backup doubts loot_data restore)
@@ -13,7 +14,7 @@ BY_FILE := --dist loadfile --no-loadscope-reorder
 # Container images often set this, and each of the tests' processes would then compile the sources again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo run up publish down certificates quick test bench chaos test-chaos test-cluster test-servers test-browser test-cpp test-docker test-install lint format generate freeze vectors clean
+.PHONY: csharp demo run up publish down certificates quick test bench chaos test-chaos test-cluster test-servers test-browser test-cpp test-docker test-install lint format generate freeze vectors clean
 
 demo: .venv/.installed
 	$(BIN)/haversack demo
@@ -102,6 +103,11 @@ format: .venv/.installed-dev
 	$(BIN)/buf format --write
 	$(CONDA_TOOL) stylua $(LUA)
 	$(CONDA_TOOL) biome check --write
+
+# The C# library's messages are too large to keep in git.
+csharp: .venv/.installed
+	rm -rf $(CSHARP_MESSAGES) && mkdir $(CSHARP_MESSAGES)
+	$(CONDA_TOOL) protoc -I protos --csharp_out=$(CSHARP_MESSAGES) --csharp_opt=file_extension=.g.cs protos/haversack/v1/*.proto
 
 generate: .venv/.installed-dev
 	$(BIN)/python scripts/generate.py

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from google.protobuf import descriptor_pb2 as pb
+from rpcs import comments
 
 Field = pb.FieldDescriptorProto
 Location = tuple[int, ...]
@@ -36,7 +37,7 @@ def _link(type_name: str) -> str:
 class _Page:
     def __init__(self, file: pb.FileDescriptorProto) -> None:
         self._file = file
-        self._comments = {tuple(each.path): each.leading_comments for each in file.source_code_info.location}
+        self._comments = comments(file)
 
     def lines(self) -> Iterator[str]:
         file = self._file
@@ -49,7 +50,7 @@ class _Page:
             yield from self._enum(enum, (file.ENUM_TYPE_FIELD_NUMBER, number))
 
     def _comment(self, *location: int) -> str:
-        return " ".join(self._comments[location].split()).replace("|", r"\|").replace("<", "&lt;")
+        return self._comments[location].replace("|", r"\|").replace("<", "&lt;")
 
     def _opening(self, name: str, at: Location, *columns: str) -> Iterator[str]:
         yield f"\n### {name}\n\n{self._comment(*at)}"

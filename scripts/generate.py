@@ -1,6 +1,7 @@
 """Writes the code that is derived from other files, or with --check fails if it is out of date.
 
-The protos give `haversack.v1` and docs/api.md. The async SDK gives its twin, `haversack.sync`.
+The protos give `haversack.v1`, docs/api.md and the calls of the C# and C++ libraries. The async SDK gives its
+twin, `haversack.sync`.
 """
 
 import re
@@ -10,11 +11,15 @@ import tempfile
 from pathlib import Path
 
 import api_reference
+import cpp_code
+import csharp_code
 from google.protobuf.descriptor_pb2 import FileDescriptorSet
 
 ROOT = Path(__file__).resolve().parent.parent
 SDK = ROOT / "client" / "haversack"
 REFERENCE = ROOT / "docs" / "api.md"
+CPP = ROOT / "client" / "cpp" / "include" / "haversack" / "client.h"
+CSHARP = ROOT / "client" / "csharp" / "Haversack" / "Runtime" / "Generated"
 TOOLS = Path(sys.executable).parent
 
 # All that truly differs between asyncio and threads is written by hand, in these files.
@@ -40,7 +45,10 @@ def from_protos() -> dict[Path, str]:
         outputs += [f"--descriptor_set_out={described}", "--include_source_info"]
         subprocess.run([*protoc, plugin, *outputs, *protos], cwd=ROOT, check=True)
         code = {SDK / "v1" / path.name: path.read_text("utf-8") for path in Path(out).rglob("*.py*")}
-        code[REFERENCE] = api_reference.render(FileDescriptorSet.FromString(described.read_bytes()))
+        files = FileDescriptorSet.FromString(described.read_bytes())
+    code[REFERENCE] = api_reference.render(files)
+    code[CPP] = cpp_code.render(files)
+    code |= {CSHARP / name: text for name, text in csharp_code.render(files).items()}
     return {path: text for path, text in code.items() if "_grpc" not in path.name or "Stub" in text}
 
 
@@ -60,7 +68,8 @@ def main() -> None:
     sources = [path for path in (SDK / "aio").glob("*.py") if path.name not in HANDWRITTEN]
     wanted = from_protos() | {SDK / "sync" / source.name: sync_twin(source) for source in sources}
     on_disk = [
-        *REFERENCE.parent.glob(REFERENCE.name),
+        *(path for path in (REFERENCE, CPP) if path.exists()),
+        *CSHARP.glob("*.cs"),
         *(SDK / "v1").glob("*_pb2*"),
         *(SDK / "sync").glob("*.py"),
     ]

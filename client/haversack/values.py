@@ -21,9 +21,9 @@ NoRoom: TypeAlias = Literal["refuse", "overflow", "partial"]
 
 DEFAULT_GRID_SIZE = (14, 8)
 MAIN_CONTAINER = "contents"
+"""The name of the container that a definition's `container` key gives it."""
 SLOTS_ATTRIBUTE = "slots"
 """The integer attribute that opens an item's closed slots."""
-"""The name of the container that a definition's `container` key gives it."""
 
 
 @checked

@@ -1,6 +1,7 @@
 """Both services with the sample game and with tokens on, for tests of programs that call them."""
 
 from haversack import Credentials
+from haversack_tools.local.ports import free_port
 from haversack_tools.pack import SAMPLE, load_pack
 from haversack_tools.pack.publishing import publish_pack
 from tests.helpers.services import Services
@@ -25,3 +26,30 @@ class SampleGame(Services):
             "HAVERSACK_LOOT_ADDRESS": self.loot_service.address,
             "HAVERSACK_TOKEN": TOKENS["game"],
         }
+
+
+class GameWithDoors(SampleGame):
+    """Its HTTP doors keep their ports through a restart. An `Authority` turns TLS on."""
+
+    def __init__(self, deployment, authority=None, **settings):
+        self._ca_file = authority and authority.ca
+        if authority:
+            settings |= {"tls_cert_file": authority.cert, "tls_key_file": authority.key}
+        ports = {"inventory_http_port": free_port(), "loot_http_port": free_port()}
+        super().__init__(deployment, ca_file=self._ca_file, heartbeat_seconds=1, **ports, **settings)
+
+    def environment(self):
+        scheme = "https" if self._ca_file else "http"
+        return super().environment() | {
+            "HAVERSACK_INVENTORY_URL": f"{scheme}://{self.inventory_service.http_address}",
+            "HAVERSACK_LOOT_URL": f"{scheme}://{self.loot_service.http_address}",
+            "HAVERSACK_CA_FILE": str(self._ca_file or ""),
+        }
+
+    def kill(self):
+        self.loot_service.process.kill()
+        self.inventory_service.process.kill()
+
+    def start(self):
+        self.inventory_service.start()
+        self.loot_service.start()

@@ -3,6 +3,9 @@
 import re
 
 import trustme
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.serialization import pkcs12
 
 from tests.helpers.paths import ROOT
 
@@ -21,6 +24,16 @@ class Authority:
             (leaf.private_key_pem, self.key),
         ):
             blob.write_to_path(path)
+
+    def pkcs12(self):
+        """Writes the certificate and its key as one file, under the password "secret" and a cipher that Mono has."""
+        key = serialization.load_pem_private_key(self.key.read_bytes(), None)
+        certificate = x509.load_pem_x509_certificate(self.cert.read_bytes())
+        cipher = serialization.PrivateFormat.PKCS12.encryption_builder().hmac_hash(hashes.SHA1())
+        cipher = cipher.key_cert_algorithm(pkcs12.PBES.PBESv1SHA1And3KeyTripleDESCBC).build(b"secret")
+        path = self.cert.with_suffix(".pfx")
+        path.write_bytes(pkcs12.serialize_key_and_certificates(None, key, certificate, None, cipher))
+        return path
 
 
 def documented_acl_user(password):

@@ -8,7 +8,7 @@ from tests.helpers.paths import ROOT
 
 SERVER_FIXTURES = {"redis_url", "postgresql", "own_redis", "cluster", "spare_cluster", "reader"}
 # Each of these has a target of its own, since it needs more than `make test` does.
-OTHER_TARGETS = {"browser", "chaos", "cluster", "cpp", "docker", "install"}
+OTHER_TARGETS = {"browser", "chaos", "cluster", "cpp", "csharp", "docker", "go", "godot", "install"}
 
 
 class ServerMarker:

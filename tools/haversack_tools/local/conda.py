@@ -16,13 +16,19 @@ from platformdirs import user_cache_path
 
 VERSIONS = {
     "biome": "2.4.*",
-    "grpcurl": "1.9.*",
+    "clang-format": "22.1.*",
     "docker-compose": "2.40.*",
+    "dotnet": "8.0.*",
+    "grpcurl": "1.9.*",
+    "mono": "6.12.*",
     "postgresql": "18.*",
+    "protoc": "3.21.*",
     "redis-server": "8.8.*",
     "selene": "0.29.*",
     "stylua": "2.5.*",
 }
+# For a program that is not bin/NAME in the package NAME: its package, and its path there.
+ELSEWHERE = {"dotnet": ("dotnet-sdk", "lib/dotnet/dotnet"), "protoc": ("libprotobuf", "bin/protoc")}
 
 
 class FetchFailed(Exception):
@@ -33,7 +39,8 @@ def program(name: str, version: str = "") -> Path:
     """The path of a program, which is downloaded if need be. The default version is the one in `VERSIONS`."""
     version = version or VERSIONS[name].removesuffix(".*")
     cache = Path(os.environ.get("HAVERSACK_CACHE_DIR") or user_cache_path("haversack"))
-    prefix = cache / f"{name}-{version}"
+    package, path = ELSEWHERE.get(name, (name, f"bin/{name}"))
+    prefix = cache / f"{package}-{version}"
     complete = prefix / ".complete"
     cache.mkdir(parents=True, exist_ok=True)
     with FileLock(cache / f"{name}.lock"):
@@ -46,14 +53,14 @@ def program(name: str, version: str = "") -> Path:
                 "-m",
                 "haversack_tools.local.conda",
                 "--install",
-                f"{name} {version}.*",
+                f"{package} {version}.*",
                 str(prefix),
             ]
             result = subprocess.run(command, capture_output=True, text=True)
             if not complete.exists():
                 cause = result.stderr.strip().splitlines()[-1:] or ["no reason given"]
                 raise FetchFailed(f"could not fetch {name} from conda-forge: {cause[0]}")
-    return prefix / "bin" / name
+    return prefix / path
 
 
 async def _install(spec: str, prefix: Path) -> None:
