@@ -5,6 +5,8 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constr
 CONDA_TOOL := $(BIN)/python -m haversack_tools.local.conda
 COMPOSE ?= scripts/compose
 LUA := inventory_service loot_service service_kit
+CPP := $(wildcard client/cpp/*/*.cc client/cpp/src/*.h client/cpp/include/*/*.h examples/cpp/*.cc examples/cpp/*.h)
+GDSCRIPT := examples/relay/godot tests/system/languages
 CSHARP_MESSAGES ?= client/csharp/Haversack/Runtime/Messages
 BEHAVIOUR := tests/client tests/inventory tests/ledger tests/loot tests/model
 ACROSS_SHARDS := tests/system/backup/test_live_export.py \
@@ -14,7 +16,7 @@ BY_FILE := --dist loadfile --no-loadscope-reorder
 # Container images often set this, and each of the tests' processes would then compile the sources again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: csharp demo run up publish down certificates quick test bench chaos test-chaos test-cluster test-servers test-browser test-cpp test-docker test-install lint format generate freeze vectors clean
+.PHONY: csharp demo run up publish down certificates quick test bench chaos test-chaos test-cluster test-servers test-browser test-cpp test-csharp test-go test-godot test-languages test-docker test-install lint format generate freeze vectors clean
 
 demo: .venv/.installed
 	$(BIN)/haversack demo
@@ -74,8 +76,12 @@ test-on = @set -e; program=$$($(CONDA_TOOL) --path $(1)); "$$program" --version;
 test-browser: .venv/.installed-dev
 	$(BIN)/pytest -m browser tests/tools/browser $(ARGS)
 
-test-cpp: .venv/.installed-dev
-	$(BIN)/pytest -m cpp tests/system/languages $(ARGS)
+test-cpp test-csharp test-go test-godot: test-%: .venv/.installed-dev
+	$(BIN)/pytest -m $* tests/system/languages $(ARGS)
+
+# Those four side by side.
+test-languages: .venv/.installed-dev
+	$(BIN)/pytest -n 3 $(BY_FILE) -m "cpp or csharp or go or godot" tests/system/languages $(ARGS)
 
 test-docker: .venv/.installed-dev
 	$(BIN)/pytest -m docker tests/system/docker $(ARGS)
@@ -95,6 +101,8 @@ lint: .venv/.installed-dev
 	$(CONDA_TOOL) selene $(LUA)
 	$(CONDA_TOOL) stylua --check $(LUA)
 	$(CONDA_TOOL) biome check --error-on-warnings
+	$(CONDA_TOOL) clang-format --dry-run --Werror $(CPP)
+	$(BIN)/gdlint $(GDSCRIPT)
 	$(BIN)/python scripts/generate.py --check
 
 format: .venv/.installed-dev
@@ -103,6 +111,7 @@ format: .venv/.installed-dev
 	$(BIN)/buf format --write
 	$(CONDA_TOOL) stylua $(LUA)
 	$(CONDA_TOOL) biome check --write
+	$(CONDA_TOOL) clang-format -i $(CPP)
 
 # The C# library's messages are too large to keep in git.
 csharp: .venv/.installed

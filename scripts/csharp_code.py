@@ -1,4 +1,4 @@
-"""Writes the parts of the C# library that follow from the protos, and from the Python SDK's errors and limits."""
+"""Writes the parts of the C# library that follow from the protos, and from the SDK's errors and limits."""
 
 import re
 import textwrap
@@ -38,7 +38,9 @@ def _block(head: str, members: Iterable[str]) -> str:
 
 def _summary(text: str) -> str:
     text = re.sub("`(.+?)`", r"<c>\1</c>", escape(text, quote=False))
-    return "".join(f"/// {line}\n" for line in textwrap.wrap(f"<summary>{text}</summary>", 110)) if text else ""
+    return (
+        "".join(f"/// {line}\n" for line in textwrap.wrap(f"<summary>{text}</summary>", 110)) if text else ""
+    )
 
 
 def _pascal(name: str) -> str:
@@ -58,7 +60,8 @@ def _method(rpc: Rpc, by_name: dict[str, pb.DescriptorProto]) -> str:
         entries, answer = rpc.request.field[0], by_name[type_of(rpc.response.field[0])].field[0]
         result = f"Result<{type_of(answer)}>"
         return f"""\
-public Task<IReadOnlyList<{result}>> {rpc.name}Async(IEnumerable<{type_of(entries)}> {entries.name}, {CANCELLATION}) =>
+public Task<IReadOnlyList<{result}>> {rpc.name}Async(
+    IEnumerable<{type_of(entries)}> {entries.name}, {CANCELLATION}) =>
     BatchAsync(
         "{rpc.name}",
         {entries.name},
@@ -85,7 +88,8 @@ def _shapes(files: pb.FileDescriptorSet) -> Iterator[str]:
             yield f"partial class {rpc.request.name} : IFeedRequest {{ }}"
             yield f"partial class {rpc.response.name} : IFeedResponse {{ }}"
     conversions = (
-        f"public static implicit operator Operation({type_of(kind)} value) => new() {{ {_pascal(kind.name)} = value }};"
+        f"public static implicit operator Operation({type_of(kind)} value) =>"
+        f" new() {{ {_pascal(kind.name)} = value }};"
         for kind in by_name["Operation"].field
     )
     yield _block("partial class Operation", conversions)
@@ -103,7 +107,9 @@ def _exceptions(files: pb.FileDescriptorSet) -> Iterator[str]:
     }
     cases = [f"Reason.{_pascal(kind.reason)} => new {_class_name(kind)}(refusal)," for kind in meanings]
     choice = "\n".join([*cases, "_ => new RefusedException(refusal),"])
-    chooser = _block("internal static HaversackException From(Refusal refusal) => refusal.Reason switch", [choice])
+    chooser = _block(
+        "internal static HaversackException From(Refusal refusal) => refusal.Reason switch", [choice]
+    )
     yield _block("public partial class HaversackException", [chooser + ";"])
     for kind in _descendants(errors.HaversackError):
         name, sealed = _class_name(kind), "" if any(_descendants(kind)) else "sealed "

@@ -36,7 +36,9 @@ def messages(files: pb.FileDescriptorSet) -> dict[str, pb.DescriptorProto]:
 
 def comments(file: pb.FileDescriptorProto) -> dict[tuple[int, ...], str]:
     """The comment on each part of a file, as one line, by the part's path."""
-    return {tuple(each.path): " ".join(each.leading_comments.split()) for each in file.source_code_info.location}
+    return {
+        tuple(each.path): " ".join(each.leading_comments.split()) for each in file.source_code_info.location
+    }
 
 
 def rpcs(files: pb.FileDescriptorSet) -> list[Rpc]:

@@ -15,8 +15,9 @@ SECURITY_DOC = ROOT / "docs" / "security.md"
 class Authority:
     def __init__(self, folder):
         folder.mkdir()
-        ca = trustme.CA()
-        leaf = ca.issue_cert("127.0.0.1")
+        key_type = trustme.KeyType.RSA  # As `make certificates` has it.
+        ca = trustme.CA(key_type=key_type)
+        leaf = ca.issue_cert("127.0.0.1", key_type=key_type)
         self.ca, self.cert, self.key = (folder / name for name in ("ca.pem", "cert.pem", "key.pem"))
         for blob, path in (
             (ca.cert_pem, self.ca),
@@ -26,7 +27,7 @@ class Authority:
             blob.write_to_path(path)
 
     def pkcs12(self):
-        """Writes the certificate and its key as one file, under the password "secret" and a cipher that Mono has."""
+        """Writes the certificate and key as one file, with the password "secret" and a cipher of Mono's."""
         key = serialization.load_pem_private_key(self.key.read_bytes(), None)
         certificate = x509.load_pem_x509_certificate(self.cert.read_bytes())
         cipher = serialization.PrivateFormat.PKCS12.encryption_builder().hmac_hash(hashes.SHA1())

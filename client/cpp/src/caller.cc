@@ -31,7 +31,8 @@ struct Identity {
 Identity Identify(Message& request) {
   const auto* type = request.GetDescriptor();
   const auto* fields = request.GetReflection();
-  if (const auto* inner = type->FindFieldByName("transaction")) return Identify(*fields->MutableMessage(&request, inner));
+  if (const auto* inner = type->FindFieldByName("transaction"))
+    return Identify(*fields->MutableMessage(&request, inner));
   const auto* id_field = type->FindFieldByName("request_id");
   if (!id_field) return {};
   if (fields->GetString(request, id_field).empty()) fields->SetString(&request, id_field, NewId());
@@ -71,7 +72,8 @@ Caller::Errors Caller::Repeat(const std::vector<Message*>& requests,
       if (error->IsWorthRepeating()) again.push_back(open[at]);
       error->request_id = identities[open[at]].request_id;
       // Being turned away says nothing about the attempts before it.
-      const bool is_turned_away = error->reason == v1::REASON_UNAUTHENTICATED || error->reason == v1::REASON_PERMISSION_DENIED;
+      const bool is_turned_away =
+          error->reason == v1::REASON_UNAUTHENTICATED || error->reason == v1::REASON_PERMISSION_DENIED;
       if (is_turned_away && first_sent && !error->request_id.empty()) error->reason = v1::REASON_UNAVAILABLE;
     }
     open = std::move(again);

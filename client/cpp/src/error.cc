@@ -11,7 +11,8 @@ Error Error::NoAnswer(std::string message) { return {v1::REASON_UNAVAILABLE, std
 
 Error Error::FromDoor(const std::string& json) {
   google::protobuf::Struct body;
-  if (!google::protobuf::util::JsonStringToMessage(json, &body).ok()) return NoAnswer("the answer is not the service's");
+  if (!google::protobuf::util::JsonStringToMessage(json, &body).ok())
+    return NoAnswer("the answer is not the service's");
   auto& outer = *body.mutable_fields();
   auto& fields = outer.count("error") ? *outer["error"].mutable_struct_value()->mutable_fields() : outer;
   const auto text = [&](const char* name) { return fields[name].string_value(); };
@@ -24,7 +25,8 @@ Error Error::FromDoor(const std::string& json) {
 Error Error::FromService(const std::string& reason, const std::string& status, std::string message) {
   if (v1::Reason known; v1::Reason_Parse("REASON_" + reason, &known)) return {known, std::move(message)};
   if (reason.empty() || status == "unavailable" || status == "resource_exhausted") return NoAnswer(std::move(message));
-  return {status == "unknown" || status == "internal" ? v1::REASON_INTERNAL : v1::REASON_UNSPECIFIED, std::move(message)};
+  return {status == "unknown" || status == "internal" ? v1::REASON_INTERNAL : v1::REASON_UNSPECIFIED,
+          std::move(message)};
 }
 
 Error Error::From(const v1::Refusal& refusal) {

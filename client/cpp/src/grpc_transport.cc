@@ -31,8 +31,9 @@ std::shared_ptr<grpc::Channel> Connect(const std::string& address, const GrpcOpt
   arguments.SetServiceConfigJSON(
       R"({"loadBalancingConfig": [{"round_robin": {}}], "healthCheckConfig": {"serviceName": ""}})");
   const bool is_secure = options.use_tls || !options.authority.empty() || !options.certificate.empty();
-  const auto credentials = is_secure ? grpc::SslCredentials({options.authority, options.private_key, options.certificate})
-                                     : grpc::InsecureChannelCredentials();
+  const auto credentials = is_secure
+                               ? grpc::SslCredentials({options.authority, options.private_key, options.certificate})
+                               : grpc::InsecureChannelCredentials();
   return grpc::CreateCustomChannel(address, credentials, arguments);
 }
 
@@ -88,8 +89,10 @@ class GrpcStream final : public Stream {
     Await(Deadline::max());
     is_finished_ = true;
     if (status.ok()) return std::nullopt;
-    Error error = Error::FromService(Trailer("haversack-reason"), StatusName(status.error_code()), status.error_message());
-    if (const std::string index = Trailer("haversack-operation"); !index.empty()) error.operation = std::atoi(index.c_str());
+    Error error =
+        Error::FromService(Trailer("haversack-reason"), StatusName(status.error_code()), status.error_message());
+    if (const std::string index = Trailer("haversack-operation"); !index.empty())
+      error.operation = std::atoi(index.c_str());
     error.revision = std::strtoull(Trailer("haversack-revision").c_str(), nullptr, 10);
     return error;
   }

@@ -63,7 +63,8 @@ Result<View> Mirror::WaitFor(const std::string& owner, std::uint64_t revision) c
   std::unique_lock lock(mutex_);
   const auto has_arrived = [&] { return views_.at(owner) && views_.at(owner)->revision >= revision; };
   const auto is_refused = [&] { return outage_ && !outage_->IsOutcomeUnknown(); };
-  changed_.wait_for(lock, caller_.options().timeout, [&] { return !views_.contains(owner) || has_arrived() || is_refused(); });
+  changed_.wait_for(lock, caller_.options().timeout,
+                    [&] { return !views_.contains(owner) || has_arrived() || is_refused(); });
   if (!views_.contains(owner)) return Error{v1::REASON_INVALID_REQUEST, owner + " is not followed"};
   if (has_arrived()) return *views_.at(owner);
   return outage_.value_or(Error::NoAnswer(owner + " did not reach revision " + std::to_string(revision)));

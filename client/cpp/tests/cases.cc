@@ -99,7 +99,8 @@ void AMirrorFollowsOwnersAsTheyComeAndGo() {
     Mirror mirror(game.client, {.on_change = [&](const std::string& owner, const View* view, const v1::Delta*) {
                     heard.push_back(owner + " " + (view ? std::to_string(view->Count("gold")) : "gone"));
                   }});
-    assert(mirror.Follow("{ada}") && mirror.Follow("") && mirror.Follow("\xff") && mirror.Follow(std::string(129, 'a')));
+    assert(mirror.Follow("{ada}") && mirror.Follow("") && mirror.Follow("\xff") &&
+           mirror.Follow(std::string(129, 'a')));
     assert(!mirror.Follow("ada"));
     game.Create("ada");
     game.Create("bo");

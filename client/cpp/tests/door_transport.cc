@@ -87,7 +87,8 @@ class Connection final : public haversack::Stream {
 class DoorTransport final : public haversack::Transport {
   Result<std::string> Call(const Request& request, Duration timeout) override {
     const std::string length = std::to_string(request.body.size());
-    return Connection(request, "POST", "Content-Type: application/proto\r\nContent-Length: " + length + "\r\n").Post(timeout);
+    return Connection(request, "POST", "Content-Type: application/proto\r\nContent-Length: " + length + "\r\n")
+        .Post(timeout);
   }
 
   std::unique_ptr<haversack::Stream> Open(const Request& request) override {

@@ -74,16 +74,23 @@ class Checkout:
 
     def build_for_mono(self):
         """The same, from the package's bare sources and with a C# 9 compiler, as Unity builds them."""
+        return [
+            self.compile_for_mono("Play", f"{EXAMPLE}/*.cs"),
+            self.compile_for_mono("Tests", f"{TESTS}/*.cs"),
+        ]
+
+    def compile_for_mono(self, name, sources):
+        """Returns the command that runs the program."""
         out = self.folder / "mono"
-        out.mkdir()
-        shutil.copy(self._unsafe, out)
-        shutil.copy(next(self.folder.glob("protobuf/**/Release/*/Google.Protobuf.dll")), out)
-        options = ["-langversion:9", "-warnaserror", f"@{LIBRARY}/Runtime/csc.rsp", "-lib:mono", "-debug:portable"]
-        options += ["-r:Facades/netstandard.dll,System.Net.Http.dll,Google.Protobuf.dll"]
-        self.run("csc", *options, "-t:library", "-out:mono/Haversack.dll", f"-recurse:{LIBRARY}/Runtime/*.cs")
-        for project, name in ((EXAMPLE, "Play"), (TESTS, "Tests")):
-            self.run("csc", *options, "-r:Haversack.dll", f"-out:mono/{name}.exe", f"{project}/*.cs")
-        return [[self._mono, "--debug", out / f"{name}.exe"] for name in ("Play", "Tests")]
+        csc = ["csc", "-langversion:9", "-warnaserror", f"@{LIBRARY}/Runtime/csc.rsp", "-debug:portable"]
+        csc += ["-lib:mono", "-r:Facades/netstandard.dll,System.Net.Http.dll,Google.Protobuf.dll"]
+        if not out.exists():
+            out.mkdir()
+            shutil.copy(self._unsafe, out)
+            shutil.copy(next(self.folder.glob("protobuf/**/Release/*/Google.Protobuf.dll")), out)
+            self.run(*csc, "-t:library", "-out:mono/Haversack.dll", f"-recurse:{LIBRARY}/Runtime/*.cs")
+        self.run(*csc, "-r:Haversack.dll", f"-out:mono/{name}.exe", sources)
+        return [self._mono, "--debug", out / f"{name}.exe"]
 
     def _pack_protobuf(self):
         """Builds it from Debian's source package. apt works in a folder of its own, so this needs no root."""
@@ -92,7 +99,12 @@ class Checkout:
         line = "deb-src $(REPO_URI) $(RELEASE) $(COMPONENT)"
         sources = self.run("apt-get", "indextargets", "--no-release-info", "--format", line)
         (work / "sources.list").write_text("".join(set(sources.splitlines(keepends=True))))
-        places = {"Etc::SourceList": "sources.list", "Etc::SourceParts": "none", "State::Lists": "lists", "Cache": ""}
+        places = {
+            "Etc::SourceList": "sources.list",
+            "Etc::SourceParts": "none",
+            "State::Lists": "lists",
+            "Cache": "",
+        }
         apt = ["apt-get", *(f"-oDir::{name}={work / path}" for name, path in places.items())]
         self.run(*apt, "update")
         self.run(*apt, "source", "--download-only", "protobuf", cwd=work)

@@ -118,9 +118,13 @@ class Scenario:
         assert "Resuming the watch" in result.stderr
         assert_played_exactly_once(game, result)
 
-    @pytest.mark.parametrize(("token", "reason"), [("", "unauthenticated"), (TOKENS["reader"], "permission_?denied")])
+    @pytest.mark.parametrize(
+        ("token", "reason"), [("", "unauthenticated"), (TOKENS["reader"], "permission_?denied")]
+    )
     def test_a_token_that_will_not_do_is_reported(self, play, game, token, reason):
-        assert re.fullmatch(rf"(?i)error: .* \((reason_)?{reason}\)\n", play(game, token=token, status=1).stderr)
+        assert re.fullmatch(
+            rf"(?i)error: .* \((reason_)?{reason}\)\n", play(game, token=token, status=1).stderr
+        )
 
     def test_it_plays_over_tls(self, play, deployment, tmp_path):
         game = GameWithDoors(deployment, Authority(tmp_path / "tls"))

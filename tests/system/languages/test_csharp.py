@@ -13,6 +13,7 @@ from haversack import Credentials, Inventory, InventoryView, ops
 from haversack.v1 import inventory_pb2, loot_pb2
 from haversack.v1.operations_pb2 import Operation
 from haversack.v1.state_pb2 import CONTAINER_KIND_LIST, ContainerSpec, Item, Snapshot
+from tests.docs import pages
 from tests.helpers.paths import ROOT
 from tests.helpers.proxy import Proxy
 from tests.helpers.sample_game import TOKENS, GameWithDoors
@@ -121,7 +122,11 @@ def queried(view):
         return ",".join(item.id if item else "-" for item in items)
 
     everything = view.items()
-    weapons = [item for item in everything if any(f"{tag}.".startswith("Item.Weapon.") for tag in view.rules(item).tags)]
+    weapons = [
+        item
+        for item in everything
+        if any(f"{tag}.".startswith("Item.Weapon.") for tag in view.rules(item).tags)
+    ]
     yield f"{ids(everything)} {ids(view.unseen())} {ids(view.available())} {ids(weapons)}"
     yield f"{round(view.carried_weight() * 1000)} {ids([view.active_item()])}"
     for item in everything:
@@ -131,14 +136,19 @@ def queried(view):
     for name, container in sorted(view.containers.items()):
         spec, grams = container.spec, round(view.weight(name) * 1000)
         yield f"{ids(view.items(name))} {ids(view.available(name))} {grams} {view.outermost(name).id}"
-        yield f"{ids(view.item_in_slot(name, slot.name) for slot in spec.slots)} {','.join(view.closed_slots(name))}"
+        worn = ids(view.item_in_slot(name, slot.name) for slot in spec.slots)
+        yield f"{worn} {','.join(view.closed_slots(name))}"
         cells = [view.cell_of(name, index) for index in range(spec.width * spec.height)]
-        free = [str(index) for index, cell in enumerate(cells) if view.is_free(name, *cell, (2, 3), rotation=1)]
+        free = [
+            str(index) for index, cell in enumerate(cells) if view.is_free(name, *cell, (2, 3), rotation=1)
+        ]
         yield f"{ids(view.item_at(name, *cell) for cell in cells)} {','.join(free)}"
 
 
 def test_the_views_queries_answer_as_the_python_sdks_do(answers):
-    states = [case["after"] for case in vectors.read("deltas")["cases"]] + [*vectors.read("clicks")["owners"].values()]
+    states = [case["after"] for case in vectors.read("deltas")["cases"]] + [
+        *vectors.read("clicks")["owners"].values()
+    ]
     views = [InventoryView.from_snapshot(json_format.ParseDict(each, Snapshot())) for each in states]
     assert answers("Queries", map(json.dumps, states)) == [line for view in views for line in queried(view)]
 
@@ -195,10 +205,21 @@ def test_the_builders_make_what_the_python_sdks_do_for_every_operation(answers):
 
 
 def test_it_has_every_call(answers):
-    services = [*inventory_pb2.DESCRIPTOR.services_by_name.values(), *loot_pb2.DESCRIPTOR.services_by_name.values()]
+    services = [
+        *inventory_pb2.DESCRIPTOR.services_by_name.values(),
+        *loot_pb2.DESCRIPTOR.services_by_name.values(),
+    ]
     wanted = {f"{method.name}Async" for service in services for method in service.methods}
     # That one is ApplyAsync, when the options say Coalesce.
     assert wanted - set(answers("Methods")[0].split()) == {"StreamApplyAsync"}
+
+
+def test_the_manuals_snippets_run(checkout, game):
+    usings = ("System", "System.Threading", "Haversack", "Haversack.V1")
+    snippets = pages.blocks(pages.read("docs/csharp.md"), "csharp")
+    (checkout.folder / "Manual.cs").write_text("".join([*(f"using {each};" for each in usings), *snippets]))
+    command = checkout.compile_for_mono("Manual", "Manual.cs")
+    assert subprocess.check_output(command, env=os.environ | game.environment(), text=True).endswith("\n80\n")
 
 
 def test_the_nuget_package_depends_only_on_protobuf(checkout):

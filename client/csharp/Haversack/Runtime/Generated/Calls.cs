@@ -31,7 +31,8 @@ namespace Haversack
             CallAsync("ListOwners", request, ListOwnersResponse.Parser, cancellationToken);
 
         /// <summary>Runs independent transactions, in no promised order, and answers each.</summary>
-        public Task<IReadOnlyList<Result<Outcome>>> BatchApplyAsync(IEnumerable<Transaction> transactions, CancellationToken cancellationToken = default) =>
+        public Task<IReadOnlyList<Result<Outcome>>> BatchApplyAsync(
+            IEnumerable<Transaction> transactions, CancellationToken cancellationToken = default) =>
             BatchAsync(
                 "BatchApply",
                 transactions,
@@ -135,7 +136,8 @@ namespace Haversack
             CallAsync("Drop", request, DropResponse.Parser, cancellationToken);
 
         /// <summary>Runs independent drops and answers each.</summary>
-        public Task<IReadOnlyList<Result<DropResponse>>> BatchDropAsync(IEnumerable<DropRequest> drops, CancellationToken cancellationToken = default) =>
+        public Task<IReadOnlyList<Result<DropResponse>>> BatchDropAsync(
+            IEnumerable<DropRequest> drops, CancellationToken cancellationToken = default) =>
             BatchAsync(
                 "BatchDrop",
                 drops,
@@ -153,7 +155,8 @@ namespace Haversack
             CallAsync("Pickup", request, PickupResponse.Parser, cancellationToken);
 
         /// <summary>Runs independent pickups, in no promised order, and answers each.</summary>
-        public Task<IReadOnlyList<Result<PickupResponse>>> BatchPickupAsync(IEnumerable<PickupRequest> pickups, CancellationToken cancellationToken = default) =>
+        public Task<IReadOnlyList<Result<PickupResponse>>> BatchPickupAsync(
+            IEnumerable<PickupRequest> pickups, CancellationToken cancellationToken = default) =>
             BatchAsync(
                 "BatchPickup",
                 pickups,
