@@ -18,7 +18,7 @@ from benchmarks.session import Session, Sizes
 from benchmarks.stack import Stack, running_stack
 from haversack import ops
 from haversack.v1.inventory_pb2 import ListHistoryRequest, ListHistoryResponse
-from haversack_inventory.ledger.sums import DAY_MS
+from haversack_kit.ledger import DAY_MS
 from haversack_kit.ledger.postgresql import POSITIONS_IN_PARTITION
 
 EVENTS_FOR_EACH_OWNER = 200

@@ -82,7 +82,8 @@ class InventoryServicer:
     async def list_owners(self, request: pb.ListOwnersRequest) -> pb.ListOwnersResponse:
         prefix = fields.optional_id(request.prefix, "prefix") or ""
         size = checks.page_size(request.page_size)
-        owners, token = await self._owners.list_ids(prefix, size, request.page_token)
+        template = fields.optional_id(request.template, "template") or ""
+        owners, token = await self._owners.list_ids(prefix, template, size, request.page_token)
         return pb.ListOwnersResponse(owners=owners, next_page_token=token)
 
     @needs(Role.GAME, Role.SUPPORT)

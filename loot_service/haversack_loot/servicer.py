@@ -142,7 +142,8 @@ class LootServicer:
         size = checks.page_size(request.page_size)
         if request.kind not in pb.RollKind.values():
             raise errors.InvalidRequest(f"kind has no value {request.kind}")
-        return await self._log.page(owner, request.kind, size, request.page_token)
+        until_ms = checks.integer(request.until_ms, "until_ms", 0, 2**53)
+        return await self._log.page(owner, request.kind, size, request.page_token, until_ms)
 
     @needs(Role.READER)
     @may_answer_at_length
@@ -164,12 +165,13 @@ class LootServicer:
     async def set_pity(self, request: pb.SetPityRequest) -> pb.SetPityResponse:
         player = checks.identifier(request.player, "player")
         request_id = checks.identifier(request.request_id, "request_id")
+        note = checks.text(request.note, "note", limits.NOTE_CHARACTERS)
         ruleset, now_ms = (await self._content.edition(0)).ruleset, self._stores.log.now_ms()
         renames, asked = ruleset.counter_renames, messages.read_counters(request.counters, "counters")
         changes = changes_for(under_new_names(asked, renames), ruleset.limits, now_ms)
         changes |= {earlier: 0 for earlier, now in renames.items() if now in changes}
         counters = await self._outbox.unblocked(
-            player, lambda: self._stores.pity.set(player, changes, request_id, asked=asked)
+            player, lambda: self._stores.pity.set(player, changes, request_id, asked=asked, note=note)
         )
         return pb.SetPityResponse(counters=without_lapsed(under_new_names(counters, renames), now_ms))
 

@@ -39,10 +39,14 @@ class GameWithDoors(SampleGame):
         super().__init__(deployment, ca_file=self._ca_file, heartbeat_seconds=1, **ports, **settings)
 
     def environment(self):
-        scheme = "https" if self._ca_file else "http"
+        def url_of(service):
+            # Mono finds only names in a certificate, and no addresses.
+            port = service.http_address.partition(":")[2]
+            return f"https://localhost:{port}" if self._ca_file else f"http://127.0.0.1:{port}"
+
         return super().environment() | {
-            "HAVERSACK_INVENTORY_URL": f"{scheme}://{self.inventory_service.http_address}",
-            "HAVERSACK_LOOT_URL": f"{scheme}://{self.loot_service.http_address}",
+            "HAVERSACK_INVENTORY_URL": url_of(self.inventory_service),
+            "HAVERSACK_LOOT_URL": url_of(self.loot_service),
             "HAVERSACK_CA_FILE": str(self._ca_file or ""),
         }
 

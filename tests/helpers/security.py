@@ -13,11 +13,11 @@ SECURITY_DOC = ROOT / "docs" / "security.md"
 
 
 class Authority:
-    def __init__(self, folder):
+    def __init__(self, folder, *more_names):
         folder.mkdir()
         key_type = trustme.KeyType.RSA  # As `make certificates` has it.
         ca = trustme.CA(key_type=key_type)
-        leaf = ca.issue_cert("127.0.0.1", key_type=key_type)
+        leaf = ca.issue_cert("127.0.0.1", *more_names, key_type=key_type)
         self.ca, self.cert, self.key = (folder / name for name in ("ca.pem", "cert.pem", "key.pem"))
         for blob, path in (
             (ca.cert_pem, self.ca),

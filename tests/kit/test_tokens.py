@@ -34,7 +34,7 @@ TOKENS = {
 MAY_CALL = {
     "reader support game admin": "ReadFeed FindItem ListHolders GetEconomy GetLedger AuditLedger "
     "ReadRollFeed GetDropRates GetLootLedger GetLife ListHistory AuditOwner ListPlayers AuditRolls "
-    "ReadCatalogVersions ReadTablesVersions "
+    "ReadCatalogVersions ReadTablesVersions FindOwners GetEconomyEvents ListPityChanges "
     "ReadInventory GetInventory ListOwners Watch GetCatalog Roll GetOdds ListRolls GetRoll GetPity GetTables",
     "support game admin": "Apply StreamApply",
     "support admin": "SetPity SettleRoll",

@@ -9,7 +9,7 @@ from haversack.v1 import economy_pb2 as pb
 from haversack.v1.history_pb2 import DAMAGE_KIND_LEDGER
 from haversack.v1.inventory_pb2 import FindItemResponse
 from haversack_inventory.ledger.economy import DEFINITIONS_IN_PAGE
-from haversack_inventory.ledger.sums import DAY_MS
+from haversack_kit.ledger import DAY_MS
 from tests.helpers.waiting import wait_until
 from tests.helpers.world import CATALOG
 
@@ -47,6 +47,93 @@ def test_the_economy_and_the_audit_page_through_many_definitions(game):
     assert list(game.inventory.audit_ledger()) == [
         pb.Imbalance(kind=pb.IMBALANCE_KIND_SUPPLY, definition=names[-1], amount=-4)
     ]
+
+
+def test_the_busiest_definitions_of_a_period_come_first(game):
+    ada = game.new()
+    ada.add("gold", 2)
+    ada.add("sword", 3)
+    ada.remove(ops.of("gold"))
+    game.inventory.economy()
+    game.sql(
+        "INSERT INTO inventory_totals VALUES ('relic', 7, 1, 'add', 1000), ('traded', 7, 3, 'exchange', 5000)"
+    )
+
+    def busiest(most, **period):
+        return list(
+            dict.fromkeys(day.definition for day in game.inventory.economy(busiest=most, **period).days)
+        )
+
+    assert busiest(2) == ["relic", "gold"]
+    assert busiest(9, since_ms=8 * DAY_MS) == ["gold", "sword"]
+
+
+def test_a_days_figure_leads_to_the_owners_and_entries_behind_it(game):
+    ada, bo, smith = game.new(), game.new(), game.new("smith")
+    for owner, count in ((ada, 40), (ada, 45), (bo, 60)):
+        owner.add("gold", count)
+    bo.using(roll_id="roll-1").add("gold", 15)
+    ada.facing(smith).buy(ops.of("sword"))
+    ada.facing(bo).exchange(give=ops.of("gold", 5), authority="agreed")
+    days = [day.day_ms for day in game.inventory.economy("gold").days]
+
+    def behind(**figure):
+        found = [game.inventory.economy_events("gold", day + 1, **figure) for day in days]
+        owners = [(each.owner, each.amount, each.entries) for day in found for each in day.owners]
+        return owners, [entry for day in found for entry in day.entries]
+
+    owners, entries = behind()
+    assert (owners, [each.amount for each in entries]) == (
+        [(ada.id, 85, 2), (bo.id, 75, 2)],
+        [60, 45, 40, 15],
+    )
+    assert entries[0] in game.inventory.history(bo.id)
+    assert behind(cause="loot")[0] == [(bo.id, 15, 1)]
+    assert behind(sinks=True)[0] == [(ada.id, 50, 1)]
+    assert behind(limit=1) == (owners[:1], entries[:1])
+    assert not game.inventory.economy_events("gold", days[0] - 1).entries
+
+
+def test_owners_are_found_by_any_part_of_their_ids_in_any_case(game):
+    for owner in (
+        "Ada-7731",
+        "adam",
+        "guild:ADA",
+        "Große",
+        "100%",
+        "1000",
+        "a_b",
+        "axb",
+        "ada-gone",
+        "old-ada",
+    ):
+        game.new(owner=owner)
+    game.inventory.delete("ada-gone")
+    game.inventory.delete("old-ada")
+    game.inventory.economy()
+
+    def found(text, **options):
+        answer = game.inventory.find_owners(text, **options)
+        return [each.owner + "†" * each.has_ended for each in answer.owners] + ["…"] * answer.has_more
+
+    assert found("aDa") == ["Ada-7731", "ada-gone†", "adam", "guild:ADA"]
+    assert found("ada", limit=3) == ["Ada-7731", "ada-gone†", "adam", "…"]
+    assert [found(text) for text in ("7731", "GROSS", "0%", "_b", "!")] == [
+        ["Ada-7731"],
+        ["Große"],
+        ["100%"],
+        ["a_b"],
+        [],
+    ]
+    assert found("", limit=1) == ["100%", "…"]
+    game.inventory.erase_owner("adam")
+    wait_until(lambda: not found("adam"))
+
+
+def test_owners_are_listed_by_template(game):
+    ada, _, smith = game.new(), game.new("zone"), game.new("smith")
+    listed = [list(game.inventory.list_owners(template=each)) for each in ("player", "smith", "none")]
+    assert listed == [[ada.id], [smith.id], []]
 
 
 def test_a_total_past_64_bits_does_not_stop_the_ledger(game):

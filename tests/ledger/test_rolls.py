@@ -259,3 +259,27 @@ def test_drop_rates_count_each_draw_against_its_own_version_and_context(game):
     assert game.loot.drop_rates(table="coin", until_ms=1).draws == 0
     with pytest.raises(errors.ContentNotFound):
         game.loot.drop_rates(table="cion")
+
+
+def test_the_log_can_start_at_a_time_in_either_store(game):
+    ada, rolls = game.owner(), []
+    for number in range(4):
+        rolls.append(game.loot.grant(ada, table="wish").roll)
+        game.deployment.wait_for_clock(rolls[-1].recorded_at_ms)
+        if number == 1:
+            game.wait_until_rolls_leave_redis()
+    for count, until_ms in enumerate([*(roll.recorded_at_ms for roll in rolls), 2**53]):
+        assert list(game.loot.list_rolls(ada, until_ms=until_ms, page_size=1)) == rolls[:count][::-1]
+    assert list(game.loot.list_rolls(ada, until_ms=2)) == []
+
+
+def test_changes_of_pity_are_listed_with_their_notes(game):
+    for player, misses in (("ada", 3), ("bo", 4), ("ada", 5), ("ada", 0)):
+        game.loot.set_pity(player, {"luck": misses}, note=f"ticket {misses}")
+    request = pb.ListPityChangesRequest(player="ada", page_size=2)
+    pages = list(game.loot._pages("ListPityChanges", request, pb.ListPityChangesResponse))
+    assert [[each.note for each in page.changes] for page in pages] == [
+        ["ticket 0", "ticket 5"],
+        ["ticket 3"],
+    ]
+    assert [each.before.get("luck", 0) for each in game.loot.pity_changes("ada")] == [5, 3, 0]

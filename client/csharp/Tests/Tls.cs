@@ -11,10 +11,9 @@ namespace Haversack.Tests
         public static async Task IsRefused()
         {
             using var client = Connect(options => options.Timeout = TimeSpan.FromSeconds(3));
-            var errors = await Task.WhenAll(
+            await Task.WhenAll(
                 ThrowsAsync<UnavailableException>(() => client.Inventory.CreateAsync("ada", "player")),
                 ThrowsAsync<UnavailableException>(() => client.Inventory.ReadInventoryAsync("ada")));
-            Console.Error.WriteLine(string.Join<Exception>("\n", errors));
         }
 
         public static async Task IsAccepted()

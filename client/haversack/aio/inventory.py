@@ -126,15 +126,21 @@ class AsyncInventory(AsyncClient):
         request = pb.GetLifeRequest(owner=owner, living_only=living_only)
         return await self._call("GetLife", request, pb.GetLifeResponse)
 
-    async def list_owners(self, prefix: str = "") -> AsyncGenerator[str, None]:
-        """Each owner id that starts with `prefix`, once, in no particular order."""
-        request = pb.ListOwnersRequest(prefix=prefix, page_size=limits.PAGE_SIZE)
+    async def list_owners(self, prefix: str = "", *, template: str = "") -> AsyncGenerator[str, None]:
+        """Each owner id that starts with `prefix`, and is of `template`, once, in no particular order."""
+        request = pb.ListOwnersRequest(prefix=prefix, template=template, page_size=limits.PAGE_SIZE)
         seen: set[str] = set()
         async for page in self._pages("ListOwners", request, pb.ListOwnersResponse):
             for owner in page.owners:
                 if owner not in seen:
                     seen.add(owner)
                     yield owner
+
+    async def find_owners(self, text: str, *, limit: int = 0) -> pb.FindOwnersResponse:
+        """The owners whose ids hold a text, whatever its letter case."""
+        return await self._call(
+            "FindOwners", pb.FindOwnersRequest(text=text, limit=limit), pb.FindOwnersResponse
+        )
 
     async def apply(
         self, owner: str, *operations: Operation, **options: Unpack[TransactionOptions]
@@ -273,15 +279,26 @@ class AsyncInventory(AsyncClient):
         return await self._call("ListHolders", request, pb.ListHoldersResponse)
 
     async def economy(
-        self, definition: str = "", *, since_ms: int = 0, until_ms: int = 0
+        self, definition: str = "", *, since_ms: int = 0, until_ms: int = 0, busiest: int = 0
     ) -> pb.GetEconomyResponse:
-        """The sources, sinks and supply of one definition or of all, by day, with all pages joined."""
-        request = pb.GetEconomyRequest(definition=definition, since_ms=since_ms, until_ms=until_ms)
+        """The sources, sinks and supply, by day: of one definition, of all, or of the `busiest` few."""
+        request = pb.GetEconomyRequest(
+            definition=definition, since_ms=since_ms, until_ms=until_ms, busiest=busiest
+        )
         joined = pb.GetEconomyResponse()
         async for page in self._pages("GetEconomy", request, pb.GetEconomyResponse):
             joined.days.extend(page.days)
             joined.ledger.CopyFrom(page.ledger)
         return joined
+
+    async def economy_events(
+        self, definition: str, day_ms: int, *, sinks: bool = False, cause: str = "", limit: int = 0
+    ) -> pb.GetEconomyEventsResponse:
+        """The owners and the entries that make up most of one day's sources, or of its sinks."""
+        request = pb.GetEconomyEventsRequest(
+            definition=definition, day_ms=day_ms, sinks=sinks, cause=cause, limit=limit
+        )
+        return await self._call("GetEconomyEvents", request, pb.GetEconomyEventsResponse)
 
     async def get_ledger(self) -> LedgerStatus:
         return (await self._call("GetLedger", pb.GetLedgerRequest(), pb.GetLedgerResponse)).ledger

@@ -187,6 +187,8 @@ class AsyncLoot(AsyncClient):
         owner: str,
         *,
         kind: Literal["drop", "spawn", "grant"] | None = None,
+        until_ms: int = 0,
+        page_size: int = limits.PAGE_SIZE,
         on_gap: Callable[[Gap], object] | None = None,
     ) -> AsyncGenerator[pb.RollRecord, None]:
         """A player's or a zone's roll log, newest first.
@@ -194,7 +196,7 @@ class AsyncLoot(AsyncClient):
         After the last roll, `on_gap` hears of each stretch of time from which rolls may be missing.
         """
         only = pb.RollKind.Value(f"ROLL_KIND_{(kind or 'unspecified').upper()}")
-        request = pb.ListRollsRequest(owner=owner, kind=only, page_size=limits.PAGE_SIZE)
+        request = pb.ListRollsRequest(owner=owner, kind=only, until_ms=until_ms, page_size=page_size)
         async for page in self._pages("ListRolls", request, pb.ListRollsResponse):
             for roll in page.rolls:
                 yield roll
@@ -263,13 +265,20 @@ class AsyncLoot(AsyncClient):
 
     @checked
     async def set_pity(
-        self, player: str, counters: Mapping[str, int], *, request_id: str = ""
+        self, player: str, counters: Mapping[str, int], *, request_id: str = "", note: str = ""
     ) -> dict[str, int]:
         """Sets these counters, and returns all of the player's. `{"box:TABLE": 0}` fills a box again."""
         request_id = request_id or calls.new_request_id()
-        request = pb.SetPityRequest(player=player, counters=counters, request_id=request_id)
+        request = pb.SetPityRequest(player=player, counters=counters, request_id=request_id, note=note)
         response = await self._call("SetPity", request, pb.SetPityResponse)
         return dict(response.counters)
+
+    async def pity_changes(self, player: str) -> AsyncGenerator[pb.PityChange, None]:
+        """Who has set the player's counters, when and why, newest first."""
+        request = pb.ListPityChangesRequest(player=player)
+        async for page in self._pages("ListPityChanges", request, pb.ListPityChangesResponse):
+            for change in page.changes:
+                yield change
 
     async def get_tables(self, version: int = 0) -> pb.GetTablesResponse:
         """The latest tables, or an earlier version."""

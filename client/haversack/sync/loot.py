@@ -184,6 +184,8 @@ class Loot(Client):
         owner: str,
         *,
         kind: Literal["drop", "spawn", "grant"] | None = None,
+        until_ms: int = 0,
+        page_size: int = limits.PAGE_SIZE,
         on_gap: Callable[[Gap], object] | None = None,
     ) -> Generator[pb.RollRecord, None, None]:
         """A player's or a zone's roll log, newest first.
@@ -191,7 +193,7 @@ class Loot(Client):
         After the last roll, `on_gap` hears of each stretch of time from which rolls may be missing.
         """
         only = pb.RollKind.Value(f"ROLL_KIND_{(kind or 'unspecified').upper()}")
-        request = pb.ListRollsRequest(owner=owner, kind=only, page_size=limits.PAGE_SIZE)
+        request = pb.ListRollsRequest(owner=owner, kind=only, until_ms=until_ms, page_size=page_size)
         for page in self._pages("ListRolls", request, pb.ListRollsResponse):
             for roll in page.rolls:
                 yield roll
@@ -259,12 +261,21 @@ class Loot(Client):
         return dict(response.counters)
 
     @checked
-    def set_pity(self, player: str, counters: Mapping[str, int], *, request_id: str = "") -> dict[str, int]:
+    def set_pity(
+        self, player: str, counters: Mapping[str, int], *, request_id: str = "", note: str = ""
+    ) -> dict[str, int]:
         """Sets these counters, and returns all of the player's. `{"box:TABLE": 0}` fills a box again."""
         request_id = request_id or calls.new_request_id()
-        request = pb.SetPityRequest(player=player, counters=counters, request_id=request_id)
+        request = pb.SetPityRequest(player=player, counters=counters, request_id=request_id, note=note)
         response = self._call("SetPity", request, pb.SetPityResponse)
         return dict(response.counters)
+
+    def pity_changes(self, player: str) -> Generator[pb.PityChange, None, None]:
+        """Who has set the player's counters, when and why, newest first."""
+        request = pb.ListPityChangesRequest(player=player)
+        for page in self._pages("ListPityChanges", request, pb.ListPityChangesResponse):
+            for change in page.changes:
+                yield change
 
     def get_tables(self, version: int = 0) -> pb.GetTablesResponse:
         """The latest tables, or an earlier version."""

@@ -321,22 +321,26 @@ class ListOwnersRequest(_message.Message):
     PREFIX_FIELD_NUMBER: _builtins.int
     PAGE_SIZE_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    TEMPLATE_FIELD_NUMBER: _builtins.int
     prefix: _builtins.str
     """Only ids that start with this text."""
     page_size: _builtins.int
     """At most this many, up to 1,000. 0 means 100."""
     page_token: _builtins.str
     """The previous page's next_page_token. Empty starts from the beginning."""
+    template: _builtins.str
+    """Only owners of this template."""
     def __init__(
         self,
         *,
         prefix: _builtins.str = ...,
         page_size: _builtins.int = ...,
         page_token: _builtins.str = ...,
+        template: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["page_size", b"page_size", "page_token", b"page_token", "prefix", b"prefix"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["page_size", b"page_size", "page_token", b"page_token", "prefix", b"prefix", "template", b"template"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -371,6 +375,86 @@ class ListOwnersResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ListOwnersResponse: _TypeAlias = ListOwnersResponse  # noqa: Y015
+
+@_typing.final
+class FindOwnersRequest(_message.Message):
+    """Asks for the owners whose ids hold a text."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TEXT_FIELD_NUMBER: _builtins.int
+    LIMIT_FIELD_NUMBER: _builtins.int
+    text: _builtins.str
+    """The text. Empty matches every id."""
+    limit: _builtins.int
+    """At most this many, up to 1,000. 0 means 100."""
+    def __init__(
+        self,
+        *,
+        text: _builtins.str = ...,
+        limit: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["limit", b"limit", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FindOwnersRequest: _TypeAlias = FindOwnersRequest  # noqa: Y015
+
+@_typing.final
+class FoundOwner(_message.Message):
+    """An owner that a search found."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    OWNER_FIELD_NUMBER: _builtins.int
+    HAS_ENDED_FIELD_NUMBER: _builtins.int
+    owner: _builtins.str
+    """Its id."""
+    has_ended: _builtins.bool
+    """True when it has been deleted or has expired. Its history remains."""
+    def __init__(
+        self,
+        *,
+        owner: _builtins.str = ...,
+        has_ended: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["has_ended", b"has_ended", "owner", b"owner"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FoundOwner: _TypeAlias = FoundOwner  # noqa: Y015
+
+@_typing.final
+class FindOwnersResponse(_message.Message):
+    """What a search found."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    OWNERS_FIELD_NUMBER: _builtins.int
+    HAS_MORE_FIELD_NUMBER: _builtins.int
+    has_more: _builtins.bool
+    """True when more match."""
+    @_builtins.property
+    def owners(self) -> _containers.RepeatedCompositeFieldContainer[Global___FoundOwner]:
+        """First those whose ids start with the text, in order. Then living ones that have it further on."""
+
+    def __init__(
+        self,
+        *,
+        owners: _abc.Iterable[Global___FoundOwner] | None = ...,
+        has_more: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["has_more", b"has_more", "owners", b"owners"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FindOwnersResponse: _TypeAlias = FindOwnersResponse  # noqa: Y015
 
 @_typing.final
 class Transaction(_message.Message):
@@ -1433,6 +1517,7 @@ class GetEconomyRequest(_message.Message):
     SINCE_MS_FIELD_NUMBER: _builtins.int
     UNTIL_MS_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    BUSIEST_FIELD_NUMBER: _builtins.int
     definition: _builtins.str
     """Only this definition."""
     since_ms: _builtins.int
@@ -1441,6 +1526,10 @@ class GetEconomyRequest(_message.Message):
     """Only days that start before this Unix millisecond. 0 means no limit."""
     page_token: _builtins.str
     """The previous page's next_page_token."""
+    busiest: _builtins.int
+    """In place of all definitions, only so many, up to 200: those with the most created and destroyed in the
+    period, the busiest first. They come in one page.
+    """
     def __init__(
         self,
         *,
@@ -1448,10 +1537,11 @@ class GetEconomyRequest(_message.Message):
         since_ms: _builtins.int = ...,
         until_ms: _builtins.int = ...,
         page_token: _builtins.str = ...,
+        busiest: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["definition", b"definition", "page_token", b"page_token", "since_ms", b"since_ms", "until_ms", b"until_ms"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["busiest", b"busiest", "definition", b"definition", "page_token", b"page_token", "since_ms", b"since_ms", "until_ms", b"until_ms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1490,6 +1580,110 @@ class GetEconomyResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GetEconomyResponse: _TypeAlias = GetEconomyResponse  # noqa: Y015
+
+@_typing.final
+class GetEconomyEventsRequest(_message.Message):
+    """Asks what is behind one figure of an EconomyDay. The time that it takes grows with that day's entries."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DEFINITION_FIELD_NUMBER: _builtins.int
+    DAY_MS_FIELD_NUMBER: _builtins.int
+    SINKS_FIELD_NUMBER: _builtins.int
+    CAUSE_FIELD_NUMBER: _builtins.int
+    LIMIT_FIELD_NUMBER: _builtins.int
+    definition: _builtins.str
+    """The definition's id."""
+    day_ms: _builtins.int
+    """Any Unix millisecond of the day, in UTC."""
+    sinks: _builtins.bool
+    """The sinks. Otherwise it is the sources."""
+    cause: _builtins.str
+    """Only this cause."""
+    limit: _builtins.int
+    """At most this many owners, and as many entries, up to 1,000. 0 means 100."""
+    def __init__(
+        self,
+        *,
+        definition: _builtins.str = ...,
+        day_ms: _builtins.int = ...,
+        sinks: _builtins.bool = ...,
+        cause: _builtins.str = ...,
+        limit: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cause", b"cause", "day_ms", b"day_ms", "definition", b"definition", "limit", b"limit", "sinks", b"sinks"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetEconomyEventsRequest: _TypeAlias = GetEconomyEventsRequest  # noqa: Y015
+
+@_typing.final
+class OwnerShare(_message.Message):
+    """One owner's part in a day's sources or sinks."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    OWNER_FIELD_NUMBER: _builtins.int
+    AMOUNT_FIELD_NUMBER: _builtins.int
+    ENTRIES_FIELD_NUMBER: _builtins.int
+    owner: _builtins.str
+    """The owner's id."""
+    amount: _builtins.int
+    """How many came into being there, or ceased to be."""
+    entries: _builtins.int
+    """In how many entries."""
+    def __init__(
+        self,
+        *,
+        owner: _builtins.str = ...,
+        amount: _builtins.int = ...,
+        entries: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["amount", b"amount", "entries", b"entries", "owner", b"owner"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___OwnerShare: _TypeAlias = OwnerShare  # noqa: Y015
+
+@_typing.final
+class GetEconomyEventsResponse(_message.Message):
+    """What is behind the figure. It lacks what erasure or retention has removed since."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    OWNERS_FIELD_NUMBER: _builtins.int
+    ENTRIES_FIELD_NUMBER: _builtins.int
+    LEDGER_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def owners(self) -> _containers.RepeatedCompositeFieldContainer[Global___OwnerShare]:
+        """The largest first."""
+
+    @_builtins.property
+    def entries(self) -> _containers.RepeatedCompositeFieldContainer[_history_pb2.HistoryEntry]:
+        """The largest first."""
+
+    @_builtins.property
+    def ledger(self) -> _ledger_pb2.LedgerStatus:
+        """The ledger that answered, whose lag and gaps bear on the answer."""
+
+    def __init__(
+        self,
+        *,
+        owners: _abc.Iterable[Global___OwnerShare] | None = ...,
+        entries: _abc.Iterable[_history_pb2.HistoryEntry] | None = ...,
+        ledger: _ledger_pb2.LedgerStatus | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["ledger", b"ledger"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["entries", b"entries", "ledger", b"ledger", "owners", b"owners"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetEconomyEventsResponse: _TypeAlias = GetEconomyEventsResponse  # noqa: Y015
 
 @_typing.final
 class GetLedgerRequest(_message.Message):

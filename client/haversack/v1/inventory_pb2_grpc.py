@@ -66,6 +66,11 @@ class InventoryServiceStub:
                 request_serializer=haversack_dot_v1_dot_inventory__pb2.ListOwnersRequest.SerializeToString,
                 response_deserializer=haversack_dot_v1_dot_inventory__pb2.ListOwnersResponse.FromString,
                 _registered_method=True)
+        self.FindOwners = channel.unary_unary(
+                '/haversack.v1.InventoryService/FindOwners',
+                request_serializer=haversack_dot_v1_dot_inventory__pb2.FindOwnersRequest.SerializeToString,
+                response_deserializer=haversack_dot_v1_dot_inventory__pb2.FindOwnersResponse.FromString,
+                _registered_method=True)
         self.Apply = channel.unary_unary(
                 '/haversack.v1.InventoryService/Apply',
                 request_serializer=haversack_dot_v1_dot_inventory__pb2.ApplyRequest.SerializeToString,
@@ -125,6 +130,11 @@ class InventoryServiceStub:
                 '/haversack.v1.InventoryService/GetEconomy',
                 request_serializer=haversack_dot_v1_dot_inventory__pb2.GetEconomyRequest.SerializeToString,
                 response_deserializer=haversack_dot_v1_dot_inventory__pb2.GetEconomyResponse.FromString,
+                _registered_method=True)
+        self.GetEconomyEvents = channel.unary_unary(
+                '/haversack.v1.InventoryService/GetEconomyEvents',
+                request_serializer=haversack_dot_v1_dot_inventory__pb2.GetEconomyEventsRequest.SerializeToString,
+                response_deserializer=haversack_dot_v1_dot_inventory__pb2.GetEconomyEventsResponse.FromString,
                 _registered_method=True)
         self.GetLedger = channel.unary_unary(
                 '/haversack.v1.InventoryService/GetLedger',
@@ -240,6 +250,13 @@ class InventoryServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def FindOwners(self, request, context):
+        """Finds owners by a part of their id, whatever its letter case. It asks the ledger, so it may lack the newest.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Apply(self, request, context):
         """Runs one transaction, whole or not at all.
         """
@@ -321,6 +338,13 @@ class InventoryServiceServicer:
 
     def GetEconomy(self, request, context):
         """Pages through each definition's sources, sinks and supply, by day.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetEconomyEvents(self, request, context):
+        """Tells which owners and entries make up one day's sources or sinks of a definition.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -450,6 +474,11 @@ def add_InventoryServiceServicer_to_server(servicer, server):
                     request_deserializer=haversack_dot_v1_dot_inventory__pb2.ListOwnersRequest.FromString,
                     response_serializer=haversack_dot_v1_dot_inventory__pb2.ListOwnersResponse.SerializeToString,
             ),
+            'FindOwners': grpc.unary_unary_rpc_method_handler(
+                    servicer.FindOwners,
+                    request_deserializer=haversack_dot_v1_dot_inventory__pb2.FindOwnersRequest.FromString,
+                    response_serializer=haversack_dot_v1_dot_inventory__pb2.FindOwnersResponse.SerializeToString,
+            ),
             'Apply': grpc.unary_unary_rpc_method_handler(
                     servicer.Apply,
                     request_deserializer=haversack_dot_v1_dot_inventory__pb2.ApplyRequest.FromString,
@@ -509,6 +538,11 @@ def add_InventoryServiceServicer_to_server(servicer, server):
                     servicer.GetEconomy,
                     request_deserializer=haversack_dot_v1_dot_inventory__pb2.GetEconomyRequest.FromString,
                     response_serializer=haversack_dot_v1_dot_inventory__pb2.GetEconomyResponse.SerializeToString,
+            ),
+            'GetEconomyEvents': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetEconomyEvents,
+                    request_deserializer=haversack_dot_v1_dot_inventory__pb2.GetEconomyEventsRequest.FromString,
+                    response_serializer=haversack_dot_v1_dot_inventory__pb2.GetEconomyEventsResponse.SerializeToString,
             ),
             'GetLedger': grpc.unary_unary_rpc_method_handler(
                     servicer.GetLedger,
@@ -740,6 +774,33 @@ class InventoryService:
             '/haversack.v1.InventoryService/ListOwners',
             haversack_dot_v1_dot_inventory__pb2.ListOwnersRequest.SerializeToString,
             haversack_dot_v1_dot_inventory__pb2.ListOwnersResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def FindOwners(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/haversack.v1.InventoryService/FindOwners',
+            haversack_dot_v1_dot_inventory__pb2.FindOwnersRequest.SerializeToString,
+            haversack_dot_v1_dot_inventory__pb2.FindOwnersResponse.FromString,
             options,
             channel_credentials,
             insecure,
@@ -1064,6 +1125,33 @@ class InventoryService:
             '/haversack.v1.InventoryService/GetEconomy',
             haversack_dot_v1_dot_inventory__pb2.GetEconomyRequest.SerializeToString,
             haversack_dot_v1_dot_inventory__pb2.GetEconomyResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetEconomyEvents(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/haversack.v1.InventoryService/GetEconomyEvents',
+            haversack_dot_v1_dot_inventory__pb2.GetEconomyEventsRequest.SerializeToString,
+            haversack_dot_v1_dot_inventory__pb2.GetEconomyEventsResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -1682,6 +1682,7 @@ class ListRollsRequest(_message.Message):
     KIND_FIELD_NUMBER: _builtins.int
     PAGE_SIZE_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    UNTIL_MS_FIELD_NUMBER: _builtins.int
     owner: _builtins.str
     """A player; or a zone, for the drops that named no player."""
     kind: Global___RollKind.ValueType
@@ -1690,6 +1691,8 @@ class ListRollsRequest(_message.Message):
     """At most this many, up to 1,000. 0 means 100."""
     page_token: _builtins.str
     """The previous page's next_page_token. Empty starts from the newest."""
+    until_ms: _builtins.int
+    """Only rolls that were recorded before this Unix millisecond. 0 means no limit."""
     def __init__(
         self,
         *,
@@ -1697,10 +1700,11 @@ class ListRollsRequest(_message.Message):
         kind: Global___RollKind.ValueType = ...,
         page_size: _builtins.int = ...,
         page_token: _builtins.str = ...,
+        until_ms: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["kind", b"kind", "owner", b"owner", "page_size", b"page_size", "page_token", b"page_token"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["kind", b"kind", "owner", b"owner", "page_size", b"page_size", "page_token", b"page_token", "until_ms", b"until_ms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1888,10 +1892,13 @@ class SetPityRequest(_message.Message):
     PLAYER_FIELD_NUMBER: _builtins.int
     COUNTERS_FIELD_NUMBER: _builtins.int
     REQUEST_ID_FIELD_NUMBER: _builtins.int
+    NOTE_FIELD_NUMBER: _builtins.int
     player: _builtins.str
     """The player's id."""
     request_id: _builtins.str
     """Required. A repeat within five minutes changes nothing, so it cannot undo a draw made in between."""
+    note: _builtins.str
+    """Why, up to 256 characters, for the ledger."""
     @_builtins.property
     def counters(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
         """The values to set, by counter name. "box:TABLE" stands for all its prizes, so 0 fills that box again.
@@ -1904,10 +1911,11 @@ class SetPityRequest(_message.Message):
         player: _builtins.str = ...,
         counters: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
         request_id: _builtins.str = ...,
+        note: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["counters", b"counters", "player", b"player", "request_id", b"request_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["counters", b"counters", "note", b"note", "player", b"player", "request_id", b"request_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1956,6 +1964,64 @@ class SetPityResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___SetPityResponse: _TypeAlias = SetPityResponse  # noqa: Y015
+
+@_typing.final
+class ListPityChangesRequest(_message.Message):
+    """Asks for a page of the changes to a player's counters."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PLAYER_FIELD_NUMBER: _builtins.int
+    PAGE_SIZE_FIELD_NUMBER: _builtins.int
+    PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    player: _builtins.str
+    """The player's id."""
+    page_size: _builtins.int
+    """At most this many, up to 1,000. 0 means 100."""
+    page_token: _builtins.str
+    """The previous page's next_page_token. Empty starts from the newest."""
+    def __init__(
+        self,
+        *,
+        player: _builtins.str = ...,
+        page_size: _builtins.int = ...,
+        page_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["page_size", b"page_size", "page_token", b"page_token", "player", b"player"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListPityChangesRequest: _TypeAlias = ListPityChangesRequest  # noqa: Y015
+
+@_typing.final
+class ListPityChangesResponse(_message.Message):
+    """One page of the changes."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CHANGES_FIELD_NUMBER: _builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    next_page_token: _builtins.str
+    """Empty on the last page."""
+    @_builtins.property
+    def changes(self) -> _containers.RepeatedCompositeFieldContainer[Global___PityChange]:
+        """Newest first."""
+
+    def __init__(
+        self,
+        *,
+        changes: _abc.Iterable[Global___PityChange] | None = ...,
+        next_page_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["changes", b"changes", "next_page_token", b"next_page_token"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListPityChangesResponse: _TypeAlias = ListPityChangesResponse  # noqa: Y015
 
 @_typing.final
 class GetTablesRequest(_message.Message):
@@ -2673,6 +2739,7 @@ class PityChange(_message.Message):
     REQUEST_ID_FIELD_NUMBER: _builtins.int
     BEFORE_FIELD_NUMBER: _builtins.int
     AFTER_FIELD_NUMBER: _builtins.int
+    NOTE_FIELD_NUMBER: _builtins.int
     player: _builtins.str
     """Whose counters it set."""
     time_ms: _builtins.int
@@ -2681,6 +2748,8 @@ class PityChange(_message.Message):
     """The name of the caller's token."""
     request_id: _builtins.str
     """The caller's request id."""
+    note: _builtins.str
+    """The caller's note."""
     @_builtins.property
     def before(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
         """The counters that it named, as they were."""
@@ -2698,10 +2767,11 @@ class PityChange(_message.Message):
         request_id: _builtins.str = ...,
         before: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
         after: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
+        note: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["after", b"after", "before", b"before", "caller", b"caller", "player", b"player", "request_id", b"request_id", "time_ms", b"time_ms"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["after", b"after", "before", b"before", "caller", b"caller", "note", b"note", "player", b"player", "request_id", b"request_id", "time_ms", b"time_ms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -96,6 +96,11 @@ class LootServiceStub:
                 request_serializer=haversack_dot_v1_dot_loot__pb2.SetPityRequest.SerializeToString,
                 response_deserializer=haversack_dot_v1_dot_loot__pb2.SetPityResponse.FromString,
                 _registered_method=True)
+        self.ListPityChanges = channel.unary_unary(
+                '/haversack.v1.LootService/ListPityChanges',
+                request_serializer=haversack_dot_v1_dot_loot__pb2.ListPityChangesRequest.SerializeToString,
+                response_deserializer=haversack_dot_v1_dot_loot__pb2.ListPityChangesResponse.FromString,
+                _registered_method=True)
         self.GetTables = channel.unary_unary(
                 '/haversack.v1.LootService/GetTables',
                 request_serializer=haversack_dot_v1_dot_loot__pb2.GetTablesRequest.SerializeToString,
@@ -247,6 +252,13 @@ class LootServiceServicer:
 
     def SetPity(self, request, context):
         """Changes some of a player's counters.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListPityChanges(self, request, context):
+        """Pages through the SetPity calls that the ledger has of a player, newest first.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -407,6 +419,11 @@ def add_LootServiceServicer_to_server(servicer, server):
                     servicer.SetPity,
                     request_deserializer=haversack_dot_v1_dot_loot__pb2.SetPityRequest.FromString,
                     response_serializer=haversack_dot_v1_dot_loot__pb2.SetPityResponse.SerializeToString,
+            ),
+            'ListPityChanges': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListPityChanges,
+                    request_deserializer=haversack_dot_v1_dot_loot__pb2.ListPityChangesRequest.FromString,
+                    response_serializer=haversack_dot_v1_dot_loot__pb2.ListPityChangesResponse.SerializeToString,
             ),
             'GetTables': grpc.unary_unary_rpc_method_handler(
                     servicer.GetTables,
@@ -800,6 +817,33 @@ class LootService:
             '/haversack.v1.LootService/SetPity',
             haversack_dot_v1_dot_loot__pb2.SetPityRequest.SerializeToString,
             haversack_dot_v1_dot_loot__pb2.SetPityResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListPityChanges(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/haversack.v1.LootService/ListPityChanges',
+            haversack_dot_v1_dot_loot__pb2.ListPityChangesRequest.SerializeToString,
+            haversack_dot_v1_dot_loot__pb2.ListPityChangesResponse.FromString,
             options,
             channel_credentials,
             insecure,

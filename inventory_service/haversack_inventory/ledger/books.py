@@ -7,7 +7,8 @@ from pathlib import Path
 from haversack_inventory.decode import history
 from haversack_inventory.decode.history import Event, Heading
 from haversack_inventory.ledger import lives
-from haversack_inventory.ledger.sums import Sums
+from haversack_inventory.ledger.economy import in_64_bits
+from haversack_inventory.ledger.sums import Flow, Sums, flow_and_cause
 from haversack_kit.ledger import ERASURE, Entry, Page, Sql
 from haversack_kit.ledger.sql import Row
 
@@ -15,7 +16,7 @@ from haversack_kit.ledger.sql import Row
 class InventoryBooks:
     service = "inventory"
     schema = Path(__file__).parent / "schema"
-    columns: Sequence[str] = ("time_ms", "definition", "item_id", "related_id", "roll_id")
+    columns: Sequence[str] = ("time_ms", "definition", "item_id", "related_id", "roll_id", "cause", "amount")
 
     def record(self, page: Page, entries: Sequence[Entry]) -> None:
         sums = Sums(page.sql, page.head.began_ms)
@@ -35,10 +36,7 @@ class InventoryBooks:
                 _post(sums, owner, heading, event)
                 if event.kind == "destroyed" and not event.record:
                     uncounted.add(owner)
-                ids = event.item_id or None, event.related_id or None, heading.get("roll_id")
-                page.add(
-                    entry, number, history.KINDS[event.kind], body, heading["time_ms"], event.definition, *ids
-                )
+                page.add(entry, number, history.KINDS[event.kind], body, *_columns_of(heading, event))
         sums.write()
         life_changes.write()
         for owner in uncounted:  # It has lost a damaged record, so only a balance can say what it holds.
@@ -54,6 +52,13 @@ class InventoryBooks:
 
     def forget(self, sql: Sql, before_ms: int) -> None:
         lives.forget(sql, before_ms)
+
+
+def _columns_of(heading: Heading, event: Event) -> Row:
+    ids = event.definition, event.item_id or None, event.related_id or None, heading.get("roll_id")
+    flow, cause = flow_and_cause(heading, event)
+    change = (cause, in_64_bits(event.amount)) if event.amount and flow <= Flow.SINK else ()
+    return heading["time_ms"], *ids, *change
 
 
 def _post(sums: Sums, owner: str, heading: Heading, event: Event, sign: int = 1) -> None:

@@ -100,10 +100,27 @@ class LedgerCalls:
     async def get_economy(self, request: pb.GetEconomyRequest) -> pb.GetEconomyResponse:
         fields.optional_id(request.definition, "definition")
         _check_times(request)
+        checks.integer(request.busiest, "busiest", 0, economy.DEFINITIONS_IN_PAGE)
         status = await self._ledger.status() if request.page_token else (await self._ledger.catch_up()).status
         page = await self._ledger.query(lambda sql, _: economy.economy(sql, request))
         page.ledger.CopyFrom(status)
         return page
+
+    @needs(Role.READER)
+    @may_answer_at_length
+    async def get_economy_events(self, request: pb.GetEconomyEventsRequest) -> pb.GetEconomyEventsResponse:
+        checks.identifier(request.definition, "definition")
+        checks.integer(request.day_ms, "day_ms", 0, LATEST_TIME_MS)
+        fields.optional_id(request.cause, "cause")
+        most, status = checks.page_size(request.limit), (await self._ledger.catch_up()).status
+        found = await self._ledger.query(lambda sql, head: economy.events(sql, head, request, most))
+        found.ledger.CopyFrom(status)
+        return found
+
+    @needs(Role.READER)
+    async def find_owners(self, request: pb.FindOwnersRequest) -> pb.FindOwnersResponse:
+        text, most = fields.optional_id(request.text, "text") or "", checks.page_size(request.limit)
+        return await self._ledger.query(lambda sql, _: lives.find(sql, text, most))
 
     @needs(Role.READER)
     async def get_ledger(self, _: pb.GetLedgerRequest) -> pb.GetLedgerResponse:

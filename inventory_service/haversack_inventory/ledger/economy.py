@@ -6,9 +6,16 @@ from itertools import groupby
 
 from haversack.v1.economy_pb2 import EconomyDay, Holding
 from haversack.v1.history_pb2 import HISTORY_KIND_RECEIVED
-from haversack.v1.inventory_pb2 import GetEconomyRequest, GetEconomyResponse, ListHoldersResponse
-from haversack_inventory.ledger.sums import DAY_MS, Flow
-from haversack_kit.ledger import Head, Sql
+from haversack.v1.inventory_pb2 import (
+    GetEconomyEventsRequest,
+    GetEconomyEventsResponse,
+    GetEconomyRequest,
+    GetEconomyResponse,
+    ListHoldersResponse,
+)
+from haversack_inventory.decode import history
+from haversack_inventory.ledger.sums import Flow
+from haversack_kit.ledger import DAY_MS, Head, Sql
 from haversack_kit.ledger.page import STANDS
 from haversack_kit.paging import PageTokens
 
@@ -27,6 +34,10 @@ def in_64_bits(amount: int) -> int:
 def economy(sql: Sql, request: GetEconomyRequest) -> GetEconomyResponse:
     page = GetEconomyResponse()
     first_day, end_day = request.since_ms // DAY_MS, -(-(request.until_ms or _LARGEST) // DAY_MS)
+    if request.busiest and not request.definition:
+        for definition in _busiest(sql, first_day, end_day, request.busiest):
+            page.days.extend(_days_of(sql, definition, first_day, end_day))
+        return page
     (last,) = _TOKENS.read(request.page_token) or ("",)
     for number, definition in enumerate(
         [request.definition] if request.definition else definitions_after(sql, last)
@@ -37,6 +48,32 @@ def economy(sql: Sql, request: GetEconomyRequest) -> GetEconomyResponse:
         page.days.extend(_days_of(sql, definition, first_day, end_day))
         last = definition
     return page
+
+
+def _busiest(sql: Sql, first_day: int, end_day: int, most: int) -> list[str]:
+    listed = f"SELECT definition FROM @totals WHERE day >= ? AND day < ? AND flow <= {Flow.SINK:d}"
+    by_volume = "GROUP BY definition ORDER BY sum(abs(amount * 1.0)) DESC, definition LIMIT ?"
+    return [definition for (definition,) in sql.all(f"{listed} {by_volume}", first_day, end_day, most)]
+
+
+def events(sql: Sql, head: Head, request: GetEconomyEventsRequest, most: int) -> GetEconomyEventsResponse:
+    start_ms, sign = request.day_ms // DAY_MS * DAY_MS, -1 if request.sinks else 1
+    rows = "FROM @rows WHERE definition = ? AND time_ms >= ? AND time_ms < ? AND cause IS NOT NULL"
+    rows += f" AND ? IN ('', cause) AND amount * {sign} > 0 AND standing = {STANDS} AND position > ?"
+    terms = request.definition, start_ms, start_ms + DAY_MS, request.cause, head.floor, most
+    found = GetEconomyEventsResponse()
+    # As a fraction, since SQLite refuses a sum that passes 64 bits.
+    shares = (
+        f"SELECT outbox, sum(amount * {sign}.0), count(*) {rows} GROUP BY outbox ORDER BY 2 DESC, 1 LIMIT ?"
+    )
+    for owner, amount, entries in sql.all(shares, *terms):
+        found.owners.add(owner=owner, amount=in_64_bits(amount), entries=entries)
+    largest = (
+        f"SELECT outbox, entry_ms, entry_seq, number, body {rows} ORDER BY abs(amount) DESC, position LIMIT ?"
+    )
+    for owner, *place, body in sql.all(largest, *terms):
+        history.fill_entry(found.entries.add(), owner, "-".join(map(str, place)), *history.read_body(body))
+    return found
 
 
 def definitions_after(sql: Sql, last: str) -> Iterator[str]:

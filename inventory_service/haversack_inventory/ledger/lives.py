@@ -1,8 +1,10 @@
 """The table of owners' lives. It answers for those that have ended, and tells the archiver whom to visit."""
 
+import re
+import sys
 from collections.abc import Sequence
 
-from haversack.v1.inventory_pb2 import Life
+from haversack.v1.inventory_pb2 import FindOwnersResponse, FoundOwner, Life
 from haversack_inventory.decode.history import Heading
 from haversack_kit.ledger import Sql
 
@@ -12,7 +14,7 @@ RETRY_MS = 60_000
 FORGOTTEN_AT_ONCE = 1000
 
 _UPSERT = (
-    "INSERT INTO @lives VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (owner) DO UPDATE SET"
+    "INSERT INTO @lives VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (owner) DO UPDATE SET"
     " created_at_ms = excluded.created_at_ms, expires_at_ms = excluded.expires_at_ms,"
     " ended_at_ms = excluded.ended_at_ms, review_at_ms = excluded.review_at_ms"
 )
@@ -54,7 +56,11 @@ class LifeChanges:
 
     def _write(self, owners: Sequence[str]) -> None:
         self._sql.run_many(
-            _UPSERT, [(each, *self._lives.pop(each), self._cut_before.get(each, 0)) for each in owners]
+            _UPSERT,
+            [
+                (each, each.casefold(), *self._lives.pop(each), self._cut_before.get(each, 0))
+                for each in owners
+            ],
         )
 
 
@@ -81,12 +87,26 @@ def living_after(sql: Sql, owner: str, most: int) -> list[str]:
     return [name for (name,) in rows]
 
 
+def find(sql: Sql, text: str, most: int) -> FindOwnersResponse:
+    """The index finds ids that start with the text. The rest take a scan, made only if there is room."""
+    folded, listed = text.casefold(), "SELECT owner, ended_at_ms FROM @lives WHERE"
+    starting = f"{listed} folded BETWEEN ? AND ? ORDER BY folded, owner LIMIT ?"
+    found: dict[str, int | None] = dict(sql.all(starting, folded, folded + chr(sys.maxunicode), most + 1))
+    if len(found) <= most:
+        pattern = re.sub("[%_!]", r"!\g<0>", folded)
+        holding = f"{listed} folded LIKE ? ESCAPE '!' AND ended_at_ms IS NULL LIMIT ?"
+        found |= sorted(sql.all(holding, f"%_{pattern}%", most + 1))
+    owners = [FoundOwner(owner=owner, has_ended=ended is not None) for owner, ended in found.items()]
+    return FindOwnersResponse(owners=owners[:most], has_more=len(owners) > most)
+
+
 def review_now(sql: Sql, owner: str, now_ms: int) -> None:
     """An owner has no life here if it was erased, and then its history is gone too."""
     sql.run(
-        "INSERT INTO @lives (owner, review_at_ms, cut_before_ms) VALUES (?, 0, ?)"
+        "INSERT INTO @lives (owner, folded, review_at_ms, cut_before_ms) VALUES (?, ?, 0, ?)"
         " ON CONFLICT (owner) DO UPDATE SET review_at_ms = 0",
         owner,
+        owner.casefold(),
         now_ms,
     )
 

@@ -6,10 +6,8 @@ from enum import IntEnum
 from typing import Any
 
 from haversack_inventory.decode.history import Event, Heading
-from haversack_kit.ledger import Sql
+from haversack_kit.ledger import DAY_MS, Sql
 from haversack_kit.ledger.sql import marks
-
-DAY_MS = 24 * 3600 * 1000
 
 
 class Flow(IntEnum):
@@ -25,6 +23,13 @@ _FLOWS = {"received": Flow.RECEIVED, "given": Flow.GIVEN}
 
 Exchange = tuple[str, str, str, str]
 """The giver, the receiver, the request id and the definition."""
+
+
+def flow_and_cause(heading: Heading, event: Event) -> tuple[Flow, str]:
+    """Returns the total that an event with an amount belongs to."""
+    flow = _FLOWS.get(event.kind) or (Flow.SOURCE if event.amount > 0 else Flow.SINK)
+    is_loot = flow is Flow.SOURCE and "roll_id" in heading
+    return flow, "loot" if is_loot else event.operation or heading.get("operation", "")
 
 
 class Sums:
@@ -43,9 +48,7 @@ class Sums:
         if not (amount := event.amount):
             return
         definition, time_ms = event.record[0], heading["time_ms"]
-        flow = _FLOWS.get(event.kind) or (Flow.SOURCE if amount > 0 else Flow.SINK)
-        is_loot = flow is Flow.SOURCE and "roll_id" in heading
-        cause = "loot" if is_loot else event.operation or heading.get("operation", "")
+        flow, cause = flow_and_cause(heading, event)
         self._holdings[owner][definition] += sign * amount
         self._totals[definition, time_ms // DAY_MS, flow.value, cause] += sign * amount
         if flow >= Flow.RECEIVED and time_ms >= self._paired_since_ms:

@@ -21,7 +21,7 @@ _TOKENS = PageTokens("ListOwners", tuple[ScanPlace | None, list[str]])
 
 
 async def list_owners(
-    link: RedisLink, keys: Keys, prefix: str, page_size: int, token: str
+    link: RedisLink, keys: Keys, prefix: str, template: str, page_size: int, token: str
 ) -> tuple[list[str], str]:
     """Returns a page of ids, and the next page's token."""
     place, owners = _TOKENS.read(token) or (None, [])
@@ -29,12 +29,12 @@ async def list_owners(
     for _ in range(SCANS_PER_PAGE):
         if not scan or scan.is_finished or len(owners) >= page_size:
             break
-        owners += map(keys.owner_of, await _living(link, await scan.step(KEYS_PER_SCAN)))
+        owners += map(keys.owner_of, await _living(link, await scan.step(KEYS_PER_SCAN), template))
     place, rest = scan.place if scan else None, owners[page_size:]
     return owners[:page_size], _TOKENS.write((place, rest) if place or rest else None)
 
 
-async def _living(link: RedisLink, records_keys: list[bytes]) -> list[bytes]:
+async def _living(link: RedisLink, records_keys: list[bytes], template: str) -> list[bytes]:
     """Returns the keys whose owners have not expired. An expired owner's records stay, for its history."""
     if not records_keys:
         return []
@@ -46,12 +46,14 @@ async def _living(link: RedisLink, records_keys: list[bytes]) -> list[bytes]:
     return [
         key
         for key, header in zip(records_keys, headers, strict=True)
-        if not _has_expired(header, cast(int, now_ms))
+        if _is_listed(header, cast(int, now_ms), template)
     ]
 
 
-def _has_expired(header: object, now_ms: int) -> bool:
+def _is_listed(header: object, now_ms: int, template: str) -> bool:
     try:
-        return bool(msgpack.unpackb(header)["expires_at_ms"] <= now_ms)
+        facts = msgpack.unpackb(header)
+        has_expired = "expires_at_ms" in facts and facts["expires_at_ms"] <= now_ms
+        return not has_expired and (not template or facts["template"] == template)
     except UNREADABLE:
-        return False  # It has no lifetime, or is damaged and must be listed for the audit to find.
+        return not template  # It is damaged, and must be listed for the audit to find.

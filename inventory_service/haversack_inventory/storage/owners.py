@@ -88,9 +88,11 @@ class Owners:
             "create", keys, request, content=lambda catalog, _: catalog.for_creation(template)
         )
 
-    async def list_ids(self, prefix: str, page_size: int, page_token: str) -> tuple[list[str], str]:
+    async def list_ids(
+        self, prefix: str, template: str, page_size: int, page_token: str
+    ) -> tuple[list[str], str]:
         """Returns a page of owner ids, and the next page's token."""
-        return await listing.list_owners(self._link, self._keys, prefix, page_size, page_token)
+        return await listing.list_owners(self._link, self._keys, prefix, template, page_size, page_token)
 
     async def delete(self, owner: str, expected_revision: int | None, request_id: str | None) -> bool:
         answer = await self._answer_of(

@@ -9,7 +9,7 @@ from haversack_kit.ledger import Ledger
 from haversack_kit.server.auth import Role, needs
 from haversack_kit.server.handlers import may_answer_at_length
 from haversack_loot import messages
-from haversack_loot.ledger import feed, rates, totals
+from haversack_loot.ledger import feed, pity_changes, rates, totals
 from haversack_loot.versions import Content
 
 
@@ -32,6 +32,15 @@ class LedgerCalls:
         response.draws_left_out = draws - response.draws
         response.ledger.CopyFrom(status)
         return response
+
+    @needs(Role.READER)
+    @may_answer_at_length
+    async def list_pity_changes(self, request: pb.ListPityChangesRequest) -> pb.ListPityChangesResponse:
+        player, size = checks.identifier(request.player, "player"), checks.page_size(request.page_size)
+        await self._ledger.catch_up()
+        return await self._ledger.query(
+            lambda sql, head: pity_changes.page(sql, head, player, size, request.page_token)
+        )
 
     @needs(Role.READER)
     async def read_roll_feed(self, request: pb.ReadRollFeedRequest) -> AsyncGenerator[bytes, None]:

@@ -51,8 +51,12 @@ class WholeLog:
         cut = ", though it is cut; listing it says where" if await self._gaps(owner, 0) else ""
         raise RollNotFound(f"the log of {owner!r} has no roll {roll_id!r}{cut}")
 
-    async def page(self, owner: str, kind: int, size: int, token: str) -> pb.ListRollsResponse:
-        (before,) = _TOKENS.read(token) or ("",)
+    async def page(
+        self, owner: str, kind: int, size: int, token: str, until_ms: int = 0
+    ) -> pb.ListRollsResponse:
+        # Entries sort as text, and their times have 16 digits.
+        start = f"{min(until_ms * 1000, 10**16 - 1):016}:" if until_ms else ""
+        (before,) = _TOKENS.read(token) or (start,)
         stretch = await self._in_redis.stretch(owner, size, before)
         if self._ledger.is_kept:
             try:

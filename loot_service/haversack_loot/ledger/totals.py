@@ -6,9 +6,8 @@ from collections import Counter
 from typing import NamedTuple
 
 from haversack.v1 import loot_pb2 as pb
-from haversack_kit.ledger import Sql
+from haversack_kit.ledger import DAY_MS, Sql
 
-DAY_MS = 24 * 3600 * 1000
 CASES_COMPARED = 200
 
 

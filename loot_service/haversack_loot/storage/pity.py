@@ -52,6 +52,7 @@ class Pity:
         *,
         expected: Mapping[str, int] | None = None,
         asked: Mapping[str, int] | None = None,
+        note: str = "",
     ) -> dict[str, int] | Blocked:
         """Sets some counters, once for each request id and only from `expected`. Returns all of them.
 
@@ -65,7 +66,9 @@ class Pity:
         bucket = bucket_of(player)
         keys += self._keys.index(player), self._keys.pity_reviews(bucket)
         keys += self._keys.outbox(bucket), self._keys.flags(bucket)
-        change = PityChange(player=player, caller=caller_name.get(), request_id=request_id, after=counters)
+        change = PityChange(
+            player=player, caller=caller_name.get(), request_id=request_id, after=counters, note=note
+        )
         reply = await self._library.call(
             "set_pity",
             keys,

@@ -4,7 +4,7 @@ A service appends to an outbox in the script that makes a change. The `archiver`
 with the service's `Books` saying which. `Ledger` is what a service calls.
 """
 
-from haversack_kit.ledger.books import Books, Chores
+from haversack_kit.ledger.books import DAY_MS, Books, Chores
 from haversack_kit.ledger.database import Session
 from haversack_kit.ledger.feed import FeedRow, Selection
 from haversack_kit.ledger.head import Head
@@ -14,6 +14,7 @@ from haversack_kit.ledger.page import ERASURE, GAP, PUBLICATION, Page
 from haversack_kit.ledger.sql import Sql
 
 __all__ = [
+    "DAY_MS",
     "ERASURE",
     "GAP",
     "PUBLICATION",

@@ -10,3 +10,9 @@ pytest.register_assert_rewrite("tests.system.languages.scenario")
 def game(redis_url, tmp_path_factory):
     with Deployment(redis_url, tmp_path_factory.mktemp("languages")) as deployment:
         yield GameWithDoors(deployment)
+
+
+@pytest.fixture
+def trusting():
+    """Gives the settings under which a program trusts an authority."""
+    return lambda authority: {"ca_file": authority.ca}

@@ -126,6 +126,7 @@ class Scenario:
             rf"(?i)error: .* \((reason_)?{reason}\)\n", play(game, token=token, status=1).stderr
         )
 
-    def test_it_plays_over_tls(self, play, deployment, tmp_path):
-        game = GameWithDoors(deployment, Authority(tmp_path / "tls"))
-        assert_played_exactly_once(game, play(game))
+    def test_it_plays_over_tls(self, play, trusting, deployment, tmp_path):
+        authority = Authority(tmp_path / "tls", "localhost")
+        game = GameWithDoors(deployment, authority)
+        assert_played_exactly_once(game, play(game, **trusting(authority)))

@@ -58,6 +58,16 @@ def answers(built):
     return run
 
 
+@pytest.fixture
+def trusting(built, trusting, monkeypatch):
+    def through_monos_store(authority):
+        monkeypatch.setenv("XDG_CONFIG_HOME", str(authority.ca.parent))
+        subprocess.run(["cert-sync", "--user", "--quiet", authority.ca], check=True)
+        return {"ca_file": ""}
+
+    return through_monos_store if built[0][0].name == "mono" else trusting
+
+
 class TestScenario(Scenario):
     uses_door = True
 
@@ -97,18 +107,22 @@ def test_case(built, deployment, case):
         run_case(built, case, game, do, inventory_url=f"http://{proxy.address}")
 
 
-def test_tls_trusts_only_the_authority_and_the_name_and_shows_a_certificate(built, deployment, tmp_path):
-    ours, other = Authority(tmp_path / "ours"), Authority(tmp_path / "other")
+def test_tls_checks_the_authority_and_the_name_and_shows_a_certificate(built, trusting, deployment, tmp_path):
+    ours, other = Authority(tmp_path / "ours", "localhost"), Authority(tmp_path / "other")
     game = GameWithDoors(deployment, ours)
-    run_case(built, "Tls.IsRefused", game, ca_file=other.ca)
-    run_case(built, "Tls.IsRefused", game, ca_file="")
-    misnamed = game.environment()["HAVERSACK_INVENTORY_URL"].replace("127.0.0.1", "localhost")
-    run_case(built, "Tls.IsRefused", game, inventory_url=misnamed)
 
-    files = {"tls_cert_file": ours.cert, "tls_key_file": ours.key, "tls_client_ca_file": other.ca}
-    mutual = f"https://{deployment.start('inventory', inventory_http_port=0, **files).http_address}"
-    run_case(built, "Tls.IsRefused", game, inventory_url=mutual)
-    run_case(built, "Tls.IsAccepted", game, inventory_url=mutual, pfx_file=other.pkcs12())
+    def url_with(authority, **settings):
+        files = {"tls_cert_file": authority.cert, "tls_key_file": authority.key}
+        service = deployment.start("inventory", inventory_http_port=0, **files, **settings)
+        return f"https://localhost:{service.http_address.partition(':')[2]}"
+
+    trust = trusting(other)
+    run_case(built, "Tls.IsRefused", game, **trust)
+    run_case(built, "Tls.IsRefused", game, inventory_url=url_with(other), **trust)  # It lacks that name.
+
+    trust, mutual = trusting(ours), url_with(ours, tls_client_ca_file=other.ca)
+    run_case(built, "Tls.IsRefused", game, inventory_url=mutual, **trust)
+    run_case(built, "Tls.IsAccepted", game, inventory_url=mutual, pfx_file=other.pkcs12(), **trust)
 
 
 def test_the_view_follows_the_delta_vectors(answers):

@@ -41,6 +41,11 @@ class Client : public Caller {
     return Call<v1::ListOwnersResponse>("/haversack.v1.InventoryService/ListOwners", request);
   }
 
+  // Finds owners by a part of their id, whatever its letter case. It asks the ledger, so it may lack the newest.
+  Result<v1::FindOwnersResponse> FindOwners(v1::FindOwnersRequest request) {
+    return Call<v1::FindOwnersResponse>("/haversack.v1.InventoryService/FindOwners", request);
+  }
+
   // Runs one transaction, whole or not at all.
   Result<v1::ApplyResponse> Apply(v1::ApplyRequest request) {
     return Call<v1::ApplyResponse>("/haversack.v1.InventoryService/Apply", request);
@@ -82,6 +87,11 @@ class Client : public Caller {
   // Pages through each definition's sources, sinks and supply, by day.
   Result<v1::GetEconomyResponse> GetEconomy(v1::GetEconomyRequest request) {
     return Call<v1::GetEconomyResponse>("/haversack.v1.InventoryService/GetEconomy", request);
+  }
+
+  // Tells which owners and entries make up one day's sources or sinks of a definition.
+  Result<v1::GetEconomyEventsResponse> GetEconomyEvents(v1::GetEconomyEventsRequest request) {
+    return Call<v1::GetEconomyEventsResponse>("/haversack.v1.InventoryService/GetEconomyEvents", request);
   }
 
   // Tells how the inventory's ledger is doing.
@@ -208,6 +218,11 @@ class Client : public Caller {
   // Changes some of a player's counters.
   Result<v1::SetPityResponse> SetPity(v1::SetPityRequest request) {
     return Call<v1::SetPityResponse>("/haversack.v1.LootService/SetPity", request);
+  }
+
+  // Pages through the SetPity calls that the ledger has of a player, newest first.
+  Result<v1::ListPityChangesResponse> ListPityChanges(v1::ListPityChangesRequest request) {
+    return Call<v1::ListPityChangesResponse>("/haversack.v1.LootService/ListPityChanges", request);
   }
 
   // Reads a version of the tables.

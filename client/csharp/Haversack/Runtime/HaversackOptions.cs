@@ -15,7 +15,7 @@ namespace Haversack
         /// <summary>A bearer token. Without TLS it crosses the network in the clear.</summary>
         public string Token { get; set; } = "";
 
-        /// <summary>The one authority to trust. Null trusts those that the system does.</summary>
+        /// <summary>The one authority to trust. Null trusts those that the system does, and Mono takes no other.</summary>
         public X509Certificate2? Authority { get; set; }
 
         /// <summary>For mutual TLS, this client's certificate with its private key.</summary>

@@ -4,6 +4,10 @@ ALTER TABLE @rows ADD COLUMN definition $name;
 ALTER TABLE @rows ADD COLUMN item_id $name;
 ALTER TABLE @rows ADD COLUMN related_id $name;
 ALTER TABLE @rows ADD COLUMN roll_id $name;
+-- Only a source or a sink has these two.
+ALTER TABLE @rows ADD COLUMN cause $name;
+ALTER TABLE @rows ADD COLUMN amount BIGINT;
+CREATE INDEX @rows_of_economy ON @rows (definition, time_ms) WHERE cause IS NOT NULL;
 CREATE INDEX @rows_by_definition ON @rows (outbox, definition, entry_ms);
 CREATE INDEX @rows_by_item ON @rows (item_id, entry_ms);
 CREATE INDEX @rows_by_related_item ON @rows (related_id, entry_ms) WHERE related_id IS NOT NULL;
@@ -27,6 +31,7 @@ CREATE TABLE @totals (
     amount $amount NOT NULL,
     PRIMARY KEY (definition, day, flow, cause)
 );
+CREATE INDEX @totals_by_day ON @totals (day);
 
 -- What was given less what was received, for the exchanges in which that is not 0.
 CREATE TABLE @unmatched (
@@ -40,14 +45,17 @@ CREATE TABLE @unmatched (
 );
 
 -- Each id's latest life, when the archiver must look at it again, and before when its history is missing.
+-- `folded` is the id without letter case.
 CREATE TABLE @lives (
     owner $name PRIMARY KEY,
+    folded $name NOT NULL,
     created_at_ms BIGINT NOT NULL DEFAULT 0,
     expires_at_ms BIGINT NOT NULL DEFAULT 0,
     ended_at_ms BIGINT,
     review_at_ms BIGINT,
     cut_before_ms BIGINT NOT NULL DEFAULT 0
 );
+CREATE INDEX @lives_by_folded ON @lives (folded);
 CREATE INDEX @lives_by_review ON @lives (review_at_ms) WHERE review_at_ms IS NOT NULL;
 CREATE INDEX @lives_by_end ON @lives (ended_at_ms) WHERE ended_at_ms IS NOT NULL;
 

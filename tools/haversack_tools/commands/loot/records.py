@@ -124,13 +124,16 @@ def pity(
         list[str] | None,
         typer.Argument(metavar="COUNTER=N", help="Counters to set. box:TABLE=0 fills a box."),
     ] = None,
+    note: Annotated[str, typer.Option(metavar="TEXT", help="Why. It goes into the ledger.")] = "",
     as_json: AsJson = False,
     address: LootAddress = DEFAULT_LOOT,
 ) -> None:
     """Show a player's counters of pity, limits and boxes, or set some."""
     wanted = options.parse_counters(changes or ())
     with Loot(address) as loot:
-        counters = dict(sorted((loot.set_pity(player, wanted) if wanted else loot.get_pity(player)).items()))
+        counters = dict(
+            sorted((loot.set_pity(player, wanted, note=note) if wanted else loot.get_pity(player)).items())
+        )
     if as_json:
         print(json.dumps(counters))
     elif not counters:

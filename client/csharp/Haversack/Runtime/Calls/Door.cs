@@ -31,6 +31,12 @@ namespace Haversack
             {
                 throw new ArgumentException($"A certificate is given, so the address of {service} must start with https://");
             }
+            if (options.Authority is not null && Type.GetType("Mono.Runtime") is not null)
+            {
+                // Its WebSockets ignore the callback, and its HTTP client hides a wrong host name from it.
+                throw new PlatformNotSupportedException(
+                    "Mono cannot be given an authority. Add that to its trust store, with `cert-sync --user ca.pem`, and leave this unset");
+            }
             if (!Regex.IsMatch(options.Token, @"\A[A-Za-z0-9._~+/=-]*\z"))
             {
                 throw new ArgumentException("A token has only letters, digits and ._~+/=- (leave out its name and the colon)");

@@ -30,6 +30,11 @@ namespace Haversack
         public Task<ListOwnersResponse> ListOwnersAsync(ListOwnersRequest request, CancellationToken cancellationToken = default) =>
             CallAsync("ListOwners", request, ListOwnersResponse.Parser, cancellationToken);
 
+        /// <summary>Finds owners by a part of their id, whatever its letter case. It asks the ledger, so it may lack the
+        /// newest.</summary>
+        public Task<FindOwnersResponse> FindOwnersAsync(FindOwnersRequest request, CancellationToken cancellationToken = default) =>
+            CallAsync("FindOwners", request, FindOwnersResponse.Parser, cancellationToken);
+
         /// <summary>Runs independent transactions, in no promised order, and answers each.</summary>
         public Task<IReadOnlyList<Result<Outcome>>> BatchApplyAsync(
             IEnumerable<Transaction> transactions, CancellationToken cancellationToken = default) =>
@@ -74,6 +79,10 @@ namespace Haversack
         /// <summary>Pages through each definition's sources, sinks and supply, by day.</summary>
         public Task<GetEconomyResponse> GetEconomyAsync(GetEconomyRequest request, CancellationToken cancellationToken = default) =>
             CallAsync("GetEconomy", request, GetEconomyResponse.Parser, cancellationToken);
+
+        /// <summary>Tells which owners and entries make up one day's sources or sinks of a definition.</summary>
+        public Task<GetEconomyEventsResponse> GetEconomyEventsAsync(GetEconomyEventsRequest request, CancellationToken cancellationToken = default) =>
+            CallAsync("GetEconomyEvents", request, GetEconomyEventsResponse.Parser, cancellationToken);
 
         /// <summary>Tells how the inventory's ledger is doing.</summary>
         public Task<GetLedgerResponse> GetLedgerAsync(GetLedgerRequest request, CancellationToken cancellationToken = default) =>
@@ -189,6 +198,10 @@ namespace Haversack
         /// <summary>Changes some of a player's counters.</summary>
         public Task<SetPityResponse> SetPityAsync(SetPityRequest request, CancellationToken cancellationToken = default) =>
             CallAsync("SetPity", request, SetPityResponse.Parser, cancellationToken);
+
+        /// <summary>Pages through the SetPity calls that the ledger has of a player, newest first.</summary>
+        public Task<ListPityChangesResponse> ListPityChangesAsync(ListPityChangesRequest request, CancellationToken cancellationToken = default) =>
+            CallAsync("ListPityChanges", request, ListPityChangesResponse.Parser, cancellationToken);
 
         /// <summary>Reads a version of the tables.</summary>
         public Task<GetTablesResponse> GetTablesAsync(GetTablesRequest request, CancellationToken cancellationToken = default) =>
