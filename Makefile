@@ -22,7 +22,7 @@ demo: .venv/.installed
 	$(BIN)/haversack demo
 
 run: .venv/.installed
-	exec $(BIN)/haversack dev
+	exec $(BIN)/haversack dev $(if $(DAYS),--days $(DAYS))
 
 up:
 	@scripts/make-secrets

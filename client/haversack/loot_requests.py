@@ -36,7 +36,7 @@ class DropOptions(RollOptions, total=False):
     terms: DropTerms
     once_key: str
     once_key_seconds: float
-    seed: int
+    seed: int | None
     note: str
     request_id: str
 

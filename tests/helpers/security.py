@@ -4,7 +4,7 @@ import re
 
 import trustme
 from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.serialization import pkcs12
 
 from tests.helpers.paths import ROOT
@@ -15,9 +15,8 @@ SECURITY_DOC = ROOT / "docs" / "security.md"
 class Authority:
     def __init__(self, folder, *more_names):
         folder.mkdir()
-        key_type = trustme.KeyType.RSA  # As `make certificates` has it.
-        ca = trustme.CA(key_type=key_type)
-        leaf = ca.issue_cert("127.0.0.1", *more_names, key_type=key_type)
+        ca = trustme.CA()
+        leaf = ca.issue_cert("127.0.0.1", *more_names)
         self.ca, self.cert, self.key = (folder / name for name in ("ca.pem", "cert.pem", "key.pem"))
         for blob, path in (
             (ca.cert_pem, self.ca),
@@ -27,11 +26,10 @@ class Authority:
             blob.write_to_path(path)
 
     def pkcs12(self):
-        """Writes the certificate and key as one file, with the password "secret" and a cipher of Mono's."""
+        """Writes the certificate and its key as one file, with the password "secret"."""
         key = serialization.load_pem_private_key(self.key.read_bytes(), None)
         certificate = x509.load_pem_x509_certificate(self.cert.read_bytes())
-        cipher = serialization.PrivateFormat.PKCS12.encryption_builder().hmac_hash(hashes.SHA1())
-        cipher = cipher.key_cert_algorithm(pkcs12.PBES.PBESv1SHA1And3KeyTripleDESCBC).build(b"secret")
+        cipher = serialization.BestAvailableEncryption(b"secret")
         path = self.cert.with_suffix(".pfx")
         path.write_bytes(pkcs12.serialize_key_and_certificates(None, key, certificate, None, cipher))
         return path

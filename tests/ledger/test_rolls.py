@@ -276,6 +276,7 @@ def test_the_log_can_start_at_a_time_in_either_store(game):
 def test_changes_of_pity_are_listed_with_their_notes(game):
     for player, misses in (("ada", 3), ("bo", 4), ("ada", 5), ("ada", 0)):
         game.loot.set_pity(player, {"luck": misses}, note=f"ticket {misses}")
+    wait_until(lambda: len(list(game.loot.pity_changes("ada"))) == 3)
     request = pb.ListPityChangesRequest(player="ada", page_size=2)
     pages = list(game.loot._pages("ListPityChanges", request, pb.ListPityChangesResponse))
     assert [[each.note for each in page.changes] for page in pages] == [

@@ -18,7 +18,8 @@ HEADINGS = {
     "Operating": {
         "status": "status",
         **dict.fromkeys(["show", "watch"], "owner_reads"),
-        **dict.fromkeys(["give", "apply"], "owner_changes"),
+        "give": "give",
+        "apply": "owner_changes",
     },
     "Content": {
         **dict.fromkeys(["init", "check", "schema"], "content"),

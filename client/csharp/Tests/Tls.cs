@@ -16,6 +16,13 @@ namespace Haversack.Tests
                 ThrowsAsync<UnavailableException>(() => client.Inventory.ReadInventoryAsync("ada")));
         }
 
+        public static async Task IsNotSupported()
+        {
+            using var certificate = new X509Certificate2();
+            await ThrowsAsync<PlatformNotSupportedException>(() => Task.FromResult(Connect(options => options.Authority = certificate)));
+            await ThrowsAsync<PlatformNotSupportedException>(() => Task.FromResult(Connect(options => options.ClientCertificate = certificate)));
+        }
+
         public static async Task IsAccepted()
         {
             using var certificate = new X509Certificate2(Environment.GetEnvironmentVariable("HAVERSACK_PFX_FILE")!, "secret");

@@ -37,7 +37,6 @@ class LedgerCalls:
     @may_answer_at_length
     async def list_pity_changes(self, request: pb.ListPityChangesRequest) -> pb.ListPityChangesResponse:
         player, size = checks.identifier(request.player, "player"), checks.page_size(request.page_size)
-        await self._ledger.catch_up()
         return await self._ledger.query(
             lambda sql, head: pity_changes.page(sql, head, player, size, request.page_token)
         )

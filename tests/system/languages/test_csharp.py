@@ -122,7 +122,8 @@ def test_tls_checks_the_authority_and_the_name_and_shows_a_certificate(built, tr
 
     trust, mutual = trusting(ours), url_with(ours, tls_client_ca_file=other.ca)
     run_case(built, "Tls.IsRefused", game, inventory_url=mutual, **trust)
-    run_case(built, "Tls.IsAccepted", game, inventory_url=mutual, pfx_file=other.pkcs12(), **trust)
+    ending = "Tls.IsNotSupported" if built[0][0].name == "mono" else "Tls.IsAccepted"
+    run_case(built, ending, game, inventory_url=mutual, pfx_file=other.pkcs12(), **trust)
 
 
 def test_the_view_follows_the_delta_vectors(answers):

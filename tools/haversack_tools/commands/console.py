@@ -3,6 +3,7 @@
 import ipaddress
 import signal
 from contextlib import suppress
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -19,6 +20,7 @@ from haversack_tools.commands.options import (
     port_option,
 )
 from haversack_tools.console import access, app, server
+from haversack_tools.console.icons import Icons
 from haversack_tools.text.terminal import CommandFailed, out
 
 
@@ -37,11 +39,21 @@ def console(
             help="Other names that browsers know the console by, with commas.",
         ),
     ] = "",
+    icons: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR",
+            envvar="HAVERSACK_CONSOLE_ICONS",
+            exists=True,
+            file_okay=False,
+            help="A folder with the game's icons, at any depth.",
+        ),
+    ] = None,
     inventory_address: InventoryAddress = DEFAULT_INVENTORY,
     loot_address: LootAddress = DEFAULT_LOOT,
     timeout: Timeout = DEFAULT_TIMEOUT_SECONDS,
 ) -> None:
-    """Serve the web console until Ctrl-C: live inventories, zones, loot odds and history."""
+    """Serve the web console until Ctrl-C: support, the economy, the content and live inventories."""
     credentials = Credentials.from_env()
     names = allow_host.replace(",", " ").split()
     if odd := [name for name in names if "/" in name or "*" in name]:
@@ -59,4 +71,5 @@ def console(
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         with suppress(KeyboardInterrupt):
             out.print(f"The console is at {server.url_of(listener)}", soft_wrap=True)
-            server.serve(app.build_app(door, names if address.is_unspecified else [*names, host]), listener)
+            known_as = names if address.is_unspecified else [*names, host]
+            server.serve(app.build_app(door, known_as, Icons(icons)), listener)

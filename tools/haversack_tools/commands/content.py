@@ -1,6 +1,7 @@
 """The commands on a pack's files: init, check and schema."""
 
 import shutil
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -18,8 +19,11 @@ def init(
 ) -> None:
     """Write a starter pack."""
     start_folder(folder)
-    for source in (SAMPLE if sample else STARTER).iterdir():
-        shutil.copyfile(source, folder / source.name)
+    pack = SAMPLE if sample else STARTER
+    for source in filter(Path.is_file, pack.rglob("*")):
+        copy = folder / source.relative_to(pack)
+        copy.parent.mkdir(exist_ok=True)
+        shutil.copyfile(source, copy)
     out.print(f"Wrote {summary(load_pack(folder))} to {folder}. Next:", soft_wrap=True)
     for command in ("check", "demo --content", "dev --content"):
         out.print(f"  haversack {command} {folder}", soft_wrap=True)

@@ -16,11 +16,13 @@ from haversack.errors import HaversackError
 from haversack_tools.commands.options import CONSOLE_PORT, DEFAULT_INVENTORY, DEFAULT_LOOT, port_option
 from haversack_tools.commands.packs import load_and_warn, print_refusal
 from haversack_tools.commands.publish import print_published
+from haversack_tools.commands.support.shared import progress_bar
+from haversack_tools.demo.past import add_past
 from haversack_tools.local.stack import Stack, lasting_stack
 from haversack_tools.pack import SAMPLE, PackError, load_pack
 from haversack_tools.pack.changes import Changes
 from haversack_tools.pack.publishing import publish_pack
-from haversack_tools.text.terminal import CommandFailed, err, out
+from haversack_tools.text.terminal import CommandFailed, counted, err, out
 
 POLL_SECONDS = 0.2
 INVENTORY_PORT, LOOT_PORT = (int(each.rpartition(":")[2]) for each in (DEFAULT_INVENTORY, DEFAULT_LOOT))
@@ -34,6 +36,12 @@ def dev(
     data: Annotated[Path, typer.Option(metavar="DIR", help="Where data and logs are kept.")] = Path(
         ".haversack"
     ),
+    days: Annotated[
+        int,
+        typer.Option(
+            min=0, max=90, metavar="N", help="First fill the sample game with so many days of bots' play."
+        ),
+    ] = 0,
     inventory_port: Annotated[int, port_option("INVENTORY")] = INVENTORY_PORT,
     loot_port: Annotated[int, port_option("LOOT")] = LOOT_PORT,
     console_port: Annotated[int, port_option("CONSOLE")] = CONSOLE_PORT,
@@ -41,6 +49,8 @@ def dev(
     loot_http_port: Annotated[int | None, port_option("LOOT_HTTP")] = None,
 ) -> None:
     """Run Redis, both services and the web console on loopback until Ctrl-C. Data survives a restart."""
+    if days and content:
+        raise typer.BadParameter("the bots know only the sample game, so give --days or --content")
     changes = Changes(content) if content else None
     pack = load_and_warn(content) if content else None
     ports = {"inventory": inventory_port, "loot": loot_port, "console": console_port}
@@ -52,8 +62,10 @@ def dev(
         signal.signal(number, signal.default_int_handler)
     with (
         suppress(KeyboardInterrupt),
-        _sole_use_of(data),
-        lasting_stack(data, ports) as stack,
+        _prepared(data, days),
+        lasting_stack(
+            data, ports, icons=(content if content.is_dir() else content.parent) if content else SAMPLE
+        ) as stack,
         Inventory(stack.inventory_address) as inventory,
         Loot(stack.loot_address) as loot,
     ):
@@ -82,8 +94,8 @@ def _http_port(given: int | None, usual: int, is_first_stack: bool) -> int:
 
 
 @contextmanager
-def _sole_use_of(folder: Path) -> Iterator[None]:
-    """Locks the data folder, because two Redis processes that append to one file would ruin it."""
+def _prepared(folder: Path, days: int) -> Iterator[None]:
+    """Locks the data folder, since two Redis processes would ruin one file, and gives its game a past."""
     folder.mkdir(parents=True, exist_ok=True)
     try:
         held = FileLock(folder / "lock").acquire(blocking=False)
@@ -92,7 +104,15 @@ def _sole_use_of(folder: Path) -> Iterator[None]:
             f"another `haversack dev` is using {folder}; stop it, or give this one its own --data and ports"
         ) from None
     with held:
+        if days:
+            _add_past(folder, days)
         yield
+
+
+def _add_past(folder: Path, days: int) -> None:
+    with progress_bar() as progress:
+        is_new = add_past(folder, days, progress)
+    out.print(f"Bots have played {counted(days, 'day')}." if is_new else "Kept the bots' earlier play.")
 
 
 def _print_ready(stack: Stack, data: Path, content: Path | None) -> None:

@@ -11,10 +11,7 @@ from rich.text import Text
 from haversack import Inventory, Loot
 from haversack.errors import NoLedger
 from haversack.v1.inventory_pb2 import ListHoldersResponse
-from haversack_inventory.catalog.schema import Catalog
 from haversack_tools.commands.loot import options
-from haversack_tools.commands.loot.odds_changes import change_as_json, odds_changes, print_change
-from haversack_tools.commands.loot.workbench import Workbench
 from haversack_tools.commands.options import (
     DEFAULT_INVENTORY,
     DEFAULT_LOOT,
@@ -23,14 +20,25 @@ from haversack_tools.commands.options import (
     Timeout,
 )
 from haversack_tools.commands.support.shared import DEFAULT_TIMEOUT, warn_of_ledger
+from haversack_tools.odds.changes import OddsChange, change_as_json, odds_changes
+from haversack_tools.odds.workbench import Workbench
 from haversack_tools.pack import Pack, load_pack
-from haversack_tools.pack.content_changes import Change, catalog_changes, tables_changes
-from haversack_tools.pack.economy import loops_in
-from haversack_tools.pack.effects import Effect, effects_of
+from haversack_tools.pack.content_changes import Change
+from haversack_tools.pack.effects import Effect
 from haversack_tools.pack.key_changes import as_text, key_changes, plain
+from haversack_tools.pack.review import Review
 from haversack_tools.pack.stored import read_stored
+from haversack_tools.text.figures import describe, number, percent
 from haversack_tools.text.owner_picture import one_line
-from haversack_tools.text.terminal import CommandFailed, counted, err, out, print_json
+from haversack_tools.text.terminal import (
+    CommandFailed,
+    counted,
+    err,
+    out,
+    plain_table,
+    print_json,
+    print_table,
+)
 
 LIVE = "@live"
 LONGEST_LINE = 300
@@ -78,55 +86,44 @@ def diff(
     benches = Workbench(before), Workbench(after)
     odds = odds_changes(benches, table, given, item_tags, vary_level=level is None)
     if as_json:
-        print_json({"changes": list(map(change_as_json, odds))} | (review.as_json(holders) if review else {}))
+        print_json(
+            {"changes": list(map(change_as_json, odds))} | (_review_json(review, holders) if review else {})
+        )
         return
     if review:
-        review.print(holders)
+        _print_review(review, holders)
     for change in odds:
-        print_change(change)
+        _print_change(change)
     if not odds:
         out.print("No odds change.")
 
 
-class Review:
-    """All that differs between two packs, but for the odds."""
+def _print_review(review: Review, holders: Holders) -> None:
+    _print_part("Content", [line for change in review.changes for line in _lines_of(change)])
+    _print_part("New loops", review.loops, "red")
+    owned = [f"{each.kind} {each.name}{_held(each, holders)}: {each.text}" for each in review.effects]
+    _print_part("What players own", owned)
 
-    def __init__(self, before: Pack, after: Pack) -> None:
-        old = before.catalog.succeeding(Catalog())
-        new = after.catalog.succeeding(old)
-        self.changes = [
-            *catalog_changes(old, new),
-            *tables_changes(before.tables, after.tables, new.renames()),
-        ]
-        self.effects = list(effects_of(old, new))
-        self.effects += [
-            Effect(change.kind, name, "every player's count starts again")
-            for change in self.changes
-            if change.verb == "removes" and change.kind.endswith("counter")
-            for name in change.names
-        ]
-        trades_alike = (old.recipes, old.vendors, old.items) == (new.recipes, new.vendors, new.items)
-        known = set() if trades_alike else set(map(str, loops_in(old)))
-        self.loops = [] if trades_alike else [text for text in map(str, loops_in(new)) if text not in known]
 
-    def print(self, holders: Holders) -> None:
-        _print_part("Content", [line for change in self.changes for line in _lines_of(change)])
-        _print_part("New loops", self.loops, "red")
-        owned = [f"{each.kind} {each.name}{_held(each, holders)}: {each.text}" for each in self.effects]
-        _print_part("What players own", owned)
+def _review_json(review: Review, holders: Holders) -> dict[str, Any]:
+    content = [
+        {"verb": change.verb, "kind": change.kind, "name": name} | _details(change, name)
+        for change in review.changes
+        for name in change.names
+    ]
+    owned = [
+        each._asdict() | ({"owners": held.owners, "total": held.total} if held else {})
+        for each in review.effects
+        for held in [holders.get(each.name) if each.kind == "item" else None]
+    ]
+    return {"content": content, "loops": review.loops, "owned": owned}
 
-    def as_json(self, holders: Holders) -> dict[str, Any]:
-        content = [
-            {"verb": change.verb, "kind": change.kind, "name": name} | _details(change, name)
-            for change in self.changes
-            for name in change.names
-        ]
-        owned = [
-            each._asdict() | ({"owners": held.owners, "total": held.total} if held else {})
-            for each in self.effects
-            for held in [holders.get(each.name) if each.kind == "item" else None]
-        ]
-        return {"content": content, "loops": self.loops, "owned": owned}
+
+def _details(change: Change, name: str) -> dict[str, Any]:
+    old, new = change.versions.get(name, (None, None))
+    if change.verb == "changes":
+        return {"keys": {each.path: {"old": each.old, "new": each.new} for each in key_changes(old, new)}}
+    return {"new": plain(new)} if change.verb == "adds" and new else {}
 
 
 def _is_stored(side: str) -> bool:
@@ -160,13 +157,6 @@ def _held(effect: Effect, holders: Holders) -> str:
     )
 
 
-def _details(change: Change, name: str) -> dict[str, Any]:
-    old, new = change.versions.get(name, (None, None))
-    if change.verb == "changes":
-        return {"keys": {each.path: {"old": each.old, "new": each.new} for each in key_changes(old, new)}}
-    return {"new": plain(new)} if change.verb == "adds" and new else {}
-
-
 def _lines_of(change: Change) -> list[str]:
     lines = []
     for name in change.names:
@@ -183,3 +173,27 @@ def _print_part(heading: str, lines: list[str], style: str = "") -> None:
     if lines:
         out.print(heading, style="bold")
         out.print(Text("".join(f"  {one_line(line)}\n" for line in lines), style), soft_wrap=True)
+
+
+def _print_change(change: OddsChange) -> None:
+    heading = f"{change.origin}: {change.status}"
+    if change.moves:
+        out.print(f"{heading} ({counted(change.contexts, 'context')} tried)")
+        _print_moves(change)
+    else:
+        out.print(f"{heading}, but no odds move in the {counted(change.contexts, 'context')} tried.")
+    for name, (old, new) in change.terms.items():
+        out.print(f"{name}: {old or 'none'} → {new or 'none'}", soft_wrap=True)
+    out.print()
+
+
+def _print_moves(change: OddsChange) -> None:
+    table = plain_table(["Item", "Moves most at"], ["At least one", "Mean count"])
+    for move in change.moves:
+        table.add_row(
+            move.item,
+            describe(move.context) + (" (estimate)" if move.estimated else ""),
+            f"{percent(move.old.chance)} → {percent(move.new.chance)}",
+            f"{number(move.old.mean)} → {number(move.new.mean)}",
+        )
+    print_table(table)

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from haversack import Credentials, Inventory, Loot, errors, ops
 from haversack.aio.client import AsyncClient
@@ -24,9 +24,11 @@ class Visitor:
     credentials: Credentials
     timeout: float
 
-    def connect(self, kind: type[AnyClient]) -> AnyClient:
+    def connect(self, kind: type[AnyClient], **options: Any) -> AnyClient:
         """Returns a new client with the visitor's credentials, which the caller must close."""
-        return kind(self.addresses[kind.service], credentials=self.credentials, timeout=self.timeout)
+        return kind(
+            self.addresses[kind.service], credentials=self.credentials, timeout=self.timeout, **options
+        )
 
     def may_change(self) -> bool:
         """Whether the visitor's token may do what a game server does."""

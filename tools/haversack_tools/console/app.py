@@ -1,39 +1,78 @@
 """Every address that the console answers."""
 
 import mimetypes
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Any
 
 from starlette.applications import Starlette
 from starlette.routing import Mount, Route, WebSocketRoute
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
-from haversack_tools.console import content, history, live, odds, owners, playground, rolls
+from haversack_tools.console import (
+    acts,
+    compensation,
+    content,
+    economy,
+    history,
+    live,
+    odds,
+    owners,
+    playground,
+    rolls,
+    timeline,
+    versions,
+)
 from haversack_tools.console.access import Door
 from haversack_tools.console.endpoints import endpoint
+from haversack_tools.console.icons import Icons
 from haversack_tools.console.same_origin import SameOrigin
 
 STATIC = Path(__file__).with_name("static")
 
 
-def build_app(door: Door, host_names: Iterable[str]) -> ASGIApp:
+def build_app(door: Door, host_names: Iterable[str], icons: Icons) -> ASGIApp:
     mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain, which no browser will run.
+    questions: dict[str, Callable[..., Any]] = {
+        "visitor": content.role,
+        "content": content.Names(icons).published,
+        "origins": content.origins,
+        "item": content.item,
+        "table": content.table,
+        "versions": versions.listed,
+        "difference": versions.difference,
+        "odds": odds.of_one_draw,
+        "disclosure": odds.disclosure,
+        "owners": owners.search,
+        "standing": owners.standing,
+        "counters": owners.counters,
+        "timeline": timeline.page,
+        "trail": history.trail,
+        "replay": rolls.replay,
+        "economy": economy.overview,
+        "flows": economy.flows,
+        "holders": economy.holders,
+        "events": economy.events,
+        "rates": economy.rates,
+    }
+    changes: dict[str, Callable[..., Any]] = {
+        "owners": owners.create,
+        "playground": playground.set_up,
+        "give": acts.give,
+        "restore": acts.restore,
+        "freeze": acts.freeze,
+        "counter": acts.set_counter,
+        "settle": acts.settle,
+        "audience": compensation.audience,
+        "compensate": compensation.step,
+    }
     app = Starlette(
         routes=[
-            Route("/api/visitor", endpoint(content.role)),
-            Route("/api/content", endpoint(content.published)),
-            Route("/api/origins", endpoint(content.origins)),
-            Route("/api/owners", endpoint(owners.search)),
-            Route("/api/owners", endpoint(owners.create), methods=["POST"]),
-            Route("/api/playground", endpoint(playground.set_up), methods=["POST"]),
-            Route("/api/odds", endpoint(odds.of_one_draw)),
-            Route("/api/rolls", endpoint(rolls.log)),
-            Route("/api/replay", endpoint(rolls.replay)),
-            Route("/api/history", endpoint(history.entries)),
-            Route("/api/trail", endpoint(history.trail)),
-            Route("/api/restore", endpoint(history.restore), methods=["POST"]),
+            *(Route(f"/api/{name}", endpoint(answer)) for name, answer in questions.items()),
+            *(Route(f"/api/{name}", endpoint(answer), methods=["POST"]) for name, answer in changes.items()),
             WebSocketRoute("/api/live", live.connect),
+            Route("/icons/{key}", icons.serve),
             Mount("/", StaticFiles(directory=STATIC, html=True)),
         ]
     )

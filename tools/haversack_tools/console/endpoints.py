@@ -1,6 +1,5 @@
 """Turns a function of a visitor and a form into an HTTP endpoint that speaks JSON."""
 
-import inspect
 from collections.abc import Awaitable, Callable
 from typing import Any, get_type_hints
 
@@ -14,6 +13,7 @@ from haversack.errors import HaversackError, InvalidRequest, LimitExceeded
 from haversack_tools.console import forms
 from haversack_tools.console.access import Visitor
 from haversack_tools.console.answers import Json, failure_json
+from haversack_tools.text.terminal import CommandFailed
 
 _STATUSES = {
     StatusCode.INVALID_ARGUMENT: 400,
@@ -30,40 +30,43 @@ _STATUSES = {
 
 
 def endpoint(
-    answer: Callable[[Visitor, Any], Json | Awaitable[Json]],
+    answer: Callable[[Visitor, Any], Json],
 ) -> Callable[[Request], Awaitable[Response]]:
-    """Makes an HTTP handler of `answer`, which runs in a thread unless it is async.
+    """Makes an HTTP handler of `answer`, which runs in a thread.
 
     The request is checked against the type of its `form` parameter.
     """
-    adapter = TypeAdapter(get_type_hints(answer)["form"])
+    form_type = get_type_hints(answer)["form"]
+    adapter, most_bytes = TypeAdapter(form_type), form_type.most_bytes
 
     async def respond(request: Request) -> Response:
         try:
-            sent = await _body(request) if request.method == "POST" else dict(request.query_params)
+            sent = (
+                await _body(request, most_bytes) if request.method == "POST" else dict(request.query_params)
+            )
             form = forms.read(adapter, sent)
             token = request.headers.get("authorization", "").removeprefix("Bearer ")
             visitor = await run_in_threadpool(request.app.state.door.admit, token)
-            result = await run_in_threadpool(answer, visitor, form)
-            body = await result if inspect.isawaitable(result) else result
-            status = 200
+            body, status = await run_in_threadpool(answer, visitor, form), 200
         except HaversackError as error:
             body, status = failure_json(error), _STATUSES.get(error.code, 502)
+        except CommandFailed as objection:
+            body, status = failure_json(InvalidRequest(str(objection))), 400
         return JSONResponse(body, status, {"cache-control": "no-store"})
 
     return respond
 
 
-async def _body(request: Request) -> bytes:
+async def _body(request: Request, most_bytes: int) -> bytes:
     # A form on another site cannot send this type.
     if request.headers.get("content-type", "").partition(";")[0] != "application/json":
         raise InvalidRequest("the content type must be application/json")
-    body = b""
+    body = bytearray()
     try:
         async for chunk in request.stream():
             body += chunk
-            if len(body) > forms.MESSAGE_BYTES:
-                raise LimitExceeded(f"a request has at most {forms.MESSAGE_BYTES:,} bytes")
+            if len(body) > most_bytes:
+                raise LimitExceeded(f"a request has at most {most_bytes:,} bytes")
     except ClientDisconnect:
         raise InvalidRequest("the request was cut off") from None
-    return body
+    return bytes(body)

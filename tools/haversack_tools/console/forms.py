@@ -1,8 +1,8 @@
 """What the page may send. The services check meaning; these check that a value fits its message."""
 
-from typing import Annotated, TypeVar
+from typing import Annotated, ClassVar, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, Json, StringConstraints, TypeAdapter, ValidationError
 
 from haversack import limits
 from haversack.errors import InvalidRequest
@@ -17,18 +17,26 @@ Id = Annotated[str, Field(min_length=1, max_length=limits.ID_CHARACTERS)]
 IdOrNone = Annotated[str, Field(max_length=limits.ID_CHARACTERS)]
 Count = Annotated[int, Field(ge=1, le=limits.STACK_COUNT)]
 Level = Annotated[int, Field(ge=1, le=limits.LEVEL)]
-Note = Annotated[str, Field(max_length=limits.NOTE_CHARACTERS)]
+Note = Annotated[str, StringConstraints(strip_whitespace=True, max_length=limits.NOTE_CHARACTERS)]
+Time = Annotated[int, Field(ge=0, lt=2**48)]
+Version = Annotated[int, Field(ge=0, lt=2**53)]
+Ids = Json[Annotated[list[Id], Field(max_length=100)]]
+"""In a query, where a list is written as JSON."""
 
 
 class Form(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    most_bytes: ClassVar[int] = MESSAGE_BYTES
 
 
-class RollForm(Form):
-    """What to roll, and in which context."""
-
+class Origin(Form):
     kind: OriginKind
     name: Id
+
+
+class RollForm(Origin):
+    """What to roll, and in which context."""
+
     level: Level = 1
     tags: str = ""
     """Separated by commas or spaces."""

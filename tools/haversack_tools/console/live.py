@@ -15,7 +15,7 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 from haversack import AsyncCursor, AsyncInventory, AsyncLoot, AsyncMirror, InventoryView, errors
 from haversack_tools.console import forms
 from haversack_tools.console.answers import Json, failure_json
-from haversack_tools.console.moves import AnyMove, Move
+from haversack_tools.console.moves import AnyMove, Move, ReadCatalog
 from haversack_tools.console.pictures import owner_json
 from haversack_tools.console.tab import NOTE, Tab
 
@@ -29,6 +29,8 @@ class Greeting(forms.Form):
     owner: forms.Id
     others: Annotated[list[forms.Id], Field(max_length=2)] = Field(default_factory=list)
     """A zone, and a chest or a vendor."""
+    editing: bool = False
+    reason: Annotated[str, Field(max_length=200)] = ""
 
 
 _GREETING = TypeAdapter(Greeting)
@@ -57,8 +59,9 @@ async def _play(socket: WebSocket) -> None:
         visitor.connect(AsyncLoot) as loot,
         AsyncMirror(inventory, owners) as mirror,
     ):
-        with AsyncCursor(mirror, greeting.owner, catalog=await inventory.get_catalog(), note=NOTE) as cursor:
-            await _Connection(socket, Tab(cursor, loot), owners).run()
+        note = f"{NOTE}: {greeting.reason}" if greeting.reason else NOTE
+        with AsyncCursor(mirror, greeting.owner, catalog=await inventory.get_catalog(), note=note) as cursor:
+            await _Connection(socket, Tab(cursor, loot, greeting.editing, note), owners).run()
 
 
 async def _receive(socket: WebSocket) -> str | bytes:
@@ -100,7 +103,10 @@ class _Connection:
         while True:
             sent = await _receive(self._socket)
             try:
-                answer = await forms.read(_MOVE, sent).make(self._tab) or {}
+                move = forms.read(_MOVE, sent)
+                if not (self._tab.is_editing or isinstance(move, ReadCatalog)):
+                    raise errors.AccessDenied("editing is off, so nothing was changed")
+                answer = await move.make(self._tab) or {}
             except errors.HaversackError as error:
                 answer = failure_json(error)
             await self._send_changes()

@@ -8,8 +8,8 @@ from pydantic import Field
 from haversack import errors, limits, ops, scatter
 from haversack.v1.state_pb2 import Position
 from haversack_tools.console.answers import Json
-from haversack_tools.console.forms import Count, Form, Id, IdOrNone, Level, RollForm
-from haversack_tools.console.tab import NOTE, Tab
+from haversack_tools.console.forms import Count, Form, Id, IdOrNone, RollForm
+from haversack_tools.console.tab import Tab
 
 Index = Annotated[int, Field(ge=-limits.ITEMS_IN_OWNER, le=limits.ITEMS_IN_OWNER)]
 
@@ -175,16 +175,6 @@ class MarkSeen(Move):
         await tab.apply(ops.mark_seen())
 
 
-class Add(Move):
-    do: Literal["add"]
-    definition: Id
-    count: Count = 1
-    level: Level = 1
-
-    async def make(self, tab: Tab) -> None:
-        await tab.apply(ops.add(self.definition, self.count, level=self.level, on_no_room="overflow"))
-
-
 class Kill(Move):
     do: Literal["kill"]
     roll: RollForm
@@ -200,7 +190,7 @@ class Kill(Move):
             around, radius=self.radius, spacing=self.radius / 2, up=self.up, container=self.container
         )
         answer = await tab.loot.drop(
-            self.zone, area, player=tab.cursor.owner, note=NOTE, **self.roll.options()
+            self.zone, area, player=tab.cursor.owner, note=tab.note, **self.roll.options()
         )
         names = ", ".join(tab.name_of(drop.definition) for drop in answer.drops)
         return {"message": f"{self.roll.name} dropped {names or 'nothing'}"}
@@ -213,7 +203,7 @@ class Pickup(Move):
 
     async def make(self, tab: Tab) -> Json:
         name = tab.name_of(tab.item(self.item, self.zone).definition)
-        answer = await tab.loot.pickup(tab.cursor.owner, self.zone, self.item, partial=True, note=NOTE)
+        answer = await tab.loot.pickup(tab.cursor.owner, self.zone, self.item, partial=True, note=tab.note)
         if not answer.picked_up:
             raise errors.NoRoom(f"{tab.cursor.owner} has no room for {name}, or cannot carry its weight")
         await tab.cursor.mirror.wait_for(answer.outcome)
@@ -233,5 +223,5 @@ class ReadCatalog(Move):
 
 
 CursorMove: TypeAlias = Click | Drag | Hold | Rotate | Cancel | Equip
-OwnerMove: TypeAlias = Unequip | Split | Destroy | Sort | Cycle | Select | MarkSeen | Add
+OwnerMove: TypeAlias = Unequip | Split | Destroy | Sort | Cycle | Select | MarkSeen
 AnyMove = Annotated[CursorMove | OwnerMove | Kill | Pickup | ReadCatalog, Field(discriminator="do")]

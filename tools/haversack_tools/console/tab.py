@@ -33,6 +33,8 @@ _PHRASES = {
 class Tab:
     cursor: AsyncCursor
     loot: AsyncLoot
+    is_editing: bool
+    note: str
 
     @property
     def catalog(self) -> Catalog:
@@ -52,7 +54,7 @@ class Tab:
 
     async def apply(self, operation: Operation) -> Outcome:
         """Runs an operation that the cursor has no gesture for, and waits until the mirror shows it."""
-        outcome = await self.cursor.mirror.inventory.apply(self.cursor.owner, operation, note=NOTE)
+        outcome = await self.cursor.mirror.inventory.apply(self.cursor.owner, operation, note=self.note)
         await self.cursor.mirror.wait_for(outcome)
         return outcome
 

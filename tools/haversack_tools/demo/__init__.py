@@ -1,1 +1,1 @@
-"""The scenario that `haversack demo` plays."""
+"""The scenario that `haversack demo` plays, and the bots of `haversack dev --days`."""

@@ -37,7 +37,7 @@ class Stack:
 
 
 @contextmanager
-def lasting_stack(folder: Path, ports: Mapping[str, int]) -> Iterator[Stack]:
+def lasting_stack(folder: Path, ports: Mapping[str, int], icons: Path) -> Iterator[Stack]:
     """Runs Redis, both services and the console. Logs, the ledger and a local Redis's data go in `folder`.
 
     `ports` are named as their options are: inventory, inventory-http, loot, loot-http and console.
@@ -48,10 +48,23 @@ def lasting_stack(folder: Path, ports: Mapping[str, int]) -> Iterator[Stack]:
         doors = {f"{name}_http_port": str(ports[f"{name}-http"]) for name in ("inventory", "loot")}
         stack = _start(cleanup, folder, doors, durable=True, ports=(ports["inventory"], ports["loot"]))
         console = LocalConsole(
-            folder / "console.log", stack.inventory_address, stack.loot_address, port=ports["console"]
+            folder / "console.log",
+            stack.inventory_address,
+            stack.loot_address,
+            port=ports["console"],
+            icons=icons,
         )
         cleanup.callback(console.stop)
         yield replace(stack, processes=[*stack.processes, console.process], console_url=console.url)
+
+
+@contextmanager
+def brief_stack(folder: Path, settings: dict[str, str]) -> Iterator[Stack]:
+    """Runs the services of `lasting_stack` on free ports, where no game will find them."""
+    if given := [name for name in (REDIS_URL, LEDGER_URL) if os.environ.get(name)]:
+        raise StartFailed(f"this works only on a Redis and a ledger of its own; unset {given[0]}")
+    with ExitStack() as cleanup:
+        yield _start(cleanup, folder, settings, durable=True, ports=(0, 0))
 
 
 @contextmanager

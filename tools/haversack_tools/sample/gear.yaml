@@ -6,7 +6,7 @@ items:
     size: [1, 3]
     weight: 3
     tags: [Item.Weapon.Sword]
-    properties: {icon: rusty_sword.png, socket: hand_r, animations: {equip: draw_sword, unequip: sheathe}}
+    properties: {icon: rusty_sword.svg, socket: hand_r, animations: {equip: draw_sword, unequip: sheathe}}
   iron_sword: {name: Iron Sword, size: [1, 3], weight: 3.5, tags: [Item.Weapon.Sword]}
   bone_dagger: {name: Bone Dagger, size: [1, 2], weight: 0.8, tags: [Item.Weapon.Dagger]}
   greatsword: {name: Greatsword, size: [2, 4], weight: 8, tags: [Item.Weapon.Sword, Rarity.Rare], blocks: [off_hand]}
@@ -67,7 +67,7 @@ items:
     size: [1, 2]
     weight: 0.5
     tags: [Item.Tool.Light]
-    properties: {icon: torch.png, socket: hand_l, animations: {equip: raise_torch, unequip: lower_torch}}
+    properties: {icon: torch.svg, socket: hand_l, animations: {equip: raise_torch, unequip: lower_torch}}
   pickaxe:
     name: Pickaxe
     shape: ["###",

@@ -4,6 +4,8 @@ from datetime import UTC, datetime
 
 from haversack.v1 import ledger_pb2 as pb
 
+NOTABLE_LAG_SECONDS = 3
+
 _CAUSES = {
     pb.GAP_CAUSE_NOT_KEPT: "they were not kept",
     pb.GAP_CAUSE_RETENTION: "retention has removed them",
@@ -19,3 +21,13 @@ def describe_gap(gap: pb.Gap) -> str:
     span = f"{utc(gap.from_ms)} to" if gap.from_ms else "before"
     cause = _CAUSES.get(gap.cause, "the cause is unknown")
     return f"Records from {span} {utc(gap.until_ms)} UTC may be missing: {cause}"
+
+
+def ledger_warnings(status: pb.LedgerStatus) -> list[str]:
+    """Says why the ledger's totals may not be whole. Retention leaves them."""
+    lost = [f"{describe_gap(gap)}." for gap in status.gaps if gap.cause == pb.GAP_CAUSE_LOST]
+    if status.state == pb.LEDGER_STATE_OPENING:
+        return ["The ledger is still opening, so these figures are not yet whole.", *lost]
+    if status.lag_seconds > NOTABLE_LAG_SECONDS:
+        return [f"The ledger is {status.lag_seconds:,.0f} s behind the game.", *lost]
+    return lost

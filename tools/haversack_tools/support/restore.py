@@ -82,6 +82,7 @@ def restore(
     lifetime_seconds: float = 0,
     refund: bool = False,
     undo_sale: bool = False,
+    dry_run: bool = False,
 ) -> list[Restored]:
     """Restores the item, and then all that was lost inside it. What does not fit goes to overflow.
 
@@ -92,7 +93,7 @@ def restore(
         raise NotRestorable(f"entry {loss.id} is not of an item that was destroyed or expired")
     if undo_sale and not sales.is_sold(loss):
         raise NotRestorable(f"entry {loss.id} is not of a sale")
-    job = _Restoration(inventory, loss.owner, to or loss.owner, note, loss.time_ms)
+    job = _Restoration(inventory, loss.owner, to or loss.owner, note, loss.time_ms, dry_run)
     if not (refund or undo_sale) and (gains := _paid_for(loss, job.commit_of(loss))):
         flags = "--undo-sale takes that back, and --refund" if sales.is_sold(loss) else "--refund"
         raise NotRestorable(f"entry {loss.id} paid for {gains}. {flags} restores it for free")
@@ -118,12 +119,22 @@ def restored_among(inventory: Inventory, losses: Sequence[pb.HistoryEntry]) -> l
     return [loss for loss in losses if job_for(loss.owner).restored_earlier(loss)]
 
 
-def _paid_for(loss: pb.HistoryEntry, commit: Sequence[pb.HistoryEntry]) -> str:
-    """Returns in words what the loss's transaction gave its owner, or "" if that was nothing."""
+def gained_with(inventory: Inventory, loss: pb.HistoryEntry) -> Counter[str]:
+    """Returns what the loss paid for. For a sale, that is the proceeds which undoing it takes back."""
+    commit = _Restoration(inventory, loss.owner, loss.owner, "", loss.time_ms).commit_of(loss)
+    return sales.proceeds_of(commit) if sales.is_sold(loss) else _gains_in(loss, commit)
+
+
+def _gains_in(loss: pb.HistoryEntry, commit: Sequence[pb.HistoryEntry]) -> Counter[str]:
     gains: Counter[str] = Counter()
     for entry in commit if loss.operation not in _NO_TRANSACTION else ():
         gains[entry.item.definition] += entry.amount
-    listed = ", ".join(f"{count:,} × {definition}" for definition, count in gains.items() if count > 0)
+    return +gains
+
+
+def _paid_for(loss: pb.HistoryEntry, commit: Sequence[pb.HistoryEntry]) -> str:
+    """Returns in words what the loss's transaction gave its owner, or "" if that was nothing."""
+    listed = ", ".join(f"{count:,} × {definition}" for definition, count in _gains_in(loss, commit).items())
     if loss.roll_id:
         return f"roll {loss.roll_id}, which gave {listed or 'nothing'}"
     return listed
@@ -141,6 +152,7 @@ class _Restoration:
     note: str
     since_ms: int
     """When the earliest of its losses happened."""
+    dry_run: bool = False
 
     def __post_init__(self) -> None:
         self._gains = cache(self._read_gains)
@@ -241,6 +253,7 @@ class _Restoration:
             *operations,
             counterparty=counterparty,
             server_act=True,
+            dry_run=self.dry_run,
             once_key=key,
             request_id=f"{key}:{calls.new_request_id()}",
             note=self.note or f"restores entry {loss.id} of {loss.owner}",
@@ -276,7 +289,7 @@ class _Restoration:
         stacks = self.restored_earlier(loss)
         if not stacks and (stacks := self._give(loss, where, keeper, lifetime_seconds)):
             yield Restored(loss, self.receiver, stacks)
-        if stacks and stacks[0].contents and loss.HasField("resized_contents"):
+        if stacks and stacks[0].contents and loss.HasField("resized_contents") and not self.dry_run:
             self._resize(loss, ops.inside(stacks[0]))
         for inner in self._lost_inside(loss):
             if not self.sign_of_life(inner):

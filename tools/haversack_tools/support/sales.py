@@ -12,12 +12,16 @@ def is_sold(entry: pb.HistoryEntry) -> bool:
     return entry.operation == "sell" and entry.amount < 0
 
 
-def repayments(sale: Sequence[pb.HistoryEntry]) -> list[Operation]:
+def proceeds_of(commit: Sequence[pb.HistoryEntry]) -> Counter[str]:
     proceeds: Counter[str] = Counter()
-    for entry in sale:
-        if entry.kind == pb.HISTORY_KIND_CREATED:
+    for entry in commit:
+        if (entry.operation, entry.kind) == ("sell", pb.HISTORY_KIND_CREATED):
             proceeds[entry.item.definition] += entry.amount
-    return [ops.remove(ops.of(currency, count)) for currency, count in proceeds.items()]
+    return proceeds
+
+
+def repayments(sale: Sequence[pb.HistoryEntry]) -> list[Operation]:
+    return [ops.remove(ops.of(currency, count)) for currency, count in proceeds_of(sale).items()]
 
 
 def with_the_vendor(

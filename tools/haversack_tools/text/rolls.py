@@ -1,10 +1,12 @@
 """Logged rolls as people read them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from haversack import attributes_of
 from haversack.v1 import loot_pb2 as pb
 from haversack.v1.operations_pb2 import Lot, NewItem
+from haversack_loot.tables.counters import BOX, LIMIT, UNTIL
+from haversack_tools.support.gaps import utc
 from haversack_tools.text.entries import word_for
 
 
@@ -19,7 +21,7 @@ def headline_of(roll: pb.RollRecord) -> str:
 
 def outcome_of(roll: pb.RollRecord) -> str:
     parts = [loot_of(roll.results)] if roll.results else []
-    if price := [*(each.remove.lot for each in roll.operations if each.HasField("remove")), *roll.cost]:
+    if price := price_paid(roll):
         parts.append(f"price: {', '.join(map(_lot, price))}")
     if roll.HasField("refusal"):
         parts.append(f"refused: {roll.refusal.message}")
@@ -28,6 +30,10 @@ def outcome_of(roll: pb.RollRecord) -> str:
         who = "the history" if settlement.by_history else settlement.caller or "hand"
         parts.append(f"settled by {who}" + (f" {settlement.note!r}" if settlement.note else ""))
     return "; ".join(["on its way", *parts] if roll.status == pb.ROLL_STATUS_PENDING else parts)
+
+
+def price_paid(roll: pb.RollRecord) -> list[Lot]:
+    return [*(each.remove.lot for each in roll.operations if each.HasField("remove")), *roll.cost]
 
 
 def loot_of(results: Sequence[pb.LootResult]) -> str:
@@ -45,3 +51,11 @@ def _item(item: NewItem) -> str:
 def _lot(lot: Lot) -> str:
     name = lot.definition or lot.tag or f"item {lot.item.id}"
     return f"{lot.count:,} × {name}" if lot.count else name
+
+
+def meaning_of(counter: str, counters: Mapping[str, int]) -> str:
+    """Says what one of a player's counters counts."""
+    if counter.startswith(LIMIT):
+        until = counters.get(counter + UNTIL)
+        return f"hits, until {utc(until * 1000)} UTC" if until else "hits"
+    return "prizes taken" if counter.startswith(BOX) else "misses since the last hit"

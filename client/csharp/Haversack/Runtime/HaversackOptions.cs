@@ -18,7 +18,7 @@ namespace Haversack
         /// <summary>The one authority to trust. Null trusts those that the system does, and Mono takes no other.</summary>
         public X509Certificate2? Authority { get; set; }
 
-        /// <summary>For mutual TLS, this client's certificate with its private key.</summary>
+        /// <summary>For mutual TLS, this client's certificate with its private key. Mono takes none.</summary>
         public X509Certificate2? ClientCertificate { get; set; }
 
         /// <summary>How long a call is repeated while its outcome is unknown, and how long a mirror waits.</summary>

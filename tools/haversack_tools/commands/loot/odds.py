@@ -1,10 +1,9 @@
 """`haversack odds`."""
 
-import csv
 import sys
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import groupby
 from typing import Annotated, Any
 
@@ -17,26 +16,16 @@ from haversack_loot.tables.fields import time_as_text
 from haversack_loot.tables.ruleset import Plan, joined
 from haversack_loot.tables.schema import Entry
 from haversack_tools.commands.loot import options
-from haversack_tools.commands.loot.terms import price_of, terms_of
-from haversack_tools.commands.loot.workbench import Origin, Workbench, unknown
 from haversack_tools.commands.packs import PackPath
+from haversack_tools.odds.disclosure import Answer, valid_until, write_csv
+from haversack_tools.odds.terms import price_of, terms_of
+from haversack_tools.odds.workbench import Workbench, unknown
 from haversack_tools.pack import load_pack
-from haversack_tools.pack.sheets.csv_text import csv_safe
 from haversack_tools.text.figures import describe, estimate_notice, label, number, one_in, percent
 from haversack_tools.text.terminal import CommandFailed, out, plain_table, print_json, print_table
 
 ODDS_COLUMNS = ("At least one", "That is", "Mean count")
 FRESH = "For a player who has reached no limit, and whose boxes are full."
-
-
-@dataclass(frozen=True)
-class Answer:
-    """The odds of one origin at one level."""
-
-    origin: Origin
-    level: int
-    plan: Plan
-    odds: Odds
 
 
 def odds(
@@ -93,7 +82,7 @@ def odds(
     ]
 
     if as_csv:
-        _write_csv(bench, answers, name_origins=table is None)
+        write_csv(sys.stdout, bench, answers, name_origins=table is None)
     elif as_json:
         document = _as_json(answers, by_origin=table is None, by_level=bool(levels))
         print_json(document | (_entries_json(bench, answers[0].plan, counters) if entries else {}))
@@ -163,13 +152,8 @@ def _print_terms(bench: Workbench, answer: Answer) -> None:
         out.print(f"{', '.join(outcomes)}: {text}", soft_wrap=True)
     if answer.plan.cost:
         out.print(f"A draw costs {price_of(answer.plan.cost)}.", soft_wrap=True)
-    if until := _valid_until(bench, answer.plan):
+    if until := valid_until(bench, answer.plan):
         out.print(f"These odds hold until {until}.")
-
-
-def _valid_until(bench: Workbench, plan: Plan) -> str:
-    until_ms = bench.ruleset.needs(plan).windows_until(plan.context.time_ms)
-    return time_as_text(until_ms) if until_ms else ""
 
 
 def _print_sweep(answers: Sequence[Answer]) -> None:
@@ -264,28 +248,3 @@ def _as_json(answers: Sequence[Answer], *, by_origin: bool, by_level: bool) -> d
             part = part.setdefault("levels", {}).setdefault(str(answer.level), {})
         part.update(odds_json(answer.odds))
     return document
-
-
-def _write_csv(bench: Workbench, answers: Sequence[Answer], *, name_origins: bool) -> None:
-    writer = csv.writer(sys.stdout, lineterminator="\n")
-    lead = ["origin"] * name_origins
-    figures = ["chance_percent", "one_in", "mean_count"]
-    writer.writerow([*lead, "level", "item", "name", *figures, "basis", "terms", "valid_until"])
-    for answer in answers:
-        plan, draws = answer.plan, answer.odds.estimated_from
-        lead, needs = [csv_safe(str(answer.origin))] * name_origins, bench.ruleset.needs(plan)
-        method = f"estimated from {draws} draws" if draws else "exact"
-        method += ", with pity" * bool(needs.pity) + ", with limits" * bool(needs.limits)
-        terms, until = terms_of(bench.ruleset, plan), _valid_until(bench, plan)
-        for outcome in answer.odds.outcomes:
-            chance, mean = answer.odds.of(outcome)
-            shown = bench.display_name(outcome) if isinstance(outcome, str) else label(outcome)
-            figures = [_plain(100 * chance), _plain(1 / chance) if chance > 1e-300 else "", _plain(mean)]
-            names = csv_safe(label(outcome)), csv_safe(shown)
-            writer.writerow(
-                [*lead, plan.context.level, *names, *figures, method, csv_safe(terms.get(outcome, "")), until]
-            )
-
-
-def _plain(value: float) -> str:
-    return number(value, 8).replace(",", "")

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from itertools import islice
 from pathlib import Path
@@ -14,7 +14,7 @@ from google.protobuf import json_format
 from haversack import Loot, limits
 from haversack.errors import ContentNotFound
 from haversack.v1 import loot_pb2 as pb
-from haversack_loot.tables.counters import BOX, LIMIT, UNTIL, is_time
+from haversack_loot.tables.counters import is_time
 from haversack_loot.tables.ruleset import Ruleset
 from haversack_tools.commands.loot import options
 from haversack_tools.commands.options import DEFAULT_LOOT, LootAddress
@@ -22,7 +22,7 @@ from haversack_tools.commands.support.shared import AsJson, noting_gaps
 from haversack_tools.support.gaps import utc
 from haversack_tools.support.replay import roll_again, ruleset_from
 from haversack_tools.text.entries import as_dict
-from haversack_tools.text.rolls import headline_of, loot_of, outcome_of
+from haversack_tools.text.rolls import headline_of, loot_of, meaning_of, outcome_of
 from haversack_tools.text.terminal import CommandFailed, counted, out, plain_table, print_table
 
 OWNER_HELP = "A player; or a zone, for drops that named no player."
@@ -142,15 +142,8 @@ def pity(
         table = plain_table(["Counter", "Counts"], ["So far"])
         for counter, count in counters.items():
             if not is_time(counter):
-                table.add_row(counter, _meaning_of(counter, counters), f"{count:,}")
+                table.add_row(counter, meaning_of(counter, counters), f"{count:,}")
         print_table(table)
-
-
-def _meaning_of(counter: str, counters: Mapping[str, int]) -> str:
-    if counter.startswith(LIMIT):
-        until = counters.get(counter + UNTIL)
-        return f"hits, until {utc(until * 1000)} UTC" if until else "hits"
-    return "prizes taken" if counter.startswith(BOX) else "misses since the last hit"
 
 
 def _print_roll(roll: pb.RollRecord) -> None:

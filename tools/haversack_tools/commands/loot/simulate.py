@@ -14,8 +14,8 @@ from haversack_loot.tables.roller import Roller, new_seed
 from haversack_tools.commands.loot import options
 from haversack_tools.commands.loot.chart import draw_chart
 from haversack_tools.commands.loot.odds import FRESH, odds_json
-from haversack_tools.commands.loot.workbench import Workbench
 from haversack_tools.commands.packs import PackPath
+from haversack_tools.odds.workbench import Workbench
 from haversack_tools.pack import load_pack
 from haversack_tools.text.figures import describe, estimate_notice, label, number, percent
 from haversack_tools.text.terminal import (

@@ -17,6 +17,7 @@ from haversack_tools.commands.support.shared import (
     warn_of_ledger,
 )
 from haversack_tools.support.gaps import utc
+from haversack_tools.support.rates import strays
 from haversack_tools.text.entries import as_dict
 from haversack_tools.text.figures import number, percent
 from haversack_tools.text.terminal import counted, out, plain_table, print_json, print_table
@@ -101,6 +102,7 @@ def rates(
     else:
         out.print(f"{counted(answer.draws, 'draw')} of {kind} {name}", soft_wrap=True)
         table = plain_table(["Item"], ["Draws", "Seen", "Exact", "Off by", "Mean seen", "Exact"])
+        marked = strays(answer)
         for rate in answer.items:
             off = (
                 f"{(rate.draws - rate.expected_draws) / rate.deviation:+z.1f}σ"
@@ -112,6 +114,8 @@ def rates(
             table.add_row(rate.definition, f"{rate.draws:,}", *shares, off, *means)
         if answer.items:
             print_table(table)
+        if marked:
+            out.print(f"Luck does not explain: {', '.join(sorted(marked))}.", soft_wrap=True)
         if answer.draws_left_out:
             out.print(f"It leaves out {counted(answer.draws_left_out, 'draw')} in rare contexts.")
         if answer.is_estimate:

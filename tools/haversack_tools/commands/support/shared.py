@@ -9,8 +9,8 @@ from typing import Annotated, TypeVar
 import typer
 from rich import progress
 
-from haversack.v1.ledger_pb2 import GAP_CAUSE_LOST, LEDGER_STATE_OPENING, Gap, LedgerStatus
-from haversack_tools.support.gaps import describe_gap
+from haversack.v1.ledger_pb2 import Gap, LedgerStatus
+from haversack_tools.support.gaps import describe_gap, ledger_warnings
 from haversack_tools.support.work import Progress
 from haversack_tools.text.terminal import CommandFailed, err
 
@@ -18,7 +18,6 @@ T = TypeVar("T")
 
 TIME_HELP = "Such as 2025-03-01, 2025-03-01T18:30 (UTC unless it says otherwise), or 90m, 6h or 2d ago."
 DEFAULT_TIMEOUT = 60
-NOTABLE_LAG_SECONDS = 3
 
 Timeout = Annotated[float, typer.Option(min=0.1, max=3600, metavar="SECONDS", help="For each call.")]
 Since = Annotated[str | None, typer.Option(metavar="TIME", help=TIME_HELP)]
@@ -83,10 +82,5 @@ def progress_bar() -> Iterator[Progress]:
 
 
 def warn_of_ledger(status: LedgerStatus) -> None:
-    if status.state == LEDGER_STATE_OPENING:
-        err.print("The ledger is still opening, so these figures are not yet whole.")
-    elif status.lag_seconds > NOTABLE_LAG_SECONDS:
-        err.print(f"The ledger is {status.lag_seconds:,.0f} s behind the game.")
-    for gap in status.gaps:
-        if gap.cause == GAP_CAUSE_LOST:  # Retention leaves the totals.
-            err.print(f"{describe_gap(gap)}.")
+    for warning in ledger_warnings(status):
+        err.print(warning)

@@ -31,11 +31,11 @@ namespace Haversack
             {
                 throw new ArgumentException($"A certificate is given, so the address of {service} must start with https://");
             }
-            if (options.Authority is not null && Type.GetType("Mono.Runtime") is not null)
+            if ((options.Authority ?? options.ClientCertificate) is not null && Type.GetType("Mono.Runtime") is not null)
             {
-                // Its WebSockets ignore the callback, and its HTTP client hides a wrong host name from it.
+                // Its WebSockets ignore the callback, and its HTTP client hides a wrong host name and sends no certificate.
                 throw new PlatformNotSupportedException(
-                    "Mono cannot be given an authority. Add that to its trust store, with `cert-sync --user ca.pem`, and leave this unset");
+                    "On Mono, give no certificates. Add a private authority to its trust store, with `cert-sync --user ca.pem`");
             }
             if (!Regex.IsMatch(options.Token, @"\A[A-Za-z0-9._~+/=-]*\z"))
             {

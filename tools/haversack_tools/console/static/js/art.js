@@ -1,93 +1,26 @@
-// Draws items. The game's own icons are out of reach, so an icon is chosen by the words in an item's id and tags.
+// Draws items, with the game's own icons.
 
 import { h, svg } from "./dom.js";
 import { amount, shortAmount } from "./format.js";
 import { definitionOf } from "./game.js";
 
-const STEEL = "#c3ccd9";
+// An icon this much taller than wide would be a sliver in a square, so there it lies aslant.
+const SLENDER = 1.9;
 
-// The first row with one of the item's words wins, so the particular comes before the general.
-const ICONS = [
-  ["pouch", "pouch purse sack"],
-  ["bag", "bag backpack satchel"],
-  ["dagger", "dagger knife", STEEL],
-  ["bow", "bow crossbow longbow"],
-  ["scythe", "scythe polearm halberd", STEEL],
-  ["pick", "pick pickaxe", STEEL],
-  ["axe", "axe hatchet", STEEL],
-  ["hammer", "hammer mace club", STEEL],
-  ["staff", "staff wand spear"],
-  ["gun", "gun pistol rifle firearm", STEEL],
-  ["sword", "sword blade weapon", STEEL],
-  ["arrow", "arrow bolt ammo"],
-  ["shield", "shield", STEEL],
-  ["crown", "crown circlet"],
-  ["helm", "head helm helmet hat", STEEL],
-  ["boots", "boots feet shoes"],
-  ["armor", "armor armour body", STEEL],
-  ["ring", "ring amulet jewelry"],
-  ["potion", "potion flask elixir jar"],
-  ["scroll", "scroll book map recipe"],
-  ["food", "food bread"],
-  ["torch", "torch light"],
-  ["key", "key"],
-  ["orb", "orb pearl core essence"],
-  ["coin", "currency coin token gold", "#e6b84e"],
-  ["gem", "gem jewel"],
-  ["herb", "herb plant leaf", "#6fb86a"],
-  ["bone", "bone"],
-  ["crystal", "crystal fragment shard"],
-  ["ore", "ore stone rock"],
-  ["ingot", "ingot metal bar", STEEL],
-  ["cloth", "cloth fabric hide"],
-  ["dust", "dust powder reagent", "#a79fb8"],
-].map(([icon, names, tint]) => ({ icon, names: names.split(" "), tint }));
-
-// These would be slivers in a square, so there they lie aslant.
-const SLENDER = ["sword", "dagger", "staff", "hammer", "arrow", "torch"];
-
-const TINTS = Object.entries({
-  "#dd4a52": "health red garnet ruby blood",
-  "#4f86ee": "mana blue sapphire water",
-  "#4fc08a": "jade green emerald poison",
-  "#f08a3c": "ember fire flame",
-  "#9fdcf2": "frost ice wisp",
-  "#dcd6f5": "moon pearl opal",
-  "#f0cb62": "gold golden legendary",
-  "#b5805e": "rusty copper bronze",
-  "#9a683c": "wood wooden leather",
-  "#e4dcc6": "bone",
-  [STEEL]: "iron steel silver",
-}).map(([tint, names]) => ({ tint, names: names.split(" ") }));
-
-export function icon(name, properties = {}) {
-  return svg("svg", { "aria-hidden": "true", ...properties }, svg("use", { href: `icons.svg#${name}` }));
-}
-
-export function art(definition) {
-  const own = new Set(
-    [definition.id, ...definition.tags]
-      .join(" ")
-      .toLowerCase()
-      .split(/[^a-z]+/),
-  );
-  const suits = ({ names }) => names.some((name) => own.has(name));
-  const match = ICONS.find(suits);
-  const vars = { tint: TINTS.find(suits)?.tint ?? match?.tint ?? hueOf(definition.id) };
-  if (match) return icon(match.icon, { class: ["art", SLENDER.includes(match.icon) && "slender"], vars });
-  return h("span", { class: "art initials", "aria-hidden": "true", vars }, initials(definition.name));
-}
-
-function hueOf(id) {
-  const hash = [...id].reduce((sum, letter) => (sum * 31 + letter.codePointAt(0)) % 360, 0);
-  return `hsl(${hash} 55% 66%)`;
-}
-
-function initials(name) {
-  return (name.match(/[\p{L}\p{N}]+/gu) ?? ["?"])
-    .slice(0, 2)
-    .map((word) => [...word][0])
-    .join("");
+/** The item's icon, or else `otherwise`. */
+function art(definition, otherwise = h("bdi", { class: "art name-only" }, definition.name)) {
+  const { icon } = definitionOf(definition.id);
+  if (!icon) return otherwise;
+  const image = h("img", {
+    class: "art",
+    src: icon,
+    alt: "",
+    loading: "lazy",
+    draggable: "false",
+    onload: () => image.classList.toggle("slender", image.naturalHeight > SLENDER * image.naturalWidth),
+    onerror: () => image.replaceWith(otherwise),
+  });
+  return image;
 }
 
 export function sizeOf(definition, rotation) {
@@ -168,9 +101,15 @@ export function label(item, definition = definitionOf(item.definition)) {
   return h(
     "span",
     { class: "label", "data-rarity": definition.rarity },
-    art(definition),
+    art(definition, h("span", { class: "art dot" })),
     h("bdi", { class: "name" }, definition.name),
     item.count > 1 && h("span", { class: "amount" }, `×${amount(item.count)}`),
     item.unseen && h("span", { class: "badge", title: "Unseen" }),
   );
+}
+
+/** A definition at its true size, outside any container. */
+export function portrait(definition) {
+  const [width, height] = definition.size;
+  return piece({ count: 1 }, { ...definition, width, height }, 0);
 }

@@ -3,6 +3,7 @@
 import { h } from "./dom.js";
 import { amount, fromNow, words } from "./format.js";
 import { definitionOf } from "./game.js";
+import { keyList } from "./tables.js";
 
 export function card(item, definition) {
   const kind = [words(definition.rarity), `Level ${amount(item.level)}`].filter(Boolean).join(" · ");
@@ -11,8 +12,8 @@ export function card(item, definition) {
     { class: "card", "data-rarity": definition.rarity },
     h("h3", {}, definition.name),
     h("p", { class: "muted" }, kind),
-    pairs(item.attributes, "attributes"),
-    pairs(
+    keyList(item.attributes, "attributes"),
+    keyList(
       facts(item, definition).filter(([, value]) => value),
       "facts",
     ),
@@ -23,17 +24,6 @@ export function card(item, definition) {
     ),
     h("p", { class: "small muted" }, definition.tags.join(", ")),
     h("code", { class: "small muted" }, item.id),
-  );
-}
-
-function pairs(rows, kind) {
-  return (
-    rows.length > 0 &&
-    h(
-      "dl",
-      { class: kind },
-      rows.map(([name, value]) => [h("dt", {}, name), h("dd", {}, value)]),
-    )
   );
 }
 

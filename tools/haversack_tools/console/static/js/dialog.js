@@ -28,6 +28,7 @@ export function ask({ title, text, fields = [], confirm, dangerous = false, subm
   );
   const form = h("form", { class: "stack", onsubmit }, text && h("p", {}, text), fields, problem, buttons);
   const dialog = showDialog(title, form);
+  return { form, accept };
 
   async function onsubmit(event) {
     event.preventDefault();

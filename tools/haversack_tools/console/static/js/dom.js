@@ -48,7 +48,7 @@ export function newId() {
 }
 
 export function field(label, control) {
-  const input = control.querySelector("input") ?? control;
+  const input = control.querySelector("input:not([type=hidden])") ?? control;
   input.id ||= newId();
   return h("div", { class: "field" }, h("label", { for: input.id }, label), control);
 }
@@ -82,5 +82,20 @@ export function placeBeside(element, rect, gap = 12) {
 /** Whether a key press is meant for a field, a dialog, a menu or the browser. */
 export function isSpokenFor(event) {
   const modified = event.ctrlKey !== event.altKey || event.metaKey; // Both together are AltGr.
-  return modified || Boolean(event.target.closest("input, select, dialog, [role=menu]"));
+  return modified || Boolean(event.target.closest("input, select, textarea, dialog, [role=menu]"));
+}
+
+/** Calls `work` once its callers have paused, as a typist does. */
+export function afterPause(work, ms = 200) {
+  let timer;
+  return () => {
+    clearTimeout(timer);
+    timer = setTimeout(work, ms);
+  };
+}
+
+export function download(name, text, type) {
+  const href = URL.createObjectURL(new Blob([text], { type }));
+  h("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

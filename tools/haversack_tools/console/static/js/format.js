@@ -28,3 +28,11 @@ export function fromNow(timeMs) {
   const [unit, length] = units.find(([, length]) => seconds >= 2 * length) ?? ["second", 1];
   return `in ${counted(Math.round(seconds / length), unit)}`;
 }
+
+export function signed(number) {
+  return number.toLocaleString("en-US", { signDisplay: "exceptZero" }).replace("-", "−");
+}
+
+export function day(timeMs) {
+  return new Date(timeMs).toLocaleDateString("en-US", { month: "short", day: "numeric", timeZone: "UTC" });
+}

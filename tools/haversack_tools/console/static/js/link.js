@@ -1,6 +1,7 @@
 // The WebSocket to this tab's mirror and cursor; live.py is its other end. It reconnects by itself.
 
 import { Failure } from "./api.js";
+import { edited } from "./game.js";
 import { token } from "./token.js";
 
 const FIRST_PAUSE_MS = 250;
@@ -26,7 +27,12 @@ export class Link extends EventTarget {
   constructor(owner, others, signal) {
     super();
     this.player = owner;
-    this.#greeting = { owner, others: others.filter(Boolean) };
+    this.#greeting = {
+      owner,
+      others: others.filter(Boolean),
+      editing: edited.has(owner),
+      reason: edited.get(owner),
+    };
     this.#open();
     signal.addEventListener("abort", () => {
       clearTimeout(this.#timer);

@@ -3,27 +3,42 @@
 import { button, h, isSpokenFor, setChildren } from "./dom.js";
 import { finder } from "./finder.js";
 import { game, limitOfRole, readCatalog, readGame } from "./game.js";
+import { compensationPage } from "./pages/compensation.js";
+import { economyPage } from "./pages/economy.js";
 import { historyPage } from "./pages/history.js";
 import { inventoryPage } from "./pages/inventory.js";
+import { itemsPage } from "./pages/items.js";
+import { tablesPage } from "./pages/loot_tables.js";
 import { oddsPage } from "./pages/odds.js";
-import { rollsPage } from "./pages/rolls.js";
+import { ratesPage } from "./pages/rates.js";
 import { signInPage } from "./pages/sign_in.js";
 import { trailPage } from "./pages/trail.js";
+import { versionsPage } from "./pages/versions.js";
 import { welcomePage } from "./pages/welcome.js";
 import { zonePage } from "./pages/zone.js";
 import { go, href, route } from "./route.js";
 import { failed, loading } from "./states.js";
 import { askOtherTabs, setToken, token } from "./token.js";
 
-const PAGES = new Map([
-  ["inventory", { section: "Inventory", draw: inventoryPage }],
-  ["zone", { section: "Zone", draw: zonePage }],
-  ["odds", { section: "Loot", draw: oddsPage, needsNoOwner: true }],
-  ["rolls", { section: "Loot", draw: rollsPage }],
-  ["history", { section: "History", draw: historyPage }],
-  ["trail", { section: "History", draw: trailPage }],
-]);
-const SECTIONS = ["inventory", "zone", "odds", "history"];
+// Each section's pages, by their names in the address. The first opens the section.
+const SECTIONS = {
+  Support: {
+    history: historyPage,
+    rolls: (parameters, signal) => historyPage({ show: "rolls", ...parameters }, signal),
+    trail: trailPage,
+  },
+  Inventory: { inventory: inventoryPage },
+  Zone: { zone: zonePage },
+  Compensation: { compensation: compensationPage },
+  Economy: { economy: economyPage, rates: ratesPage },
+  Content: { items: itemsPage, tables: tablesPage, odds: oddsPage, versions: versionsPage },
+};
+const OF_ONE_OWNER = ["Support", "Inventory", "Zone"];
+const PAGES = new Map(
+  Object.entries(SECTIONS).flatMap(([section, pages]) =>
+    Object.entries(pages).map(([name, draw]) => [name, { section, draw }]),
+  ),
+);
 
 const [main, sections, account] = ["page", "sections", "account"].map((id) => document.getElementById(id));
 let leaving = new AbortController();
@@ -58,31 +73,29 @@ async function enter() {
 function openPage() {
   if (!admitted) return;
   const { page: named, parameters } = route();
-  const name = PAGES.has(named) ? named : "inventory";
-  const page = PAGES.get(name);
-  document.title = [parameters.owner, page.section, "Haversack"].filter(Boolean).join(" · ");
-  drawMasthead(name, parameters.owner);
-  show((signal) =>
-    parameters.owner || page.needsNoOwner ? page.draw(parameters, signal) : welcomePage(name),
-  );
+  const name = PAGES.has(named) ? named : "history";
+  const { section, draw } = PAGES.get(name);
+  const needsOwner = OF_ONE_OWNER.includes(section);
+  const ownersPage = needsOwner ? Object.keys(SECTIONS[section])[0] : "history";
+  document.title = [needsOwner && parameters.owner, section, "Haversack"].filter(Boolean).join(" · ");
+  drawMasthead(section, ownersPage);
+  show((signal) => (parameters.owner || !needsOwner ? draw(parameters, signal) : welcomePage(ownersPage)));
   main.focus({ preventScroll: true });
   scrollTo(0, 0);
 }
 
-function drawMasthead(current, owner) {
-  const links = SECTIONS.map((name) => {
-    const { section } = PAGES.get(name);
-    return h(
-      "a",
-      { href: href(name), "aria-current": section === PAGES.get(current).section && "page" },
-      section,
-    );
-  });
+function drawMasthead(current, ownersPage) {
+  const links = Object.entries(SECTIONS).map(([section, pages]) =>
+    h("a", { href: href(Object.keys(pages)[0]), "aria-current": section === current && "page" }, section),
+  );
   setChildren(sections, links);
-  const choose = (id) => go(current === "trail" ? "history" : current, { owner: id });
   setChildren(
     account,
-    finder({ label: "Find an owner", value: owner, choose }),
+    finder({
+      label: "Search owners and items",
+      withItems: true,
+      choose: (owner) => go(ownersPage, { owner }),
+    }),
     !game.mayChange &&
       h("span", { class: "chip", title: limitOfRole() }, game.mayGive ? "Support" : "Read-only"),
     token() && button("Sign out", () => setToken("")),

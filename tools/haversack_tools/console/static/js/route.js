@@ -15,8 +15,12 @@ export function href(page, changes = {}) {
 
 export function go(page, changes) {
   const target = href(page, changes);
-  if (target === location.hash) dispatchEvent(new Event("hashchange"));
+  if (target === location.hash) reopen();
   else location.hash = target;
+}
+
+export function reopen() {
+  dispatchEvent(new Event("hashchange"));
 }
 
 /** Records a form in the address, without opening the page anew. */

@@ -3,7 +3,7 @@
 import { ask } from "../dialog.js";
 import { field } from "../dom.js";
 import { amount } from "../format.js";
-import { game } from "../game.js";
+import { limitOfEditing } from "../game.js";
 import { numberInput } from "../inputs.js";
 import { go } from "../route.js";
 import { toast } from "../toasts.js";
@@ -12,7 +12,7 @@ import { toast } from "../toasts.js";
 export function actionsFor(board, owner, item) {
   const { link } = board;
   const { name } = owner.definitions.get(item.definition);
-  const mine = game.mayChange && owner.id === link.player;
+  const mine = !limitOfEditing() && owner.id === link.player;
   const canWear = owner.containers.some(({ kind, bag }) => kind === "equipment" && !bag);
   const worn = typeof item.at.slot === "string";
   const takeOff = item.equipped ? "Unequip" : "Detach";
@@ -55,7 +55,7 @@ function drop({ ground, link }, send) {
 function destroy(name, { count, containers }, send) {
   ask({
     title: `Destroy ${count > 1 ? `${amount(count)} × ` : ""}${name}?`,
-    text: `${containers.length > 0 ? "All that is inside it goes too. " : ""}It can be restored from the history, once.`,
+    text: `${containers.length > 0 ? "All that is inside it goes too. " : ""}It can be restored from the timeline, once.`,
     confirm: "Destroy",
     dangerous: true,
     submit: () => send("destroy", { count }),

@@ -1,6 +1,6 @@
 // The ground, as a map with a label for each drop.
 
-import { icon, itemProperties, label } from "../art.js";
+import { itemProperties, label } from "../art.js";
 import { button, clamp, h, setVars } from "../dom.js";
 import { amount, counted } from "../format.js";
 import { route } from "../route.js";
@@ -26,7 +26,7 @@ export class GroundPanel extends Panel {
   #aimed = { left: 0.5, top: 0.5 };
   #boxes = new Map();
   #marker = h("div", { class: "marker" }, h("span", { class: "plate" }));
-  #skull = icon("skull", { class: "site" });
+  #skull = h("img", { class: "site", src: "skull.svg", alt: "", draggable: "false" });
   #scale = h("span", { class: "scale small muted" });
 
   constructor(board, owner, container) {

@@ -1,6 +1,6 @@
 // Turns clicks and drags into moves. What a move means, and whether it is allowed, is for the SDK's cursor to say.
 
-import { game, limitOfRole } from "../game.js";
+import { limitOfEditing } from "../game.js";
 import { announce, patiently, report, toast } from "../toasts.js";
 import { Overlay } from "./overlay.js";
 
@@ -62,7 +62,7 @@ export class Hand {
     const { panel, item } = aim;
     if (this.load) return this.#putDown(aim);
     if (!item) return panel.moveSite?.(panel.view.toMap(aim.spot.point));
-    if (!game.mayChange) return toast(limitOfRole(), "bad");
+    if (limitOfEditing()) return toast(limitOfEditing(), "bad");
     panel.moveCaretTo?.(item);
     if (panel.own) return this.#send({ do: "hold", item: item.id });
     if (item.at.point) return this.#pickUp(panel, item);
@@ -71,14 +71,14 @@ export class Hand {
 
   startDrag(pointer) {
     const aim = this.aim(pointer);
-    if (!this.load && aim?.item && game.mayChange) this.#lift(aim);
+    if (!this.load && aim?.item && !limitOfEditing()) this.#lift(aim);
   }
 
   async endDrag(pointer) {
     const aim = this.aim(pointer);
     try {
       if (aim && this.load) await this.#putDown(aim);
-      else if (aim?.item && !game.mayChange) toast(limitOfRole(), "bad");
+      else if (aim?.item && limitOfEditing()) toast(limitOfEditing(), "bad");
     } finally {
       this.#dragged = null;
     }

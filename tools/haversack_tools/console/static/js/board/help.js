@@ -19,7 +19,7 @@ const HELP = [
   ["[ ]", "Cycle the hotbar"],
   ["1–9, 0", "Select a hotbar slot, or none"],
   ["K", "Kill the source, in a zone"],
-  ["/", "Find an owner"],
+  ["/", "Search"],
 ];
 
 export function showHelp() {

@@ -3,7 +3,7 @@
 import { piece, spoken } from "../art.js";
 import { card } from "../card.js";
 import { clamp, h, placeBeside, setChildren } from "../dom.js";
-import { game } from "../game.js";
+import { limitOfEditing } from "../game.js";
 import { announce } from "../toasts.js";
 
 const TONES = { reject: "bad", displace: "trade", swap: "trade", buy: "trade", sell: "trade" };
@@ -67,7 +67,7 @@ export class Overlay {
 
   #drawTooltip({ panel, item }) {
     const deed = panel.own ? "hold" : item.at.point ? "pick up" : "carry to a bag";
-    const advice = `${game.mayChange ? `Click to ${deed} · ` : ""}Right-click for more`;
+    const advice = `${limitOfEditing() ? "" : `Click to ${deed} · `}Right-click for more`;
     setChildren(
       this.#tooltip,
       card(item, panel.owner.definitions.get(item.definition)),

@@ -10,7 +10,7 @@
 
 import { button, h, setChildren } from "../dom.js";
 import { amount, words } from "../format.js";
-import { changing } from "../game.js";
+import { editing } from "../game.js";
 
 export class Panel {
   #drawn = new Map();
@@ -56,7 +56,7 @@ export class Panel {
   addTool(label, move, name) {
     if (this.own)
       this.tools.append(
-        button(label, () => this.board.hand.play(move), { "aria-label": name, ...changing() }),
+        button(label, () => this.board.hand.play(move), { "aria-label": name, ...editing() }),
       );
   }
 

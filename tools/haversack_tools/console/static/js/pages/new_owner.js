@@ -3,7 +3,7 @@
 import { post } from "../api.js";
 import { ask } from "../dialog.js";
 import { button, field, h, select } from "../dom.js";
-import { changing, game } from "../game.js";
+import { creating, game } from "../game.js";
 import { empty } from "../states.js";
 
 export function newOwnerButton(text, { id = "", zone = false, created = () => {} }) {
@@ -25,7 +25,7 @@ export function newOwnerButton(text, { id = "", zone = false, created = () => {}
       submit: async (values) => created((await post("owners", values)).owner),
     });
   }
-  return button(text, open, changing());
+  return button(text, open, creating());
 }
 
 /** The page goes on following the id, so the owner appears as soon as anyone creates it. */

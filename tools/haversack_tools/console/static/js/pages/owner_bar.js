@@ -4,8 +4,11 @@ import { showHelp } from "../board/help.js";
 import { ask } from "../dialog.js";
 import { button, field, h, setChildren } from "../dom.js";
 import { amount, counted, fromNow } from "../format.js";
-import { changing, giving } from "../game.js";
-import { definitionInput, numberInput } from "../inputs.js";
+import { creating, edited, editing } from "../game.js";
+import { reopen } from "../route.js";
+import { giveButton } from "./acts.js";
+
+const PLAYGROUND = "playground-";
 
 export class OwnerBar {
   #facts = h("div", { class: "row facts" });
@@ -13,10 +16,11 @@ export class OwnerBar {
 
   constructor(board, ...extras) {
     this.board = board;
-    this.#seen = button("", () => board.hand.play({ do: "mark_seen" }), changing());
+    this.#seen = button("", () => board.hand.play({ do: "mark_seen" }), editing());
     const tools = [
       this.#seen,
-      button("Add item…", () => addItem(board.link), giving()),
+      editingSwitch(board.link.player),
+      giveButton(board.link.player),
       button("Keys", showHelp),
     ];
     const title = h("h1", {}, board.link.player);
@@ -48,21 +52,30 @@ export class OwnerBar {
   }
 }
 
-function addItem(link) {
-  ask({
-    title: `Add an item to ${link.player}`,
-    text: "What does not fit goes to overflow.",
-    fields: [
-      field("Item", definitionInput({ required: true })),
-      h(
-        "div",
-        { class: "row" },
-        field("Count", numberInput("count", 1)),
-        field("Level", numberInput("level", 1)),
+function editingSwitch(owner) {
+  function toggle() {
+    if (edited.delete(owner)) return reopen();
+    if (owner.startsWith(PLAYGROUND)) return switchOn({ reason: "" });
+    ask({
+      title: `Edit ${owner}`,
+      text: "Clicks and keys will then change this owner for real, even while a game server has it.",
+      fields: field(
+        "Reason, such as a ticket",
+        h("input", { name: "reason", required: true, maxlength: 200 }),
       ),
-    ],
-    confirm: "Add",
-    submit: ({ definition, count, level }) =>
-      link.send({ do: "add", definition, count: Number(count), level: Number(level) }),
+      confirm: "Switch editing on",
+      submit: switchOn,
+    });
+  }
+
+  function switchOn({ reason }) {
+    edited.set(owner, reason);
+    reopen();
+  }
+
+  return button("Editing", toggle, {
+    role: "switch",
+    "aria-checked": String(edited.has(owner)),
+    ...creating(),
   });
 }

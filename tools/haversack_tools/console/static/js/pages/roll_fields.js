@@ -1,20 +1,11 @@
 // The fields that say what to roll, and in which context.
 
 import { field, h, valuesOf } from "../dom.js";
-import { numberInput } from "../inputs.js";
-
-const GROUPS = { source: "Sources", table: "Tables", pool: "Reward pools" };
+import { numberInput, originInput, originOf } from "../inputs.js";
 
 export function rollFields(label, origins, { origin, level = 10, tags, luck = 0, quantity = 1 }) {
-  const groups = [...Map.groupBy(origins, (each) => each.kind)].map(([kind, members]) => {
-    const options = members.map(({ name, title }) => {
-      const value = `${kind}:${name}`;
-      return h("option", { value, selected: value === origin }, title ? `${name} (${title})` : name);
-    });
-    return h("optgroup", { label: GROUPS[kind] }, options);
-  });
   return [
-    field(label, h("select", { name: "origin" }, groups)),
+    field(label, originInput(origins, origin)),
     field("Level", numberInput("level", level)),
     field(
       "Tags",
@@ -32,6 +23,5 @@ export function rollFields(label, origins, { origin, level = 10, tags, luck = 0,
 
 export function rollOf(form) {
   const { origin, level, tags, luck, quantity } = valuesOf(form);
-  const [, kind, name] = origin.match(/^(\w+):(.*)$/s);
-  return { kind, name, level, tags, luck, quantity };
+  return { ...originOf(origin), level, tags, luck, quantity };
 }

@@ -32,7 +32,7 @@ export function signInPage() {
     h(
       "p",
       { class: "muted" },
-      "A reader's token can look. A game server's can also play and restore. Under compose, both are in .env.",
+      "A reader's token can look, support's can also give and restore, and a game server's can play. Under compose, they are in .env.",
     ),
     field("Token", input),
     problem,

@@ -6,15 +6,19 @@ import { h } from "../dom.js";
 import { href } from "../route.js";
 import { Outlet } from "../states.js";
 import { ownerLink, section, table } from "../tables.js";
-import { entryCells, HEADINGS } from "./entries.js";
+import { cellsWithOwner, HEADINGS_WITH_OWNER } from "./entries.js";
 
-export function trailPage({ owner, item }) {
+export function trailPage({ owner, item }, signal) {
   const trail = new Outlet();
-  trail.show(async () => {
+  const draw = async () => {
     const found = await get("trail", { owner, item });
     const steps =
       found.steps.length > 0 &&
-      section("Steps", "oldest first", table(HEADINGS, found.steps.map(entryCells)));
+      section(
+        "Steps",
+        "oldest first",
+        table(HEADINGS_WITH_OWNER, found.steps.map(cellsWithOwner), "timeline"),
+      );
     return [
       section(
         "Where it is now",
@@ -27,8 +31,10 @@ export function trailPage({ owner, item }) {
       ),
       steps,
     ];
-  });
-  const back = h("a", { class: "tools", href: href("history") }, `All history of ${owner}`);
+  };
+  trail.show(draw);
+  addEventListener("acted", () => trail.show(draw), { signal });
+  const back = h("a", { class: "tools", href: href("history") }, `Timeline of ${owner}`);
   return [
     h("div", { class: "title-bar" }, h("h1", {}, "Trail"), h("code", { class: "muted" }, item), back),
     trail.element,

@@ -2,7 +2,8 @@
 
 import { get, post } from "../api.js";
 import { button, h } from "../dom.js";
-import { changing, game } from "../game.js";
+import { finder } from "../finder.js";
+import { creating, edited, game } from "../game.js";
 import { go, href } from "../route.js";
 import { empty, Outlet } from "../states.js";
 import { patiently, report } from "../toasts.js";
@@ -18,26 +19,40 @@ export function welcomePage(page) {
   owners.show(async () => {
     const found = await get("owners");
     if (!found.owners.length && found.complete) return h("p", { class: "muted" }, "There are no owners yet.");
-    const links = found.owners.map((owner) => h("a", { class: "chip", href: href(page, { owner }) }, owner));
+    const links = found.owners.map(({ id }) =>
+      h("a", { class: "chip", href: href(page, { owner: id }) }, id),
+    );
     return [
       h("div", { class: "row" }, links),
       !found.complete && h("p", { class: "muted" }, "Search above for the rest."),
     ];
   });
-  const play = () => patiently(() => post("playground")).then((parts) => go(page, parts), report);
+
+  function open(parts) {
+    edited.set(parts.owner, "");
+    go(page === "zone" ? page : "inventory", parts);
+  }
+
+  const play = () => patiently(() => post("playground")).then(open, report);
   return h(
     "div",
     { class: "welcome" },
-    h("h1", {}, "Whose bag shall we open?"),
+    h("h1", {}, page === "history" ? "Who is the ticket about?" : "Whose bag shall we open?"),
     h(
       "p",
       { class: "muted" },
-      "Find a player, a chest or a zone by its id, or try things out on a hero who vanishes after a day.",
+      "Find a player, a chest or a zone by any part of its id, and an item by its name or id. Or try things out on a hero who vanishes after a day.",
     ),
+    finder({
+      label: "Owner or item",
+      placeholder: "Such as ada, or iron sword",
+      withItems: true,
+      choose: (owner) => go(page, { owner }),
+    }),
     h(
       "div",
       { class: "row" },
-      button("Open the playground", play, { class: "primary", ...changing() }),
+      button("Open the playground", play, { class: "primary", ...creating() }),
       newOwnerButton("New owner…", { created: (owner) => go(page, { owner }) }),
     ),
     h("section", { class: "panel" }, h("header", {}, h("h2", {}, "Owners")), owners.element),

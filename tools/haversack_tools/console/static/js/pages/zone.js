@@ -4,7 +4,7 @@ import { get } from "../api.js";
 import { Board } from "../board/board.js";
 import { h, isSpokenFor, select, setChildren, valuesOf } from "../dom.js";
 import { finder } from "../finder.js";
-import { changing, game } from "../game.js";
+import { editing, limitOfEditing } from "../game.js";
 import { go, remember } from "../route.js";
 import { empty, Outlet } from "../states.js";
 import { toast } from "../toasts.js";
@@ -60,7 +60,7 @@ async function killForm(board, parameters, signal) {
   const { origins } = await get("origins");
   if (!origins.length)
     return empty("No loot tables are published", "Drops that lie here can still be picked up.");
-  const kill = h("button", { class: "primary", "aria-keyshortcuts": "K", ...changing() }, "Kill");
+  const kill = h("button", { class: "primary", "aria-keyshortcuts": "K", ...editing() }, "Kill");
   const onchange = () => remember(valuesOf(form));
   const form = h(
     "form",
@@ -90,7 +90,7 @@ async function killForm(board, parameters, signal) {
 
   function onkeydown(event) {
     // A suggestion that is picked in a field comes as an event with no key.
-    if (!isSpokenFor(event) && event.key.toUpperCase() === "K" && !event.repeat && game.mayChange)
+    if (!isSpokenFor(event) && event.key.toUpperCase() === "K" && !event.repeat && !limitOfEditing())
       form.requestSubmit();
   }
 

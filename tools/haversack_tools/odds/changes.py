@@ -11,10 +11,9 @@ from haversack_loot.tables.fields import time_as_text
 from haversack_loot.tables.references import lineage
 from haversack_loot.tables.ruleset import joined
 from haversack_loot.tables.schema import Entry
-from haversack_tools.commands.loot.terms import price_of, terms_of
-from haversack_tools.commands.loot.workbench import Origin, Workbench, unknown
-from haversack_tools.text.figures import describe, label, number, percent
-from haversack_tools.text.terminal import counted, out, plain_table, print_table
+from haversack_tools.odds.terms import price_of, terms_of
+from haversack_tools.odds.workbench import Origin, Workbench, unknown
+from haversack_tools.text.figures import label
 
 MOST_CONTEXTS = 400
 NO_DROPS = Odds({}, nothing=1)
@@ -39,7 +38,7 @@ class Move:
 
 
 @dataclass(frozen=True)
-class Change:
+class OddsChange:
     origin: Origin
     status: str
     contexts: int
@@ -55,7 +54,7 @@ def odds_changes(
     item_tags: Sequence[str] | None,
     *,
     vary_level: bool,
-) -> list[Change]:
+) -> list[OddsChange]:
     """Compares every table, source and pool of the old and the new pack, or those of one name."""
     taggers = [bench.tagger(item_tags) for bench in benches]
     origins = list(dict.fromkeys(benches[1].origins + benches[0].origins))
@@ -74,7 +73,7 @@ def odds_changes(
                 _largest_moves(benches, taggers, origin, contexts),
                 _new_terms(benches, origin, contexts),
             )
-            changes.append(Change(origin, status, len(contexts), moves, terms))
+            changes.append(OddsChange(origin, status, len(contexts), moves, terms))
     return changes
 
 
@@ -152,31 +151,7 @@ def _new_terms(
     return found
 
 
-def print_change(change: Change) -> None:
-    heading = f"{change.origin}: {change.status}"
-    if change.moves:
-        out.print(f"{heading} ({counted(change.contexts, 'context')} tried)")
-        _print_moves(change)
-    else:
-        out.print(f"{heading}, but no odds move in the {counted(change.contexts, 'context')} tried.")
-    for name, (old, new) in change.terms.items():
-        out.print(f"{name}: {old or 'none'} → {new or 'none'}", soft_wrap=True)
-    out.print()
-
-
-def _print_moves(change: Change) -> None:
-    table = plain_table(["Item", "Moves most at"], ["At least one", "Mean count"])
-    for move in change.moves:
-        table.add_row(
-            move.item,
-            describe(move.context) + (" (estimate)" if move.estimated else ""),
-            f"{percent(move.old.chance)} → {percent(move.new.chance)}",
-            f"{number(move.old.mean)} → {number(move.new.mean)}",
-        )
-    print_table(table)
-
-
-def change_as_json(change: Change) -> dict[str, Any]:
+def change_as_json(change: OddsChange) -> dict[str, Any]:
     items = {
         move.item: {
             "old": move.old._asdict(),
