@@ -15,6 +15,13 @@ x-haversack: &haversack
   image: ${COMPOSE_PROJECT_NAME}-app
   pull_policy: never
 
+x-pack: &pack
+  type: bind
+  source: ${HAVERSACK_PACK:-./tools/haversack_tools/sample}
+  target: /pack
+  read_only: true
+  bind: {create_host_path: false} # A mistyped path is an error, not an empty pack.
+
 x-service: &service
   <<: *haversack
   restart: unless-stopped
@@ -147,7 +154,8 @@ services:
   # It holds no token: each visitor signs in with their own.
   console:
     <<: *service
-    command: [haversack, console, --host, 0.0.0.0]
+    command: [haversack, console, --host, 0.0.0.0, --icons, /pack]
+    volumes: [*pack]
     environment:
       HAVERSACK_INVENTORY_ADDRESS: inventory:50051
       HAVERSACK_LOOT_ADDRESS: loot:50052
@@ -172,12 +180,7 @@ services:
       HAVERSACK_INVENTORY_ADDRESS: inventory:50051
       HAVERSACK_LOOT_ADDRESS: loot:50052
       HAVERSACK_TOKEN: ${HAVERSACK_PUBLISH_TOKEN:-}
-    volumes:
-      - type: bind
-        source: ${HAVERSACK_PACK:-./tools/haversack_tools/sample}
-        target: /pack
-        read_only: true
-        bind: {create_host_path: false} # A mistyped path is an error, not an empty pack.
+    volumes: [*pack]
     depends_on: [inventory, loot]
 
 volumes:

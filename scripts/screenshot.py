@@ -1,4 +1,4 @@
-"""Takes docs/console.png anew, from the playground of a throwaway stack. It needs `chromium`."""
+"""Takes the manual's pictures anew, from a stack of its own. It needs `chromium`."""
 
 import shutil
 from contextlib import ExitStack
@@ -8,12 +8,12 @@ from tempfile import TemporaryDirectory
 from playwright.sync_api import Page, expect, sync_playwright
 
 from haversack import Inventory, InventoryView, Loot, ops, scatter
-from haversack_tools.local.console import LocalConsole
-from haversack_tools.local.stack import throwaway_stack
-from haversack_tools.pack import SAMPLE, load_pack
-from haversack_tools.pack.publishing import publish_pack
+from haversack_tools.demo.past import add_past
+from haversack_tools.local.stack import lasting_stack
+from haversack_tools.pack import SAMPLE
+from haversack_tools.support.work import unseen
 
-PICTURE = Path(__file__).parents[1] / "docs" / "console.png"
+DOCS = Path(__file__).parents[1] / "docs"
 HERO, ZONE = "playground-hero", "playground-zone"
 
 
@@ -40,23 +40,27 @@ def pose(page: Page) -> None:
 
 def main() -> None:
     with ExitStack() as cleanup:
-        stack = cleanup.enter_context(throwaway_stack())
+        folder = Path(cleanup.enter_context(TemporaryDirectory()))
+        add_past(folder, 14, unseen)
+        ports = dict.fromkeys(["inventory", "inventory-http", "loot", "loot-http", "console"], 0)
+        stack = cleanup.enter_context(lasting_stack(folder, ports, icons=SAMPLE))
         inventory = cleanup.enter_context(Inventory(stack.inventory_address))
         loot = cleanup.enter_context(Loot(stack.loot_address))
-        publish_pack(load_pack(SAMPLE), inventory, loot)
-        log = Path(cleanup.enter_context(TemporaryDirectory())) / "console.log"
-        console = LocalConsole(log, stack.inventory_address, stack.loot_address)
-        cleanup.callback(console.stop)
-        browser = cleanup.enter_context(sync_playwright()).chromium.launch(
-            executable_path=shutil.which("chromium")
-        )
+        chromium = cleanup.enter_context(sync_playwright()).chromium
+        browser = chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": 1440, "height": 756}, reduced_motion="reduce")
-        page.goto(console.url)
+        page.goto(stack.console_url)
         page.get_by_role("button", name="Open the playground").click()
         page.get_by_role("img", name="Dawnbringer").wait_for()
         dress(inventory, loot)
         pose(page)
-        page.screenshot(path=PICTURE)
+        page.screenshot(path=DOCS / "console.png")
+
+        spike = max(inventory.economy("gold").days, key=lambda day: day.sources["add"])
+        page.set_viewport_size({"width": 1440, "height": 940})
+        page.goto(f"{stack.console_url}/#/economy?definition=gold&day={spike.day_ms}")
+        page.get_by_text("The Lost Ledger").first.wait_for()
+        page.screenshot(path=DOCS / "economy.png")
 
 
 if __name__ == "__main__":

@@ -10,11 +10,13 @@ TOKENS = {role: f"{role}-secret-0123456789" for role in ("reader", "support", "g
 
 
 class SampleGame(Services):
-    def __init__(self, deployment, *, ca_file=None, **settings):
+    def __init__(self, deployment, *, ca_file=None, loot_settings=None, **settings):
         super().__init__(
             deployment,
             Credentials(token=TOKENS["admin"], ca_file=ca_file),
-            loot_settings={"token": TOKENS["game"]} | ({"ca_file": ca_file} if ca_file else {}),
+            loot_settings={"token": TOKENS["game"]}
+            | ({"ca_file": ca_file} if ca_file else {})
+            | (loot_settings or {}),
             **{f"{role}_tokens": token for role, token in TOKENS.items()} | settings,
         )
         publish_pack(load_pack(SAMPLE), self.inventory, self.loot)

@@ -1,5 +1,6 @@
 """`haversack dev`, on real processes."""
 
+import json
 import re
 import signal
 import socket
@@ -33,6 +34,10 @@ class Dev:
 
     def inventory(self):
         return Inventory(f"127.0.0.1:{self.ports['inventory']}")
+
+    def ask(self, name, /, **parameters):
+        url = f"http://127.0.0.1:{self.ports['console']}/api/{name}"
+        return httpx.get(url, params=parameters, timeout=60, trust_env=False).json()
 
     def listening(self):
         return [name for name, port in self.ports.items() if accepts(int(port))]
@@ -68,8 +73,7 @@ def test_data_and_content_survive_ctrl_c_and_a_kill_leaves_no_process(dev, haver
         inventory.publish_catalog({"items": {"mine": {}}})
         inventory.owner("ada").add("mine", to="stash")
         before = inventory.get("ada")
-    found = httpx.get(f"http://127.0.0.1:{first.ports['console']}/api/owners", timeout=60, trust_env=False)
-    assert found.json()["owners"] == ["ada"]
+    wait_until(lambda: [each["id"] for each in first.ask("owners")["owners"]] == ["ada"])
     assert "another `haversack dev` is using .haversack" in haversack("dev", *ANY_PORTS, status=1).stderr
     first.process.send_signal(signal.SIGINT)
     assert first.process.wait() == 0
@@ -132,3 +136,30 @@ def test_the_http_doors_are_open_on_ports_of_their_own(dev):
         f"http://{inventory}/haversack.v1.InventoryService/GetCatalog", json={}, trust_env=False
     )
     assert answer.json()["version"] == "1"
+
+
+def test_bots_give_the_sample_game_a_past_whose_books_balance(dev, haversack):
+    game = dev("--days", 3)
+    flows = game.ask("flows", ids='["gold"]')
+    (loot,) = [each["amounts"] for each in flows["sources"] if each["cause"] == "loot"]
+    first = next(index for index, amount in enumerate(loot) if amount)
+    assert sum(map(bool, loot)) == 3
+    assert flows["supply"][-1] == game.ask("holders", item="gold")["total"]
+    assert (
+        game.ask("events", ids='["gold"]', day_ms=flows["days"][first])["owners"][0]["owner"]
+        == "Mordred-0666"
+    )
+    assert (
+        0
+        < game.ask("rates", kind="source", name="skeleton", days=2)["draws"]
+        < game.ask("rates", kind="source", name="skeleton")["draws"]
+    )
+    assert all(item["icon"] for item in game.ask("content")["items"])
+
+    haversack.env |= {
+        f"HAVERSACK_{name.upper()}_ADDRESS": f"127.0.0.1:{game.ports[name]}" for name in ("inventory", "loot")
+    }
+    haversack("audit")
+    haversack("replay", "Ada-7731")
+    rolls = [json.loads(line)["id"] for line in haversack("rolls", "Ada-7731", "--jsonl").stdout.splitlines()]
+    assert len(rolls) == len(set(rolls)) > 0

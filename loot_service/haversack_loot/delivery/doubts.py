@@ -121,6 +121,7 @@ async def _late_delivery(inventory: AsyncInventory, roll: pb.RollRecord, note: s
         once_key=f"roll:{roll.id}",
         roll_id=roll.id,
         note=note or roll.note,
+        server_act=True,  # Support may have frozen the owner while it looks into the ticket.
         on_behalf_of=caller_name.get(),
         operations=[*_price_of(roll), *giving],
     )

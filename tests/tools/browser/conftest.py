@@ -43,13 +43,15 @@ def window(browser, game):
 
 @pytest.fixture
 def visit(window, game):
-    """Opens a tab. The first signs in, and later ones get the token from it."""
+    """Opens a tab. The first signs in, and later ones get the token from it. A board is made editable."""
 
-    def open_tab(page, role="game", **parameters):
+    def open_tab(page, role="game", edits=True, **parameters):
         is_first = not window.pages
         screen = Screen(window.new_page(), game.console.url, page, parameters)
         if is_first and role:
             screen.sign_in(role)
+        if edits and role == "game" and page in ("inventory", "zone") and "owner" in parameters:
+            screen.switch_editing_on()
         return screen
 
     return open_tab

@@ -13,6 +13,7 @@ class Screen:
         self.owner = parameters.get("owner")
         self.held, self.hint = page.locator(".ghost").get_by_role("img"), page.locator(".hint")
         self.toasts, self.tooltip = page.locator("#toasts"), page.get_by_role("tooltip")
+        self.plan = page.get_by_role("status", name="What it will do")
         self.dialog = page.get_by_role("dialog")
         page.goto(f"{url}/#/{name}?{urlencode(parameters)}")
 
@@ -20,6 +21,24 @@ class Screen:
         self.page.get_by_label("Token").fill(TOKENS[role])
         self.press("Enter")
         expect(self.button("Sign out")).to_be_visible()
+
+    def switch_editing_on(self):
+        switch = self.page.get_by_role("switch", name="Editing")
+        switch.click()
+        self.dialog.get_by_label("Reason").fill("a test")
+        self.press("Enter")
+        expect(switch).to_be_checked()
+
+    def choose(self, label, text):
+        """Types in a box that has suggestions, and takes the first."""
+        box = self.page.get_by_role("combobox", name=label, exact=True).last  # A dialog's, if one is open.
+        box.fill(text)
+        box.press("Enter")
+
+    def confirm(self, name, reason="ticket 4417"):
+        self.dialog.get_by_label("Reason").fill(reason)
+        self.dialog.get_by_role("button", name=name, exact=True).click()
+        expect(self.dialog).to_have_count(0)
 
     def button(self, name):
         return self.page.get_by_role("button", name=name, exact=True)

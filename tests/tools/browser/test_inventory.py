@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from haversack import ops
+from tests.helpers.waiting import wait_until
 from tests.tools.console.running import put
 
 pytestmark = pytest.mark.browser
@@ -151,10 +152,11 @@ def test_a_vendor_shows_the_price_before_each_deal(game, visit):
 
 def test_it_is_played_from_the_keyboard_alone(game, visit):
     ada, crypt = game.new("player", put("iron_sword", 1, 0), put("jade", 0, 0, 4)), game.new("zone")
+    wait_until(lambda: game.inventory.find_owners(ada).owners)
     screen = visit("inventory", zone=crypt)
     screen.press("/")
     screen.page.keyboard.type(ada[:-1])
-    expect(screen.page.get_by_role("option")).to_have_text([ada])
+    expect(screen.page.get_by_role("option").first).to_have_text(ada)
     screen.press("ArrowDown", "Enter")
     screen.owner = ada
 
@@ -165,6 +167,10 @@ def test_it_is_played_from_the_keyboard_alone(game, visit):
                 screen.press("Tab")
         expect(surface).to_be_focused()
 
+    tab_to(screen.page.get_by_role("switch", name="Editing"))
+    screen.press("Enter")
+    screen.page.keyboard.type("a test\n")
+    expect(screen.page.get_by_role("switch")).to_be_checked()
     tab_to(screen.surface("Bag"))
     expect(screen.page.locator("#announcer")).to_have_text("column 1, row 1: Jade ×4")
     screen.press("ArrowRight", "ArrowDown", "Enter", "r", "ArrowRight", "ArrowDown", "ArrowDown")
@@ -195,16 +201,15 @@ def test_a_newcomer_reaches_a_stocked_bag_in_one_click(visit):
 
 
 def test_an_absent_owner_can_be_created_and_given_an_item(game, visit):
-    screen = visit("inventory", owner="not-yet")
+    screen = visit("inventory", owner="not-yet", edits=False)
     expect(screen.text("“not-yet” does not exist")).to_be_visible()
     screen.button("Create it…").click()
     screen.button("Create").click()
-    screen.button("Add item…").click()
-    screen.dialog.get_by_label("Item").fill("jaed")
-    screen.button("Add").click()
-    expect(screen.dialog.get_by_role("alert")).to_contain_text("jaed")
-    screen.dialog.get_by_label("Item").fill("jade")
-    screen.button("Add").click()
+    screen.button("Give…").click()
+    screen.dialog.get_by_label("Item", exact=True).fill("jaed")
+    expect(screen.plan).to_contain_text("No item is called “jaed”")
+    screen.choose("Item", "jade")
+    screen.confirm("Give")
     expect(screen.item("Jade")).to_be_visible()
     assert game.view("not-yet").count("jade") == 1
 

@@ -57,7 +57,8 @@ def test_the_console_restarts_and_the_tab_catches_up(game, visit):
 def test_a_report_says_that_its_service_is_away_and_can_be_tried_again(game, visit):
     screen = visit("inventory", owner=game.new("player"))
     with killed(game.loot_service):
-        screen.link("Loot").click()
+        screen.link("Content").click()
+        screen.link("Odds").click()
         expect(screen.page.get_by_role("alert")).to_contain_text(
             f"no answer from {game.loot_service.address}"
         )
@@ -80,10 +81,10 @@ def test_leaving_a_page_ends_the_wait_for_its_move(game, visit):
     with killed(game.loot_service):
         screen.press("k")
         expect(screen.toasts).to_contain_text("Waiting for an answer")
-        screen.link("History").click()
+        screen.link("Support").click()
         expect(screen.toasts).to_contain_text("may or may not have happened")
         expect(screen.toasts).not_to_contain_text("Waiting for an answer")
 
 
 def test_a_malformed_id_is_explained(visit):
-    expect(visit("inventory", owner="{ada}").page.get_by_role("alert")).to_contain_text("braces")
+    expect(visit("inventory", owner="{ada}", edits=False).page.get_by_role("alert")).to_contain_text("braces")

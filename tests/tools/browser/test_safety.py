@@ -5,6 +5,7 @@ import json
 import pytest
 from playwright.sync_api import expect
 
+from haversack_kit.ledger import DAY_MS
 from tests.tools.console.running import put
 
 pytestmark = pytest.mark.browser
@@ -34,15 +35,32 @@ def test_a_reader_sees_everything_and_is_offered_no_change(game, visit):
     expect(screen.toasts).to_contain_text("can change nothing")
     expect(screen.held).to_have_count(0)
     screen.press("]")
-    expect(screen.toasts).to_contain_text("PERMISSION_DENIED")
-    for name in ("Kill", "Sort", "Add item…"):
+    expect(screen.toasts).to_contain_text("editing is off")
+    for name in ("Kill", "Sort", "Give…"):
         expect(screen.button(name)).to_be_disabled()
+    expect(screen.page.get_by_role("switch")).to_be_disabled()
     screen.item("Jade ×3").click(button="right")
     expect(screen.page.get_by_role("menuitem")).to_have_count(1)
     screen.press("Escape")
-    screen.link("History").click()
+    screen.link("Support").click()
     expect(screen.button("Restore…").first).to_be_disabled()
     assert game.view(ada).revision == revision
+
+
+def test_looking_changes_nothing_until_editing_is_on_and_a_reload_switches_it_off(game, visit):
+    ada = game.new("player", put("jade", 5, 5))
+    revision = game.view(ada).revision
+    screen = visit("inventory", owner=ada, edits=False, editing="on")
+    screen.item("Jade").click()
+    expect(screen.toasts).to_contain_text("Editing is off")
+    screen.press("Delete", "o", "]")
+    expect(screen.toasts).to_contain_text("nothing was changed")
+    assert game.view(ada).revision == revision
+    screen.switch_editing_on()
+    screen.button("Sort").first.click()
+    screen.expect_at("Jade", 0, 0)
+    screen.page.reload()
+    expect(screen.page.get_by_role("switch")).not_to_be_checked()
 
 
 def test_names_reasons_and_attributes_stay_text_on_every_page(game, visit):
@@ -66,6 +84,7 @@ def test_names_reasons_and_attributes_stay_text_on_every_page(game, visit):
         expect(screen.page.locator("u, img[src=x]")).to_have_count(0)
 
     expect_text_in(screen.page.get_by_role("heading", level=1))
+    expect_text_in(screen.item(MARKUP))  # It has no icon.
     expect_text_in(screen.surface("Ground", crypt))
     screen.item(MARKUP).hover()
     expect_text_in(screen.tooltip.get_by_role("heading"))
@@ -79,16 +98,29 @@ def test_names_reasons_and_attributes_stay_text_on_every_page(game, visit):
     screen.button("Destroy").click()
     expect(screen.dialog).to_have_count(0)
 
-    screen.link("History").click()
+    screen.link("Support").click()
     expect_text_in(screen.row("Created").first.locator("q"))
     screen.link("Trail").first.click()
     expect_text_in(screen.page.locator(".conclusions"))
-    screen.link("Loot").click()
-    screen.page.get_by_label("Table", exact=True).select_option("table:trick")
-    expect_text_in(screen.page.get_by_role("heading", name="Pity"))
-    screen.link("Roll log").click()
+    screen.link("Support").click()
     expect_text_in(screen.row("Drop of trick"))
+    screen.button("Restore…").first.click()
+    expect_text_in(screen.plan)
+    screen.press("Escape")
+    assert screen.page.title() == f"{MARKUP} · Support · Haversack"
+
+    today = game.deployment.now_ms() // DAY_MS * DAY_MS
+    pages = (
+        "items",
+        "items?definition=trick",
+        "tables?origin=table:trick",
+        "odds?origin=table:trick",
+        "versions",
+    )
+    for page in (*pages, "rates?origin=table:trick", "economy", f"economy?definition=trick&day={today}"):
+        screen.page.goto(f"{game.console.url}/#/{page}")
+        expect(screen.page.locator(".spinner")).to_have_count(0)
+        expect_text_in(screen.page.get_by_role("main"))
     screen.press("/")
     screen.page.keyboard.type("<img")
-    expect_text_in(screen.page.get_by_role("option"))
-    assert screen.page.title() == f"{MARKUP} · Loot · Haversack"
+    expect_text_in(screen.page.get_by_role("listbox").get_by_role("option").first)

@@ -15,7 +15,7 @@ def test_a_kill_and_a_pickup_are_seen_in_a_second_tab(game, visit):
     second = visit("inventory", owner=ada, zone=crypt)
     expect(second.text("Nothing lies here.")).to_be_visible()
 
-    first.page.get_by_label("Source").select_option("source:barrow_king")
+    first.choose("Source", "barrow_k")
     first.button("Kill").click()
     expect(first.toasts).to_contain_text("barrow_king dropped")
     for screen in (first, second):

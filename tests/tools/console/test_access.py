@@ -10,6 +10,8 @@ import pytest
 from websockets.exceptions import InvalidStatus
 
 from haversack import ops
+from haversack_tools.console.app import questions
+from haversack_tools.console.icons import Icons
 from haversack_tools.local.console import LocalConsole
 from tests.helpers.sample_game import TOKENS
 from tests.helpers.services import Services
@@ -22,9 +24,20 @@ READS = {
     "origins": {},
     "owners": {},
     "odds": {"kind": "table", "name": "gems"},
-    "rolls": {"owner": "ada"},
+    "disclosure": {"kind": "table", "name": "gems"},
+    "table": {"kind": "table", "name": "gems"},
+    "rates": {"kind": "table", "name": "gems"},
+    "item": {"item": "gold"},
+    "holders": {"item": "gold"},
+    "versions": {},
+    "difference": {"new_catalog": 1},
+    "economy": {},
+    "flows": {"ids": '["gold"]'},
+    "events": {"ids": '["gold"]', "day_ms": 1},
+    "standing": {"owner": "ada"},
+    "counters": {"owner": "ada"},
+    "timeline": {"owner": "ada"},
     "replay": {"owner": "ada", "roll": "1"},
-    "history": {"owner": "ada"},
     "trail": {"owner": "ada", "item": "1"},
 }
 
@@ -41,6 +54,10 @@ def refusal_to_start(*arguments, **variables):
 def test_nothing_is_read_without_a_known_token(game, name, header):
     answer = game.call("GET", f"api/{name}", role=None, headers={"authorization": header}, params=READS[name])
     assert (answer.status_code, answer.json()["reason"]) == (401, "UNAUTHENTICATED")
+
+
+def test_every_question_is_tried_without_a_token():
+    assert READS.keys() == questions(Icons(None)).keys()
 
 
 def test_nothing_is_watched_without_a_token(game):
@@ -61,11 +78,13 @@ def test_the_page_is_told_the_role(game, role, may_change, may_give):
 
 def test_support_gives_and_restores_and_destroys_nothing(game):
     ada = game.new("player", put("iron_sword", 0, 0), ops.remove(ops.of("iron_sword")))
-    loss = game.get("history", owner=ada)["rows"][0]
-    (sword,) = game.post("restore", "support", owner=ada, entry=loss["id"])["stacks"]
+    game.act("restore", ada, entry=game.timeline(ada)[0]["id"])
+    game.act("give", ada, items=[{"definition": "jade", "count": 3}])
     with game.tab(ada, role="support") as tab:
-        tab.do("add", definition="jade", count=3)
-        assert tab.do("destroy", item=sword["id"], count=1)["reason"] == "PERMISSION_DENIED"
+        assert (
+            tab.do("destroy", item=game.view(ada).first("iron_sword").id, count=1)["reason"]
+            == "PERMISSION_DENIED"
+        )
     assert [game.view(ada).count(each) for each in ("iron_sword", "jade")] == [1, 3]
 
 
@@ -74,7 +93,7 @@ def test_a_reader_can_change_nothing(game):
     crypt = game.new("zone", ops.add("garnet", to=ops.point("ground", 0, 0)))
     before = game.view(ada), game.view(crypt)
     sword, jade, cap = (before[0].first(name).id for name in ("iron_sword", "jade", "leather_cap"))
-    loss = next(row for row in game.get("history", owner=ada)["rows"] if row["lost"])
+    loss = next(row for row in game.timeline(ada) if row["lost"])
     cell, origin = {"owner": ada, "container": "bag", "cell": {"x": 6, "y": 0}}, {"x": 0, "y": 0, "z": 0}
     roll = {"kind": "source", "name": "barrow_king"}
     moves = {
@@ -88,7 +107,6 @@ def test_a_reader_can_change_nothing(game):
         "cycle": {},
         "select": {"index": 1},
         "mark_seen": {},
-        "add": {"definition": "gold"},
         "kill": {"roll": roll, "zone": crypt, "container": "ground", "point": origin, "radius": 10},
         "pickup": {"zone": crypt, "item": before[1].first("garnet").id},
     }
@@ -98,7 +116,15 @@ def test_a_reader_can_change_nothing(game):
     answers += [
         game.post("owners", "reader", owner="intruder", template="player"),
         game.post("playground", "reader"),
-        game.post("restore", "reader", owner=ada, entry=loss["id"], spent="refund"),
+        game.act("restore", ada, "reader", entry=loss["id"]),
+        game.act("give", ada, "reader", items=[{"definition": "gold"}]),
+        game.act("freeze", ada, "reader", frozen=True),
+        game.act("counter", ada, "reader", counter="rare", count=1),
+        game.act("settle", ada, "reader", roll="1", action="deliver"),
+        game.post("audience", "reader", template="player"),
+        game.post(
+            "compensate", "reader", owners=[ada], items=[{"definition": "gold"}], once_key="k", reason="r"
+        ),
     ]
     assert {answer["reason"] for answer in answers} == {"PERMISSION_DENIED"}
     assert [game.view(each.owner).commit_id for each in before] == [each.commit_id for each in before]
@@ -130,7 +156,7 @@ def test_loopback_is_known_by_each_of_its_names(game, host):
 )
 def test_a_request_from_another_site_is_refused(game, headers):
     answer = game.call("POST", "api/owners", headers=headers, json={"owner": "forged", "template": "player"})
-    assert (answer.status_code, game.get("owners", prefix="forged")["owners"]) == (403, [])
+    assert (answer.status_code, list(game.inventory.list_owners("forged"))) == (403, [])
     with pytest.raises(InvalidStatus, match="403"):
         game.socket(additional_headers=headers)
 

@@ -33,12 +33,12 @@ def test_a_tab_that_closes_in_mid_move_leaves_no_error_in_the_log(redis_url, tmp
     """The move's answer and the change that it made then both find the socket closed."""
     tabs = 30
     with running(redis_url, tmp_path) as game:
-        ada = game.new("player")
+        ada = game.new("player", ops.add("jade_ring", tabs))
         with game.tab(ada) as staying:
-            for _ in range(tabs):
+            for ring in game.view(ada).items("bag"):
                 with game.tab(ada) as leaving:
                     time.sleep(2 * REDRAW_SECONDS)
-                    leaving.socket.send(json.dumps({"do": "add", "definition": "jade"}))
-            staying.until(lambda: game.view(ada).count("jade") == tabs)
+                    leaving.socket.send(json.dumps({"do": "destroy", "item": ring.id, "count": 1}))
+            staying.until(lambda: game.view(ada).count("jade_ring") == 0)
         game.console.stop()
         assert game.console.process.output().splitlines() == [f"The console is at {game.console.url}"]

@@ -110,7 +110,7 @@ def test_a_64_bit_attribute_reaches_the_page_exactly(game):
         ('{"do": "hold", "item": "\\ud800"}', "Invalid JSON"),
         ('{"do": "rotate", "turns": 2}', "turns"),
         ('{"do": "select", "index": 99999999999}', "index"),
-        ('{"do": "add", "definition": "gold", "count": 1e30}', "count"),
+        ('{"do": "split", "item": "1", "count": 1e30}', "count"),
         (
             '{"do": "click", "at": {"owner": "a", "container": "b", "point": {"x": NaN, "y": 0, "z": 0}}}',
             "finite",
@@ -155,3 +155,16 @@ def test_new_prices_show_once_the_tab_has_read_the_catalog(game):
 )
 def test_rarity_comes_from_a_tag_or_else_a_property(tags, properties, rarity):
     assert rarity_of(tags, properties) == rarity
+
+
+def test_nothing_changes_until_editing_is_on_and_then_the_reason_is_recorded(game):
+    ada = game.new("player", put("jade", 4, 4))
+    before = game.view(ada)
+    destroy = {"item": before.first("jade").id, "count": 1}
+    with game.tab(ada, editing=False) as tab:
+        answers = [tab.do("destroy", **destroy), tab.do("sort", container="bag"), tab.do("mark_seen")]
+        assert all("editing is off" in answer["message"] for answer in answers)
+    assert game.view(ada).commit_id == before.commit_id
+    with game.tab(ada, reason="ticket 9") as tab:
+        tab.do("destroy", **destroy)
+    assert game.timeline(ada)[0]["note"] == "console: ticket 9"

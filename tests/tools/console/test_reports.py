@@ -1,20 +1,8 @@
-"""Finding owners, odds, roll logs and history, over HTTP."""
+"""The playground, odds, replays and bad questions, over HTTP."""
 
 import pytest
 
-from haversack import ops
 from haversack_tools.console.forms import MESSAGE_BYTES
-from haversack_tools.console.owners import OWNERS_SHOWN
-from haversack_tools.console.paging import PAGE_LENGTH
-from tests.tools.console.running import put
-
-
-def test_a_search_goes_by_prefix_and_admits_to_being_cut_short(game):
-    for number in range(OWNERS_SHOWN + 1):
-        game.inventory.create(f"crowd-{number:02}", "chest")
-    assert game.get("owners", prefix="crowd-0")["owners"] == [f"crowd-0{number}" for number in range(10)]
-    crowd = game.get("owners", prefix="crowd")
-    assert (len(crowd["owners"]), crowd["complete"]) == (OWNERS_SHOWN, False)
 
 
 def test_the_playground_is_stocked_once_and_expires(game):
@@ -62,7 +50,7 @@ def test_a_roll_replays_on_its_own_tables_version_and_a_spawn_does_not(game):
     sample = game.loot.get_tables().tables_json
     game.loot.publish_tables({"tables": {"other": {"entries": [{"item": "jade"}]}}})
     try:
-        rows = {row["kind"]: row for row in game.get("rolls", owner=ada)["rows"]}
+        rows = {row["kind"]: row for row in game.timeline(ada, show="rolls")}
         assert rows["drop"]["seed"] == str(2**64 - 1)
         assert game.get("replay", owner=ada, roll=rows["drop"]["id"]) == {
             "matches": True,
@@ -73,34 +61,6 @@ def test_a_roll_replays_on_its_own_tables_version_and_a_spawn_does_not(game):
         game.loot.publish_tables(sample)
 
 
-def test_pages_of_history_neither_skip_nor_repeat_while_it_grows(game):
-    ada = game.new("player", ops.add("jade_ring", PAGE_LENGTH + 10))
-    everything = [entry.id for entry in game.inventory.history(ada)]
-    first = game.get("history", owner=ada)
-    game.inventory.apply(ada, ops.add("garnet"))
-    second = game.get("history", owner=ada, after=first["rows"][-1]["id"])
-    assert [row["id"] for row in first["rows"] + second["rows"]] == everything
-    assert (first["more"], second["more"]) == (True, False)
-
-
-def test_a_loss_is_restored_once_whoever_receives_it(game):
-    ada, bob = (
-        game.new("player", put("iron_sword", 0, 0), ops.remove(ops.of("iron_sword"))),
-        game.new("player"),
-    )
-
-    def loss():
-        return next(
-            row for row in game.get("history", owner=ada, definition="iron_sword")["rows"] if row["lost"]
-        )
-
-    assert not loss()["restored"]
-    assert game.post("restore", owner=ada, entry=loss()["id"], to=bob)["receiver"] == bob
-    assert loss()["restored"]
-    assert "restored already" in game.post("restore", owner=ada, entry=loss()["id"])["message"]
-    assert [game.view(each).count("iron_sword") for each in (ada, bob)] == [0, 1]
-
-
 @pytest.mark.parametrize(
     ("name", "parameters", "status", "named"),
     [
@@ -109,9 +69,14 @@ def test_a_loss_is_restored_once_whoever_receives_it(game):
         ("odds", {"kind": "table", "name": "gems", "luck": "nan"}, 400, "luck"),
         ("odds", {"kind": "table", "name": "gems", "quantity": -1}, 400, "quantity"),
         ("odds", {"kind": "table", "name": "gems", "tags": "a..b"}, 400, "tags"),
-        ("history", {}, 400, "owner"),
-        ("history", {"owner": "x" * 129}, 400, "128"),
-        ("history", {"owner": "ada", "since_ms": 5, "until_ms": 4}, 400, "earlier"),
+        ("timeline", {}, 400, "owner"),
+        ("timeline", {"owner": "x" * 129}, 400, "128"),
+        ("timeline", {"owner": "ada", "since_ms": 5, "until_ms": 4}, 400, "earlier"),
+        ("timeline", {"owner": "ada", "after": "{"}, 400, "after"),
+        ("flows", {"ids": "gold"}, 400, "ids"),
+        ("item", {"item": "absent"}, 404, "absent"),
+        ("table", {"kind": "pool", "name": "gems"}, 404, "no pool"),
+        ("difference", {"new_tables": 99}, 404, "99"),
         ("trail", {"owner": "ada", "item": "absent"}, 404, "no such item"),
         ("replay", {"owner": "ada", "roll": "absent"}, 404, "absent"),
     ],

@@ -45,7 +45,6 @@ def console(
             metavar="DIR",
             envvar="HAVERSACK_CONSOLE_ICONS",
             exists=True,
-            file_okay=False,
             help="A folder with the game's icons, at any depth.",
         ),
     ] = None,

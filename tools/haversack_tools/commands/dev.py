@@ -63,9 +63,7 @@ def dev(
     with (
         suppress(KeyboardInterrupt),
         _prepared(data, days),
-        lasting_stack(
-            data, ports, icons=(content if content.is_dir() else content.parent) if content else SAMPLE
-        ) as stack,
+        lasting_stack(data, ports, icons=content or SAMPLE) as stack,
         Inventory(stack.inventory_address) as inventory,
         Loot(stack.loot_address) as loot,
     ):

@@ -31,10 +31,23 @@ from haversack_tools.console.same_origin import SameOrigin
 
 STATIC = Path(__file__).with_name("static")
 
+Answers = dict[str, Callable[..., Any]]
 
-def build_app(door: Door, host_names: Iterable[str], icons: Icons) -> ASGIApp:
-    mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain, which no browser will run.
-    questions: dict[str, Callable[..., Any]] = {
+CHANGES: Answers = {
+    "owners": owners.create,
+    "playground": playground.set_up,
+    "give": acts.give,
+    "restore": acts.restore,
+    "freeze": acts.freeze,
+    "counter": acts.set_counter,
+    "settle": acts.settle,
+    "audience": compensation.audience,
+    "compensate": compensation.step,
+}
+
+
+def questions(icons: Icons) -> Answers:
+    return {
         "visitor": content.role,
         "content": content.Names(icons).published,
         "origins": content.origins,
@@ -56,21 +69,14 @@ def build_app(door: Door, host_names: Iterable[str], icons: Icons) -> ASGIApp:
         "events": economy.events,
         "rates": economy.rates,
     }
-    changes: dict[str, Callable[..., Any]] = {
-        "owners": owners.create,
-        "playground": playground.set_up,
-        "give": acts.give,
-        "restore": acts.restore,
-        "freeze": acts.freeze,
-        "counter": acts.set_counter,
-        "settle": acts.settle,
-        "audience": compensation.audience,
-        "compensate": compensation.step,
-    }
+
+
+def build_app(door: Door, host_names: Iterable[str], icons: Icons) -> ASGIApp:
+    mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain, which no browser will run.
     app = Starlette(
         routes=[
-            *(Route(f"/api/{name}", endpoint(answer)) for name, answer in questions.items()),
-            *(Route(f"/api/{name}", endpoint(answer), methods=["POST"]) for name, answer in changes.items()),
+            *(Route(f"/api/{name}", endpoint(answer)) for name, answer in questions(icons).items()),
+            *(Route(f"/api/{name}", endpoint(answer), methods=["POST"]) for name, answer in CHANGES.items()),
             WebSocketRoute("/api/live", live.connect),
             Route("/icons/{key}", icons.serve),
             Mount("/", StaticFiles(directory=STATIC, html=True)),

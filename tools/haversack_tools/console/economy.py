@@ -68,11 +68,11 @@ def overview(visitor: Visitor, form: Period) -> Json:
 
 
 def flows(visitor: Visitor, form: Flows) -> Json:
-    """Returns each day's figures, and leaves out the days before the item's first."""
+    """Returns each day's figures, from the item's first day or for a week, whichever is longer."""
     with visitor.connect(Inventory) as inventory:
         answers = [inventory.economy(each) for each in form.ids]
     days = [day for answer in answers for day in answer.days]
-    first_ms = min((day.day_ms for day in days), default=0)
+    first_ms = min([form.starts_ms()[-7:][0], *(day.day_ms for day in days)])
     starts = [each for each in form.starts_ms() if each >= first_ms]
     supplies = [_supply(answer.days, starts) for answer in answers if answer.days]
     return {

@@ -12,7 +12,7 @@ from haversack_tools.console.forms import Form
 
 PREFIX = "playground-"
 LIFETIME_SECONDS = 24 * 3600
-LARGE_ITEMS = 13
+LARGE_ITEMS = 14
 SMALL_ITEMS = 17
 LARGEST_STACK = 250
 

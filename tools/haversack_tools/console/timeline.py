@@ -72,6 +72,7 @@ def _loot_json(record: object) -> Json | None:
     if not isinstance(record, PityChange):
         return roll_json(record) if isinstance(record, RollRecord) else None
     counters = [(name, record.before.get(name, 0), count) for name, count in sorted(record.after.items())]
+    counters = [each for each in counters if each[1] != each[2]] or counters
     return {
         "type": "pity",
         "time_ms": record.time_ms,

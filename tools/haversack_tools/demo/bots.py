@@ -7,9 +7,11 @@ every chest, and Ada-7731 destroys her best sword and sells a ring.
 import random
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 
 from haversack import Inventory, InventoryView, Loot, drop_request, errors, ops, pickup_request
 from haversack.v1.loot_pb2 import DropResponse
+from haversack_tools.support.work import in_parallel
 
 HEROINE, EXPLOITER, ZONE, SMITH = "Ada-7731", "Mordred-0666", "barrow-downs", "village-smith"
 OTHERS = "Bo Cyra Dax Eli Fenna Gus Hedy Ivo Juno Kai Lumi Milo Nia Odo Pax Quill Runa Sable Tam Uma Vik Wren"
@@ -41,8 +43,7 @@ class Bots:
                 for player in online:
                     self._inventory.create(player, "player")
                 self._hunt(online, is_festival, chest_seed=3 if left < 3 else None)
-                for player in online:
-                    self._go_to_town(player, is_daily=not part)
+                list(in_parallel(partial(self._go_to_town, is_daily=not part), online))
             if left == min(4, days - 1):
                 self._exploit_a_quest()
             if not left:

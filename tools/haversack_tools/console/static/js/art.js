@@ -86,7 +86,11 @@ export function piece(item, definition, rotation) {
     "top-gap": gapAtEndOf(0),
     "bottom-gap": gapAtEndOf(height - 1),
   };
-  const properties = { class: "piece", vars, ...itemProperties(item, definition) };
+  const properties = {
+    class: ["piece", width === 1 && height > 1 && "upright"],
+    vars,
+    ...itemProperties(item, definition),
+  };
   return h("div", properties, silhouette(definition, rotation), art(definition), badges(item));
 }
 

@@ -25,7 +25,7 @@ export function finder({ label, value = "", placeholder = label, choose, withIte
       options.push({ text, content: [text, hint("one item's trail")], open });
     }
     // The newest owners, and those that left long ago, may be missing from the list.
-    const exact = { text, content: [h("bdi", {}, text), hint("this very id")] };
+    const exact = { text, content: [h("bdi", {}, text), hint("this very id")], isLastResort: true };
     const isListed = options.some((option) => option.text === text);
     return {
       options: text && !isListed && options.length ? [...options, exact] : options,
@@ -36,7 +36,6 @@ export function finder({ label, value = "", placeholder = label, choose, withIte
   function open(option, typed) {
     if (option?.open) option.open();
     else choose(typed);
-    return true;
   }
 
   return picker({ "aria-label": label, value, placeholder, suggest, choose: open });

@@ -4,8 +4,8 @@ import { h, newId, setChildren } from "./dom.js";
 
 /**
  * `suggest(text, signal)` gives `{ options, note }`, at once or later. An option has a `text` for the box, and
- * `content` to show. `choose` gets the option, or null if Enter is pressed with none, and then returns whether
- * it has dealt with that. The other properties go to the input.
+ * `content` to show. `choose` gets the option, or null and the text if Enter is pressed with none. Without it, such
+ * an Enter submits the form. The other properties go to the input.
  */
 export function picker({ suggest, choose, ...properties }) {
   const list = h("ul", { role: "listbox", id: newId(), "aria-label": "Suggestions" });
@@ -32,9 +32,13 @@ export function picker({ suggest, choose, ...properties }) {
   });
   let options = [];
   let active = -1;
-  let asking;
+  let asking, suggesting;
 
-  async function open(text) {
+  function open(text) {
+    suggesting = ask(text.trim());
+  }
+
+  async function ask(text) {
     close();
     asking = new AbortController();
     const { signal } = asking;
@@ -74,10 +78,18 @@ export function picker({ suggest, choose, ...properties }) {
   function pick(option) {
     close();
     if (option) input.value = option.text;
-    const isDealtWith = choose?.(option, input.value);
-    if (option)
-      for (const type of ["input", "change"]) input.dispatchEvent(new Event(type, { bubbles: true }));
-    return Boolean(option || isDealtWith);
+    if (choose) choose(option, input.value.trim());
+    else if (!option) input.form?.requestSubmit();
+    for (const type of option ? ["input", "change"] : [])
+      input.dispatchEvent(new Event(type, { bubbles: true }));
+  }
+
+  /** A quick typist's Enter comes before the suggestions. */
+  async function pickBest() {
+    await suggesting;
+    const typed = input.value.trim();
+    const best = options.find(({ text, isLastResort }) => text === typed && !isLastResort) ?? options[0];
+    pick(options[active] ?? (typed ? best : null) ?? null);
   }
 
   function onkeydown(event) {
@@ -85,7 +97,8 @@ export function picker({ suggest, choose, ...properties }) {
     else if (event.key === "ArrowDown") activate(active + 1 < options.length ? active + 1 : 0);
     else if (event.key === "ArrowUp") activate((active > 0 ? active : options.length) - 1);
     else if (event.key === "Escape" && !popup.hidden) close();
-    else if (event.key !== "Enter" || !pick(options[Math.max(active, input.value ? 0 : -1)] ?? null)) return;
+    else if (event.key === "Enter") pickBest();
+    else return;
     event.preventDefault();
   }
 

@@ -152,7 +152,7 @@ export function itemLink(item, page = "items", more = {}) {
   return h(
     "a",
     { class: "plain", href: href(page, { definition: definitionOf(item.definition).id, ...more }) },
-    label(item),
+    label({ ...item, unseen: false }),
   );
 }
 

@@ -4,7 +4,7 @@ import { get } from "../api.js";
 import { label } from "../art.js";
 import { chart, swatch, trend } from "../charts.js";
 import { field, h, select, valuesOf } from "../dom.js";
-import { amount, day, shortAmount, signed, words } from "../format.js";
+import { amount, day, signed, words } from "../format.js";
 import { definitionOf, idsOf } from "../game.js";
 import { definitionInput, periodInput } from "../inputs.js";
 import { go, href, remember } from "../route.js";
@@ -146,7 +146,9 @@ function sum(numbers) {
 }
 
 function tick(value) {
-  return Number.isInteger(value) ? shortAmount(Math.abs(value)) : "";
+  return Number.isInteger(value)
+    ? value.toLocaleString("en-US", { notation: "compact", maximumSignificantDigits: 4 })
+    : "";
 }
 
 function flowChart({ days }, series, open) {
@@ -196,7 +198,7 @@ function shares(largest, total, filters) {
   const rows = largest.map(({ owner, count }) => [
     ownerLink(owner, filters),
     amount(count),
-    bar(count / largest[0].count, `${((100 * count) / Math.max(total, count)).toFixed(1)}%`),
+    bar(count / largest[0].count, `${Number(((100 * count) / Math.max(total, count)).toPrecision(3))}%`),
   ]);
   return rows.length ? table(["Owner", "#Count", "Share"], rows, "compact") : note("Nobody.");
 }

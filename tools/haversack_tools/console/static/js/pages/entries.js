@@ -28,7 +28,7 @@ function small(...content) {
 }
 
 function cause(what, { caller, note }) {
-  return [[what, caller && `by ${caller}`].filter(Boolean).join(" "), note && small(h("q", {}, note))];
+  return [[words(what), caller && `by ${caller}`].filter(Boolean).join(" "), note && small(h("q", {}, note))];
 }
 
 function entryCells(entry) {

@@ -18,7 +18,7 @@ export function inventoryPage(parameters, signal) {
   const zone = neighbour(board, "zone", parameters.zone, "Zone", "Somewhere to drop things…");
   const columns = h(
     "div",
-    { class: "columns" },
+    { class: ["columns", !(parameters.zone || parameters.beside) && "alone"] },
     worn,
     carried,
     h("div", { class: "column around" }, zone.element, beside.element),
@@ -27,10 +27,10 @@ export function inventoryPage(parameters, signal) {
   function layOut() {
     const { player } = board;
     if (!player) return absent(parameters.owner);
-    const ofKind = (kind) => board.panels(player, (container) => container.kind === kind && !container.bag);
+    const isNarrow = narrowIn(player);
+    const ofKind = (kind) => board.panels(player, (each) => each.kind === kind && isNarrow(each));
     setChildren(worn, NARROW_KINDS.map(ofKind));
-    const isWide = (container) => !NARROW_KINDS.includes(container.kind) && !container.bag;
-    const [first, ...rest] = board.panels(player, isWide);
+    const [first, ...rest] = board.panels(player, (each) => !isNarrow(each) && !each.bag);
     setChildren(
       carried,
       first,
@@ -44,6 +44,14 @@ export function inventoryPage(parameters, signal) {
   }
 
   return board.element;
+}
+
+/** Which containers go in the narrow column. Lists do only beside something larger, and overflow never alone. */
+function narrowIn({ containers }) {
+  const own = containers.filter(({ bag }) => !bag);
+  const hasWide = own.some(({ kind }) => !NARROW_KINDS.includes(kind));
+  const narrow = own.filter(({ kind }) => NARROW_KINDS.includes(kind) && (hasWide || kind !== "list"));
+  return (container) => narrow.includes(container) && narrow.some(({ id }) => id !== "overflow");
 }
 
 /** Another owner, with the box that chooses it. */

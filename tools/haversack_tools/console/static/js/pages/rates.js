@@ -14,7 +14,7 @@ import { withOrigins } from "./origins.js";
 const HEADINGS = [
   "Item",
   "",
-  "Seen, above the exact odds",
+  "Share of draws: seen, and exact",
   "#Draws with it",
   "#Expected",
   "#Mean count seen",
