@@ -13,7 +13,7 @@ from haversack_tools.console.forms import Form
 PREFIX = "playground-"
 LIFETIME_SECONDS = 24 * 3600
 LARGE_ITEMS = 14
-SMALL_ITEMS = 17
+SMALL_ITEMS = 19
 LARGEST_STACK = 250
 
 
