@@ -16,7 +16,7 @@ BY_FILE := --dist loadfile --no-loadscope-reorder
 # Container images often set this, and each of the tests' processes would then compile the sources again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: csharp demo run up publish down certificates quick test bench chaos test-chaos test-cluster test-servers test-browser test-cpp test-csharp test-go test-godot test-languages test-docker test-install lint format generate freeze vectors clean
+.PHONY: csharp demo run up publish down certificates quick test bench chaos test-chaos test-cluster test-servers test-browser test-cpp test-csharp test-go test-godot test-languages test-games test-docker test-install lint format generate freeze vectors clean
 
 demo: .venv/.installed
 	$(BIN)/haversack demo
@@ -82,6 +82,9 @@ test-cpp test-csharp test-go test-godot: test-%: .venv/.installed-dev
 # Those four side by side.
 test-languages: .venv/.installed-dev
 	$(BIN)/pytest -n 3 $(BY_FILE) -m "cpp or csharp or go or godot" tests/system/languages $(ARGS)
+
+test-games: .venv/.installed-dev
+	$(BIN)/pytest -n 3 tests/games $(ARGS)
 
 test-docker: .venv/.installed-dev
 	$(BIN)/pytest -m docker tests/system/docker $(ARGS)
