@@ -1,18 +1,25 @@
-"""Random requests, tokens, exports and pack files get an answer or a named refusal, and never a fault."""
+"""Random requests, tokens, exports, packs and mappings get an answer or a named refusal, never a fault."""
 
+import json
+import select
 import shutil
 from collections import Counter
+from contextlib import suppress
 
 import grpc
 import pytest
+from google.protobuf.json_format import MessageToJson
+from websockets import ConnectionClosed
 
-from haversack import errors, ops
+from haversack import errors, ops, transaction
 from haversack.v1 import inventory_pb2, loot_pb2
 from haversack_tools.pack import PackError, load_pack
 from tests.helpers.deployment import Deployment
+from tests.helpers.door import DOORS, Door
 from tests.helpers.fuzzing import ODD_TEXT, ROUNDS, Fuzzer
 from tests.helpers.paths import ROOT
 from tests.helpers.services import TABLES, Services
+from tests.helpers.waiting import wait_until
 from tests.helpers.world import CATALOG, GEAR
 
 SAMPLE = ROOT / "tools" / "haversack_tools" / "sample"
@@ -25,7 +32,7 @@ pytestmark = pytest.mark.timeout(180 * ROUNDS)
 @pytest.fixture(scope="module")
 def services(redis_url, tmp_path_factory):
     with Deployment(redis_url, tmp_path_factory.mktemp("fuzzing")) as deployment:
-        yield Services(deployment).publish()
+        yield Services(deployment, **DOORS).publish()
 
 
 def restock(services):
@@ -126,6 +133,81 @@ def test_mutated_resume_tokens(services):
         )
 
 
+@pytest.mark.parametrize("service", ["inventory", "loot"])
+@pytest.mark.parametrize("feed", ["feed", "versions"])
+def test_mutated_feed_tokens(services, service, feed):
+    client, fuzzer, outcomes = getattr(services, service), Fuzzer(None), Counter()
+    restock(services)
+    services.play_the_loop()
+    wait_until(lambda: not client.get_ledger().lag_seconds)
+    whole = getattr(client, feed)()
+    assert list(whole)
+    mutated = (fuzzer.mutated(whole.resume_token.encode()) for _ in range(150 * ROUNDS))
+    for token in [whole.resume_token, *ODD_TEXT, *(each.decode(errors="replace") for each in mutated)]:
+        resumed = getattr(client, feed)()
+        resumed._request.range.resume_token = token
+        try:
+            list(resumed)
+            outcomes[True] += 1
+        except errors.Refused:
+            outcomes[False] += 1
+    assert outcomes[True] and outcomes[False]
+    assert '"level": "error"' not in services.output()
+
+
+def some_request(fuzzer):
+    sword = ops.add("sword", level=3, attributes={"edge": 1.5, "name": "é"}, to=["stash", "bag"])
+    return inventory_pb2.ApplyRequest(
+        transaction=transaction("ada", sword, ops.remove(ops.made_by(0)), request_id=str(fuzzer.random()))
+    )
+
+
+def test_mutated_calls_at_the_door(services):
+    door, fuzzer, statuses = Door(services.inventory_service), Fuzzer(None), Counter()
+    restock(services)
+    for number in range(900 * ROUNDS):
+        request, is_json = some_request(fuzzer), number % 3 != 0
+        body = MessageToJson(request, indent=None).encode() if is_json else request.SerializeToString()
+        body = body if number % 3 == 2 else fuzzer.mutated(body)
+        head = door.head("Apply", f"Content-Length: {len(body)}", "Connect-Timeout-Ms: 90000")
+        head = head if is_json else head.replace(b"/json", b"/proto")
+        head = fuzzer.mutated(head) if number % 3 == 2 else head
+        with door.socket() as connection:
+            connection.sendall(head + body)
+            # A changed head may leave the door waiting for more of it, or of the body.
+            is_answered = number % 3 != 2 or select.select([connection], [], [], 0.1)[0]
+            status = connection.recv(12)[9:] if is_answered else b""
+        assert not status.startswith(b"5"), head + body
+        statuses[status] += 1
+    assert statuses[b"200"] and statuses[b"400"], statuses
+    assert "Traceback" not in services.output() and '"level": "error"' not in services.output()
+
+
+def test_mutated_frames_at_the_door(services):
+    door, fuzzer, answers = Door(services.inventory_service), Fuzzer(None), Counter()
+    restock(services)
+    requests = {
+        "Watch": inventory_pb2.WatchRequest(owners=[{"owner": "ada", "resume_token": "1-a"}]),
+        "StreamApply": inventory_pb2.StreamApplyRequest(
+            entries=[{"transaction": some_request(fuzzer).transaction}]
+        ),
+        "ReadFeed": inventory_pb2.ReadFeedRequest(range={"after_position": 1}, owners=["ada"], kinds=[1]),
+    }
+    for _ in range(200 * ROUNDS):
+        method, request = fuzzer.choice(list(requests.items()))
+        text = fuzzer.mutated(MessageToJson(request, indent=None).encode()).decode(errors="replace")
+        with door.open(method) as stream:
+            stream.send(fuzzer.choice([text, fuzzer.mutated(request.SerializeToString())]))
+            with suppress(ConnectionClosed):  # The refusal may have come already.
+                stream.send("end")
+            answer = stream.recv(timeout=30)
+        code = json.loads(answer).get("error", {}).get("code") if isinstance(answer, str) else None
+        assert code not in ("internal", "unknown", "unavailable"), (method, answer)
+        answers[code] += 1
+    assert answers[None] and answers["invalid_argument"], answers
+    assert "Traceback" not in services.output()
+
+
 def test_mutated_exports_are_refused_or_work(services):
     inventory, fuzzer, outcomes = services.inventory, Fuzzer(None), Counter()
     restock(services)
@@ -152,4 +234,49 @@ def test_mutated_pack_files(tmp_path):
         except PackError:
             outcomes[False] += 1
         file.write_bytes(original)
+    assert outcomes[True] and outcomes[False]
+
+
+SHEET = """---,Drops,Rate,Size,Needs
+rat_bone,"((Item=herb,Percent=25,Sound=Pop),(Item=gold,Percent=100))",5,"(X=1,Y=2)","((herb,2),(gold,3))"
+leech_herb,(),,1,gold
+"""
+HEADERS = (
+    "--- Drops Rate Size Size.X Size.3 Size.* Drops.1.Item Drops.*.Item Drops.*.Percent Needs.*.1 Needs.*.2"
+)
+COLUMNS = [
+    *("id", "table", "item", "count", "weight", "chance %", "skip", "size", "properties.size", "tags"),
+    *("inputs.*.item", "inputs.*.count", "outputs.1.item", "entries.1.item", "entries.*.weight"),
+    *("{table}_{item}", "{id}_*", "{item}{item}", "entries.0.item", "entries.99999999999.item"),
+]
+KINDS = "items tables entries materials modifiers sources prices recipes skip"
+
+
+def test_random_mappings(tmp_path):
+    fuzzer, outcomes = Fuzzer(None), Counter()
+    (tmp_path / "drops.csv").write_text(SHEET)
+
+    def word(words):
+        chosen = fuzzer.choice(words)
+        odd = [fuzzer.mutated(chosen.encode()).decode(errors="replace"), fuzzer.choice(ODD_TEXT)]
+        return chosen if fuzzer.random() < 0.93 else fuzzer.choice(odd)
+
+    for _ in range(600 * ROUNDS):
+        columns = {word(HEADERS.split()): word(COLUMNS) for _ in range(fuzzer.randint(1, 4))}
+        options = {
+            "others": "skip",
+            "every_row": {word(COLUMNS): fuzzer.choice(["gold", 1, 0.5, True, None, [], {}])},
+            "skip_rows": [fuzzer.choice([-1, 0, 1, 2, 3, 10**20])],
+        }
+        mapping = {"kind": word(KINDS.split()), "columns": columns}
+        mapping |= {key: value for key, value in options.items() if fuzzer.random() < 0.3}
+        pack = {
+            "items": {"herb": {}, "gold": {}, "bone": {}},
+            "sheets": {word(["drops.csv", "*.csv"]): mapping},
+        }
+        (tmp_path / "pack.json").write_text(json.dumps(pack))
+        try:
+            outcomes[bool(load_pack(tmp_path))] += 1
+        except PackError:
+            outcomes[False] += 1
     assert outcomes[True] and outcomes[False]
