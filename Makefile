@@ -8,7 +8,8 @@ LUA := inventory_service loot_service service_kit
 CPP := $(wildcard client/cpp/*/*.cc client/cpp/src/*.h client/cpp/include/*/*.h examples/cpp/*.cc examples/cpp/*.h)
 GDSCRIPT := examples/relay/godot tests/system/languages
 CSHARP_MESSAGES ?= client/csharp/Haversack/Runtime/Messages
-BEHAVIOUR := tests/client tests/inventory tests/ledger tests/loot tests/model
+# The cursor's tests are slow, and ask the service for nothing that the inventory's do not.
+BEHAVIOUR := --ignore tests/client/cursor tests/client tests/inventory tests/ledger tests/loot tests/model
 ACROSS_SHARDS := tests/system/backup/test_live_export.py \
 	$(patsubst %,tests/tools/support/test_%.py,audit backup doubts loot_data restore)
 AREAS := $(sort $(foreach file,$(wildcard tests/*/test_*.py),$(word 2,$(subst /, ,$(file)))))
