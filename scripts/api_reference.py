@@ -14,8 +14,8 @@ OPENING = """\
 # API reference
 
 `make generate` writes this page from [the protos](../protos/haversack/v1), whose package is `haversack.v1`.
-[calls.md](calls.md) explains retries, refusals and limits, and [security.md](security.md#roles)
-who may call what.
+[calls.md](calls.md) explains retries and their receipts, refusals and limits, and
+[security.md](security.md#roles) who may call what.
 """
 
 

@@ -1,7 +1,7 @@
 """Writes the code that is derived from other files, or with --check fails if it is out of date.
 
 The protos give `haversack.v1`, docs/api.md and the calls of the C# and C++ libraries. The async SDK gives its
-twin, `haversack.sync`.
+twin, `haversack.sync`, and docs/sdk-reference.md.
 """
 
 import re
@@ -13,11 +13,13 @@ from pathlib import Path
 import api_reference
 import cpp_code
 import csharp_code
+import sdk_reference
 from google.protobuf.descriptor_pb2 import FileDescriptorSet
 
 ROOT = Path(__file__).resolve().parent.parent
 SDK = ROOT / "client" / "haversack"
 REFERENCE = ROOT / "docs" / "api.md"
+SDK_REFERENCE = ROOT / "docs" / "sdk-reference.md"
 CPP = ROOT / "client" / "cpp" / "include" / "haversack" / "client.h"
 CSHARP = ROOT / "client" / "csharp" / "Haversack" / "Runtime" / "Generated"
 TOOLS = Path(sys.executable).parent
@@ -74,6 +76,12 @@ def main() -> None:
         *(SDK / "sync").glob("*.py"),
     ]
     present = {path: path.read_text("utf-8") for path in on_disk if path.name not in HANDWRITTEN}
+    update(wanted, present)
+    # The reference comes last, since it imports what has just been written.
+    update({SDK_REFERENCE: sdk_reference.render()}, {SDK_REFERENCE: SDK_REFERENCE.read_text("utf-8")})
+
+
+def update(wanted: dict[Path, str], present: dict[Path, str]) -> None:
     stale = sorted(path for path in wanted | present if wanted.get(path) != present.get(path))
     if "--check" in sys.argv and stale:
         sys.exit("Out of date; run `make generate`: " + ", ".join(path.name for path in stale))

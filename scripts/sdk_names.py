@@ -34,11 +34,11 @@ def _exports(module: ModuleType) -> Iterator[tuple[str, object]]:
 
 def _describe(name: str, value: object) -> Iterator[tuple[str, list[str] | None]]:
     if not inspect.isclass(value):
-        yield name, _parameters(value) if inspect.isfunction(value) else None
+        yield name, parameters(value) if inspect.isfunction(value) else None
         return
     is_enum = issubclass(value, enum.Enum)
     has_constructor = not is_enum and inspect.isfunction(value.__init__)
-    yield name, _parameters(value.__init__, skip=1) if has_constructor else None
+    yield name, parameters(value.__init__, skip=1) if has_constructor else None
     members: dict[str, object] = {}
     for base in reversed([base for base in value.__mro__ if base.__module__.startswith("haversack")]):
         members |= dict.fromkeys(vars(base).get("__annotations__", ())) | dict(vars(base))
@@ -46,10 +46,10 @@ def _describe(name: str, value: object) -> Iterator[tuple[str, list[str] | None]
         members |= dict.fromkeys(field.name for field in dataclasses.fields(value))
     for member, found in members.items():
         if not member.startswith("_"):
-            yield f"{name}.{member}", _parameters(found, skip=1) if inspect.isfunction(found) else None
+            yield f"{name}.{member}", parameters(found, skip=1) if inspect.isfunction(found) else None
 
 
-def _parameters(function: object, skip: int = 0) -> list[str]:
+def parameters(function: object, skip: int = 0) -> list[str]:
     assert callable(function)
     listed: list[str] = []
     for each in list(inspect.signature(function).parameters.values())[skip:]:
@@ -73,9 +73,9 @@ def breaks(old: Surface, new: Surface) -> Iterator[str]:
 
 
 def _takes_the_same_calls(before: list[str], after: list[str] | None) -> bool:
-    def positional(parameters: list[str]) -> list[str]:
-        end = next((n for n, each in enumerate(parameters) if each.startswith("*")), len(parameters))
-        return [each.rstrip("=") for each in parameters[: end + 1] if each != "*" and "**" not in each]
+    def positional(listed: list[str]) -> list[str]:
+        end = next((n for n, each in enumerate(listed) if each.startswith("*")), len(listed))
+        return [each.rstrip("=") for each in listed[: end + 1] if each != "*" and "**" not in each]
 
     return (
         after is not None

@@ -28,6 +28,7 @@ class Offer:
 
     @property
     def is_sold(self) -> bool:
+        """Whether the vendor sells it, for money or by barter."""
         return self.buy_price is not None or bool(self.price)
 
     def scaled(self, price: int, item: Item, rounded: Callable[[float], int]) -> int:
@@ -52,6 +53,7 @@ class Catalog:
 
     @classmethod
     def from_response(cls, response: inventory_pb2.GetCatalogResponse) -> Self:
+        """Makes a catalog of a `GetCatalog` answer."""
         sections = json.loads(response.catalog_json)
         parts = {name: sections.get(name, {}) for name in _SECTIONS}
         return cls(response.version, **parts, origin=response.origin)

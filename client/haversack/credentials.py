@@ -27,6 +27,8 @@ class BadCredentials(ValueError):
 
 @dataclass(frozen=True)
 class Credentials:
+    """A client's token, and its files for TLS."""
+
     token: str = field(default="", repr=False)
     """A bearer token. Without TLS it crosses the network in the clear."""
     ca_file: File = None
@@ -49,6 +51,7 @@ class Credentials:
 
     @classmethod
     def from_env(cls) -> Self:
+        """Reads them from the environment, as a client does by default."""
         found = {name: os.environ.get(variable, "").strip() for name, variable in VARIABLES.items()}
         tls = found.pop("tls").lower()
         if tls not in ("", "true", "false", "1", "0"):

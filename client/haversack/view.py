@@ -33,6 +33,7 @@ class InventoryView:
 
     @classmethod
     def from_snapshot(cls, snapshot: pb.Snapshot) -> Self:
+        """Makes a view of what `Inventory.get` returned."""
         return cls(
             snapshot.owner,
             snapshot.revision,
@@ -44,6 +45,7 @@ class InventoryView:
         )
 
     def after(self, delta: pb.Delta) -> Self:
+        """Returns the view that a delta leads to. One that does not follow this view raises `BrokenChain`."""
         if delta.parent_commit_id != self.commit_id:
             raise BrokenChain(
                 f"{self.owner} is at {self.commit_id}, and the delta follows {delta.parent_commit_id}"
@@ -78,6 +80,7 @@ class InventoryView:
         )
 
     def item(self, item_id: str) -> pb.Item | None:
+        """The item with this id, or None."""
         return self.items_by_id.get(item_id)
 
     def rules(self, item: pb.Item) -> pb.ItemRules:
@@ -99,9 +102,11 @@ class InventoryView:
     def count(
         self, definition: str | None = None, *, tag: str | None = None, container: str | None = None
     ) -> int:
+        """The units in the items that match."""
         return sum(item.count for item in self._matching(definition, tag, container))
 
     def unseen(self) -> list[pb.Item]:
+        """The items that the player has not looked at yet."""
         return [item for item in self.items() if item.unseen]
 
     def inside(self, bag: pb.Item) -> list[pb.Item]:

@@ -12,7 +12,8 @@ from haversack_loot.settings import LootSettings
 from haversack_tools.cli import build_app
 from tests.helpers.paths import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = sorted([*ROOT.glob("*.md"), *(ROOT / "docs").glob("*.md")])
+MANUAL = "".join(page.read_text() for page in PAGES if page.name != "CHANGELOG.md")
 
 
 def test_the_sdk_page_gives_every_operations_arguments():
@@ -32,23 +33,21 @@ def test_the_sdk_page_gives_every_operations_arguments():
 
 
 def test_every_option_of_the_command_is_documented():
-    manual = "".join(page.read_text() for page in PAGES)
     commands = typer.main.get_command(build_app()).commands.values()
     options = {
         name for each in commands for option in each.params for name in option.opts if name[:2] == "--"
     }
     assert len(options) > 40
-    assert options - set(re.findall(r"--[a-z-]+", manual)) == set()
+    assert options - set(re.findall(r"--[a-z-]+", MANUAL)) == set()
 
 
 def test_every_setting_is_documented():
-    manual = "".join(page.read_text() for page in PAGES)
     names = {
         f"HAVERSACK_{name.upper()}"
         for settings in (InventorySettings, LootSettings)
         for name in settings.model_fields
     }
-    assert {name for name in names if name not in manual} == set()
+    assert {name for name in names if name not in MANUAL} == set()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

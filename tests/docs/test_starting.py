@@ -14,7 +14,11 @@ from haversack_inventory.settings import InventorySettings
 from haversack_loot.settings import LootSettings
 from tests.docs import pages
 
-PAGES = ["README.md", *sorted(f"docs/{page.name}" for page in (pages.ROOT / "docs").glob("*.md"))]
+PAGES = [
+    "README.md",
+    "CONTRIBUTING.md",
+    *sorted(f"docs/{page.name}" for page in (pages.ROOT / "docs").glob("*.md")),
+]
 MAKE_COMMANDS = {
     shlex.join(shlex.split(step.command, comments=True))
     for page in PAGES

@@ -58,6 +58,7 @@ class AsyncClient:
         return runtime.insecure_channel(self.address, options=options)
 
     async def close(self) -> None:
+        """Closes the connections, as the end of a `with` block does."""
         await self._channel.close()
         await self._last_resort.close()
 

@@ -87,6 +87,7 @@ class AsyncCursor:
 
     @property
     def held_item(self) -> Item | None:
+        """The item that is held, or None."""
         return self._hold.item
 
     @property
@@ -97,6 +98,7 @@ class AsyncCursor:
 
     @property
     def is_holding(self) -> bool:
+        """Whether an item is held."""
         return self._hold.item is not None
 
     @property

@@ -109,6 +109,7 @@ class AsyncInventory(AsyncClient):
         return (await self._call("CreateInventory", request, pb.CreateInventoryResponse)).snapshot
 
     async def get(self, owner: str) -> Snapshot:
+        """Reads all of an owner, at one revision."""
         request = pb.GetInventoryRequest(owner=owner)
         return (await self._call("GetInventory", request, pb.GetInventoryResponse)).snapshot
 
@@ -301,6 +302,7 @@ class AsyncInventory(AsyncClient):
         return await self._call("GetEconomyEvents", request, pb.GetEconomyEventsResponse)
 
     async def get_ledger(self) -> LedgerStatus:
+        """The state of this service's ledger, and how far behind it is."""
         return (await self._call("GetLedger", pb.GetLedgerRequest(), pb.GetLedgerResponse)).ledger
 
     async def adopt_ledger(self) -> LedgerStatus:
@@ -314,6 +316,7 @@ class AsyncInventory(AsyncClient):
                 yield imbalance
 
     async def audit_owner(self, owner: str) -> pb.AuditOwnerResponse:
+        """Checks one owner's bookkeeping against its items."""
         return await self._call("AuditOwner", pb.AuditOwnerRequest(owner=owner), pb.AuditOwnerResponse)
 
     async def begin_export(self, *, keep_seconds: float = 0) -> pb.BeginExportResponse:
@@ -322,6 +325,7 @@ class AsyncInventory(AsyncClient):
         return await self._call("BeginExport", request, pb.BeginExportResponse)
 
     async def renew_export(self, export_id: str, *, keep_seconds: float = 0) -> None:
+        """Keeps an export's moment for longer."""
         request = pb.RenewExportRequest(export_id=export_id, keep_seconds=keep_seconds)
         await self._call("RenewExport", request, pb.RenewExportResponse)
 
@@ -336,6 +340,7 @@ class AsyncInventory(AsyncClient):
         return pb.ListExportResponse(owners=sorted(owners), late_rolls=rolls)
 
     async def end_export(self, export_id: str) -> None:
+        """Lets go of what Redis has kept for an export."""
         await self._call("EndExport", pb.EndExportRequest(export_id=export_id), pb.EndExportResponse)
 
     async def export_owner(self, owner: str, *, export_id: str = "") -> str:

@@ -205,6 +205,7 @@ class AsyncLoot(AsyncClient):
                     on_gap(gap)
 
     async def get_roll(self, owner: str, roll_id: str) -> pb.RollRecord:
+        """Reads one roll from the log of a player or a zone."""
         request = pb.GetRollRequest(owner=owner, roll_id=roll_id)
         return (await self._call("GetRoll", request, pb.GetRollResponse)).roll
 
@@ -251,6 +252,7 @@ class AsyncLoot(AsyncClient):
         return AsyncFeed(self, "ReadRollFeed", request, pb.ReadRollFeedResponse)
 
     async def get_ledger(self) -> LedgerStatus:
+        """The state of this service's ledger, and how far behind it is."""
         return (await self._call("GetLootLedger", pb.GetLootLedgerRequest(), pb.GetLootLedgerResponse)).ledger
 
     async def adopt_ledger(self) -> LedgerStatus:

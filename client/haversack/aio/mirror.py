@@ -69,6 +69,7 @@ class AsyncMirror:
         return self
 
     async def close(self) -> None:
+        """Stops following, as the end of a `with` block does."""
         self._closed = True
         self._reopen()
         for client in self._clients:
@@ -151,6 +152,7 @@ class AsyncMirror:
         )
 
     async def wait_for_revision(self, owner: str, revision: int, timeout: float | None = None) -> None:
+        """Waits until an owner's view has this revision or a later one."""
         await self.wait_until(lambda: self._revision(owner) >= revision, timeout)
 
     def _revision(self, owner: str) -> int:

@@ -22,7 +22,11 @@ def _method(
 
 
 class AsyncOwner:
-    """Each method takes the arguments of its namesake in `haversack.ops` and runs it as a transaction."""
+    """What `inventory.owner(id)` returns.
+
+    It has a method for each operation in `haversack.ops`, which takes the same arguments and runs it as a
+    transaction.
+    """
 
     def __init__(
         self,
@@ -39,6 +43,7 @@ class AsyncOwner:
         return AsyncOwner(self._submit, self.id, self._options | options)
 
     async def apply(self, *operations: Operation) -> Outcome:
+        """Runs several operations as one transaction."""
         return await self._submit(transaction(self.id, *operations, **self._options))
 
     async def claim(self) -> int:

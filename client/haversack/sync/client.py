@@ -59,6 +59,7 @@ class Client:
         return runtime.insecure_channel(self.address, options=options)
 
     def close(self) -> None:
+        """Closes the connections, as the end of a `with` block does."""
         self._channel.close()
         self._last_resort.close()
 

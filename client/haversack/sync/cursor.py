@@ -88,6 +88,7 @@ class Cursor:
 
     @property
     def held_item(self) -> Item | None:
+        """The item that is held, or None."""
         return self._hold.item
 
     @property
@@ -98,6 +99,7 @@ class Cursor:
 
     @property
     def is_holding(self) -> bool:
+        """Whether an item is held."""
         return self._hold.item is not None
 
     @property

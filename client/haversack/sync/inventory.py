@@ -110,6 +110,7 @@ class Inventory(Client):
         return (self._call("CreateInventory", request, pb.CreateInventoryResponse)).snapshot
 
     def get(self, owner: str) -> Snapshot:
+        """Reads all of an owner, at one revision."""
         request = pb.GetInventoryRequest(owner=owner)
         return (self._call("GetInventory", request, pb.GetInventoryResponse)).snapshot
 
@@ -294,6 +295,7 @@ class Inventory(Client):
         return self._call("GetEconomyEvents", request, pb.GetEconomyEventsResponse)
 
     def get_ledger(self) -> LedgerStatus:
+        """The state of this service's ledger, and how far behind it is."""
         return (self._call("GetLedger", pb.GetLedgerRequest(), pb.GetLedgerResponse)).ledger
 
     def adopt_ledger(self) -> LedgerStatus:
@@ -307,6 +309,7 @@ class Inventory(Client):
                 yield imbalance
 
     def audit_owner(self, owner: str) -> pb.AuditOwnerResponse:
+        """Checks one owner's bookkeeping against its items."""
         return self._call("AuditOwner", pb.AuditOwnerRequest(owner=owner), pb.AuditOwnerResponse)
 
     def begin_export(self, *, keep_seconds: float = 0) -> pb.BeginExportResponse:
@@ -315,6 +318,7 @@ class Inventory(Client):
         return self._call("BeginExport", request, pb.BeginExportResponse)
 
     def renew_export(self, export_id: str, *, keep_seconds: float = 0) -> None:
+        """Keeps an export's moment for longer."""
         request = pb.RenewExportRequest(export_id=export_id, keep_seconds=keep_seconds)
         self._call("RenewExport", request, pb.RenewExportResponse)
 
@@ -329,6 +333,7 @@ class Inventory(Client):
         return pb.ListExportResponse(owners=sorted(owners), late_rolls=rolls)
 
     def end_export(self, export_id: str) -> None:
+        """Lets go of what Redis has kept for an export."""
         self._call("EndExport", pb.EndExportRequest(export_id=export_id), pb.EndExportResponse)
 
     def export_owner(self, owner: str, *, export_id: str = "") -> str:

@@ -202,6 +202,7 @@ class Loot(Client):
                     on_gap(gap)
 
     def get_roll(self, owner: str, roll_id: str) -> pb.RollRecord:
+        """Reads one roll from the log of a player or a zone."""
         request = pb.GetRollRequest(owner=owner, roll_id=roll_id)
         return (self._call("GetRoll", request, pb.GetRollResponse)).roll
 
@@ -248,6 +249,7 @@ class Loot(Client):
         return Feed(self, "ReadRollFeed", request, pb.ReadRollFeedResponse)
 
     def get_ledger(self) -> LedgerStatus:
+        """The state of this service's ledger, and how far behind it is."""
         return (self._call("GetLootLedger", pb.GetLootLedgerRequest(), pb.GetLootLedgerResponse)).ledger
 
     def adopt_ledger(self) -> LedgerStatus:

@@ -70,6 +70,7 @@ class Mirror:
         return self
 
     def close(self) -> None:
+        """Stops following, as the end of a `with` block does."""
         self._closed = True
         self._reopen()
         for client in self._clients:
@@ -152,6 +153,7 @@ class Mirror:
         )
 
     def wait_for_revision(self, owner: str, revision: int, timeout: float | None = None) -> None:
+        """Waits until an owner's view has this revision or a later one."""
         self.wait_until(lambda: self._revision(owner) >= revision, timeout)
 
     def _revision(self, owner: str) -> int:

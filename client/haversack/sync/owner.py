@@ -23,7 +23,11 @@ def _method(
 
 
 class Owner:
-    """Each method takes the arguments of its namesake in `haversack.ops` and runs it as a transaction."""
+    """What `inventory.owner(id)` returns.
+
+    It has a method for each operation in `haversack.ops`, which takes the same arguments and runs it as a
+    transaction.
+    """
 
     def __init__(
         self,
@@ -40,6 +44,7 @@ class Owner:
         return Owner(self._submit, self.id, self._options | options)
 
     def apply(self, *operations: Operation) -> Outcome:
+        """Runs several operations as one transaction."""
         return self._submit(transaction(self.id, *operations, **self._options))
 
     def claim(self) -> int:

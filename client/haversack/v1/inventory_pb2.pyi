@@ -483,7 +483,7 @@ class Transaction(_message.Message):
     """The owner that acts."""
     request_id: _builtins.str
     """Required, except in a dry run. Its first outcome, refusal included, is replayed to any repeat
-    for five minutes by default. Ids are scoped to the owner.
+    for as long as its receipt is kept. Ids are scoped to the owner.
     """
     counterparty: _builtins.str
     """The other owner in exchange, buy, sell and event."""
@@ -2363,7 +2363,7 @@ class EraseOwnerRequest(_message.Message):
     """The owner's id."""
     request_id: _builtins.str
     """When set, a repeat spares an owner that was created again in between. A receipt under the owner's id
-    then stays for five minutes.
+    then stays for the usual time.
     """
     def __init__(
         self,

@@ -571,7 +571,7 @@ class DropRequest(_message.Message):
     zone: _builtins.str
     """The owner whose ground receives it."""
     request_id: _builtins.str
-    """Required. A repeat within five minutes gets the first outcome. Ids are scoped to the zone."""
+    """Required. A repeat that finds its receipt gets the first outcome. Ids are scoped to the zone."""
     player: _builtins.str
     """Whose counters and log the roll uses. Empty means the zone's log, and is refused if a counter applies."""
     once_key: _builtins.str
@@ -649,7 +649,7 @@ class DropResponse(_message.Message):
     @_builtins.property
     def drops(self) -> _containers.RepeatedCompositeFieldContainer[_state_pb2.Item]:
         """The stacks as they landed, without what is inside them. If the first delivery's answer was lost for
-        more than five minutes, its stacks are missing here, and are known only to the zone.
+        longer than its receipt, its stacks are missing here, and are known only to the zone.
         """
 
     @_builtins.property
@@ -1048,7 +1048,7 @@ class GrantRequest(_message.Message):
     owner: _builtins.str
     """Who pays and receives: a player, or a chest."""
     request_id: _builtins.str
-    """Required. A repeat within five minutes gets the first outcome. Ids are scoped to the owner."""
+    """Required. A repeat that finds its receipt gets the first outcome. Ids are scoped to the owner."""
     player: _builtins.str
     """Whose counters and log the roll uses. Empty means the owner's."""
     draws: _builtins.int
@@ -1896,7 +1896,7 @@ class SetPityRequest(_message.Message):
     player: _builtins.str
     """The player's id."""
     request_id: _builtins.str
-    """Required. A repeat within five minutes changes nothing, so it cannot undo a draw made in between."""
+    """Required. A repeat that finds its receipt changes nothing, so it cannot undo a draw made in between."""
     note: _builtins.str
     """Why, up to 256 characters, for the ledger."""
     @_builtins.property
@@ -2419,7 +2419,7 @@ class ImportPlayerRequest(_message.Message):
     its rolls. A part that continues only adds what is missing.
     """
     request_id: _builtins.str
-    """Required. A repeat within five minutes gets the first answer."""
+    """Required. A repeat that finds its receipt gets the first answer."""
     def __init__(
         self,
         *,
