@@ -20,6 +20,12 @@ from haversack_tools.local.service import forget_deployment_settings
 say = partial(print, flush=True)
 
 
+def share(text: str) -> float:
+    if not 0 <= float(text) <= 1:
+        raise argparse.ArgumentTypeError("a share is from 0 to 1")
+    return float(text)
+
+
 def parse_options() -> Options:
     parser = argparse.ArgumentParser(
         "python -m chaos", description="Checks Haversack's promises under faults."
@@ -30,6 +36,7 @@ def parse_options() -> Options:
         "--minutes", type=float, default=60, help="after this long, judge what has been played"
     )
     parser.add_argument("--only", nargs="+", default=[], metavar="FAULT", help="use only these kinds")
+    parser.add_argument("--overlap", type=share, default=0, help="the share of faults that come in pairs")
     parser.add_argument("--seed", type=int, default=secrets.randbelow(10**6), help="for the bots and faults")
     parser.add_argument("--topology", choices=TOPOLOGIES, default="sentinel")
     parser.add_argument("--durability", choices=DURABILITIES, default="default")

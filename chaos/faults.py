@@ -12,6 +12,7 @@ from redis.exceptions import OutOfMemoryError
 from chaos.checker.records import Records
 from chaos.content import ZONES
 from chaos.fleet import Fleet, Service
+from chaos.plan import Strike
 from chaos.proxy import Mischief
 from chaos.redis_node import Node
 from chaos.topologies import SERVICES, Cluster, Replicated, Single
@@ -33,7 +34,7 @@ class Faults:
         self._fleet = fleet
         self._records = records
         self._chance = random.Random(f"{seed} faults")
-        self._brief: dict[str, Fault] = {
+        self.brief: dict[str, Fault] = {
             "kill-inventory": partial(self._kill_service, "inventory"),
             "kill-loot": partial(self._kill_service, "loot"),
             "drop-replies": partial(self._make_mischief, Mischief.DROP_REPLIES),
@@ -42,7 +43,7 @@ class Faults:
             "fill-memory": self._fill_memory,
             "publish-content": self._publish_content,
         }
-        self.kinds: dict[str, Fault] = self._brief | {
+        self.kinds: dict[str, Fault] = self.brief | {
             "pause-inventory": partial(self._pause_service, "inventory"),
             "pause-loot": partial(self._pause_service, "loot"),
             "restart-primary": self._restart_primary,
@@ -55,23 +56,11 @@ class Faults:
                 "cut-off-primary": partial(self._cut_off_primary, redis),
             }
         if isinstance(redis, Cluster):
-            self._brief["move-slots"] = partial(self._move_slots, redis)
-            self.kinds |= self._brief | {"hold-slot": partial(self._hold_slot, redis)}
+            self.brief["move-slots"] = partial(self._move_slots, redis)
+            self.kinds |= self.brief | {"hold-slot": partial(self._hold_slot, redis)}
 
-    def plan(self, count: int | None, only: list[str]) -> list[str]:
-        """Every kind once, and then shuffled rounds in which the brief ones come twice."""
-        if strangers := set(only) - set(self.kinds):
-            raise Stuck(f"there is no fault {min(strangers)!r} here; there are {', '.join(self.kinds)}")
-        kinds = only or list(self.kinds)
-        count = len(kinds) if count is None else count
-        plan = self._chance.sample(kinds, len(kinds))
-        deck = kinds + [kind for kind in kinds if kind in self._brief]
-        while len(plan) < count:
-            plan += self._chance.sample(deck, len(deck))
-        return plan[:count]
-
-    async def strike(self, kind: str) -> None:
-        await self.kinds[kind]()
+    async def strike(self, kinds: Strike) -> None:
+        await asyncio.gather(*(self.kinds[kind]() for kind in kinds))
         await asyncio.to_thread(self._redis.wait_until_whole)
 
     async def _let_callers_notice(self) -> None:

@@ -18,6 +18,7 @@ from chaos.inspection import Inspector
 from chaos.ledger_faults import LedgerFaults
 from chaos.ledger_inspection import LedgerInspector
 from chaos.moves import Moves
+from chaos.plan import plan
 from chaos.topologies import TOPOLOGIES, Cluster, Single
 from chaos.waiting import until
 from chaos.watching import Watcher
@@ -51,6 +52,7 @@ class Options:
     faults: int | None
     minutes: float
     only: list[str]
+    overlap: float
     seed: int
     topology: str
     durability: str
@@ -136,21 +138,30 @@ class Game:
                 task.cancel()
 
     async def _direct(self) -> None:
-        plan = self._faults.plan(self._options.faults, self._options.only)
-        trimmed_to = ""
-        for number, kind in enumerate(plan, 1):
-            await self._play_until(self._options.transactions * number // (len(plan) + 1))
+        options, faults, trimmed_to = self._options, self._faults, ""
+        strikes = plan(
+            faults.kinds,
+            faults.brief,
+            count=options.faults,
+            only=options.only,
+            overlap=options.overlap,
+            seed=options.seed,
+        )
+        for number, kinds in enumerate(strikes, 1):
+            await self._play_until(options.transactions * number // (len(strikes) + 1))
             if self._is_out_of_time():
                 self._report("out of time")
                 break
-            if kind in self._ledger_faults.kinds:
+            if self._ledger_faults.kinds.keys() & kinds:
                 await self._ledger.wait_for_first_trim()
             began = time.monotonic()
-            await self._faults.strike(kind)
-            self._result.faults[kind] += 1
+            await faults.strike(kinds)
+            self._result.faults.update(kinds)
             before, trimmed_to = trimmed_to, await self._ledger.trimmed_to()
             self._result.trims += trimmed_to != before
-            self._report(f"fault {number} of {len(plan)}: {kind}, {time.monotonic() - began:.1f} s")
+            self._report(
+                f"fault {number} of {len(strikes)}: {' with '.join(kinds)}, {time.monotonic() - began:.1f} s"
+            )
         await self._play_until(self._options.transactions)
         await self._inspect()
         await self._inspector.audit()
