@@ -197,7 +197,8 @@ def test_retention_frees_the_space_of_old_rows(game, store):
     game.wait_until_trimmed()
     if store == "postgresql":
         game.sql("CREATE TABLE inventory_rows_1 PARTITION OF inventory_rows FOR VALUES FROM (0) TO (9)")
-    game.sql("INSERT INTO inventory_rows VALUES (5, 0, 0, 0, 0, 1, 0, 'old', '', 0, NULL, NULL, NULL, NULL)")
+    columns = "position, entry_ms, entry_seq, digest, number, kind, standing, outbox, body, time_ms"
+    game.sql(f"INSERT INTO inventory_rows ({columns}) VALUES (5, 0, 0, 0, 0, 1, 0, 'old', '', 0)")
     game.restart(history_seconds=3600)
     wait_until(lambda: not game.sql("SELECT 1 FROM inventory_rows WHERE outbox = 'old'"))
     assert game.sql("SELECT definition FROM inventory_rows WHERE kind = 1") == [("gold",)]

@@ -82,7 +82,7 @@ def test_a_recipe_that_needs_a_tag_which_no_item_has_is_a_warning(pack):
     ]
 
 
-SAMPLE_FILES = {path.name: path.read_text(encoding="utf-8") for path in sorted(SAMPLE.iterdir())}
+SAMPLE_FILES = {path.name: path.read_text(encoding="utf-8") for path in sorted(SAMPLE.glob("*.*"))}
 SLIPS = ["", "\n", "-", ",", ":", "[]", "{}", '"', "(", "%", "0", "null", "true", "1e99", "x", " ", "[[1]]"]
 
 

@@ -26,13 +26,13 @@ from haversack_tools.support.owner_list import read_owner_list
 from haversack_tools.text.attributes import parse_attributes
 from haversack_tools.text.terminal import CommandFailed, counted, err, out, print_json
 
-WORDS = "[OWNER] ITEM [COUNT]..."
-
 
 def give(
     words: Annotated[
         list[str],
-        typer.Argument(metavar=WORDS, help="Who receives it, and items from the catalog with their counts."),
+        typer.Argument(
+            metavar="[OWNER] ITEM [COUNT]", help="Who receives it, and one or more items with their counts."
+        ),
     ],
     owners_file: Annotated[
         Path | None,
