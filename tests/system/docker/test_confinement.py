@@ -7,6 +7,7 @@ import urllib.request
 import pytest
 
 from haversack import errors
+from tests.helpers.waiting import wait_until
 from tests.system.docker.stack import COMPOSE, SERVERS, copy_checkout
 
 pytestmark = [pytest.mark.docker, pytest.mark.timeout(900)]
@@ -98,11 +99,12 @@ def test_each_generated_token_has_its_role(stack, game, cleanup):
 
 
 def test_the_console_serves_its_page_to_all_and_the_game_only_for_a_token(stack, game):
-    assert {
-        stack.ask_console(path).status_code for path in ("", "js/main.js", "css/base.css", "icons.svg")
-    } == {200}
-    assert stack.ask_console("api/owners").status_code == 401
-    assert stack.ask_console(f"api/owners?prefix={game.player}", "READER").json()["owners"] == [game.player]
+    files = ("", "js/main.js", "js/board/actions.js", "css/base.css", "logo.svg", "vendor/chart.min.js")
+    assert {stack.ask_console(path).status_code for path in files} == {200}
+    search = f"api/owners?text={game.player}"
+    assert stack.ask_console(search).status_code == 401
+    found = [{"id": game.player, "has_ended": False}]
+    wait_until(lambda: stack.ask_console(search, "READER").json()["owners"] == found)
     roles = [stack.ask_console("api/visitor", role).json()["may_change"] for role in ("READER", "GAME")]
     assert roles == [False, True]
 
