@@ -1,4 +1,4 @@
-"""`python -m chaos`. It exits with 1 if a promise was broken, and with 2 if the run could not be finished."""
+"""`python -m chaos`. It exits with 1 if a promise was broken, or else with 2 if it could not finish."""
 
 import argparse
 import asyncio
@@ -74,17 +74,18 @@ def main() -> int:
     gc.set_threshold(50_000)  # The records are many small objects without cycles.
     folder = Path(tempfile.mkdtemp(prefix="haversack-chaos-"))
     say(f"Seed {options.seed}, topology {options.topology}, durability {options.durability}")
-    status = 2
+    is_finished = False
     try:
         asyncio.run(run_until_stopped(options, folder, result))
-        status = int(bool(result.verdict.breaches))
+        is_finished = True
     except (Exception, KeyboardInterrupt, asyncio.CancelledError):
         traceback.print_exc()
+    status = 1 if result.verdict.breaches else 0 if is_finished else 2
     if status:
         say(f"The servers' logs and data are in {folder}")
     else:
         shutil.rmtree(folder)
-    report(result, is_finished=status != 2)
+    report(result, is_finished=is_finished)
     return status
 
 

@@ -28,7 +28,7 @@ class Report(NamedTuple):
     forgotten: int = 0
 
 
-def run_with(tmp_path, fault, file=None, sound="", broken="", topology="single"):
+def run_with(tmp_path, fault, file=None, sound="", broken="", topology="single", may_stop=False):
     for package in (haversack_inventory, haversack_kit):
         shutil.copytree(Path(package.__file__).parent, tmp_path / package.__name__)
     if file:
@@ -45,7 +45,7 @@ def run_with(tmp_path, fault, file=None, sound="", broken="", topology="single")
         text=True,
     )
     print(result.stdout, result.stderr)
-    last_line = result.stdout.splitlines()[-1]
+    last_line = result.stdout.splitlines()[-1].removeprefix("UNFINISHED: " if may_stop else "")
     totals = re.fullmatch(
         r"[\d,]+ transactions, \d faults, ([\d,]+) items duplicated, [\d,]+ items lost, ([\d,]+) forgotten",
         last_line,
@@ -75,7 +75,10 @@ def test_when_gap_repair_skips_deltas_the_checker_finds_wrong_mirrors_and_nothin
 
 def test_without_the_lock_the_checker_finds_damage_on_a_cluster(tmp_path):
     sabotage = "haversack_inventory/lua/state/working_copy.lua", "store.is_locked(keys)", "false"
-    status, breached, *_ = run_with(tmp_path, ["repeat-requests"], *sabotage, topology="cluster")
+    # Crossed commits can leave an owner unreadable, which stops the run after the damage is found.
+    status, breached, *_ = run_with(
+        tmp_path, ["repeat-requests"], *sabotage, topology="cluster", may_stop=True
+    )
     assert (status, Promise.CONSERVED in breached) == (1, True)
 
 
