@@ -99,10 +99,13 @@ def test_history_is_paged_and_filtered(game, visit):
 
 
 def test_a_click_leads_from_a_spike_to_the_owner_behind_it(game, visit):
-    cheat = game.new("chest", ops.add("frost_fragment", 900, on_no_room="overflow"))
-    game.new("chest", ops.add("frost_fragment", 100, on_no_room="overflow"))
+    catalog = game.inventory.get_catalog().sections()
+    catalog["items"]["doubloon"] = {"name": "Doubloon", "max_stack": 1000}  # No other test makes any.
+    game.inventory.publish_catalog(catalog)
+    cheat = game.new("chest", ops.add("doubloon", 900))
+    game.new("chest", ops.add("doubloon", 100))
     screen = visit("economy", role="reader")
-    screen.row("Frost Fragment").get_by_role("link").click()
+    screen.row("Doubloon").get_by_role("link").click()
     chart = screen.page.get_by_role("slider", name="Sources and sinks")
     expect(chart).to_have_attribute("aria-valuetext", re.compile(r"Added \+1,000"))
     box = chart.bounding_box()
@@ -111,7 +114,7 @@ def test_a_click_leads_from_a_spike_to_the_owner_behind_it(game, visit):
     screen.page.reload()
     screen.row("90%").first.get_by_role("link", name=cheat).click()
     expect(screen.page.get_by_role("heading", level=1)).to_have_text(cheat)
-    expect(screen.row("Frost Fragment").first).to_contain_text("Created")
+    expect(screen.row("Doubloon").first).to_contain_text("Created")
 
 
 def test_a_designer_goes_from_an_item_to_its_table_and_to_what_a_publish_changed(game, visit):
