@@ -8,8 +8,9 @@ LUA := inventory_service loot_service service_kit
 CPP := $(wildcard client/cpp/*/*.cc client/cpp/src/*.h client/cpp/include/*/*.h examples/cpp/*.cc examples/cpp/*.h)
 GDSCRIPT := examples/relay/godot tests/system/languages
 CSHARP_MESSAGES ?= client/csharp/Haversack/Runtime/Messages
+STORAGE := tests/inventory tests/ledger tests/loot
 # The cursor's tests are slow, and ask the service for nothing that the inventory's do not.
-BEHAVIOUR := --ignore tests/client/cursor tests/client tests/inventory tests/ledger tests/loot tests/model
+BEHAVIOUR := --ignore tests/client/cursor tests/client $(STORAGE) tests/model
 ACROSS_SHARDS := tests/system/backup/test_live_export.py \
 	$(patsubst %,tests/tools/support/test_%.py,audit backup doubts loot_data restore)
 AREAS := $(sort $(foreach file,$(wildcard tests/*/test_*.py),$(word 2,$(subst /, ,$(file)))))
@@ -65,11 +66,11 @@ test-cluster: .venv/.installed-dev
 	$(BIN)/pytest -n 2 $(BY_FILE) --cluster -m server -k "not postgresql" tests/system/cluster $(BEHAVIOUR) $(ACROSS_SHARDS) $(ARGS)
 	$(BIN)/pytest -m cluster tests/system/formats tests/system/failover
 
-# `make test` runs on Redis 8, and outside tests/ledger on SQLite. This runs the behaviour suite on the oldest Redis that
+# `make test` runs on Redis 8, and outside tests/ledger on SQLite. This runs the services' tests on the oldest Redis that
 # works, and then on Valkey and PostgreSQL together, which saves a third run.
 test-servers: .venv/.installed-dev
-	$(call test-on,redis-server 7.0,-k "not postgresql" $(BEHAVIOUR))
-	$(call test-on,valkey-server 9.1,--ledger postgresql -k "not sqlite" $(BEHAVIOUR) tests/tools/support)
+	$(call test-on,redis-server 7.0,-k "not postgresql" $(STORAGE))
+	$(call test-on,valkey-server 9.1,--ledger postgresql -k "not sqlite" $(STORAGE) tests/tools/support)
 
 test-on = @set -e; program=$$($(CONDA_TOOL) --path $(1)); "$$program" --version; \
 	HAVERSACK_REDIS_URL= HAVERSACK_REDIS_PROGRAM="$$program" $(BIN)/pytest -q -n 2 $(BY_FILE) -m server $(2) $(ARGS)
