@@ -18,7 +18,9 @@ namespace Haversack.Tests
 
         public static async Task IsNotSupported()
         {
+#pragma warning disable SYSLIB0026 // An empty one will do, since it is refused unread.
             using var certificate = new X509Certificate2();
+#pragma warning restore SYSLIB0026
             await ThrowsAsync<PlatformNotSupportedException>(() => Task.FromResult(Connect(options => options.Authority = certificate)));
             await ThrowsAsync<PlatformNotSupportedException>(() => Task.FromResult(Connect(options => options.ClientCertificate = certificate)));
         }
