@@ -8,7 +8,7 @@ from chaos.checker.records import Records
 from chaos.checker.verdict import Promise
 from chaos.fleet import Fleet
 from chaos.following import Follower
-from chaos.topologies import Cluster, Single
+from chaos.topologies import Single
 from chaos.waiting import block_until, until
 from haversack.v1 import inventory_pb2 as pb
 from haversack.v1.history_pb2 import HistoryEntry
@@ -44,9 +44,7 @@ class LedgerInspector:
         return await asyncio.to_thread(self._trimmed_to)
 
     def _trimmed_to(self) -> str:
-        redis = self._redis
-        holder = redis.holder_of(redis.slot_of(PACT)) if isinstance(redis, Cluster) else redis.primary()
-        return str(holder.ask("HGET", PACT, "trimmed") or "")
+        return str(self._redis.primary_of(PACT).ask("HGET", PACT, "trimmed") or "")
 
     async def wait_until_trimmed(self) -> bool:
         """Waits until only the database has the records. Returns False if a service refuses that database."""
@@ -71,10 +69,9 @@ class LedgerInspector:
         return "; ".join(follower.objection for follower in self._followers if follower.objection)
 
     def _is_trimmed(self) -> bool:
-        redis = self._redis
         return not any(
             next(server.client.scan_iter(pattern, count=10_000), None)
-            for server in (redis.primaries() if isinstance(redis, Cluster) else [redis.primary()])
+            for server in self._redis.primaries()
             for pattern in OUTBOXES
         )
 

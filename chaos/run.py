@@ -122,7 +122,7 @@ class Game:
         self._faults.kinds |= self._ledger_faults.kinds
         names = [each.owner for each in owners]
         self._inspector = Inspector(fleet, self._records, names, self._watchers)
-        self._ledger = LedgerInspector(redis, fleet, self._records, names, self._followers)
+        self._ledger_inspector = LedgerInspector(redis, fleet, self._records, names, self._followers)
         self._started = self._inspected = time.monotonic()
 
     async def play(self) -> None:
@@ -153,11 +153,11 @@ class Game:
                 self._report("out of time")
                 break
             if self._ledger_faults.kinds.keys() & kinds:
-                await self._ledger.wait_for_first_trim()
+                await self._ledger_inspector.wait_for_first_trim()
             began = time.monotonic()
             await faults.strike(kinds)
             self._result.faults.update(kinds)
-            before, trimmed_to = trimmed_to, await self._ledger.trimmed_to()
+            before, trimmed_to = trimmed_to, await self._ledger_inspector.trimmed_to()
             self._result.trims += trimmed_to != before
             self._report(
                 f"fault {number} of {len(strikes)}: {' with '.join(kinds)}, {time.monotonic() - began:.1f} s"
@@ -184,9 +184,9 @@ class Game:
     async def _inspect(self) -> None:
         began = time.monotonic()
         await self._bots.rest()
-        if await self._ledger.wait_until_trimmed():
+        if await self._ledger_inspector.wait_until_trimmed():
             await self._inspector.inspect()
-            await self._ledger.inspect()
+            await self._ledger_inspector.inspect()
         self._result.setbacks = sum(follower.setbacks for follower in self._followers)
         self._inspected = time.monotonic()
         self._result.accepted, self._result.refused = self._records.accepted, self._records.refused

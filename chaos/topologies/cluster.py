@@ -17,7 +17,7 @@ BYTES_UNREPLICATED = 2000
 
 
 @dataclass
-class Move:
+class SlotMove:
     """A slot on its way from one primary to another."""
 
     slot: int
@@ -112,9 +112,8 @@ class Cluster(Replicated):
         """Any of them."""
         return self._chance.choice(self.primaries())
 
-    def replicas(self) -> list[Node]:
-        primaries = self.primaries()
-        return [server for server in self.servers if server not in primaries]
+    def primary_of(self, key: str) -> Node:
+        return self.holder_of(self.slot_of(key))
 
     def replica_of(self, primary: Node) -> Node:
         (replica,) = (
@@ -131,13 +130,13 @@ class Cluster(Replicated):
 
     def key_on(self, server: Node, name: str) -> str:
         keys = (f"{name}-{number}" for number in itertools.count())
-        return next(key for key in keys if self.holder_of(self.slot_of(key)) is server)
+        return next(key for key in keys if self.primary_of(key) is server)
 
     def busy_slot(self) -> int:
         """The slot of a random key, so most likely one that has many."""
         return self.slot_of(self.primary().ask("RANDOMKEY") or "")
 
-    def begin_move(self, slot: int, to: Node | None = None) -> Move:
+    def begin_move(self, slot: int, to: Node | None = None) -> SlotMove:
         self.wait_until_whole()
         source = self.holder_of(slot)
         others = [each for each in self.primaries() if each is not source]
@@ -145,7 +144,7 @@ class Cluster(Replicated):
         bystanders = [each for each in others if each is not target]
         target.ask("CLUSTER", "SETSLOT", slot, "IMPORTING", _id_of(source))
         source.ask("CLUSTER", "SETSLOT", slot, "MIGRATING", _id_of(target))
-        return Move(slot, source, target, bystanders, self.password)
+        return SlotMove(slot, source, target, bystanders, self.password)
 
     def cut_off(self, server: Node) -> None:
         super().cut_off(server)

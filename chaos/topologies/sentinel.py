@@ -10,6 +10,7 @@ from chaos.topologies.single import ALERT_MS, PATIENT_MS, PEERS, Replicated, is_
 from chaos.waiting import block_until
 
 PRIMARY_NAME = "chaos"
+REPLICAS, SENTINELS = 2, 3
 
 # Sentinel's own clocks, shortened so that a failover takes a few seconds.
 SENTINEL_PERIODS_MS = {
@@ -25,13 +26,11 @@ FAILOVER_TIMEOUT_MS = 3000
 class Sentinel(Replicated):
     """A primary, two replicas and three Sentinels, which have a password of their own."""
 
-    replicas_each = 2
-
     def _start(self) -> None:
         self._sentinel_password = secrets.token_hex(8)
         self._add_server()
         first = self.servers[0]
-        for _ in range(self.replicas_each):
+        for _ in range(REPLICAS):
             self._add_server(f"replicaof {HOST} {first.port}")
         config = [
             f"requirepass {self._sentinel_password}",
@@ -42,7 +41,7 @@ class Sentinel(Replicated):
             f"sentinel failover-timeout {PRIMARY_NAME} {FAILOVER_TIMEOUT_MS}",
         ]
         self.sentinels = [
-            self._node(f"sentinel-{n}", config, None, self._sentinel_password) for n in range(3)
+            self._node(f"sentinel-{n}", config, None, self._sentinel_password) for n in range(SENTINELS)
         ]
         for sentinel in self.sentinels:
             sentinel.ask(
@@ -108,5 +107,5 @@ class Sentinel(Replicated):
     def _is_whole(self) -> bool:
         primary = self.primary()
         views = [sentinel.info("sentinel")["master0"] for sentinel in self.sentinels]
-        agreed = {"status": "ok", "address": primary.address, "slaves": 2, "sentinels": 3}
+        agreed = {"status": "ok", "address": primary.address, "slaves": REPLICAS, "sentinels": SENTINELS}
         return all(agreed.items() <= view.items() for view in views) and is_in_step(primary, self.replicas())

@@ -18,8 +18,6 @@ PATIENT_MS, ALERT_MS = 600_000, 800
 class Single(ExitStack):
     """One primary with an append-only file. On exit it kills every process that it started."""
 
-    replicas_each = 0
-
     def __init__(
         self,
         folder: Path,
@@ -52,9 +50,15 @@ class Single(ExitStack):
     def primary(self) -> Node:
         return self.servers[0]
 
+    def primaries(self) -> list[Node]:
+        return [self.primary()]
+
+    def primary_of(self, key: str) -> Node:
+        return self.primary()
+
     def replicas(self) -> list[Node]:
-        primary = self.primary()
-        return [server for server in self.servers if server is not primary]
+        primaries = self.primaries()
+        return [server for server in self.servers if server not in primaries]
 
     def key_on(self, server: Node, name: str) -> str:
         """A key that this primary may write."""
