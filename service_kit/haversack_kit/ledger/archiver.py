@@ -61,11 +61,13 @@ class Archiver:
         """Works for one term: until the connection fails, or the ledger has to open again."""
         head = await self._open(writer)
         drain = Drain(writer, self.outboxes, head, self.settings.ledger_pause_seconds)
-        stock = asyncio.create_task(self._take_stock(writer.session)) if head.is_opening else None
+        stocktaking = asyncio.create_task(self._take_stock(writer.session)) if head.is_opening else None
         content_recorded: object = None
         try:
             while True:
-                began, has_stock = time.monotonic(), stock and stock.done()
+                began = time.monotonic()
+                # The opening ends with a whole drain that began after all the stock was in the outboxes.
+                was_stock_taken = stocktaking is not None and stocktaking.done()
                 if content_recorded != (
                     content := (self.versions.latest.number, self.outboxes.link.generation)
                 ):
@@ -73,8 +75,9 @@ class Archiver:
                     await publications.record(writer, self.versions)
                     content_recorded = content
                 is_whole = await drain.run_once(lambda: self._unchanged_pact(writer, head))
-                if stock and has_stock and is_whole:
-                    stock = stock.result()
+                if stocktaking and was_stock_taken and is_whole:
+                    stocktaking.result()  # Raises what it raised.
+                    stocktaking = None
                     await writer.session.write(lambda sql: sql.run("UPDATE @head SET is_opening = 0"))
                 await self.chores.tend(writer.session)
                 if self.keep_ms:
@@ -84,8 +87,8 @@ class Archiver:
                 self._note(None)
                 await asyncio.sleep(began + self.settings.ledger_drain_seconds - time.monotonic())
         finally:
-            if stock:
-                stock.cancel()
+            if stocktaking:
+                stocktaking.cancel()
 
     async def _take_stock(self, session: Session) -> None:
         while True:
@@ -107,7 +110,7 @@ class Archiver:
         now_ms = writer.now_ms()
         if objection or (pact.lapsed and head.position):
             await writer.add_page(lambda page: _add_gap(page, now_ms))
-        opening = "UPDATE @head SET settled = position, began_ms = ?, is_opening = 1"
+        opening = "UPDATE @head SET opened_at = position, began_ms = ?, is_opening = 1"
         await writer.session.write(lambda sql: sql.run(opening, now_ms))
         head = await writer.session.read(Head.read)
         writer.last = (await writer.session.read(tokens_of, [head.position]))[0]

@@ -65,7 +65,7 @@ class Drain:
         self._writer = writer
         self._session = writer.session
         self._outboxes = outboxes
-        self._settled = head.settled
+        self._opened_at = head.opened_at
         self._pause_seconds = pause_seconds
         self._surveys: dict[str, Survey] = {}
         self._generation: object = None
@@ -124,7 +124,7 @@ class Drain:
         if not surveys:
             return set()
         marks = {survey.flag_set: survey.mark for survey in surveys}
-        moved = await self._session.read(cursors.moved_since, max(min(marks.values()), self._settled))
+        moved = await self._session.read(cursors.moved_since, max(min(marks.values()), self._opened_at))
         flag_set_of = self._outboxes.layout.flag_set_of
         return {outbox for outbox, position in moved if position > marks.get(flag_set_of(outbox), position)}
 
@@ -177,7 +177,7 @@ class Drain:
             raise Unavailable("the connection to Redis has changed")
 
     async def _was_trimmed(self, outbox: str, cursor: Cursor, survey: Survey) -> bool:
-        if cursor.position > max(survey.mark, self._settled):
+        if cursor.position > max(survey.mark, self._opened_at):
             return False
         first = [] if cursor == START else await self._outboxes.read(outbox, START.id, 1)
         return not first or first[0].id > cursor.id
@@ -190,7 +190,7 @@ class Drain:
 
         def undo(page: Page) -> None:
             rows = page.undo(
-                outbox, kept.id, self._settled if is_in_redis else max(survey.mark, self._settled)
+                outbox, kept.id, self._opened_at if is_in_redis else max(survey.mark, self._opened_at)
             )
             self._writer.books.take_back(page, outbox, rows)
             cursors.write(page.sql, [(outbox, cursor)])
@@ -210,7 +210,7 @@ class Drain:
             # Read last, since an archiver that has lost its lock may have trimmed once more.
             survey.mark = await self._outboxes.mark_of(survey.flag_set)
             for each, entries in zip(earlier, found, strict=True):
-                if each.is_at(entries) or each.position <= max(survey.mark, self._settled):
+                if each.is_at(entries) or each.position <= max(survey.mark, self._opened_at):
                     return each, each.is_at(entries)
             last = EntryId(earlier[-1].id.ms, earlier[-1].id.seq - 1)
         return START, False

@@ -24,7 +24,7 @@ class Head(NamedTuple):
     """The last that has been given out."""
     floor: int
     """Retention has removed the rows up to here, though the database may still have them."""
-    settled: int
+    opened_at: int
     """The position when it last opened. Redis cannot vouch for earlier rows, so they are never undone."""
     began_ms: int
     """When it last opened."""

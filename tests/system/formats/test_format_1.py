@@ -8,13 +8,12 @@ import pytest
 
 from haversack import attributes_of, errors, ops
 from haversack.v1 import history_pb2, loot_pb2, state_pb2
-from haversack.v1.ledger_pb2 import LEDGER_STATE_READY
 from haversack_tools.support import backup
 from haversack_tools.support.replay import roll_again, ruleset_from
 from tests.helpers.services import Services
 from tests.helpers.waiting import wait_until
 from tests.system.formats import raw_keys
-from tests.system.formats.make_fixture import SETTINGS
+from tests.system.formats.make_fixture import SETTINGS, wait_for_ledgers
 from tests.tools.support.game import command
 
 FIXTURE = Path(__file__).with_name("format_1")
@@ -37,8 +36,7 @@ class OldGame(Services):
             job = backup.Import(FIXTURE / "export.jsonl")
             job.run(self.inventory, self.loot)
             assert job.tallies == {"owner": backup.Tally(added=6), "player": backup.Tally(added=5)}
-        for client in (self.inventory, self.loot):
-            wait_until(lambda client=client: _is_level(client.get_ledger()))
+        wait_for_ledgers(self)
 
     def items(self, owner):
         return {item.definition: item for item in self.inventory.get(owner).items}
@@ -48,17 +46,12 @@ class OldGame(Services):
 
     def dump(self):
         """Once the archiver is done with its flags."""
-        for client in (self.inventory, self.loot):
-            wait_until(lambda client=client: _is_level(client.get_ledger()))
+        wait_for_ledgers(self)
         # An entry that is not a millisecond old shows as no lag.
         keys = self.deployment.keys()
         flag_sets = [key for key in keys if ":ledger:{" in key or key.endswith(":flags")]
         wait_until(lambda: not any(self.redis.zcount(key, "(0", "(inf") for key in flag_sets))
         return raw_keys.dump(self.redis, self.deployment.namespace)
-
-
-def _is_level(ledger):
-    return ledger.state == LEDGER_STATE_READY and not ledger.lag_seconds
 
 
 @pytest.fixture(params=["redis", "export"])

@@ -5,7 +5,7 @@ CREATE TABLE @head (
     id $name NOT NULL,
     position BIGINT NOT NULL DEFAULT 0,
     floor BIGINT NOT NULL DEFAULT 0,
-    settled BIGINT NOT NULL DEFAULT 0,
+    opened_at BIGINT NOT NULL DEFAULT 0,
     began_ms BIGINT NOT NULL DEFAULT 0,
     whole_ms BIGINT NOT NULL DEFAULT 0,
     is_opening SMALLINT NOT NULL DEFAULT 1
