@@ -28,20 +28,18 @@ async def serve(settings: InventorySettings, worker: serving.Worker) -> None:
     owners = Owners(link, keys, catalogs, settings)
     hub = Hub(link, keys, owners.reader, lambda: catalogs.latest.number, settings)
     jobs: list[serving.Job] = [catalogs.follow, hub.subscriber.run, hub.beat]
-    histories, ledger = (
-        Histories(link, keys),
-        Ledger(link, settings, keys.ledger_layout, InventoryBooks(), catalogs),
-    )
+    histories = Histories(link, keys)
+    ledger = Ledger(link, settings, keys.ledger_layout, InventoryBooks(), catalogs)
+    history = History(histories, ledger, settings.remembered_seconds)
     jobs += ledger.jobs(InventoryChores(owners, histories), keep_seconds=settings.history_seconds)
     if owners.cluster:
         jobs.append(owners.cluster.sweeper.run)
-    support = SupportRole(History(histories, ledger, settings.remembered_seconds))
     await serving.serve(
         inventory_pb2.DESCRIPTOR.services_by_name["InventoryService"],
         [
-            InventoryServicer(owners, catalogs, hub, support),
-            LedgerCalls(owners, catalogs, histories, ledger, settings),
-            BackupCalls(owners, Rollbacks(histories, ledger, settings.remembered_seconds)),
+            InventoryServicer(owners, catalogs, hub, SupportRole(history)),
+            LedgerCalls(owners, catalogs, histories, history, ledger, settings),
+            BackupCalls(owners, Rollbacks(histories, ledger, history)),
         ],
         settings=settings,
         worker=worker,

@@ -35,8 +35,9 @@ EXPORT_LISTED = "listed"
 EXPORT_OWNER_PREFIX = "o:"
 EXPORT_ROLL_PREFIX = "r:"
 
+BAG_PREFIX = "@"
 MAIN_CONTAINER = values.MAIN_CONTAINER
-"""An item's container of this name has the id "@" and the item's id. Any other adds "/" and its name."""
+"""An item's container of this name has the id BAG_PREFIX and the item's id. Others add "/" and their name."""
 
 NEVER = "never"
 """In the index, the expiry of a once key that has none."""

@@ -9,6 +9,7 @@ from haversack import limits
 from haversack.v1.history_pb2 import HISTORY_KIND_CREATED, HISTORY_KIND_GIVEN, HistoryEntry
 from haversack.v1.inventory_pb2 import ListHistoryRequest, Transaction
 from haversack.v1.operations_pb2 import Operation
+from haversack_inventory.layout import BAG_PREFIX
 from haversack_inventory.ledger.history import History
 from haversack_kit import checks
 from haversack_kit.restore_keys import entry_restored_by
@@ -66,13 +67,7 @@ class SupportRole:
         return [entry for entry in moment if entry.id.startswith(commit) and entry.operation == "sell"]
 
     async def _entries(self, request: ListHistoryRequest) -> list[HistoryEntry]:
-        entries: list[HistoryEntry] = []
-        while True:
-            page = await self._history.page(request, limits.PAGE_SIZE)
-            entries += page.entries
-            if not page.next_page_token:
-                return entries
-            request.page_token = page.next_page_token
+        return [entry async for page in self._history.pages(request) for entry in page.entries]
 
 
 def _gives(operation: Operation, staging: set[str]) -> bool:
@@ -93,7 +88,7 @@ def _gives(operation: Operation, staging: set[str]) -> bool:
             staging.remove(configure.remove_container)
             return True
         case _, "resize":  # A restored bag gets the size that it was lost with.
-            return configure.resize.container.startswith("@")
+            return configure.resize.container.startswith(BAG_PREFIX)
     return False
 
 

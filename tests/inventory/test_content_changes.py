@@ -332,6 +332,22 @@ def test_stored_items_and_requests_follow_every_rename(ada, client, rename):
     assert not client.audit_owner(ada.id).damage
 
 
+@pytest.mark.parametrize("letters", ["az", "za"])
+def test_a_rename_that_takes_several_chunks_leaves_every_stack_in_its_cell(client, publish, letters):
+    old, new = (f"{letter}_{secrets.token_hex(4)}" for letter in letters)
+    large_bag = {"bag": {"size": [20, 20]}}
+    publish({old: {}}, large_bag)
+    # Among these sizes, a chunk ends in each of the refit's passes.
+    holders = {stacks: Holder(client, "player") for stacks in range(150, 400, 7)}
+    for stacks, holder in holders.items():
+        holder.add(old, stacks, to="bag")
+    places = [{item.id: item.position for item in holder.view.items()} for holder in holders.values()]
+    publish({new: {"renamed_from": [old]}}, large_bag)
+    for holder, before in zip(holders.values(), places, strict=True):
+        assert {item.id: item.position for item in holder.view.items() if item.definition == new} == before
+        assert not client.audit_owner(holder.id).damage
+
+
 def test_publishing_across_a_rename_is_refused(rename):
     rename(0)
     rename(1)

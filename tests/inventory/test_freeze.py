@@ -30,6 +30,15 @@ def test_a_frozen_owner_neither_gains_nor_loses(frozen, new, zone, inventory):
         inventory.delete(frozen.id)
 
 
+def test_a_refused_deletion_stays_refused_when_it_is_repeated_after_the_freeze(frozen, inventory):
+    with pytest.raises(errors.OwnerFrozen):
+        inventory.delete(frozen.id, request_id="delete-1")
+    frozen.unfreeze()
+    with pytest.raises(errors.OwnerFrozen):
+        inventory.delete(frozen.id, request_id="delete-1")
+    assert frozen.view.count("gold") == 100
+
+
 @pytest.mark.parametrize("authority", ["owner", "agreed"])
 def test_a_frozen_owner_is_no_counterparty(frozen, bo, authority):
     gift = ops.exchange(give=bo.give("ring"), give_to="mail", authority=authority)

@@ -248,3 +248,16 @@ def test_with_no_ledger_it_is_bounded_by_length_and_by_age_and_says_where_it_beg
         client.apply(ada.id, ops.add("gem"))
         assert {entry.item.definition for entry in client.history(ada.id)} <= {"gem"}
         wait_until(lambda: not list(client.history(ada.id)))
+
+
+def test_a_range_finds_an_entry_that_redis_stamped_a_millisecond_before_its_time(deployment):
+    with Inventory(deployment.start("inventory", ledger_url="none").address) as client:
+        client.publish_catalog(CATALOG)
+        ada = Holder(client, "player")
+        ada.add("ring")
+        (ring,) = entries(ada, definition="ring")
+        stream = f"{deployment.owner_key(ada.id)}:history"
+        ((_, commit),) = deployment.redis.xrevrange(stream, count=1)
+        deployment.redis.delete(stream)
+        deployment.redis.xadd(stream, commit, id=f"{ring.time_ms - 1}-0")
+        assert [entry.item for entry in entries(ada, since_ms=ring.time_ms)] == [ring.item]

@@ -1,1 +1,1 @@
-"""The audit, export and import of one owner. They work on a copy of its records, without I/O."""
+"""Export, import and audit: their RPCs, the checks of a copy's records, and what a rollback would undo."""

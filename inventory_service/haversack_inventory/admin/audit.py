@@ -180,9 +180,7 @@ def _occupancy_matches(stored: RawOwner, container: state_pb2.Container, taken: 
 
 
 def _balances(stored: RawOwner) -> Iterator[Finding]:
-    held: Counter[str] = Counter()
-    for item in stored.view.items_by_id.values():
-        held[item.definition] += item.count
+    held = stored.counts()
     for definition in stored.view.definitions:
         created, destroyed, received, given = stored.holding(definition)["ledger"]
         if (created - destroyed + received - given - held[definition]) % layout.TOTALS_MODULUS:

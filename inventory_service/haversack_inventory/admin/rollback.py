@@ -4,12 +4,11 @@ from collections.abc import Collection, Iterable
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from haversack import limits
 from haversack.errors import LedgerMismatch, Unavailable
 from haversack.v1 import history_pb2 as pb
 from haversack.v1.inventory_pb2 import ListHistoryRequest
 from haversack.v1.ledger_pb2 import GAP_CAUSE_LOST, Gap
-from haversack_inventory.decode import history
+from haversack_inventory.decode.history import heading_of, rolling_back
 from haversack_inventory.ledger.history import History, Place
 from haversack_inventory.storage.histories import Histories
 from haversack_inventory.storage.moment import Moment
@@ -42,19 +41,19 @@ class Rollback(NamedTuple):
         return f"{self.owner!r} {claim} traded since the export: {'; '.join(causes)}" if causes else ""
 
     def events(self) -> bytes:
-        return b"".join(map(history.rolling_back, self.trades))
+        return b"".join(map(rolling_back, self.trades))
 
 
 class Rollbacks:
-    def __init__(self, histories: Histories, ledger: Ledger, remembered_seconds: float) -> None:
+    def __init__(self, histories: Histories, ledger: Ledger, history: History) -> None:
         self._histories = histories
         self._ledger = ledger
-        self._history = History(histories, ledger, remembered_seconds)
+        self._history = history
 
-    async def to(self, owner: str, copy: Moment, standing: Standing) -> Rollback:
+    async def to(self, owner: str, copied_at: Moment, standing: Standing) -> Rollback:
         """Returns what it would undo to take an owner back to the copy that was made at a moment."""
-        was_imported = standing.imported[:1] == [copy]
-        since = standing.imported[1] if was_imported else copy
+        was_imported = standing.imported[:1] == [copied_at]
+        since = standing.imported[1] if was_imported else copied_at
         entries: list[pb.HistoryEntry] = []
         try:
             gaps = [gap for gap in await self._read(owner, since, entries) if gap.until_ms > since.time_ms]
@@ -63,29 +62,26 @@ class Rollbacks:
             gaps, doubt = [], f"its history cannot be read ({failure.message})"
         # What came before a loss of Redis went with it, on both sides.
         lost_until_ms = max((gap.until_ms for gap in gaps if gap.cause == GAP_CAUSE_LOST), default=0)
-        standing_entries = (
+        surviving = (
             entry
             for entry in entries
             if entry.time_ms >= lost_until_ms
             and not (was_imported and entry.HasField("trade") and entry.time_ms == since.time_ms)
         )
-        return Rollback(owner, _net_trades(standing_entries), doubt)
+        return Rollback(owner, _net_trades(surviving), doubt)
 
     async def _read(self, owner: str, since: Moment, entries: list[pb.HistoryEntry]) -> list[Gap]:
         """Adds the trades and rollbacks after a moment to `entries`, as far as it gets. Returns the gaps."""
         since_ms = max(since.time_ms - LONGEST_EXCHANGE_MS, 0)
         request = ListHistoryRequest(owner=owner, since_ms=since_ms, kinds=_KINDS)
-        while True:
-            page = await self._history.page(request, limits.PAGE_SIZE)
+        async for page in self._history.pages(request):
             entries += (each for each in page.entries if since.precedes(EntryId(*Place.parse(each.id)[:2])))
-            if not page.next_page_token:
-                return list(page.gaps)
-            request.page_token = page.next_page_token
+        return list(page.gaps)
 
     async def _was_erased(self, owner: str, since: Moment) -> bool:
         """An erasure leaves no gap in the history. Redis is read first, as it may be trimmed meanwhile."""
         async for commit in self._histories.between(owner, EntryId(max(since.time_ms - 2, 0), 0), None):
-            if since.precedes(commit.id) and history.heading_of(commit.content).get("erases"):
+            if since.precedes(commit.id) and heading_of(commit.content).get("erases"):
                 return True
         if not self._ledger.is_kept:
             return False

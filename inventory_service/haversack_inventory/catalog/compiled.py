@@ -71,7 +71,7 @@ class Catalog:
     def for_refit(self, template: str, definitions: Collection[str]) -> bytes:
         renames = self._renames_of(definitions)
         needed = [*definitions, *renames.values()]
-        return self._pack(needed, template=self._templates.get(template), renamed=renames)
+        return self._pack(needed, template=self._templates.get(template), new_ids=renames)
 
     def ids_of(self, definition: str) -> list[str]:
         """Returns every id that an item has had, given any of them."""

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, JsonValue, model_validator
 
 from haversack import limits, values
+from haversack_inventory.layout import BAG_PREFIX
 from haversack_kit.content.new_items import Contents, Ingredient, NewItem
 from haversack_kit.content.schema import (
     NOT_A_FLAG,
@@ -20,7 +21,6 @@ from haversack_kit.content.schema import (
 )
 
 OVERFLOW = "overflow"
-BAG_PREFIX = "@"
 DEFAULT_HOTBAR_SLOTS = 5
 RECIPE_PARTS = 64
 

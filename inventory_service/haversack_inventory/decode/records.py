@@ -83,7 +83,7 @@ def fill_item(item: pb.Item, item_id: str, record: Sequence[Any]) -> None:
         item.state = pb.ITEM_STATE_DROPPED
     elif "slot" in spot:
         position.slot = spot["slot"]
-        if not position.container.startswith("@"):  # A part is not worn.
+        if not position.container.startswith(layout.BAG_PREFIX):  # A part is not worn.
             item.state = pb.ITEM_STATE_EQUIPPED
     elif "index" in spot:
         position.index = spot["index"]

@@ -1,4 +1,4 @@
-"""Balances the books: each owner with its holdings, each give with its receipt, and all with the supply."""
+"""Balances the books: each owner with its holdings, givers with receivers, and all with the supply."""
 
 from collections import Counter
 from itertools import islice
@@ -10,12 +10,12 @@ from haversack.v1.history_pb2 import DAMAGE_KIND_LEDGER, Damage
 from haversack.v1.inventory_pb2 import AuditLedgerResponse
 from haversack_inventory.decode import history
 from haversack_inventory.ledger import lives
-from haversack_inventory.ledger.economy import definitions_after, in_64_bits
+from haversack_inventory.ledger.economy import definitions_after
 from haversack_inventory.ledger.sums import stored_holdings
 from haversack_inventory.storage.histories import Histories
 from haversack_inventory.storage.raw_owner import RawOwner
 from haversack_inventory.storage.reading import Reader
-from haversack_kit.ledger import EntryId, Head, Ledger, Sql, cursors
+from haversack_kit.ledger import EntryId, Head, Ledger, Sql, cursors, in_64_bits
 from haversack_kit.ledger.sql import Row
 from haversack_kit.paging import PageTokens
 
@@ -64,9 +64,7 @@ class LedgerAudit:
             if end or not stored:
                 async for commit in self._histories.between(owner, cursor.id, end):
                     counted = _after(counted, commit.content)
-            held: Counter[str] = Counter()
-            for item in stored.view.items_by_id.values() if stored else ():
-                held[item.definition] += item.count
+            held = stored.counts() if stored else Counter()
             held.subtract(counted)
             if not (differences := {definition: more for definition, more in held.items() if more}):
                 break

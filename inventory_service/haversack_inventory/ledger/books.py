@@ -7,9 +7,8 @@ from pathlib import Path
 from haversack_inventory.decode import history
 from haversack_inventory.decode.history import Event, Heading
 from haversack_inventory.ledger import lives
-from haversack_inventory.ledger.economy import in_64_bits
 from haversack_inventory.ledger.sums import Flow, Sums, flow_and_cause
-from haversack_kit.ledger import ERASURE, Entry, Page, Sql
+from haversack_kit.ledger import ERASURE, Entry, Page, Sql, in_64_bits
 from haversack_kit.ledger.sql import Row
 
 

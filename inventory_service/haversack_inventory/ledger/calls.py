@@ -30,6 +30,7 @@ class LedgerCalls:
         owners: Owners,
         catalogs: Versions[Catalog],
         histories: Histories,
+        history: History,
         ledger: Ledger,
         settings: InventorySettings,
     ) -> None:
@@ -38,7 +39,7 @@ class LedgerCalls:
         self._histories = histories
         self._ledger = ledger
         self._remembered_seconds = settings.remembered_seconds
-        self._history = History(histories, ledger, settings.remembered_seconds)
+        self._history = history
         self._audit = LedgerAudit(ledger, histories, owners.reader)
 
     @needs(Role.READER)

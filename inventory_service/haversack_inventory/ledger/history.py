@@ -1,19 +1,20 @@
 """Lists an owner's history: what its outbox in Redis still has, and then what the ledger has before that."""
 
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Iterator
 from typing import Annotated, NamedTuple, Self
 
 from pydantic import Field
 
+from haversack import limits
 from haversack.errors import InvalidRequest, Unavailable
 from haversack.v1 import history_pb2
 from haversack.v1.inventory_pb2 import ListHistoryRequest, ListHistoryResponse
-from haversack.v1.ledger_pb2 import GAP_CAUSE_NOT_KEPT, GAP_CAUSE_RETENTION, Gap, Publication
+from haversack.v1.ledger_pb2 import GAP_CAUSE_NOT_KEPT, GAP_CAUSE_RETENTION, Gap
 from haversack_inventory.decode import history
 from haversack_inventory.decode.history import Event, Heading
 from haversack_inventory.ledger import lives
 from haversack_inventory.storage.histories import Histories
-from haversack_kit.ledger import Entry, EntryId, Head, Ledger, Sql
+from haversack_kit.ledger import Entry, EntryId, Head, Ledger, Sql, publications
 from haversack_kit.ledger.head import gaps_of
 from haversack_kit.ledger.page import STANDS
 from haversack_kit.paging import PageTokens
@@ -60,8 +61,8 @@ class _Listing:
         self.only = Place.parse(request.entry_id) if request.entry_id else None
         self.kinds = _LISTED_KINDS.intersection(request.kinds or _LISTED_KINDS)
         self.before = Place(*_TOKENS.read(request.page_token) or (LAST, 0, 0))
-        # No commit is stored before it happens, so its id bounds the start of a range, though not the end.
-        self.least_ms = max(request.since_ms, self.only.ms if self.only else 0)
+        # Redis stamps a commit at most a millisecond before its time, so ids bound the start of a range.
+        self.least_ms = max(request.since_ms - 1, self.only.ms if self.only else 0)
         self._bytes = 0
 
     @property
@@ -115,6 +116,14 @@ class History:
             if len(commits) < COMMITS_PER_READ:
                 return await self._finish(listing)
         return listing.to_be_continued()
+
+    async def pages(self, request: ListHistoryRequest) -> AsyncIterator[ListHistoryResponse]:
+        """Yields every page, moving the request's token along. The last one has the gaps."""
+        while True:
+            yield (page := await self.page(request, limits.PAGE_SIZE))
+            if not page.next_page_token:
+                return
+            request.page_token = page.next_page_token
 
     async def _finish(self, listing: _Listing) -> ListHistoryResponse:
         owner = listing.request.owner
@@ -201,15 +210,13 @@ def _rows(sql: Sql, head: Head, listing: _Listing) -> list[tuple[int, int, int, 
 
 def _gaps(sql: Sql, head: Head, owner: str, cut_in_redis: int | None) -> list[Gap]:
     cut = lives.cut_before_ms(sql, owner)
-    if (
-        cut is None
-    ):  # The ledger has not met this id: it is new, or its history was gone before the ledger began.
+    if cut is None:
+        # The ledger has not met this id: it is new, or its history was gone before the ledger began.
         cut = cut_in_redis if cut_in_redis is not None else _began_late_ms(sql)
     return [Gap(until_ms=cut, cause=GAP_CAUSE_NOT_KEPT), *gaps_of(sql, head)]
 
 
 def _began_late_ms(sql: Sql) -> int:
     """Returns when the ledger began, if the game is older: its first catalog is from release 0.1.0."""
-    first = sql.value("SELECT body FROM @publications WHERE version = 1")
-    is_older = first is not None and not Publication.FromString(first).time_ms
+    is_older = publications.first_time_ms(sql) == 0
     return int(sql.value("SELECT began_ms FROM @head")) if is_older else 0

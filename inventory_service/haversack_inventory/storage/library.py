@@ -48,7 +48,7 @@ FUNCTIONS = dict.fromkeys(("apply", "create", "import", "peek", "prepare"), ()) 
 )
 # No later write depends on the replies of these, so they need not wait for replicas.
 _NOT_DURABLE = {"read", "refit", "forget", "standing"}
-# These run first as light calls. The rest finish what one of these began, or are an operator's.
+# These run first as light calls. The rest run at once, with the full budget.
 _START_LIGHT = {"apply", "create", "read", "peek", "prepare"}
 
 CONSTANTS = {name: value for name, value in (vars(limits) | vars(layout)).items() if name.isupper()} | {

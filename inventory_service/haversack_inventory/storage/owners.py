@@ -135,6 +135,7 @@ class Owners:
         ]
         index = sorted(stored.index)
         fields = table(header=stored.record(HEADER), records=records, overwrite=overwrite)
+        # Lua does not read the digest: it puts the index into the request's fingerprint.
         fields |= {"index_entries": len(index), "index_digest": fingerprint("\n".join(index).encode())}
         fields["moment"] = str(stored.moment)
         staged = self._keys.staged_index(stored.owner, secrets.token_hex(8))

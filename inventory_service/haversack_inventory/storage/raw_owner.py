@@ -1,5 +1,6 @@
 """An owner's records and index as they are stored, for audits, exports and imports."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -51,6 +52,13 @@ class RawOwner:
     def view(self) -> InventoryView:
         flat = [part for field, packed in self.records.items() for part in (field.encode(), packed)]
         return InventoryView.from_snapshot(snapshot(self.owner, flat))
+
+    def counts(self) -> Counter[str]:
+        """Returns how many units of each definition the items add up to."""
+        held: Counter[str] = Counter()
+        for item in self.view.items_by_id.values():
+            held[item.definition] += item.count
+        return held
 
     def once_keys(self) -> OnceKeys:
         # A key that was used again after it expired may be listed twice. The later entry sorts last.

@@ -25,9 +25,7 @@ WATCHED_OWNERS = Gauge("haversack_watched_owners", "Owners that this process is 
 
 
 @dataclass(eq=False)
-class Feed:
-    """One watched owner."""
-
+class WatchedOwner:
     owner: str
     watchers: set[Watcher] = field(default_factory=set)
     subscribed: bool = False
@@ -50,11 +48,11 @@ class Hub:
         self._reader = reader
         self._catalog_version = catalog_version
         self._settings = settings
-        self._feeds: dict[bytes, Feed] = {}
+        self._by_channel: dict[bytes, WatchedOwner] = {}
         self._watchers: set[Watcher] = set()
         self._watched = 0
         self._queued = Capacity(settings.max_large_bytes, "queued deltas")
-        WATCHED_OWNERS.set_function(lambda: len(self._feeds))
+        WATCHED_OWNERS.set_function(lambda: len(self._by_channel))
 
     @contextmanager
     def watcher(self, resume_tokens: Mapping[str, str]) -> Iterator[Watcher]:
@@ -69,11 +67,11 @@ class Hub:
         self._watchers.add(watcher)
         for owner in resume_tokens:
             channel = self._channel(owner)
-            if channel not in self._feeds:
-                self._feeds[channel] = Feed(owner)
+            if channel not in self._by_channel:
+                self._by_channel[channel] = WatchedOwner(owner)
                 self.subscriber.subscribe(channel)
-            self._feeds[channel].watchers.add(watcher)
-            if self._feeds[channel].subscribed:
+            self._by_channel[channel].watchers.add(watcher)
+            if self._by_channel[channel].subscribed:
                 watcher.look_again(owner)
         try:
             yield watcher
@@ -85,13 +83,13 @@ class Hub:
                 self._leave(self._channel(owner), watcher)
 
     def _leave(self, channel: bytes, watcher: Watcher) -> None:
-        feed = self._feeds[channel]
-        feed.watchers.remove(watcher)
-        if not feed.watchers:
-            del self._feeds[channel]
+        watched = self._by_channel[channel]
+        watched.watchers.remove(watcher)
+        if not watched.watchers:
+            del self._by_channel[channel]
             self.subscriber.unsubscribe(channel)
-            if feed.expiry_timer:
-                feed.expiry_timer.cancel()
+            if watched.expiry_timer:
+                watched.expiry_timer.cancel()
 
     def _channel(self, owner: str) -> bytes:
         return self._keys.owner(owner).records.encode()
@@ -101,44 +99,44 @@ class Hub:
             watcher.end(Unavailable("the service is stopping; resume on another replica"))
 
     def on_unreachable(self, channels: Set[bytes]) -> None:
-        for watcher in {watcher for channel in channels for watcher in self._feeds[channel].watchers}:
+        for watcher in {watcher for channel in channels for watcher in self._by_channel[channel].watchers}:
             watcher.end(Unavailable("Redis is not answering"))
 
     def on_subscribed(self, channel: bytes) -> None:
-        if feed := self._feeds.get(channel):
-            feed.subscribed = True
+        if watched := self._by_channel.get(channel):
+            watched.subscribed = True
             self.on_message(channel, b"")
 
     def on_refused(self, channels: Set[bytes]) -> None:
         """Their watchers are served all the same, from the check before each heartbeat."""
         for channel in channels:
-            if channel in self._feeds and not self._feeds[channel].subscribed:
+            if channel in self._by_channel and not self._by_channel[channel].subscribed:
                 self.on_subscribed(channel)
 
     def on_message(self, channel: bytes, message: bytes) -> None:
         """An empty message says only that the owner has changed: it was created or deleted."""
-        feed = self._feeds.get(channel)
-        if feed and message:
-            delta = SharedDelta.decode(feed.owner, message)
-            self._expect_expiry(feed, delta.due_in_ms)
-            for watcher in feed.watchers:
+        watched = self._by_channel.get(channel)
+        if watched and message:
+            delta = SharedDelta.decode(watched.owner, message)
+            self._expect_expiry(watched, delta.due_in_ms)
+            for watcher in watched.watchers:
                 watcher.offer(delta)
-        elif feed:
-            for watcher in feed.watchers:
-                watcher.look_again(feed.owner)
+        elif watched:
+            for watcher in watched.watchers:
+                watcher.look_again(watched.owner)
 
     async def beat(self) -> None:
         """Checks every watched owner against Redis, and then lets each stream send a heartbeat."""
         loop = asyncio.get_running_loop()
         while True:
             next_beat = loop.time() + self._settings.heartbeat_seconds
-            feeds = [feed for feed in self._feeds.values() if feed.subscribed]
+            owners = [watched for watched in self._by_channel.values() if watched.subscribed]
             catalog_version, checked = self._catalog_version(), set(self._watchers)
-            for start in range(0, len(feeds), CHECKS_AT_ONCE):
+            for start in range(0, len(owners), CHECKS_AT_ONCE):
                 # Spread out, because thousands at once would hold up every call and delta.
-                due = next_beat - self._settings.heartbeat_seconds * (1 - SHARE_OF_BEAT * start / len(feeds))
+                due = next_beat - self._settings.heartbeat_seconds * (1 - SHARE_OF_BEAT * start / len(owners))
                 await asyncio.sleep(due - loop.time())
-                await asyncio.gather(*map(self._check, feeds[start : start + CHECKS_AT_ONCE]))
+                await asyncio.gather(*map(self._check, owners[start : start + CHECKS_AT_ONCE]))
             for watcher in self._watchers:
                 if watcher in checked:
                     watcher.catalog_version = catalog_version
@@ -148,36 +146,36 @@ class Hub:
     async def _read(self, owner: str, since: str, may_be_large: bool) -> Reading | None:
         read = self._reader.read if may_be_large else self._reader.read_if_small
         reading = await read(owner, since=since)
-        if reading and (feed := self._feeds.get(self._channel(owner))):
-            self._expect_expiry(feed, reading.due_in_ms)
+        if reading and (watched := self._by_channel.get(self._channel(owner))):
+            self._expect_expiry(watched, reading.due_in_ms)
         return reading
 
-    async def _check(self, feed: Feed) -> None:
+    async def _check(self, watched: WatchedOwner) -> None:
         """Reading an owner also applies whatever expiry or content change is due."""
-        if not feed.watchers:
+        if not watched.watchers:
             return
         try:
-            head = await self._reader.head(feed.owner)
+            head = await self._reader.head(watched.owner)
         except Exception as failure:
             error = public_error(failure, "Watch")
-            for watcher in feed.watchers:
+            for watcher in watched.watchers:
                 watcher.end(error)
             return
-        self._expect_expiry(feed, head.due_in_ms)
-        for watcher in feed.watchers:
-            watcher.compare(feed.owner, head.commit_id)
+        self._expect_expiry(watched, head.due_in_ms)
+        for watcher in watched.watchers:
+            watcher.compare(watched.owner, head.commit_id)
 
-    def _expect_expiry(self, feed: Feed, due_in_ms: int | None) -> None:
-        if due_in_ms is None or not feed.watchers:
+    def _expect_expiry(self, watched: WatchedOwner, due_in_ms: int | None) -> None:
+        if due_in_ms is None or not watched.watchers:
             return
         loop = asyncio.get_running_loop()
         due_at = loop.time() + due_in_ms / 1000
-        if feed.expiry_timer:
-            if feed.expiry_at <= due_at:
+        if watched.expiry_timer:
+            if watched.expiry_at <= due_at:
                 return
-            feed.expiry_timer.cancel()
-        feed.expiry_timer, feed.expiry_at = loop.call_at(due_at, self._on_expiry, feed), due_at
+            watched.expiry_timer.cancel()
+        watched.expiry_timer, watched.expiry_at = loop.call_at(due_at, self._on_expiry, watched), due_at
 
-    def _on_expiry(self, feed: Feed) -> None:
-        feed.expiry_timer = None
-        detach(self._check(feed))
+    def _on_expiry(self, watched: WatchedOwner) -> None:
+        watched.expiry_timer = None
+        detach(self._check(watched))

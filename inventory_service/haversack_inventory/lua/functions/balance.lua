@@ -8,8 +8,6 @@ local request = require("runtime.request")
 local store = require("state.store")
 local upkeep = require("upkeep")
 
-local DONE = { "answered", "\128" } -- An empty map.
-
 return entry.wrap(function(keys, body)
   local owner_keys = store.owner_keys(keys, 1)
   local copy = upkeep.open_as_stored(body.owner, owner_keys)
@@ -21,11 +19,11 @@ return entry.wrap(function(keys, body)
   else
     local last = history.last_heading(owner_keys) -- functions/life.lua must still find the ending last.
     if last.erases then
-      return DONE
+      return entry.DONE
     end
     origin.ends, origin.time_ms = last.ends, last.ends and last.time_ms
     writes.history = history.entry(origin)
   end
   store.commit({ writes }, request)
-  return DONE
+  return entry.DONE
 end)

@@ -12,8 +12,6 @@ local export = require("state.export")
 local refusal = require("runtime.refusal")
 local store = require("state.store")
 
-local DONE = { "answered", "\128" } -- An empty map.
-
 local steps = {}
 
 function steps.open(key, body, cut)
@@ -46,5 +44,5 @@ end
 
 return entry.wrap(function(keys, body)
   steps[body.step](keys[1], body, export.cut(keys[1]))
-  return DONE
+  return entry.DONE
 end)

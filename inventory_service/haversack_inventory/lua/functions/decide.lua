@@ -22,11 +22,11 @@ local CONFLICT = { verdict = "conflict", answer = "" }
 
 -- Returns the counterparty's working copy, or nil if it is gone, locked, or needs more upkeep first.
 local function open(proposal, keys)
-  local opened, copy = pcall(upkeep.open, proposal.counterparty, keys)
-  if not opened and not (type(copy) == "table" and (copy.reply or copy.reason)) then
-    error(copy, 0)
+  local opened, outcome = pcall(upkeep.open, proposal.counterparty, keys)
+  if not (opened or refusal.is(outcome) or (type(outcome) == "table" and outcome.reply)) then
+    error(outcome, 0)
   end
-  return opened and copy or nil
+  return opened and outcome or nil
 end
 
 -- Returns the verdict, and the counterparty's writes if it agrees.

@@ -11,6 +11,13 @@ local transaction = require("transaction")
 local upkeep = require("upkeep")
 local write_set = require("state.write_set")
 
+local function check(copy, expected_revision)
+  if copy.header.frozen then
+    freeze.refuse(copy.owner)
+  end
+  transaction.check_revision(copy, expected_revision)
+end
+
 return entry.wrap(function(keys, body, fingerprint)
   local receipt_key = keys[constants.OWNER_KEYS + 1]
   local replay = receipts.replay(receipt_key, fingerprint)
@@ -20,10 +27,7 @@ return entry.wrap(function(keys, body, fingerprint)
   local copy = upkeep.open_as_stored(body.owner, store.owner_keys(keys, 1))
   local write_sets, answer = {}, { deleted = false }
   if copy then
-    if copy.header.frozen then
-      freeze.refuse(copy.owner)
-    end
-    local _, refused = refusal.catch(transaction.check_revision, copy, body.expected_revision)
+    local _, refused = refusal.catch(check, copy, body.expected_revision)
     if refused then
       return receipts.commit({}, receipt_key, fingerprint, answers.refusal(refused, copy.header.revision))
     end

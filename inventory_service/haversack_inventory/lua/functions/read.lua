@@ -40,7 +40,7 @@ end
 -- Returns the reply for an owner that has changed since the export's cut, or else nil.
 local function as_set_aside(owner_keys, export_id)
   export.require_whole(owner_keys.export, export_id)
-  local packed = export.copy_of(owner_keys)
+  local packed = export.set_aside_of(owner_keys)
   if not packed then
     return nil
   end

@@ -1,5 +1,5 @@
 -- configure: changes one owner apart from its template.
--- Inputs:  one of add_container, remove_container, resize, access, lifetime_ms
+-- Inputs:  one of add_container, remove_container, resize, access, lifetime_ms, freeze, unfreeze
 -- Refuses: CONTAINER_EXISTS, NOT_EMPTY, WRONG_CONTAINER_KIND, LIMIT_EXCEEDED; NO_ROOM if a smaller
 --          container cannot hold its items
 -- Effect:  as named. A container that it has touched ignores later changes to the template.

@@ -1,6 +1,6 @@
 -- cycle: steps through a hotbar.
 -- Inputs:  container, backwards
--- Refuses: nothing
+-- Refuses: CONTAINER_NOT_FOUND, WRONG_CONTAINER_KIND
 -- Effect:  the next slot with an item that can be equipped is active, wrapping round. With none active
 --          it starts from the first slot, or backwards from the last.
 

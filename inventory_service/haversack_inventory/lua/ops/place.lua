@@ -1,6 +1,7 @@
 -- place: moves a whole stack.
 -- Inputs:  item, to
--- Refuses: NOT_ACCEPTED, BAG_CYCLE, INVALID_POSITION, OCCUPIED, NO_ROOM, TOO_HEAVY
+-- Refuses: NOT_ACCEPTED, BAG_CYCLE, INVALID_POSITION, OCCUPIED, NO_ROOM, TOO_HEAVY, LIMIT_REACHED,
+--          LIMIT_EXCEEDED
 -- Effect:  the item lies at `to`, or at that container's first free place. Its own cells count as free.
 
 local items = require("rules.items")

@@ -23,6 +23,7 @@ end
 -- Runs an operation on the item that `ref` names, if it names one, and uses the guard up.
 function changeable.change(copy, ref, operation, ...)
   local is_guarded = ref and ref.id and ref.id == copy.scratch.changeable
+  -- Like loot that may overflow, a guarded change is not refused for its work.
   local had_to_finish = budget.begin_landing(is_guarded, true)
   copy.scratch.changeable = nil
   operation(copy, ...)

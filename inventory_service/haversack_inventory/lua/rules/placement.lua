@@ -64,7 +64,7 @@ function placement.overflow(copy, item, despawns_at_ms)
 end
 
 -- Grows or shrinks a stack where it lies.
-function placement.change_count(copy, item, change)
+local function change_count(copy, item, change)
   loads.note(copy, copy:container(item.container), item, math.abs(change), change < 0 and -1 or 1)
   item.count = item.count + change
   copy:touch_item(item)
@@ -72,7 +72,7 @@ end
 
 -- Takes `count` off a stack, and puts them down as a new one, which it returns. It raises any objection.
 function placement.split(copy, item, count, container, spot)
-  placement.change_count(copy, item, -count)
+  change_count(copy, item, -count)
   local part = items.create(copy, item, count)
   part.split_from = item.container
   placement.place(copy, part, container, spot)
@@ -89,7 +89,7 @@ end
 function placement.take_away(copy, item, count, fate, related)
   history.note(copy, fate, item, count, related and related.id)
   if count < item.count then
-    placement.change_count(copy, item, -count)
+    change_count(copy, item, -count)
   else
     for _, inner in ipairs(bags.inside(copy, item)) do
       history.note(copy, fate, inner, inner.count)
@@ -101,7 +101,7 @@ end
 
 -- Tops `target` up with `count` from `source`. Shrinking the source is left to the caller.
 function placement.pour(copy, source, target, count)
-  placement.change_count(copy, target, count)
+  change_count(copy, target, count)
   target.unseen = target.unseen or source.unseen
   target.expires_at_ms = target.expires_at_ms and math.min(target.expires_at_ms, source.expires_at_ms)
 end

@@ -17,6 +17,8 @@ local request = require("runtime.request")
 
 local entry = {}
 
+entry.DONE = { "answered", "\128" } -- An empty map.
+
 -- Ends the call at once with one of those replies.
 function entry.interrupt(word, details)
   error({ reply = { word, cmsgpack.pack(details or {}) } })

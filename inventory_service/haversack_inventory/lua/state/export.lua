@@ -59,7 +59,7 @@ function export.require_whole(key, id)
 end
 
 -- Returns what was set aside of an owner: { records, index, moment } packed, or "", or else `false`.
-function export.copy_of(keys)
+function export.set_aside_of(keys)
   return store.export_field(keys.export, OWNER .. store.owner_id(keys))
 end
 
@@ -73,9 +73,9 @@ local function set_aside(writes)
   if writes.is_erasure then
     store.put_export_field(keys.export, field, LEFT_OUT)
   elseif not store.has_export_field(keys.export, field) then
-    local copy = store.record(keys, records.HEADER)
+    local packed = store.record(keys, records.HEADER)
       and cmsgpack.pack({ store.all_records(keys), store.whole_index(keys), history.moment(keys) })
-    store.put_export_field(keys.export, field, copy or LEFT_OUT)
+    store.put_export_field(keys.export, field, packed or LEFT_OUT)
     list(keys.export, field)
   end
   if writes.roll then

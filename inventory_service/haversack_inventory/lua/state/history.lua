@@ -29,7 +29,7 @@ local BAG_CONTAINER = records.CONTAINER .. "@"
 -- Totals wrap round, so that they stay exact however long an owner lives.
 local MODULUS = constants.TOTALS_MODULUS
 -- After a commit's four columns: the net gain that its events tell of, less what its items have shown so far.
-local UNSEEN_GAIN = 5
+local UNMATCHED_GAIN = 5
 
 local function record_of(item, count)
   local record = records.from_item(item)
@@ -59,7 +59,7 @@ function history.note(copy, kind, item, count, related_id)
     local totals = copy.totals[item.definition] or { 0, 0, 0, 0, 0 }
     copy.totals[item.definition] = totals
     totals[column] = (totals[column] + count) % MODULUS
-    totals[UNSEEN_GAIN] = (totals[UNSEEN_GAIN] + (GAINS[kind] and count or -count)) % MODULUS
+    totals[UNMATCHED_GAIN] = (totals[UNMATCHED_GAIN] + (GAINS[kind] and count or -count)) % MODULUS
   end
 end
 
@@ -117,17 +117,17 @@ function history.count_gain(copy, definition, gain)
     totals, copy.totals = { 0, 0, 0, 0, 0 }, copy.totals or {}
     copy.totals[definition] = totals
   end
-  totals[UNSEEN_GAIN] = (totals[UNSEEN_GAIN] - gain) % MODULUS
+  totals[UNMATCHED_GAIN] = (totals[UNMATCHED_GAIN] - gain) % MODULUS
 end
 
 -- Adds the commit's gains and losses to its holdings' totals. It fails if the items have changed by other
 -- amounts: that is a fault in a rule, and must not be written.
 function history.post_totals(copy)
   for definition, additions in next, copy.totals do
-    if additions[UNSEEN_GAIN] ~= 0 then
+    if additions[UNMATCHED_GAIN] ~= 0 then
       error("the history does not explain a change in " .. definition)
     end
-    for column = 1, UNSEEN_GAIN - 1 do
+    for column = 1, UNMATCHED_GAIN - 1 do
       if additions[column] ~= 0 then
         local totals = copy:touch_holding(definition).totals
         totals[column] = (totals[column] + additions[column]) % MODULUS

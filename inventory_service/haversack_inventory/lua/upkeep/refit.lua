@@ -108,6 +108,9 @@ function refit.continue(copy)
     end
     if #ids < ITEMS_PER_READ then
       progress.pass, progress.cursor = progress.pass + 1, nil
+      if progress.pass == 2 and next(progress.renamed or {}) then
+        return false -- Renames reorder the index, so they are stored before a cursor seats items by it.
+      end
     end
   end
   copy.header.refit = nil
@@ -133,7 +136,7 @@ end
 function refit.start(copy)
   local changed, renamed = {}, {}
   for _, definition in ipairs(copy:definitions_held()) do
-    local id = request.content.renamed[definition] or definition
+    local id = request.content.new_ids[definition] or definition
     local old, packed = copy:rules(definition), request.content.rules[id]
     if packed == nil then
       refit.ask_for_rules(copy) -- It has gained a definition since it last asked.

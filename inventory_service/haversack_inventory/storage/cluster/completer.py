@@ -70,7 +70,7 @@ class Completer:
         return Decision(*await self._library.run("decide", keys, prepared.proposal))
 
     async def finish(self, prepared: Prepared, decision: Decision) -> None:
-        keys = *self._keys.owner(prepared.actor), self._keys.receipt(prepared.actor, prepared.request_id)
+        keys = self._keys.of_request(prepared.actor, prepared.request_id)
         request = msgpack.packb({"attempt": prepared.attempt, **decision._asdict()}, use_bin_type=False)
         await self._library.run("finish", keys, request)
 
