@@ -48,13 +48,13 @@ BATCH_ANSWER_BYTES = 16 * 1024 * 1024
 EXPORT_BYTES = 256 * 1024 * 1024
 
 TABLE_NESTING = 64
-# A table's rolls, and a call's draws and quantity.
+# The most that a table's `rolls` may be, and a call's `draws` or `quantity`.
 PICKS_IN_ROLL = 1000
-# Those of all the draws of a call, at every depth.
+# The picks that all the draws of one call make together, at every depth.
 PICKS_IN_CALL = 20_000
 STACKS_IN_ROLL = 1000
 PITY_TRIES = 1_000_000
-# A player's, limits and boxes included.
+# The counters that one player may have, including those of limits and boxes.
 PITY_COUNTERS = 10_000
 LUCK = 1_000_000
 SCATTER_CANDIDATES = 1000

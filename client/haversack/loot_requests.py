@@ -131,7 +131,7 @@ def pickup_request(
         player=player,
         request_id=options.get("request_id") or new_request_id(),
         zone=zone,
-        item_id=drop if isinstance(drop, str) else drop.id,
+        item_id=values.item_id(drop),
         count=options.get("count"),
         partial=options.get("partial", False),
         containers=values.names(options.get("to", ())),

@@ -13,7 +13,7 @@ from haversack.v1.operations_pb2 import Operation
 from haversack.v1.state_pb2 import AccessMode, ContainerSpec, Position
 
 # Re-exported, so that `ops` alone is enough to write a transaction.
-from haversack.values import ItemLike, LotLike, NoRoom, Value, Where
+from haversack.values import ItemLike, LotLike, OnNoRoom, Value, Where
 from haversack.values import active_item as active_item
 from haversack.values import as_seen as as_seen
 from haversack.values import cell as cell
@@ -52,7 +52,7 @@ def add(
     attributes: Mapping[str, Value] | None = None,
     bound: bool = False,
     lifetime_seconds: float = 0,
-    on_no_room: NoRoom = "refuse",
+    on_no_room: OnNoRoom = "refuse",
     drop: pb.DropTerms | None = None,
     contents: Iterable[pb.NewItem] = (),
     move_to: str = "",
@@ -76,7 +76,7 @@ def add_items(
     items: Iterable[pb.NewItem],
     *,
     to: Where = None,
-    on_no_room: NoRoom = "refuse",
+    on_no_room: OnNoRoom = "refuse",
     drop: pb.DropTerms | None = None,
 ) -> Operation:
     """Creates several `new_item`s in one operation."""
@@ -133,7 +133,7 @@ def split(item: ItemLike, count: int, to: str | Position | None = None) -> Opera
 
 @checked
 def transfer(
-    what: Lots, to: Where = None, *, on_no_room: NoRoom = "refuse", only_matching: bool = False
+    what: Lots, to: Where = None, *, on_no_room: OnNoRoom = "refuse", only_matching: bool = False
 ) -> Operation:
     """Moves lots between the owner's containers. `only_matching` makes it a quick-stack."""
     destination = values.destination(to, on_no_room, only_matching=only_matching)
@@ -195,7 +195,7 @@ def equip(
     *,
     container: str = "",
     evict_to: Where = None,
-    on_no_room: NoRoom = "refuse",
+    on_no_room: OnNoRoom = "refuse",
 ) -> Operation:
     """Wears an item, evicting whatever is in its way. With `container=inside(…)` it attaches a part."""
     destination = values.destination(evict_to, on_no_room)
@@ -205,7 +205,7 @@ def equip(
 
 
 @checked
-def unequip(item: ItemLike | None = None, to: Where = None, *, on_no_room: NoRoom = "refuse") -> Operation:
+def unequip(item: ItemLike | None = None, to: Where = None, *, on_no_room: OnNoRoom = "refuse") -> Operation:
     """Takes a worn item or a part off. Without an item, puts away what is active in the hotbar."""
     worn = None if item is None else ref(item)
     return Operation(unequip=pb.UnequipOperation(item=worn, to=values.destination(to, on_no_room)))
@@ -230,7 +230,7 @@ def exchange(
     take: Lots = (),
     give_to: Where = None,
     take_to: Where = None,
-    on_no_room: NoRoom = "refuse",
+    on_no_room: OnNoRoom = "refuse",
     their_no_room: Literal["refuse", "overflow"] = "refuse",
     only_matching: bool = False,
     drop: pb.DropTerms | None = None,
@@ -260,7 +260,7 @@ def buy(
     expected_price: int | None = None,
     pay_from: str | Sequence[str] = (),
     to: Where = None,
-    on_no_room: NoRoom = "refuse",
+    on_no_room: OnNoRoom = "refuse",
 ) -> Operation:
     """Buys an item of the vendor's stock, or a definition such as `of("health_potion", 3)`."""
     purchase = pb.BuyOperation(
@@ -279,7 +279,7 @@ def sell(
     *,
     expected_price: int | None = None,
     to: Where = None,
-    on_no_room: NoRoom = "refuse",
+    on_no_room: OnNoRoom = "refuse",
 ) -> Operation:
     """Sells to the vendor. `to` is where the proceeds go."""
     destination = values.destination(to, on_no_room)
@@ -316,7 +316,7 @@ def craft(
     *,
     within: str | Sequence[str] = (),
     to: Where = None,
-    on_no_room: NoRoom = "refuse",
+    on_no_room: OnNoRoom = "refuse",
     inputs: Iterable[ItemLike] = (),
 ) -> Operation:
     """Follows a recipe. It uses the stacks in `inputs` first, and then those in the containers `within`."""

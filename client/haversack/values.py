@@ -17,7 +17,7 @@ ItemLike: TypeAlias = str | Item | pb.ItemRef
 LotLike: TypeAlias = ItemLike | pb.Lot
 Where: TypeAlias = str | Sequence[str] | Position | None
 """A container, containers in order of preference, an exact position, or None for the owner's defaults."""
-NoRoom: TypeAlias = Literal["refuse", "overflow", "partial"]
+OnNoRoom: TypeAlias = Literal["refuse", "overflow", "partial"]
 
 DEFAULT_GRID_SIZE = (14, 8)
 MAIN_CONTAINER = "contents"
@@ -57,6 +57,10 @@ def ref(
     reference = pb.ItemRef(expected_position=at, expected_count=count, expected_revision=revision)
     refer_to(item, reference)
     return reference
+
+
+def item_id(item: Item | str) -> str:
+    return item if isinstance(item, str) else item.id
 
 
 def refer_to(item: ItemLike, reference: pb.ItemRef) -> None:
@@ -187,7 +191,7 @@ def reach(x: float, y: float, z: float = 0, *, distance: float) -> pb.Reach:
 
 def destination(
     where: Where = None,
-    on_no_room: NoRoom = "refuse",
+    on_no_room: OnNoRoom = "refuse",
     *,
     only_matching: bool = False,
     drop: pb.DropTerms | None = None,
@@ -200,7 +204,7 @@ def destination(
     return to
 
 
-def no_room_policy(name: NoRoom) -> pb.NoRoomPolicy.ValueType:
+def no_room_policy(name: OnNoRoom) -> pb.NoRoomPolicy.ValueType:
     if name == "refuse":
         return pb.NO_ROOM_POLICY_UNSPECIFIED
     return pb.NoRoomPolicy.Value(f"NO_ROOM_POLICY_{name.upper()}")

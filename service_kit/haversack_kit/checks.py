@@ -7,20 +7,20 @@ from typing import TypeVar
 
 from haversack import limits
 from haversack.errors import InvalidRequest, LimitExceeded
+from haversack.ids import is_id
+from haversack.v1.ledger_pb2 import FeedRange
 from haversack.v1.state_pb2 import Point
 
 T = TypeVar("T")
 
 DEFAULT_PAGE_SIZE = 100
 
-# A brace would move the hash tag of a key, and control characters separate the parts of index entries.
-_SOUND_ID = re.compile(rf"[^{{}}\x00-\x1f\x7f-\x9f]{{1,{limits.ID_CHARACTERS}}}").fullmatch
 # ASCII alone, because Lua and Python must agree on what ignoring case means.
 _TAG = re.compile(r"[A-Za-z0-9_-]+(\.[A-Za-z0-9_-]+)*")
 
 
 def identifier(value: str, field: str) -> str:
-    if _SOUND_ID(value):
+    if is_id(value):
         return value
     if not value:
         raise InvalidRequest(f"{field} is required")
@@ -70,6 +70,12 @@ def count(value: int, field: str) -> int:
 
 def page_size(asked: int) -> int:
     return integer(asked, "page_size", 0, limits.PAGE_SIZE) or DEFAULT_PAGE_SIZE
+
+
+def feed_range(span: FeedRange) -> FeedRange:
+    if (span.resume_token and span.after_position) or span.after_position < 0:
+        raise InvalidRequest("range takes a resume_token or a positive after_position, not both")
+    return span
 
 
 def finite(value: float, field: str) -> float:

@@ -80,3 +80,28 @@ async def test_a_wait_ends_when_its_owner_leaves(ada, service):
         assert not waiting.done()
         mirror.unfollow(ada.id)
         await waiting
+
+
+BAD_IDS = {
+    "{x}": errors.InvalidRequest,
+    "": errors.InvalidRequest,
+    "a\n": errors.InvalidRequest,
+    "\ud800": errors.InvalidRequest,
+    "a" * 129: errors.LimitExceeded,
+}
+
+
+def test_a_bad_id_in_an_outage_is_refused_at_once_and_stops_no_later_stream(ada, bo, service):
+    with (
+        Proxy(service.address) as proxy,
+        Inventory(proxy.address) as client,
+        Mirror(client, [ada.id]) as mirror,
+    ):
+        proxy.edit_request = lambda chunk: None
+        proxy.cut_connections()
+        for bad, refusal in BAD_IDS.items():
+            with pytest.raises(refusal):
+                mirror.follow(bo.id, bad)
+        proxy.edit_request = lambda chunk: chunk
+        mirror.wait_for(ada.add("gold"))
+        assert (mirror[ada.id].count("gold"), mirror.get(bo.id)) == (1, None)

@@ -77,7 +77,7 @@ class Coalescer:
 
 
 class _Stream:
-    """It takes entries for a while, or until it meets any trouble, and ends when all are answered."""
+    """One `StreamApply`. It takes entries for a while or until any trouble, and ends once all are done."""
 
     def __init__(self, open_stream: Opener, address: str, lock: Any) -> None:
         self._address = address
@@ -94,14 +94,14 @@ class _Stream:
         return now < self._takes_more_until
 
     def add(self, entry: _Entry) -> None:
-        """The caller holds the lock."""
+        """Queues an entry to be sent. The caller holds the lock."""
         self._unanswered[entry.tag] = entry
         self._waiting.append(entry)
         if len(self._waiting) == 1:
             self._changed.notify()
 
     def leave(self, entry: _Entry) -> None:
-        """Forgets an entry whose caller has gone. The stream is cancelled with the last such."""
+        """Forgets an entry whose caller has gone. Cancels the stream once nobody waits on it."""
         with self._lock:
             self._unanswered.pop(entry.tag, None)
             self._takes_more_until, self._was_left = 0, True

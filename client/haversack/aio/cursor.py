@@ -92,7 +92,7 @@ class AsyncCursor:
 
     @property
     def held_count(self) -> int:
-        """How many are held, which may be only a part of the stack."""
+        """How many are held, which may be only some of the stack."""
         hold = self._hold
         return hold.count or (hold.item.count if hold.item else 0)
 
@@ -160,9 +160,7 @@ class AsyncCursor:
         count: int = 0,
     ) -> Resolution:
         """Returns what `drag` would do, and sends nothing."""
-        return self._resolve(
-            Gesture("drag", _id(item), values.position(to), from_owner, to_owner, reach, count)
-        )
+        return self._resolve(_drag(item, to, from_owner, to_owner, reach, count))
 
     async def click(self, at: str | Position, *, owner: str = "") -> Resolution:
         """Picks up what is there, or puts the held item there in the cursor's rotation.
@@ -182,7 +180,7 @@ class AsyncCursor:
         count: int = 0,
     ) -> Resolution:
         """Moves an item in one gesture, without holding it. It may come from a vendor or a loot grid."""
-        gesture = Gesture("drag", _id(item), values.position(to), from_owner, to_owner, reach, count)
+        gesture = _drag(item, to, from_owner, to_owner, reach, count)
         return await self._make(("drag", gesture), lambda: self._resolve(gesture), of_held_item=False)
 
     async def place(self, to: str | Position, *, owner: str = "") -> Resolution:
@@ -207,12 +205,12 @@ class AsyncCursor:
             other = _item(view, occupant)
             return moves.displace(view, held, other, spots.turned(at or other.position, self.rotation))
 
-        return await self._move_whole(("place_onto", _id(occupant), at), plan)
+        return await self._move_whole(("place_onto", values.item_id(occupant), at), plan)
 
     async def merge_into(self, target: Item | str) -> Resolution:
         """Pours the held stack into another. What does not fit stays on the cursor."""
         return await self._move_held(
-            ("merge_into", _id(target)),
+            ("merge_into", values.item_id(target)),
             lambda view, held: moves.merge(view, held, _item(view, target), self._hold.count or None),
         )
 
@@ -225,7 +223,7 @@ class AsyncCursor:
     async def attach(self, holder: Item | str, slot: str = "") -> Resolution:
         """Makes the held item a part of another. What was in its way goes to a bag."""
         return await self._move_whole(
-            ("attach", _id(holder), slot),
+            ("attach", values.item_id(holder), slot),
             lambda view, held: moves.attach(view, held, _item(view, holder), slot),
         )
 
@@ -242,7 +240,7 @@ class AsyncCursor:
 
     def _own(self, item: Item | str) -> Item | None:
         view = self.mirror.get(self.owner)
-        return view.item(_id(item)) if view else None
+        return view.item(values.item_id(item)) if view else None
 
     def _resolve(self, gesture: Gesture) -> Resolution:
         player = self.mirror.get(self.owner)
@@ -257,7 +255,9 @@ class AsyncCursor:
         self, call: tuple[object, ...], plan: Callable[[InventoryView, Item], Resolution]
     ) -> Resolution:
         if self._hold.count:
-            return rejection(errors.NotAccepted("only a whole stack can go there; put the part down first"))
+            return rejection(
+                errors.NotAccepted("only a whole stack can go there; put the held portion down first")
+            )
         return await self._move_held(call, plan)
 
     async def _move_held(
@@ -348,11 +348,13 @@ class AsyncCursor:
         return HeldItemChanged(self.owner, self._hold.item, self._hold.rotation, self._hold.count)
 
 
-def _id(item: Item | str) -> str:
-    return item if isinstance(item, str) else item.id
+def _drag(
+    item: Item | str, to: str | Position, from_owner: str, to_owner: str, reach: Reach | None, count: int
+) -> Gesture:
+    return Gesture("drag", values.item_id(item), values.position(to), from_owner, to_owner, reach, count)
 
 
 def _item(view: InventoryView, item: Item | str) -> Item:
-    if found := view.item(_id(item)):
+    if found := view.item(values.item_id(item)):
         return found
     raise errors.ItemNotFound(f"{view.owner} has no such item")

@@ -316,12 +316,8 @@ class AsyncLoot(AsyncClient):
     async def list_players(self) -> AsyncGenerator[str, None]:
         """Yields each player or receiver that has anything stored, once, in no particular order."""
         request = pb.ListPlayersRequest()
-        seen: set[str] = set()
-        async for page in self._pages("ListPlayers", request, pb.ListPlayersResponse):
-            for player in page.players:
-                if player not in seen:
-                    seen.add(player)
-                    yield player
+        async for player in self._distinct_ids("ListPlayers", request, pb.ListPlayersResponse, "players"):
+            yield player
 
     async def audit_rolls(self, *, stuck_seconds: float = 60) -> list[pb.RollRecord]:
         """The rolls that are in doubt, or have been pending for this long, oldest first."""

@@ -10,6 +10,7 @@ from haversack import calls, errors, events, limits
 from haversack.aio import runtime
 from haversack.aio.client import AsyncClient
 from haversack.aio.inventory import AsyncInventory, AsyncWatch
+from haversack.ids import is_id
 from haversack.v1.inventory_pb2 import Outcome, WatchEvent
 from haversack.view import BrokenChain, InventoryView
 
@@ -33,7 +34,7 @@ class AsyncMirror:
         self.inventory = inventory
         self.catalog_version: int | None = None
         """The live one, as last heard. None until the mirror has followed an owner."""
-        self._owners = _checked({owners} if isinstance(owners, str) else set(owners))
+        self._owners = _with_owners(set(), [owners] if isinstance(owners, str) else owners)
         self._unfollowed: set[str] = set()
         """Owners whose views the next stream drops, even if they are followed again by then."""
         # Players may join and leave on many threads. It is never held across a call or a wait.
@@ -105,13 +106,9 @@ class AsyncMirror:
     async def follow(self, *owners: str) -> None:
         """Adds owners, and returns once they have been read. The others resume where they were."""
         with self._lock:
-            before, self._owners = self._owners, _checked(self._owners | set(owners))
+            self._owners = _with_owners(self._owners, owners)
         self._reopen()
-        try:
-            await self.wait_until(lambda: self.live)
-        except errors.BadRequest:
-            self.unfollow(*(set(owners) - before))
-            raise
+        await self.wait_until(lambda: self.live)
 
     def unfollow(self, *owners: str) -> None:
         """Drops owners and their views, without any event."""
@@ -188,8 +185,8 @@ class AsyncMirror:
                 self._on_lost(error, number)
             await self._until_reopened(number, next(pauses))
 
-    async def _until_reopened(self, number: int, timeout: float) -> bool:
-        return await self._changed.wait_for(lambda: self._wanted_stream != number, timeout)
+    async def _until_reopened(self, number: int, timeout: float | None) -> None:
+        await self._changed.wait_for(lambda: self._wanted_stream != number, timeout)
 
     async def _run_stream(self, number: int) -> errors.HaversackError | None:
         """Returns why the stream was lost, or None if the mirror itself wanted another."""
@@ -199,8 +196,7 @@ class AsyncMirror:
         if not owners:
             self._on_live(number)
             self._changed.notify()
-            while not await self._until_reopened(number, 60):
-                pass
+            await self._until_reopened(number, None)
             return None
         tokens = {owner: view.commit_id for owner, view in self._views.items() if view}
         self._heard_at = time.monotonic()
@@ -282,7 +278,15 @@ class AsyncMirror:
                 self._reopen()
 
 
-def _checked(owners: set[str]) -> set[str]:
+def _with_owners(followed: set[str], added: Iterable[str]) -> set[str]:
+    """Returns both together. Refuses a bad id or too many, since either would stop the stream for all."""
+    owners = followed | set(added)
+    for owner in owners - followed:
+        if not is_id(owner):
+            most = limits.ID_CHARACTERS
+            raise (errors.LimitExceeded if len(owner) > most else errors.InvalidRequest)(
+                f"an owner's id has 1 to {most} characters, and no braces or control characters: {owner!r}"
+            )
     if len(owners) > limits.OWNERS_IN_WATCH:
         raise errors.LimitExceeded(f"a mirror follows at most {limits.OWNERS_IN_WATCH:,} owners")
     return owners

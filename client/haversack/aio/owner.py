@@ -75,6 +75,8 @@ class AsyncOwner:
     craft = _method(ops.craft)
     mark_seen = _method(ops.mark_seen)
     expect = _method(ops.expect)
+    expect_no = _method(ops.expect_no)
+    expect_headroom = _method(ops.expect_headroom)
     add_container = _method(ops.add_container)
     remove_container = _method(ops.remove_container)
     resize = _method(ops.resize)

@@ -64,7 +64,10 @@ class Promise:
 
 
 def open_two_way(method: Any, messages: AsyncGenerator[bytes, None], metadata: list[tuple[str, str]]) -> Any:
-    """Opens a stream that sends these messages. Given them itself, gRPC would log each stream that breaks."""
+    """Opens a stream, and starts a task that writes these messages to it.
+
+    If gRPC were given the messages to write, it would log each stream that breaks.
+    """
     stream = method(metadata=metadata)
 
     async def send() -> None:
@@ -83,7 +86,7 @@ async def header_names(stream: Any) -> list[str]:
 
 
 async def next_message(stream: Any) -> Any:
-    """The stream's next message, or None once it has ended or been cancelled."""
+    """The stream's next message, or None once it has ended or this process has cancelled it."""
     try:
         message = await stream.read()
     except asyncio.CancelledError:

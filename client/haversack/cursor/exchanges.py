@@ -1,6 +1,5 @@
 """Moves between the player and a chest, a corpse or the ground. Follows the service's lua/exchange/."""
 
-import copy
 import math
 
 from haversack import errors, ops
@@ -8,7 +7,7 @@ from haversack.cursor import placing, room
 from haversack.cursor.making import received
 from haversack.cursor.placing import Landing
 from haversack.cursor.resolution import Action, Resolution
-from haversack.cursor.sketch import Sketch
+from haversack.cursor.sketch import Sketch, portion
 from haversack.v1 import state_pb2 as pb
 from haversack.v1.operations_pb2 import DropTerms, Reach
 from haversack.v1.state_pb2 import Item, Position
@@ -52,12 +51,6 @@ def give(
         return giving(item, target.owner, to, count=_land_what_fits(target, portion(item, most), player, to))
     except errors.Refused as refusal:
         return giving(item, target.owner, to, count=most).rejected(refusal)
-
-
-def portion(item: Item, count: int | None) -> Item:
-    part = copy.copy(item)
-    part.count = count or item.count
-    return part
 
 
 def giving(

@@ -15,7 +15,7 @@ class HeldItemChanged(OwnerEvent):
     item: Item | None
     rotation: int
     count: int = 0
-    """How many are held, if that is only a part of the stack."""
+    """How many are held, if that is only some of the stack."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Hold:
     rotation: int = 0
     sent: _Sent | None = None
     count: int = 0
-    """How many are held, if that is only a part of the stack. Otherwise 0."""
+    """How many are held, if that is only some of the stack. Otherwise 0."""
 
     @staticmethod
     def of(item: Item | None, count: int = 0) -> "Hold":

@@ -7,7 +7,7 @@ from dataclasses import replace
 from haversack import errors, ops
 from haversack.cursor import placing, room, spots
 from haversack.cursor.resolution import Action, Resolution, rejection
-from haversack.cursor.sketch import Sketch
+from haversack.cursor.sketch import Sketch, portion
 from haversack.geometry import footprint
 from haversack.v1 import state_pb2 as pb
 from haversack.v1.state_pb2 import Container, Item, Position
@@ -168,13 +168,12 @@ def slots_in(view: InventoryView, holder: Item, part: Item, slot: str = "") -> s
 
 
 def _split_off(sketch: Sketch, item: Item, count: int, to: Position) -> None:
-    part = copy.copy(item)
-    part.count = count
+    moved = portion(item, count)
     sketch.change_count(item, -count)
-    placing.check_welcome(sketch, part, sketch.container(to.container))
-    position = spots.require_free(sketch, sketch.make(part, count), to)
-    room.require_room(sketch, part, count, position)
-    sketch.put_new(part, count, position)
+    placing.check_welcome(sketch, moved, sketch.container(to.container))
+    position = spots.require_free(sketch, sketch.make(moved, count), to)
+    room.require_room(sketch, moved, count, position)
+    sketch.put_new(moved, count, position)
 
 
 def _pour(sketch: Sketch, item: Item, target: Item, count: int) -> None:

@@ -56,11 +56,11 @@ def most_in_slot(container: Container, at: Position) -> int:
 
 def check_not_waiting(sketch: Sketch, item: Item) -> None:
     """Refuses an item that waits in overflow past a limit, and so can only be claimed or destroyed."""
-    if refusal := waiting(sketch, item):
+    if refusal := refusal_if_waiting(sketch, item):
         raise refusal
 
 
-def waiting(sketch: Sketch, item: Item) -> errors.Refused | None:
+def refusal_if_waiting(sketch: Sketch, item: Item) -> errors.Refused | None:
     is_outside = _is_in_overflow(sketch, sketch.container(item.position.container))
     return _ownable(sketch, item, item.count)[1] if is_outside else None
 

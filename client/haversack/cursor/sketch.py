@@ -8,6 +8,13 @@ from haversack.v1.state_pb2 import Container, Item, ItemRules, Position
 from haversack.view import InventoryView
 
 
+def portion(item: Item, count: int | None) -> Item:
+    """Returns a copy of a stack with only `count` in it, or with all if that is None."""
+    some = copy.copy(item)
+    some.count = count or item.count
+    return some
+
+
 class Sketch:
     """A working copy of a view, for trying a move. The view itself is never changed."""
 

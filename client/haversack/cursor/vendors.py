@@ -8,10 +8,10 @@ from typing import Any
 from haversack import errors, ops, values
 from haversack.catalog import Catalog, Offer
 from haversack.cursor import making, room
-from haversack.cursor.exchanges import check_may_leave, portion
+from haversack.cursor.exchanges import check_may_leave
 from haversack.cursor.placing import Landing, default_containers
 from haversack.cursor.resolution import Action, Resolution
-from haversack.cursor.sketch import Sketch
+from haversack.cursor.sketch import Sketch, portion
 from haversack.v1 import state_pb2 as pb
 from haversack.v1.operations_pb2 import NewItem
 from haversack.v1.state_pb2 import Item, ItemRules, Position
@@ -28,7 +28,11 @@ def buy(
     catalog: Catalog,
     count: int | None = None,
 ) -> Resolution:
-    """Only the server can tell whether the player has a barter price, and what room paying it leaves."""
+    """Resolves a purchase of the stack, or of `count` from it.
+
+    A barter's price and room are not checked: only the server can tell whether the player has that price,
+    and what room paying it leaves.
+    """
     offer, sketch, goods = (
         catalog.offer(vendor.info.vendor, item.definition),
         Sketch(player),
@@ -40,7 +44,7 @@ def buy(
         price = its.buy_price if each is goods or its.buy_price is not None else its.sell_price
         bill[its.currency] += its.scaled(price or 0, each, math.ceil) * each.count
     total = bill.total() if offer.is_sold else None
-    operation = ops.buy(ops.as_seen(item), count, expected_price=_guard(total), to=to)
+    operation = ops.buy(ops.as_seen(item), count, expected_price=_expected_price(total), to=to)
     currency = offer.currency if offer.is_sold else ""
     deal = Resolution(Action.BUY, item, operation, vendor.owner, price=total or 0, currency=currency, to=to)
     try:
@@ -69,7 +73,7 @@ def sell(
         else:
             bill[offer.currency] += offer.scaled(offer.sell_price, each, math.floor) * each.count
     total = None if unwanted else bill.total()
-    operation = ops.sell(ops.as_seen(item), count, expected_price=_guard(total))
+    operation = ops.sell(ops.as_seen(item), count, expected_price=_expected_price(total))
     currency = "" if unwanted else next(iter(bill))
     deal = Resolution(Action.SELL, item, operation, vendor.owner, price=total or 0, currency=currency)
     try:
@@ -87,7 +91,7 @@ def sell(
     return deal
 
 
-def _guard(total: int | None) -> int | None:
+def _expected_price(total: int | None) -> int | None:
     return total if (total or 0) <= HIGHEST_PRICE else None
 
 
@@ -102,7 +106,7 @@ def _pay(sketch: Sketch, price: int, currency: str, catalog: Catalog) -> None:
     """Pays in search order, because the goods may need the place that a spent stack leaves."""
     view, owed = sketch.view, price
     stacks = [each for each in view.available() if each.definition == currency and not view.inside(each)]
-    for stack in [each for each in stacks if not room.waiting(sketch, each)]:
+    for stack in [each for each in stacks if not room.refusal_if_waiting(sketch, each)]:
         paid = min(owed, stack.count)
         sketch.change_count(stack, -paid)
         owed -= paid

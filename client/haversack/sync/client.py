@@ -7,6 +7,7 @@ from collections.abc import Callable, Generator, Sequence
 from contextvars import Context
 from functools import partial
 from typing import Any, ClassVar, Self, TypeVar
+from weakref import WeakSet
 
 import grpc
 from google.protobuf.message import Message
@@ -23,8 +24,8 @@ class Client:
     """A connection to one service. Share one across the process.
 
     A call that finds the service away is sent again, unchanged, until `timeout` seconds have passed.
-    Its request id makes that safe, and the service refuses a repeat that comes too late to be. With
-    `retry=False` the first failure is final.
+    The service knows a repeat by its request id, and refuses one so late that it may have forgotten the
+    id. With `retry=False` the first failure is final.
 
     An address or credentials that are not given come from the HAVERSACK_* variables.
     """
@@ -51,6 +52,8 @@ class Client:
         # It connects only if no replica is serving. Any of them can still say why, and may manage a read.
         self._last_resort = self._open_channel(balanced=False)
         self._methods: dict[str, Any] = {}
+        self._streams: WeakSet[Any] = WeakSet()
+        self._streams_lock = runtime.Lock()
 
     def _open_channel(self, *, balanced: bool) -> Any:
         options = calls.channel_options(balanced=balanced)
@@ -60,6 +63,11 @@ class Client:
 
     def close(self) -> None:
         """Closes the connections, as the end of a `with` block does."""
+        with self._streams_lock:
+            streams = list(self._streams)
+        # Streams are cancelled first, or their readers would take the closing for a break, and resume.
+        for stream in streams:
+            stream.cancel()
         self._channel.close()
         self._last_resort.close()
 
@@ -87,18 +95,33 @@ class Client:
                 return
             request.page_token = page.next_page_token
 
+    def _distinct_ids(
+        self, method: str, request: Message, response_type: type[Message], field: str
+    ) -> Generator[str, None, None]:
+        """Yields each id in a field of a listing's pages once, since a scan may find one again."""
+        seen: set[str] = set()
+        for page in self._pages(method, request, response_type):
+            for each in getattr(page, field):
+                if each not in seen:
+                    seen.add(each)
+                    yield each
+
     def _open_stream(self, method: str, request: Message, *, last_resort: bool = False) -> Any:
         channel = self._last_resort if last_resort else self._channel
-        return channel.unary_stream(f"/{self.service}/{method}")(
-            request.SerializeToString(), metadata=calls.metadata(self._credentials.token)
-        )
+        call = channel.unary_stream(f"/{self.service}/{method}")
+        metadata = calls.metadata(self._credentials.token)
+        return self._cancel_on_close(call(request.SerializeToString(), metadata=metadata))
 
     def _open_two_way(self, method: str, messages: Generator[bytes, None, None]) -> Any:
-        """Many callers share the stream, so its headers have no trace id."""
+        """Opens a stream that sends these messages. Many callers share it, so it has no trace id."""
         metadata = Context().run(calls.metadata, self._credentials.token)
-        return runtime.open_two_way(
-            self._channel.stream_stream(f"/{self.service}/{method}"), messages, metadata
-        )
+        call = self._channel.stream_stream(f"/{self.service}/{method}")
+        return self._cancel_on_close(runtime.open_two_way(call, messages, metadata))
+
+    def _cancel_on_close(self, stream: Any) -> Any:
+        with self._streams_lock:
+            self._streams.add(stream)
+        return stream
 
     def _persist(self, attempt: Callable[[float, float], Answer], request: Any, owner: str = "") -> Answer:
         """Gives `attempt` the deadline and the request's age, and repeats it while its outcome is unknown."""

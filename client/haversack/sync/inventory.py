@@ -30,10 +30,10 @@ UPLOADED_AT_ONCE = 1024 * 1024
 class Watch:
     """One raw watch stream. A mirror also reconnects and keeps the state."""
 
-    def __init__(self, stream: Any, address: str, last_resort: Callable[[], Any] | None = None) -> None:
+    def __init__(self, stream: Any, address: str, last_resort: Callable[[], Any]) -> None:
         self._stream = stream
         self._address = address
-        self._last_resort = last_resort
+        self._last_resort: Callable[[], Any] | None = last_resort
         self._is_cancelled = False
         self._begun = pb.WatchEvent()
 
@@ -131,12 +131,8 @@ class Inventory(Client):
     def list_owners(self, prefix: str = "", *, template: str = "") -> Generator[str, None, None]:
         """Each owner id that starts with `prefix`, and is of `template`, once, in no particular order."""
         request = pb.ListOwnersRequest(prefix=prefix, template=template, page_size=limits.PAGE_SIZE)
-        seen: set[str] = set()
-        for page in self._pages("ListOwners", request, pb.ListOwnersResponse):
-            for owner in page.owners:
-                if owner not in seen:
-                    seen.add(owner)
-                    yield owner
+        for owner in self._distinct_ids("ListOwners", request, pb.ListOwnersResponse, "owners"):
+            yield owner
 
     def find_owners(self, text: str, *, limit: int = 0) -> pb.FindOwnersResponse:
         """The owners whose ids hold a text, whatever its letter case."""

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, Self, TypeVar
 
 from haversack import calls, errors, events, limits
+from haversack.ids import is_id
 from haversack.sync import runtime
 from haversack.sync.client import Client
 from haversack.sync.inventory import Inventory, Watch
@@ -34,7 +35,7 @@ class Mirror:
         self.inventory = inventory
         self.catalog_version: int | None = None
         """The live one, as last heard. None until the mirror has followed an owner."""
-        self._owners = _checked({owners} if isinstance(owners, str) else set(owners))
+        self._owners = _with_owners(set(), [owners] if isinstance(owners, str) else owners)
         self._unfollowed: set[str] = set()
         """Owners whose views the next stream drops, even if they are followed again by then."""
         # Players may join and leave on many threads. It is never held across a call or a wait.
@@ -106,13 +107,9 @@ class Mirror:
     def follow(self, *owners: str) -> None:
         """Adds owners, and returns once they have been read. The others resume where they were."""
         with self._lock:
-            before, self._owners = self._owners, _checked(self._owners | set(owners))
+            self._owners = _with_owners(self._owners, owners)
         self._reopen()
-        try:
-            self.wait_until(lambda: self.live)
-        except errors.BadRequest:
-            self.unfollow(*(set(owners) - before))
-            raise
+        self.wait_until(lambda: self.live)
 
     def unfollow(self, *owners: str) -> None:
         """Drops owners and their views, without any event."""
@@ -189,8 +186,8 @@ class Mirror:
                 self._on_lost(error, number)
             self._until_reopened(number, next(pauses))
 
-    def _until_reopened(self, number: int, timeout: float) -> bool:
-        return self._changed.wait_for(lambda: self._wanted_stream != number, timeout)
+    def _until_reopened(self, number: int, timeout: float | None) -> None:
+        self._changed.wait_for(lambda: self._wanted_stream != number, timeout)
 
     def _run_stream(self, number: int) -> errors.HaversackError | None:
         """Returns why the stream was lost, or None if the mirror itself wanted another."""
@@ -200,8 +197,7 @@ class Mirror:
         if not owners:
             self._on_live(number)
             self._changed.notify()
-            while not self._until_reopened(number, 60):
-                pass
+            self._until_reopened(number, None)
             return None
         tokens = {owner: view.commit_id for owner, view in self._views.items() if view}
         self._heard_at = time.monotonic()
@@ -283,7 +279,15 @@ class Mirror:
                 self._reopen()
 
 
-def _checked(owners: set[str]) -> set[str]:
+def _with_owners(followed: set[str], added: Iterable[str]) -> set[str]:
+    """Returns both together. Refuses a bad id or too many, since either would stop the stream for all."""
+    owners = followed | set(added)
+    for owner in owners - followed:
+        if not is_id(owner):
+            most = limits.ID_CHARACTERS
+            raise (errors.LimitExceeded if len(owner) > most else errors.InvalidRequest)(
+                f"an owner's id has 1 to {most} characters, and no braces or control characters: {owner!r}"
+            )
     if len(owners) > limits.OWNERS_IN_WATCH:
         raise errors.LimitExceeded(f"a mirror follows at most {limits.OWNERS_IN_WATCH:,} owners")
     return owners

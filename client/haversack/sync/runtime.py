@@ -69,10 +69,10 @@ def header_names(stream: Any) -> list[str]:
 
 
 def next_message(stream: Any) -> Any:
-    """The stream's next message, or None once it has ended or been cancelled."""
+    """The stream's next message, or None once it has ended or this process has cancelled it."""
     try:
         return next(stream, None)
     except grpc.RpcError:
-        if stream.cancelled() or stream.code() == grpc.StatusCode.CANCELLED:
+        if stream.cancelled():  # Not its code, since a proxy's reset is CANCELLED too.
             return None
         raise
