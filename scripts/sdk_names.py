@@ -46,7 +46,14 @@ def _describe(name: str, value: object) -> Iterator[tuple[str, list[str] | None]
         members |= dict.fromkeys(field.name for field in dataclasses.fields(value))
     for member, found in members.items():
         if not member.startswith("_"):
-            yield f"{name}.{member}", parameters(found, skip=1) if inspect.isfunction(found) else None
+            yield f"{name}.{member}", _method_parameters(found)
+
+
+def _method_parameters(member: object) -> list[str] | None:
+    """Returns the parameters that a caller gives, or None if the class's member is no method."""
+    if isinstance(member, classmethod | staticmethod):
+        return parameters(member.__func__, skip=1 if isinstance(member, classmethod) else 0)
+    return parameters(member, skip=1) if inspect.isfunction(member) else None
 
 
 def parameters(function: object, skip: int = 0) -> list[str]:
@@ -68,18 +75,20 @@ def breaks(old: Surface, new: Surface) -> Iterator[str]:
     for name, before in old.items():
         if name not in new:
             yield f"{name} is gone"
-        elif before is not None and not _takes_the_same_calls(before, new[name]):
+        elif not _takes_the_same_calls(before, new[name]):
             yield f"{_line(name, before)} has become {_line(name, new[name])}"
 
 
-def _takes_the_same_calls(before: list[str], after: list[str] | None) -> bool:
+def _takes_the_same_calls(before: list[str] | None, after: list[str] | None) -> bool:
+    if before is None or after is None:
+        return before is after
+
     def positional(listed: list[str]) -> list[str]:
         end = next((n for n, each in enumerate(listed) if each.startswith("*")), len(listed))
         return [each.rstrip("=") for each in listed[: end + 1] if each != "*" and "**" not in each]
 
     return (
-        after is not None
-        and positional(after)[: len(positional(before))] == positional(before)
+        positional(after)[: len(positional(before))] == positional(before)
         and all(each in after or f"{each}=" in after for each in before if each != "*")
         and all(each in before or each.endswith("=") or each.startswith("*") for each in after)
     )

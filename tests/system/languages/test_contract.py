@@ -32,6 +32,16 @@ def test_a_changed_function_is_a_break_only_if_an_old_call_could_fail(after, is_
     assert bool(list(found)) == is_a_break
 
 
+@pytest.mark.parametrize(("after", "is_a_break"), [("Cursor.busy", False), ("Cursor.busy()", True)])
+def test_a_property_may_not_become_a_method(after, is_a_break):
+    found = sdk_names.breaks(sdk_names.read("Cursor.busy"), sdk_names.read(after))
+    assert bool(list(found)) == is_a_break
+
+
+def test_a_class_method_is_listed_with_its_parameters():
+    assert sdk_names.current_surface()["haversack.InventoryView.from_snapshot"] == ["snapshot"]
+
+
 def test_the_sdks_names_include_methods_fields_errors_and_limits():
     names = [
         "Inventory.apply",
