@@ -82,6 +82,24 @@ def test_a_deleted_certificate_is_renewed_with_new_names_by_the_same_authority(t
     }
 
 
+def test_a_new_authority_renews_what_the_last_one_signed_and_nothing_else(tmp_path):
+    tls = tmp_path / "tls"
+    run_script("make-certificates", folder=tmp_path)
+    own = "req -x509 -nodes -newkey rsa:2048 -subj /CN=own -keyout client.key -out client.pem"
+    subprocess.run(["openssl", *own.split()], cwd=tls, check=True, capture_output=True)
+    kept = {path: path.read_bytes() for path in tls.glob("client.*")}
+    (tls / "ca.pem").unlink()
+    run_script("make-certificates", folder=tmp_path)
+
+    ca, *leaves = (
+        x509.load_pem_x509_certificate((tls / f"{name}.pem").read_bytes())
+        for name in ("ca", "inventory", "loot")
+    )
+    for leaf in leaves:
+        leaf.verify_directly_issued_by(ca)
+    assert {path: path.read_bytes() for path in kept} == kept
+
+
 def test_the_manual_lists_every_metric_and_no_other():
     sources = [
         path.read_text()
