@@ -1,9 +1,10 @@
 """The cases of vectors/deltas.json. Every snapshot and delta in them is the service's own."""
 
 import copy
-from collections.abc import Callable, Iterator
-from itertools import islice
-from typing import Any
+import time
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice, repeat
+from typing import Any, TypeVar
 
 from vector_game import CATALOG
 from vector_text import Names, layout
@@ -13,7 +14,9 @@ from haversack.v1.operations_pb2 import Operation
 from haversack.v1.state_pb2 import CONTAINER_KIND_LIST, ContainerSpec, Delta, Snapshot
 
 OWNER = "eve"
+PATIENCE_SECONDS, POLL_SECONDS = 60, 0.01
 Case = dict[str, Any]
+T = TypeVar("T")
 
 
 class Recorder:
@@ -31,14 +34,16 @@ class Recorder:
         self.inventory.apply(OWNER, *operations, **options)
 
     def until(self, condition: Callable[[Snapshot], bool]) -> None:
-        while not condition(self.inventory.get(OWNER)):
-            pass
+        for _ in _in_time(repeat(None), "the owner to change"):
+            if condition(self.inventory.get(OWNER)):
+                return
+            time.sleep(POLL_SECONDS)
 
     def since(self, before: Snapshot) -> tuple[list[Delta], Snapshot]:
         """What a watch that resumes from there is sent, and the owner now."""
         after = self.inventory.get(OWNER)
         watch = self.inventory.watch([OWNER], resume_tokens={OWNER: before.commit_id})
-        deltas = (event.delta for event in watch if event.HasField("delta"))
+        deltas = (event.delta for event in _in_time(watch, "the deltas") if event.HasField("delta"))
         try:
             return list(islice(deltas, after.revision - before.revision)), after
         finally:
@@ -46,6 +51,15 @@ class Recorder:
 
     def case(self, name: str, before: Snapshot) -> Case:
         return _case(name, before, *self.since(before))
+
+
+def _in_time(steps: Iterable[T], what: str) -> Iterator[T]:
+    """Yields the steps of a wait, and raises once that has lasted too long."""
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    for step in steps:
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"waited {PATIENCE_SECONDS} s for {what}")
+        yield step
 
 
 def _case(name: str, before: Snapshot, deltas: list[Delta], after: Snapshot, **more: int) -> Case:
