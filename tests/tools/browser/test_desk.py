@@ -1,4 +1,4 @@
-"""One whole ticket and one compensation, under a support token."""
+"""Tickets and compensations, under a support token."""
 
 import pytest
 from playwright.sync_api import expect
@@ -42,6 +42,9 @@ def test_a_whole_ticket(game, visit):
     screen.choose("Item", "")
     screen.button("Undo sale…").click()
     expect(screen.plan).to_contain_text(f"Gold×50 taken back from {ada}")
+    screen.dialog.get_by_label("How").select_option(label="Give it back, and leave the proceeds")
+    expect(screen.button("Give it back")).to_be_enabled()
+    screen.dialog.get_by_label("How").select_option("undo")
     screen.confirm("Undo the sale")
 
     screen.button("Settle…").click()
@@ -112,3 +115,71 @@ def test_a_compensation_outlives_a_lost_answer_and_a_closed_tab(game, visit):
     again.page.reload()
     expect(again.text("How it works")).to_be_visible()
     expect(again.button("Resume")).to_have_count(0)
+
+
+def review_compensation(screen, owners, once_key):
+    screen.choose("Item", "moon")
+    for label, value in {"Owners": "\n".join(owners), "Once key": once_key, "Reason": "Sorry"}.items():
+        screen.page.get_by_label(label, exact=True).fill(value)
+    screen.button("Review").click()
+
+
+def hold_next_step(screen, press):
+    """Presses a button, and returns the call that it makes, which has not reached the console."""
+    held = []
+    screen.page.route("**/api/compensate", lambda route: route.continue_() if held else held.append(route))
+    screen.button(press).click()
+    wait_until(lambda: screen.page.evaluate("true") and held)  # Playwright runs handlers only within a call.
+    return held[0]
+
+
+def finish(screen, step):
+    with screen.page.expect_request_finished(lambda request: request == step.request):
+        step.continue_()
+
+
+@pytest.mark.parametrize("absent", [0, OWNERS_IN_STEP], ids=["on its last step", "with a step to go"])
+@pytest.mark.parametrize("tabs", [1, 2])
+def test_a_corrected_list_under_the_same_key_skips_nobody(game, visit, absent, tabs):
+    wrong = [game.new("chest"), game.new("chest"), *(f"nobody-{number}" for number in range(absent))]
+    right = [game.new("chest") for _ in range(3)]
+    first = visit("compensation", role="support")
+    review_compensation(first, wrong, "outage-8")
+    expect(first.button(f"Give to {len(wrong)} owners")).to_be_visible()
+    earlier = hold_next_step(first, f"Give to {len(wrong)} owners")
+
+    screen = first if tabs == 1 else visit("compensation")
+    review_compensation(screen, right, "outage-8")
+    expect(screen.button("Give to 3 owners")).to_be_visible()
+    hold_next_step(screen, "Give to 3 owners")
+    finish(first, earlier)
+    if first is not screen:
+        expect(first.text(f"Done: {len(wrong)} of")).to_be_visible()
+    expect(screen.page.get_by_role("heading", name="outage-8")).to_have_count(1)
+
+    screen.page.reload()
+    expect(screen.text("Unfinished, at 0 of 3")).to_be_visible()
+    screen.button("Resume").click()
+    expect(screen.text("Done: 3 of 3")).to_be_visible()
+    assert [game.view(owner).count("moon_pearl") for owner in right] == [1, 1, 1]
+
+
+def test_a_review_of_a_form_that_has_changed_since_is_dropped_quietly(game, visit):
+    screen = visit("compensation", role="support")
+    review_compensation(screen, [game.new("chest")], "outage-9")
+    screen.button("Give to 1 owner").click()
+    expect(screen.text("Done: 1 of 1")).to_be_visible()
+
+    stale = hold_next_step(screen, "Review")
+    screen.page.get_by_label("Reason").fill("Very sorry")
+    finish(screen, stale)
+    expect(screen.page.get_by_role("main").locator("form")).to_have_attribute("aria-busy", "false")
+    assert screen.page.locator(".problem").all_text_contents() == [""]
+    expect(screen.button("Give to 1 owner")).to_have_count(0)
+
+
+def test_editing_needs_a_reason_of_more_than_spaces(game, visit):
+    screen = visit("inventory", edits=False, owner=game.new("player"))
+    screen.page.get_by_role("switch", name="Editing").click()
+    screen.dialog.get_by_label("Reason").fill("   ")
+    expect(screen.dialog.locator("input:invalid")).to_have_count(1)

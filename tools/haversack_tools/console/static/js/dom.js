@@ -47,6 +47,11 @@ export function newId() {
   return `id-${++lastId}`;
 }
 
+/** An id that no other tab or visit makes. `crypto.randomUUID` would need HTTPS. */
+export function randomId() {
+  return crypto.getRandomValues(new Uint32Array(3)).join("-");
+}
+
 export function field(label, control) {
   const input = control.querySelector("input:not([type=hidden])") ?? control;
   input.id ||= newId();

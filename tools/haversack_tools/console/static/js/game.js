@@ -61,8 +61,8 @@ export function limitOfEditing() {
   return limitOfRole() || (edited.has(route().parameters.owner) ? "" : "Editing is off. Switch it on first.");
 }
 
-/** Properties for a control that creates an owner. */
-export function creating() {
+/** Properties for a control that needs a game server's role, as creating or editing an owner does. */
+export function playing() {
   return disabledBy(limitOfRole());
 }
 

@@ -10,6 +10,15 @@ import { matching } from "./search.js";
 const MOST_SUGGESTED = 40;
 const PERIODS = [7, 30, 90, 365].map((days) => [String(days), `Last ${days} days`]);
 
+export function textInput(name, properties = {}) {
+  return h("input", { name, maxlength: 128, autocomplete: "off", ...properties });
+}
+
+/** A box for the reason of an act, which must be more than spaces. */
+export function reasonInput(properties = {}) {
+  return textInput("reason", { required: true, maxlength: 256, pattern: ".*\\S.*", ...properties });
+}
+
 export function numberInput(name, value, properties = {}) {
   return h("input", { name, value, type: "number", required: true, min: 1, ...properties });
 }
@@ -37,7 +46,7 @@ export function definitionInput(properties) {
 }
 
 /** The id of the one item that was typed. */
-export function typedDefinition(text) {
+function typedDefinition(text) {
   const [first, ...others] = definitionsCalled(text);
   if (!first) throw new Error(`No item is called “${text}”.`);
   if (others.length)

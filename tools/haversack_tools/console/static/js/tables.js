@@ -6,7 +6,7 @@ import { amount, utc } from "./format.js";
 import { definitionOf } from "./game.js";
 import { href } from "./route.js";
 import { matching } from "./search.js";
-import { toast } from "./toasts.js";
+import { reportFailedRead } from "./toasts.js";
 
 const ROWS_AT_ONCE = 100;
 
@@ -110,7 +110,7 @@ export async function pagedTable(headings, read, cellsOf, kind) {
       older.hidden = !page.next;
       setChildren(notes, page.notes.map(note));
     } catch (failure) {
-      toast(failure.message, "bad", failure.reason);
+      reportFailedRead(failure);
     }
     older.ariaBusy = "false";
   }

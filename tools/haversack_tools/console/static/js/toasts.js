@@ -27,6 +27,12 @@ export async function patiently(work) {
   }
 }
 
+/** Reports the failure of a call that changes nothing. */
+export function reportFailedRead(failure) {
+  toast(failure.message, "bad", failure.reason);
+}
+
+/** Reports the failure of a change, which may have happened if no answer came. */
 export function report(failure) {
   toast(explain(failure), "bad", failure.reason);
 }

@@ -24,7 +24,7 @@ export class Panel {
     this.surface = h("div", { class: ["surface", container.kind], tabindex: 0, role: "application" });
     this.element = h(
       "section",
-      { class: ["panel", `holds-${container.kind}`], "data-owner": owner.id, "data-container": container.id },
+      { class: ["panel", `holds-${container.kind}`], "data-container": container.id },
       h("header", {}, this.#title, this.tools),
       h("div", { class: "scroller", tabindex: -1 }, this.surface),
       this.#detail,

@@ -3,29 +3,25 @@
 import { post } from "../api.js";
 import { label } from "../art.js";
 import { ask } from "../dialog.js";
-import { afterPause, button, field, h, select, setChildren, valuesOf } from "../dom.js";
+import { afterPause, button, field, h, randomId, select, setChildren, valuesOf } from "../dom.js";
 import { amount } from "../format.js";
 import { definitionOf, supporting } from "../game.js";
-import { giftInput, numberInput } from "../inputs.js";
+import { giftInput, numberInput, reasonInput, textInput } from "../inputs.js";
 import { toast } from "../toasts.js";
 
-const SIGNS = { "+": ["gain", "+"], "-": ["loss", "−"], "=": ["same", "•"] };
+const SIGNS = { "+": ["gain", "+"], "-": ["loss", "−"], "=": ["", "•"] };
 
-/** `request` makes the call's own values of the form's. Pages hear of an act as the event "acted". */
+/**
+ * `request` makes the call's own values of the form's. `confirm` is the button's label, or makes that of them.
+ * Pages hear of an act as the event "acted".
+ */
 function act({ call, owner, title, fields = [], confirm, dangerous, request = () => ({}), done }) {
-  const attempt = crypto.getRandomValues(new Uint32Array(3)).join("-");
+  const attempt = randomId();
   const plan = h("div", { class: "plan", role: "status", "aria-label": "What it will do" });
-  const reason = h("input", {
-    name: "reason",
-    required: true,
-    maxlength: 256,
-    pattern: ".*\\S.*",
-    autocomplete: "off",
-  });
+  const reason = reasonInput();
   const { form, accept } = ask({
     title,
     fields: [fields, plan, field("Reason, such as a ticket", reason)],
-    confirm,
     dangerous,
     async submit(values) {
       await post(call, { owner, attempt, reason: values.reason, ...request(values) });
@@ -52,14 +48,19 @@ function act({ call, owner, title, fields = [], confirm, dangerous, request = ()
     accept.disabled = !isSound;
   }
 
+  function awaitPreview() {
+    accept.textContent = typeof confirm === "function" ? confirm(valuesOf(form)) : confirm;
+    accept.disabled = true;
+  }
+
   const previewSoon = afterPause(preview);
   form.addEventListener("input", ({ target }) => {
     if (target === reason) return;
     latest++;
-    accept.disabled = true;
+    awaitPreview();
     previewSoon();
   });
-  accept.disabled = true;
+  awaitPreview();
   setChildren(plan, h("span", { class: "spinner" }));
   preview();
 }
@@ -89,10 +90,6 @@ export function details({ level, bound, attributes = [] }) {
   return parts.filter(Boolean).join(" · ");
 }
 
-function text(name, properties = {}) {
-  return h("input", { name, maxlength: 128, autocomplete: "off", ...properties });
-}
-
 export function giveButton(owner, containers = []) {
   function open() {
     const gift = giftInput();
@@ -109,7 +106,7 @@ export function giveButton(owner, containers = []) {
           containers.length > 0 && field("Into", select("container", places, "")),
           field(
             "Once key, if it must never be given twice",
-            text("once_key", { placeholder: "ticket-4417" }),
+            textInput("once_key", { placeholder: "ticket-4417" }),
           ),
         ),
       ],
@@ -134,8 +131,8 @@ export function restoreButton({ owner, id: entry, item, sold }) {
       title: sold ? `Undo the sale of ${what}` : `Restore ${what}`,
       fields: sold
         ? field("How", select("undo", ways, "undo"))
-        : field("Give it to", text("to", { value: owner, required: true })),
-      confirm: sold ? "Undo the sale" : "Restore",
+        : field("Give it to", textInput("to", { value: owner, required: true })),
+      confirm: sold ? ({ undo }) => (undo ? "Undo the sale" : "Give it back") : "Restore",
       request: ({ to, undo }) => ({ entry, to, undo_sale: Boolean(undo) }),
       done: `Restored ${what}.`,
     });

@@ -2,33 +2,38 @@
 
 import { post } from "../api.js";
 import { label } from "../art.js";
-import { button, field, h, select, setChildren, valuesOf } from "../dom.js";
+import { button, field, h, randomId, select, setChildren, valuesOf } from "../dom.js";
 import { amount, counted } from "../format.js";
 import { game, supporting } from "../game.js";
-import { giftInput } from "../inputs.js";
+import { giftInput, reasonInput, textInput } from "../inputs.js";
 import { reopen } from "../route.js";
 import { longTable, note, ownerLink, section, tiles, titleBar } from "../tables.js";
 import { details } from "./acts.js";
 
+// Each is followed by a job's id. Two jobs may share a once key, and progress is a place in one job's list.
 const [JOB, PROGRESS] = ["haversack.compensation:", "haversack.progress:"];
 const RETRY_MS = 2000;
 
 export function compensationPage(_, signal) {
   const side = h("div", { class: "column" });
-  const unfinished = Object.keys(localStorage).filter((key) => key.startsWith(JOB));
+  const panels = new Map(unfinishedJobs().map((job) => [job.request.once_key, jobPanel(job, signal)]));
   const jobs = h(
     "div",
     { class: "column" },
-    unfinished.map((key) => jobPanel(JSON.parse(localStorage[key]), signal)),
+    [...panels.values()].map((panel) => panel.element),
   );
   const review = h("div", { class: "column" }, advice());
   setChildren(side, review, jobs);
 
+  /** Starts a job in place of any earlier one under its once key. */
   function start(job) {
+    const { once_key } = job.request;
     setChildren(review);
-    keep(JOB + job.request.once_key, job);
-    localStorage.removeItem(PROGRESS + job.request.once_key);
-    jobs.prepend(jobPanel(job, signal, true));
+    panels.get(once_key)?.close();
+    for (const earlier of unfinishedJobs()) if (earlier.request.once_key === once_key) forget(earlier);
+    keep(JOB + job.id, job);
+    panels.set(once_key, jobPanel(job, signal, true));
+    jobs.prepend(panels.get(once_key).element);
   }
 
   return [titleBar("Compensation"), h("div", { class: "halves" }, jobForm(review, start), side)];
@@ -62,7 +67,6 @@ function jobForm(review, start) {
     field("Or a file: a list, or a CSV with a column “owner”", file),
   );
   const gift = giftInput();
-  const text = (name, properties) => h("input", { name, maxlength: 128, autocomplete: "off", ...properties });
   const problem = h("p", { class: "problem", role: "alert" });
   const form = h(
     "form",
@@ -73,10 +77,10 @@ function jobForm(review, start) {
     h(
       "div",
       { class: "pair" },
-      field("Once key", text("once_key", { required: true, placeholder: "outage-2027-01-02" })),
-      field("Into the container", text("container", { placeholder: "Wherever items land" })),
+      field("Once key", textInput("once_key", { required: true, placeholder: "outage-2027-01-02" })),
+      field("Into the container", textInput("container", { placeholder: "Wherever items land" })),
     ),
-    field("Reason", text("reason", { required: true, maxlength: 256, pattern: ".*\\S.*" })),
+    field("Reason", reasonInput()),
     problem,
     h("div", {}, h("button", { class: "primary", ...supporting() }, "Review")),
   );
@@ -107,9 +111,11 @@ function jobForm(review, start) {
         owners: owners.slice(0, step),
         preview: true,
       });
-      if (edits === editsBefore)
-        setChildren(review, reviewPanel({ request, owners, step }, deliveries, start));
-      review.querySelector("section").focus();
+      if (edits === editsBefore) {
+        const panel = reviewPanel({ id: randomId(), request, owners, step }, deliveries, start);
+        setChildren(review, panel);
+        panel.focus();
+      }
     } catch (failure) {
       problem.textContent = failure.message;
     }
@@ -204,20 +210,22 @@ function reviewPanel(job, deliveries, start) {
 }
 
 function jobPanel(job, signal, startsNow = false) {
-  const { request, owners, step } = job;
-  const progress = JSON.parse(localStorage.getItem(PROGRESS + request.once_key)) ?? noProgress();
+  const { id, request, owners, step } = job;
+  const progress = JSON.parse(localStorage.getItem(PROGRESS + id)) ?? noProgress();
   const body = h("div", { class: "stack" });
+  const element = section(request.once_key, request.reason, body);
   const gift = giftOf(job);
   const toggle = button("", () => (running ? running.abort() : run()), { class: "primary", ...supporting() });
   const controls = h("div", { class: "row" });
   let running = null;
 
-  function forget() {
-    for (const kind of [JOB, PROGRESS]) localStorage.removeItem(kind + request.once_key);
+  function close() {
+    running?.abort();
+    element.remove();
   }
 
   function discard() {
-    forget();
+    forget(job);
     reopen();
   }
 
@@ -246,7 +254,8 @@ function jobPanel(job, signal, startsNow = false) {
           ...request,
           owners: owners.slice(progress.done, progress.done + step),
         });
-        keep(PROGRESS + request.once_key, tally(progress, deliveries));
+        tally(progress, deliveries);
+        if (JOB + id in localStorage) keep(PROGRESS + id, progress); // It may have been replaced meanwhile.
         draw("Giving:");
       } catch (failure) {
         ending = `Stopped (${failure.message}) at`;
@@ -256,13 +265,22 @@ function jobPanel(job, signal, startsNow = false) {
       }
     }
     running = null;
-    if (progress.done === owners.length) forget();
+    if (progress.done === owners.length) forget(job);
     draw(progress.done === owners.length ? "Done:" : ending);
   }
 
   if (startsNow) run();
   else draw("Unfinished, at");
-  return section(request.once_key, request.reason, body);
+  return { element, close };
+}
+
+function unfinishedJobs() {
+  const keys = Object.keys(localStorage).filter((key) => key.startsWith(JOB));
+  return keys.map((key) => JSON.parse(localStorage[key]));
+}
+
+function forget(job) {
+  for (const kind of [JOB, PROGRESS]) localStorage.removeItem(kind + job.id);
 }
 
 function keep(key, value) {

@@ -6,7 +6,7 @@ import { button, h, setChildren } from "../dom.js";
 import { amount, words } from "../format.js";
 import { href } from "../route.js";
 import { itemLink, originLink, ownerLink, time } from "../tables.js";
-import { toast } from "../toasts.js";
+import { reportFailedRead } from "../toasts.js";
 import { details, restoreButton, settleButton } from "./acts.js";
 
 export const HEADINGS = ["Time (UTC)", "Event", "Item", "Cause", "#Actions"];
@@ -69,7 +69,7 @@ function rollCells(roll, owner) {
         h("div", { class: "replayed" }, chip, h("div", { class: "row" }, lootOf(loot)), facts),
       );
     } catch (failure) {
-      toast(failure.message, "bad", failure.reason);
+      reportFailedRead(failure);
     }
   }
 

@@ -2,8 +2,9 @@
 
 import { post } from "../api.js";
 import { ask } from "../dialog.js";
-import { button, field, h, select } from "../dom.js";
-import { creating, game } from "../game.js";
+import { button, field, select } from "../dom.js";
+import { game, playing } from "../game.js";
+import { textInput } from "../inputs.js";
 import { empty } from "../states.js";
 
 export function newOwnerButton(text, { id = "", zone = false, created = () => {} }) {
@@ -15,17 +16,14 @@ export function newOwnerButton(text, { id = "", zone = false, created = () => {}
       title: zone ? "New zone" : "New owner",
       text: templates.length ? "" : `No template${zone ? " with a ground container" : ""} is published.`,
       fields: [
-        field(
-          "Id",
-          h("input", { name: "owner", value: id, required: true, maxlength: 128, autocomplete: "off" }),
-        ),
+        field("Id", textInput("owner", { value: id, required: true })),
         field("Template", select("template", templates, "player", { required: true })),
       ],
       confirm: "Create",
       submit: async (values) => created((await post("owners", values)).owner),
     });
   }
-  return button(text, open, creating());
+  return button(text, open, playing());
 }
 
 /** The page goes on following the id, so the owner appears as soon as anyone creates it. */

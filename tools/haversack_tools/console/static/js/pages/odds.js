@@ -7,7 +7,7 @@ import { pityChart } from "../pity_chart.js";
 import { remember } from "../route.js";
 import { empty, Outlet } from "../states.js";
 import { banners, bar, itemLink, longTable, note, searchedTable, section } from "../tables.js";
-import { toast } from "../toasts.js";
+import { reportFailedRead } from "../toasts.js";
 import { contentBar } from "./bars.js";
 import { withOrigins } from "./origins.js";
 import { rollFields, rollOf } from "./roll_fields.js";
@@ -65,7 +65,7 @@ function explorer(origins, parameters, signal) {
       // Without the mark, Excel would not take it for UTF-8.
       download(`${rollOf(form).name}-odds.csv`, `\ufeff${csv}`, "text/csv");
     } catch (failure) {
-      toast(failure.message, "bad", failure.reason);
+      reportFailedRead(failure);
     }
   }
 

@@ -4,14 +4,15 @@ import { showHelp } from "../board/help.js";
 import { ask } from "../dialog.js";
 import { button, field, h, setChildren } from "../dom.js";
 import { amount, counted, fromNow } from "../format.js";
-import { creating, edited, editing } from "../game.js";
+import { edited, editing, playing } from "../game.js";
+import { reasonInput } from "../inputs.js";
 import { reopen } from "../route.js";
 import { giveButton } from "./acts.js";
 
 const PLAYGROUND = "playground-";
 
 export class OwnerBar {
-  #facts = h("div", { class: "row facts" });
+  #facts = h("div", { class: "row" });
   #seen;
 
   constructor(board, ...extras) {
@@ -59,10 +60,7 @@ function editingSwitch(owner) {
     ask({
       title: `Edit ${owner}`,
       text: "Clicks and keys will then change this owner for real, even while a game server has it.",
-      fields: field(
-        "Reason, such as a ticket",
-        h("input", { name: "reason", required: true, maxlength: 200 }),
-      ),
+      fields: field("Reason, such as a ticket", reasonInput({ maxlength: 200 })),
       confirm: "Switch editing on",
       submit: switchOn,
     });
@@ -76,6 +74,6 @@ function editingSwitch(owner) {
   return button("Editing", toggle, {
     role: "switch",
     "aria-checked": String(edited.has(owner)),
-    ...creating(),
+    ...playing(),
   });
 }

@@ -3,7 +3,7 @@
 import { get, post } from "../api.js";
 import { button, h } from "../dom.js";
 import { finder } from "../finder.js";
-import { creating, edited, game } from "../game.js";
+import { edited, game, playing } from "../game.js";
 import { go, href } from "../route.js";
 import { empty, Outlet } from "../states.js";
 import { patiently, report } from "../toasts.js";
@@ -52,7 +52,7 @@ export function welcomePage(page) {
     h(
       "div",
       { class: "row" },
-      button("Open the playground", play, { class: "primary", ...creating() }),
+      button("Open the playground", play, { class: "primary", ...playing() }),
       newOwnerButton("New owner…", { created: (owner) => go(page, { owner }) }),
     ),
     h("section", { class: "panel" }, h("header", {}, h("h2", {}, "Owners")), owners.element),

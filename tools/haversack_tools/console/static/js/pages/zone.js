@@ -89,7 +89,7 @@ async function killForm(board, parameters, signal) {
   }
 
   function onkeydown(event) {
-    // A suggestion that is picked in a field comes as an event with no key.
+    // `isSpokenFor` goes first, because picking the browser's suggestion in a field sends an event with no key.
     if (!isSpokenFor(event) && event.key.toUpperCase() === "K" && !event.repeat && !limitOfEditing())
       form.requestSubmit();
   }
