@@ -113,6 +113,16 @@ def test_any_two_versions_are_compared_and_the_export_keeps_names_as_text(game):
     ]
 
 
+def test_a_table_of_modifiers_is_used_by_a_source_whose_guaranteed_item_draws_it(game):
+    tables = json.loads(game.loot.get_tables().tables_json)
+    tables["sources"]["armoury"] = {
+        "guaranteed_items": [{"item": "iron_sword", "modifiers": "blade_modifiers"}]
+    }
+    game.loot.publish_tables(tables)
+    users = game.get("table", kind="table", name="blade_modifiers")["used_by"]
+    assert {"kind": "source", "name": "armoury"} in users
+
+
 def test_every_item_of_the_sample_has_an_icon_at_an_address_that_only_a_visitor_knows(game):
     icons = {item["id"]: item["icon"] for item in game.get("content")["items"]}
     assert all(icons.values())

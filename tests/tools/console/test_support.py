@@ -128,6 +128,14 @@ def test_a_sale_shows_its_proceeds_and_a_refund_says_that_it_is_one(game):
     assert [game.view(ada).count(each) for each in ("iron_sword", "gold")] == [1, 100]
 
 
+def test_one_dialog_sets_each_counter_once(game):
+    ada = game.new("player")
+    for counter in ("rare", "legendary", "rare"):
+        assert "effects" in game.act("counter", ada, attempt="open", counter=counter, count=4)
+    assert game.loot.get_pity(ada) == {"rare": 4, "legendary": 4}
+    assert len(list(game.loot.pity_changes(ada))) == 2
+
+
 def test_a_roll_in_doubt_shows_its_price_and_is_settled_once(game):
     ada, roll = game.player_in_doubt()
     deliver = {"roll": roll.id, "action": "deliver"}

@@ -66,9 +66,9 @@ def console(
                 "Unset it, and each visitor signs in with their own"
             )
         addresses = {Inventory.service: inventory_address, Loot.service: loot_address}
-        door = access.Door(access.Visitor(addresses, credentials, timeout), exposed=exposed)
+        admission = access.Admission(access.Visitor(addresses, credentials, timeout), exposed=exposed)
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         with suppress(KeyboardInterrupt):
             out.print(f"The console is at {server.url_of(listener)}", soft_wrap=True)
             known_as = names if address.is_unspecified else [*names, host]
-            server.serve(app.build_app(door, known_as, Icons(icons)), listener)
+            server.serve(app.build_app(admission, known_as, Icons(icons)), listener)

@@ -48,7 +48,7 @@ class Visitor:
         return True
 
 
-class Door:
+class Admission:
     """Turns a request's token into a `Visitor`.
 
     `default` serves requests with no token. `exposed` means that other machines can reach the console.

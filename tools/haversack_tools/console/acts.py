@@ -1,5 +1,6 @@
 """What support does to an owner. Each act can be previewed, needs a reason, and takes effect once."""
 
+import hashlib
 import time
 from collections.abc import Iterable
 from contextlib import suppress
@@ -35,7 +36,7 @@ class Act(Form):
 class OwnerAct(Act):
     owner: Id
     attempt: Id
-    """The same for as long as its dialog is open, so that a repeat after no answer does nothing more."""
+    """The id of the open dialog. Confirming again after no answer sends it again, so the act happens once."""
 
 
 class GivenItem(Form):
@@ -165,7 +166,8 @@ def set_counter(visitor: Visitor, form: Counter) -> Json:
     with visitor.connect(Loot) as loot:
         before = loot.get_pity(form.owner).get(form.counter, 0)
         if not form.preview:
-            request_id = f"{form.attempt}:{form.count}"
+            # Hashed, because a counter's name can be longer than a request id.
+            request_id = hashlib.sha256(f"{form.attempt}:{form.counter}:{form.count}".encode()).hexdigest()
             loot.set_pity(form.owner, {form.counter: form.count}, request_id=request_id, note=form.reason)
             _wait_for_the_ledger(loot, form.owner, request_id)
     return _effects(

@@ -24,7 +24,7 @@ from haversack_tools.console import (
     timeline,
     versions,
 )
-from haversack_tools.console.access import Door
+from haversack_tools.console.access import Admission
 from haversack_tools.console.endpoints import endpoint
 from haversack_tools.console.icons import Icons
 from haversack_tools.console.same_origin import SameOrigin
@@ -71,7 +71,7 @@ def questions(icons: Icons) -> Answers:
     }
 
 
-def build_app(door: Door, host_names: Iterable[str], icons: Icons) -> ASGIApp:
+def build_app(admission: Admission, host_names: Iterable[str], icons: Icons) -> ASGIApp:
     mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain, which no browser will run.
     app = Starlette(
         routes=[
@@ -82,5 +82,5 @@ def build_app(door: Door, host_names: Iterable[str], icons: Icons) -> ASGIApp:
             Mount("/", StaticFiles(directory=STATIC, html=True)),
         ]
     )
-    app.state.door = door
+    app.state.admission = admission
     return SameOrigin(app, host_names)

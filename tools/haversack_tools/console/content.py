@@ -1,7 +1,6 @@
 """The published content: the names that every page needs, and each item and table in full."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 from pydantic import BaseModel
 
@@ -11,7 +10,7 @@ from haversack_loot.tables.references import lineage
 from haversack_loot.tables.schema import Entry, Table, Tables
 from haversack_tools.console.access import Visitor
 from haversack_tools.console.answers import Json
-from haversack_tools.console.forms import Form, Id, Origin
+from haversack_tools.console.forms import Form, OneDefinition, Origin
 from haversack_tools.console.icons import Icons
 from haversack_tools.console.pictures import rarity_of
 from haversack_tools.console.published import ruleset_of
@@ -19,10 +18,6 @@ from haversack_tools.pack.key_changes import as_text, plain
 from haversack_tools.text.figures import percent
 
 _IN_COLUMNS = ("item", "table", "modifier", "nothing", "weight", "chance", "count")
-
-
-class OneItem(Form):
-    item: Id
 
 
 def role(visitor: Visitor, form: Form) -> Json:
@@ -78,7 +73,7 @@ def origins(visitor: Visitor, form: Form) -> Json:
     return {"tables_version": latest.version, "origins": listed}
 
 
-def item(visitor: Visitor, form: OneItem) -> Json:
+def item(visitor: Visitor, form: OneDefinition) -> Json:
     """Returns a definition, with where the rest of the content names it."""
     with visitor.connect(Inventory) as inventory, visitor.connect(Loot) as loot:
         catalog, content = inventory.get_catalog(), ruleset_of(loot.get_tables()).content
@@ -155,9 +150,10 @@ def _users_of(content: Tables, name: str) -> Iterator[Json]:
         prizes = [prize for entry in each.entries for prize in entry.prizes]
         if name in (*each.parents, *each.also) or any(name in (one.table, one.modifiers) for one in prizes):
             yield {"kind": "table", "name": user}
-    sections: Mapping[str, Mapping[str, Any]] = {"source": content.sources, "pool": content.pools}
-    for kind, section in sections.items():
-        yield from ({"kind": kind, "name": user} for user, each in section.items() if each.table == name)
+    for user, source in content.sources.items():
+        if name in (source.table, *(one.modifiers for one in source.guaranteed_items)):
+            yield {"kind": "source", "name": user}
+    yield from ({"kind": "pool", "name": user} for user, pool in content.pools.items() if pool.table == name)
 
 
 def _keys_of(model: BaseModel, but: Sequence[str]) -> list[tuple[str, str]]:

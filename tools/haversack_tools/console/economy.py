@@ -13,7 +13,7 @@ from haversack.v1.economy_pb2 import EconomyDay
 from haversack_kit.ledger import DAY_MS
 from haversack_tools.console.access import Visitor
 from haversack_tools.console.answers import Json
-from haversack_tools.console.forms import Form, Id, IdOrNone, Ids, Origin, Time
+from haversack_tools.console.forms import Form, IdOrNone, Ids, OneDefinition, Origin, Time
 from haversack_tools.console.history import entry_json
 from haversack_tools.support.gaps import ledger_warnings
 from haversack_tools.support.rates import strays
@@ -36,10 +36,6 @@ class Period(Form):
 class Flows(Period):
     ids: Ids
     """One item's, now and earlier."""
-
-
-class OneItem(Form):
-    item: Id
 
 
 class Figure(Form):
@@ -85,7 +81,7 @@ def flows(visitor: Visitor, form: Flows) -> Json:
     }
 
 
-def holders(visitor: Visitor, form: OneItem) -> Json:
+def holders(visitor: Visitor, form: OneDefinition) -> Json:
     with visitor.connect(Inventory) as inventory:
         found = inventory.holders(form.item, limit=HOLDERS, count_all=True)
     largest = [{"owner": each.owner, "count": each.count} for each in found.holdings]

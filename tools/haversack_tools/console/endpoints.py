@@ -46,7 +46,7 @@ def endpoint(
             )
             form = forms.read(adapter, sent)
             token = request.headers.get("authorization", "").removeprefix("Bearer ")
-            visitor = await run_in_threadpool(request.app.state.door.admit, token)
+            visitor = await run_in_threadpool(request.app.state.admission.admit, token)
             body, status = await run_in_threadpool(answer, visitor, form), 200
         except HaversackError as error:
             body, status = failure_json(error), _STATUSES.get(error.code, 502)

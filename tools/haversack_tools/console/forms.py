@@ -29,6 +29,10 @@ class Form(BaseModel):
     most_bytes: ClassVar[int] = MESSAGE_BYTES
 
 
+class OneDefinition(Form):
+    item: Id
+
+
 class Origin(Form):
     kind: OriginKind
     name: Id

@@ -59,8 +59,6 @@ def entry_json(entry: pb.HistoryEntry) -> Json:
         "operation": "loot" if entry.roll_id else entry.operation,
         "caller": entry.caller,
         "note": entry.note,
-        "once_key": entry.once_key,
-        "server_act": entry.server_act,
         "sold": is_sold(entry),
         "change": event_of(entry) if entry.kind in _DESCRIBED else "",
     }

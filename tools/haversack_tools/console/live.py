@@ -52,7 +52,7 @@ async def _play(socket: WebSocket) -> None:
         greeting = forms.read(_GREETING, await asyncio.wait_for(_receive(socket), GREETING_SECONDS))
     except TimeoutError:
         raise errors.Unavailable("no greeting came") from None
-    visitor = await run_in_threadpool(socket.app.state.door.admit, greeting.token)
+    visitor = await run_in_threadpool(socket.app.state.admission.admit, greeting.token)
     owners = list(dict.fromkeys([greeting.owner, *greeting.others]))
     async with (
         visitor.connect(AsyncInventory) as inventory,

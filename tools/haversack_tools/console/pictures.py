@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from haversack import Catalog, InventoryView, attributes_of
+from haversack import Catalog, InventoryView, Offer, attributes_of
 from haversack.geometry import footprint
 from haversack.v1 import state_pb2 as pb
 from haversack.v1.operations_pb2 import NewItem
@@ -131,17 +131,14 @@ def _definition_json(name: str, rules: pb.ItemRules, catalog: Catalog, vendor: s
         "weight": rules.weight,
         "blocks": list(rules.blocks),
         "binds": word_for(pb.Binding, rules.binds) if rules.binds else "",
-        "price": _price_json(catalog.vendors.get(vendor), name),
+        "price": _price_json(catalog.offer(vendor, name)),
     }
 
 
-def _price_json(vendor: Json | None, definition: str) -> list[Json]:
-    if not vendor:
-        return []
-    offer = vendor["offers"].get(definition, {})
-    money = {"count": offer.get("buy_price"), "item": offer.get("currency") or vendor["currency"]}
-    return [
-        {"amount": each["count"], "currency": each["item"] or each["tag"]}
-        for each in (money, *offer.get("price", ()))
-        if each["count"] is not None
+def _price_json(offer: Offer) -> list[Json]:
+    money: list[Json] = (
+        [] if offer.buy_price is None else [{"amount": offer.buy_price, "currency": offer.currency}]
+    )
+    return money + [
+        {"amount": each["count"], "currency": each["item"] or each["tag"]} for each in offer.price
     ]
