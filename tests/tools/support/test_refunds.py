@@ -4,6 +4,7 @@ import pytest
 
 from haversack import ops
 from haversack.v1.history_pb2 import HISTORY_KIND_DESTROYED
+from tests.helpers.waiting import wait_until
 from tests.tools.support.game import made
 
 
@@ -77,3 +78,41 @@ def test_a_sale_is_not_undone_once_its_proceeds_are_spent_or_its_goods_sold_on(g
 
     haversack("restore", "ada", swords[1].id, "--refund")
     assert [game.count(game.ada, name) for name in ("sword", "gold")] == [1, 5]
+
+
+@pytest.mark.parametrize("flag", ["--undo-sale", "--refund"])
+def test_a_sale_that_the_vendors_history_has_lost_is_refused_whole(game, haversack, seller, flag):
+    """The potion is endless, so it was destroyed and could be made again. The sword was stocked."""
+    potion, sword = made(game.ada.add("potion")), made(game.ada.add("sword"))
+    seller.apply(ops.sell(potion), ops.sell(sword))
+    game.inventory.erase_owner("smith")
+    wait_until(lambda: not list(game.inventory.history("smith", item_id=sword.id)))
+
+    refusal = haversack("restore", "ada", potion.id, flag, status=1)
+
+    assert f"the history of 'smith' no longer tells what became of item {sword.id}" in refusal
+    assert [game.count(game.ada, name) for name in ("potion", "sword", "gold")] == [0, 0, 22]
+
+
+def test_a_stack_that_was_sold_in_two_parts_comes_back_once(game, haversack, seller):
+    ore = made(game.ada.add("ore", 5))
+    seller.apply(ops.sell(ore, 2), ops.sell(ore, 1))
+    sale = next(game.inventory.history("ada", item_id=ore.id))
+    haversack("restore", "ada", sale.id, "--undo-sale")
+    assert (game.count(game.ada, "ore"), game.count(game.smith, "ore")) == (5, 10)
+
+
+def test_a_lifetime_goes_to_sold_goods_that_are_made_again_and_is_refused_for_stocked_ones(
+    game, haversack, seller
+):
+    potion, sword = made(game.ada.add("potion")), made(game.ada.add("sword"))
+    seller.sell(potion)
+    seller.sell(sword)
+
+    haversack("restore", "ada", potion.id, "--refund", "--lifetime", 5000)
+    refusal = haversack("restore", "ada", sword.id, "--refund", "--lifetime", 5000, status=1)
+
+    restored = next(game.inventory.history("ada"))
+    assert restored.item.definition == "potion"
+    assert restored.item.expires_at_ms - restored.time_ms == pytest.approx(5_000_000, abs=1)
+    assert "--lifetime is for new items" in refusal

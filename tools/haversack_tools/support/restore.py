@@ -98,7 +98,7 @@ def restore(
         flags = "--undo-sale takes that back, and --refund" if sales.is_sold(loss) else "--refund"
         raise NotRestorable(f"entry {loss.id} paid for {gains}. {flags} restores it for free")
     if sales.is_sold(loss):
-        return job.unsell(loss, container or None, take_proceeds=undo_sale)
+        return job.unsell(loss, container or None, lifetime_seconds, take_proceeds=undo_sale)
     if objection := job.sign_of_life(loss):
         raise NotRestorable(objection)
     restored = list(job.with_contents(loss, container or None, job.keeper(loss), lifetime_seconds))
@@ -160,7 +160,7 @@ class _Restoration:
         self._giver_of = cache(self._read_giver)
 
     def _read_gains(self, owner: str, definition: str) -> list[pb.HistoryEntry]:
-        """Returns what restores have given the owner since the losses, oldest first."""
+        """Returns what restores have given the owner since the losses, under any id of the definition."""
         since_ms = max(self.since_ms - _CLOCK_MARGIN_MS, 0)
         kinds = pb.HISTORY_KIND_CREATED, pb.HISTORY_KIND_RECEIVED
         return [
@@ -205,10 +205,12 @@ class _Restoration:
         return self.loser
 
     def _read_giver(self, item_id: str) -> str:
-        receipts = self.inventory.history(self.loser, item_id=item_id, kinds=[pb.HISTORY_KIND_RECEIVED])
-        return next((entry.counterparty for entry in receipts if entry.item.id == item_id), "")
+        received = self.inventory.history(self.loser, item_id=item_id, kinds=[pb.HISTORY_KIND_RECEIVED])
+        return next((entry.counterparty for entry in received if entry.item.id == item_id), "")
 
-    def unsell(self, loss: pb.HistoryEntry, where: Where, *, take_proceeds: bool) -> list[Restored]:
+    def unsell(
+        self, loss: pb.HistoryEntry, where: Where, lifetime_seconds: float, *, take_proceeds: bool
+    ) -> list[Restored]:
         """Gives back all that one sale took, in one transaction, since its proceeds cannot be told apart."""
         sale = [entry for entry in self.commit_of(loss) if entry.operation == "sell"]
         goods = list(filter(sales.is_sold, sale))
@@ -219,8 +221,18 @@ class _Restoration:
         for each in goods:
             if each.kind in trail.LOSSES and (objection := self.sign_of_life(each)):
                 raise NotRestorable(objection)
-        taken, discarded = sales.with_the_vendor(self.inventory, goods)
-        made = _put_together([*(each for each in goods if each.kind in trail.LOSSES), *discarded])
+        at_vendor = sales.vendors_entries(self.inventory, goods)
+        if untraced := sales.untraced(goods, at_vendor):
+            raise NotRestorable(
+                f"the history of {loss.counterparty!r} no longer tells what became of item {untraced[0]}"
+            )
+        taken = sales.stocked(goods, at_vendor)
+        if taken and lifetime_seconds:
+            raise NotRestorable(
+                f"--lifetime is for new items, and what {loss.counterparty!r} has stocked comes back as it is"
+            )
+        destroyed = [each for each in (*goods, *at_vendor) if each.kind in trail.LOSSES]
+        made = _put_together(destroyed, lifetime_seconds)
         operations = sales.repayments(sale) if take_proceeds else []
         operations += [ops.add_items(made, to=where, on_no_room="overflow")] if made else []
         if taken:
@@ -383,14 +395,17 @@ def _name_of(container: str) -> str:
     return container.partition("/")[2] or MAIN_CONTAINER
 
 
-def _put_together(losses: Sequence[pb.HistoryEntry]) -> list[NewItem]:
-    """Returns new items like the lost ones, with each part in the item that it was lost in."""
+def _put_together(losses: Sequence[pb.HistoryEntry], lifetime_seconds: float) -> list[NewItem]:
+    """Returns new items like the lost ones, with each part in the item that it was lost in.
+
+    A part keeps the time that it had left, whatever `lifetime_seconds` says.
+    """
     holders = {container: loss.item.id for loss in losses for container in loss.item.containers}
 
     def within(holder: str | None) -> Iterator[NewItem]:
         for loss in losses:
             if holders.get(loss.item.position.container) == holder:
-                new = _like(loss, 0)
+                new = _like(loss, 0 if holder else lifetime_seconds)
                 new.contents.extend(within(loss.item.id) if loss.item.containers else ())
                 if holder:
                     new.at.CopyFrom(loss.item.position)

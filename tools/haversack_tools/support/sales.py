@@ -24,17 +24,35 @@ def repayments(sale: Sequence[pb.HistoryEntry]) -> list[Operation]:
     return [ops.remove(ops.of(currency, count)) for currency, count in proceeds_of(sale).items()]
 
 
-def with_the_vendor(
-    inventory: Inventory, goods: Sequence[pb.HistoryEntry]
-) -> tuple[list[Lot], list[pb.HistoryEntry]]:
-    """Returns the vendor's stacks that the goods went into, and its entries for those that found no room."""
-    stocked: Counter[str] = Counter()
-    discarded, inner = {}, {container for entry in goods for container in entry.item.containers}
-    for given in (entry for entry in goods if entry.kind == pb.HISTORY_KIND_GIVEN):
-        for entry in inventory.history(given.counterparty, item_id=given.item.id):
-            if (entry.counterparty, entry.request_id) == (given.owner, given.request_id):
-                # A part comes back with its item.
-                stocked[entry.item.id] += 0 if entry.item.position.container in inner else entry.amount
-                if entry.kind == pb.HISTORY_KIND_DESTROYED:
-                    discarded[entry.id] = entry
-    return [ops.lot(item_id, count) for item_id, count in stocked.items() if count > 0], [*discarded.values()]
+def vendors_entries(inventory: Inventory, goods: Sequence[pb.HistoryEntry]) -> list[pb.HistoryEntry]:
+    """Returns what the vendor's history still has of the goods that it was given, each entry once."""
+    found = {
+        entry.id: entry
+        for given in goods
+        if given.kind == pb.HISTORY_KIND_GIVEN
+        for entry in inventory.history(given.counterparty, item_id=given.item.id)
+        if (entry.counterparty, entry.request_id, entry.operation) == (given.owner, given.request_id, "sell")
+    }
+    return list(found.values())
+
+
+def untraced(goods: Sequence[pb.HistoryEntry], at_vendor: Sequence[pb.HistoryEntry]) -> list[str]:
+    """Returns the ids of the stacks given to the vendor that its entries do not account for in full."""
+    missing: Counter[str] = Counter()
+    for entry in goods:
+        if entry.kind == pb.HISTORY_KIND_GIVEN:
+            missing[entry.item.id] += entry.item.count
+    for entry in at_vendor:
+        if entry.kind == pb.HISTORY_KIND_RECEIVED:
+            missing[entry.related_item_id or entry.item.id] -= entry.item.count
+    return list(+missing)
+
+
+def stocked(goods: Sequence[pb.HistoryEntry], at_vendor: Sequence[pb.HistoryEntry]) -> list[Lot]:
+    """Returns the vendor's stacks that the goods went into. A part is not listed: it comes with its item."""
+    inner = {container for entry in goods for container in entry.item.containers}
+    counts: Counter[str] = Counter()
+    for entry in at_vendor:
+        if entry.item.position.container not in inner:
+            counts[entry.item.id] += entry.amount
+    return [ops.lot(item_id, count) for item_id, count in (+counts).items()]
