@@ -120,6 +120,17 @@ def test_a_record_that_the_service_refuses_is_named_by_its_line_and_the_rest_goe
     assert "3 replaced, 1 refused" in printed
 
 
+def test_the_loot_data_of_a_refused_owner_is_not_rolled_back(game, haversack, exported):
+    records = list(export_file.read(exported))
+    (ada,) = [record for record in records if (record.kind, record.name) == ("owner", "ada")]
+    del ada.data["records"]["c:bag"]
+    export_file.write(exported, records)
+    game.loot.grant("ada", table="wish")
+    printed = haversack("import", exported, "--overwrite", status=1)
+    assert (game.count(game.ada, "arrow"), game.loot.get_pity("ada")) == (2, {"ring": 2})
+    assert "the loot data of 'ada' stays as it is" in printed
+
+
 def without_line(number):
     return lambda lines: lines[: number - 1] + lines[number:]
 

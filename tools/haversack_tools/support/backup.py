@@ -106,7 +106,7 @@ class Import:
     ) -> None:
         loot.get_tables()  # A loot service that is away should stop the import before it begins.
         partners = self._check_rollbacks(inventory, force, progress) if overwrite else {}
-        traded_meanwhile: set[str] = set()
+        refusals: dict[str, errors.Refused] = {}
         if content and self._content:
             self._publish(content_copy.Content(inventory, loot), overwrite)
         elif not inventory.get_catalog().version:
@@ -116,8 +116,9 @@ class Import:
             first = records[0]
             try:
                 if first.kind == "player":
-                    if first.name in traded_meanwhile:
-                        return first, errors.TradedSince(f"the loot data of {first.name!r} stays as it is")
+                    if of_owner := refusals.get(first.name):
+                        held_back = f"the loot data of {first.name!r} stays as it is, like its owner"
+                        return first, type(of_owner)(held_back)
                     texts = [values.as_json(record.data) for record in records]
                     return first, loot.import_player(texts, overwrite=overwrite)
                 replaced = inventory.import_owner(
@@ -132,10 +133,8 @@ class Import:
                 if first.kind == "player" and first.name not in left_alone:
                     loot.import_player(_lasting_once_keys(records))
                 return first, refusal
-            except errors.TradedSince as refusal:
-                traded_meanwhile.add(first.name)
-                return first, refusal
-            except _BAD_RECORD as refusal:
+            except (errors.TradedSince, *_BAD_RECORD) as refusal:
+                refusals[first.name] = refusal
                 return first, refusal
             return first, replaced
 
