@@ -156,3 +156,11 @@ def test_arrays_side_by_side_must_be_of_one_length(pack):
 def test_a_row_that_starts_with_the_name_of_a_key_is_no_header(pack):
     mapped(pack, "x.csv: {kind: entries, columns: {A: table, B: item}}", "A,B\nmaterial,Bone\n")
     assert list(pack.load().tables.tables) == ["material"]
+
+
+@pytest.mark.parametrize("name", ["other.json", "other.yaml", "other.xlsx"])
+def test_a_skipped_file_may_be_malformed(pack, name):
+    pack.with_items("gem").write(name, "{ not: [content")
+    assert pack.error().startswith(name)
+    pack.write("map.yaml", f"sheets: {{{name}: {{kind: skip}}}}")
+    assert (pack.warnings(), list(pack.load().catalog.items)) == ([], ["gem"])

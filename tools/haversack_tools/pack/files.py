@@ -68,6 +68,15 @@ def _raise(error: OSError) -> None:
     raise Unreadable(Place(str(error.filename)), f"cannot read the folder: {error.strerror}")
 
 
+@contextmanager
+def _reporting(report: Report) -> Iterator[None]:
+    try:
+        yield
+    except Unreadable as unreadable:
+        report.error(unreadable.place, str(unreadable))
+        report.incomplete = True
+
+
 class _PackReader:
     def __init__(self, pack: Path, report: Report) -> None:
         self._place = Place(str(pack))
@@ -77,12 +86,17 @@ class _PackReader:
         self._assembly = Assembly(self._place, report)
         self._found_content = False
         # Documents are parsed first, because any of them may say how a sheet is to be read.
-        self._documents = {path: self._parse(path) for path in self._files}
+        # That includes skipping another document, whose faults then do not count.
+        faults = {path: Report() for path in self._files}
+        self._documents = {path: self._parse(path, faults[path]) for path in self._files}
         self._mappings = self._take_directions()
+        for path in self._files:
+            if not self._is_skipped(path):
+                report.include(faults[path])
 
     def read(self) -> Node:
         for path in self._files:
-            with self._reporting():
+            with _reporting(self._report):
                 self._read_file(path)
         if not (self._found_content or self._report.failed):
             self._report.error(self._place, f"found no content; a pack's files end in {', '.join(ENDINGS)}")
@@ -90,17 +104,9 @@ class _PackReader:
             self._mappings.report_unused(self._report)
         return self._assembly.finish()
 
-    @contextmanager
-    def _reporting(self) -> Iterator[None]:
-        try:
-            yield
-        except Unreadable as unreadable:
-            self._report.error(unreadable.place, str(unreadable))
-            self._report.incomplete = True
-
-    def _parse(self, path: Path) -> list[Node]:
-        ending, report = path.suffix.lower(), self._report
-        with self._reporting():
+    def _parse(self, path: Path, report: Report) -> list[Node]:
+        ending = path.suffix.lower()
+        with _reporting(report):
             if ending == ".json":
                 return [read_json(read_text(path, report), str(path), report)]
             if ending not in DELIMITED + WORKBOOKS + NOT_READ:
@@ -134,6 +140,9 @@ class _PackReader:
 
     def _mapping(self, path: Path, part: str = "") -> Mapping:
         return self._mappings.of(path.relative_to(self._folder).as_posix(), part)
+
+    def _is_skipped(self, path: Path, part: str = "") -> bool:
+        return self._mapping(path, part).said.kind == SKIP
 
     def _read_file(self, path: Path) -> None:
         ending, mapping = path.suffix.lower(), self._mapping(path)
@@ -171,12 +180,22 @@ class _PackReader:
         elif len(rows) > 1 and len(rows[-1]) > 1 and len(set(map(len, rows[len(rows) // 2 - 1 :]))) == 1:
             self._warn_of_skipping(sheet.place, "file", missing_header(rows, sheet.title, mapping))
 
-    def _read_workbook(self, path: Path) -> None:
-        """Tabs of notes are passed over, but one tab must be a sheet."""
+    def _tabs(self, path: Path) -> list[Sheet]:
+        """Returns the tabs to read. A skipped workbook is opened too, as a tab may have its own mapping."""
         from haversack_tools.pack.readers.workbook_file import read_workbook  # openpyxl is slow to import.
 
+        wanted: dict[str, bool] = {}
+        try:
+            return read_workbook(path, lambda tab: wanted.setdefault(tab, not self._is_skipped(path, tab)))
+        except Unreadable:
+            if self._is_skipped(path) and not any(wanted.values()):
+                return []
+            raise
+
+    def _read_workbook(self, path: Path) -> None:
+        """Tabs of notes are passed over, but one tab must be a sheet."""
         notes, has_sheet = [], False
-        for tab in read_workbook(path, lambda title: self._mapping(path, title).said.kind != SKIP):
+        for tab in self._tabs(path):
             mapping = self._mapping(path, tab.place.tab)
             rows = without_skipped(tab, mapping).texts()
             if not (mapping.form or keys_named(rows, tab.title, mapping)):
@@ -185,7 +204,7 @@ class _PackReader:
                 continue
             has_sheet = True
             if not tab.is_hidden or mapping.said.hidden == "read":
-                with self._reporting():
+                with _reporting(self._report):
                     self._add_sheet(tab, mapping)
             elif not mapping.said.hidden:
                 self._warn_of_skipping(
@@ -214,7 +233,7 @@ class _PackReader:
             title = name if any(form.is_suggested_by(name) for form in FORMS) or arrays[1:] else path.stem
             array, mapping = document.members.pop(name), self._mapping(path, name)
             if mapping.said.kind != SKIP:
-                with self._reporting():
+                with _reporting(self._report):
                     self._add_sheet(from_objects(array, title), mapping)
         for name, member in list(document.members.items()) if arrays else ():
             if not (name in (*SECTIONS, SCHEMA_KEY) or name.startswith("_") or member.members):

@@ -77,8 +77,15 @@ class Report:
     def warn(self, place: Place, message: str) -> None:
         self._found.add(Finding(place, "warning", message))
 
+    def include(self, other: "Report") -> None:
+        self._found |= other._found
+        self.incomplete |= other.incomplete
+
     def drop_accepted(self) -> None:
-        """Takes out the warnings that the pack accepts. Once all is checked, a needless acceptance is one."""
+        """Takes out the warnings that the pack accepts, and warns of an acceptance that matches none.
+
+        That warning waits until there are no errors, since an error may keep a later check from running.
+        """
         warnings = [each for each in self._found if each.severity == "warning"]
         for words, place in self.accepted.items():
             meant = {each for each in warnings if words in str(each)}
