@@ -6,7 +6,9 @@ import socket
 import pytest
 import redis
 
+from haversack_tools.demo.casting import cast
 from haversack_tools.local.ports import free_port
+from haversack_tools.text.terminal import CommandFailed
 
 TEMPLATES = """
 templates:
@@ -54,6 +56,13 @@ def test_a_pack_that_cannot_be_played_is_told_what_it_lacks(haversack, pack):
     pack.write("owners.yaml", TEMPLATES)
     assert "did you mean 'rare'?" in refusal("--table", "raer")
     assert "rare can drop nothing at level 5" in refusal("--level", 5)
+
+
+def test_a_table_whose_window_has_closed_is_not_cast(pack):
+    pack.with_items("gem").write("owners.yaml", TEMPLATES)
+    pack.write("loot.yaml", "tables: {fair: {entries: [{item: gem, until: 2020-01-01T00:00Z}]}}")
+    with pytest.raises(CommandFailed, match="fair can drop nothing"):
+        cast(pack.load(), [], None, [])
 
 
 @pytest.mark.server

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from haversack.loot_requests import RollOptions
 from haversack_loot.odds import odds_of
 from haversack_loot.tables.context import Context
-from haversack_loot.tables.ruleset import OriginKind, Ruleset
+from haversack_loot.tables.ruleset import OriginKind
+from haversack_tools.odds.workbench import Origin, Workbench
 from haversack_tools.pack import Pack
-from haversack_tools.pack.findings import did_you_mean
 from haversack_tools.text.terminal import CommandFailed
+from haversack_tools.text.unknown_names import unknown
 
 USUAL_LEVEL = 20
 LEVELS_TRIED = 20
@@ -43,20 +44,19 @@ def cast(pack: Pack, names: Sequence[str], level: int | None, tags: Sequence[str
     names = names or [*pack.tables.sources, *pack.tables.tables][:1]
     if not names:
         raise CommandFailed("the demo needs a loot table, and this pack has none")
-    return Roles([_monster(pack, name, level, tags) for name in names], ground, bag)
+    bench = Workbench(pack)
+    return Roles([_monster(bench, name, level, tags) for name in names], ground, bag)
 
 
-def _monster(pack: Pack, name: str, level: int | None, tags: Sequence[str]) -> Monster:
-    content = pack.tables
+def _monster(bench: Workbench, name: str, level: int | None, tags: Sequence[str]) -> Monster:
+    content = bench.ruleset.content
     if name not in content.tables and name not in content.sources:
-        hint = did_you_mean(name, [*content.tables, *content.sources])
-        raise CommandFailed(f"there is no table or source {name!r}{hint}")
+        raise unknown("table or source", name, [*content.tables, *content.sources])
     kind: OriginKind = "table" if name in content.tables else "source"
-    ruleset = Ruleset(content)
     thresholds = {entry.min_level or 1 for table in content.tables.values() for entry in table.entries}
     for candidate in [level] if level else [USUAL_LEVEL, *sorted(thresholds)[:LEVELS_TRIED]]:
-        plan = ruleset.plan(kind, name, Context(level=candidate, tags=tuple(tags)))
-        if odds_of(ruleset, plan).items:
+        plan = bench.plan(Origin(kind, name), Context(level=candidate, tags=tuple(tags)))
+        if odds_of(bench.ruleset, plan).items:
             origin = RollOptions(table=name) if kind == "table" else RollOptions(source=name)
             return Monster(name, origin | RollOptions(level=candidate, tags=tags))
     raise CommandFailed(

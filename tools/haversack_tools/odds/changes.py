@@ -1,21 +1,24 @@
 """How the odds differ between two versions of a pack."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any
 
 from haversack_loot.odds import ItemOdds, Odds, Outcome, TagsOf, odds_of
 from haversack_loot.tables.context import Context
 from haversack_loot.tables.fields import time_as_text
-from haversack_loot.tables.references import lineage
+from haversack_loot.tables.references import all_entries, all_materials, lineage
 from haversack_loot.tables.ruleset import joined
 from haversack_loot.tables.schema import Entry
 from haversack_tools.odds.terms import price_of, terms_of
-from haversack_tools.odds.workbench import Origin, Workbench, unknown
+from haversack_tools.odds.workbench import Origin, Workbench, taggers_of
 from haversack_tools.text.figures import label
+from haversack_tools.text.unknown_names import unknown
 
 MOST_CONTEXTS = 400
+MOST_WAYS = 10_000
 NO_DROPS = Odds({}, nothing=1)
 
 
@@ -56,18 +59,21 @@ def odds_changes(
     vary_level: bool,
 ) -> list[OddsChange]:
     """Compares every table, source and pool of the old and the new pack, or those of one name."""
-    taggers = [bench.tagger(item_tags) for bench in benches]
+    taggers = taggers_of(benches, item_tags)
     origins = list(dict.fromkeys(benches[1].origins + benches[0].origins))
     wanted = [origin for origin in origins if table in (None, origin.name)]
     if table is not None and not wanted:
         raise unknown("table, source or pool", table, [origin.name for origin in origins])
     changes = []
     for origin in wanted:
-        before, after = (_definition(bench, origin) for bench in benches)
+        before, after = (
+            _definition(bench, tags_of, origin) for bench, tags_of in zip(benches, taggers, strict=True)
+        )
         if before != after:
             entries = [e for bench in benches if origin in bench.origins for e in bench.entries_of(origin)]
             times = [given.time_ms] if given.time_ms else _times(benches, origin)
-            contexts = _contexts(entries, given, times, vary_level=vary_level, vary_tags=not given.tags)
+            tag_sets = {given.tags} if given.tags else _tag_sets(benches, origin, entries)
+            contexts = _contexts(entries, given, times, tag_sets, vary_level=vary_level)
             status = "added" if before is None else "removed" if after is None else "changed"
             moves, terms = (
                 _largest_moves(benches, taggers, origin, contexts),
@@ -77,7 +83,7 @@ def odds_changes(
     return changes
 
 
-def _definition(bench: Workbench, origin: Origin) -> object:
+def _definition(bench: Workbench, tags_of: TagsOf, origin: Origin) -> object:
     """Returns all the content that the origin's odds depend on, or None if the pack lacks the origin."""
     if origin not in bench.origins:
         return None
@@ -85,7 +91,13 @@ def _definition(bench: Workbench, origin: Origin) -> object:
     used = {
         ancestor: tables[ancestor] for name in bench.tables_of(origin) for ancestor in lineage(tables, name)
     }
-    return bench.ruleset.plan(*origin, Context()), used
+    # An item that stacks drops at level 1, and its modifiers are drawn at that level.
+    items = [
+        (tags_of(reward.item), reward.modifiers and reward.item in bench.stackable)
+        for reward in bench.rewards_of(origin)
+        if reward.item is not None
+    ]
+    return bench.ruleset.plan(*origin, Context()), used, items
 
 
 def _times(benches: Sequence[Workbench], origin: Origin) -> list[int]:
@@ -98,15 +110,50 @@ def _times(benches: Sequence[Workbench], origin: Origin) -> list[int]:
     return [now_ms, *sorted(edge for edge in edges if edge > now_ms)] if edges else [0]
 
 
-def _contexts(
-    entries: Sequence[Entry], given: Context, times: Sequence[int], *, vary_level: bool, vary_tags: bool
-) -> list[Context]:
-    levels, tag_sets = {given.level}, {given.tags}
+def _tag_sets(benches: Sequence[Workbench], origin: Origin, entries: Sequence[Entry]) -> set[tuple[str, ...]]:
+    """Returns the sets of tags to try.
+
+    They are none, all the required ones together, and each entry's: alone, and with those on the way to it.
+    """
+    found: list[Iterable[str]] = [(), (tag for entry in entries for tag in entry.required_tags)]
     for entry in entries:
-        if vary_level:
-            levels |= {max(1, entry.min_level), entry.max_level + 1}
-        if vary_tags:
-            tag_sets |= {tuple(sorted(entry.required_tags)), *((tag,) for tag in entry.forbidden_tags)}
+        found += [entry.required_tags, *([tag] for tag in entry.forbidden_tags)]
+    for bench in (bench for bench in benches if origin in bench.origins):
+        for outer, entry in islice(_under_tags(bench, origin), MOST_WAYS):
+            needed = outer.union(entry.required_tags)
+            found += [needed, *(needed | {tag} for tag in entry.forbidden_tags)]
+    return {tuple(sorted(set(tags))) for tags in found}
+
+
+def _under_tags(bench: Workbench, origin: Origin) -> Iterator[tuple[frozenset[str], Entry]]:
+    """Yields each entry that lies under others which require tags, after the tags of one way to it."""
+    tables = bench.ruleset.tables
+    waiting = [(name, frozenset[str]()) for name in bench.tables_of(origin)]
+    seen = set()
+    while waiting:
+        if (way := waiting.pop()) in seen:
+            continue
+        seen.add(way)
+        name, outer = way
+        waiting += [(other, outer) for other in tables[name].also]
+        for entry in (*all_entries(tables, name), *all_materials(tables, name)):
+            if outer:
+                yield outer, entry
+            inner = (each for prize in entry.prizes for each in (prize.table, prize.modifiers) if each)
+            waiting += [(each, outer.union(entry.required_tags)) for each in inner]
+
+
+def _contexts(
+    entries: Sequence[Entry],
+    given: Context,
+    times: Sequence[int],
+    tag_sets: set[tuple[str, ...]],
+    *,
+    vary_level: bool,
+) -> list[Context]:
+    levels = {given.level}
+    for entry in entries if vary_level else ():
+        levels |= {max(1, entry.min_level), entry.max_level + 1}
     tried = [(tags, level, time) for time in times for tags in sorted(tag_sets) for level in sorted(levels)]
     spread = tried[:: math.ceil(len(tried) / MOST_CONTEXTS)]
     return [replace(given, level=level, tags=tags, time_ms=time) for tags, level, time in spread]

@@ -2,8 +2,7 @@
 
 import contextlib
 import time
-from collections.abc import Iterable, Sequence
-from difflib import get_close_matches
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from haversack.errors import ContentNotFound
@@ -12,10 +11,11 @@ from haversack_loot.odds import TagsOf, tagger
 from haversack_loot.tables.context import Context
 from haversack_loot.tables.references import all_entries, all_materials, prizes_within, reachable
 from haversack_loot.tables.ruleset import OriginKind, Plan, Ruleset
-from haversack_loot.tables.schema import Entry
+from haversack_loot.tables.schema import Entry, GuaranteedItem, Prize
 from haversack_loot.tables.worst_case import WorstCases
 from haversack_tools.pack import Pack
-from haversack_tools.text.terminal import CommandFailed, err
+from haversack_tools.text.terminal import err
+from haversack_tools.text.unknown_names import unknown
 
 
 class Origin(NamedTuple):
@@ -28,9 +28,9 @@ class Origin(NamedTuple):
 
 class Workbench:
     def __init__(self, pack: Pack) -> None:
-        self.ruleset = Ruleset(
-            pack.tables, [name for name, item in pack.catalog.items.items() if item.max_stack > 1]
-        )
+        self.stackable = {name for name, item in pack.catalog.items.items() if item.max_stack > 1}
+        self.tags_by_item = {name: item.tags for name, item in pack.catalog.items.items()}
+        self.ruleset = Ruleset(pack.tables, self.stackable)
         self.now_ms = time.time_ns() // 10**6
         self.origins = [
             *(Origin("table", name) for name in pack.tables.tables),
@@ -61,11 +61,7 @@ class Workbench:
         return plan
 
     def tagger(self, tags: Sequence[str] | None) -> TagsOf:
-        by_item = {name: item.tags for name, item in self._items.items()}
-        for tag in tags or ():
-            if not any(has_tag(held, tag) for held in by_item.values()):
-                raise unknown("item with the tag", tag, {each for held in by_item.values() for each in held})
-        return tagger(tags or (), by_item)
+        return taggers_of([self], tags)[0]
 
     def require_item(self, item: str) -> None:
         if item not in self._items:
@@ -90,13 +86,19 @@ class Workbench:
             for entry in (*all_entries(tables, name), *all_materials(tables, name))
         ]
 
-    def can_name(self, origin: Origin, item: str) -> bool:
+    def rewards_of(self, origin: Origin) -> list[GuaranteedItem | Prize]:
+        """Everything that a roll could give, in any context."""
         guaranteed = self.ruleset.plan(*origin, Context()).guaranteed_items
-        return any(each.item == item for each in guaranteed) or any(
-            prize.item == item for entry in self.entries_of(origin) for prize in entry.prizes
-        )
+        return [*guaranteed, *(prize for entry in self.entries_of(origin) for prize in entry.prizes)]
+
+    def can_name(self, origin: Origin, item: str) -> bool:
+        return any(reward.item == item for reward in self.rewards_of(origin))
 
 
-def unknown(kind: str, name: str, known: Iterable[str]) -> CommandFailed:
-    close = get_close_matches(name, list(known), n=1)
-    return CommandFailed(f"there is no {kind} {name!r}" + (f"; did you mean {close[0]!r}?" if close else ""))
+def taggers_of(benches: Sequence[Workbench], tags: Sequence[str] | None) -> list[TagsOf]:
+    """Returns each pack's tagger. A tag is refused only if no item of any pack has it."""
+    held = {tag for bench in benches for item_tags in bench.tags_by_item.values() for tag in item_tags}
+    for tag in tags or ():
+        if not has_tag(held, tag):
+            raise unknown("item with the tag", tag, held)
+    return [tagger(tags or (), bench.tags_by_item) for bench in benches]

@@ -1,10 +1,9 @@
 """Draws a simulation as SVG: drop rates on the left, and the wait for one item on the right."""
 
-from collections import Counter
-from itertools import accumulate
 from xml.etree import ElementTree
 
 from haversack_loot.odds import Odds
+from haversack_tools.commands.loot.waits import Waits
 from haversack_tools.text.figures import percent
 
 WIDTH, HEIGHT = 920, 400
@@ -45,11 +44,11 @@ class _Canvas:
         return ElementTree.tostring(self._root, encoding="unicode") + "\n"
 
 
-def draw_chart(title: str, exact: Odds, seen: Odds, chased: str, waits: Counter[int]) -> str:
+def draw_chart(title: str, exact: Odds, seen: Odds, waits: Waits) -> str:
     canvas = _Canvas()
     canvas.text(20, 28, title, font_size=16, font_weight="bold")
     _draw_rates(canvas, exact, seen)
-    _draw_waits(canvas, chased, waits)
+    _draw_waits(canvas, waits)
     return canvas.finish()
 
 
@@ -72,12 +71,13 @@ def _draw_rates(canvas: _Canvas, exact: Odds, seen: Odds) -> None:
     canvas.text(BARS_LEFT + 120, BOTTOM + 34, "rolled")
 
 
-def _draw_waits(canvas: _Canvas, item: str, waits: Counter[int]) -> None:
-    if not waits:
+def _draw_waits(canvas: _Canvas, waits: Waits) -> None:
+    item = waits.item
+    if not waits.counts:
         canvas.text(CURVE_LEFT, 62, f"{_shortened(item) or 'An item'} never dropped", font_weight="bold")
         return
     canvas.text(CURVE_LEFT - 40, 62, f"Share of players who have {_shortened(item)}", font_weight="bold")
-    longest, hits = max(waits), waits.total()
+    longest = waits.draws_each or max(waits.counts)
 
     def x_of(tries: float) -> float:
         return CURVE_LEFT + CURVE_WIDTH * tries / longest
@@ -91,10 +91,9 @@ def _draw_waits(canvas: _Canvas, item: str, waits: Counter[int]) -> None:
     for tries in sorted({round(longest * sixth / 6) for sixth in range(7)}):
         canvas.text(x_of(tries), BOTTOM + 16, f"{tries:,}", "middle")
     canvas.text(x_of(longest / 2), BOTTOM + 34, "after this many draws", "middle")
-    ordered = sorted(waits)
-    so_far = accumulate(waits[tries] for tries in ordered)
-    steps = "".join(f"H{x_of(t):.1f}V{y_of(n / hits):.1f}" for t, n in zip(ordered, so_far, strict=True))
-    canvas.shape("path", d=f"M{CURVE_LEFT} {BOTTOM}{steps}", fill="none", stroke=SEEN, stroke_width=2)
+    steps = "".join(f"H{x_of(tries):.1f}V{y_of(share):.1f}" for tries, share in waits.shares())
+    curve = f"M{CURVE_LEFT} {BOTTOM}{steps}H{x_of(longest):.1f}"
+    canvas.shape("path", d=curve, fill="none", stroke=SEEN, stroke_width=2)
 
 
 def _shortened(label: str) -> str:

@@ -19,10 +19,11 @@ from haversack_tools.commands.loot import options
 from haversack_tools.commands.packs import PackPath
 from haversack_tools.odds.disclosure import Answer, valid_until, write_csv
 from haversack_tools.odds.terms import price_of, terms_of
-from haversack_tools.odds.workbench import Workbench, unknown
+from haversack_tools.odds.workbench import Workbench
 from haversack_tools.pack import load_pack
 from haversack_tools.text.figures import describe, estimate_notice, label, number, one_in, percent
 from haversack_tools.text.terminal import CommandFailed, out, plain_table, print_json, print_table
+from haversack_tools.text.unknown_names import unknown
 
 ODDS_COLUMNS = ("At least one", "That is", "Mean count")
 FRESH = "For a player who has reached no limit, and whose boxes are full."

@@ -1,7 +1,6 @@
 """`haversack simulate`."""
 
 import math
-from collections import Counter
 from collections.abc import Collection
 from pathlib import Path
 from typing import Annotated
@@ -14,6 +13,7 @@ from haversack_loot.tables.roller import Roller, new_seed
 from haversack_tools.commands.loot import options
 from haversack_tools.commands.loot.chart import draw_chart
 from haversack_tools.commands.loot.odds import FRESH, odds_json
+from haversack_tools.commands.loot.waits import Waits
 from haversack_tools.commands.packs import PackPath
 from haversack_tools.odds.workbench import Workbench
 from haversack_tools.pack import load_pack
@@ -76,53 +76,47 @@ def simulate(
     seed = new_seed() if seed is None else seed
 
     roller, needs = Roller.seeded(bench.ruleset, plan, seed), bench.ruleset.needs(plan)
-    seen, waits = _run(roller, Sample(tags_of), needs.pity, draws, per_player, chased)
+    waits = Waits(chased, draws_each=min(per_player or 0, draws))
+    seen = _run(roller, Sample(tags_of), needs.pity, draws, waits)
 
     title = f"{counted(draws, 'draw')} of {origin}: {describe(plan.context)}"
     if as_json:
-        tries = {"item": chased, "counts": dict(sorted(waits.items()))}
+        tries = {"item": chased, "counts": dict(sorted(waits.counts.items()))}
         print_json(
             {
                 "draws": draws,
                 "seed": str(seed),
                 "odds": odds_json(exact),
                 "seen": odds_json(seen),
-                "tries": tries,
+                "tries": tries | ({"players": waits.players} if per_player else {}),
             }
         )
     else:
         out.print(f"{title}; seed {seed}")
         _print_comparison(exact, seen)
         if per_player:
-            out.print(
-                f"Each player made {counted(per_player, 'draw')}, so the rates may differ from the odds."
-            )
+            made = counted(waits.draws_each, "draw")
+            out.print(f"Each player made {made}, so the rates may differ from the odds.")
         elif needs.limits:
             out.print(f"{FRESH} --per-player lets them run out.")
         if chased:
-            out.print(_describe_waits(chased, waits), soft_wrap=True)
+            out.print(str(waits), soft_wrap=True)
     if chart:
-        chart.write_text(draw_chart(title, exact, seen, chased, waits), "utf-8")
+        chart.write_text(draw_chart(title, exact, seen, waits), "utf-8")
         err.print(f"Saved {chart}")
 
 
-def _run(
-    roller: Roller, sample: Sample, pity: Collection[str], draws: int, per_player: int | None, chased: str
-) -> tuple[Odds, Counter[int]]:
-    """Makes the draws. Returns the rates seen, and a tally of the draws taken to get the chased item."""
-    waits, last_hit = Counter[int](), 0
+def _run(roller: Roller, sample: Sample, pity: Collection[str], draws: int, waits: Waits) -> Odds:
+    """Makes the draws, adds each to `waits`, and returns the rates seen."""
     for count in track(
         range(1, draws + 1), "Rolling", console=err, transient=True, disable=not err.is_terminal
     ):
-        if chased in sample.add(roller.draw()):
-            waits[count - last_hit] += 1
-            last_hit = count
-        if per_player is None:
+        waits.add_draw(is_hit=waits.item in sample.add(roller.draw()))
+        if not waits.draws_each:
             before_next_draw(roller, pity, None)
-        elif count % per_player == 0:
+        elif count % waits.draws_each == 0:
             before_next_draw(roller, pity, {})
-            last_hit = count
-    return sample.odds(), waits
+    return sample.odds()
 
 
 def _print_comparison(exact: Odds, seen: Odds) -> None:
@@ -144,21 +138,3 @@ def _print_comparison(exact: Odds, seen: Odds) -> None:
     print_table(table)
     if exact.estimated_from:
         out.print(estimate_notice(exact.estimated_from))
-
-
-def _describe_waits(item: str, waits: Counter[int]) -> str:
-    if not waits:
-        return f"{item} never dropped."
-
-    def enough_for(fraction: float) -> int:
-        still_waiting = fraction * waits.total()
-        for tries in sorted(waits):
-            still_waiting -= waits[tries]
-            if still_waiting <= 0:
-                break
-        return tries
-
-    return (
-        f"Draws until {item}: half got it within {enough_for(0.5):,}, nine in ten within "
-        f"{enough_for(0.9):,}, and the longest wait was {max(waits):,}."
-    )
