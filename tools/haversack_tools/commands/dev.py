@@ -20,8 +20,8 @@ from haversack_tools.commands.support.shared import progress_bar
 from haversack_tools.demo.past import add_past
 from haversack_tools.local.stack import Stack, lasting_stack
 from haversack_tools.pack import SAMPLE, PackError, load_pack
-from haversack_tools.pack.changes import Changes
 from haversack_tools.pack.publishing import publish_pack
+from haversack_tools.pack.watcher import PackWatcher
 from haversack_tools.text.terminal import CommandFailed, counted, err, out
 
 POLL_SECONDS = 0.2
@@ -51,7 +51,7 @@ def dev(
     """Run Redis, both services and the web console on loopback until Ctrl-C. Data survives a restart."""
     if days and content:
         raise typer.BadParameter("the bots know only the sample game, so give --days or --content")
-    changes = Changes(content) if content else None
+    watcher = PackWatcher(content) if content else None
     pack = load_and_warn(content) if content else None
     ports = {"inventory": inventory_port, "loot": loot_port, "console": console_port}
     ports["inventory-http"] = _http_port(
@@ -75,8 +75,8 @@ def dev(
         while True:
             time.sleep(POLL_SECONDS)
             _require_running(stack)
-            if changes and changes.has_changed():
-                _publish_saved(changes.pack, inventory, loot)
+            if watcher and watcher.has_changed():
+                _publish_saved(watcher.pack, inventory, loot)
     out.print("Stopped.")
 
 
@@ -84,11 +84,10 @@ def _http_port(given: int | None, usual: int, is_first_stack: bool) -> int:
     """A door that nobody has asked for must not stop the start, so it may take any free port."""
     if given is not None:
         return given
-    try:
-        socket.create_server(("127.0.0.1", usual if is_first_stack else 0)).close()
-    except OSError:
-        return 0
-    return usual if is_first_stack else 0
+    if is_first_stack:
+        with suppress(OSError), socket.create_server(("127.0.0.1", usual)):
+            return usual
+    return 0
 
 
 @contextmanager

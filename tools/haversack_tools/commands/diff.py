@@ -19,7 +19,7 @@ from haversack_tools.commands.options import (
     LootAddress,
     Timeout,
 )
-from haversack_tools.commands.support.shared import DEFAULT_TIMEOUT, warn_of_ledger
+from haversack_tools.commands.support.shared import LONG_TIMEOUT_SECONDS, warn_of_ledger
 from haversack_tools.odds.changes import OddsChange, change_as_json, odds_changes
 from haversack_tools.odds.workbench import Workbench
 from haversack_tools.pack import Pack, load_pack
@@ -67,7 +67,7 @@ def diff(
     as_json: options.AsJson = False,
     inventory_address: InventoryAddress = DEFAULT_INVENTORY,
     loot_address: LootAddress = DEFAULT_LOOT,
-    timeout: Timeout = DEFAULT_TIMEOUT,
+    timeout: Timeout = LONG_TIMEOUT_SECONDS,
 ) -> None:
     """Show what a change does to the content, to what players own, and to the odds.
 

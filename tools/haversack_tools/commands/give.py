@@ -19,12 +19,13 @@ from haversack_tools.commands.submitting import (
     submit,
 )
 from haversack_tools.commands.support.shared import progress_bar
-from haversack_tools.pack.findings import Unreadable, did_you_mean
+from haversack_tools.pack.findings import Unreadable
 from haversack_tools.pack.readers.text_file import read_bytes
 from haversack_tools.support.compensation import Delivery, compensate
 from haversack_tools.support.owner_list import read_owner_list
 from haversack_tools.text.attributes import parse_attributes
 from haversack_tools.text.terminal import CommandFailed, counted, err, out, print_json
+from haversack_tools.text.unknown_names import unknown
 
 
 def give(
@@ -124,7 +125,7 @@ def _listed_in(path: Path) -> list[str]:
 
 def _all_of(inventory: Inventory, template: str) -> list[str]:
     if template not in (known := inventory.get_catalog().templates):
-        raise CommandFailed(f"there is no template {template!r}{did_you_mean(template, known)}")
+        raise unknown("template", template, known)
     return list(inventory.list_owners(template=template))
 
 

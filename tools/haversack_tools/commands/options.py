@@ -24,8 +24,9 @@ LootAddress = Annotated[
     typer.Option("--loot", envvar="HAVERSACK_LOOT_ADDRESS", metavar="HOST:PORT", help="The loot service."),
 ]
 Timeout = Annotated[
-    float, typer.Option(min=0.1, max=3600, metavar="SECONDS", help="How long to wait for each service.")
+    float, typer.Option(min=0.1, max=3600, metavar="SECONDS", help="How long to wait for each call.")
 ]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
 def port_option(server: str) -> object:

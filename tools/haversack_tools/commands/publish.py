@@ -28,7 +28,8 @@ AllowRemoval = Annotated[
     bool,
     typer.Option(
         "--allow-removal",
-        help="Let it remove a template, container, slot, table, source, pool or counter.",
+        help="Let it remove a template, container, slot, table, source, pool or counter, "
+        "or with --forget-retired an item.",
     ),
 ]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Only print the change.")]

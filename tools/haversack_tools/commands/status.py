@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
-from typing import Annotated
 
 import typer
 from rich.text import Text
@@ -14,6 +13,7 @@ from haversack_kit.probe import check_health
 from haversack_tools.commands.options import (
     DEFAULT_INVENTORY,
     DEFAULT_LOOT,
+    AsJson,
     InventoryAddress,
     LootAddress,
     Timeout,
@@ -33,7 +33,7 @@ class ServiceStatus:
 
 
 def status(
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    as_json: AsJson = False,
     inventory_address: InventoryAddress = DEFAULT_INVENTORY,
     loot_address: LootAddress = DEFAULT_LOOT,
     timeout: Timeout = STATUS_SECONDS,

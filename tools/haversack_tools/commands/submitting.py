@@ -63,7 +63,7 @@ def _how_to_repeat(prepared: Transaction) -> str:
     is_guarded = prepared.once_key or _first_sent_at(prepared.request_id) is not None
     lapse = "" if is_guarded else " while the service keeps its receipt, by default for five minutes"
     return (
-        "The transaction may or may not have been applied. To settle it, run the same command with\n"
+        "The transaction may or may not have been applied. To make sure, run the same command with\n"
         f"  --request-id {shlex.quote(prepared.request_id)}\n"
         f"That applies it at most once{lapse}."
     )

@@ -8,24 +8,25 @@ from haversack import Inventory, Loot
 from haversack_tools.commands.options import (
     DEFAULT_INVENTORY,
     DEFAULT_LOOT,
+    AsJson,
     InventoryAddress,
     LootAddress,
     Timeout,
 )
 from haversack_tools.commands.packs import NewFolder, load_and_warn, start_folder, summary
-from haversack_tools.commands.support.shared import DEFAULT_TIMEOUT, AsJson
+from haversack_tools.commands.support.shared import LONG_TIMEOUT_SECONDS
 from haversack_tools.pack.stored import read_stored, write_pack
-from haversack_tools.support.gaps import utc
 from haversack_tools.text.entries import as_dict
 from haversack_tools.text.owner_picture import one_line
 from haversack_tools.text.terminal import CommandFailed, out, plain_table, print_json, print_table
+from haversack_tools.text.times import utc
 
 
 def versions(
     as_json: AsJson = False,
     inventory_address: InventoryAddress = DEFAULT_INVENTORY,
     loot_address: LootAddress = DEFAULT_LOOT,
-    timeout: Timeout = DEFAULT_TIMEOUT,
+    timeout: Timeout = LONG_TIMEOUT_SECONDS,
 ) -> None:
     """List who published each version of the catalog and of the tables, when and why."""
     with (
@@ -60,7 +61,7 @@ def pull(
     ] = None,
     inventory_address: InventoryAddress = DEFAULT_INVENTORY,
     loot_address: LootAddress = DEFAULT_LOOT,
-    timeout: Timeout = DEFAULT_TIMEOUT,
+    timeout: Timeout = LONG_TIMEOUT_SECONDS,
 ) -> None:
     """Write the live content, or any version, out as a pack."""
     with (

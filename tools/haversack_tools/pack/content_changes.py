@@ -8,6 +8,7 @@ from haversack_inventory.catalog.schema import Catalog
 from haversack_loot.tables.counters import limits_in
 from haversack_loot.tables.schema import Tables
 from haversack_tools.pack.key_changes import key_changes
+from haversack_tools.text.terminal import counted
 
 NAMES_SHOWN = 8
 # Without one of these, calls fail, what players own is moved, or their counters start again.
@@ -42,8 +43,7 @@ class Change(NamedTuple):
         """Whoever is asked to allow a removal sees all of it."""
         shown = self.names if self.is_breaking else self.names[:NAMES_SHOWN]
         more = f", and {len(self.names) - len(shown):,} more" if len(shown) < len(self.names) else ""
-        count = f"{len(self.names):,} {self.kind}{'' if len(self.names) == 1 else 's'}"
-        return f"{self.verb} {count}: {', '.join(shown)}{more}"
+        return f"{self.verb} {counted(len(self.names), self.kind)}: {', '.join(shown)}{more}"
 
 
 def catalog_changes(live: Catalog, new: Catalog) -> Iterator[Change]:

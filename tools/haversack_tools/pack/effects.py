@@ -25,7 +25,7 @@ def effects_of(old: Catalog, new: Catalog) -> Iterator[Effect]:
     for name, item in old.items.items():
         now = renames.get(name, name)
         texts = [f"becomes {now}"] if now != name else []
-        texts += _item_effects(item, new.items[now]) if now in new.items else ["can no longer be made"]
+        texts += _item_effects(item, new.items[now])
         before, after = old_prices.get(name, {}), new_prices.get(now, {})
         for vendor in before | after:
             if (was := before.get(vendor, "nothing")) != (price := after.get(vendor, "nothing")):

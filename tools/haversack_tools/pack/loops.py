@@ -1,4 +1,4 @@
-"""Finds the mixes of exchanges that use up nothing and leave something over, by linear programming.
+"""Finds the mixes of deals that use up nothing and leave something over, by linear programming.
 
 Following paths would not do: a recipe has several inputs and outputs, and only the right amounts make a loop.
 """
@@ -12,15 +12,15 @@ MOST_LOOPS = 200
 _NOISE = 1e-11
 
 Effects = Sequence[Mapping[str, int]]
-"""For each exchange, what it gives of each good. What it takes is negative."""
+"""For each deal, what it gives of each good. What it takes is negative."""
 Times = dict[int, float]
-"""By the index of an exchange, how often it is done."""
+"""By the index of a deal, how often it is done."""
 
 
 def find_loops(effects: Effects) -> list[Times]:
-    """Returns loops in which every exchange is needed. Any other loop shares an exchange with one of them.
+    """Returns loops in which every deal is needed. Any other loop shares a deal with one of them.
 
-    A pass takes one exchange out of each loop that it finds: the first, the last, or one between. So it sees
+    A pass takes one deal out of each loop that it finds: the first, the last, or one between. So it sees
     both two sellers of one cheap good, and two buyers of one dear good.
     """
     usable = _usable(effects, range(len(effects)))
@@ -69,7 +69,7 @@ def _smallest(effects: Effects, times: Times) -> Times:
 
 
 def _usable(effects: Effects, indexes: Collection[int]) -> list[int]:
-    """Returns the exchanges that take only what others of them give."""
+    """Returns the deals that take only what others of them give."""
     givers = Counter(good for index in indexes for good, amount in effects[index].items() if amount > 0)
     takers = defaultdict(list)
     for index in indexes:
@@ -86,7 +86,7 @@ def _usable(effects: Effects, indexes: Collection[int]) -> list[int]:
 
 
 class _Program:
-    """The most that can be gained from one exchange in all, shared out among those that are allowed."""
+    """The most that can be gained from one deal in all, shared out among those that are allowed."""
 
     def __init__(self, effects: Effects, indexes: Sequence[int]) -> None:
         import highspy  # It is slow to import, and many commands never come here.

@@ -10,8 +10,9 @@ from haversack import Inventory, Loot
 from haversack.errors import LedgerMismatch, NewerFormat, OwnerNotFound, Unavailable
 from haversack.v1 import economy_pb2, history_pb2, loot_pb2
 from haversack.v1.ledger_pb2 import LEDGER_STATE_NONE
-from haversack_tools.support.gaps import utc
 from haversack_tools.support.work import Progress, in_parallel, unseen
+from haversack_tools.text.entries import word_for
+from haversack_tools.text.times import moment
 
 # A true duplicate that is being moved about escapes one rereading, but hardly several.
 REREADINGS = 3
@@ -89,7 +90,7 @@ def _imbalances(inventory: Inventory, trades_since_ms: int) -> list[Finding] | N
 def _finding_of(each: economy_pb2.Imbalance) -> Finding:
     goods, trade = (
         f"{each.amount:,} × {each.definition}",
-        f"at {utc(each.time_ms)} UTC (request {each.request_id})",
+        f"at {moment(each.time_ms)} (request {each.request_id})",
     )
     kind, message = {
         economy_pb2.IMBALANCE_KIND_NOT_RECEIVED: (
@@ -114,13 +115,11 @@ def _read(inventory: Inventory, owner: str) -> _Reading | None:
         return None
     except NewerFormat as refusal:
         return _Reading(owner, [Finding("newer_format", owner, refusal.message)], {})
-    findings = [Finding(_name(damage.kind), owner, damage.message) for damage in answer.damage]
+    findings = [
+        Finding(word_for(history_pb2.DamageKind, damage.kind), owner, damage.message)
+        for damage in answer.damage
+    ]
     return _Reading(owner, findings, answer.item_revisions, answer.is_compared_with_ledger)
-
-
-def _name(kind: history_pb2.DamageKind.ValueType) -> str:
-    known = history_pb2.DamageKind.DESCRIPTOR.values_by_number.get(kind)
-    return known.name.removeprefix("DAMAGE_KIND_").lower() if known else "damage"
 
 
 def _duplicates(inventory: Inventory, suspects: Mapping[str, Iterable[str]]) -> Iterator[Finding]:

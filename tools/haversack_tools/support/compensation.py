@@ -23,9 +23,10 @@ def compensate(
     note: str = "",
     dry_run: bool = False,
 ) -> Iterator[Delivery]:
-    """Yields what came of each owner. It raises at what would fail for all, and when no answer comes.
+    """Gives the gift to each owner, and yields whether it was given, had been already, or was refused.
 
-    Each owner keeps the key for life, with the items, so there is no record of progress to lose.
+    It raises if the gift itself is at fault, such as an unknown item, or if the service does not answer.
+    An owner stores the once key for life, in the commit of the gift, so a rerun needs no record of progress.
     """
     if not once_key:
         raise errors.InvalidRequest("a compensation needs a once key, such as the name of the incident")

@@ -28,7 +28,7 @@ class Content:
 
     def first_difference(self, records: Sequence[Record]) -> Record | None:
         """Returns the first record whose version is published here with other content."""
-        latest = {kind: self._latest(kind) for kind in KINDS}
+        latest = self._latest_of_each()
         published = (record for record in records if record.name <= latest[record.kind])
         return next((each for each in published if self._differs(each)), None)
 
@@ -39,7 +39,7 @@ class Content:
 
     def first_to_supersede(self, records: Sequence[Record]) -> Record | None:
         """Returns the first record that would become newer than the content published here."""
-        latest = {kind: self._latest(kind) for kind in KINDS}
+        latest = self._latest_of_each()
         return next((record for record in records if 0 < latest[record.kind] < record.name), None)
 
     def publish_missing(self, records: Sequence[Record]) -> int:
@@ -47,7 +47,7 @@ class Content:
 
         Tables are checked against the latest catalog, so each goes in after the first catalog that suits it.
         """
-        latest = {kind: self._latest(kind) for kind in KINDS}
+        latest = self._latest_of_each()
         missing = [record for record in records if record.name > latest[record.kind]]
         catalogs = (record for record in missing if record.kind == "catalog")
         for tables in (record for record in missing if record.kind == "tables"):
@@ -62,6 +62,9 @@ class Content:
         for catalog in catalogs:
             self._publish(catalog)
         return len(missing)
+
+    def _latest_of_each(self) -> dict[str, int]:
+        return {kind: self._latest(kind) for kind in KINDS}
 
     def _latest(self, kind: str) -> int:
         return self._inventory.get_catalog().version if kind == "catalog" else self._loot.get_tables().version

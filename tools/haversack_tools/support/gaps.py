@@ -1,8 +1,7 @@
 """Says in words where a record is cut."""
 
-from datetime import UTC, datetime
-
 from haversack.v1 import ledger_pb2 as pb
+from haversack_tools.text.times import moment, utc
 
 NOTABLE_LAG_SECONDS = 3
 
@@ -13,18 +12,14 @@ _CAUSES = {
 }
 
 
-def utc(time_ms: int) -> str:
-    return f"{datetime.fromtimestamp(time_ms / 1000, UTC):%Y-%m-%d %H:%M:%S}"
-
-
 def describe_gap(gap: pb.Gap) -> str:
     span = f"{utc(gap.from_ms)} to" if gap.from_ms else "before"
     cause = _CAUSES.get(gap.cause, "the cause is unknown")
-    return f"Records from {span} {utc(gap.until_ms)} UTC may be missing: {cause}"
+    return f"Records from {span} {moment(gap.until_ms)} may be missing: {cause}"
 
 
 def ledger_warnings(status: pb.LedgerStatus) -> list[str]:
-    """Says why the ledger's totals may not be whole. Retention leaves them."""
+    """Returns why the ledger's totals may not be whole. Retention is no cause: it removes no totals."""
     lost = [f"{describe_gap(gap)}." for gap in status.gaps if gap.cause == pb.GAP_CAUSE_LOST]
     if status.state == pb.LEDGER_STATE_OPENING:
         return ["The ledger is still opening, so these figures are not yet whole.", *lost]

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from haversack.errors import BadRequest, LimitExceeded
 from haversack_kit import checks
+from haversack_tools.pack.conform import squashed
 from haversack_tools.pack.findings import Place, Report, Unreadable, quoted
 from haversack_tools.pack.readers.sheet_files import read_delimited
 from haversack_tools.pack.readers.text_file import decode_text
@@ -39,7 +40,7 @@ def read_owner_list(data: bytes, file: str) -> list[str]:
 def _header(rows: list[list[str]]) -> tuple[int, int] | None:
     """Returns the row and the column of the heading. Further down, a lone word is somebody's id."""
     for number, row in enumerate(rows):
-        names = [re.sub(r"[\W_]", "", cell.casefold()) for cell in row]
+        names = [squashed(cell) for cell in row]
         if found := [each for each in HEADINGS if each in names and (not number or sum(map(bool, row)) > 1)]:
             return number, names.index(found[0])
     return None

@@ -114,7 +114,7 @@ def _onward(entry: pb.HistoryEntry, item_id: str) -> list[_Lead]:
 
 
 def _in_order(steps: list[pb.HistoryEntry]) -> list[pb.HistoryEntry]:
-    """Sorts steps by time, but keeps each owner's order and a gift before its receipt: clocks can differ."""
+    """Sorts steps by time, but keeps each owner's order, and GIVEN before its RECEIVED: clocks differ."""
     untold: defaultdict[str, deque[pb.HistoryEntry]] = defaultdict(deque)
     for step in sorted(steps, key=lambda step: [int(part) for part in re.findall(r"\d+", step.id)]):
         untold[step.owner].append(step)
@@ -133,7 +133,7 @@ def _in_order(steps: list[pb.HistoryEntry]) -> list[pb.HistoryEntry]:
 
 
 def _gift_of(half: pb.HistoryEntry) -> tuple[str, str, str]:
-    """Returns the giver, the receiver and the request id, which pair a gift's entry with its receipt's."""
+    """Returns the giver, the receiver and the request id, which pair a GIVEN entry with its RECEIVED."""
     if half.kind == pb.HISTORY_KIND_GIVEN:
         return half.owner, half.counterparty, half.request_id
     return half.counterparty, half.owner, half.request_id

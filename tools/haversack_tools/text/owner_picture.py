@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import UTC, datetime
 
 from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
 from rich.table import Column, Table
@@ -12,7 +11,9 @@ from rich.text import Text
 from haversack import InventoryView, attributes_of
 from haversack.v1 import state_pb2 as pb
 from haversack_tools.text.drawing import GridPicture, describe
+from haversack_tools.text.entries import word_for
 from haversack_tools.text.terminal import counted
+from haversack_tools.text.times import moment
 
 INDENT = 2
 
@@ -20,10 +21,6 @@ INDENT = 2
 def one_line(text: str) -> str:
     """Replaces line breaks with spaces, so that a name or a note cannot pass for a line of output."""
     return " ".join(text.splitlines())
-
-
-def moment(unix_ms: int) -> str:
-    return f"{datetime.fromtimestamp(unix_ms / 1000, UTC):%Y-%m-%d %H:%M:%S} UTC"
 
 
 def spot(position: pb.Position) -> str:
@@ -113,7 +110,7 @@ class OwnerPicture:
 
     def _title(self, container: pb.Container) -> Text:
         spec, stacks = container.spec, len(self.view.items(container.id))
-        kind = pb.ContainerKind.Name(spec.kind).removeprefix("CONTAINER_KIND_").lower()
+        kind = word_for(pb.ContainerKind, spec.kind)
         if spec.kind == pb.CONTAINER_KIND_GRID:
             kind += f" {spec.width}x{spec.height}"
         elif spec.capacity:

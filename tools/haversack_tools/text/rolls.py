@@ -6,8 +6,8 @@ from haversack import attributes_of
 from haversack.v1 import loot_pb2 as pb
 from haversack.v1.operations_pb2 import Lot, NewItem
 from haversack_loot.tables.counters import BOX, LIMIT, UNTIL
-from haversack_tools.support.gaps import utc
 from haversack_tools.text.entries import word_for
+from haversack_tools.text.times import moment
 
 
 def headline_of(roll: pb.RollRecord) -> str:
@@ -57,5 +57,5 @@ def meaning_of(counter: str, counters: Mapping[str, int]) -> str:
     """Says what one of a player's counters counts."""
     if counter.startswith(LIMIT):
         until = counters.get(counter + UNTIL)
-        return f"hits, until {utc(until * 1000)} UTC" if until else "hits"
+        return f"hits, until {moment(until * 1000)}" if until else "hits"
     return "prizes taken" if counter.startswith(BOX) else "misses since the last hit"

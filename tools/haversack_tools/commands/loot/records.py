@@ -17,13 +17,13 @@ from haversack.v1 import loot_pb2 as pb
 from haversack_loot.tables.counters import is_time
 from haversack_loot.tables.ruleset import Ruleset
 from haversack_tools.commands.loot import options
-from haversack_tools.commands.options import DEFAULT_LOOT, LootAddress
-from haversack_tools.commands.support.shared import AsJson, noting_gaps
-from haversack_tools.support.gaps import utc
+from haversack_tools.commands.options import DEFAULT_LOOT, AsJson, LootAddress
+from haversack_tools.commands.support.shared import noting_gaps
 from haversack_tools.support.replay import roll_again, ruleset_from
 from haversack_tools.text.entries import as_dict
 from haversack_tools.text.rolls import headline_of, loot_of, meaning_of, outcome_of
 from haversack_tools.text.terminal import CommandFailed, counted, out, plain_table, print_table
+from haversack_tools.text.times import moment
 
 OWNER_HELP = "A player; or a zone, for drops that named no player."
 ROLLS_SHOWN = 20
@@ -147,7 +147,7 @@ def pity(
 
 
 def _print_roll(roll: pb.RollRecord) -> None:
-    out.print(f"{roll.id}  {utc(roll.recorded_at_ms)} UTC  {headline_of(roll)}", soft_wrap=True)
+    out.print(f"{roll.id}  {moment(roll.recorded_at_ms)}  {headline_of(roll)}", soft_wrap=True)
     out.print(f"    {outcome_of(roll)}", soft_wrap=True)
 
 

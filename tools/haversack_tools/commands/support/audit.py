@@ -6,14 +6,19 @@ import typer
 from rich.text import Text
 
 from haversack import Inventory, Loot, limits
-from haversack_tools.commands.options import DEFAULT_INVENTORY, DEFAULT_LOOT, InventoryAddress, LootAddress
-from haversack_tools.commands.support.shared import (
-    DEFAULT_TIMEOUT,
-    TIME_HELP,
+from haversack_tools.commands.options import (
+    DEFAULT_INVENTORY,
+    DEFAULT_LOOT,
     AsJson,
+    InventoryAddress,
+    LootAddress,
     Timeout,
+)
+from haversack_tools.commands.support.shared import (
+    LONG_TIMEOUT_SECONDS,
+    TIME_HELP,
+    parse_time_option,
     progress_bar,
-    time_in_ms,
 )
 from haversack_tools.support import audit as auditing
 from haversack_tools.text.terminal import counted, out, print_json
@@ -35,11 +40,11 @@ def audit(
     ] = None,
     inventory_address: InventoryAddress = DEFAULT_INVENTORY,
     loot_address: LootAddress = DEFAULT_LOOT,
-    timeout: Timeout = DEFAULT_TIMEOUT,
+    timeout: Timeout = LONG_TIMEOUT_SECONDS,
 ) -> None:
     """Check every owner and every roll, and balance the ledger's books. Safe on a live game."""
-    doubts_since_ms = time_in_ms(doubts_since, "--doubts-since")
-    trades_since_ms = time_in_ms(trades_since, "--trades-since")
+    doubts_since_ms = parse_time_option(doubts_since, "--doubts-since")
+    trades_since_ms = parse_time_option(trades_since, "--trades-since")
     with (
         Inventory(inventory_address, timeout=timeout) as inventory,
         Loot(loot_address, timeout=timeout) as loot,

@@ -8,8 +8,14 @@ from typing import Annotated
 import typer
 
 from haversack import Inventory, Loot
-from haversack_tools.commands.options import DEFAULT_INVENTORY, DEFAULT_LOOT, InventoryAddress, LootAddress
-from haversack_tools.commands.support.shared import DEFAULT_TIMEOUT, Timeout, progress_bar
+from haversack_tools.commands.options import (
+    DEFAULT_INVENTORY,
+    DEFAULT_LOOT,
+    InventoryAddress,
+    LootAddress,
+    Timeout,
+)
+from haversack_tools.commands.support.shared import LONG_TIMEOUT_SECONDS, progress_bar
 from haversack_tools.support import backup
 from haversack_tools.support.export_file import BadExport
 from haversack_tools.text.terminal import CommandFailed, counted, err, out
@@ -30,7 +36,7 @@ def export(
     force: Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")] = False,
     inventory_address: InventoryAddress = DEFAULT_INVENTORY,
     loot_address: LootAddress = DEFAULT_LOOT,
-    timeout: Timeout = DEFAULT_TIMEOUT,
+    timeout: Timeout = LONG_TIMEOUT_SECONDS,
 ) -> None:
     """Copy every owner to a file as of one moment, with pity, once keys and the content."""
     if str(file) == "-" or (file.exists() and not file.is_file()):
@@ -66,7 +72,7 @@ def import_(
     check: Annotated[bool, typer.Option("--check", help="Only check the file. It needs no service.")] = False,
     inventory_address: InventoryAddress = DEFAULT_INVENTORY,
     loot_address: LootAddress = DEFAULT_LOOT,
-    timeout: Timeout = DEFAULT_TIMEOUT,
+    timeout: Timeout = LONG_TIMEOUT_SECONDS,
 ) -> None:
     """Check an export from end to end, and then store it. Owners that exist are left alone."""
     if force and not overwrite:
@@ -114,7 +120,7 @@ def erase(
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
     inventory_address: InventoryAddress = DEFAULT_INVENTORY,
     loot_address: LootAddress = DEFAULT_LOOT,
-    timeout: Timeout = DEFAULT_TIMEOUT,
+    timeout: Timeout = LONG_TIMEOUT_SECONDS,
 ) -> None:
     """Remove a player's items, history, pity, once keys and roll log, for good."""
     if not yes:

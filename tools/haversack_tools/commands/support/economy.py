@@ -6,21 +6,26 @@ from typing import Annotated
 import typer
 
 from haversack import Inventory, Loot, limits
-from haversack_tools.commands.options import DEFAULT_INVENTORY, DEFAULT_LOOT, InventoryAddress, LootAddress
-from haversack_tools.commands.support.shared import (
-    DEFAULT_TIMEOUT,
+from haversack_tools.commands.options import (
+    DEFAULT_INVENTORY,
+    DEFAULT_LOOT,
     AsJson,
-    Since,
+    InventoryAddress,
+    LootAddress,
     Timeout,
+)
+from haversack_tools.commands.support.shared import (
+    LONG_TIMEOUT_SECONDS,
+    Since,
     Until,
     period_in_ms,
     warn_of_ledger,
 )
-from haversack_tools.support.gaps import utc
 from haversack_tools.support.rates import strays
 from haversack_tools.text.entries import as_dict
 from haversack_tools.text.figures import number, percent
 from haversack_tools.text.terminal import counted, out, plain_table, print_json, print_table
+from haversack_tools.text.times import utc
 
 HOLDERS_SHOWN = 20
 
@@ -31,7 +36,7 @@ def economy(
     until: Until = None,
     as_json: AsJson = False,
     address: InventoryAddress = DEFAULT_INVENTORY,
-    timeout: Timeout = DEFAULT_TIMEOUT,
+    timeout: Timeout = LONG_TIMEOUT_SECONDS,
 ) -> None:
     """Show each item's sources, sinks and supply, by day (UTC) and cause."""
     since_ms, until_ms = period_in_ms(since, until)
@@ -61,7 +66,7 @@ def holders(
     ] = HOLDERS_SHOWN,
     as_json: AsJson = False,
     address: InventoryAddress = DEFAULT_INVENTORY,
-    timeout: Timeout = DEFAULT_TIMEOUT,
+    timeout: Timeout = LONG_TIMEOUT_SECONDS,
 ) -> None:
     """List who holds the most of a definition, or find who holds one item."""
     with Inventory(address, timeout=timeout) as inventory:
@@ -88,7 +93,7 @@ def rates(
     until: Until = None,
     as_json: AsJson = False,
     address: LootAddress = DEFAULT_LOOT,
-    timeout: Timeout = DEFAULT_TIMEOUT,
+    timeout: Timeout = LONG_TIMEOUT_SECONDS,
 ) -> None:
     """Show what has dropped in the live game, beside the exact odds."""
     if source and pool:

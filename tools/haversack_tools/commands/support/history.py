@@ -10,13 +10,14 @@ import typer
 
 from haversack import Inventory, limits
 from haversack.v1 import history_pb2 as pb
-from haversack_tools.commands.options import DEFAULT_INVENTORY, InventoryAddress
-from haversack_tools.commands.support.shared import AsJson, Since, Until, noting_gaps, period_in_ms
+from haversack_tools.commands.options import DEFAULT_INVENTORY, AsJson, InventoryAddress
+from haversack_tools.commands.support.shared import Since, Until, noting_gaps, period_in_ms
 from haversack_tools.support import restore as restoring
-from haversack_tools.support.gaps import describe_gap, utc
+from haversack_tools.support.gaps import describe_gap
 from haversack_tools.support.trail import MOST_STACKS, Trail, follow
 from haversack_tools.text.entries import amount_of, as_dict, cause_of, event_of
 from haversack_tools.text.terminal import CommandFailed, out, plain_table, print_json, print_table
+from haversack_tools.text.times import utc
 
 ENTRIES_SHOWN = 50
 LOSSES_SHOWN = 10

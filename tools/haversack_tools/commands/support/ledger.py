@@ -11,12 +11,20 @@ from haversack import Inventory, Loot
 from haversack.v1 import ledger_pb2 as pb
 from haversack.v1.history_pb2 import FeedRecord, HistoryEntry, HistoryKind
 from haversack.v1.loot_pb2 import PityChange, RollFeedRecord, RollKind, RollRecord
-from haversack_tools.commands.options import DEFAULT_INVENTORY, DEFAULT_LOOT, InventoryAddress, LootAddress
-from haversack_tools.commands.support.shared import DEFAULT_TIMEOUT, AsJson, Timeout
-from haversack_tools.support.gaps import describe_gap, utc
+from haversack_tools.commands.options import (
+    DEFAULT_INVENTORY,
+    DEFAULT_LOOT,
+    AsJson,
+    InventoryAddress,
+    LootAddress,
+    Timeout,
+)
+from haversack_tools.commands.support.shared import LONG_TIMEOUT_SECONDS
+from haversack_tools.support.gaps import describe_gap
 from haversack_tools.text.entries import amount_of, as_dict, cause_of, event_of, word_for
 from haversack_tools.text.rolls import headline_of, outcome_of
 from haversack_tools.text.terminal import CommandFailed, out, print_json
+from haversack_tools.text.times import utc
 
 _SOUND = (pb.LEDGER_STATE_NONE, pb.LEDGER_STATE_READY, pb.LEDGER_STATE_OPENING)
 
@@ -28,7 +36,7 @@ def ledger(
     as_json: AsJson = False,
     inventory_address: InventoryAddress = DEFAULT_INVENTORY,
     loot_address: LootAddress = DEFAULT_LOOT,
-    timeout: Timeout = DEFAULT_TIMEOUT,
+    timeout: Timeout = LONG_TIMEOUT_SECONDS,
 ) -> None:
     """Show how each service's ledger is doing. Fails if one is not being written."""
     with (
@@ -72,7 +80,7 @@ def feed(
     ] = None,
     inventory_address: InventoryAddress = DEFAULT_INVENTORY,
     loot_address: LootAddress = DEFAULT_LOOT,
-    timeout: Timeout = DEFAULT_TIMEOUT,
+    timeout: Timeout = LONG_TIMEOUT_SECONDS,
 ) -> None:
     """Print the ledger in order. Each filter may be repeated."""
     terms: dict[str, Any] = {"follow": follow, "owners": owners or ()}

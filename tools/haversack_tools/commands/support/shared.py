@@ -17,17 +17,15 @@ from haversack_tools.text.terminal import CommandFailed, err
 T = TypeVar("T")
 
 TIME_HELP = "Such as 2025-03-01, 2025-03-01T18:30 (UTC unless it says otherwise), or 90m, 6h or 2d ago."
-DEFAULT_TIMEOUT = 60
+LONG_TIMEOUT_SECONDS = 60
 
-Timeout = Annotated[float, typer.Option(min=0.1, max=3600, metavar="SECONDS", help="For each call.")]
 Since = Annotated[str | None, typer.Option(metavar="TIME", help=TIME_HELP)]
 Until = Annotated[str | None, typer.Option(metavar="TIME", help="Only what happened before.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 _UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
 
 
-def time_in_ms(text: str | None, option: str) -> int:
+def parse_time_option(text: str | None, option: str) -> int:
     """Reads a date, or an age such as 2h, as Unix milliseconds. Returns 0 when none is given."""
     if text is None:
         return 0
@@ -43,7 +41,7 @@ def time_in_ms(text: str | None, option: str) -> int:
 
 
 def period_in_ms(since: str | None, until: str | None) -> tuple[int, int]:
-    since_ms, until_ms = time_in_ms(since, "--since"), time_in_ms(until, "--until")
+    since_ms, until_ms = parse_time_option(since, "--since"), parse_time_option(until, "--until")
     if 0 < until_ms <= since_ms:
         raise CommandFailed("--since must be earlier than --until")
     return since_ms, until_ms

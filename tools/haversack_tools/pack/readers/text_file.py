@@ -10,6 +10,7 @@ from charset_normalizer import CharsetMatch, from_bytes
 from haversack_tools.pack.findings import Place, Report, Unreadable
 
 MOST_BYTES = 16 * 1024 * 1024
+EMPTY_FILE = "the file is empty; save or export it again, or delete it"
 
 _NARROW = ["utf_8", "cp1252"]
 # In these every ASCII character has a zero byte. Without one, other code pages would pass for UTF-16.
@@ -41,7 +42,7 @@ def decode_text(data: bytes, file: str, report: Report) -> str:
         raise Unreadable(Place(file), "this is a workbook, not text; save it with the ending .xlsx")
     text = re.sub(r"\r\r?\n|\r", "\n", _decode(data, file, report))
     if not text.strip():
-        raise Unreadable(Place(file), "the file is empty; save or export it again, or delete it")
+        raise Unreadable(Place(file), EMPTY_FILE)
     if text.lstrip().startswith("```"):
         raise Unreadable(Place(file, 1), "remove the code fence (```) from around the content")
     if "\0" in text:

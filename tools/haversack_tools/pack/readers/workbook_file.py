@@ -19,7 +19,7 @@ from haversack_tools.pack.findings import Place, Unreadable
 from haversack_tools.pack.nodes import Node
 from haversack_tools.pack.readers.sheet_files import UNSAVED_FORMULA, Sheet, check_size, trimmed
 from haversack_tools.pack.readers.tab_layout import Layout
-from haversack_tools.pack.readers.text_file import read_bytes
+from haversack_tools.pack.readers.text_file import EMPTY_FILE, read_bytes
 from haversack_tools.pack.sheets.forms import SKIPPED_STARTS
 
 MOST_UNPACKED_BYTES = 64 * 1024 * 1024
@@ -34,7 +34,7 @@ def read_workbook(path: Path, is_wanted: Callable[[str], bool]) -> list[Sheet]:
     data = read_bytes(path)
     place = Place(str(path))
     if not data:
-        raise Unreadable(place, "the file is empty; save or export it again, or delete it")
+        raise Unreadable(place, EMPTY_FILE)
     try:
         _check_unpacked_size(data, place)
         with warnings.catch_warnings():

@@ -21,7 +21,7 @@ _CURE = "format the column as text, and type it again"
 
 
 def report_conversions(column: Column, cells: Sequence[Node], report: Report) -> None:
-    """`cells` are the column's."""
+    """Reports the cells of one column that look like a spreadsheet's date or exponent."""
     is_id = column.is_name and column.keys != ("name",)
     if not (column.is_name or (column.keys and column.keys[0] == "properties")):
         return

@@ -6,7 +6,7 @@ from haversack_tools.pack.files import pack_files
 from haversack_tools.pack.findings import Unreadable
 
 
-class Changes:
+class PackWatcher:
     def __init__(self, pack: Path) -> None:
         self.pack = pack
         self._reported = self._seen = self._look()
