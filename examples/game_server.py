@@ -46,26 +46,29 @@ class Game:
 
     def kill(self, name: str, source: str, monster_id: str) -> None:
         terms = ops.drop_terms(reserved_for=name, reserved_seconds=60)
-        self.loot.drop(ZONE, (0, 0), source=source, player=name, once_key=monster_id, terms=terms)
+        dropped = self.loot.drop(ZONE, (0, 0), source=source, player=name, once_key=monster_id, terms=terms)
+        self.mirror.wait_for_revision(ZONE, max((drop.revision for drop in dropped.drops), default=0))
 
     def pick_up_everything(self, name: str) -> None:
         for drop in self.mirror[ZONE].items("ground"):
             try:
-                self.loot.pickup(name, ZONE, drop, partial=True, claim=self.players[name].claim)
+                pickup = self.loot.pickup(name, ZONE, drop, partial=True, claim=self.players[name].claim)
+                self.mirror.wait_for(pickup.outcome)
             except (errors.ItemNotFound, errors.Reserved):
                 say(f"{name}: someone else has the {drop.definition}")
 
     def equip(self, name: str, definition: str) -> None:
-        self.players[name].owner.equip(ops.as_seen(self.find(name, definition)))
+        self.mirror.wait_for(self.players[name].owner.equip(ops.as_seen(self.find(name, definition))))
 
     def craft(self, name: str, recipe: str) -> None:
-        self.players[name].owner.craft(recipe)
+        self.mirror.wait_for(self.players[name].owner.craft(recipe))
 
     def buy(self, name: str, definition: str, count: int) -> None:
         shown_price = self.catalog.offer(self.price_list, definition).buy_price or 0
         at_the_smith = self.players[name].owner.using(counterparty=SMITH)
         try:
-            at_the_smith.buy(ops.of(definition, count), expected_price=shown_price * count)
+            bought = at_the_smith.buy(ops.of(definition, count), expected_price=shown_price * count)
+            self.mirror.wait_for(bought)
         except errors.PriceChanged:
             self.catalog = self.inventory.get_catalog()
             offer = self.catalog.offer(self.price_list, definition)
@@ -81,11 +84,13 @@ class Game:
         player = self.players[name]
         if player.offered:
             (other, trade), player.offered = player.offered, None
-            player.owner.using(counterparty=other).apply(trade)
+            self.mirror.wait_for(player.owner.using(counterparty=other).apply(trade))
 
     def open_box(self, name: str, order_id: str) -> None:
         cost, claim = ops.of("moon_pearl", PEARLS_FOR_A_BOX), self.players[name].claim
-        if self.loot.grant(name, table="loot_box", cost=cost, once_key=order_id, claim=claim).replayed:
+        grant = self.loot.grant(name, table="loot_box", cost=cost, once_key=order_id, claim=claim)
+        self.mirror.wait_for(grant.outcome)
+        if grant.replayed:
             say(f"{name}: {order_id} is already open")
 
     def find(self, name: str, definition: str) -> Item:

@@ -3,10 +3,12 @@
 import os
 import subprocess
 import sys
+import time
 
 import pytest
 
 from tests.helpers.paths import ROOT
+from tests.helpers.proxy import Proxy
 
 EXAMPLES = ROOT / "examples"
 
@@ -56,3 +58,14 @@ def test_an_example_prints_the_same_each_time_that_it_runs(game, example):
         )
         assert run.returncode == 0, run.stderr
         assert run.stdout.splitlines() == PRINTED[example]
+
+
+def test_each_command_of_the_game_server_sees_the_last_though_its_mirror_lags(game):
+    commands = "pia join\npia kill barrow_king king-1\npia loot\npia offer crypt_key pia torch\n"
+    with Proxy(game.inventory_service.address) as slow:
+        slow.edit_reply = lambda chunk: time.sleep(0.1) or chunk
+        environment = os.environ | game.environment() | {"HAVERSACK_INVENTORY_ADDRESS": slow.address}
+        printed = subprocess.check_output(
+            [sys.executable, EXAMPLES / "game_server.py"], env=environment, input=commands, text=True
+        )
+    assert "pia: pia offers crypt_key for your torch" in printed.splitlines()
