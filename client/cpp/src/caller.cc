@@ -1,5 +1,6 @@
 #include "haversack/caller.h"
 
+#include <algorithm>
 #include <numeric>
 #include <thread>
 
@@ -42,6 +43,19 @@ Identity Identify(Message& request) {
   return {id, "{" + (is_scoped ? fields->GetString(request, type->field(0)) : "") + "}" + id};
 }
 
+// Groups entries by age: the new ones, and then the repeats of each second. A call has one age, its oldest entry's, so
+// beside an old repeat a young entry would be refused as late.
+auto ByAge(const std::vector<std::size_t>& entries, const std::vector<std::optional<Clock::time_point>>& first_sent) {
+  const auto now = Clock::now();
+  std::map<std::optional<std::chrono::seconds>, std::vector<std::size_t>> groups;
+  for (const std::size_t index : entries) {
+    std::optional<std::chrono::seconds> age;
+    if (first_sent[index]) age = std::chrono::floor<std::chrono::seconds>(now - *first_sent[index]);
+    groups[age].push_back(index);
+  }
+  return groups;
+}
+
 }  // namespace
 
 std::unique_ptr<Stream> Caller::Open(const std::string& path, const Message& request) {
@@ -52,32 +66,39 @@ Caller::Errors Caller::Repeat(const std::vector<Message*>& requests,
                               const std::function<Errors(const Indexes&, const Attempt&)>& send) {
   const Time began = Clock::now(), deadline = began + options_.timeout;
   std::vector<Identity> identities;
-  std::optional<Time> first_sent;  // The oldest request's. The service refuses a repeat that it may have forgotten.
+  // When each repeat was first sent. The service refuses one that it may have forgotten.
+  std::vector<std::optional<Time>> first_sent;
   for (Message* request : requests) {
     identities.push_back(Identify(*request));
     const std::lock_guard lock(mutex_);
     const auto found = first_sends_.find(identities.back().key);
-    if (found != first_sends_.end()) first_sent = std::min(first_sent.value_or(began), found->second);
+    first_sent.push_back(found == first_sends_.end() ? std::nullopt : std::optional(found->second));
   }
 
   Errors errors(requests.size());
   Indexes open(requests.size());
   std::iota(open.begin(), open.end(), 0);
   for (Backoff backoff; !open.empty();) {
-    const Errors ended = send(open, {first_sent, std::min(options_.attempt_timeout, deadline - Clock::now())});
+    for (const auto& [age, group] : ByAge(open, first_sent)) {
+      const auto oldest = std::ranges::min(group, {}, [&](std::size_t index) { return first_sent[index]; });
+      const Duration timeout = std::min(options_.attempt_timeout, deadline - Clock::now());
+      const Errors ended = timeout > Duration::zero() ? send(group, {first_sent[oldest], timeout})
+                                                      : Errors(group.size(), Error::NoAnswer("the time ran out"));
+      for (std::size_t at = 0; at < group.size(); ++at) errors[group[at]] = ended[at];
+    }
     Indexes again;
-    for (std::size_t at = 0; at < open.size(); ++at) {
-      std::optional<Error>& error = errors[open[at]] = ended[at];
+    for (const std::size_t index : open) {
+      std::optional<Error>& error = errors[index];
       if (!error) continue;
-      if (error->IsWorthRepeating()) again.push_back(open[at]);
-      error->request_id = identities[open[at]].request_id;
+      if (error->IsWorthRepeating()) again.push_back(index);
+      error->request_id = identities[index].request_id;
       // Being turned away says nothing about the attempts before it.
       const bool is_turned_away =
           error->reason == v1::REASON_UNAUTHENTICATED || error->reason == v1::REASON_PERMISSION_DENIED;
-      if (is_turned_away && first_sent && !error->request_id.empty()) error->reason = v1::REASON_UNAVAILABLE;
+      if (is_turned_away && first_sent[index] && !error->request_id.empty()) error->reason = v1::REASON_UNAVAILABLE;
+      first_sent[index] = first_sent[index].value_or(began);
     }
     open = std::move(again);
-    first_sent = first_sent.value_or(began);
     const Duration pause = backoff.Next();
     if (open.empty() || Clock::now() + 2 * pause >= deadline) break;
     std::this_thread::sleep_for(pause);

@@ -89,10 +89,10 @@ void Mirror::Run() {
     stream_.reset();
     if (is_stream_outdated_) continue;
 
-    const bool was_live = !std::exchange(outage_, end);
+    const std::optional<Error> before = std::exchange(outage_, end);
     changed_.notify_all();
-    if (was_live) {
-      backoff = {};
+    if (!before) backoff = {};
+    if (!before || (before->IsOutcomeUnknown() && !end.IsOutcomeUnknown())) {
       lock.unlock();
       if (listener_.on_lost) listener_.on_lost(end);
       lock.lock();

@@ -1,6 +1,7 @@
 // What the example's scenario does not reach. It runs the one case that is named.
 #include <google/protobuf/util/json_util.h>
 
+#include <atomic>
 #include <cassert>
 #include <iostream>
 
@@ -84,6 +85,19 @@ void ARepeatByTheGameIsReplayedOrRefusedAsTooLate() {
   assert(game.Apply(late).error().reason == v1::REASON_REPEAT_TOO_LATE);
 }
 
+void ANewEntryRunsBesideARepeatThatIsTooLate() {
+  Game game(1s);
+  game.Create("ada");
+  v1::Transaction late = Wages("ada");
+  const auto pass = std::exchange(game.spoiler->spoil, [](auto) { return Error::NoAnswer("lost"); });
+  late.set_request_id(game.Apply(late).error().request_id);
+  game.spoiler->spoil = pass;
+  std::this_thread::sleep_for(4s);
+  const auto results = game.client.BatchApply({late, Wages("ada")});
+  assert(results[0].error().reason == v1::REASON_REPEAT_TOO_LATE);
+  assert(results[1] && results[1]->revision() == 3);
+}
+
 void ARepeatThatIsTurnedAwayStaysUnknown() {
   Game game;
   game.spoiler->spoil = [&](auto) {
@@ -117,6 +131,35 @@ void AMirrorFollowsOwnersAsTheyComeAndGo() {
   assert((heard == std::vector<std::string>{"ada 100", "ada 101", "bo 100", "bo gone"}));
 }
 
+// Its first two streams find the service away, and the rest are refused.
+struct AwayAndThenRefusing : Transport {
+  struct Failing : Stream {
+    explicit Failing(Error with) : error(std::move(with)) {}
+    Result<std::string> Read(Duration) override { return error; }
+    void Cancel() override {}
+    Error error;
+  };
+
+  Result<std::string> Call(const Request&, Duration) override { return Error::NoAnswer("away"); }
+  std::unique_ptr<Stream> Open(const Request&) override {
+    return std::make_unique<Failing>(++opened <= 2 ? Error::NoAnswer("away") : Error{v1::REASON_UNAUTHENTICATED});
+  }
+
+  std::atomic<int> opened = 0;
+};
+
+void AStreamThatIsRefusedInAnOutageIsAnnouncedToo() {
+  auto* transport = new AwayAndThenRefusing;
+  Client client{std::unique_ptr<Transport>(transport)};
+  std::vector<v1::Reason> heard;
+  {
+    Mirror mirror(client, {.on_lost = [&](const Error& error) { heard.push_back(error.reason); }});
+    assert(!mirror.Follow("ada"));
+    while (transport->opened < 5) std::this_thread::sleep_for(10ms);
+  }
+  assert((heard == std::vector{v1::REASON_UNAVAILABLE, v1::REASON_UNAUTHENTICATED}));
+}
+
 void TheDoorsRefusalsAreRead() {
   const Error error = Error::FromDoor(R"({"error": {"reason": "NO_ROOM", "operation": 0, "revision": "7"}})");
   assert(error.reason == v1::REASON_NO_ROOM && error.operation == 0 && error.revision == 7);
@@ -147,6 +190,8 @@ int main(int, char** arguments) {
       {"batch", ABatchRepeatsOnlyItsUnknownEntries},
       {"deltas", Deltas},
       {"late", ARepeatByTheGameIsReplayedOrRefusedAsTooLate},
+      {"late-in-batch", ANewEntryRunsBesideARepeatThatIsTooLate},
+      {"lost", AStreamThatIsRefusedInAnOutageIsAnnouncedToo},
       {"mirror", AMirrorFollowsOwnersAsTheyComeAndGo},
       {"refusals", TheDoorsRefusalsAreRead},
       {"turned-away", ARepeatThatIsTurnedAwayStaysUnknown},

@@ -50,7 +50,9 @@ class TestByATransportOfItsOwn(Scenario):
         assert "grpc" in subprocess.check_output(["ldd", build / "play"], text=True)
 
 
-@pytest.mark.parametrize("case", ["batch", "late", "mirror", "refusals", "turned-away"])
+@pytest.mark.parametrize(
+    "case", ["batch", "late", "late-in-batch", "lost", "mirror", "refusals", "turned-away"]
+)
 def test_case(build, deployment, case):
     env = os.environ | GameWithDoors(deployment, receipt_seconds=4).environment()
     subprocess.run([build / "tests/cases", case], env=env, check=True, timeout=120)

@@ -16,7 +16,8 @@ class Mirror {
   struct Listener {
     // `view` is null when the owner no longer exists. `delta` is null then, and for a snapshot.
     std::function<void(const std::string& owner, const View* view, const v1::Delta* delta)> on_change = {};
-    // The stream broke or was refused. The copies stay as they are, and the mirror keeps trying.
+    // The stream broke or was refused. It runs once in an outage, and again if the service then refuses the stream.
+    // The copies stay as they are, and the mirror keeps trying.
     std::function<void(const Error& error)> on_lost = {};
   };
 
