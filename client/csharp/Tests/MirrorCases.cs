@@ -33,6 +33,20 @@ namespace Haversack.Tests
             Equal(null, game.Mirror.Find(chest));
         }
 
+        public static async Task ADryRunFiresNoEvent()
+        {
+            using var client = Connect();
+            string chest = await NewOwnerAsync(client, "chest");
+            using var game = new Game(client);
+            game.TickUntil(game.Mirror.FollowAsync(chest));
+            game.Expect("contents");
+
+            var question = new Transaction { Owner = chest, DryRun = true, Operations = { Ops.Add("torch", 99) } };
+            await ThrowsAsync<NoRoomException>(() => client.Inventory.ApplyAsync(question));
+            await client.Inventory.ApplyAsync(chest, Ops.Add("gold"));
+            game.Expect("added gold", "contents");
+        }
+
         public static async Task WhatARestartHidComesBeforeReconnected()
         {
             using var client = Connect();

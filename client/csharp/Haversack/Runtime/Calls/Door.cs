@@ -85,8 +85,11 @@ namespace Haversack
                 };
             });
 
-        /// <summary>Opens a stream. Call it through <see cref="WithinAsync{T}(TimeSpan, Func{CancellationToken, Task{T}}, CancellationToken)"/>.</summary>
-        public async Task<DoorStream> OpenAsync(string method, ulong ageMs, CancellationToken cancellation)
+        /// <summary>
+        /// Connects a stream's WebSocket, and sends nothing. It sets no time limit and translates no failure, so call it
+        /// through <see cref="WithinAsync{T}(TimeSpan, Func{CancellationToken, Task{T}}, CancellationToken)"/>.
+        /// </summary>
+        public async Task<DoorStream> ConnectAsync(string method, ulong ageMs, CancellationToken cancellation)
         {
             var socket = new ClientWebSocket();
             try
@@ -112,11 +115,11 @@ namespace Haversack
             }
         }
 
-        /// <summary>Opens a stream that takes one request.</summary>
+        /// <summary>Connects a stream that takes one request, and sends that.</summary>
         public Task<DoorStream> OpenAsync(string method, IMessage request, CancellationToken cancellation) =>
             WithinAsync(Options.AttemptTimeout, async limited =>
             {
-                var stream = await OpenAsync(method, 0, limited).ConfigureAwait(false);
+                var stream = await ConnectAsync(method, 0, limited).ConfigureAwait(false);
                 try
                 {
                     await stream.SendAsync(request, limited).ConfigureAwait(false);

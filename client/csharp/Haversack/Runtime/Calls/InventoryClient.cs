@@ -39,8 +39,7 @@ namespace Haversack
         public Task<InventoryView> ReadInventoryAsync(string owner, CancellationToken cancellationToken = default) =>
             Retrier.RunAsync(new ReadInventoryRequest { Owner = owner }, (request, attempt) => Door.WithinAsync(attempt, async limited =>
             {
-                using var stream = await Door.OpenAsync("ReadInventory", 0, limited).ConfigureAwait(false);
-                await stream.SendAsync(request, limited).ConfigureAwait(false);
+                using var stream = await Door.OpenAsync("ReadInventory", request, limited).ConfigureAwait(false);
                 var whole = new Snapshot();
                 while (await stream.ReadAsync(ReadInventoryResponse.Parser, limited).ConfigureAwait(false) is { } response)
                 {
@@ -53,7 +52,7 @@ namespace Haversack
         public Task<UploadOwnerResponse> UploadOwnerAsync(ImportOwnerRequest request, CancellationToken cancellationToken = default) =>
             Retrier.RunAsync(request, (copy, attempt) => Door.WithinAsync(attempt, async limited =>
             {
-                using var stream = await Door.OpenAsync("UploadOwner", attempt.AgeMs, limited).ConfigureAwait(false);
+                using var stream = await Door.ConnectAsync("UploadOwner", attempt.AgeMs, limited).ConfigureAwait(false);
                 foreach (var message in Upload(copy))
                 {
                     await stream.SendAsync(message, limited).ConfigureAwait(false);

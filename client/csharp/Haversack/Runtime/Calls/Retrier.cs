@@ -4,6 +4,7 @@ using System.Linq;
 using System.Threading;
 using System.Threading.Tasks;
 using Google.Protobuf;
+using Haversack.V1;
 
 namespace Haversack
 {
@@ -31,7 +32,7 @@ namespace Haversack
 
         public Retrier(TimeSpan timeout) => _timeout = timeout;
 
-        /// <summary>A request about this owner was refused.</summary>
+        /// <summary>A request about this owner was refused, and it was no dry run.</summary>
         public event Action<string, RefusedException>? Refused;
 
         public async Task<TAnswer> RunAsync<TRequest, TAnswer>(
@@ -79,7 +80,7 @@ namespace Haversack
             }
             foreach (var entry in entries)
             {
-                if (entry.Identity is { } identity && entry.Result!.Error is RefusedException refusal)
+                if (entry.Identity is { } identity and not Transaction { DryRun: true } && entry.Result!.Error is RefusedException refusal)
                 {
                     Refused?.Invoke(identity.Scope, refusal);
                 }

@@ -118,7 +118,7 @@ namespace Haversack
 
             private async Task<bool> ExchangeAsync(CancellationToken cancellation)
             {
-                using var stream = await _door.OpenAsync("StreamApply", 0, cancellation).ConfigureAwait(false);
+                using var stream = await _door.ConnectAsync("StreamApply", 0, cancellation).ConfigureAwait(false);
                 var writing = WriteAsync(stream, cancellation);
                 while (await stream.ReadAsync(StreamApplyResponse.Parser, cancellation).ConfigureAwait(false) is { } response)
                 {
