@@ -7,12 +7,13 @@ from haversack_kit.ledger import Ledger
 from haversack_kit.link import RedisLink
 from haversack_kit.server import launch, serving
 from haversack_loot.admin.pity_cleanup import PityCleanup
+from haversack_loot.delivery.deliverer import Deliverer
 from haversack_loot.delivery.doubts import Doubts
-from haversack_loot.delivery.outbox import Outbox
 from haversack_loot.delivery.sweeper import Sweeper
 from haversack_loot.ledger.books import LootBooks
 from haversack_loot.ledger.calls import LedgerCalls
 from haversack_loot.ledger.chores import LootChores
+from haversack_loot.ledger.log import WholeLog
 from haversack_loot.servicer import LootServicer
 from haversack_loot.settings import LootSettings
 from haversack_loot.storage.stores import Stores
@@ -29,12 +30,14 @@ async def serve(settings: LootSettings, worker: serving.Worker) -> None:
         content = Content(tables, inventory, lambda: link.generation)
         ledger = Ledger(link, settings, stores.ledger_layout, LootBooks(), tables)
         chores = LootChores(stores, settings)
-        outbox = Outbox(stores, inventory)
+        log = WholeLog(stores.log, ledger, settings)
+        deliverer = Deliverer(stores, inventory)
+        doubts = Doubts(stores, inventory, settings)
         await serving.serve(
             loot_pb2.DESCRIPTOR.services_by_name["LootService"],
             [
-                LootServicer(stores, ledger, content, outbox, inventory, settings),
-                LedgerCalls(ledger, content),
+                LootServicer(stores, log, content, deliverer, doubts, inventory, settings),
+                LedgerCalls(ledger, log, content),
             ],
             settings=settings,
             worker=worker,
@@ -42,8 +45,8 @@ async def serve(settings: LootSettings, worker: serving.Worker) -> None:
             jobs=[
                 tables.follow,
                 content.follow_catalog,
-                Sweeper(stores, outbox, settings.sweep_seconds).run,
-                Doubts(stores, inventory, settings).run,
+                Sweeper(stores, deliverer, settings.sweep_seconds).run,
+                doubts.run,
                 PityCleanup(stores.pity, inventory, settings).run,
                 stores.migration.run,
                 *ledger.jobs(chores, keep_seconds=chores.keep_seconds),

@@ -12,16 +12,21 @@ from haversack_loot.orders import Order
 _SCOPES = {pb.ROLL_KIND_DROP: "drop", pb.ROLL_KIND_SPAWN: "spawn", pb.ROLL_KIND_GRANT: "grant"}
 
 
+def of_roll(roll_id: str) -> str:
+    """Returns a roll's own once key, which its delivery carries. The inventory stores it."""
+    return f"roll:{roll_id}"
+
+
 def shared_key(
-    kind: pb.RollKind.ValueType, key: str, call_id: str, once_ms: int, log_ms: int
+    kind: pb.RollKind.ValueType, key: str, call_id: str, once_ms: int, recent_ms: int
 ) -> SharedOnceKey:
     """Returns the key as a delivery carries it. With no `once_ms`, it lasts for the receiver's life.
 
-    In a zone with no lifetime it lasts only for `log_ms`, since the keys of its kills would pile up.
+    In a zone with no lifetime it lasts only for `recent_ms`, since the keys of its kills would pile up.
     """
     shared = SharedOnceKey(scope=_SCOPES[kind], key=key, call_id=call_id, seconds=once_ms / 1000)
     if kind != pb.ROLL_KIND_GRANT:
-        shared.seconds_without_lifetime = log_ms / 1000
+        shared.seconds_without_lifetime = recent_ms / 1000
     return shared
 
 

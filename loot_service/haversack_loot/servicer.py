@@ -8,16 +8,15 @@ from haversack.aio.inventory import AsyncInventory
 from haversack.v1 import loot_pb2 as pb
 from haversack.v1.state_pb2 import Item
 from haversack_kit import checks
-from haversack_kit.ledger import Ledger
 from haversack_kit.server import batches
 from haversack_kit.server.auth import Role, needs
 from haversack_kit.server.handlers import may_answer_at_length
 from haversack_loot import messages, orders, pickups
 from haversack_loot.admin import listing
 from haversack_loot.admin.backup import Backup
+from haversack_loot.delivery.deliverer import Deliverer
 from haversack_loot.delivery.doubts import Doubts
 from haversack_loot.delivery.flow import Done, Flow
-from haversack_loot.delivery.outbox import Outbox
 from haversack_loot.heavy_work import odds_in_turn, rolling_turn
 from haversack_loot.ledger.log import WholeLog
 from haversack_loot.odds import tagger
@@ -35,20 +34,21 @@ class LootServicer:
     def __init__(
         self,
         stores: Stores,
-        ledger: Ledger,
+        log: WholeLog,
         content: Content,
-        outbox: Outbox,
+        deliverer: Deliverer,
+        doubts: Doubts,
         inventory: AsyncInventory,
         settings: LootSettings,
     ) -> None:
         self._content = content
-        self._outbox = outbox
+        self._deliverer = deliverer
         self._stores = stores
         self._inventory = inventory
-        self._log = WholeLog(stores.log, ledger, settings)
-        self._flow = Flow(settings, content, stores, self._log, outbox, inventory)
-        self._doubts = Doubts(stores, inventory, settings)
-        self._backup = Backup(stores, self._log, inventory, settings)
+        self._log = log
+        self._flow = Flow(settings, content, stores, log, deliverer, inventory)
+        self._doubts = doubts
+        self._backup = Backup(stores, log, inventory, settings)
 
     @needs(Role.READER)
     async def roll(self, request: pb.RollRequest) -> pb.RollResponse:
@@ -170,7 +170,7 @@ class LootServicer:
         renames, asked = ruleset.counter_renames, messages.read_counters(request.counters, "counters")
         changes = changes_for(under_new_names(asked, renames), ruleset.limits, now_ms)
         changes |= {earlier: 0 for earlier, now in renames.items() if now in changes}
-        counters = await self._outbox.unblocked(
+        counters = await self._deliverer.unblocked(
             player, lambda: self._stores.pity.set(player, changes, request_id, asked=asked, note=note)
         )
         return pb.SetPityResponse(counters=without_lapsed(under_new_names(counters, renames), now_ms))
@@ -224,7 +224,7 @@ class LootServicer:
 
     async def _counters_of(self, player: str, time_ms: int) -> dict[str, int]:
         checks.identifier(player, "player")
-        stored = await self._outbox.unblocked(player, lambda: self._stores.pity.read(player))
+        stored = await self._deliverer.unblocked(player, lambda: self._stores.pity.read(player))
         return without_lapsed(under_new_names(stored, await self._content.counter_renames()), time_ms)
 
 

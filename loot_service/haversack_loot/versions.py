@@ -69,9 +69,9 @@ class Edition:
         self.ruleset = Ruleset(self.published, self.published.stackable)
         self._specs: Specs | None = None
 
-    def specs(self, limits: StackLimits) -> Specs:
-        if self._specs is None or self._specs.stacks is not limits:
-            self._specs = Specs(self.number, self.ruleset, limits)
+    def specs(self, stacks: StackLimits) -> Specs:
+        if self._specs is None or self._specs.stacks is not stacks:
+            self._specs = Specs(self.number, self.ruleset, stacks)
         return self._specs
 
 
@@ -85,9 +85,9 @@ class Content:
         self._inventory = inventory
         self._generation = generation
         self._earlier: dict[str, Edition] = {}
-        self._limits_read_with: object = None
-        self._reading_limits = asyncio.Lock()
-        self._limits = StackLimits()
+        self._stacks_read_with: object = None
+        self._reading_stacks = asyncio.Lock()
+        self._stacks = StackLimits()
 
     async def edition(self, number: int) -> Edition:
         """Returns a version of the tables, or with 0 the latest."""
@@ -120,27 +120,28 @@ class Content:
             items = order.request.items
             return spawn_spec(items, await self.stack_limits(including=definitions_in(items)))
         assert order.subject
-        if version == 0 and not self._limits_are_behind(()):
+        if version == 0 and not self._stacks_are_behind(()):
             with contextlib.suppress(ContentNotFound):
-                return self.versions.latest.compiled.specs(self._limits).of(order.subject, order.draws)
+                return self.versions.latest.compiled.specs(self._stacks).of(order.subject, order.draws)
         edition, _ = await self.plan(order.subject, version)
         return edition.specs(await self.stack_limits()).of(order.subject, order.draws)
 
     async def counter_renames(self) -> Mapping[str, str]:
+        """Returns the latest renames, asking Redis: another replica may have published one a moment ago."""
         return (await self.edition(0)).ruleset.counter_renames
 
     async def latest_specs(self) -> Specs:
         """Returns the specs of the tables that this replica has, without looking for newer ones."""
-        limits = await self.stack_limits()
-        return self.versions.latest.compiled.specs(limits)
+        stacks = await self.stack_limits()
+        return self.versions.latest.compiled.specs(stacks)
 
     async def stack_limits(self, including: Collection[str] = ()) -> StackLimits:
         """Returns limits that are at least as new as the tables, whose catalog is published before them."""
-        if self._limits_are_behind(including):
-            async with self._reading_limits:
-                if self._limits_are_behind(including):
-                    await self._read_limits()
-        return self._limits
+        if self._stacks_are_behind(including):
+            async with self._reading_stacks:
+                if self._stacks_are_behind(including):
+                    await self._read_stacks()
+        return self._stacks
 
     async def get_tables(self, number: int) -> pb.GetTablesResponse:
         source = await self.versions.source(number)
@@ -156,14 +157,14 @@ class Content:
 
     async def publish(self, request: pb.PublishTablesRequest) -> pb.PublishTablesResponse:
         tables = await asyncio.to_thread(parse_published, Tables, request.tables_json)
-        async with self._reading_limits:
-            limits = await self._read_limits()
-        if limits.version < request.min_catalog_version:
+        async with self._reading_stacks:
+            stacks = await self._read_stacks()
+        if stacks.version < request.min_catalog_version:
             raise ContentNotFound(
                 f"the tables need catalog version {request.min_catalog_version}, "
-                f"but the latest is {limits.version}"
+                f"but the latest is {stacks.version}"
             )
-        on_offer = {item: limit for item, limit in limits.max_stacks.items() if item not in limits.retired}
+        on_offer = {item: limit for item, limit in stacks.max_stacks.items() if item not in stacks.retired}
         await asyncio.to_thread(refuse_problems, tables.problems(on_offer))
         rules = (
             request.rules
@@ -174,7 +175,7 @@ class Content:
 
         def next_text(latest: Version[Edition]) -> str:
             published = latest.compiled.published.next(
-                tables, request.min_catalog_version, rules, limits.new_ids
+                tables, request.min_catalog_version, rules, stacks.new_ids
             )
             return published.model_dump_json(exclude_defaults=True)
 
@@ -185,37 +186,37 @@ class Content:
         while True:
             with contextlib.suppress(ContentNotFound, Unavailable):
                 # Asking for the next version is cheap for as long as there is none.
-                await self._inventory.get_catalog(self._limits.version + 1)
-                async with self._reading_limits:
-                    await self._read_limits()
+                await self._inventory.get_catalog(self._stacks.version + 1)
+                async with self._reading_stacks:
+                    await self._read_stacks()
             await asyncio.sleep(CATALOG_POLL_SECONDS)
 
-    def _limits_are_behind(self, including: Collection[str]) -> bool:
-        return self._limits_read_with != self._circumstances() or any(
-            item not in self._limits.max_stacks for item in including
+    def _stacks_are_behind(self, including: Collection[str]) -> bool:
+        return self._stacks_read_with != self._circumstances() or any(
+            item not in self._stacks.max_stacks for item in including
         )
 
     def _circumstances(self) -> object:
         """Returns what changes when the catalog may have: with a new pack, or with a restored Redis."""
         return self.versions.latest.number, self._generation()
 
-    async def _read_limits(self) -> StackLimits:
+    async def _read_stacks(self) -> StackLimits:
         circumstances = self._circumstances()
         catalog = await self._inventory.get_catalog()
+        new_ids = {old: name for name, item in catalog.items.items() for old in item.get("renamed_from", ())}
         # Tables and requests may still use an earlier id, though no new tables may.
-        earlier = {each: item for item in catalog.items.values() for each in item.get("renamed_from", ())}
-        items = (earlier | dict(catalog.items)).items()
-        limits = StackLimits(
+        items = ({old: catalog.items[name] for old, name in new_ids.items()} | dict(catalog.items)).items()
+        stacks = StackLimits(
             catalog.version,
             {name: item["max_stack"] for name, item in items},
-            {name for name, item in items if item["retired"] or name in earlier},
+            {name for name, item in items if item["retired"] or name in new_ids},
             {name: item["weight"] for name, item in items if item["weight"] and item["max_stack"] > 1},
             {name: size for name, item in items if (size := stack_bytes(name, item)) > USUAL_STACK_BYTES},
             {name for name, item in items if item.get("max_owned")},
             {name: item["tags"] for name, item in items if item["tags"]},
-            {each: name for name, item in catalog.items.items() for each in item.get("renamed_from", ())},
+            new_ids,
         )
-        if limits != self._limits:  # Worst cases are cached for as long as this stays the same object.
-            self._limits = limits
-        self._limits_read_with = circumstances
-        return self._limits
+        if stacks != self._stacks:  # Worst cases are cached for as long as this stays the same object.
+            self._stacks = stacks
+        self._stacks_read_with = circumstances
+        return self._stacks

@@ -10,7 +10,7 @@ from haversack.v1.ledger_pb2 import GAP_CAUSE_NOT_KEPT, GAP_CAUSE_RETENTION
 from tests.helpers import databases
 from tests.helpers.waiting import wait_until
 from tests.ledger.loot_game import LootGame
-from tests.loot.game import HERE, TABLES, won
+from tests.loot.game import HERE, RING, TABLES, won
 
 UNREACHABLE = "sqlite:////no/such/folder/ledger.sqlite"
 
@@ -197,6 +197,20 @@ def test_erasure_hides_the_rolls_at_once_and_then_deletes_them(game):
     assert (game.fed(), [body for (body,) in bodies if b"secret" in body]) == ([kept], [])
 
 
+def test_erasure_hides_the_changes_of_pity_at_once_but_no_later_one(game):
+    game.loot.set_pity("ada", {"ring": 2}, note="ada's secret")
+    wait_until(lambda: list(game.loot.pity_changes("ada")))
+    game.restart(ledger_drain_seconds=10)
+    game.wait_until_ready()
+
+    assert game.loot.erase_player("ada")
+    assert list(game.loot.pity_changes("ada")) == []
+
+    game.restart()
+    game.loot.set_pity("ada", {"ring": 1}, note="a new start")
+    wait_until(lambda: [each.note for each in game.loot.pity_changes("ada")] == ["a new start"])
+
+
 def test_an_export_has_the_recent_rolls_that_have_left_redis_and_an_import_adds_none_twice(game):
     ada = game.owner()
     first = game.loot.grant(ada, table="hoard", once_key="gift")
@@ -284,3 +298,18 @@ def test_changes_of_pity_are_listed_with_their_notes(game):
         ["ticket 3"],
     ]
     assert [each.before.get("luck", 0) for each in game.loot.pity_changes("ada")] == [5, 3, 0]
+
+
+def test_a_rename_of_a_counter_is_listed_with_a_note_that_says_so(game):
+    ada = game.owner()
+    game.loot.set_pity(ada, {"ring": 3})
+    renamed = RING | {"pity": {"counter": "band", "certain_at": 5, "renamed_from": ["ring"]}}
+    game.loot.publish_tables({"tables": {"wish": {"entries": [renamed, {"item": "pebble"}]}}})
+    game.loot.grant(ada, table="wish")
+    wait_until(lambda: len(list(game.loot.pity_changes(ada))) == 2)
+    rename = next(game.loot.pity_changes(ada))
+    assert (rename.before, rename.after, rename.note) == (
+        {"ring": 3, "band": 0},
+        {"ring": 0, "band": 3},
+        "The tables renamed these counters.",
+    )

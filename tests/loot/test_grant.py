@@ -169,6 +169,16 @@ def test_a_players_counters_are_bounded(loot, ada):
     assert len(loot.set_pity(ada, {"one_more": 1, "c0": 0})) == limits.PITY_COUNTERS
 
 
+def test_a_player_whom_rolls_took_past_that_bound_is_exported_and_imported(loot, ada):
+    counters = {f"c{n}": 1 for n in range(limits.PITY_COUNTERS)}
+    loot.set_pity(ada, counters)
+    loot.grant(ada, table="wish")
+    parts = list(loot.export_player(ada))
+    loot.erase_player(ada)
+    loot.import_player(parts)
+    assert loot.get_pity(ada) == counters | {"ring": 1}
+
+
 def test_roll_uses_the_pity_given_and_moves_nobodys(loot):
     answer = loot.roll(table="wish", pity={"ring": 3}, draws=3)
     assert ([each.items[0].definition for each in answer.results], answer.pity) == (

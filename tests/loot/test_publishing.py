@@ -1,10 +1,12 @@
 import json
 
+import grpc
 import pytest
 
 from benchmarks.large_game import large_game
-from haversack import Loot, drop_request, errors, ops
+from haversack import Loot, calls, drop_request, errors, ops
 from haversack.v1 import loot_pb2 as pb
+from haversack.v1.loot_pb2_grpc import LootServiceStub
 from haversack_tools.support.replay import roll_again, ruleset_from
 from tests.helpers.deployment import Deployment
 from tests.helpers.waiting import wait_until
@@ -126,6 +128,17 @@ def test_misses_follow_a_counter_through_its_renames(game, ada, zone, is_batched
     assert game.loot.set_pity(ada, {first: 2}) == {third: 2}
     with pytest.raises(errors.InvalidContent, match="has been renamed"):
         game.loot.publish_tables(wish(first))
+
+
+def test_a_rename_does_not_make_a_repeat_too_late_that_its_once_key_allows(game, ada):
+    old, new = f"{ada}-old", f"{ada}-new"
+    game.loot.publish_tables(wish(old))
+    game.loot.set_pity(ada, {old: 3})
+    game.loot.publish_tables(wish(new, old))
+    request = pb.GrantRequest(owner=ada, origin={"table": "wish"}, request_id="late", once_key="order-1")
+    with grpc.insecure_channel(game.loot_service.address) as channel:
+        roll = LootServiceStub(channel).Grant(request, metadata=calls.metadata("", age_seconds=3600)).roll
+    assert (roll.pity_before, game.loot.get_pity(ada)) == ({new: 3}, {new: 4})
 
 
 def test_tables_deliver_an_item_that_has_been_renamed_since(game, ada, zone):

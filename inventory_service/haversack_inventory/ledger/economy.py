@@ -15,25 +15,21 @@ from haversack.v1.inventory_pb2 import (
 )
 from haversack_inventory.decode import history
 from haversack_inventory.ledger.sums import Flow
-from haversack_kit.ledger import DAY_MS, Head, Sql
+from haversack_kit.ledger import DAY_MS, Head, Sql, days_between, in_64_bits
 from haversack_kit.ledger.page import STANDS
+from haversack_kit.ledger.sql import marks
 from haversack_kit.paging import PageTokens
 
 DEFINITIONS_IN_PAGE = 200
 DAYS_IN_PAGE = 2000
 LATEST_ROWS_OF_ITEM = 20
-_LARGEST = 2**63 - 1
 
 _TOKENS = PageTokens("GetEconomy", tuple[str])
 
 
-def in_64_bits(amount: int) -> int:
-    return max(min(int(amount), _LARGEST), -_LARGEST)
-
-
 def economy(sql: Sql, request: GetEconomyRequest) -> GetEconomyResponse:
     page = GetEconomyResponse()
-    first_day, end_day = request.since_ms // DAY_MS, -(-(request.until_ms or _LARGEST) // DAY_MS)
+    first_day, end_day = days_between(request.since_ms, request.until_ms)
     if request.busiest and not request.definition:
         for definition in _busiest(sql, first_day, end_day, request.busiest):
             page.days.extend(_days_of(sql, definition, first_day, end_day))
@@ -110,7 +106,7 @@ def _days_of(sql: Sql, definition: str, first_day: int, end_day: int) -> Iterato
 
 def holders(sql: Sql, ids: Sequence[str], most: int, *, count_all: bool) -> ListHoldersResponse:
     """`ids` are those of one item. An owner keeps an earlier one until it is next used."""
-    held = f"FROM @holdings WHERE definition IN ({', '.join('?' * len(ids))}) AND amount > 0"
+    held = f"FROM @holdings WHERE definition IN ({marks(ids)}) AND amount > 0"
     # Without the sum, the index gives the order.
     listed = f"SELECT owner, sum(amount) {held} GROUP BY owner" if ids[1:] else f"SELECT owner, amount {held}"
     largest = sql.all(f"{listed} ORDER BY 2 DESC LIMIT ?", *ids, most)

@@ -15,6 +15,7 @@ from haversack.v1 import loot_pb2 as pb
 from haversack.v1.inventory_pb2 import Outcome, Transaction
 from haversack_kit.content.schema import ContentModel, Id, parse_json
 from haversack_kit.stored_format import require_known_format
+from haversack_loot import once_keys
 from haversack_loot.orders import order_from_bytes
 from haversack_loot.storage.archive import ArchivedOnceKey, ArchivedRoll
 from haversack_loot.storage.log import ROLL_ID, Delivery, StoredRoll
@@ -88,7 +89,7 @@ class ExportedRoll(ContentModel):
             transaction = self.delivery.transaction
             if roll.status != pb.ROLL_STATUS_PENDING or self.expires_at_ms:
                 raise ValueError("a roll with a delivery must be pending, and have no expiry")
-            expected = ("", "") if roll.HasField("refusal") else (roll.receiver, f"roll:{roll.id}")
+            expected = ("", "") if roll.HasField("refusal") else (roll.receiver, once_keys.of_roll(roll.id))
             if (transaction.owner, transaction.once_key) != expected:
                 raise ValueError("the delivery is another roll's")
         elif roll.status not in _CLOSED or not self.expires_at_ms:
@@ -190,7 +191,8 @@ class Part(ContentModel):
     format: Annotated[int, Field(ge=1, strict=True)]
     player: Id
     continues: bool
-    pity: Annotated[dict[Id, Misses], Field(max_length=limits.PITY_COUNTERS)]
+    pity: dict[Id, Misses]
+    """Of any length, since rolls add counters past the limit of SetPity."""
     mortal: bool = False
     """The player has a lifetime or ended with one, so its pity goes with it."""
     rolls: Annotated[list[ExportedRoll], Field(max_length=RECORDS_IN_PART)]

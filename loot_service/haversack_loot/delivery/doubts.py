@@ -13,6 +13,7 @@ from haversack.v1.inventory_pb2 import Transaction
 from haversack.v1.ledger_pb2 import Gap
 from haversack.v1.operations_pb2 import Operation
 from haversack_kit.server.auth import caller_name
+from haversack_loot import once_keys
 from haversack_loot.delivery import targets
 from haversack_loot.delivery.transaction import CLOCK_MARGIN_SECONDS, loot_of, payment_of
 from haversack_loot.settings import LootSettings
@@ -63,7 +64,10 @@ class Doubts:
         self._settings = settings
 
     async def run(self) -> None:
-        """Asks the history once about each roll in doubt. It may have been away when the roll was closed."""
+        """Settles the rolls in doubt that the history shows to have arrived, looking once for each.
+
+        The history may have been away when a roll was closed.
+        """
         asked: set[tuple[str, str]] = set()
         while True:
             await asyncio.sleep(SWEEPS_BETWEEN_LOOKS * self._settings.sweep_seconds)
@@ -101,12 +105,15 @@ class Doubts:
 
 
 def _price_of(roll: pb.RollRecord) -> list[Operation]:
-    """The guards are left out: they were for the moment of the roll."""
+    """Returns the operations that take the price, without the guards, which were for the roll's moment."""
     return [each for each in payment_of(roll) if each.HasField("remove")]
 
 
 async def _late_delivery(inventory: AsyncInventory, roll: pb.RollRecord, note: str) -> Transaction:
-    """Its once key is the roll's own, and lasts for the owner's life. A target is changed as it is now."""
+    """Returns a transaction that takes the roll's price and delivers it, changing a target as it is now.
+
+    Its once key is the roll's own, and lasts for the owner's life.
+    """
     if not (owner := beneficiary_of(roll)):
         raise errors.InvalidRequest(f"roll {roll.id} names no player to deliver it to; dismiss it")
     giving = [ops.add_items(loot, on_no_room="overflow")] if (loot := loot_of(roll)) else []
@@ -118,7 +125,7 @@ async def _late_delivery(inventory: AsyncInventory, roll: pb.RollRecord, note: s
     return Transaction(
         owner=owner,
         request_id=calls.new_request_id(),
-        once_key=f"roll:{roll.id}",
+        once_key=once_keys.of_roll(roll.id),
         roll_id=roll.id,
         note=note or roll.note,
         server_act=True,  # Support may have frozen the owner while it looks into the ticket.

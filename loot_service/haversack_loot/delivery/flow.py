@@ -16,8 +16,8 @@ from haversack_kit.server.turns import KeyedLocks
 from haversack_kit.tasks import detach
 from haversack_loot import once_keys, roll_spec
 from haversack_loot.delivery import targets
+from haversack_loot.delivery.deliverer import Deliverer
 from haversack_loot.delivery.objections import Situation
-from haversack_loot.delivery.outbox import Outbox
 from haversack_loot.delivery.together import Member, Together
 from haversack_loot.delivery.transaction import RollBuilder
 from haversack_loot.heavy_work import rolling_turn
@@ -55,14 +55,14 @@ class Flow:
         content: Content,
         stores: Stores,
         log: WholeLog,
-        outbox: Outbox,
+        deliverer: Deliverer,
         inventory: AsyncInventory,
     ) -> None:
         self._settings = settings
         self._content = content
         self._stores = stores
         self._log = log
-        self._outbox = outbox
+        self._deliverer = deliverer
         self._inventory = inventory
         # Orders outlive their calls, so the limit on calls alone would not bound them.
         self._running = Capacity(settings.max_load, "rolls under way", share=SHARE_OF_LOAD)
@@ -146,9 +146,11 @@ class Flow:
             if statuses == {pb.ROLL_STATUS_VOIDED}:
                 await self._stores.receipts.release(receipt)
                 await asyncio.gather(*map(self._stores.log.shorten, rolls))
-                # After the first try, another request's finding that the key is used is newer than this call.
-                is_shared = earlier_tries and isinstance(refusal, errors.AlreadyApplied)
-                if receipt.order.request_id != order.request_id and not is_shared:
+                # Another request's refusal does not answer this one, which tries for itself. But "the key is
+                # used" does, if it is met after the first try: that finding is newer than this call.
+                is_own_refusal = receipt.order.request_id == order.request_id
+                is_key_known_used = earlier_tries > 0 and isinstance(refusal, errors.AlreadyApplied)
+                if not (is_own_refusal or is_key_known_used):
                     continue
             raise refusal
         raise errors.Unavailable(f"too many requests are trying once key {order.once_key!r}; try again")
@@ -158,7 +160,7 @@ class Flow:
 
         Only a new receipt comes with its spec.
         """
-        receipts, log_ms = self._stores.receipts, self._settings.recent_ms(order.kind)
+        receipts, recent_ms = self._stores.receipts, self._settings.recent_ms(order.kind)
         try:
             try:
                 if order.grant.HasField("expected_tables_version"):
@@ -167,11 +169,11 @@ class Flow:
                 roll_spec.check(order, spec)
             except errors.Refused:
                 # The content may have changed since the first call, whose outcome stands.
-                if earlier := await receipts.find(order, log_ms):
+                if earlier := await receipts.find(order, recent_ms):
                     return earlier, None
                 await once_keys.refuse_if_used(self._inventory, order)
                 raise
-            receipt = await receipts.admit(Receipt.new(order, spec.tables_version), log_ms)
+            receipt = await receipts.admit(Receipt.new(order, spec.tables_version), recent_ms)
         except errors.RepeatTooLate:
             await once_keys.refuse_if_used(self._inventory, order)
             raise
@@ -180,7 +182,8 @@ class Flow:
     async def _deliver_recorded(self, receipt: Receipt) -> list[StoredRoll]:
         """Returns the rolls that the receipt's request has recorded, delivering any that is pending."""
         rolls = []
-        # A request id's receipt ends before its rolls leave Redis.
+        # Only a once key's receipt can outlast its rolls' stay in Redis. For a request id's, a time in the
+        # future keeps `find` from asking the ledger.
         since_ms = receipt.admitted_at_ms if receipt.found is Found.BY_ONCE_KEY else receipt.expires_at_ms
         for index, share in enumerate(receipt.order.shares):
             async with self._queue_of(share.player):
@@ -188,7 +191,7 @@ class Flow:
                 stored = await self._log.find(owner, receipt.roll_id(index), since_ms=since_ms)
                 if stored is None:
                     break
-                rolls.append(await self._outbox.deliver(stored))
+                rolls.append(await self._deliverer.deliver(stored))
         return rolls
 
     async def _do_without_the_ledger(self, receipt: Receipt, trouble: errors.HaversackError) -> None:
@@ -231,7 +234,7 @@ class Flow:
         for index in range(len(rolls), len(shares)):
             async with self._queue_of(shares[index].player):
                 pending = await self._record(builder, index, first_point=sum([each.stacks for each in rolls]))
-                rolls.append(await self._outbox.deliver(pending))
+                rolls.append(await self._deliverer.deliver(pending))
 
     async def _record(self, builder: RollBuilder, index: int, first_point: int) -> StoredRoll:
         """Reads what the roll depends on, such as the player's counters, rolls, and stores it as pending."""
@@ -261,7 +264,7 @@ class Flow:
                     new.roll.refusal.CopyFrom(used.to_refusal())
             return await self._stores.pending.record(new, receipt.expires_at_ms)
 
-        return await self._outbox.unblocked(player, attempt)
+        return await self._deliverer.unblocked(player, attempt)
 
     def _queue_of(self, player: str) -> AbstractAsyncContextManager[None]:
         """Queues a player's rolls in this process. That only saves tries: record.lua keeps their order."""

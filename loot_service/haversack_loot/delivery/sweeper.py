@@ -7,7 +7,7 @@ import logging
 from prometheus_client import Gauge
 
 from haversack import calls, errors
-from haversack_loot.delivery.outbox import Outbox
+from haversack_loot.delivery.deliverer import Deliverer
 from haversack_loot.delivery.transaction import to_send
 from haversack_loot.settings import in_ms
 from haversack_loot.storage.stores import Stores
@@ -18,9 +18,9 @@ PENDING_ROLLS = Gauge("haversack_pending_rolls", "Rolls recorded and not yet del
 
 
 class Sweeper:
-    def __init__(self, stores: Stores, outbox: Outbox, every_seconds: float) -> None:
+    def __init__(self, stores: Stores, deliverer: Deliverer, every_seconds: float) -> None:
         self._stores = stores
-        self._outbox = outbox
+        self._deliverer = deliverer
         self._every_seconds = every_seconds
 
     async def run(self) -> None:
@@ -39,7 +39,7 @@ class Sweeper:
             stored = await self._stores.log.read(owner, roll_id)
             if stored and stored.delivery:
                 calls.trace_id.set(to_send(stored).trace_id)
-            await self._outbox.clear(owner, roll_id, stored)
+            await self._deliverer.clear(owner, roll_id, stored)
         except errors.Unavailable:
             return False
         except errors.HaversackError as error:

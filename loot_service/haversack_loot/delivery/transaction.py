@@ -131,25 +131,25 @@ class RollBuilder:
         One that is objected to has its refusal and no transaction. It is recorded all the same, so that every
         try of the request gets one answer.
         """
-        order, log_ms = self._order, self._settings.recent_ms(self._order.kind)
+        order, recent_ms = self._order, self._settings.recent_ms(self._order.kind)
         roll = self._roll(index, now)
         if roll.HasField("refusal"):
-            delivery = Delivery(b"", self._window_ms(), log_ms, order.once_ms)
+            delivery = Delivery(b"", self._window_ms(), recent_ms, order.once_ms)
             return StoredRoll(roll.player or roll.receiver, roll, 0, delivery, is_new=True)
         target = now.target if isinstance(now.target, Item) else None
         transaction, stacks = self._transaction(roll, order.shares[index].terms, first_point, target)
         if order.once_key:
             key = once_keys.shared_key(
-                order.kind, order.once_key, self.receipt.call_id, order.once_ms, log_ms
+                order.kind, order.once_key, self.receipt.call_id, order.once_ms, recent_ms
             )
             transaction.shared_once_key.CopyFrom(key)
         if order.once_key or roll.player not in ("", roll.receiver):
             # Erasing the player, or losing the ledger, removes the roll and leaves the receipt. So the
             # roll's own key must outlast that.
-            once_seconds = min(order.once_ms or log_ms, log_ms) / 1000 if order.once_key else 0
+            once_seconds = min(order.once_ms or recent_ms, recent_ms) / 1000 if order.once_key else 0
             receipt_seconds = max(once_seconds, self._settings.receipt_seconds)
             transaction.once_key_seconds = receipt_seconds
-        delivery = Delivery(transaction.SerializeToString(), self._window_ms(), log_ms, order.once_ms)
+        delivery = Delivery(transaction.SerializeToString(), self._window_ms(), recent_ms, order.once_ms)
         return StoredRoll(roll.player or roll.receiver, roll, stacks, delivery, is_new=True)
 
     def _window_ms(self) -> int:
@@ -168,7 +168,7 @@ class RollBuilder:
         order, request = self._order, self._order.request
         loot = loot_of(roll)
         transaction = Transaction(
-            owner=order.receiver, request_id=roll.id, once_key=f"roll:{roll.id}", note=request.note
+            owner=order.receiver, request_id=roll.id, once_key=once_keys.of_roll(roll.id), note=request.note
         )
         transaction.on_behalf_of = caller_name.get()
         if (trace_id := calls.trace_id.get()) != order.request_id:  # The roll has the request id already.

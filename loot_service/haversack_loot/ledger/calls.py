@@ -9,13 +9,15 @@ from haversack_kit.ledger import Ledger
 from haversack_kit.server.auth import Role, needs
 from haversack_kit.server.handlers import may_answer_at_length
 from haversack_loot import messages
-from haversack_loot.ledger import feed, pity_changes, rates, totals
+from haversack_loot.ledger import feed, rates, totals
+from haversack_loot.ledger.log import WholeLog
 from haversack_loot.versions import Content
 
 
 class LedgerCalls:
-    def __init__(self, ledger: Ledger, content: Content) -> None:
+    def __init__(self, ledger: Ledger, log: WholeLog, content: Content) -> None:
         self._ledger = ledger
+        self._log = log
         self._content = content
 
     @needs(Role.READER)
@@ -37,9 +39,7 @@ class LedgerCalls:
     @may_answer_at_length
     async def list_pity_changes(self, request: pb.ListPityChangesRequest) -> pb.ListPityChangesResponse:
         player, size = checks.identifier(request.player, "player"), checks.page_size(request.page_size)
-        return await self._ledger.query(
-            lambda sql, head: pity_changes.page(sql, head, player, size, request.page_token)
-        )
+        return await self._log.pity_changes(player, size, request.page_token)
 
     @needs(Role.READER)
     async def read_roll_feed(self, request: pb.ReadRollFeedRequest) -> AsyncGenerator[bytes, None]:

@@ -6,8 +6,8 @@ When both classes have a retention, the longer is the whole ledger's, whose old 
 from typing import NamedTuple
 
 from haversack.v1 import loot_pb2 as pb
-from haversack.v1.ledger_pb2 import GAP_CAUSE_NOT_KEPT, GAP_CAUSE_RETENTION, Gap, Publication
-from haversack_kit.ledger import GAP, Head, Sql
+from haversack.v1.ledger_pb2 import GAP_CAUSE_NOT_KEPT, GAP_CAUSE_RETENTION, Gap
+from haversack_kit.ledger import GAP, Head, Sql, publications
 from haversack_kit.ledger.head import POSITIONS_IN_MS, gaps_of
 
 SEARCHED_AT_ONCE = 20_000
@@ -61,16 +61,19 @@ def expire(sql: Sql, rolls: RollClass, before_ms: int) -> None:
 
 
 def gaps(sql: Sql, head: Head, kind: int, recent_ms: int) -> list[Gap]:
-    """Returns the gaps of one kind of roll, or of any. With no ledger they last for `recent_ms`."""
+    """Returns the gaps of one kind of roll, or of any.
+
+    The time before the ledger began is one, if the game was then older than the `recent_ms` for which Redis
+    alone keeps a roll, or of unknown age.
+    """
     cuts: dict[str, int] = dict(sql.all("SELECT name, position FROM @cuts"))
     classes = [GRANTS if kind == pb.ROLL_KIND_GRANT else DROPS] if kind else [GRANTS, DROPS]
     found = gaps_of(sql, head)
     if (cut := max(cuts.get(each.name, 0) for each in classes)) > head.floor:
         found.insert(0, _retention_gap(cut))
     began_ms = cuts.get(_START, head.began_ms * POSITIONS_IN_MS) // POSITIONS_IN_MS
-    first = sql.value("SELECT body FROM @publications WHERE version = 1")
-    published_ms = Publication.FromString(first).time_ms if first is not None else began_ms
-    if not published_ms or published_ms < began_ms - recent_ms:  # Format 1 has no time.
+    published_ms = publications.first_time_ms(sql)
+    if published_ms is not None and (not published_ms or published_ms < began_ms - recent_ms):
         found.insert(0, Gap(until_ms=began_ms, cause=GAP_CAUSE_NOT_KEPT))
     return found
 

@@ -6,7 +6,7 @@ from haversack import limits
 from haversack.errors import InvalidRequest
 from haversack.v1.loot_pb2 import ReadRollFeedRequest, ReadRollFeedResponse
 from haversack_kit import checks
-from haversack_kit.ledger import ERASURE, GAP, PUBLICATION, FeedRow, Selection
+from haversack_kit.ledger import ERASURE, FeedRow, Selection, add_records
 from haversack_kit.ledger.sql import marks
 from haversack_loot.ledger.rows import PITY, ROLL_KINDS, RollRow
 
@@ -22,23 +22,14 @@ def selection_of(request: ReadRollFeedRequest) -> Selection:
         f"(kind IN ({marks(kinds)}) OR kind = {ERASURE})": kinds,
         f"(origin IN ({marks(origins)}) OR kind = {ERASURE})": origins,
     }
-    conditions = [condition for condition, values in filters.items() if values]
-    parameters = [value for values in filters.values() for value in values]
-    return Selection(" AND ".join(conditions), parameters) if conditions else Selection()
+    return Selection.of(filters)
 
 
 def pack(rows: Sequence[FeedRow], token: str) -> bytes:
     response = ReadRollFeedResponse(resume_token=token)
-    for row in rows:
-        if row.kind == ERASURE and row.is_undoing:
-            continue  # Nothing can be given back.
-        record = response.records.add(position=row.position, resume_token=row.token)
+    for row, record in add_records(rows, response.records.add):
         if row.kind == ERASURE:
             record.erased_player = row.body.decode()
-        elif row.kind == PUBLICATION:
-            record.publication.MergeFromString(row.body)
-        elif row.kind == GAP:
-            record.gap.MergeFromString(row.body)
         elif row.kind == PITY:
             (record.undone_pity if row.is_undoing else record.pity).MergeFromString(row.body)
         else:

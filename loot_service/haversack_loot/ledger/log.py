@@ -15,7 +15,7 @@ from haversack_kit.ledger import Head, Ledger, Sql
 from haversack_kit.ledger.database import DatabaseAway
 from haversack_kit.ledger.page import STANDS
 from haversack_kit.paging import PageTokens
-from haversack_loot.ledger import cuts
+from haversack_loot.ledger import cuts, pity_changes
 from haversack_loot.ledger.rows import ROLL_KINDS, RollRow
 from haversack_loot.settings import LootSettings
 from haversack_loot.storage.log import PAGE_BYTES, ROLL_ID, LogEntry, RollLog, StoredRoll, Stretch
@@ -82,6 +82,17 @@ class WholeLog:
         }
         return _at_most(await self._joined(owner, in_redis, before, size, since_us), size)
 
+    async def pity_changes(self, player: str, size: int, token: str) -> pb.ListPityChangesResponse:
+        """Returns a page of the changes to a player's counters, without any from before an erasure.
+
+        Redis has no copy of those made since, so after an erasure this waits a little for the ledger.
+        """
+        if await self._in_redis.was_just_erased(player) and not (await self._ledger.catch_up()).is_level:
+            return pb.ListPityChangesResponse()
+        return await self._query_unless_behind(
+            player, lambda sql, head: pity_changes.page(sql, head, player, size, token)
+        )
+
     async def _joined(
         self, owner: str, in_redis: Stretch, before: str, size: int, since_us: Mapping[int, int]
     ) -> Stretch:
@@ -103,6 +114,10 @@ class WholeLog:
     async def _query(self, owner: str, work: Callable[[Sql, Head], Result], if_erased: Result) -> Result:
         if await self._in_redis.was_just_erased(owner):
             return if_erased
+        return await self._query_unless_behind(owner, work)
+
+    async def _query_unless_behind(self, owner: str, work: Callable[[Sql, Head], Result]) -> Result:
+        """Runs a query, but fails if the ledger may lack a roll or an erasure that Redis has forgotten."""
         is_behind = await self._in_redis.unarchived_ms(owner) > self._sure_ms
         result = await self._ledger.query(work)  # First, since its error names the cause.
         if is_behind:

@@ -1,4 +1,4 @@
-"""The changes that callers have made to a player's counters."""
+"""The changes that callers and renames have made to a player's counters."""
 
 from typing import Annotated
 

@@ -4,12 +4,11 @@ import math
 from collections.abc import Sequence
 
 from haversack.v1 import loot_pb2 as pb
+from haversack_kit.ledger import in_64_bits
 from haversack_loot import messages
 from haversack_loot.heavy_work import odds_in_turn
 from haversack_loot.ledger.totals import Observed
 from haversack_loot.versions import Content
-
-_LARGEST = 2**63 - 1
 
 
 async def compare(
@@ -34,6 +33,6 @@ async def compare(
         for definition, hit, amount in hits:
             rate = rate_of(definition)
             rate.draws += hit
-            rate.amount = min(rate.amount + amount, _LARGEST)
+            rate.amount = in_64_bits(rate.amount + amount)
     response.items.extend(sorted(rates.values(), key=lambda rate: (-rate.expected_draws, rate.definition)))
     return response

@@ -6,7 +6,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from haversack.v1 import loot_pb2 as pb
-from haversack_kit.ledger import DAY_MS, Sql
+from haversack_kit.ledger import DAY_MS, Sql, days_between
 
 CASES_COMPARED = 200
 
@@ -81,7 +81,7 @@ class Totals:
 
 def observed(sql: Sql, request: pb.GetDropRatesRequest) -> tuple[list[Observed], int]:
     """Returns the commonest pairs of version and context, and the number of draws in all pairs."""
-    days = request.since_ms // DAY_MS, -(-(request.until_ms or 2**62) // DAY_MS)
+    days = days_between(request.since_ms, request.until_ms)
     terms, within = (_name_of(request.origin), *days), "origin = ? AND day >= ? AND day < ?"
     commonest = sql.all(
         f"SELECT version, context, sum(draws) FROM @cases WHERE {within} GROUP BY version, context"

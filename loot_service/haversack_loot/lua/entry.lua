@@ -1,4 +1,5 @@
--- Each file in functions/ returns `entry.wrap` of a function of its keys and its request.
+-- `entry.wrap` reads the clock and unpacks the request, and then calls `work` with the keys and the request.
+-- Every file in functions/ uses it but get_pity.lua, which needs neither.
 local store = require("store")
 
 local entry = {}

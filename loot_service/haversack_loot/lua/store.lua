@@ -91,7 +91,7 @@ end
 
 -- `expiries` scores its members by when they expire. This drops some that have, from it and from its
 -- `twin` if there is one, and lets both go with their last member, or with `has_slack` a little later.
-function store.trim(expiries, twin, has_slack)
+local function trim(expiries, twin, has_slack)
   drop_expired(expiries, twin)
   local last = redis.call("ZRANGE", expiries, "-1", "-1", "WITHSCORES")[2]
   if last then
@@ -104,7 +104,7 @@ function store.trim(expiries, twin, has_slack)
 end
 
 local function trim_index(index)
-  store.trim(index, nil, true)
+  trim(index, nil, true)
 end
 
 -- Makes an index last until then, at least.
@@ -272,10 +272,10 @@ function store.close(roll, at_us, body, expires_at_ms, in_doubt)
   redis.call("HDEL", roll.record, "delivery")
   redis.call("ZADD", roll.expiries, expires_at, log_entry(roll, at_us))
   redis.call("PEXPIREAT", roll.record, expires_at)
-  store.trim(roll.expiries, roll.log)
+  trim(roll.expiries, roll.log)
   if in_doubt then
     redis.call("ZADD", roll.doubts, expires_at, roll.pending_entry)
-    store.trim(roll.doubts)
+    trim(roll.doubts)
   end
 end
 
@@ -289,7 +289,7 @@ function store.shorten(roll, expires_at_ms)
     local entry = log_entry(roll, redis.call("HGET", roll.record, "at_us"))
     redis.call("ZADD", roll.expiries, whole(expires_at_ms), entry)
     redis.call("PEXPIREAT", roll.record, whole(expires_at_ms))
-    store.trim(roll.expiries, roll.log)
+    trim(roll.expiries, roll.log)
   end
 end
 

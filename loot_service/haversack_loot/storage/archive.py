@@ -9,7 +9,7 @@ from haversack.v1 import loot_pb2 as pb
 from haversack_kit.stored_format import FORMAT, require_known_format
 from haversack_loot.storage.keys import Keys, bucket_of, once_key_named
 from haversack_loot.storage.library import Library, too_late
-from haversack_loot.storage.log import StoredRoll, stored_from
+from haversack_loot.storage.log import StoredRoll, roll_id_in, stored_from
 from haversack_loot.storage.pending import as_text, closing_of
 from haversack_loot.storage.pity import counters_from
 from haversack_loot.storage.receipts import format_of
@@ -218,7 +218,7 @@ class _Call:
 
     def batch(self, batch: _Batch) -> dict[str, Any]:
         return {
-            "rolls": [self._roll(entry.split(":")[1]) | {"entry": entry} for entry in batch.entries],
+            "rolls": [self._roll(roll_id_in(entry)) | {"entry": entry} for entry in batch.entries],
             "indexed": [
                 {"name": name, "key": self.declare(self._keys.indexed(self._player, name))}
                 for name in batch.names

@@ -2,7 +2,6 @@
 
 import asyncio
 import re
-import time
 from typing import Annotated, Any, NamedTuple
 
 import msgpack
@@ -71,6 +70,10 @@ class Stretch(NamedTuple):
     """The entry down to which it is complete. None if that is the log's beginning."""
 
 
+def roll_id_in(entry: LogEntry) -> str:
+    return entry.split(":")[1]
+
+
 def without_result(roll: pb.RollRecord) -> pb.RollRecord:
     hidden = pb.RollRecord()
     hidden.CopyFrom(roll)
@@ -119,7 +122,7 @@ class RollLog:
         rolls: list[StoredRoll] = []
         for start in range(0, len(entries), READ_AT_ONCE):
             some = entries[start : start + READ_AT_ONCE]
-            records = await asyncio.gather(*(self.read(owner, entry.split(":")[1]) for entry in some))
+            records = await asyncio.gather(*(self.read(owner, roll_id_in(entry)) for entry in some))
             rolls += filter(None, records)
             if sum(stored.roll.ByteSize() for stored in rolls) > PAGE_BYTES:
                 return Stretch(rolls, some[-1])
@@ -136,7 +139,7 @@ class RollLog:
         return max(self.now_ms() - float(oldest_ms or "inf"), 0)
 
     def now_ms(self) -> int:
-        return self._library.link.clock.ms_at(time.monotonic())
+        return self._library.link.clock.now_ms()
 
     async def shorten(self, voided: StoredRoll) -> None:
         """Keeps a refused roll only as long as answers are kept, since a caller can make any number."""

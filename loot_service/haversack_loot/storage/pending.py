@@ -27,6 +27,12 @@ def as_text(counters: Mapping[str, int]) -> dict[str, str]:
     return {counter: str(counters[counter]) for counter in counters} if counters else {}
 
 
+def owner_and_id_in(entry: bytes) -> tuple[str, str]:
+    """Reads an entry of a bucket's pending or doubted rolls, as `store.roll` in lua/store.lua makes it."""
+    roll_id, owner = entry.decode().split(":", 1)
+    return owner, roll_id
+
+
 def closing_of(closed: StoredRoll) -> dict[str, Any]:
     """Returns a roll as lua/closing.lua takes it."""
     roll = closed.roll
@@ -141,8 +147,7 @@ class PendingRolls:
     async def overdue(self, age_ms: int) -> list[tuple[str, str]]:
         """Returns the owner and id of some rolls that have been pending, and left alone, for this long."""
         buckets = await asyncio.gather(*(self._overdue_in(bucket, age_ms) for bucket in range(BUCKETS)))
-        entries = (entry.decode().split(":", 1) for entry in chain.from_iterable(buckets))
-        return [(owner, roll_id) for roll_id, owner in entries]
+        return [owner_and_id_in(entry) for entry in chain.from_iterable(buckets)]
 
     async def _overdue_in(self, bucket: int, age_ms: int) -> Any:
         try:

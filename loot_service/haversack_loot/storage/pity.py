@@ -15,6 +15,8 @@ from haversack_loot.storage.library import Call, Library, too_late
 from haversack_loot.storage.pending import Blocked, as_text
 from haversack_loot.tables.counters import under_new_names
 
+RENAME_NOTE = "The tables renamed these counters."
+
 
 class Pity:
     def __init__(self, library: Library, receipt_ms: int) -> None:
@@ -34,7 +36,11 @@ class Pity:
         after = dict.fromkeys(stored, 0) | under_new_names(stored, renames)
         changes = {name: misses for name, misses in after.items() if misses != stored.get(name, 0)}
         before = {name: stored.get(name, 0) for name in changes}
-        return await self.set(player, changes, f"rename:{new_request_id()}", expected=before)
+        change = PityChange(
+            player=player, request_id=f"rename:{new_request_id()}", after=changes, note=RENAME_NOTE
+        )
+        # It is never too late, however old the call that needs it: `expected` keeps it from running twice.
+        return await self._change(change, asked=changes, expected=before, too_late_at_ms=None)
 
     async def read_each(self, players: Sequence[str]) -> list[dict[str, int] | None]:
         """Returns each player's counters, or None if `read` must look into it."""
@@ -50,35 +56,45 @@ class Pity:
         counters: Mapping[str, int],
         request_id: str,
         *,
-        expected: Mapping[str, int] | None = None,
-        asked: Mapping[str, int] | None = None,
-        note: str = "",
+        asked: Mapping[str, int],
+        note: str,
     ) -> dict[str, int] | Blocked:
-        """Sets some counters, once for each request id and only from `expected`. Returns all of them.
+        """Sets some counters, once for each request id. Returns all of them.
 
         `asked` is what the request itself said, which a repeat must match.
         """
+        change = PityChange(player=player, request_id=request_id, after=counters, note=note)
+        too_late_at_ms = self._library.too_late_at_ms(self._receipt_ms)
+        return await self._change(change, asked=asked, expected={}, too_late_at_ms=too_late_at_ms)
+
+    async def _change(
+        self,
+        change: PityChange,
+        *,
+        asked: Mapping[str, int],
+        expected: Mapping[str, int],
+        too_late_at_ms: int | None,
+    ) -> dict[str, int] | Blocked:
+        """Makes a change in the caller's name, if the counters are as `expected`."""
+        player, change.caller = change.player, caller_name.get()
         keys = [
             self._keys.pending_roll(player),
             self._keys.pity(player),
-            self._keys.pity_receipt(player, request_id),
+            self._keys.pity_receipt(player, change.request_id),
         ]
         bucket = bucket_of(player)
         keys += self._keys.index(player), self._keys.pity_reviews(bucket)
         keys += self._keys.outbox(bucket), self._keys.flags(bucket)
-        change = PityChange(
-            player=player, caller=caller_name.get(), request_id=request_id, after=counters, note=note
-        )
         reply = await self._library.call(
             "set_pity",
             keys,
             change=change.SerializeToString() if self._library.stay_ms else None,
             player=player,
-            counters=as_text(counters),
-            expected=as_text(expected or {}),
-            fingerprint=hashlib.sha256(repr(sorted((asked or counters).items())).encode()).digest(),
+            counters=as_text(change.after),
+            expected=as_text(expected),
+            fingerprint=hashlib.sha256(repr(sorted(asked.items())).encode()).digest(),
             receipt_ms=self._receipt_ms,
-            too_late_at_ms=self._library.too_late_at_ms(self._receipt_ms),
+            too_late_at_ms=too_late_at_ms,
         )
         return _counters_in(reply)
 

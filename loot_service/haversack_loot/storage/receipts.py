@@ -87,16 +87,18 @@ class Receipts:
         self._migration = migration
         self._receipt_ms = receipt_ms
 
-    async def admit(self, new: Receipt, log_ms: int) -> Receipt:
-        """Returns an earlier request's receipt, or else stores `new`, for at most `log_ms`."""
+    async def admit(self, new: Receipt, recent_ms: int) -> Receipt:
+        """Returns an earlier request's receipt, or else stores `new`, for at most `recent_ms`."""
         offered = new.pack()
-        reply = await self._admit(new.order, offered, log_ms)
+        reply = await self._admit(new.order, offered, recent_ms)
         return _earlier(new.order, reply) or new._replace(expires_at_ms=reply[1], as_stored=offered)
 
-    async def admit_each(self, offers: Sequence[Receipt], log_ms: int) -> list[Receipt | Exception | None]:
+    async def admit_each(self, offers: Sequence[Receipt], recent_ms: int) -> list[Receipt | Exception | None]:
         """Stores each receipt whose request is new. None stands for one that `admit` must look into."""
         packed = [each.pack() for each in offers]
-        calls = [self._admission(each.order, form, log_ms) for each, form in zip(offers, packed, strict=True)]
+        calls = [
+            self._admission(each.order, form, recent_ms) for each, form in zip(offers, packed, strict=True)
+        ]
         admitted: list[Receipt | Exception | None] = []
         for new, form, reply in zip(
             offers, packed, await self._library.call_each("admit", calls), strict=True
@@ -108,8 +110,8 @@ class Receipts:
                 admitted.append(new._replace(expires_at_ms=reply[1], as_stored=form) if is_new else None)
         return admitted
 
-    async def find(self, order: Order, log_ms: int) -> Receipt | None:
-        return _earlier(order, await self._admit(order, None, log_ms))
+    async def find(self, order: Order, recent_ms: int) -> Receipt | None:
+        return _earlier(order, await self._admit(order, None, recent_ms))
 
     async def release(self, receipt: Receipt) -> None:
         """Takes the receipt off its once key, after a refusal or in another life of the receiver."""
@@ -121,16 +123,16 @@ class Receipts:
             )
             await self._library.call("release", keys, starting=receipt.as_stored)
 
-    async def _admit(self, order: Order, offered: bytes | None, log_ms: int) -> Any:
-        keys, request = self._admission(order, offered, log_ms)
+    async def _admit(self, order: Order, offered: bytes | None, recent_ms: int) -> Any:
+        keys, request = self._admission(order, offered, recent_ms)
         reply = await self._library.call("admit", keys, **request)
         if reply[0] == b"unmigrated":
             await self._migration.move_before_use(order.receiver, order.kind, order.once_key)
             reply = await self._library.call("admit", keys[:-1], **request)
         return reply
 
-    def _admission(self, order: Order, offered: bytes | None, log_ms: int) -> Call:
-        receipt_ms, once_ms = min(self._receipt_ms, log_ms), min(order.once_ms or log_ms, log_ms)
+    def _admission(self, order: Order, offered: bytes | None, recent_ms: int) -> Call:
+        receipt_ms, once_ms = min(self._receipt_ms, recent_ms), min(order.once_ms or recent_ms, recent_ms)
         too_late_at_ms = self._library.too_late_at_ms(
             max(receipt_ms, once_ms) if order.once_key else receipt_ms
         )

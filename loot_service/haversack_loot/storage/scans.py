@@ -9,6 +9,7 @@ from haversack_kit.link.scan import KeyScan, ScanPlace
 from haversack_kit.paging import PageTokens, ScanCursor
 from haversack_loot.storage.keys import BUCKETS, owner_of
 from haversack_loot.storage.library import Library
+from haversack_loot.storage.pending import owner_and_id_in
 
 KEYS_PER_SCAN = 250
 SCANS_PER_PAGE = 400
@@ -55,5 +56,5 @@ class Scans:
             entries += found[::2]
             cursor = int(position)
             number += not cursor
-        rolls = [(owner, roll_id) for roll_id, owner in (entry.decode().split(":", 1) for entry in entries)]
+        rolls = [owner_and_id_in(entry) for entry in entries]
         return rolls, _ROLL_TOKENS.write((number, cursor) if number < len(self._sets) else None)

@@ -188,9 +188,8 @@ def _modifier_problems(content: Tables, worst: WorstCases) -> Iterator[Problem]:
     for path, reward in content.rewards():
         if reward.modifiers is None or reward.modifiers not in content.tables:
             continue
-        sizes = {name: len(name.encode()) + rule.most_bytes for name, rule in reward.attributes.items()}
         if item := item_in(reward.modifiers):
             message = f"table {reward.modifiers!r} gives the item {item!r}, so it is no table of modifiers"
             yield Problem((*path, "modifiers"), message)
-        elif excess := worst.attribute_excess(reward.modifiers, sizes):
+        elif excess := worst.attribute_excess(reward.modifiers, reward.attribute_sizes):
             yield Problem((*path, "modifiers"), f"these {excess}")

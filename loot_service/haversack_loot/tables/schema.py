@@ -95,10 +95,13 @@ class Reward(ContentModel):
         return self
 
     @property
+    def attribute_sizes(self) -> dict[str, int]:
+        """The most bytes that each attribute can take, with its name."""
+        return {name: len(name.encode()) + rule.most_bytes for name, rule in self.attributes.items()}
+
+    @property
     def attribute_bytes(self) -> int:
-        if not self.attributes:
-            return 0
-        return sum(len(name.encode()) + rule.most_bytes for name, rule in self.attributes.items())
+        return sum(self.attribute_sizes.values()) if self.attributes else 0
 
 
 class GuaranteedItem(Reward):

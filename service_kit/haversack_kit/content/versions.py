@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import hashlib
 import re
-import time
 from collections.abc import AsyncGenerator, Callable
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -171,7 +170,7 @@ class Versions(Generic[Compiled]):
                 )
             base = await self._base_after(latest.source)
             body = await asyncio.to_thread(smallest_body, text, base.number, base.text)
-            now_ms = self._link.clock.ms_at(time.monotonic())
+            now_ms = self._link.clock.now_ms()
             stored = StoredVersion(now_ms, origin, fingerprint, caller_name.get(), note, *body)
             if await self._link.ask_durably("HSETNX", self._key, latest.number + 1, stored.pack()):
                 await self.refresh()
@@ -199,8 +198,7 @@ class Versions(Generic[Compiled]):
 
 
 def _version_before(span: FeedRange) -> int:
-    if (span.resume_token and span.after_position) or span.after_position < 0:
-        raise InvalidRequest("range takes a resume_token or a positive after_position, not both")
+    checks.feed_range(span)
     if not re.fullmatch("[0-9]{0,18}", span.resume_token):
         raise InvalidRequest("resume_token is not one that this call gave")
     return int(span.resume_token or span.after_position)

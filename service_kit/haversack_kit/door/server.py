@@ -10,7 +10,7 @@ from aiohttp import web
 from haversack import errors
 from haversack_kit.door import calls, streams
 from haversack_kit.door.sockets import Sockets
-from haversack_kit.door.wire import Exchange, refusal, turn_away
+from haversack_kit.door.wire import HttpCall, refusal, turn_away
 from haversack_kit.server.handlers import Handler
 from haversack_kit.server.health import Health
 from haversack_kit.settings import PREFIX, ServiceSettings
@@ -30,11 +30,11 @@ class Door:
         self.sockets = Sockets(self._answer, settings)
 
     async def _answer(self, request: web.BaseRequest) -> web.StreamResponse:
-        exchange = Exchange(request, self.sockets.of(request))
+        call = HttpCall(request, self.sockets.of(request))
         try:
-            response = await self._route(exchange)
+            response = await self._route(call)
             if not response.prepared:
-                await exchange.send(response)
+                await call.send(response)
             return response
         except ConnectionError:
             raise
@@ -42,10 +42,10 @@ class Door:
             log.error("the HTTP door failed", exc_info=error)
             raise
         finally:
-            exchange.finish()
+            call.finish()
 
-    async def _route(self, exchange: Exchange) -> web.StreamResponse:
-        request = exchange.request
+    async def _route(self, call: HttpCall) -> web.StreamResponse:
+        request = call.request
         if cause := self._why_foreign(request):
             return refusal(errors.PermissionDenied(cause))
         if request.path == HEALTH_PATH and request.method in ("GET", "HEAD"):
@@ -56,7 +56,7 @@ class Door:
             example = next(iter(self._handlers))
             return turn_away(404, f"this service has no such method; a path looks like {example}")
         is_stream = handler.method.server_streaming or handler.method.client_streaming
-        return await (streams.serve if is_stream else calls.serve)(handler, exchange)
+        return await (streams.serve if is_stream else calls.serve)(handler, call)
 
     def _why_foreign(self, request: web.BaseRequest) -> str:
         """A browser lets any page reach loopback: with its Origin, or under its name by DNS rebinding."""

@@ -32,7 +32,7 @@ _STATUSES = {
 }
 
 
-class Refused(Exception):
+class CallFailed(Exception):
     """A call's ending with a status other than OK."""
 
     def __init__(self, code: grpc.StatusCode, message: str, trailers: Trailers = ()) -> None:
@@ -56,7 +56,7 @@ class Refused(Exception):
 
 
 def refusal(error: errors.HaversackError) -> web.Response:
-    return Refused(*ending_of(error)).as_response()
+    return CallFailed(*ending_of(error)).as_response()
 
 
 def turn_away(status: int, message: str, **headers: str) -> web.Response:
@@ -67,7 +67,7 @@ def turn_away(status: int, message: str, **headers: str) -> web.Response:
     return response
 
 
-class Exchange:
+class HttpCall:
     """It stands in for gRPC's context of a call. `write` is set for a stream."""
 
     write: Callable[[bytes], Awaitable[None]]
@@ -97,7 +97,7 @@ class Exchange:
         """A WebSocket's handshake has been answered by then."""
 
     async def abort(self, code: grpc.StatusCode, message: str, trailers: Trailers) -> NoReturn:
-        raise Refused(code, message, trailers)
+        raise CallFailed(code, message, trailers)
 
     def admit(self, handler: Handler) -> None:
         """Refuses a caller who may not make this call, before anything is read from it."""
@@ -120,10 +120,10 @@ class Exchange:
             callback(self)
 
 
-def refused_by(handler: Handler, error: errors.HaversackError) -> Refused:
+def refused_by(handler: Handler, error: errors.HaversackError) -> CallFailed:
     """Counts a refusal that the door makes for a handler."""
     handler.report(None, "", error)
-    return Refused(*ending_of(error))
+    return CallFailed(*ending_of(error))
 
 
 async def from_json(handler: Handler, text: bytes | str) -> bytes:
@@ -151,7 +151,7 @@ async def to_json(handler: Handler, answer: bytes) -> str:
     return await _in_turn(len(answer), convert)
 
 
-def too_large(handler: Handler, limit: int) -> Refused:
+def too_large(handler: Handler, limit: int) -> CallFailed:
     cure = "; binary protobuf may be larger" if limit < limits.REQUEST_BYTES else ""
     return refused_by(handler, errors.LimitExceeded(f"the request passes the limit of {limit:,} bytes{cure}"))
 

@@ -9,9 +9,6 @@ from haversack_kit.ledger.outboxes import Entry
 from haversack_kit.ledger.page import Page
 from haversack_kit.ledger.sql import Row, Sql
 
-DAY_MS = 24 * 3600 * 1000
-"""Totals are kept by day, in UTC."""
-
 
 class Books(Protocol):
     """A service's tables. The methods run in the archiver's thread and transaction."""

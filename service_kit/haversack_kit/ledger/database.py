@@ -6,11 +6,15 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
-from typing import Concatenate, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
 
 from haversack.errors import Unavailable
 from haversack_kit.ledger.migrations import migrate
 from haversack_kit.ledger.sql import Sql
+
+if TYPE_CHECKING:
+    from haversack_kit.ledger.postgresql import Postgresql
+    from haversack_kit.ledger.sqlite import Sqlite
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -29,7 +33,7 @@ class DatabaseSlow(DatabaseAway):
     """The ledger's database did not answer in time."""
 
 
-def _driver(url: str) -> type[Sql]:
+def _driver(url: str) -> "type[Sqlite | Postgresql]":
     """Imports only the driver in use: psycopg takes a tenth of a second to load."""
     if url.startswith("sqlite:"):
         from haversack_kit.ledger.sqlite import Sqlite

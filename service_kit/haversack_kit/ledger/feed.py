@@ -1,11 +1,12 @@
 """Reads the next stretch of the feed."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import NamedTuple, Protocol, Self, TypeVar
 
 from haversack.errors import FeedPositionLost
+from haversack.v1.ledger_pb2 import Gap, Publication
 from haversack_kit.ledger.head import Head, Token, retention_gap, tokens_of
-from haversack_kit.ledger.page import GAP, UNDOES
+from haversack_kit.ledger.page import ERASURE, GAP, PUBLICATION, UNDOES
 from haversack_kit.ledger.sql import Sql
 
 ROWS_IN_MESSAGE = 500
@@ -20,6 +21,13 @@ class Selection(NamedTuple):
     condition: str = "1 = 1"
     parameters: Sequence[object] = ()
 
+    @classmethod
+    def of(cls, filters: Mapping[str, Sequence[object]]) -> Self:
+        """Joins conditions, each given with its parameters. One that has none is left out."""
+        conditions = [condition for condition, values in filters.items() if values]
+        parameters = [value for values in filters.values() for value in values]
+        return cls(" AND ".join(conditions), parameters) if conditions else cls()
+
 
 class FeedRow(NamedTuple):
     position: int
@@ -30,6 +38,36 @@ class FeedRow(NamedTuple):
     kind: int
     is_undoing: bool
     body: bytes
+
+
+class _Record(Protocol):
+    """What both services' feed records have."""
+
+    @property
+    def publication(self) -> Publication: ...
+
+    @property
+    def gap(self) -> Gap: ...
+
+
+Record = TypeVar("Record", bound=_Record)
+
+
+def add_records(rows: Sequence[FeedRow], add: Callable[..., Record]) -> Iterator[tuple[FeedRow, Record]]:
+    """Adds the rows' records, and fills those of publications and gaps. Yields the rest, to be filled.
+
+    An undone erasure gets no record, since nothing can be given back.
+    """
+    for row in rows:
+        if row.kind == ERASURE and row.is_undoing:
+            continue
+        record = add(position=row.position, resume_token=row.token)
+        if row.kind == PUBLICATION:
+            record.publication.MergeFromString(row.body)
+        elif row.kind == GAP:
+            record.gap.MergeFromString(row.body)
+        else:
+            yield row, record
 
 
 def check_start(sql: Sql, head: Head, after: Token) -> None:

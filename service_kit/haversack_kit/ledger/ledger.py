@@ -8,8 +8,9 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
-from haversack.errors import InvalidRequest, LedgerMismatch, NoLedger, Unavailable
+from haversack.errors import LedgerMismatch, NoLedger, Unavailable
 from haversack.v1 import ledger_pb2 as pb
+from haversack_kit import checks
 from haversack_kit.content.versions import Versions
 from haversack_kit.ledger import feed, publications
 from haversack_kit.ledger.archiver import Archiver
@@ -143,8 +144,7 @@ class Ledger:
         pack: Callable[[Sequence[feed.FeedRow], str], bytes],
     ) -> AsyncGenerator[bytes, None]:
         """Yields messages, which `pack` makes in a thread from some rows and the token that follows them."""
-        if (span.resume_token and span.after_position) or span.after_position < 0:
-            raise InvalidRequest("range takes a resume_token or a positive after_position, not both")
+        checks.feed_range(span)
         after = Token.parse(span.resume_token) if span.resume_token else Token(span.after_position)
         end = math.inf if span.follow else await self._end_of_feed()
 
@@ -179,7 +179,7 @@ class Ledger:
                 return
 
     def _age_seconds(self, time_ms: float) -> float:
-        return max(self._outboxes.link.clock.ms_at(time.monotonic()) - time_ms, 0) / 1000
+        return max(self._outboxes.link.clock.now_ms() - time_ms, 0) / 1000
 
     async def _measure_lag(self) -> None:
         while True:

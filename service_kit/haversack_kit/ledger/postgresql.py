@@ -46,7 +46,7 @@ class Postgresql(Sql):
     _begin_reading, _begin_writing = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", "BEGIN"
 
     def __init__(self, url: str, service: str) -> None:
-        super().__init__(url, service)
+        super().__init__(service)
         options: dict[str, Any] = _UNLESS_GIVEN | conninfo_to_dict(url) | {"client_encoding": "utf8"}
         self._connection = psycopg.connect(autocommit=True, **options)
         self._socket = socket.socket(fileno=os.dup(self._connection.fileno()))

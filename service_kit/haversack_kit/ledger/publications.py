@@ -13,6 +13,12 @@ def latest(sql: Sql) -> int:
     return int(sql.value("SELECT max(version) FROM @publications") or 0)
 
 
+def first_time_ms(sql: Sql) -> int | None:
+    """Returns when version 1 was published, or None if the ledger lacks it. Format 1 has no time: 0."""
+    body = sql.value("SELECT body FROM @publications WHERE version = 1")
+    return None if body is None else Publication.FromString(body).time_ms
+
+
 def _recorded(sql: Sql) -> dict[int, Publication]:
     rows = sql.all("SELECT version, body FROM @publications ORDER BY version")
     return {version: Publication.FromString(body) for version, body in rows}

@@ -29,7 +29,7 @@ class Sql(ABC):
     _begin_reading: ClassVar[str]
     _begin_writing: ClassVar[str]
 
-    def __init__(self, url: str, service: str) -> None:
+    def __init__(self, service: str) -> None:
         self.service = service
 
     def all(self, text: str, *parameters: object) -> list[Row]:

@@ -20,7 +20,7 @@ class Sqlite(Sql):
     _begin_reading, _begin_writing = "BEGIN", "BEGIN IMMEDIATE"
 
     def __init__(self, url: str, service: str) -> None:
-        super().__init__(url, service)
+        super().__init__(service)
         path = Path(url.removeprefix("sqlite:///"))
         path.touch(0o600)  # It holds players' data. Its journal takes the same permissions.
         self._lock = FileLock(f"{path}.{service}.lock", thread_local=False)

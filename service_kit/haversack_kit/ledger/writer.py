@@ -1,7 +1,6 @@
 """The archiver's connection for one term, and the transactions that it adds rows in."""
 
 import secrets
-import time
 from collections.abc import Callable
 
 from haversack_kit.ledger.books import Books
@@ -24,7 +23,7 @@ class Writer:
         self._term = secrets.token_hex(4)
 
     def now_ms(self) -> int:
-        return self._clock.ms_at(time.monotonic())
+        return self._clock.now_ms()
 
     async def add_page(self, fill: Callable[[Page], None]) -> None:
         def write(sql: Sql) -> int:

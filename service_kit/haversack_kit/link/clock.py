@@ -19,3 +19,7 @@ class RedisClock:
     def ms_at(self, monotonic_seconds: float) -> int:
         """The Unix millisecond that Redis's clock shows at this value of `time.monotonic`."""
         return int((monotonic_seconds + self._offset_seconds) * 1000)
+
+    def now_ms(self) -> int:
+        """The Unix millisecond that Redis's clock shows now, without asking it."""
+        return self.ms_at(time.monotonic())

@@ -67,7 +67,7 @@ class Cluster:
         try:
             self.pipe_for(request.slot).send(request)
         except Unavailable as error:
-            request.settle(error)
+            request.answer(error)
 
     def pipes(self) -> list[Pipe]:
         return self._primaries
@@ -89,7 +89,7 @@ class Cluster:
         waited = loop.time() - request.first_redirected_at
         was_asking, request.asking = request.asking, False
         if waited > self._settings.redis_timeout_seconds:
-            request.settle(Unavailable(f"Redis is moving slot {request.slot}"))
+            request.answer(Unavailable(f"Redis is moving slot {request.slot}"))
             return
         if error.code == "MOVED":
             self._follow(request.slot, _target_of(error))

@@ -43,7 +43,7 @@ class OnePrimary:
         pass
 
     def redirect(self, request: Request, error: ErrorReply) -> None:
-        request.settle(Unavailable(IS_A_CLUSTER))
+        request.answer(Unavailable(IS_A_CLUSTER))
 
     def close(self) -> None:
         self._pipe.close()

@@ -57,13 +57,13 @@ class Request:
     """Whether it follows an ASK redirection."""
     first_redirected_at: float = 0
 
-    def settle(self, answer: Any) -> None:
+    def answer(self, outcome: Any) -> None:
         if self.reply.done():
             return
-        if isinstance(answer, Exception):
-            self.reply.set_exception(answer)
+        if isinstance(outcome, Exception):
+            self.reply.set_exception(outcome)
         else:
-            self.reply.set_result(answer)
+            self.reply.set_result(outcome)
 
 
 class Router(Protocol):
@@ -229,14 +229,14 @@ class Pipe:
             if reply.code in _REDIRECTIONS:
                 self._router.redirect(request, reply)
             elif reply.code == "OOM":
-                request.settle(self._note_full())
+                request.answer(self._note_full())
             else:
                 is_passing = reply.code in _PASSING_STATES
-                request.settle(Unavailable(f"Redis answered {reply.code}") if is_passing else reply)
+                request.answer(Unavailable(f"Redis answered {reply.code}") if is_passing else reply)
         elif request.must_be_durable and self._barrier_length:
             self._held_back.append((request, reply))
         else:
-            request.settle(reply)
+            request.answer(reply)
 
     def _note_full(self) -> RedisFull:
         metrics.REDIS_FULL.inc()
@@ -251,7 +251,7 @@ class Pipe:
             if isinstance(moved := self._barrier_replies[0], ErrorReply) and moved.code in _REDIRECTIONS:
                 self._router.forget_barrier_key(self)
             for request, reply in self._held_back:
-                request.settle(Unavailable(shortfall) if shortfall else reply)
+                request.answer(Unavailable(shortfall) if shortfall else reply)
             self._held_back, self._barrier_replies, self._barrier_length = [], [], 0
             self._note_trouble(_NOT_DURABLE if shortfall else "", shortfall)
         elif self._trouble and not (self._trouble == _NOT_DURABLE and self._barrier.is_wanted):
@@ -297,7 +297,7 @@ class Pipe:
         self._disconnect()
         for request in (*(held for held, _ in self._held_back), *self._in_flight, *self._queue):
             if request:
-                request.settle(Unavailable(why))
+                request.answer(Unavailable(why))
         self._in_flight.clear()
         self._queue, self._held_back, self._barrier_replies = [], [], []
         self._barrier_length, self._is_busy = 0, False

@@ -167,6 +167,7 @@ class _Stream:
         self._running: set[asyncio.Task[None]] = set()
         self._to_write, self._written = asyncio.Event(), asyncio.Event()
         self._held_back_seconds = 0.0
+        self._is_over = False
 
     async def serve(self, messages: AsyncIterator[bytes]) -> None:
         """Runs until the caller has no more to send or the reading fails, and all that began is answered."""
@@ -185,13 +186,13 @@ class _Stream:
             for task in (reading, stopping, *self._running):
                 task.cancel()
             self._count_unsent(-self.unsent_bytes)
-            self.unanswered = -1
+            self._is_over = True
         if reading.cancelled():
             raise errors.Unavailable("this replica is stopping; send the rest to another")
         reading.result()
 
     def send(self, result: bytes) -> None:
-        if self.unanswered > 0:  # Or the stream is over.
+        if not self._is_over:
             self.unanswered -= 1
             self._results.append(result)
             self._count_unsent(len(result))

@@ -2,7 +2,8 @@
 --
 -- keys:    the player's pending roll and pity, the request's receipt, the player's index, and the bucket's
 --          reviews of pity, outbox and flags
--- request: player, counters, expected, fingerprint, receipt_ms, too_late_at_ms; with a ledger, its `change`
+-- request: player, counters, expected, fingerprint, receipt_ms; too_late_at_ms, or nil for never; with a
+--          ledger, its `change`
 -- returns: {"counters", all of them}, {"blocked", the pending roll's id, or "" if the counters are not as
 --          expected}, {"reused"}, {"too_late"} or {"too_many"}
 local constants = require("constants")
@@ -29,7 +30,7 @@ return entry.wrap(function(keys, request)
   local earlier = store.get(receipt)
   if earlier and earlier ~= request.fingerprint then
     return { "reused" }
-  elseif not earlier and store.now_ms() > request.too_late_at_ms then
+  elseif not earlier and request.too_late_at_ms and store.now_ms() > request.too_late_at_ms then
     return { "too_late" }
   end
   local pending_id = store.get(pending_roll)

@@ -36,7 +36,7 @@ LIFE_IS_OVER = 0
 ROLLS_IN_DOUBT = Counter("haversack_rolls_in_doubt", "Rolls whose delivery could not be confirmed.")
 
 
-class Outbox:
+class Deliverer:
     def __init__(self, stores: Stores, inventory: AsyncInventory) -> None:
         self._stores = stores
         self._inventory = inventory
