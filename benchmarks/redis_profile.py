@@ -8,6 +8,7 @@ import re
 import signal
 import subprocess
 import tempfile
+import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
@@ -31,6 +32,7 @@ from haversack_tools.local.service import LocalService, forget_deployment_settin
 
 OWNERS, ZONES, ROUNDS = 64, 6, 8
 POLL_SECONDS = 0.2
+PATIENCE_SECONDS = 1800  # Redis is far slower under valgrind.
 KILL, ARCHIVING = "a kill and its pickup", "archiving a pickup"
 # Redis's C functions, with all that they call. None calls another.
 PARTS = {
@@ -44,7 +46,7 @@ PARTS = {
 class Profiler:
     def __init__(self, redis: Process, url: str, folder: Path, inventory: AsyncInventory) -> None:
         self._redis = redis
-        self._client = Redis.from_url(url, socket_timeout=None)
+        self._client = Redis.from_url(url, socket_timeout=PATIENCE_SECONDS)
         self._folder = folder
         self._inventory = inventory
         self.columns: dict[str, dict[str, int]] = {}
@@ -72,19 +74,15 @@ class Profiler:
 
     async def count_archiving(self, archiver: LocalService, transactions: list[Transaction]) -> None:
         """Counts what it takes to read, release and trim the entries of these, with the polls meanwhile."""
-        await self._wait_for_trim()
+        await _until(lambda: not self._client.keys("*:history"), "the earlier entries to be trimmed")
         archiver.process.send_signal(signal.SIGSTOP)
         await self.apply(transactions)
-        keys = self._client.dbsize()
+        keys_left = self._client.dbsize() - len(transactions)
         self._control("--zero")
         archiver.process.send_signal(signal.SIGCONT)
-        while self._client.dbsize() > keys - len(transactions):  # A search for the outboxes would count.
-            await asyncio.sleep(POLL_SECONDS)
+        # A search for the outboxes would be counted too.
+        await _until(lambda: self._client.dbsize() <= keys_left, "the entries to be archived")
         self._add_column(ARCHIVING, len(transactions))
-
-    async def _wait_for_trim(self) -> None:
-        while self._client.keys("*:history"):
-            await asyncio.sleep(POLL_SECONDS)
 
     def _add_column(self, name: str, transactions: int) -> None:
         costs = dict.fromkeys(PARTS.values(), 0) | self._costs()
@@ -102,6 +100,14 @@ class Profiler:
 
     def _control(self, option: str) -> None:
         subprocess.run(["callgrind_control", option, str(self._redis.pid)], check=True, capture_output=True)
+
+
+async def _until(condition: Callable[[], bool], what: str) -> None:
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not condition():
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"waited {PATIENCE_SECONDS} s for {what}")
+        await asyncio.sleep(POLL_SECONDS)
 
 
 def _inclusive_costs(profile: Path) -> dict[str, int]:

@@ -95,14 +95,14 @@ class Session:
     async def fresh_mover(self, owners: int) -> Mover:
         return Mover(self.stack, map(Bag, await self.create("player", owners)))
 
+    async def zones_for(self, players: int) -> list[str]:
+        """Creates enough zones for so many players, and returns their ids."""
+        return [each.owner for each in await self.create("zone", max(1, players // PLAYERS_IN_ZONE))]
+
     async def hunter(self, players: int) -> Hunter:
         owners = await self.create("player", players)
-        zones = await self.create("zone", max(1, players // PLAYERS_IN_ZONE))
-        return Hunter(
-            partial(self.stack.method, "loot"),
-            [each.owner for each in owners],
-            [each.owner for each in zones],
-        )
+        zones = await self.zones_for(players)
+        return Hunter(partial(self.stack.method, "loot"), [each.owner for each in owners], zones)
 
     async def baseline(self) -> Sample:
         """Measures F once more."""

@@ -4,6 +4,7 @@ import asyncio
 import re
 import secrets
 import sys
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
@@ -17,7 +18,7 @@ import redis
 from benchmarks import content, empty_server
 from benchmarks.commits import ServiceFrom, has_ledger
 from chaos.postgresql import LocalPostgresql
-from chaos.topologies.cluster import Cluster
+from chaos.topologies import PrimariesOnly
 from haversack import AsyncInventory, AsyncLoot, Credentials, calls
 from haversack.v1.ledger_pb2 import LEDGER_STATE_READY
 from haversack_tools.local.processes import Process
@@ -25,14 +26,11 @@ from haversack_tools.local.redis_server import LocalRedis
 from haversack_tools.local.service import forget_deployment_settings
 
 CALL_SECONDS = 300
+LEVELLING_SECONDS = 600
 POSTGRESQL_OPTIONS = ("shared_buffers=1GB", "max_wal_size=4GB")
 
 Server = Literal["inventory", "loot", "empty"]
 _SERVICES = {"inventory": AsyncInventory.service, "loot": AsyncLoot.service, "empty": empty_server.SERVICE}
-
-
-class _Shards(Cluster):
-    replicas_each = 0
 
 
 class Stack:
@@ -51,7 +49,7 @@ class Stack:
 
         settings: dict[str, object]
         if is_cluster:
-            shards = cleanup.enter_context(_Shards(folder))
+            shards = cleanup.enter_context(PrimariesOnly(folder))
             settings, redis_pids = shards.settings(), [each.process.pid for each in shards.servers]
         else:
             server = LocalRedis(folder, durable=True)
@@ -114,8 +112,13 @@ class Stack:
 
     async def level_ledgers(self) -> None:
         """Waits until both ledgers have all that was committed."""
+        deadline = time.monotonic() + LEVELLING_SECONDS
         for client in (self.inventory, self.loot) if has_ledger(self.sources) else ():
             while (status := await client.get_ledger()).lag_seconds or status.state != LEDGER_STATE_READY:
+                if time.monotonic() > deadline:
+                    raise TimeoutError(
+                        f"waited {LEVELLING_SECONDS} s for {client.service}'s ledger: {status}"
+                    )
                 await asyncio.sleep(0.05)
 
     def cpu_seconds(self) -> dict[str, float]:

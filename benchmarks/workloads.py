@@ -9,7 +9,7 @@ import aiohttp
 from benchmarks.load import Sample, Step, WrongAnswer, flat_out
 from benchmarks.mixed import MixedGame
 from benchmarks.moves import BATCH
-from benchmarks.session import CALLERS, PLAYERS_IN_ZONE, Session
+from benchmarks.session import CALLERS, Session
 from benchmarks.stream import streaming
 from benchmarks.watchers import watching
 from haversack import AsyncInventory
@@ -81,7 +81,7 @@ async def loot(session: Session) -> AsyncIterator[Running]:
 async def mixed(session: Session) -> AsyncIterator[Running]:
     """Every hero and zone is watched."""
     stack, heroes = session.stack, await session.create("hero", session.sizes.owners)
-    zones = [each.owner for each in await session.create("zone", max(1, len(heroes) // PLAYERS_IN_ZONE))]
+    zones = await session.zones_for(len(heroes))
     (shop,) = await session.create("shop", 1)
     owners = [hero.owner for hero in heroes] + zones
     async with AsyncExitStack() as streams:

@@ -27,7 +27,10 @@ def _in_f(name: str, work: str, workload: Workload) -> Row:
 
 
 def _gain(name: str, work: str, least: float, workload: Workload, theirs: Workload | None = None) -> Row:
-    """A load against the same, or `theirs`, at the commit of --against. The target is for release 0.1.0."""
+    """Makes a row that divides a load's rate by its rate, or that of `theirs`, at the commit of --against.
+
+    `least` is the target when that commit is release 0.1.0.
+    """
     run = partial(throughput.against_commit, workload, theirs or workload)
     return Row(name, work, Target("{} × the other commit's", at_least=least), run)
 

@@ -27,16 +27,19 @@ async def feed_delay(session: Session) -> Finding:
             delays.latencies += [time.time() - record.entry.time_ms / 1000 for record in batch]
 
     async def watch_lags() -> None:
-        while True:
+        for _ in range(LAG_READINGS):
             for name, client in (("inventory", stack.inventory), ("loot", stack.loot)):
                 lags[name] = max(lags[name], (await client.get_ledger()).lag_seconds)
             await asyncio.sleep(seconds / LAG_READINGS)
 
     reading, watching = asyncio.create_task(read()), asyncio.create_task(watch_lags())
-    load = await flat_out(stack, hunter.kill_and_loot, callers=BATCHES_AT_ONCE, seconds=seconds)
-    watching.cancel()
-    await stack.level_ledgers()
-    feed.cancel()
+    try:
+        load = await flat_out(stack, hunter.kill_and_loot, callers=BATCHES_AT_ONCE, seconds=seconds)
+        await watching
+        await stack.level_ledgers()
+    finally:
+        watching.cancel()
+        feed.cancel()
     await reading
     async for record in stack.inventory.feed(resume_token=feed.resume_token, kinds=[HISTORY_KIND_RECEIVED]):
         delays.latencies.append(time.time() - record.entry.time_ms / 1000)

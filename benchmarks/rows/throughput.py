@@ -9,7 +9,7 @@ from benchmarks.load import Sample, Step, flat_out
 from benchmarks.results import NOT_ASKED_FOR, Finding
 from benchmarks.session import Session
 from benchmarks.stack import running_stack
-from benchmarks.workloads import Workload
+from benchmarks.workloads import Running, Workload
 
 Measure = Callable[[], Awaitable[Sample]]
 
@@ -27,9 +27,7 @@ async def against_commit(workload: Workload, theirs: Workload, session: Session)
     if not session.earlier:
         return NOT_ASKED_FOR
     async with workload(session) as load, theirs(session.earlier) as other:
-        await load.warm_up()
-        await other.warm_up()
-        ratios, sample, before = await _in_turns(session, load.round, other.round)
+        ratios, sample, before = await _compare(session, load, other)
     return Finding(_shown(ratios, "×"), median(ratios), samples={"": sample, "before": before})
 
 
@@ -39,9 +37,7 @@ async def http_door(session: Session) -> Finding:
     rates = {}
     for name, as_json in (("binary", False), ("JSON", True)):
         async with workloads.http(session, as_json=as_json) as by_http, workloads.apply(session) as by_grpc:
-            await by_http.warm_up()
-            await by_grpc.warm_up()
-            ratios, samples[name], samples["gRPC"] = await _in_turns(session, by_http.round, by_grpc.round)
+            ratios, samples[name], samples["gRPC"] = await _compare(session, by_http, by_grpc)
         rates[name] = median(ratios)
     shown = ", ".join(f"{name} {rate:.2f} ×" for name, rate in rates.items())
     return Finding(shown, rates["binary"], samples=samples)
@@ -55,9 +51,7 @@ async def three_shards(session: Session) -> Finding:
         sharded = Session(stack, session.sizes)
         for name, workload in (("moves", workloads.batch), ("kills", workloads.loot)):
             async with workload(sharded) as on_three, workload(session) as on_one:
-                await on_three.warm_up()
-                await on_one.warm_up()
-                _, three, one = await _in_turns(session, on_three.round, on_one.round)
+                _, three, one = await _compare(session, on_three, on_one)
             samples |= {f"{name} on three": three, f"{name} on one": one}
             ratios[name] = three.cpu_us(*SERVERS) / max(one.cpu_us(*SERVERS), 1)
     shown = ", ".join(f"{name} {ratio:.2f} ×" for name, ratio in ratios.items())
@@ -79,6 +73,13 @@ async def lone_apply(session: Session) -> Finding:
     stack.redis.config_set("appendfsync", "always")
     ratio = real.latency_ms(50) / empty.latency_ms(50)
     return Finding(f"{ratio:.2f} ×", ratio, samples={"empty handler": empty, "Apply": real})
+
+
+async def _compare(session: Session, ours: Running, other: Running) -> tuple[list[float], Sample, Sample]:
+    """Warms both loads up, and then measures them in turns."""
+    await ours.warm_up()
+    await other.warm_up()
+    return await _in_turns(session, ours.round, other.round)
 
 
 async def _in_turns(session: Session, ours: Measure, other: Measure) -> tuple[list[float], Sample, Sample]:

@@ -2,6 +2,7 @@
 
 import json
 import math
+from unittest.mock import AsyncMock
 
 import pytest
 
@@ -10,10 +11,12 @@ from benchmarks.__main__ import run
 from benchmarks.kills import Find
 from benchmarks.load import WrongAnswer
 from benchmarks.results import Finding, Target
-from benchmarks.rows import ROWS
+from benchmarks.rows import ROWS, ledger
 from benchmarks.session import Session, Sizes
 from benchmarks.stack import running_stack
 from benchmarks.watchers import Watcher
+from haversack import errors
+from haversack.v1.ledger_pb2 import LEDGER_STATE_READY, LedgerStatus
 from haversack.v1.state_pb2 import Item
 
 TINY = Sizes(
@@ -85,6 +88,23 @@ async def test_a_failed_pickup_is_a_wrong_answer(session):
     (player,), (zone,) = await session.create("player", 1), await session.create("zone", 1)
     with pytest.raises(WrongAnswer, match="ITEM_NOT_FOUND"):
         await (await session.hunter(1)).pick_up([Find(player.owner, zone.owner, Item(id="gone", count=1))])
+
+
+@pytest.mark.server
+async def test_a_lag_that_could_not_be_read_is_not_reported(session, monkeypatch):
+    monkeypatch.setattr(session.stack, "level_ledgers", AsyncMock())
+    monkeypatch.setattr(session.stack.loot, "get_ledger", AsyncMock(side_effect=errors.Unavailable("away")))
+    with pytest.raises(errors.Unavailable, match="away"):
+        await ledger.feed_delay(session)
+
+
+@pytest.mark.server
+async def test_a_ledger_that_never_catches_up_ends_the_run(session, monkeypatch):
+    behind = LedgerStatus(state=LEDGER_STATE_READY, lag_seconds=7)
+    monkeypatch.setattr(session.stack.inventory, "get_ledger", AsyncMock(return_value=behind))
+    monkeypatch.setattr("benchmarks.stack.LEVELLING_SECONDS", 0)
+    with pytest.raises(TimeoutError, match="lag_seconds: 7"):
+        await session.stack.level_ledgers()
 
 
 @pytest.mark.server
