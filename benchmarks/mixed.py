@@ -34,6 +34,8 @@ class MixedGame:
             hero.owner: deque(ops.equip(item.id) for item in hero.items if item.definition == "helmet")
             for hero in heroes
         }
+        self._equipping: set[str] = set()
+        """Heroes with an equip on its way. Ticks overtake each other, so a second might change nothing."""
         self._batch_apply = stack.method("inventory", "BatchApply")
         self._grant = stack.method("loot", "Grant")
 
@@ -55,16 +57,20 @@ class MixedGame:
 
         for move in moves:
             move.write_to(request.transactions.add())
+        wearers = []
         for _ in range(OF_EACH_OTHER_KIND):
-            helmets = self._helmets[wearer := next(self._heroes)]
-            helmets.rotate()
-            add(wearer, helmets[0])
+            if (wearer := next(self._heroes)) not in self._equipping:
+                self._equipping.add(wearer)
+                wearers.append(wearer)
+                self._helmets[wearer].rotate()
+                add(wearer, self._helmets[wearer][0])
             add(next(self._heroes), _GIVE, next(self._heroes))
             add(next(self._heroes), _BUY, self._shop)
             add(next(self._heroes), _CRAFT)
         results = pb.BatchApplyResponse.FromString(
             await self._batch_apply(request.SerializeToString())
         ).results
+        self._equipping.difference_update(wearers)
         for sent, result in zip(request.transactions, results, strict=True):
             if result.outcome.replayed or result.outcome.delta.request_id != sent.request_id:
                 raise WrongAnswer(f"{sent} gave: {result}")
