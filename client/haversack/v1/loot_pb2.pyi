@@ -2689,7 +2689,7 @@ Global___GetDropRatesResponse: _TypeAlias = GetDropRatesResponse  # noqa: Y015
 
 @_typing.final
 class PityChange(_message.Message):
-    """A call of SetPity."""
+    """A call of SetPity, or a rename of a player's counters, which the next roll that reads them carries out."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -2747,9 +2747,9 @@ class PityChange(_message.Message):
     caller: _builtins.str
     """The name of the caller's token."""
     request_id: _builtins.str
-    """The caller's request id."""
+    """The caller's request id. A rename's starts with "rename:"."""
     note: _builtins.str
-    """The caller's note."""
+    """The caller's note. A rename's says that the tables renamed the counters."""
     @_builtins.property
     def before(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
         """The counters that it named, as they were."""

@@ -258,7 +258,7 @@ class LootServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ListPityChanges(self, request, context):
-        """Pages through the SetPity calls that the ledger has of a player, newest first.
+        """Pages through the SetPity calls and renames of counters that the ledger has of a player, newest first.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -220,7 +220,7 @@ class Client : public Caller {
     return Call<v1::SetPityResponse>("/haversack.v1.LootService/SetPity", request);
   }
 
-  // Pages through the SetPity calls that the ledger has of a player, newest first.
+  // Pages through the SetPity calls and renames of counters that the ledger has of a player, newest first.
   Result<v1::ListPityChangesResponse> ListPityChanges(v1::ListPityChangesRequest request) {
     return Call<v1::ListPityChangesResponse>("/haversack.v1.LootService/ListPityChanges", request);
   }

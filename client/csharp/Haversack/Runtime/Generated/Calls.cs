@@ -199,7 +199,8 @@ namespace Haversack
         public Task<SetPityResponse> SetPityAsync(SetPityRequest request, CancellationToken cancellationToken = default) =>
             CallAsync("SetPity", request, SetPityResponse.Parser, cancellationToken);
 
-        /// <summary>Pages through the SetPity calls that the ledger has of a player, newest first.</summary>
+        /// <summary>Pages through the SetPity calls and renames of counters that the ledger has of a player, newest
+        /// first.</summary>
         public Task<ListPityChangesResponse> ListPityChangesAsync(ListPityChangesRequest request, CancellationToken cancellationToken = default) =>
             CallAsync("ListPityChanges", request, ListPityChangesResponse.Parser, cancellationToken);
 
