@@ -7,7 +7,7 @@ import json
 
 import pytest
 
-from haversack import Inventory, errors
+from haversack import Inventory, errors, ops
 from haversack_tools.commands.support import shared
 from haversack_tools.support import export_file
 from haversack_tools.text.terminal import SafeConsole
@@ -129,6 +129,17 @@ def test_the_loot_data_of_a_refused_owner_is_not_rolled_back(game, haversack, ex
     printed = haversack("import", exported, "--overwrite", status=1)
     assert (game.count(game.ada, "arrow"), game.loot.get_pity("ada")) == (2, {"ring": 2})
     assert "the loot data of 'ada' stays as it is" in printed
+
+
+def test_an_owner_does_not_go_back_without_a_trading_partner_whose_copy_is_damaged(game, haversack, exported):
+    records = list(export_file.read(exported))
+    (bob,) = [record for record in records if (record.kind, record.name) == ("owner", "bob")]
+    del bob.data["records"]["c:bag"]
+    export_file.write(exported, records)
+    game.ada.using(counterparty="bob").exchange(give=ops.of("arrow", 1), authority="agreed")
+    printed = haversack("import", exported, "--overwrite", status=1)
+    assert "'ada' has traded since the export: gave 1 arrow to 'bob'" in printed
+    assert (game.count(game.ada, "arrow"), game.count(game.bob, "arrow")) == (0, 1)
 
 
 def without_line(number):

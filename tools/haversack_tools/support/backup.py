@@ -1,7 +1,7 @@
 """Exports owners from both services into one file, and imports them again."""
 
 from collections import Counter
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence, Set
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from functools import cache
@@ -9,7 +9,9 @@ from itertools import chain, groupby
 from pathlib import Path
 
 from haversack import Inventory, Loot, errors, values
+from haversack.v1.inventory_pb2 import CheckRollbackResponse
 from haversack.v1.ledger_pb2 import LEDGER_STATE_UNREACHABLE
+from haversack_inventory.admin.backup import from_json
 from haversack_kit.stored_format import FORMAT
 from haversack_tools.support import content_copy, export_file
 from haversack_tools.support.cut import Cut
@@ -122,7 +124,7 @@ class Import:
                     texts = [values.as_json(record.data) for record in records]
                     return first, loot.import_player(texts, overwrite=overwrite)
                 replaced = inventory.import_owner(
-                    values.as_json(first.data | {"moment": self._moments[first.name]}),
+                    self._json_of(first),
                     overwrite=overwrite,
                     force=force,
                     together_with=partners.get(first.name, ()),
@@ -148,25 +150,38 @@ class Import:
     def _check_rollbacks(self, inventory: Inventory, force: bool, progress: Progress) -> dict[str, list[str]]:
         """Returns, for each owner, those of its trading partners that go back with it."""
 
-        def check(owner: str) -> tuple[str, list[str], str]:
-            moment = self._moments[owner]
+        def check(owner: str) -> tuple[str, CheckRollbackResponse]:
             try:
-                found = inventory.check_rollback(owner, moment)
-                if together := [each for each in found.counterparties if each in self._moments]:
-                    found = inventory.check_rollback(owner, moment, together_with=together)
+                moment, together = self._moments[owner], partners.get(owner, ())
+                return owner, inventory.check_rollback(owner, moment, together_with=together)
             except _BAD_RECORD:
-                return owner, [], ""  # Its import will be refused, with its line.
-            return owner, together, found.objection
+                return owner, CheckRollbackResponse()  # Its import will be refused, with its line.
 
-        partners, objections = {}, []
-        checks = in_parallel(check, self._moments)
-        for owner, together, objection in progress(checks, "Looking for trades", len(self._moments)):
-            partners[owner] = together
-            objections += [objection] if objection else []
+        partners: dict[str, list[str]] = {}
+        checks = progress(in_parallel(check, self._moments), "Looking for trades", len(self._moments))
+        traders = {owner: found for owner, found in checks if found.objection or found.counterparties}
+        going_back = self._importable({each for found in traders.values() for each in found.counterparties})
+        for owner, found in traders.items():
+            if together := [each for each in found.counterparties if each in going_back]:
+                partners[owner] = together
+        traders.update(in_parallel(check, partners))
+        objections = [found.objection for found in traders.values() if found.objection]
         if objections and not force:
             raise RollbackRefused(objections)
         self.overridden = objections
         return partners
+
+    def _importable(self, owners: Set[str]) -> set[str]:
+        """Returns those of the owners whose copies are in the import, and are sound enough to be stored."""
+        sound = set()
+        for record, *_ in self._groups("owner") if owners else ():
+            if record.name in owners:
+                with suppress(*_BAD_RECORD):
+                    sound.add(from_json(self._json_of(record)).owner)
+        return sound
+
+    def _json_of(self, owner: Record) -> str:
+        return values.as_json(owner.data | {"moment": self._moments[owner.name]})
 
     def _wants(self, record: Record) -> bool:
         return not self._only or record.name in self._only
