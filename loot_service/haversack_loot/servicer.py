@@ -1,6 +1,6 @@
 """One method for each call of loot.proto."""
 
-from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping, Sequence
 from functools import partial
 
 from haversack import errors, limits
@@ -9,7 +9,7 @@ from haversack.v1 import loot_pb2 as pb
 from haversack.v1.state_pb2 import Item
 from haversack_kit import checks
 from haversack_kit.server import batches
-from haversack_kit.server.auth import Role, needs
+from haversack_kit.server.auth import Role, WrongRole, caller_role, needs
 from haversack_kit.server.handlers import may_answer_at_length
 from haversack_loot import messages, orders, pickups
 from haversack_loot.admin import listing
@@ -23,7 +23,7 @@ from haversack_loot.odds import tagger
 from haversack_loot.settings import LootSettings
 from haversack_loot.storage.log import StoredRoll
 from haversack_loot.storage.stores import Stores
-from haversack_loot.tables.counters import changes_for, under_new_names, without_lapsed
+from haversack_loot.tables.counters import BOX, changes_for, under_new_names, without_lapsed
 from haversack_loot.tables.roller import new_seed
 from haversack_loot.versions import Content
 
@@ -161,8 +161,10 @@ class LootServicer:
     async def get_pity(self, request: pb.GetPityRequest) -> pb.GetPityResponse:
         return pb.GetPityResponse(counters=await self._counters_of(request.player, self._stores.log.now_ms()))
 
-    @needs(Role.SUPPORT)
+    @needs(Role.SUPPORT, Role.GAME)
     async def set_pity(self, request: pb.SetPityRequest) -> pb.SetPityResponse:
+        if caller_role.get() is Role.GAME:
+            _require_refill(request.counters)
         player = checks.identifier(request.player, "player")
         request_id = checks.identifier(request.request_id, "request_id")
         note = checks.text(request.note, "note", limits.NOTE_CHARACTERS)
@@ -244,3 +246,9 @@ def _landed(done: Done) -> list[Item]:
     """Returns the new stacks, without what is inside them."""
     added = [item for stored in done.rolls if stored.answer for item in stored.answer.delta.added]
     return [item for item in added if not item.position.container.startswith("@")]
+
+
+def _require_refill(counters: Mapping[str, int]) -> None:
+    """Filling a box again is a part of play. Any other change to a counter is support's."""
+    if not counters or any(count or not name.startswith(BOX) for name, count in counters.items()):
+        raise WrongRole("this call needs the support role: the token has game, which only fills boxes again")

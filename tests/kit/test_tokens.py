@@ -36,8 +36,8 @@ MAY_CALL = {
     "ReadRollFeed GetDropRates GetLootLedger GetLife ListHistory AuditOwner ListPlayers AuditRolls "
     "ReadCatalogVersions ReadTablesVersions FindOwners GetEconomyEvents ListPityChanges "
     "ReadInventory GetInventory ListOwners Watch GetCatalog Roll GetOdds ListRolls GetRoll GetPity GetTables",
-    "support game admin": "Apply StreamApply",
-    "support admin": "SetPity SettleRoll",
+    "support game admin": "Apply StreamApply SetPity",
+    "support admin": "SettleRoll",
     "game admin": "CreateInventory DeleteInventory BatchApply Drop BatchDrop Spawn Pickup BatchPickup Grant",
     "admin": "BeginExport RenewExport ListExport EndExport CheckRollback "
     "ExportOwner ImportOwner UploadOwner EraseOwner ExportPlayer ImportPlayer ErasePlayer "
@@ -220,3 +220,12 @@ def test_an_unsafe_setting_stops_the_service_and_quotes_no_secret(redis_url, pac
 def test_listening_beyond_loopback_is_allowed_with_a_token_or_in_so_many_words():
     assert InventorySettings(host="0.0.0.0", game_tokens=SECRETS["game"]).has_tokens
     assert not InventorySettings(host="0.0.0.0", allow_unauthenticated_network_access=True).has_tokens
+
+
+def test_a_game_server_may_fill_a_box_again_but_set_no_other_counter(guarded):
+    guarded.loot.set_pity("ada", {"box:chest:gem": 2, "ring": 3})
+    with Loot(guarded.loot_service.address, credentials=Credentials(SECRETS["game"])) as game:
+        for counters in ({"ring": 0}, {"limit:ring": 0}, {"box:chest:gem": 1}, {"box:chest": 0, "ring": 4}):
+            with pytest.raises(errors.PermissionDenied, match="only fills boxes"):
+                game.set_pity("ada", counters)
+        assert game.set_pity("ada", {"box:chest:gem": 0}) == {"ring": 3}
