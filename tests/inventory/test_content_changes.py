@@ -364,3 +364,59 @@ def test_two_worn_bags_find_new_places_when_both_their_slots_go(ada, publish):
     ada.add_items([ops.new_item("pouch"), ops.new_item("gun")], to="gear")
     publish(containers={"gear": {"slots": {"neck": ["Item.Ring"]}}})
     assert sorted(ada.stacks("bag")) == [("gun", 1), ("pouch", 1)]
+
+
+def test_what_waits_in_overflow_past_a_limit_stays_there_when_its_bag_loses_a_container(ada, publish):
+    ada.add("key", 3)
+    ada.add("case", contents=[ops.new_item("key", 3)], on_no_room="overflow")
+    publish({"case": {"container": None, "containers": {"main": {"kind": "list"}}}})
+    assert [ada.view.count("key", container=each) for each in ("bag", "overflow")] == [3, 3]
+
+
+def test_a_refit_searches_among_many_bags_while_one_has_lost_its_container(ada, publish):
+    ada.add("case", 33)
+    ada.add("key", 2)
+    ada.add("letter", contents=[ops.new_item("key")], to="mail")
+    ada.add("sack", contents=[ops.new_item("key")], on_no_room="overflow")
+    publish({"sack": {"container": ITEMS["sack"]["container"] | {"accepts": ["Currency"]}}}, {"mail": None})
+    assert ada.view.count("key") == 4
+    assert not ada.inventory.audit_owner(ada.id).damage
+
+
+def test_a_gun_that_is_taken_after_its_blocking_part_has_its_slots_free(ada, client, publish):
+    publish({"scope": {"blocks": ["magazine"]}})
+    chest = Holder(client, "chest")
+    gun = chest.give("gun", contents=[ops.new_item("scope")])
+    ada.facing(chest).exchange(take=[chest.view.first("scope"), gun])
+    ada.add("magazine", to=ops.inside(gun, "mods"))
+    assert not client.audit_owner(ada.id).damage
+
+
+def test_stock_that_lands_in_a_sealed_container_is_topped_up_and_no_more(changing, client, publish):
+    shelf = {"kind": "list", "sealed": True, "auto_place": True}
+    offer = {"buy_price": 1, "restock": {"count": 10, "per_seconds": 1}}
+    publish(
+        templates=CATALOG["templates"] | {"depot": {"vendor": "depot", "containers": {"shelf": shelf}}},
+        vendors=CATALOG["vendors"] | {"depot": {"currency": "gold", "offers": {"arrow": offer}}},
+    )
+    depot = Holder(client, "depot")
+    depot.remove(ops.of("arrow", 3, within="shelf"))
+    changing.wait_for_clock(changing.now_ms() + 1000)
+    assert depot.stacks("shelf") == [("arrow", 10)]
+
+
+def test_a_frozen_owner_cannot_lose_items_through_its_own_ground(client, publish):
+    publish(containers={"yard": {"kind": "ground"}})
+    home, yard = Holder(client, "player"), ops.point("yard", 0, 0)
+    sword, arrows = home.give("sword"), home.give("arrow", 5)
+    pouch, lying = (home.give(name, to=yard) for name in ("pouch", "arrow"))
+    home.freeze("a dispute")
+    for operation in (
+        ops.place(sword, yard),
+        ops.place(arrows, pouch.contents),
+        ops.merge(arrows, lying),
+        ops.update(lying, drop=ops.drop_terms(lifetime_seconds=1)),
+    ):
+        home.refuses(errors.OwnerFrozen, operation)
+    home.place(lying, "mail")
+    home.using(server_act=True).place(sword, yard)

@@ -80,7 +80,8 @@ function transaction.run(copy, body, peeked)
     operations[number] = operation
   end
 
-  if copy.header.frozen or (peeked and peeked.is_frozen) then
+  local is_frozen = copy.header.frozen and not body.server_act
+  if is_frozen or (peeked and peeked.is_frozen) then
     freeze.check_transaction(copy, body, peeked)
   end
 
@@ -97,6 +98,7 @@ function transaction.run(copy, body, peeked)
   copy.scratch.results, copy.scratch.counterparty = results, body.counterparty
   for number = 1, #operations do
     context.number, results[number] = number, {}
+    copy.scratch.is_frozen = is_frozen and operations[number].authority ~= "server" or nil
     refusal.blaming(number, run_operation, context, operations[number], results[number])
   end
 

@@ -180,11 +180,17 @@ class Library:
         catalog = (await self._catalogs.refresh()).compiled
         if catalog.version != report["from_version"]:
             content = catalog.for_refit(report["template"], report.pop("definitions"))
-            await self._call("refit", self._keys.owner(report["owner"]), content, msgpack.packb(report))
+            await self._keep_up("refit", content, report)
 
     async def _restock(self, report: dict[str, Any]) -> None:
         content = self._catalogs.latest.compiled.for_creation(report["template"])
-        await self._call("restock", self._keys.owner(report["owner"]), content, msgpack.packb(report))
+        await self._keep_up("restock", content, report)
+
+    async def _keep_up(self, function: str, content: bytes, report: dict[str, Any]) -> None:
+        """Runs upkeep, which nothing may refuse. A refusal is a fault in a rule, and would recur."""
+        reply = await self._call(function, self._keys.owner(report["owner"]), content, msgpack.packb(report))
+        if reply[0] == b"answered":
+            raise RuntimeError(f"a {function} was refused: {msgpack.unpackb(reply[1])['refusal']['reason']}")
 
     def turn_at(self, owner_key: str, *, reads: bool = False) -> AbstractAsyncContextManager[None]:
         """Returns the turn for heavy work on the owner whose first key this is."""

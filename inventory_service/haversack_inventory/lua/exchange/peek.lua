@@ -13,6 +13,7 @@ local history = require("state.history")
 local lots = require("rules.lots")
 local parcel = require("exchange.parcel")
 local permission = require("exchange.permission")
+local plain = require("plain")
 local records = require("state.records")
 local refusal = require("runtime.refusal")
 
@@ -107,6 +108,21 @@ function peek.candidates(context, position)
   return found
 end
 
+-- Returns a peeked container, with the slots free that were blocked by parts taken from it so far.
+local function container_now(peeked, container)
+  if not container.blocked then
+    return container
+  end
+  local blocked = {}
+  for slot, id in pairs(container.blocked) do
+    local part = peeked.parcels[id] -- A part that has been taken was peeked by itself too.
+    blocked[slot] = not (part and peeked.taken[id] == part.item.count) and id or nil
+  end
+  local now = plain.copy(container)
+  now.blocked = plain.unless_empty(blocked)
+  return now
+end
+
 -- Returns a peeked item's parcel. A bag comes without what the transaction has taken out of it.
 function peek.parcel(peeked, id)
   local whole = peeked.parcels[id]
@@ -117,7 +133,7 @@ function peek.parcel(peeked, id)
   local function include(item)
     now.rules[item.definition] = whole.rules[item.definition]
     for _, container_id in ipairs(bags.containers_of(item)) do
-      now.containers[container_id] = whole.containers[container_id]
+      now.containers[container_id] = container_now(peeked, whole.containers[container_id])
     end
   end
   include(now.item)

@@ -99,10 +99,11 @@ function bags.parts_among(item, inside, container_of)
 end
 
 -- Returns the container that an item is being moved from, or nil if it is new to the owner. One that a
--- content change has removed is given as a plain list.
+-- content change has removed is given as a plain list, in the same bag.
 function bags.origin_of(copy, item)
   local id = item.lifted_from or item.container or item.split_from
-  return id and (copy:find_container(id) or { id = id, spec = { kind = "list" } })
+  return id
+    and (copy:find_container(id) or { id = id, bag = id:match("^@([^/]+)"), spec = { kind = "list" } })
 end
 
 local function delete_one(copy, item)

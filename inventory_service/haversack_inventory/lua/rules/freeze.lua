@@ -1,6 +1,8 @@
 -- A frozen owner gains and loses nothing, but by the server's own act. A transaction is judged by the kinds of
 -- its operations before any has run, so that a refusal cannot depend on what a roll gave.
 
+local bags = require("rules.bags")
+local kinds = require("kinds")
 local refusal = require("runtime.refusal")
 
 local freeze = {}
@@ -15,7 +17,9 @@ end
 
 -- A guard for headroom announces a gain, and a lifetime is a way to destroy.
 local function changes_holdings(operation)
-  return ALONE[operation.kind] or operation.headroom or (operation.lifetime_ms and not operation.move_to)
+  local gives_lifetime = (operation.lifetime_ms and not operation.move_to)
+    or (operation.kind == "update" and operation.drop and operation.drop.lifetime_ms)
+  return ALONE[operation.kind] or operation.headroom or gives_lifetime
 end
 
 function freeze.check_transaction(copy, body, peeked)
@@ -26,6 +30,13 @@ function freeze.check_transaction(copy, body, peeked)
     elseif is_trade and peeked.is_frozen then
       freeze.refuse(peeked.owner)
     end
+  end
+end
+
+-- What lands on the owner's own ground, or in a bag that lies there, may despawn. Only the move shows that.
+function freeze.check_landing(copy, container)
+  if kinds.of(bags.outermost(copy, container)).holds_drops then
+    freeze.refuse(copy.owner)
   end
 end
 

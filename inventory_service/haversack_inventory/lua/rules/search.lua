@@ -44,8 +44,8 @@ local function bags_with_matches(copy, wants)
     while bag and bag.container and not is_listed[bag] do
       is_listed[bag] = true
       plain.append(by_container, bag.container, bag)
-      container = copy:container(bag.container)
-      bag = container.bag and copy:item(container.bag)
+      container = copy:find_container(bag.container) -- A refit may have removed it.
+      bag = container and container.bag and copy:item(container.bag)
     end
   end
   return by_container

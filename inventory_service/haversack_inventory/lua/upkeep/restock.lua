@@ -2,6 +2,7 @@
 -- The header has `restock_at_ms`, when that is next due, and `restocked_at_ms`, when it was last seen to.
 
 local budget = require("runtime.budget")
+local containers = require("rules.containers")
 local creation = require("rules.creation")
 local index = require("state.index")
 local plain = require("plain")
@@ -10,8 +11,18 @@ local search = require("rules.search")
 
 local restock = {}
 
+-- Counts what a search finds, and what lies in the sealed containers in which goods land.
+local function in_stock(copy, new)
+  local sealed = {}
+  for _, container in ipairs(containers.for_landing(copy)) do
+    sealed[#sealed + 1] = container.spec.sealed and container.id or nil
+  end
+  return search.count(copy, { definition = new.definition, but_overflow = true }, new.count)
+    + search.count(copy, { definition = new.definition, containers = sealed }, new.count)
+end
+
 local function top_up(copy, new)
-  local held = search.count(copy, { definition = new.definition, but_overflow = true }, new.count)
+  local held = in_stock(copy, new)
   if held < new.count then
     local missing = plain.copy(new)
     missing.count = new.count - held
