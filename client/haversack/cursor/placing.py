@@ -33,6 +33,8 @@ def check_welcome(sketch: Sketch, item: Item, container: Container) -> None:
     origin = sketch.origin_of(item)
     already_within = [each.id for each in sketch.outwards(origin)] if origin else []
     for outer in sketch.outwards(container):
+        if outer.id == OVERFLOW and outer.id not in already_within:
+            raise errors.NotAccepted("a bag in overflow takes nothing more")
         for each in (
             (item, *sketch.inside(item)) if outer.spec.rejects and outer.id not in already_within else ()
         ):

@@ -39,7 +39,7 @@ def buy(
         portion(item, count),
     )
     bill: Counter[str] = Counter()
-    for each in (goods, *(() if offer.endless else vendor.parts(item))):
+    for each in (goods, *(() if offer.endless else vendor.inside(item))):
         its = catalog.offer(vendor.info.vendor, each.definition)
         price = its.buy_price if each is goods or its.buy_price is not None else its.sell_price
         bill[its.currency] += its.scaled(price or 0, each, math.ceil) * each.count

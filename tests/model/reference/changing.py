@@ -61,6 +61,12 @@ def new_item_in_pack(entry, times=1):
     return ops.new_item(entry["item"], entry.get("count", 1) * times, contents=contents, **traits)
 
 
+def _bind(run, new):
+    new.bound |= bool(run.content.definitions[new.definition].binds)
+    for inner in new.contents:
+        _bind(run, inner)
+
+
 def craft(run, op):
     require(op.recipe in run.content.recipes, "CONTENT_NOT_FOUND")
     recipe, times = run.content.recipes[op.recipe], op.times or 1
@@ -70,9 +76,8 @@ def craft(run, op):
     use_up(run, used)
     for part in recipe["outputs"]:
         new = new_item_in_pack(part, times)
-        new.bound |= any(item.bound for item, _ in used) and bool(
-            run.content.definitions[new.definition].binds
-        )
+        if any(item.bound for item, _ in used):
+            _bind(run, new)
         run.landing(op.to).create(run.content, new)
 
 

@@ -39,7 +39,7 @@ def choose(run, needs, times, containers, *, inputs=(), tools=()):
     def leaves_the_tools(units):
         return all(
             sum(item.count for item in at_hand if _suits(item, tool))
-            - sum(_suits(each, tool) for each in units)
+            - sum(_suits(each, tool) for each in units if each in at_hand)
             >= tool.get("count", 1)
             for tool in tools
         )

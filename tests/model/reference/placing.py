@@ -111,6 +111,8 @@ def entry_objections(item, container):
         reasons.add("NOT_ACCEPTED")
     for around in container.outwards():
         is_entered = not item.origin or around not in item.origin.outwards()
+        if is_entered and around.id == "overflow":
+            reasons.add("NOT_ACCEPTED")
         if is_entered and any(
             each.definition.has_any(around.spec.rejects) for each in (item, *item.contents())
         ):

@@ -124,6 +124,13 @@ def _may_be_copied(run, item):
     )
 
 
+def _count_purchase(run, name, offer, count):
+    if "limit" in offer:
+        bought = sum(each == name for each, _ in run.owner.bought)
+        require(bought + count <= offer["limit"]["count"], "LIMIT_REACHED")
+        run.owner.bought |= {(name, bought + number) for number in range(count)}
+
+
 def buy(run, op):
     vendor = _price_list(run)
     on_show = _on_show(run, op.lot) if op.lot.HasField("item") else None
@@ -134,34 +141,33 @@ def buy(run, op):
     if not on_show:
         lot.count = op.lot.count or 1
     is_created = offer.get("endless") and (not on_show or _may_be_copied(run, on_show))
-    bought = sum(each == name for each, _ in run.owner.bought)
+    require(not on_show or any(each.id == on_show.id for each in run.other.items()), "ITEM_NOT_FOUND")
     total = lot.count or on_show.count
     goods, _ = in_any_order(
         lambda: [] if is_created else _still_there(run, lot, barred=_kept),
-        lambda: require(bought + total <= offer.get("limit", {}).get("count", math.inf), "LIMIT_REACHED"),
+        lambda: _count_purchase(run, name, offer, total),
     )
-    if "limit" in offer:
-        run.owner.bought |= {(name, bought + number) for number in range(total)}
     priced = [(on_show, total, offer)] if is_created else [(item, count, offer) for item, count in goods]
-    priced += [
-        (part, part.count, vendor["offers"][part.definition.id])
+    inside = [
+        (inner, inner.count, vendor["offers"][inner.definition.id])
         for item, _ in goods
-        for part in item.parts()
-        if part.definition.id in vendor["offers"]
+        for inner in item.contents()
+        if inner.definition.id in vendor["offers"]
     ]
+    for item, count, each in inside:
+        _count_purchase(run, item.definition.id, each, count)
     prices = (
-        math.ceil(
-            _scaled(each.get("buy_price", 0 if each is offer else each.get("sell_price", 0)), each, item)
-        )
-        * count
-        for item, count, each in priced
+        math.ceil(_scaled(each.get("buy_price", each.get(otherwise, 0)), each, item)) * count
+        for lines, otherwise in ((priced, "buy_price"), (inside, "sell_price"))
+        for item, count, each in lines
     )
     _charge(run, op, sum(prices))
     if run.result.price:
         currency = offer.get("currency", vendor["currency"])
         destroy(run, pb.Lot(definition=currency, count=run.result.price, containers=op.pay_from))
-    if "price" in offer:
-        use_up(run, crafting.choose(run, offer["price"], total, op.pay_from))
+    for _, count, each in [(None, total, offer), *inside]:
+        if "price" in each:
+            use_up(run, crafting.choose(run, each["price"], count, op.pay_from))
     for item, count in goods:
         move(item, count, run.landing(op.to), between_owners=True)
     if is_created:

@@ -158,10 +158,16 @@ function peek.note_taken(peeked, id, count)
   end
 end
 
+function peek.require_not_taken(item)
+  if item.count == 0 then
+    refusal.raise("ITEM_NOT_FOUND", "item '%s' has been taken earlier in this transaction", item.id)
+  end
+end
+
 function peek.portions(context, position, lot)
   local candidates = peek.candidates(context, position)
-  if lot.item and candidates[1].count == 0 then
-    refusal.raise("ITEM_NOT_FOUND", "item '%s' has been taken earlier in this transaction", candidates[1].id)
+  if lot.item then
+    peek.require_not_taken(candidates[1])
   end
   return lots.portions(context.peeked.owner, lot, candidates)
 end

@@ -3,10 +3,9 @@
 -- Refuses: NOT_TRADED, PRICE_CHANGED, LIMIT_REACHED; NOT_ENOUGH of the stock or the payment; and whatever keeps
 --          the goods from landing
 -- Effect:  the payment is destroyed first, so the goods may use its place. Finite goods leave the vendor, and
---          their parts are paid for too. Endless goods are created, like the item on show if one was named. But
---          an item that may once have been a player's is never copied: it is sold as it is, like finite goods.
+--          what is inside them is bought too. Endless goods are created, like the item on show if one was named.
+--          But an item that may once have been a player's is never copied: it is sold as it is, like finite goods.
 
-local bags = require("rules.bags")
 local consume = require("rules.consume")
 local creation = require("rules.creation")
 local half = require("exchange.half")
@@ -19,6 +18,9 @@ local refusal = require("runtime.refusal")
 local request = require("runtime.request")
 
 local function count_against_the_limit(copy, list, limit, definition, count)
+  if not limit then
+    return
+  end
   local ends_at_ms = request.end_of_period(limit.period_ms)
   local bought = once_keys.add_to_counter(copy, list.id, limit.name, count, ends_at_ms)
   if bought > limit.count then
@@ -30,16 +32,18 @@ local function count_against_the_limit(copy, list, limit, definition, count)
   end
 end
 
-local function pay(copy, op, result, bill, offer, count)
+-- `bought` lists { offer, count } for the goods and what is inside them, whose prices in items it takes too.
+local function pay(copy, op, result, bill, bought)
   prices.agree(bill, op.expected_price, result)
   for _, money in ipairs(bill) do
     money.containers = op.pay_from
     consume.lot(copy, money, result)
   end
-  for _, portion in
-    ipairs(offer.price and ingredients.choose(copy, offer.price, count, { containers = op.pay_from }) or {})
-  do
-    consume.portion(copy, portion, result)
+  for _, each in ipairs(bought) do
+    local price, where = each.offer.price, { containers = op.pay_from }
+    for _, portion in ipairs(price and ingredients.choose(copy, price, each.count, where) or {}) do
+      consume.portion(copy, portion, result)
+    end
   end
 end
 
@@ -47,23 +51,22 @@ local function charge(bill, offer, price, item, count)
   prices.charge(bill, offer.currency, prices.scaled(price or 0, offer, item, math.ceil) * count)
 end
 
--- A part that the vendor only buys costs what it would fetch, so that selling and buying back gains nothing.
-local function charge_for_parts(bill, peeked, portions)
-  local parts = {}
+-- Buys all that is inside the goods on its own offer's terms. What the vendor only buys costs what it would
+-- fetch, so that selling and buying back gains nothing, in whatever pieces.
+local function charge_for_contents(copy, bill, bought, peeked, portions)
+  local inside = {}
   for _, portion in ipairs(portions) do
-    local wrapped = peek.parcel(peeked, portion.item.id)
-    local function container_of(id)
-      return wrapped.containers[id]
-    end
-    for _, part in ipairs(bags.parts_among(wrapped.item, wrapped.inside, container_of)) do
-      parts[#parts + 1] = part
+    for _, item in ipairs(peek.parcel(peeked, portion.item.id).inside) do
+      inside[#inside + 1] = item
     end
   end
-  local list = prices.list(peeked, parts)
-  for _, part in ipairs(parts) do
-    local offer = list.offers[part.definition]
+  local list = prices.list(peeked, inside)
+  for _, item in ipairs(inside) do
+    local offer = list.offers[item.definition]
     if offer then
-      charge(bill, offer, offer.buy_price or offer.sell_price, part, part.count)
+      count_against_the_limit(copy, list, offer.limit, item.definition, item.count)
+      charge(bill, offer, offer.buy_price or offer.sell_price, item, item.count)
+      bought[#bought + 1] = { offer = offer, count = item.count }
     end
   end
 end
@@ -92,13 +95,13 @@ return function(copy, op, result, context)
   if not (offer and (offer.buy_price or offer.price)) then
     error(prices.not_traded(peeked, "sell", definition))
   end
-  if offer.limit then
-    count_against_the_limit(copy, list, offer.limit, definition, count)
-  end
+  peek.require_not_taken(on_show)
+  count_against_the_limit(copy, list, offer.limit, definition, count)
 
+  local bought = { { offer = offer, count = count } }
   if offer.endless and may_be_copied(peeked, on_show, offer) then
     charge(bill, offer, offer.buy_price, on_show, count)
-    pay(copy, op, result, bill, offer, count)
+    pay(copy, op, result, bill, bought)
     local goods = { definition = definition, count = count, contents = offer.contents }
     goods.level, goods.attributes = on_show.level, on_show.attributes
     return creation.create(copy, goods, op.to, result)
@@ -107,8 +110,8 @@ return function(copy, op, result, context)
   for _, portion in ipairs(portions) do
     charge(bill, offer, offer.buy_price, portion.item, portion.count)
   end
-  charge_for_parts(bill, peeked, portions)
-  pay(copy, op, result, bill, offer, count)
+  charge_for_contents(copy, bill, bought, peeked, portions)
+  pay(copy, op, result, bill, bought)
   for _, portion in ipairs(portions) do
     half.take(context, op, portion, op.to, result)
   end

@@ -12,6 +12,17 @@ local plain = require("plain")
 local refusal = require("runtime.refusal")
 local request = require("runtime.request")
 
+-- Returns a copy of an output in which it, and all of its contents, are bound if they can bind.
+local function bound_where_it_can_be(copy, output)
+  local new = plain.copy(output)
+  new.bound = new.bound or copy:rules(new.definition).binds ~= nil or nil
+  new.contents = output.contents and {}
+  for position, content in ipairs(output.contents or {}) do
+    new.contents[position] = bound_where_it_can_be(copy, content)
+  end
+  return new
+end
+
 return function(copy, op, result)
   local recipe = request.content.recipes[op.recipe]
     or refusal.raise("CONTENT_NOT_FOUND", "the catalog has no recipe '%s'", op.recipe)
@@ -21,9 +32,8 @@ return function(copy, op, result)
     consume.portion(copy, portion, result)
   end
   for _, output in ipairs(recipe.outputs) do
-    local new = plain.copy(output)
+    local new = was_bound and bound_where_it_can_be(copy, output) or plain.copy(output)
     new.count = ingredients.times(output.count, op.times)
-    new.bound = new.bound or (was_bound and copy:rules(new.definition).binds ~= nil) or nil
     creation.create(copy, new, op.to, result)
   end
 end

@@ -18,11 +18,12 @@ local prices = require("exchange.prices")
 local refusal = require("runtime.refusal")
 
 local function holds_more_than_parts(copy, item)
-  local inside = bags.inside(copy, item)
-  local function container_of(id)
-    return copy:container(id)
+  for _, id in ipairs(bags.containers_of(item)) do
+    if not kinds.of(copy:container(id)).holds_parts and #copy:items_in(id) > 0 then
+      return true
+    end
   end
-  return #bags.parts_among(item, inside, container_of) < #inside
+  return false
 end
 
 -- Whether the item is worn, in hand or a part, or lies inside a part.

@@ -85,19 +85,6 @@ function bags.inside(copy, item, found)
   return found
 end
 
--- Returns an item's parts: what lies in its slots, with all that is inside that. `inside` is as `bags.inside`
--- gives it, and `container_of` finds a container by its id.
-function bags.parts_among(item, inside, container_of)
-  local parts, is_part = {}, {}
-  for _, inner in ipairs(inside) do
-    local container = container_of(inner.container)
-    if is_part[container.bag] or (container.bag == item.id and kinds.of(container).holds_parts) then
-      parts[#parts + 1], is_part[inner.id] = inner, true
-    end
-  end
-  return parts
-end
-
 -- Returns the container that an item is being moved from, or nil if it is new to the owner. One that a
 -- content change has removed is given as a plain list, in the same bag.
 function bags.origin_of(copy, item)

@@ -76,14 +76,14 @@ end
 function Plan:use(stack)
   local most, used = stack.count, 0
   for tool, spare in pairs(self.spare) do
-    most = suits(self.copy, stack.definition, tool) and math.min(most, spare) or most
+    most = tool.stacks[stack] and math.min(most, spare) or most
   end
   repeat
     local count = used < most and self:give(stack, most - used, {}) or 0
     used = used + count
   until count == 0
   for tool, spare in pairs(self.spare) do
-    self.spare[tool] = suits(self.copy, stack.definition, tool) and spare - used or spare
+    self.spare[tool] = tool.stacks[stack] and spare - used or spare
   end
   self.lacking = self.lacking - used
   return used
@@ -121,22 +121,24 @@ local function multiplied(needs, times)
   return scaled
 end
 
--- Returns how many of each tool's matches are spare, or refuses if one is missing. A tool may be worn.
+-- Returns, for each tool's { stacks } that were counted, how many are spare; or refuses if one is missing. A tool
+-- may be worn.
 local function spare_tools(copy, tools, needs)
   local spare, most_used = {}, 0
   for _, need in ipairs(needs) do
     most_used = most_used + need.count
   end
   for _, tool in ipairs(tools) do
-    local query = lots.query(copy, tool)
+    local query, stacks = lots.query(copy, tool), {}
     query.worn_too = true
     local held = search.count(copy, query, tool.count + most_used, function(item)
-      return not caps.waiting(copy, item)
+      stacks[item] = not caps.waiting(copy, item)
+      return stacks[item]
     end)
     if held < tool.count then
       lots.refuse_as_too_few(copy.owner, tool, held)
     end
-    spare[tool] = held - tool.count
+    spare[{ stacks = stacks }] = held - tool.count
   end
   return spare
 end

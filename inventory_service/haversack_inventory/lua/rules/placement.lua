@@ -138,12 +138,16 @@ local function lies_within(copy, container, outer)
   return container and (container == outer or lies_within(copy, bags.parent(copy, container), outer))
 end
 
--- Why this container or one around it rejects the item or something inside it, or nil. One that the item is
--- only moving about in has no say.
+-- Why this container or one around it rejects the item or something inside it, or nil. Overflow rejects all,
+-- or a bag in it would be storage past every limit. One that the item is only moving about in has no say.
 local function rejected_around(copy, item, container)
   repeat
     local rejects = container.spec.rejects
-    if rejects and not lies_within(copy, bags.origin_of(copy, item), container) then
+    local is_overflow = container.id == containers.OVERFLOW
+    if (rejects or is_overflow) and not lies_within(copy, bags.origin_of(copy, item), container) then
+      if is_overflow then
+        return refusal.new("NOT_ACCEPTED", "a bag in overflow takes nothing more")
+      end
       for _, each in ipairs(bags.inside(copy, item, { item })) do
         if tags.has_any(copy:rules(each.definition).tags, rejects) then
           return refusal.new("NOT_ACCEPTED", "'%s' does not take '%s'", container.id, each.definition)

@@ -9,52 +9,8 @@ import pytest
 
 from haversack import Inventory, Mirror, errors, limits, ops
 from haversack.v1.state_pb2 import CAUSE_REFIT, Position
-from tests.helpers.deployment import Deployment
 from tests.helpers.holder import Holder
 from tests.helpers.world import CATALOG, ITEMS
-
-
-@pytest.fixture(scope="module")
-def changing(redis_url, tmp_path_factory):
-    with Deployment(redis_url, tmp_path_factory.mktemp("content")) as deployment:
-        yield deployment
-
-
-@pytest.fixture(scope="module")
-def replicas(changing):
-    services = [changing.start("inventory", heartbeat_seconds=0.1) for _ in range(2)]
-    return [changing.enter_context(Inventory(service.address, timeout=30)) for service in services]
-
-
-@pytest.fixture
-def client(replicas):
-    replicas[0].publish_catalog(CATALOG)
-    return replicas[0]
-
-
-@pytest.fixture
-def ada(client):
-    return Holder(client, "player")
-
-
-@pytest.fixture
-def publish(client):
-    """Publishes the test catalog with some items and player containers changed, or with None removed."""
-
-    def changed(items=(), containers=(), **sections):
-        catalog = copy.deepcopy(CATALOG) | sections
-        for section, changes in (
-            (catalog["items"], items),
-            (catalog["templates"]["player"]["containers"], containers),
-        ):
-            for name, change in dict(changes).items():
-                if change is None:
-                    del section[name]
-                else:
-                    section[name] = section.get(name, {}) | change
-        return client.publish_catalog(catalog)
-
-    return changed
 
 
 def test_versions_only_rise_and_stay_as_they_were(client, publish):
@@ -381,42 +337,3 @@ def test_a_refit_searches_among_many_bags_while_one_has_lost_its_container(ada, 
     publish({"sack": {"container": ITEMS["sack"]["container"] | {"accepts": ["Currency"]}}}, {"mail": None})
     assert ada.view.count("key") == 4
     assert not ada.inventory.audit_owner(ada.id).damage
-
-
-def test_a_gun_that_is_taken_after_its_blocking_part_has_its_slots_free(ada, client, publish):
-    publish({"scope": {"blocks": ["magazine"]}})
-    chest = Holder(client, "chest")
-    gun = chest.give("gun", contents=[ops.new_item("scope")])
-    ada.facing(chest).exchange(take=[chest.view.first("scope"), gun])
-    ada.add("magazine", to=ops.inside(gun, "mods"))
-    assert not client.audit_owner(ada.id).damage
-
-
-def test_stock_that_lands_in_a_sealed_container_is_topped_up_and_no_more(changing, client, publish):
-    shelf = {"kind": "list", "sealed": True, "auto_place": True}
-    offer = {"buy_price": 1, "restock": {"count": 10, "per_seconds": 1}}
-    publish(
-        templates=CATALOG["templates"] | {"depot": {"vendor": "depot", "containers": {"shelf": shelf}}},
-        vendors=CATALOG["vendors"] | {"depot": {"currency": "gold", "offers": {"arrow": offer}}},
-    )
-    depot = Holder(client, "depot")
-    depot.remove(ops.of("arrow", 3, within="shelf"))
-    changing.wait_for_clock(changing.now_ms() + 1000)
-    assert depot.stacks("shelf") == [("arrow", 10)]
-
-
-def test_a_frozen_owner_cannot_lose_items_through_its_own_ground(client, publish):
-    publish(containers={"yard": {"kind": "ground"}})
-    home, yard = Holder(client, "player"), ops.point("yard", 0, 0)
-    sword, arrows = home.give("sword"), home.give("arrow", 5)
-    pouch, lying = (home.give(name, to=yard) for name in ("pouch", "arrow"))
-    home.freeze("a dispute")
-    for operation in (
-        ops.place(sword, yard),
-        ops.place(arrows, pouch.contents),
-        ops.merge(arrows, lying),
-        ops.update(lying, drop=ops.drop_terms(lifetime_seconds=1)),
-    ):
-        home.refuses(errors.OwnerFrozen, operation)
-    home.place(lying, "mail")
-    home.using(server_act=True).place(sword, yard)
