@@ -1,12 +1,14 @@
 """Modifiers on new items, and a Grant that changes or destroys a target."""
 
+from collections import Counter
+
 import pytest
 
 from haversack import attributes_of, errors, limits, ops
 from haversack.v1 import loot_pb2 as pb
 from haversack.v1.history_pb2 import HISTORY_KIND_CHANGED
 from haversack_tools.support.replay import roll_again, ruleset_from
-from tests.loot.game import HERE
+from tests.loot.game import CATALOG, HERE, TABLES, Game
 from tests.loot.racing import at_once
 from tests.loot.unlucky import BEFORE_CLOSE, BEFORE_DELIVERY, crash
 
@@ -169,3 +171,39 @@ def test_support_delivers_an_upgrade_in_doubt_to_the_item_as_it_is_now(game, loo
     for _ in range(2):
         loot.settle_roll(ada, next(loot.list_rolls(ada)).id, "deliver")
     assert (attributes_of(held(game, ada, blade)), game.holdings(ada)["gem"]) == ({"plus": 5}, 995)
+
+
+@pytest.mark.parametrize("depth", [1, 2])
+def test_loot_for_a_container_within_the_target_does_not_save_it_from_breaking(own_game, depth):
+    game, ada = own_game, own_game.owner(gem=1000)
+    sack = inner = give(game, ada, "sack")
+    for _ in range(depth - 1):
+        inner = give(game, ada, "sack", to=ops.inside(inner))
+    seed = seed_that(game.loot, destroys=True)
+    roll = game.loot.grant(ada, table="upgrade", target=sack, to=[f"@{inner}", "bag"], seed=seed).roll
+    assert (roll.status, held(game, ada, sack)) == (pb.ROLL_STATUS_DELIVERED, None)
+    assert game.holdings(ada) == +Counter(gem=995, bone=1, sack=depth - 1)
+
+
+def test_loot_for_a_slot_that_the_same_draw_closes_goes_to_overflow(own_game):
+    game, ada = own_game, own_game.owner()
+    blade = give(game, ada, attributes={"slots": 1}, contents=[ops.new_item("pebble")])
+    game.loot.grant(ada, table="seal", target=blade, to=[f"@{blade}", "bag"])
+    assert game.holdings(ada, "overflow") == {"ring": 1}
+
+
+def test_other_loot_takes_the_place_of_a_target_that_breaks(game, loot):
+    ada = game.owner("pocket", gem=5)
+    blade = give(game, ada, to="bag")
+    loot.grant(ada, table="upgrade", target=blade, to="bag", seed=seed_that(loot, destroys=True))
+    assert game.holdings(ada, "bag") == {"bone": 1}
+
+
+@pytest.fixture
+def own_game(deployment):
+    game = Game(deployment)
+    sack = {"container": {"kind": "list"}}
+    game.inventory.publish_catalog(CATALOG | {"items": CATALOG["items"] | {"sack": sack}})
+    seal = {"pick": "each", "entries": [{"unset": ["slots"]}, {"item": "ring"}]}
+    game.loot.publish_tables({"tables": TABLES["tables"] | {"seal": seal}})
+    return game

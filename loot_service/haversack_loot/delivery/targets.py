@@ -4,6 +4,8 @@ Its new attributes are worked out here, from the item as it was read. The delive
 so the change that follows has nothing left to be refused for.
 """
 
+from collections.abc import Sequence
+
 from haversack import attributes_of, errors, ops
 from haversack.aio.inventory import AsyncInventory
 from haversack.v1 import loot_pb2 as pb
@@ -38,6 +40,11 @@ def _guard(target: ItemRef) -> Operation:
 def modifiers_of(roll: pb.RollRecord) -> list[pb.Modifier]:
     """Returns those that are for its target."""
     return [each for result in roll.results for each in result.modifiers if not each.HasField("item")]
+
+
+def may_hold(target: Item, containers: Sequence[str]) -> bool:
+    """Whether any of these containers could lie within the target. An id does not say which bag holds it."""
+    return bool(target.containers) and any(each.startswith("@") for each in containers)
 
 
 def change(target: Item, roll: pb.RollRecord) -> list[Operation]:

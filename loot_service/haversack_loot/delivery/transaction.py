@@ -1,8 +1,8 @@
 """Makes a roll and the transaction that delivers it, and judges a refusal of that. No I/O happens here.
 
 The transaction runs the caller's operations, takes the price and pins the target. Then its *guard* checks
-that the worst case would fit. Then it changes the target and adds the loot. All that may refuse it comes up
-to the guard, and is the same whatever was rolled.
+that the worst case would fit. Then it changes the target and adds the loot, the loot first if it may land
+inside the target. All that may refuse it comes up to the guard, and is the same whatever was rolled.
 """
 
 from collections.abc import Sequence
@@ -115,6 +115,20 @@ def _voids(roll: pb.RollRecord, refusal: errors.Refused) -> bool:
     return before_the_loot or nothing_was_rolled or isinstance(refusal, _BEFORE_ANY_OPERATION)
 
 
+def _granting(roll: pb.RollRecord, containers: Sequence[str], target: Item | None) -> list[Operation]:
+    """Returns the operations that change a Grant's target and add its loot."""
+    change = targets.change(target, roll) if target else []
+    if not (loot := loot_of(roll)):
+        return change
+    adding = Operation(add=AddOperation(items=loot))
+    adding.add.to.containers.extend(containers)
+    # Were a lack of room to refuse it, a nearly full bag would buy free re-rolls.
+    adding.add.to.on_no_room = NO_ROOM_POLICY_OVERFLOW
+    # The change may take away a container that the guard found, so loot for such a one lands first. Other
+    # loot lands last, so that it can take a destroyed target's place and cannot join its stack.
+    return [adding, *change] if target and targets.may_hold(target, containers) else [*change, adding]
+
+
 class RollBuilder:
     """Makes the rolls of one receipt. Any replica gets the same ones in the same situation."""
 
@@ -166,7 +180,6 @@ class RollBuilder:
     ) -> tuple[Transaction, int]:
         """Returns the delivery, and how many points on the ground it takes."""
         order, request = self._order, self._order.request
-        loot = loot_of(roll)
         transaction = Transaction(
             owner=order.receiver, request_id=roll.id, once_key=once_keys.of_roll(roll.id), note=request.note
         )
@@ -182,20 +195,14 @@ class RollBuilder:
         self._ask_for_the_worst_case(headroom, terms)
         if isinstance(request, pb.GrantRequest):
             headroom.to.containers.extend(request.containers)
-        else:
-            headroom.to.at.container = request.scatter.container or DEFAULT_GROUND
-            headroom.to.at.point.SetInParent()
-        if target:
-            transaction.operations.extend(targets.change(target, roll))
-        if not loot:
+            transaction.operations.extend(_granting(roll, request.containers, target))
+            return transaction, 0
+        headroom.to.at.container = request.scatter.container or DEFAULT_GROUND
+        headroom.to.at.point.SetInParent()
+        if not (loot := loot_of(roll)):
             return transaction, 0
         add = transaction.operations.add().add
-        # Were a lack of room to refuse it, a nearly full bag would buy free re-rolls.
         add.to.on_no_room = NO_ROOM_POLICY_OVERFLOW
-        if isinstance(request, pb.GrantRequest):
-            add.to.containers.extend(request.containers)
-            add.items.extend(loot)
-            return transaction, 0
         if terms:
             add.to.drop.CopyFrom(terms)
         self._scatter(loot, request.scatter, first_point, add)
