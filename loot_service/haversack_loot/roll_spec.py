@@ -47,10 +47,7 @@ class RollSpec(NamedTuple):
     needs: Needs = NO_NEEDS
     needs_player: bool = False
     worst_cases: WorstCases | None = None
-
-    @property
-    def counter_renames(self) -> Mapping[str, str]:
-        return self.rolling[0].counter_renames if self.rolling else {}
+    counter_names: frozenset[str] = frozenset()
 
 
 class Specs:
@@ -70,6 +67,7 @@ class Specs:
 
     def _find(self, subject: Subject, draws: int) -> RollSpec:
         plan = self._ruleset.plan(*subject)
+        needs = self._ruleset.needs(plan)
         return RollSpec(
             self._tables_version,
             (self._ruleset, plan),
@@ -77,9 +75,10 @@ class Specs:
             self._worst.splits(plan.table, plan.guaranteed_items),
             self._worst.stack_bytes(plan.table, plan.guaranteed_items),
             self.stacks.max_stacks,
-            self._ruleset.needs(plan),
+            needs,
             self._ruleset.uses_counters(plan),
             self._worst,
+            needs.counter_names,
         )
 
 

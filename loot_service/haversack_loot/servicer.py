@@ -23,8 +23,9 @@ from haversack_loot.odds import tagger
 from haversack_loot.settings import LootSettings
 from haversack_loot.storage.log import StoredRoll
 from haversack_loot.storage.stores import Stores
-from haversack_loot.tables.counters import BOX, changes_for, under_new_names, without_lapsed
+from haversack_loot.tables.counters import BOX, changes_for, moves_for, under_new_names, without_lapsed
 from haversack_loot.tables.roller import new_seed
+from haversack_loot.tables.ruleset import Ruleset
 from haversack_loot.versions import Content
 
 DEFAULT_STUCK_MS = 60_000
@@ -126,8 +127,11 @@ class LootServicer:
             checks.tags(request.item_tags, "item_tags"),
             subject.context.time_ms or self._stores.log.now_ms(),
         )
-        counters = await self._counters_of(request.player, time_ms) if request.player else None
+        counters, latest = await self._counters_of(request.player) if request.player else (None, None)
         edition, plan = await self._content.plan(subject, request.tables_version)
+        if counters and latest:
+            moves = moves_for(edition.ruleset.needs(plan).counter_names, counters, latest.counter_renames)
+            counters = without_lapsed(under_new_names(counters, moves), edition.ruleset.limits, time_ms)
         plan, items = edition.ruleset.at_time(plan, time_ms), await self._content.stack_limits()
         edition.specs(items).worst_case(plan, 1).refuse_excess()
         odds = await odds_in_turn(edition.ruleset, plan, counters, tagger(tags, items.tags))
@@ -159,7 +163,8 @@ class LootServicer:
 
     @needs(Role.READER)
     async def get_pity(self, request: pb.GetPityRequest) -> pb.GetPityResponse:
-        return pb.GetPityResponse(counters=await self._counters_of(request.player, self._stores.log.now_ms()))
+        stored, ruleset = await self._counters_of(request.player)
+        return pb.GetPityResponse(counters=_as_shown(stored, ruleset, self._stores.log.now_ms()))
 
     @needs(Role.SUPPORT, Role.GAME)
     async def set_pity(self, request: pb.SetPityRequest) -> pb.SetPityResponse:
@@ -175,7 +180,7 @@ class LootServicer:
         counters = await self._deliverer.unblocked(
             player, lambda: self._stores.pity.set(player, changes, request_id, asked=asked, note=note)
         )
-        return pb.SetPityResponse(counters=without_lapsed(under_new_names(counters, renames), now_ms))
+        return pb.SetPityResponse(counters=_as_shown(counters, ruleset, now_ms))
 
     @needs(Role.READER)
     @may_answer_at_length
@@ -224,10 +229,15 @@ class LootServicer:
         owner = checks.identifier(request.owner, "owner")
         return await self._log.get(owner, checks.identifier(request.roll_id, "roll_id"))
 
-    async def _counters_of(self, player: str, time_ms: int) -> dict[str, int]:
+    async def _counters_of(self, player: str) -> tuple[dict[str, int], Ruleset]:
+        """Returns the stored counters, and the latest tables, which know every name among them."""
         checks.identifier(player, "player")
         stored = await self._deliverer.unblocked(player, lambda: self._stores.pity.read(player))
-        return without_lapsed(under_new_names(stored, await self._content.counter_renames()), time_ms)
+        return stored, (await self._content.edition(0)).ruleset
+
+
+def _as_shown(stored: Mapping[str, int], ruleset: Ruleset, time_ms: int) -> dict[str, int]:
+    return without_lapsed(under_new_names(stored, ruleset.counter_renames), ruleset.limits, time_ms)
 
 
 async def _finish_drop(rest: Callable[[], Awaitable[Done]], response: pb.DropResponse) -> None:

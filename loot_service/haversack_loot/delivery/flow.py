@@ -67,7 +67,7 @@ class Flow:
         # Orders outlive their calls, so the limit on calls alone would not bound them.
         self._running = Capacity(settings.max_load, "rolls under way", share=SHARE_OF_LOAD)
         self._players = KeyedLocks()
-        self._together = Together(settings, stores, inventory)
+        self._together = Together(settings, content, stores, inventory)
 
     async def run(self, order: Order) -> Done:
         """Returns the order's rolls. If none of them was delivered, it raises the first one's refusal."""
@@ -242,9 +242,11 @@ class Flow:
         player = receipt.order.shares[index].player
 
         async def attempt() -> StoredRoll | Blocked:
-            counters: Mapping[str, int] | Blocked = {}
+            counters: Mapping[str, int] | Blocked | None = None
             if player and spec.needs.has_counters:
-                counters = await self._stores.pity.read_renamed(player, spec.counter_renames)
+                counters = await self._stores.pity.read_as(
+                    player, spec.counter_names, self._content.counter_renames
+                )
             if isinstance(counters, Blocked):
                 return counters
             version = (
@@ -255,14 +257,14 @@ class Flow:
             )
             async with rolling_turn(spec.worst_case):
                 new = builder.build(
-                    index, Situation(counters, self._stores.log.now_ms(), version, target), first_point
+                    index, Situation(counters or {}, self._stores.log.now_ms(), version, target), first_point
                 )
             if new.roll.HasField("refusal") and index == 0:
                 try:
                     await once_keys.refuse_if_used(self._inventory, receipt.order)
                 except errors.AlreadyApplied as used:  # The caller must not take it for refused and free.
                     new.roll.refusal.CopyFrom(used.to_refusal())
-            return await self._stores.pending.record(new, receipt.expires_at_ms)
+            return await self._stores.pending.record(new, receipt.expires_at_ms, counters)
 
         return await self._deliverer.unblocked(player, attempt)
 

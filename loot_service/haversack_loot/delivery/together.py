@@ -6,7 +6,7 @@ step may be repeated, so it does not matter how far it had come.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from haversack import errors
 from haversack.aio.inventory import AsyncInventory
@@ -22,6 +22,8 @@ from haversack_loot.settings import LootSettings
 from haversack_loot.storage.log import StoredRoll
 from haversack_loot.storage.receipts import Receipt
 from haversack_loot.storage.stores import Stores
+from haversack_loot.tables.counters import moves_for
+from haversack_loot.versions import Content
 
 
 @dataclass(slots=True)
@@ -32,20 +34,29 @@ class Member:
     spec: RollSpec | None = None
     receipt: Receipt | None = None
     """Set once this call has stored it."""
-    counters: dict[str, int] | None = field(default_factory=dict)
+    counters: dict[str, int] | None = None
+    """Its player's, once they are read and under the names that its tables use."""
     outcome: StoredRoll | Exception | None = None
+
+    @property
+    def lacks_counters(self) -> bool:
+        assert self.spec
+        return self.spec.needs.has_counters and self.counters is None and bool(self.order.shares[0].player)
 
 
 class Together:
-    def __init__(self, settings: LootSettings, stores: Stores, inventory: AsyncInventory) -> None:
+    def __init__(
+        self, settings: LootSettings, content: Content, stores: Stores, inventory: AsyncInventory
+    ) -> None:
         self._settings = settings
+        self._content = content
         self._stores = stores
         self._inventory = inventory
 
     async def carry_out(self, members: Sequence[Member], specs: Specs) -> None:
         admitted = await self._admit(_plain(members, specs))
-        await self._read_pity([each for each in admitted if each.spec and each.spec.needs.has_counters])
-        if recorded := await self._record([each for each in admitted if each.counters is not None]):
+        await self._read_pity([each for each in admitted if each.lacks_counters])
+        if recorded := await self._record([each for each in admitted if not each.lacks_counters]):
             await self._deliver(recorded)
 
     async def _admit(self, members: list[Member]) -> list[Member]:
@@ -59,21 +70,26 @@ class Together:
         return [each for each in members if each.receipt]
 
     async def _read_pity(self, members: list[Member]) -> None:
-        members = [each for each in members if each.order.shares[0].player]
+        if not members:
+            return
         found = await self._stores.pity.read_each([each.order.shares[0].player for each in members])
+        try:
+            renames = await self._content.counter_renames()
+        except errors.Unavailable:
+            return
         for member, counters in zip(members, found, strict=True):
             assert member.spec
-            is_current = counters is not None and member.spec.counter_renames.keys().isdisjoint(counters)
-            member.counters = counters if is_current else None
+            if counters is not None and not moves_for(member.spec.counter_names, counters, renames):
+                member.counters = counters
 
     async def _record(self, members: list[Member]) -> list[tuple[Member, StoredRoll]]:
         now_ms, rolls = self._stores.log.now_ms(), []
         for each in members:
-            assert each.receipt and each.spec and each.counters is not None
+            assert each.receipt and each.spec
             builder = RollBuilder(each.receipt, each.spec, self._settings)
-            new = builder.build(0, Situation(each.counters, now_ms), first_point=0)
+            new = builder.build(0, Situation(each.counters or {}, now_ms), first_point=0)
             if not new.roll.HasField("refusal"):
-                rolls.append((each, (new, each.receipt.expires_at_ms)))
+                rolls.append((each, (new, each.receipt.expires_at_ms, each.counters)))
         found = await self._stores.pending.record_each([roll for _, roll in rolls])
         return [(member, pending) for (member, _), pending in zip(rolls, found, strict=True) if pending]
 

@@ -69,20 +69,27 @@ class PendingRolls:
         self._keys = library.keys
         self._answer_ms = answer_ms
 
-    async def record(self, new: StoredRoll, until_ms: int) -> StoredRoll | Blocked:
-        """Stores the roll as pending, up to its receipt's expiry, or returns what is stored under its id."""
-        keys, request = self._recording(new, until_ms)
+    async def record(
+        self, new: StoredRoll, until_ms: int, counters: Mapping[str, int] | None = None
+    ) -> StoredRoll | Blocked:
+        """Stores the roll as pending, up to its receipt's expiry, or returns what is stored under its id.
+
+        `counters` are all of the player's, if the roll read them.
+        """
+        keys, request = self._recording(new, until_ms, counters)
         return _recorded(new, await self._library.call("record", keys, **request))
 
-    async def record_each(self, rolls: Sequence[tuple[StoredRoll, int]]) -> list[StoredRoll | None]:
-        """Does `record` for each roll and expiry. None stands for one that was not stored here and now."""
+    async def record_each(
+        self, rolls: Sequence[tuple[StoredRoll, int, Mapping[str, int] | None]]
+    ) -> list[StoredRoll | None]:
+        """Does `record` for each. None stands for one that was not stored here and now."""
         replies = await self._library.call_each("record", [self._recording(*each) for each in rolls])
         return [
             _as_recorded(new, reply[1]) if isinstance(reply, list) and reply[0] == b"recorded" else None
-            for (new, _), reply in zip(rolls, replies, strict=True)
+            for (new, _, _), reply in zip(rolls, replies, strict=True)
         ]
 
-    def _recording(self, new: StoredRoll, until_ms: int) -> Call:
+    def _recording(self, new: StoredRoll, until_ms: int, counters: Mapping[str, int] | None) -> Call:
         assert new.delivery
         roll = new.roll
         return self._keys.roll(new.owner, roll.id), {
@@ -93,7 +100,7 @@ class PendingRolls:
             "delivery": new.delivery.pack(),
             "until_ms": until_ms,
             "has_player": bool(roll.player),
-            "pity_before": as_text(roll.pity_before),
+            "counters": None if counters is None else as_text(counters),
         }
 
     async def close(self, pending: StoredRoll, closed: pb.RollRecord, answer: Outcome | None) -> StoredRoll:

@@ -1,7 +1,7 @@
 """Players' counters, of pity, limits and boxes. A roll moves them when it is closed; see pending.py."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence, Set
 from typing import Any
 
 from haversack import limits
@@ -13,7 +13,7 @@ from haversack_loot.storage import reviews
 from haversack_loot.storage.keys import bucket_of
 from haversack_loot.storage.library import Call, Library, too_late
 from haversack_loot.storage.pending import Blocked, as_text
-from haversack_loot.tables.counters import under_new_names
+from haversack_loot.tables.counters import moves_for, under_new_names
 
 RENAME_NOTE = "The tables renamed these counters."
 
@@ -28,11 +28,26 @@ class Pity:
         keys = self._keys.pending_roll(player), self._keys.pity(player)
         return _counters_in(await self._library.call("get_pity", keys))
 
-    async def read_renamed(self, player: str, renames: Mapping[str, str]) -> dict[str, int] | Blocked:
-        """Like `read`, but first moves what is stored under earlier names."""
+    async def read_as(
+        self, player: str, used: Set[str], latest_renames: Callable[[], Awaitable[Mapping[str, str]]]
+    ) -> dict[str, int] | Blocked:
+        """Like `read`, but first moves to the names that a roll uses what is stored under their others.
+
+        The renames are asked for after the counters, so they cover every name that was read.
+        """
         stored = await self.read(player)
-        if isinstance(stored, Blocked) or renames.keys().isdisjoint(stored):
+        if isinstance(stored, Blocked) or stored.keys() <= used:
             return stored
+        renames = await latest_renames()
+        if not (moves := moves_for(used, stored, renames)):
+            return stored
+        moved = await self._move(player, stored, moves)
+        is_as_planned = moved == under_new_names(stored, moves)
+        return moved if isinstance(moved, Blocked) or is_as_planned else Blocked()
+
+    async def _move(
+        self, player: str, stored: Mapping[str, int], renames: Mapping[str, str]
+    ) -> dict[str, int] | Blocked:
         after = dict.fromkeys(stored, 0) | under_new_names(stored, renames)
         changes = {name: misses for name, misses in after.items() if misses != stored.get(name, 0)}
         before = {name: stored.get(name, 0) for name in changes}

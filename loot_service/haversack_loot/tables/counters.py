@@ -7,7 +7,7 @@ box:TABLE:PRIZE    how many of a box's prize have been taken
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from haversack_loot.tables.references import all_entries
 from haversack_loot.tables.schema import Entry, Limit, Table
@@ -76,11 +76,28 @@ def names_of(limit: Limit) -> list[str]:
     return [f"{limit.counter}", *([f"{limit.counter}{UNTIL}"] if limit.per_seconds else [])]
 
 
+def stored_names(counter: str) -> list[str]:
+    """Returns all that a limit's or a prize's counter may be stored under. Any limit may have had a period."""
+    return [counter, counter + UNTIL] if counter.startswith(LIMIT) else [counter]
+
+
 def renames_with_items(tables: Mapping[str, Table], new_ids: Mapping[str, str]) -> dict[str, str]:
     """Returns the new names of the counters that are named after items which are renamed."""
     pairs = zip(limits_in(tables), limits_in(tables, new_ids), strict=True)
     names = (each for was, now in pairs for each in zip(names_of(was), names_of(now), strict=True))
     return {was: now for was, now in names if was != now}
+
+
+def moves_for(used: Collection[str], stored: Mapping[str, int], renames: Mapping[str, str]) -> dict[str, str]:
+    """Returns the names to which stored counters must move, for a roll that uses these names to find them.
+
+    `renames` are the latest version's. For a roll of an earlier version, a counter moves back.
+    """
+    if not renames:
+        return {}
+    as_used = {renames.get(name, name): name for name in sorted(used)}
+    latest = {name: renames.get(name, name) for name, count in stored.items() if count and name not in used}
+    return {name: to for name, now in latest.items() if (to := as_used.get(now, now)) != name}
 
 
 def under_new_names(counters: Mapping[str, int], renames: Mapping[str, str]) -> dict[str, int]:
@@ -91,10 +108,16 @@ def under_new_names(counters: Mapping[str, int], renames: Mapping[str, str]) -> 
     return dict(renamed)
 
 
-def without_lapsed(counters: Mapping[str, int], time_ms: int) -> dict[str, int]:
-    lapsed = [name for name, until in counters.items() if is_time(name) and until * 1000 <= time_ms]
-    gone = {*lapsed, *(name.removesuffix(UNTIL) for name in lapsed)}
-    return {name: count for name, count in counters.items() if name not in gone}
+def without_lapsed(counters: Mapping[str, int], limits: Mapping[str, Limit], time_ms: int) -> dict[str, int]:
+    """Returns the counters as a roll would count them. One that no limit uses goes by its stored time."""
+
+    def counts(name: str) -> bool:
+        hits = name.removesuffix(UNTIL) if is_time(name) else name
+        limit = limits.get(hits)
+        has_period = limit.per_seconds if limit else is_time(hits + UNTIL) and hits + UNTIL in counters
+        return counters.get(hits + UNTIL, 0) * 1000 > time_ms if has_period else name == hits
+
+    return {name: count for name, count in counters.items() if counts(name)}
 
 
 def is_time(name: str) -> bool:

@@ -13,7 +13,7 @@ from haversack_kit.content.new_items import Ingredient
 from haversack_kit.content.tags import tag_and_above
 from haversack_loot.tables import pity
 from haversack_loot.tables.context import Context
-from haversack_loot.tables.counters import Counters, counted_entries, limits_in
+from haversack_loot.tables.counters import Counters, counted_entries, limits_in, stored_names
 from haversack_loot.tables.references import all_materials, may_run_out
 from haversack_loot.tables.schema import Entry, GuaranteedItem, Limit, Prize, Reward, Tables
 from haversack_loot.tables.weighted import Deck, DeckCache, EntryList
@@ -49,6 +49,11 @@ class Needs(NamedTuple):
     @property
     def has_counters(self) -> bool:
         return bool(self.pity or self.limits)
+
+    @property
+    def counter_names(self) -> frozenset[str]:
+        """All that its counters may be stored under."""
+        return self.pity.union(*map(stored_names, self.limits))
 
     @property
     def is_timed(self) -> bool:
