@@ -16,7 +16,7 @@ from haversack_kit.content.versions import Version, Versions
 from haversack_loot.messages import Subject, rules_for
 from haversack_loot.orders import Order
 from haversack_loot.roll_spec import RollSpec, Specs, StackLimits, definitions_in, spawn_spec
-from haversack_loot.tables.counters import limits_in, names_of, renames_with_items
+from haversack_loot.tables.counters import limits_in, renames_leading_to, renames_with_items, stored_names
 from haversack_loot.tables.load import stack_bytes
 from haversack_loot.tables.problems import rename_problems
 from haversack_loot.tables.ruleset import ROLLER_RULES, Plan, Ruleset
@@ -45,10 +45,16 @@ class Published(Tables):
 
         A limit or a box's prize that is counted under its item's id follows that item's `new_ids`.
         """
-        new = tables.counter_renames() | (renames_with_items(self.tables, new_ids) if new_ids else {})
+        # What earlier versions say comes last, since only they show the order of a box's merged prizes.
+        new = renames_leading_to(tables.tables, new_ids) | tables.counter_renames()
+        new |= renames_with_items(self.tables, new_ids) if new_ids else {}
         renames = new | {earlier: new.get(now, now) for earlier, now in self.renamed_counters.items()}
         refuse_problems(rename_problems(tables, renames))
-        in_use = {name for limit in limits_in(tables.tables) for name in names_of(limit)} if renames else ()
+        in_use = (
+            {name for limit in limits_in(tables.tables) for name in stored_names(f"{limit.counter}")}
+            if renames
+            else ()
+        )
         return Published(
             **dict(tables),
             min_catalog_version=min_catalog_version,

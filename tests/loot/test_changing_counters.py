@@ -93,3 +93,14 @@ def test_hits_are_shown_as_they_are_rolled_after_a_period_changes(game, ada, sto
     assert (game.loot.get_pity(ada), odds.pity) == (shown, shown)
     assert [each.definition for each in odds.items] == [prize]
     assert won(game.loot.grant(ada, table="prize").roll) == {prize: 1}
+
+
+@pytest.mark.parametrize(("tables", "left"), [(once, {"bone": 1}), (box_of, {})])
+def test_a_counter_follows_an_item_that_is_renamed_while_its_table_is_away(game, items, ada, tables, left):
+    game.loot.publish_tables(tables(old := items()))
+    assert won(game.loot.grant(ada, table="prize").roll) == {old: 1}
+    game.loot.publish_tables({"tables": {"other": {}}})
+    renamed = tables(items(items(old)))
+    game.loot.publish_tables(renamed)
+    assert won(game.loot.grant(ada, table="prize").roll) == left
+    assert not game.loot.publish_tables(renamed).changed

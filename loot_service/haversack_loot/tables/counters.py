@@ -84,8 +84,26 @@ def stored_names(counter: str) -> list[str]:
 def renames_with_items(tables: Mapping[str, Table], new_ids: Mapping[str, str]) -> dict[str, str]:
     """Returns the new names of the counters that are named after items which are renamed."""
     pairs = zip(limits_in(tables), limits_in(tables, new_ids), strict=True)
-    names = (each for was, now in pairs for each in zip(names_of(was), names_of(now), strict=True))
+    names = (
+        each
+        for was, now in pairs
+        for each in zip(stored_names(f"{was.counter}"), stored_names(f"{now.counter}"), strict=True)
+    )
     return {was: now for was, now in names if was != now}
+
+
+def renames_leading_to(tables: Mapping[str, Table], new_ids: Mapping[str, str]) -> dict[str, str]:
+    """Returns the names that these tables' counters would have had under their items' earlier ids.
+
+    Each comes with its name now. The tables need not have been published when the item was renamed.
+    """
+    renames: dict[str, str] = {}
+    left = dict(new_ids)
+    while left:
+        earlier_ids = {now: earlier for earlier, now in left.items()}
+        renames |= {was: now for now, was in renames_with_items(tables, earlier_ids).items()}
+        left = {earlier: now for earlier, now in left.items() if earlier_ids[now] != earlier}
+    return renames
 
 
 def moves_for(used: Collection[str], stored: Mapping[str, int], renames: Mapping[str, str]) -> dict[str, str]:
