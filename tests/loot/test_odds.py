@@ -13,6 +13,7 @@ from haversack_loot.tables.context import Context
 from haversack_loot.tables.counters import Counters
 from haversack_loot.tables.ruleset import Plan, Ruleset
 from haversack_loot.tables.schema import Tables
+from haversack_loot.tables.supply import Supply
 from tests.loot.rules import Rules, weighted
 
 WISH = {
@@ -262,7 +263,7 @@ def test_the_work_of_any_odds_stays_within_the_budget_and_ends_when_it_is_told_t
     """At a tenth of the real budget, since counting is slow. A step is a few lines of Python."""
     monkeypatch.setattr(odds_package, "STEPS", STEPS // 10)
     ruleset, plan, stop = Ruleset(Tables(tables=COSTLY[kind])), Plan("top", Context()), threading.Event()
-    ruleset.can_drop(plan, Counters({}))
+    Supply(ruleset, plan, Counters({})).draws_left()
     counter, before = CountingLines(), sys.gettrace()
     sys.settrace(counter)
     try:

@@ -1,6 +1,5 @@
 """Why a roll is not to be made, as things stand when it is recorded. No result has a part in any of these."""
 
-import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -13,6 +12,7 @@ from haversack_loot.tables.counters import Counters
 from haversack_loot.tables.fields import time_as_text
 from haversack_loot.tables.modifiers import is_number
 from haversack_loot.tables.ruleset import Plan, Ruleset
+from haversack_loot.tables.supply import Supply
 
 
 class Situation(NamedTuple):
@@ -34,11 +34,9 @@ def check(grant: pb.GrantRequest, roll: pb.RollRecord, spec: RollSpec, plan: Pla
         _check_it_is_as_shown(grant, spec, now)
         _check_it_is_open(ruleset, plan, is_paid)
     if spec.needs.limits:
-        _check_enough_is_left(ruleset, plan, counters, roll.draws, is_paid)
-    if is_paid and not ruleset.can_drop(plan, counters):
-        raise errors.NothingToDrop(
-            "nothing can drop for this player at this level, time and tags, so the price was not taken"
-        )
+        _check_the_box_is_not_overdrawn(ruleset, plan, counters, roll.draws)
+    if is_paid:
+        _check_the_last_draw_can_give(ruleset, plan, counters, roll.draws)
     if isinstance(now.target, errors.Refused):
         raise now.target
     if now.target:
@@ -70,20 +68,32 @@ def _check_it_is_open(ruleset: Ruleset, plan: Plan, is_paid: bool) -> None:
         raise errors.NothingToDrop(f"table {plan.table!r} {when}")
 
 
-def _check_enough_is_left(
-    ruleset: Ruleset, plan: Plan, counters: Counters, draws: int, is_paid: bool
-) -> None:
-    """Refuses draws of which some would be sure to find the table spent."""
-    if plan.table is None:
+def _check_the_box_is_not_overdrawn(ruleset: Ruleset, plan: Plan, counters: Counters, draws: int) -> None:
+    """Refuses draws of a box that are sure to ask for more prizes than it has left."""
+    name, context = plan.table, plan.context
+    if name is None or not (ruleset.tables[name].box and ruleset.tables[name].is_open(context.time_ms)):
         return
-    table, context = ruleset.tables[plan.table], plan.context
-    is_judged = table.box or (is_paid and table.pick == "weighted" and ruleset.may_run_out(plan.table))
-    if is_judged and table.is_open(context.time_ms) and ruleset.entries(plan.table, context).entries:
-        wanted = draws * max(math.floor(table.rolls[0] * context.quantity), 1)
-        if (left := ruleset.picks_left(plan.table, context, counters)) < wanted:
-            raise errors.LimitReached(
-                f"table {plan.table!r} has {left:,} left for this player, and the call asks for {wanted:,}"
-            )
+    wanted = draws * Supply(ruleset, plan, counters).sure_picks(name, context.quantity, context.guaranteed)
+    if (
+        ruleset.entries(name, context).entries
+        and (left := ruleset.picks_left(name, context, counters)) < wanted
+    ):
+        raise errors.LimitReached(
+            f"table {name!r} has {left:,} left for this player, and the call asks for {wanted:,}"
+        )
+
+
+def _check_the_last_draw_can_give(ruleset: Ruleset, plan: Plan, counters: Counters, draws: int) -> None:
+    if (left := Supply(ruleset, plan, counters).draws_left()) >= draws:
+        return
+    if left or Supply(ruleset, plan, Counters({})).draws_left():
+        raise errors.LimitReached(
+            f"table {plan.table!r} has something for this player in at most {int(left):,} more draws, "
+            f"and the call asks for {draws:,}"
+        )
+    raise errors.NothingToDrop(
+        "nothing can drop for this player at this level, time and tags, so the price was not taken"
+    )
 
 
 def _check_target(target: Item, spec: RollSpec, plan: Plan) -> None:

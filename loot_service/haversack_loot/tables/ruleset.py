@@ -4,7 +4,6 @@ import math
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from itertools import chain
 from typing import Literal, NamedTuple
 
 from haversack import limits
@@ -217,35 +216,6 @@ class Ruleset:
 
         guaranteed = any(self._needs_of_item(each).has_counters for each in plan.guaranteed_items)
         return guaranteed or (plan.table is not None and in_table(plan.table))
-
-    def can_drop(self, plan: Plan, counters: Counters) -> bool:
-        """Whether this player's next draw has any chance of giving an item or a modifier."""
-        context = plan.context
-
-        @cache
-        def can_give(name: str, quantity: float, guaranteed: bool) -> bool:
-            table = self.tables[name]
-            picks = table.rolls[1] * quantity and (guaranteed or table.chance)
-            entries = self.entries_left(name, context, counters).entries if picks else ()
-            materials = self.materials(name, context).entries if table.material_rolls[1] else ()
-            return table.is_open(context.time_ms) and (
-                any(
-                    (entry.chance or entry.pity) and is_worth_something(entry)
-                    for entry in chain(entries, materials)
-                )
-                or any(can_give(other, quantity, guaranteed) for other in table.also)
-            )
-
-        def is_worth_something(entry: Entry) -> bool:
-            is_spent = entry.limit and not counters.hits_left(entry.limit, context.time_ms)
-            prize = entry.prizes[-1] if is_spent else entry
-            if prize.table is not None:
-                return can_give(prize.table, 1, False)
-            return not prize.nothing and prize.count[1] > 0
-
-        return any(each.count[1] for each in plan.guaranteed_items) or (
-            plan.table is not None and can_give(plan.table, context.quantity, context.guaranteed)
-        )
 
     def _compile(self, name: str) -> EntryList:
         return EntryList([self._within_its_table(entry) for entry in counted_entries(self.tables, name)])
