@@ -14,6 +14,9 @@ from haversack_loot.tables.ruleset import NO_NEEDS, Needs, Plan, Ruleset
 from haversack_loot.tables.worst_case import WorstCases
 
 SPECS_KEPT = 1024  # A game asks for the same few sources and levels again and again.
+NEEDS_A_PLAYER = (
+    "this table has pity, a limit or a box, and its odds hold only for a drop that names its player"
+)
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,7 @@ class RollSpec(NamedTuple):
     max_stacks: Mapping[str, int]
     needs: Needs = NO_NEEDS
     needs_player: bool = False
+    """Whether a counter is eligible when every window is open."""
     worst_cases: WorstCases | None = None
     counter_names: frozenset[str] = frozenset()
 
@@ -108,10 +112,9 @@ def check(order: Order, spec: RollSpec) -> None:
         raise errors.LimitExceeded(
             f"the party's rolls could make {stacks:,} stacks; a zone holds {limits.ITEMS_IN_OWNER:,}"
         )
-    if spec.needs_player and not order.shares[0].player:
-        raise errors.InvalidRequest(
-            "this table has pity, a limit or a box, and its odds hold only for a drop that names its player"
-        )
+    # With windows it depends on the roll's time, so objections.py judges it.
+    if spec.needs_player and not order.shares[0].player and not spec.needs.times:
+        raise errors.InvalidRequest(NEEDS_A_PLAYER)
     if spec.needs.target != order.grant.HasField("target"):
         raise errors.InvalidRequest(
             "this table gives modifiers, so it is for a Grant with a target"

@@ -4,7 +4,7 @@ import secrets
 
 import pytest
 
-from haversack import drop_request
+from haversack import drop_request, errors
 from haversack_loot.tables.counters import moves_for
 from tests.helpers.deployment import Deployment
 from tests.loot.game import CATALOG, HERE, Game, won
@@ -104,3 +104,19 @@ def test_a_counter_follows_an_item_that_is_renamed_while_its_table_is_away(game,
     game.loot.publish_tables(renamed)
     assert won(game.loot.grant(ada, table="prize").roll) == left
     assert not game.loot.publish_tables(renamed).changed
+
+
+@pytest.mark.parametrize("rule", [{"limit": {"count": 1}}, {"pity": {"counter": "egg", "certain_at": 3}}])
+@pytest.mark.parametrize("link", [{"also": ["event"]}, {"entries": [{"item": "bone"}, {"table": "event"}]}])
+def test_a_drop_needs_a_player_only_while_the_event_with_the_counter_is_open(game, zone, rule, link):
+    def drops(window):
+        event = {"entries": [{"item": "ring", **rule}], **window}
+        game.loot.publish_tables({"tables": {"boar": {"entries": [{"item": "bone"}]} | link, "event": event}})
+        (batched,) = game.loot.batch_drop([drop_request(zone, HERE, table="boar")])
+        if isinstance(batched, Exception):
+            raise batched
+        return won(*batched.rolls, *game.loot.drop(zone, HERE, table="boar").rolls)
+
+    assert drops({"until": "2020-01-01T00:00Z"}) == drops({"from": "2999-01-01T00:00Z"}) == {"bone": 2}
+    with pytest.raises(errors.InvalidRequest, match="names its player"):
+        drops({"from": "2020-01-01T00:00Z"})

@@ -7,7 +7,7 @@ from haversack import attributes_of, errors
 from haversack.v1 import loot_pb2 as pb
 from haversack.v1.state_pb2 import Item
 from haversack_kit.content import attributes
-from haversack_loot.roll_spec import RollSpec
+from haversack_loot.roll_spec import NEEDS_A_PLAYER, RollSpec
 from haversack_loot.tables.counters import Counters
 from haversack_loot.tables.fields import time_as_text
 from haversack_loot.tables.modifiers import is_number
@@ -30,6 +30,8 @@ def check(grant: pb.GrantRequest, roll: pb.RollRecord, spec: RollSpec, plan: Pla
     assert spec.rolling
     ruleset, counters = spec.rolling[0], Counters(now.counters)
     is_paid = bool(roll.cost) or any(each.HasField("remove") for each in roll.operations)
+    if spec.needs_player and not roll.player and ruleset.uses_counters(plan):
+        raise errors.InvalidRequest(NEEDS_A_PLAYER)
     if roll.kind == pb.ROLL_KIND_GRANT:
         _check_it_is_as_shown(grant, spec, now)
         _check_it_is_open(ruleset, plan, is_paid)

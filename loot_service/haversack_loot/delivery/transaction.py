@@ -251,7 +251,7 @@ class RollBuilder:
             roll.operations.extend(request.operations)
             roll.target = request.target.id
         try:
-            if isinstance(request, pb.GrantRequest) or needs.limits:
+            if isinstance(request, pb.GrantRequest) or needs.has_counters:
                 objections.check(order.grant, roll, self.spec, plan, now)
         except errors.Refused as objection:
             roll.refusal.CopyFrom(objection.to_refusal())

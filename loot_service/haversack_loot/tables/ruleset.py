@@ -204,7 +204,9 @@ class Ruleset:
 
         @cache
         def in_table(name: str) -> bool:
-            if not self.needs_of_table(name).has_counters:
+            if not (
+                self.needs_of_table(name).has_counters and self.tables[name].is_open(plan.context.time_ms)
+            ):
                 return False
             entries = self.entries(name, plan.context).entries
             return any(map(in_entry, entries)) or any(map(in_table, self.tables[name].also))
