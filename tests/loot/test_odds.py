@@ -274,3 +274,10 @@ def test_the_work_of_any_odds_stays_within_the_budget_and_ends_when_it_is_told_t
     stop.set()
     with pytest.raises(Abandoned):
         odds_package.odds_of(ruleset, plan, None, stop)
+
+
+@pytest.mark.parametrize("way", [{}, {"pick": "first"}, {"unique": True}, {"max_drops": 1}])
+def test_an_entry_that_names_a_box_with_no_entries_has_no_share(way):
+    rules = Rules({"entries": [{"table": "box"}, {"item": "x"}], **way}, box={"box": True})
+    assert rules.chances() == {"x": 1}
+    assert all(draw.items for draw in rules.draws(50))

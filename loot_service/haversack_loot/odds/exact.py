@@ -14,6 +14,7 @@ from haversack_loot.odds.unique import without_replacement
 from haversack_loot.odds.walk import Walk
 from haversack_loot.odds.yields import ANYTHING, Counts, Yield
 from haversack_loot.tables.context import Context
+from haversack_loot.tables.counters import Counters
 from haversack_loot.tables.modifiers import name_of
 from haversack_loot.tables.references import prizes_within
 from haversack_loot.tables.ruleset import Plan, Ruleset
@@ -85,7 +86,7 @@ class _Calculator:
         return len(set(counters)) < len(counters)
 
     def _entries(self, name: str, picks: Counts) -> Yield:
-        table, entries = self._ruleset.tables[name], self._ruleset.entries(name, self._context).entries
+        table = self._ruleset.tables[name]
         if (
             self._ruleset.needs_of_table(name).has_counters
             and (needs := self._ruleset.needs_of_entries(name)).has_counters
@@ -94,6 +95,8 @@ class _Calculator:
             # The number of picks does not depend on pity, so the long run is the same for one pick.
             step = None if needs.limits or table.unique else partial(walk.entries, name=name, picks=ONE_PICK)
             return walk.total(partial(walk.entries, name=name, picks=picks), needs.pity, step)
+        # A box with no entries has no counters, and yet an entry that names it is ineligible.
+        entries = self._ruleset.entries_left(name, self._context, Counters({})).entries
         if table.unique and entries and len(picks) > 2:  # A lone pick has nothing to differ from.
             weighed = [(self._context.weight_of(e), self.parts.with_chance(e, e.chance)) for e in entries]
             return without_replacement(weighed, picks, self._budget)

@@ -9,6 +9,7 @@ from haversack_loot.odds.budget import Budget, TooLarge
 from haversack_loot.odds.figures import Modified, Outcome, Tagged, TagsOf
 from haversack_loot.odds.yields import Counts, Yield
 from haversack_loot.tables.context import Context
+from haversack_loot.tables.counters import Counters
 from haversack_loot.tables.modifiers import name_of
 from haversack_loot.tables.ruleset import Ruleset
 from haversack_loot.tables.schema import Entry, Prize, Reward
@@ -85,7 +86,11 @@ class Parts:
         entries = self.ruleset.entries(name, self.context).entries
         self._budget.spend(2 * len(entries))
         alike = [
-            each for each in entries if not (each.pity or each.limit) and self.is_one_step(each, is_capped)
+            each
+            for each in entries
+            if not (each.pity or each.limit)
+            and self.is_one_step(each, is_capped)
+            and self.ruleset.hits_left(each, self.context, Counters({}))  # It may name a box with no entries.
         ]
         return set(map(id, alike)), self.one_pick(alike, self.ruleset.tables[name].pick)
 
