@@ -3,8 +3,10 @@
 isort:skip_file
 """
 
+from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
+from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from haversack.v1 import ledger_pb2 as _ledger_pb2
 from haversack.v1 import state_pb2 as _state_pb2
@@ -153,6 +155,27 @@ class HistoryEntry(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class ResizedContainersEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        @_builtins.property
+        def value(self) -> _state_pb2.ContainerSpec: ...
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _state_pb2.ContainerSpec | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     ID_FIELD_NUMBER: _builtins.int
     OWNER_FIELD_NUMBER: _builtins.int
     TIME_MS_FIELD_NUMBER: _builtins.int
@@ -172,6 +195,8 @@ class HistoryEntry(_message.Message):
     BEFORE_FIELD_NUMBER: _builtins.int
     RESIZING_FIELD_NUMBER: _builtins.int
     TRADE_FIELD_NUMBER: _builtins.int
+    RESIZED_CONTAINERS_FIELD_NUMBER: _builtins.int
+    COPY_MOMENT_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Unique in this owner's history."""
     owner: _builtins.str
@@ -200,6 +225,8 @@ class HistoryEntry(_message.Message):
     """By how many the owner's holding of the definition rose, or if negative fell."""
     once_key: _builtins.str
     """The transaction's once key, or for a roll that of the call which asked for it."""
+    copy_moment: _builtins.str
+    """For an import's entries, the "moment" in the copy's JSON. Empty if it was not recorded."""
     @_builtins.property
     def item(self) -> _state_pb2.Item:
         """The whole item as it was then, except that its count is the amount concerned."""
@@ -219,6 +246,10 @@ class HistoryEntry(_message.Message):
     @_builtins.property
     def trade(self) -> Global___Trade:
         """For HISTORY_KIND_ROLLED_BACK, the trade."""
+
+    @_builtins.property
+    def resized_containers(self) -> _containers.MessageMap[_builtins.str, _state_pb2.ContainerSpec]:
+        """For a bag whose other containers were resized, each of those as it was then, by name."""
 
     def __init__(
         self,
@@ -242,10 +273,12 @@ class HistoryEntry(_message.Message):
         before: _state_pb2.Item | None = ...,
         resizing: Global___Resizing | None = ...,
         trade: Global___Trade | None = ...,
+        resized_containers: _abc.Mapping[_builtins.str, _state_pb2.ContainerSpec] | None = ...,
+        copy_moment: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["before", b"before", "item", b"item", "resized_contents", b"resized_contents", "resizing", b"resizing", "trade", b"trade"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["amount", b"amount", "before", b"before", "caller", b"caller", "counterparty", b"counterparty", "id", b"id", "item", b"item", "kind", b"kind", "note", b"note", "once_key", b"once_key", "operation", b"operation", "owner", b"owner", "related_item_id", b"related_item_id", "request_id", b"request_id", "resized_contents", b"resized_contents", "resizing", b"resizing", "roll_id", b"roll_id", "server_act", b"server_act", "time_ms", b"time_ms", "trade", b"trade"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["amount", b"amount", "before", b"before", "caller", b"caller", "copy_moment", b"copy_moment", "counterparty", b"counterparty", "id", b"id", "item", b"item", "kind", b"kind", "note", b"note", "once_key", b"once_key", "operation", b"operation", "owner", b"owner", "related_item_id", b"related_item_id", "request_id", b"request_id", "resized_containers", b"resized_containers", "resized_contents", b"resized_contents", "resizing", b"resizing", "roll_id", b"roll_id", "server_act", b"server_act", "time_ms", b"time_ms", "trade", b"trade"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -29,6 +29,7 @@ class Event(NamedTuple):
     operation: Any = False
     resized_contents: Any = False
     detail: Any = None
+    resized_containers: Any = False
 
     @property
     def definition(self) -> str | None:
@@ -98,7 +99,7 @@ def adjustment(heading: Heading, definition: str, amount: int) -> tuple[Event, b
 def rolling_back(trade: pb.Trade) -> bytes:
     """Returns the packed event with which an import undoes its owner's side of a trade."""
     detail = trade.counterparty, trade.request_id, trade.time_ms, trade.given, trade.received
-    packed: bytes = msgpack.packb(Event("rolled_back", "", [trade.definition, 0], detail=detail))
+    packed: bytes = msgpack.packb(Event("rolled_back", "", [trade.definition, 0], detail=detail)[:7])
     return packed
 
 
@@ -126,6 +127,10 @@ def fill_entry(entry: pb.HistoryEntry, owner: str, entry_id: str, heading: Headi
         fill_item(entry.item, event.item_id, event.record)
     if event.resized_contents:
         entry.resized_contents.CopyFrom(container_spec(event.resized_contents))
+    for name, spec in (event.resized_containers or {}).items():
+        entry.resized_containers[name].CopyFrom(container_spec(spec))
+    if heading.get("operation") == "import":
+        entry.copy_moment = heading.get("life", {}).get("copy_moment", "")
     if event.kind == "changed":
         fill_item(entry.before, event.item_id, event.detail)
     elif event.kind == "rolled_back":

@@ -4,9 +4,10 @@
 -- One commit is one entry of the history stream: a heading and then its events, as msgpack objects end to end.
 -- decode/history.py reads them. An event is a list, which may end early:
 --
---   kind, item id, item record, related item id, operation, the spec of a bag that was resized, and a detail:
---   for "changed" the record before, for "resized" { container id, spec before, spec after }, for "frozen"
---   the reason, and for "rolled_back" the trade, which Python packs
+--   kind, item id, item record, related item id, operation, the spec of a bag's main container if it was
+--   resized, a detail, and the specs of the bag's other resized containers by name. The detail is for "changed"
+--   the record before, for "resized" { container id, spec before, spec after }, for "frozen" the reason, and for
+--   "rolled_back" the trade, which Python packs
 --
 -- An entry may have no events. Its heading then has `life`, when an owner is created or gets another
 -- lifetime; `ends`, the life that it ends; or `erases`.
@@ -23,7 +24,7 @@ local history = {}
 local TOTAL_COLUMNS =
   { created = 1, renamed = 1, destroyed = 2, expired = 2, renamed_away = 2, received = 3, given = 4 }
 local GAINS = { created = true, renamed = true, received = true }
-local MSGPACK_LIST_OF_THREE, MSGPACK_LIST_OF_SIX = "\147", "\150"
+local MSGPACK_LIST_OF_THREE, MSGPACK_LIST_OF_EIGHT = "\147", "\152"
 local BAG_CONTAINER = records.CONTAINER .. "@"
 
 -- Totals wrap round, so that they stay exact however long an owner lives.
@@ -38,14 +39,40 @@ local function record_of(item, count)
   return record
 end
 
+-- Returns `sizes`, or a new table, with the spec of a bag's container in it: as `main`, or by name in `others`.
+local function with_size(sizes, container)
+  local name = container.id:match("/(.+)")
+  sizes = sizes or {}
+  if name then
+    sizes.others = sizes.others or {}
+    sizes.others[name] = container.spec
+  else
+    sizes.main = container.spec
+  end
+  return sizes
+end
+
+-- Returns the specs of a bag's resized containers, or nil if it has none.
+local function sizes_of(copy, bag)
+  local sizes
+  for position = 1, bag.containers and #bag.containers or 1 do
+    local container = copy:find_container(bag.containers and bag.containers[position] or bag.contents)
+    if container and container.configured then
+      sizes = with_size(sizes, container)
+    end
+  end
+  return sizes
+end
+
 local function add_event(copy, kind, item, count, related_id, detail)
   budget.spend(3)
   local record = item and record_of(item, count) or false
   local event = { kind, item and item.id or "", record, related_id or false, copy.scratch.operation or false }
-  local contents = item and item.contents and copy:find_container("@" .. item.id)
-  local resized = contents and contents.configured and contents.spec
-  if resized or detail then
-    event[6], event[7] = resized or false, detail
+  local sizes = item and item.contents and sizes_of(copy, item)
+  if sizes then
+    event[6], event[7], event[8] = sizes.main or false, detail or false, sizes.others
+  elseif detail then
+    event[6], event[7] = false, detail
   end
   plain.append(copy, "events", cmsgpack.pack(event))
 end
@@ -136,9 +163,9 @@ function history.post_totals(copy)
   end
 end
 
--- Returns, by bag id, the last three parts of the event of each resized bag among stored records, packed.
+-- Returns, by bag id, the last five parts of the event of each resized bag among stored records, packed.
 local function resized_bags(fields_and_records)
-  local specs = {}
+  local sizes, endings = {}, {}
   for position = 1, #fields_and_records, 2 do
     if fields_and_records[position]:sub(1, #BAG_CONTAINER) == BAG_CONTAINER then
       -- A damaged record must not keep an import from replacing it.
@@ -146,13 +173,18 @@ local function resized_bags(fields_and_records)
       if
         type(container) == "table"
         and container.configured
-        and container.id == "@" .. tostring(container.bag)
+        and type(container.id) == "string"
+        and container.bag
+        and container.id:match("^@([^/]+)") == container.bag
       then
-        specs[container.bag] = cmsgpack.pack(false, false, container.spec)
+        sizes[container.bag] = with_size(sizes[container.bag], container)
       end
     end
   end
-  return specs
+  for bag, specs in next, sizes do
+    endings[bag] = cmsgpack.pack(false, false, specs.main or false, false, specs.others or false)
+  end
+  return endings
 end
 
 -- Appends an event for each item among stored records, without unpacking them, and returns the events.
@@ -162,7 +194,7 @@ function history.note_all(events, kind, fields_and_records)
     local field = fields_and_records[position]
     if field:sub(1, #records.ITEM) == records.ITEM then
       local id = field:sub(#records.ITEM + 1)
-      events[#events + 1] = (resized[id] and MSGPACK_LIST_OF_SIX or MSGPACK_LIST_OF_THREE)
+      events[#events + 1] = (resized[id] and MSGPACK_LIST_OF_EIGHT or MSGPACK_LIST_OF_THREE)
         .. packed_kind
         .. cmsgpack.pack(id)
         .. fields_and_records[position + 1]
@@ -191,8 +223,13 @@ function history.entry(origin, counterparty, events, life)
   return cmsgpack.pack(heading) .. (events and table.concat(events) or "")
 end
 
+-- Returns an owner's life. If an import stored the owner, `copy_moment` is when that copy was made.
 function history.life(header)
-  return { created_at_ms = header.created_at_ms, expires_at_ms = header.expires_at_ms }
+  return {
+    created_at_ms = header.created_at_ms,
+    expires_at_ms = header.expires_at_ms,
+    copy_moment = type(header.imported) == "string" and header.imported:match("^%S+") or nil,
+  }
 end
 
 -- Returns the present moment of an owner's history: the time, a slash, and the id of the last entry in Redis.
