@@ -84,10 +84,13 @@ def _balancing(
 
 
 def _erase(page: Page, sums: Sums, entry: Entry, heading: Heading) -> None:
-    """Deletes an owner's rows. What it held leaves the supply, in totals that do not name it."""
+    """Deletes an owner's rows and unmatched exchanges. What it held leaves the supply, namelessly."""
     owner, nameless = entry.outbox, {"time_ms": heading["time_ms"], "operation": "erasure"}
     for definition, amount in sums.holdings_of(owner).items():
         sums.post(owner, nameless, history.adjustment(nameless, definition, -amount)[0])
     page.flush()
     page.sql.run("DELETE FROM @rows WHERE outbox = ?", owner)
+    its_exchanges = "(giver = ? OR receiver = ?) AND time_ms <= ?"
+    page.sql.run(f"DELETE FROM @unmatched WHERE {its_exchanges}", owner, owner, heading["time_ms"])
     page.add(entry, 0, ERASURE, owner.encode())
+    page.flush()  # The sums look for this row.

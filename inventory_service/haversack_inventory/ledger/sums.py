@@ -6,7 +6,8 @@ from enum import IntEnum
 from typing import Any
 
 from haversack_inventory.decode.history import Event, Heading
-from haversack_kit.ledger import DAY_MS, Sql
+from haversack_kit.ledger import DAY_MS, ERASURE, Sql
+from haversack_kit.ledger.page import STANDS
 from haversack_kit.ledger.sql import marks
 
 
@@ -33,7 +34,10 @@ def flow_and_cause(heading: Heading, event: Event) -> tuple[Flow, str]:
 
 
 class Sums:
-    """Exchanges from before `paired_since_ms` are not matched, since either side's history may be cut."""
+    """Exchanges from before `paired_since_ms` are not matched, since either side's history may be cut.
+
+    Nor are those with a side that has been erased since.
+    """
 
     def __init__(self, sql: Sql, paired_since_ms: int) -> None:
         self._sql = sql
@@ -76,9 +80,26 @@ class Sums:
         self._add(
             "@unmatched",
             ("giver", "receiver", "request_id", "definition"),
-            self._unmatched,
+            self._unmatched_among_the_unerased(),
             self._exchange_times,
         )
+
+    def _unmatched_among_the_unerased(self) -> dict[Exchange, int]:
+        """The other side's half, or its rollback, may reach the ledger after the erasure."""
+        times = {each: self._exchange_times[each] for each, amount in self._unmatched.items() if amount}
+        if not times:
+            return {}
+        erasures = (
+            f"SELECT outbox, entry_ms FROM @rows WHERE entry_ms >= {min(times.values()):d}"
+            f" AND kind = {ERASURE} AND standing = {STANDS} AND outbox IN"
+        )
+        sides = list({side for each in times for side in each[:2]})
+        erased_ms: dict[str, int] = dict(self._sql.among(erasures, sides))
+        return {
+            each: self._unmatched[each]
+            for each, time_ms in times.items()
+            if all(erased_ms.get(side, -1) < time_ms for side in each[:2])
+        }
 
     def _add(
         self,
