@@ -67,7 +67,7 @@ class BackupCalls:
             raise InvalidRequest(str(fault)) from None
         rollback = await self._rollbacks.to(owner, moment, await self._owners.standing(owner))
         return pb.CheckRollbackResponse(
-            counterparties=sorted({trade.counterparty for trade in rollback.trades}),
+            counterparties=rollback.counterparties(),
             objection=rollback.objection(set(request.together_with)),
         )
 
@@ -86,12 +86,15 @@ class BackupCalls:
         stored = await asyncio.to_thread(backup.from_json, text)
 
         async def examine(standing: Standing) -> Findings:
-            """A missing owner is added whatever it has traded, but the audit is told of that."""
+            """A missing owner is added whatever it has traded, as the audit is told of that.
+
+            It is refused if its losses have been restored, which the audit cannot see.
+            """
             if standing.commit_id and not request.overwrite:
                 return Findings()
             rollback = await self._rollbacks.to(stored.owner, stored.moment, standing)
-            may_refuse = request.overwrite and not request.force
-            if may_refuse and (objection := rollback.objection(set(request.together_with))):
+            objection_to = rollback.objection if request.overwrite else rollback.objection_to_restores
+            if not request.force and (objection := objection_to(set(request.together_with))):
                 return Findings(objection)
             return Findings(events=rollback.events())
 

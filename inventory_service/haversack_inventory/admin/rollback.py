@@ -1,6 +1,7 @@
-"""Finds the trades that an owner would undo, on its own side only, by going back to a copy."""
+"""Finds the trades and restores that an owner would undo, on its own side only, by going back to a copy."""
 
-from collections.abc import Collection, Iterable
+from collections import defaultdict
+from collections.abc import AsyncIterator, Collection, Iterable, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -8,18 +9,23 @@ from haversack.errors import LedgerMismatch, Unavailable
 from haversack.v1 import history_pb2 as pb
 from haversack.v1.inventory_pb2 import ListHistoryRequest
 from haversack.v1.ledger_pb2 import GAP_CAUSE_LOST, Gap
+from haversack_inventory.admin.imports import IMPORT_KINDS, commit_id_of, is_undone
 from haversack_inventory.decode.history import heading_of, rolling_back
-from haversack_inventory.ledger.history import History, Place
+from haversack_inventory.ledger.history import History
 from haversack_inventory.storage.histories import Histories
 from haversack_inventory.storage.moment import Moment
 from haversack_inventory.storage.owners import Standing
 from haversack_kit.ledger import ERASURE, EntryId, Ledger
+from haversack_kit.restore_keys import entry_restored_by
 
 # On a cluster, an exchange is dated when it is prepared. Its counterparty stores it at most this much later.
 LONGEST_EXCHANGE_MS = 3600 * 1000
 TRADES_NAMED = 5
+# Another owner's entries may be dated by another shard's clock.
+CLOCK_MARGIN_MS = 60_000
 
-_KINDS = pb.HISTORY_KIND_GIVEN, pb.HISTORY_KIND_RECEIVED, pb.HISTORY_KIND_ROLLED_BACK
+_TRADES = pb.HISTORY_KIND_GIVEN, pb.HISTORY_KIND_RECEIVED, pb.HISTORY_KIND_ROLLED_BACK
+_LOSSES = pb.HISTORY_KIND_DESTROYED, pb.HISTORY_KIND_EXPIRED
 
 
 class Rollback(NamedTuple):
@@ -28,9 +34,30 @@ class Rollback(NamedTuple):
     """Newest first."""
     doubt: str
     """Why there may be others, or ""."""
+    restores: Sequence[pb.HistoryEntry] = ()
+    """Other owners' entries that gave back what this one has lost since the copy was made."""
+
+    def counterparties(self) -> list[str]:
+        return sorted({trade.counterparty for trade in self.trades} | {each.owner for each in self.restores})
 
     def objection(self, together_with: Collection[str]) -> str:
         """Returns why it must not go ahead unforced, or ""."""
+        objections = self._objection_to_trades(together_with), self.objection_to_restores(together_with)
+        return ". ".join(filter(None, objections))
+
+    def objection_to_restores(self, together_with: Collection[str]) -> str:
+        """Returns which restored items would exist twice, or "". No audit would find those."""
+        one_sided = [each for each in self.restores if each.owner not in together_with]
+        causes = [
+            f"{each.amount:,} {each.item.definition} to {each.owner!r} at {_time(each.time_ms)}"
+            for each in one_sided[:TRADES_NAMED]
+        ]
+        if len(one_sided) > TRADES_NAMED:
+            causes.append(f"and {len(one_sided) - TRADES_NAMED:,} more")
+        claim = f"what {self.owner!r} has lost since the export has been restored"
+        return f"{claim}: {'; '.join(causes)}" if causes else ""
+
+    def _objection_to_trades(self, together_with: Collection[str]) -> str:
         one_sided = [trade for trade in self.trades if trade.counterparty not in together_with]
         causes = [_in_words(trade) for trade in one_sided[:TRADES_NAMED]]
         if len(one_sided) > TRADES_NAMED:
@@ -55,9 +82,11 @@ class Rollbacks:
         was_imported = standing.imported[:1] == [copied_at]
         since = standing.imported[1] if was_imported else copied_at
         entries: list[pb.HistoryEntry] = []
+        restores: list[pb.HistoryEntry] = []
         try:
             gaps = [gap for gap in await self._read(owner, since, entries) if gap.until_ms > since.time_ms]
             doubt = "it has been erased since" if await self._was_erased(owner, since) else _doubt_from(gaps)
+            restores = await self._restores_of(owner, [each for each in entries if each.kind in _LOSSES])
         except (Unavailable, LedgerMismatch) as failure:
             gaps, doubt = [], f"its history cannot be read ({failure.message})"
         # What came before a loss of Redis went with it, on both sides.
@@ -65,17 +94,53 @@ class Rollbacks:
         surviving = (
             entry
             for entry in entries
-            if entry.time_ms >= lost_until_ms
+            if entry.kind in _TRADES
+            and entry.time_ms >= lost_until_ms
             and not (was_imported and entry.HasField("trade") and entry.time_ms == since.time_ms)
         )
-        return Rollback(owner, _net_trades(surviving), doubt)
+        restores = [each for each in restores if each.time_ms >= lost_until_ms]
+        return Rollback(owner, _net_trades(surviving), doubt, restores)
+
+    async def _restores_of(self, owner: str, losses: Sequence[pb.HistoryEntry]) -> list[pb.HistoryEntry]:
+        """Returns the entries with which the losses were restored to their givers, while the owner was gone.
+
+        Any other restore passes through the owner, and so is a trade or goes back with it.
+        """
+        if not losses:
+            return []
+        lost_items = {loss.item.id for loss in losses}
+        givers: dict[str, str] = {}
+        async for receipt in self._entries(owner, 0, [pb.HISTORY_KIND_RECEIVED]):
+            if receipt.item.id in lost_items:
+                givers.setdefault(receipt.item.id, receipt.counterparty)
+        by_giver: defaultdict[str, dict[str, int]] = defaultdict(dict)
+        for loss in losses:
+            if giver := givers.get(loss.item.id):
+                by_giver[giver][loss.id] = loss.time_ms
+        restores = []
+        for giver, times in by_giver.items():
+            imports: dict[EntryId, pb.HistoryEntry] = {}
+            async for each in self._entries(giver, min(times.values()) - CLOCK_MARGIN_MS, IMPORT_KINDS):
+                if each.copy_moment:
+                    imports[commit_id_of(each)] = each
+                elif each.amount > 0 and entry_restored_by(owner, each.once_key) in times:
+                    restores += [] if is_undone(each, imports.values()) else [each]
+        return restores
+
+    async def _entries(
+        self, owner: str, since_ms: int, kinds: Sequence["pb.HistoryKind.ValueType"]
+    ) -> AsyncIterator[pb.HistoryEntry]:
+        request = ListHistoryRequest(owner=owner, since_ms=max(since_ms, 0), kinds=kinds)
+        async for page in self._history.pages(request):
+            for entry in page.entries:
+                yield entry
 
     async def _read(self, owner: str, since: Moment, entries: list[pb.HistoryEntry]) -> list[Gap]:
-        """Adds the trades and rollbacks after a moment to `entries`, as far as it gets. Returns the gaps."""
+        """Adds the trades and losses after a moment to `entries`, as far as it gets. Returns the gaps."""
         since_ms = max(since.time_ms - LONGEST_EXCHANGE_MS, 0)
-        request = ListHistoryRequest(owner=owner, since_ms=since_ms, kinds=_KINDS)
+        request = ListHistoryRequest(owner=owner, since_ms=since_ms, kinds=(*_TRADES, *_LOSSES))
         async for page in self._history.pages(request):
-            entries += (each for each in page.entries if since.precedes(EntryId(*Place.parse(each.id)[:2])))
+            entries += (each for each in page.entries if since.precedes(commit_id_of(each)))
         return list(page.gaps)
 
     async def _was_erased(self, owner: str, since: Moment) -> bool:
