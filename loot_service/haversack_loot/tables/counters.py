@@ -77,7 +77,7 @@ def names_of(limit: Limit) -> list[str]:
 
 
 def stored_names(counter: str) -> list[str]:
-    """Returns all that a limit's or a prize's counter may be stored under. Any limit may have had a period."""
+    """Returns the stored names of a limit's or a prize's counter. Any limit may have had a period."""
     return [counter, counter + UNTIL] if counter.startswith(LIMIT) else [counter]
 
 
