@@ -43,15 +43,17 @@ def test_stock_that_lands_in_a_sealed_container_is_topped_up_and_no_more(changin
 
 
 def test_a_frozen_owner_cannot_lose_items_through_its_own_ground(client, publish):
-    publish(containers={"yard": {"kind": "ground"}})
+    publish(containers={"yard": {"kind": "ground", "rejects": ["Currency"]}})
     home, yard = Holder(client, "player"), ops.point("yard", 0, 0)
-    sword, arrows = home.give("sword"), home.give("arrow", 5)
+    sword, arrows, gold = home.give("sword"), home.give("arrow", 5), home.give("gold")
     pouch, lying = (home.give(name, to=yard) for name in ("pouch", "arrow"))
     home.freeze("a dispute")
     for operation in (
         ops.place(sword, yard),
         ops.place(arrows, pouch.contents),
         ops.merge(arrows, lying),
+        ops.transfer(gold.id, yard, on_no_room="overflow"),
+        ops.update(arrows, lifetime_seconds=1, move_to=pouch.contents),
         ops.update(lying, drop=ops.drop_terms(lifetime_seconds=1)),
     ):
         home.refuses(errors.OwnerFrozen, operation)
@@ -112,3 +114,18 @@ def test_a_bound_input_binds_the_contents_of_an_output_too(ada, publish):
     ada.add_items([new_item("lens", bound=True), new_item("fine_lens")])
     ada.craft("telescope")
     assert {item.definition: item.bound for item in ada.view.items()} == {"gun": False, "scope": True}
+
+
+def test_a_bag_that_a_transfer_puts_on_is_no_target_of_that_transfer(client, publish):
+    gear = {"kind": "equipment", "slots": {"body": ["Item.Armour"]}, "auto_place": True}
+    containers = {"gear": gear, "bag": {"size": [4, 4], "auto_place": True}, "stash": {"kind": "list"}}
+    publish(
+        {"rig": {"containers": {"left": {"size": [2, 2], "auto_place": True}}}},
+        templates=CATALOG["templates"] | {"dresser": {"containers": containers}},
+    )
+    dresser = Holder(client, "dresser")
+    rig = dresser.give("rig", to="stash")
+    dresser.add("ore", 10, to=inside(rig, "left"))
+    dresser.transfer([rig.id, of("ore", 4)])
+    assert (dresser.stacks(inside(rig, "left")), dresser.stacks("bag")) == ([("ore", 6)], [("ore", 4)])
+    assert not client.audit_owner(dresser.id).damage

@@ -20,10 +20,12 @@ local function destination_from(source, to)
 end
 
 return function(copy, op, result)
-  local is_target = {}
-  for _, container in ipairs(landing.targets(copy, op.to)) do
-    is_target[container.id] = true
+  -- The targets are fixed now, or a bag that gets worn on the way would be both a source and a target.
+  local to, is_target, ids = plain.copy(op.to), {}, {}
+  for position, container in ipairs(landing.targets(copy, to)) do
+    is_target[container.id], ids[position] = true, container.id
   end
+  to.containers = ids
   local function count_unless_there(item)
     return not is_target[item.container] and item.count or nil
   end
@@ -32,7 +34,7 @@ return function(copy, op, result)
     local candidates = lots.candidates(copy, lot, nil, count_unless_there)
     for _, portion in ipairs(lots.portions(copy.owner, lot, candidates)) do
       local source = placement.lift(copy, portion.item)
-      landing.move(copy, portion.item, portion.count, destination_from(source, op.to), result)
+      landing.move(copy, portion.item, portion.count, destination_from(source, to), result)
     end
   end
 end

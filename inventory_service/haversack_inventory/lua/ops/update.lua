@@ -8,6 +8,7 @@ local bags = require("rules.bags")
 local changeable = require("rules.changeable")
 local constants = require("constants")
 local equipment = require("kinds.equipment")
+local freeze = require("rules.freeze")
 local ground = require("kinds.ground")
 local history = require("state.history")
 local items = require("rules.items")
@@ -93,6 +94,9 @@ local function update(copy, op, result)
   end
   if op.move_to then
     items.schedule_move(copy, item, op.move_to, op.lifetime_ms)
+    if item.move_to and copy.scratch.is_frozen then
+      freeze.check_landing(copy, copy:container(item.move_to))
+    end
   elseif op.lifetime_ms then
     item.expires_at_ms = request.after(op.lifetime_ms)
   end

@@ -4,6 +4,7 @@
 local bags = require("rules.bags")
 local budget = require("runtime.budget")
 local containers = require("rules.containers")
+local freeze = require("rules.freeze")
 local ground = require("kinds.ground")
 local history = require("state.history")
 local items = require("rules.items")
@@ -134,6 +135,9 @@ end
 function Landing:overflow(meant_for)
   local overflow = self.copy:container(containers.OVERFLOW)
   local is_drop = meant_for and kinds.of(meant_for).holds_drops
+  if is_drop and self.copy.scratch.is_frozen then
+    freeze.check_landing(self.copy, meant_for)
+  end
   self.stranded_until_ms = is_drop and ground.despawn_time(meant_for, self.terms) or nil
   if not self.stranded_until_ms and self:may_search() then
     self:top_up_stacks(overflow)
