@@ -46,6 +46,7 @@ class LedgerCalls:
     async def get_life(self, request: pb.GetLifeRequest) -> pb.GetLifeResponse:
         owner = checks.identifier(request.owner, "owner")
         in_redis, life = await self._owners.life(owner), None
+        in_redis.pop("copy_moment", None)  # An imported owner's life has it for the history.
         if "created_at_ms" in in_redis:
             life = None if request.living_only and "ended_at_ms" in in_redis else pb.Life(**in_redis)
         elif self._ledger.is_kept and not (request.living_only or in_redis.get("erased")):
