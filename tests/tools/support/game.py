@@ -92,6 +92,12 @@ def give(giver, receiver, what, count=None, **options):
     return giver.using(counterparty=receiver.id).apply(exchange)
 
 
+def fill(vendor):
+    with pytest.raises(errors.NoRoom):
+        for _ in range(100):
+            vendor.add("r1x1")
+
+
 def command(game, monkeypatch, capsys):
     """Runs `haversack` against a game, checks its exit status, and returns all that it printed."""
 

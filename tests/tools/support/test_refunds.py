@@ -3,9 +3,10 @@
 import pytest
 
 from haversack import ops
-from haversack.v1.history_pb2 import HISTORY_KIND_DESTROYED
+from haversack.v1.history_pb2 import HISTORY_KIND_DESTROYED, HISTORY_KIND_GIVEN
 from tests.helpers.waiting import wait_until
-from tests.tools.support.game import made
+from tests.helpers.world import CATALOG
+from tests.tools.support.game import fill, made
 
 
 def last_loss(game):
@@ -116,3 +117,46 @@ def test_a_lifetime_goes_to_sold_goods_that_are_made_again_and_is_refused_for_st
     assert restored.item.definition == "potion"
     assert restored.item.expires_at_ms - restored.time_ms == pytest.approx(5_000_000, abs=1)
     assert "--lifetime is for new items" in refusal
+
+
+def test_a_full_vendors_entry_is_not_restored_and_the_sellers_is_named(game, haversack, seller):
+    fill(game.smith)
+    sword = made(game.ada.add("sword", level=7))
+    seller.sell(sword)
+    given = next(game.inventory.history("ada", kinds=[HISTORY_KIND_GIVEN])).id
+    for flags in ([], ["--refund"], ["--undo-sale"]):
+        refusal = haversack("restore", "smith", sword.id, *flags, status=1)
+        assert f"restore entry {given} of 'ada'" in " ".join(refusal.split())
+    assert f"To give it back: haversack restore ada {given}" in haversack("trail", sword.id)
+
+    haversack("restore", "ada", given, "--undo-sale")
+
+    (back,) = game.items(game.ada)
+    assert f"It was restored as {back.id}" in haversack("trail", sword.id)
+    assert 7 not in [item.level for item in game.items(game.smith)]
+
+
+def test_the_input_of_an_upgrade_counts_as_spent(game, haversack):
+    hone = {"inputs": [{"item": "sword"}], "outputs": [{"item": "sword", "level": 9}]}
+    game.inventory.publish_catalog(CATALOG | {"recipes": {"hone": hone}})
+    sword = made(game.ada.add("sword"))
+    game.ada.craft("hone")
+    assert "paid for 1 × sword" in haversack("restore", "ada", sword.id, status=1)
+
+
+@pytest.mark.parametrize("vendor", ["has room", "is full", "does not resell"])
+def test_sold_bags_come_back_each_at_its_size(game, haversack, seller, vendor):
+    if vendor == "is full":
+        fill(game.smith)
+    elif vendor == "does not resell":
+        vendors = CATALOG["vendors"] | {"smith": CATALOG["vendors"]["smith"] | {"resells": False}}
+        game.inventory.publish_catalog(CATALOG | {"vendors": vendors})
+    pouches = [made(game.ada.add("pouch", level=level)) for level in (1, 1, 2)]
+    for pouch, width in zip(pouches, (5, 6, 7), strict=True):
+        game.ada.resize(pouch.contents, width=width)
+    seller.apply(*map(ops.sell, pouches))
+
+    haversack("restore", "ada", pouches[0].id, "--undo-sale")
+
+    widths = {each.bag: each.spec.width for each in game.inventory.get("ada").containers}
+    assert sorted((item.level, widths[item.id]) for item in game.items(game.ada)) == [(1, 5), (1, 6), (2, 7)]

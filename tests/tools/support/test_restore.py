@@ -6,9 +6,14 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from haversack import attributes_of, errors, ops
+from haversack.v1.history_pb2 import HISTORY_KIND_EXPIRED
+from haversack_tools.support.losses import Losses
 from haversack_tools.support.restore import NotRestorable, find_loss, restore
 from tests.helpers.waiting import wait_until
 from tests.tools.support.game import give, made
+
+# More than expire in one commit.
+BOWS = 1500
 
 
 @pytest.fixture
@@ -205,3 +210,37 @@ def test_a_resized_bag_comes_back_as_it_was_lost(game, haversack, loss):
         game.inventory.create("ada", "player")
     haversack("restore", "ada", pouch.id)
     assert bags() == before
+
+
+@pytest.mark.parametrize("loss", ["removed", "with its owner"])
+def test_each_resized_pocket_comes_back_at_its_size(game, haversack, loss):
+    rig = made(game.ada.add("rig"))
+    game.ada.resize(ops.inside(rig, "left"), width=3, height=3)
+    game.ada.resize(ops.inside(rig, "right"), width=2)
+    game.ada.add("shield", to=ops.inside(rig, "left"))
+    if loss == "removed":
+        game.ada.remove(rig, with_contents=True)
+    else:
+        game.inventory.delete("ada")
+        game.inventory.create("ada", "player")
+    haversack("restore", "ada", rig.id)
+    items = {item.definition: item for item in game.items(game.ada)}
+    sizes = {each.id: (each.spec.width, each.spec.height) for each in game.inventory.get("ada").containers}
+    assert [sizes[pocket] for pocket in items["rig"].containers] == [(3, 3), (2, 1)]
+    assert items["shield"].position.container == ops.inside(items["rig"], "left")
+
+
+def test_a_bag_that_despawned_over_several_commits_is_found_with_everything(game):
+    case = made(game.ada.add("case"))
+    brief = ops.drop_terms(lifetime_seconds=1000)
+    give(game.ada, game.cave, case, give_to=ops.point("ground", 0, 0), drop=brief)
+    for _ in range(BOWS // 100):
+        game.cave.add("bow", 100, to=case.contents)
+    game.cave.apply(ops.update(case, lifetime_seconds=0.001))
+    wait_until(lambda: not game.items(game.cave))
+    expired = game.inventory.history("cave", kinds=[HISTORY_KIND_EXPIRED])
+    assert len({entry.id.rpartition("-")[0] for entry in expired}) > 1
+
+    loss = find_loss(game.inventory, "cave", case.id)
+    inside = Losses(game.inventory, "cave", loss.time_ms).inside(loss)
+    assert len(inside) == len({entry.item.id for entry in inside}) == BOWS

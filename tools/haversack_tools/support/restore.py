@@ -1,13 +1,15 @@
 """Gives a destroyed, expired or sold item back, once. One that is gone comes back as a new item like it."""
 
 import contextlib
+import hashlib
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any, NamedTuple
 
-from haversack import Catalog, Inventory, calls, limits, ops
+from haversack import Catalog, Inventory, calls, ops
 from haversack.errors import (
     AlreadyApplied,
     ContainerNotFound,
@@ -24,12 +26,11 @@ from haversack.v1.operations_pb2 import NewItem, Operation
 from haversack.v1.state_pb2 import CONTAINER_KIND_LIST, ContainerSpec, Item, Position
 from haversack.values import MAIN_CONTAINER, Where
 from haversack_kit.restore_keys import ENTRY_ID, restore_key
-from haversack_tools.support import sales, trail
+from haversack_tools.support import likeness, sales, trail
 from haversack_tools.support.gaps import describe_gap
+from haversack_tools.support.losses import SWEEPING, Losses
 
-# These end every stack that they touch whole, and list a bag and its contents in no order.
-_SWEEPING = ("delete", "import", "expiry")
-_NO_TRANSACTION = (*_SWEEPING, "refit")
+_NO_TRANSACTION = (*SWEEPING, "refit")
 # An owner's entries may be dated by another shard's clock.
 _CLOCK_MARGIN_MS = 60_000
 _STAGING = "restoring"
@@ -94,7 +95,14 @@ def restore(
     if undo_sale and not sales.is_sold(loss):
         raise NotRestorable(f"entry {loss.id} is not of a sale")
     job = _Restoration(inventory, loss.owner, to or loss.owner, note, loss.time_ms, dry_run)
-    if not (refund or undo_sale) and (gains := _paid_for(loss, job.commit_of(loss))):
+    commit = job.losses.commit_of(loss)
+    if sales.is_discarded(loss, commit):
+        given = sales.sellers_entry(inventory, loss)
+        advice = (
+            f"restore entry {given.id} of {given.owner!r}" if given else "only the seller can have it back"
+        )
+        raise NotRestorable(f"entry {loss.id} is the vendor's side of a sale: {advice}")
+    if not (refund or undo_sale) and (gains := _paid_for(loss, commit)):
         flags = "--undo-sale takes that back, and --refund" if sales.is_sold(loss) else "--refund"
         raise NotRestorable(f"entry {loss.id} paid for {gains}. {flags} restores it for free")
     if sales.is_sold(loss):
@@ -119,16 +127,30 @@ def restored_among(inventory: Inventory, losses: Sequence[pb.HistoryEntry]) -> l
     return [loss for loss in losses if job_for(loss.owner).restored_earlier(loss)]
 
 
+def entry_to_restore(inventory: Inventory, loss: pb.HistoryEntry) -> pb.HistoryEntry | None:
+    """Returns the loss, or for goods that a vendor had no room for, the seller's entry if it is kept."""
+    commit = Losses(inventory, loss.owner, loss.time_ms).commit_of(loss) if sales.is_sold(loss) else []
+    return sales.sellers_entry(inventory, loss) if sales.is_discarded(loss, commit) else loss
+
+
 def gained_with(inventory: Inventory, loss: pb.HistoryEntry) -> Counter[str]:
     """Returns what the loss paid for. For a sale, that is the proceeds which undoing it takes back."""
-    commit = _Restoration(inventory, loss.owner, loss.owner, "", loss.time_ms).commit_of(loss)
+    commit = Losses(inventory, loss.owner, loss.time_ms).commit_of(loss)
     return sales.proceeds_of(commit) if sales.is_sold(loss) else _gains_in(loss, commit)
 
 
 def _gains_in(loss: pb.HistoryEntry, commit: Sequence[pb.HistoryEntry]) -> Counter[str]:
-    gains: Counter[str] = Counter()
+    """Returns what the transaction gave and did not take again.
+
+    A loss cancels only an earlier gain of the same stack, since an output may be like its input.
+    """
+    kept: Counter[tuple[str, str]] = Counter()
     for entry in commit if loss.operation not in _NO_TRANSACTION else ():
-        gains[entry.item.definition] += entry.amount
+        stack = entry.item.definition, entry.item.id
+        kept[stack] = max(kept[stack] + entry.amount, 0)
+    gains: Counter[str] = Counter()
+    for (definition, _), count in kept.items():
+        gains[definition] += count
     return +gains
 
 
@@ -156,7 +178,7 @@ class _Restoration:
 
     def __post_init__(self) -> None:
         self._gains = cache(self._read_gains)
-        self._entries_at = cache(self._read_entries_at)
+        self.losses = Losses(self.inventory, self.loser, self.since_ms)
         self._giver_of = cache(self._read_giver)
 
     def _read_gains(self, owner: str, definition: str) -> list[pb.HistoryEntry]:
@@ -172,14 +194,6 @@ class _Restoration:
             for entry in self.inventory.history(owner, definition=name, since_ms=since_ms, kinds=kinds)
             if entry.request_id.startswith("restore:")
         ][::-1]
-
-    def _read_entries_at(self, time_ms: int) -> list[pb.HistoryEntry]:
-        return list(self.inventory.history(self.loser, since_ms=time_ms, until_ms=time_ms + 1))[::-1]
-
-    def commit_of(self, loss: pb.HistoryEntry) -> list[pb.HistoryEntry]:
-        """Returns the entries that were written together with this one, in order."""
-        start = f"{loss.id.rpartition('-')[0]}-"
-        return [entry for entry in self._entries_at(loss.time_ms) if entry.id.startswith(start)]
 
     @cached_property
     def _catalog(self) -> Catalog:
@@ -212,14 +226,15 @@ class _Restoration:
         self, loss: pb.HistoryEntry, where: Where, lifetime_seconds: float, *, take_proceeds: bool
     ) -> list[Restored]:
         """Gives back all that one sale took, in one transaction, since its proceeds cannot be told apart."""
-        sale = [entry for entry in self.commit_of(loss) if entry.operation == "sell"]
+        sale = [entry for entry in self.losses.commit_of(loss) if entry.operation == "sell"]
         goods = list(filter(sales.is_sold, sale))
         if self.receiver != self.loser:
             raise NotRestorable(f"what was sold can go back only to {self.loser!r}")
-        if any(map(self.restored_earlier, goods)):
+        if earlier := {item.id: item for each in goods for item in self.restored_earlier(each)}:
+            self._resize_sold(goods, list(earlier.values()))  # That restore may have been cut off.
             raise NotRestorable(f"entry {loss.id} has been restored already")
         for each in goods:
-            if each.kind in trail.LOSSES and (objection := self.sign_of_life(each)):
+            if objection := self.sign_of_life(each):
                 raise NotRestorable(objection)
         at_vendor = sales.vendors_entries(self.inventory, goods)
         if untraced := sales.untraced(goods, at_vendor):
@@ -232,7 +247,7 @@ class _Restoration:
                 f"--lifetime is for new items, and what {loss.counterparty!r} has stocked comes back as it is"
             )
         destroyed = [each for each in (*goods, *at_vendor) if each.kind in trail.LOSSES]
-        made = _put_together(destroyed, lifetime_seconds)
+        made = likeness.put_together(destroyed, lifetime_seconds)
         operations = sales.repayments(sale) if take_proceeds else []
         operations += [ops.add_items(made, to=where, on_no_room="overflow")] if made else []
         if taken:
@@ -248,6 +263,7 @@ class _Restoration:
             raise NotRestorable(f"{who!r} no longer has what it got from the sale: {lack.message}") from None
         landed = {part.item_id for each in outcome.results for part in each.landed}
         stacks = [*outcome.delta.added, *(item for item in outcome.delta.changed if item.id in landed)]
+        self._resize_sold(goods, stacks)
         now = self._catalog.current_id
         return [
             Restored(
@@ -272,28 +288,10 @@ class _Restoration:
         )
 
     def sign_of_life(self, loss: pb.HistoryEntry) -> str:
-        """Returns why the lost item may still exist, as when an import has brought it back, or else ""."""
-        item = loss.item
-        was_whole = loss.operation in _SWEEPING or self._rules_of(item.definition).get("max_stack", 1) == 1
-        holders = [self.loser]
-        for holder in holders:
-            for entry in self.inventory.history(holder, item_id=item.id):
-                if entry.item.id != item.id:
-                    continue
-                imported = (entry.kind, entry.operation) == (pb.HISTORY_KIND_CREATED, "import")
-                if imported and entry.time_ms >= loss.time_ms:
-                    return f"an import of {holder!r} has brought item {item.id} back since"
-                if entry.counterparty not in ("", *holders):
-                    holders.append(entry.counterparty)
-            if was_whole and self._holds(holder, item.id):
-                return f"item {item.id} still exists: {holder!r} has it"
-        return ""
-
-    def _holds(self, owner: str, item_id: str) -> bool:
-        try:
-            return any(item.id == item_id for item in self.inventory.get(owner).items)
-        except OwnerNotFound:
-            return False
+        """Returns why the lost or sold item may be back already, or else ""."""
+        is_single = self._rules_of(loss.item.definition).get("max_stack", 1) == 1
+        was_whole = loss.kind in trail.LOSSES and (loss.operation in SWEEPING or is_single)
+        return self.losses.sign_of_life(loss, was_whole=was_whole)
 
     def with_contents(
         self, loss: pb.HistoryEntry, where: Where, keeper: str, lifetime_seconds: float = 0
@@ -301,40 +299,41 @@ class _Restoration:
         stacks = self.restored_earlier(loss)
         if not stacks and (stacks := self._give(loss, where, keeper, lifetime_seconds)):
             yield Restored(loss, self.receiver, stacks)
-        if stacks and stacks[0].contents and loss.HasField("resized_contents") and not self.dry_run:
-            self._resize(loss, ops.inside(stacks[0]))
-        for inner in self._lost_inside(loss):
+        if stacks:
+            self._resize(loss, stacks[0])
+        for inner in self.losses.inside(loss):
             if not self.sign_of_life(inner):
                 spot = Position()
                 spot.CopyFrom(inner.item.position)
-                spot.container = ops.inside(stacks[0], _name_of(spot.container)) if stacks else ""
+                spot.container = ops.inside(stacks[0], likeness.name_of(spot.container)) if stacks else ""
                 yield from self.with_contents(inner, spot if spot.container else None, keeper)
 
-    def _resize(self, loss: pb.HistoryEntry, container: str) -> None:
-        """Gives a restored bag the size that it was lost with, once. It may have left, or changed."""
-        spec, is_list = loss.resized_contents, loss.resized_contents.kind == CONTAINER_KIND_LIST
-        change = ops.resize(
-            container,
-            width=spec.width or None,
-            height=spec.height or None,
-            capacity=(spec.capacity or limits.ITEMS_IN_OWNER) if is_list else None,
-            max_weight=spec.max_weight or self._no_weight_limit_for(loss.item.definition),
-            on_no_room="overflow",
-        )
-        with contextlib.suppress(AlreadyApplied, ContainerNotFound, WrongContainerKind):
-            self.inventory.apply(self.receiver, change, once_key=f"{once_key_of(loss)}:size", note=self.note)
+    def _resize(self, loss: pb.HistoryEntry, bag: Item) -> None:
+        """Gives a restored bag the sizes that it was lost with, once. It may have left, or changed."""
+        if self.dry_run or not bag.contents:
+            return
+        for name, change in likeness.resizings(loss, bag, self._rules_of(bag.definition)).items():
+            suffix = "" if name == MAIN_CONTAINER else f":{hashlib.sha256(name.encode()).hexdigest()[:12]}"
+            with contextlib.suppress(AlreadyApplied, ContainerNotFound, WrongContainerKind):
+                key = f"{once_key_of(loss)}:size{suffix}"
+                self.inventory.apply(self.receiver, change, once_key=key, note=self.note)
 
-    def _no_weight_limit_for(self, definition: str) -> float | None:
-        """Returns the highest weight limit if a new bag of this kind has a limit, and otherwise None."""
-        rules = self._rules_of(definition)
-        container = rules.get("container") or rules.get("containers", {}).get(MAIN_CONTAINER)
-        return limits.WEIGHT if container and container["max_weight"] else None
+    def _resize_sold(self, goods: Sequence[pb.HistoryEntry], returned: Sequence[Item]) -> None:
+        """Resizes the bags that came back as new items. Those from the vendor's stock have kept their ids."""
+        sold_ids, returned_ids = {each.item.id for each in goods}, {item.id for item in returned}
+        remade = [deepcopy(each) for each in goods if each.item.contents and each.item.id not in returned_ids]
+        for each in remade:
+            each.item.definition = self._catalog.current_id(each.item.definition)
+        # Ids from one transaction differ only in a counter.
+        new = sorted((item for item in returned if item.id not in sold_ids), key=lambda i: (len(i.id), i.id))
+        for loss, bag in likeness.paired(remade, new):
+            self._resize(loss, bag)
 
     def restored_earlier(self, loss: pb.HistoryEntry) -> list[Item]:
         """Returns the stacks that an earlier restore gave, from history, which outlasts once keys."""
         keyed = [loss]
         if sales.is_sold(loss):  # A whole sale is restored under the key of its first entry.
-            keyed.append(next(filter(sales.is_sold, self.commit_of(loss)), loss))
+            keyed.append(next(filter(sales.is_sold, self.losses.commit_of(loss)), loss))
         prefixes = tuple(f"{once_key_of(each)}:" for each in keyed)
         for owner in filter(None, (self.loser, self._giver_of(loss.item.id))):
             gains = self._gains(owner, loss.item.definition)
@@ -342,24 +341,10 @@ class _Restoration:
                 return stacks
         return []
 
-    def _lost_inside(self, bag: pb.HistoryEntry) -> list[pb.HistoryEntry]:
-        if not bag.item.contents:
-            return []
-        entries = self.commit_of(bag)
-        if bag.operation not in _SWEEPING:  # What came before, even in its transaction, was used up.
-            entries = entries[[entry.id for entry in entries].index(bag.id) :]
-        return [
-            entry
-            for entry in entries
-            if entry.item.position.container in bag.item.containers
-            and (entry.kind, entry.request_id) == (bag.kind, bag.request_id)
-            and not 0 < entry.item.expires_at_ms <= entry.time_ms
-        ]
-
     def _give(self, loss: pb.HistoryEntry, where: Where, keeper: str, lifetime_seconds: float) -> list[Item]:
         """Gives the lost item, and returns its stacks: none if another caller has just restored it."""
         direct = keeper == self.receiver
-        new = _like(loss, lifetime_seconds)
+        new = likeness.like(loss, lifetime_seconds)
         operations = (
             [ops.add_items([new], to=where, on_no_room="overflow")] if direct else _handing(new, where)
         )
@@ -376,43 +361,6 @@ class _Restoration:
             part.item_id for each in outcome.results for part in (each.landed if direct else each.given)
         }
         return [item for item in (*delta.added, *delta.changed) if item.id in landed]
-
-
-def _like(loss: pb.HistoryEntry, lifetime_seconds: float) -> NewItem:
-    item = loss.item
-    return NewItem(
-        definition=item.definition,
-        count=item.count,
-        level=item.level,
-        attributes=item.attributes,
-        bound=item.bound,
-        lifetime_seconds=lifetime_seconds or max(item.expires_at_ms - loss.time_ms, 0) / 1000,
-    )
-
-
-def _name_of(container: str) -> str:
-    """Returns the name of an item's container, from its id."""
-    return container.partition("/")[2] or MAIN_CONTAINER
-
-
-def _put_together(losses: Sequence[pb.HistoryEntry], lifetime_seconds: float) -> list[NewItem]:
-    """Returns new items like the lost ones, with each part in the item that it was lost in.
-
-    A part keeps the time that it had left, whatever `lifetime_seconds` says.
-    """
-    holders = {container: loss.item.id for loss in losses for container in loss.item.containers}
-
-    def within(holder: str | None) -> Iterator[NewItem]:
-        for loss in losses:
-            if holders.get(loss.item.position.container) == holder:
-                new = _like(loss, 0 if holder else lifetime_seconds)
-                new.contents.extend(within(loss.item.id) if loss.item.containers else ())
-                if holder:
-                    new.at.CopyFrom(loss.item.position)
-                    new.at.container = _name_of(new.at.container)
-                yield new
-
-    return list(within(None))
 
 
 def _handing(new: NewItem, where: Where) -> list[Operation]:

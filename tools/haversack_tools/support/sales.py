@@ -12,6 +12,23 @@ def is_sold(entry: pb.HistoryEntry) -> bool:
     return entry.operation == "sell" and entry.amount < 0
 
 
+def is_discarded(entry: pb.HistoryEntry, commit: Sequence[pb.HistoryEntry]) -> bool:
+    """Whether it is a vendor's entry, of goods that it received and had no room for."""
+    receipt = "sell", pb.HISTORY_KIND_RECEIVED, entry.item.id
+    return is_sold(entry) and any((each.operation, each.kind, each.item.id) == receipt for each in commit)
+
+
+def sellers_entry(inventory: Inventory, discarded: pb.HistoryEntry) -> pb.HistoryEntry | None:
+    """Returns the seller's entry for goods that a vendor discarded, if its history still has it."""
+    given = inventory.history(
+        discarded.counterparty, item_id=discarded.item.id, kinds=[pb.HISTORY_KIND_GIVEN]
+    )
+    sale = discarded.owner, discarded.request_id, "sell"
+    return next(
+        (each for each in given if (each.counterparty, each.request_id, each.operation) == sale), None
+    )
+
+
 def proceeds_of(commit: Sequence[pb.HistoryEntry]) -> Counter[str]:
     proceeds: Counter[str] = Counter()
     for entry in commit:

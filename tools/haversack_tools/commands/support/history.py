@@ -163,14 +163,21 @@ def _conclusions(inventory: Inventory, found: Trail) -> list[str]:
         for holder, item in found.holdings
     ]
     for loss in found.losses[-LOSSES_SHOWN:]:
-        command = shlex.join(["haversack", "restore", loss.owner, loss.id])
-        back = restoring.restored_as(inventory, loss)
-        sequel = f"It was restored as {back[0].id}." if back else f"To give it back: {command}"
-        lines.append(f"{loss.owner} lost {amount_of(loss.item)} ({event_of(loss)}). {sequel}")
+        lines.append(
+            f"{loss.owner} lost {amount_of(loss.item)} ({event_of(loss)}). {_sequel(inventory, loss)}"
+        )
     lines += [f"The trail goes cold at {owner}, whose history no longer tells of it." for owner in found.cold]
     if found.cut_short:
         lines.append(f"It spread further than the {MOST_STACKS} stacks that were followed.")
     return lines + [f"{describe_gap(gap)}." for gap in found.gaps]
+
+
+def _sequel(inventory: Inventory, loss: pb.HistoryEntry) -> str:
+    if not (entry := restoring.entry_to_restore(inventory, loss)):
+        return "It was sold, and the seller's history no longer tells of that."
+    if back := restoring.restored_as(inventory, entry):
+        return f"It was restored as {back[0].id}."
+    return f"To give it back: {shlex.join(['haversack', 'restore', entry.owner, entry.id])}"
 
 
 def _print_entries(entries: Sequence[pb.HistoryEntry], *, with_owner: bool) -> None:
