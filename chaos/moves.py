@@ -175,9 +175,10 @@ class Moves:
         return self._transaction(player, [claim], ())
 
     def _freeze_or_thaw(self, _: str) -> Move:
-        player = self._chance.choice(self._players[-SUSPECTS:])
-        change = ops.freeze("suspected") if self._chance.random() < 0.3 else ops.unfreeze()
-        return self._transaction(player, [change], ())
+        """A freeze's reason becomes its entry's note, by which the checker knows the request."""
+        name, player = next(self._ids), self._chance.choice(self._players[-SUSPECTS:])
+        change = ops.freeze(name) if self._chance.random() < 0.3 else ops.unfreeze()
+        return Move(Transaction(owner=player, request_id=name, note=name, operations=[change]))
 
     def _overreach(self, player: str) -> Move:
         """Its last operation must fail, and take the first with it."""

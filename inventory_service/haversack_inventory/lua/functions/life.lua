@@ -1,6 +1,6 @@
 -- Returns when an owner was created and expires, or for one that has ended, what its history in Redis says.
 -- It refits nothing, so asking about a dormant owner does not change it.
--- Keys: the owner's. The answer is { created_at_ms, expires_at_ms, ended_at_ms }, { erased }, or empty.
+-- Keys: the owner's. The answer is as `history.life` gives it with any `ended_at_ms`, or { erased }, or empty.
 
 local entry = require("runtime.entry")
 local history = require("state.history")
