@@ -8,7 +8,6 @@ import re
 import signal
 import subprocess
 import tempfile
-import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
@@ -23,6 +22,7 @@ from benchmarks.commits import ServiceFrom
 from benchmarks.content import CATALOG, MATERIALS, TABLES
 from benchmarks.kills import Hunter, Method
 from benchmarks.moves import BATCH, Bag
+from chaos.waiting import until
 from haversack import AsyncInventory, AsyncLoot, calls, ops, transaction
 from haversack.v1.inventory_pb2 import Outcome, Transaction
 from haversack_tools.local.ports import free_port
@@ -33,6 +33,7 @@ from haversack_tools.local.service import LocalService, forget_deployment_settin
 OWNERS, ZONES, ROUNDS = 64, 6, 8
 POLL_SECONDS = 0.2
 PATIENCE_SECONDS = 1800  # Redis is far slower under valgrind.
+_until = partial(until, patience=PATIENCE_SECONDS, poll=POLL_SECONDS)
 KILL, ARCHIVING = "a kill and its pickup", "archiving a pickup"
 # Redis's C functions, with all that they call. None calls another.
 PARTS = {
@@ -100,14 +101,6 @@ class Profiler:
 
     def _control(self, option: str) -> None:
         subprocess.run(["callgrind_control", option, str(self._redis.pid)], check=True, capture_output=True)
-
-
-async def _until(condition: Callable[[], bool], what: str) -> None:
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    while not condition():
-        if time.monotonic() > deadline:
-            raise TimeoutError(f"waited {PATIENCE_SECONDS} s for {what}")
-        await asyncio.sleep(POLL_SECONDS)
 
 
 def _inclusive_costs(profile: Path) -> dict[str, int]:

@@ -13,19 +13,21 @@ class Stuck(Exception):
 
 
 def block_until(condition: Callable[[], object], what: str) -> None:
-    deadline = time.monotonic() + PATIENCE_SECONDS
+    began = time.monotonic()
     while not condition():
-        _check(deadline, what)
+        _check(began, PATIENCE_SECONDS, what)
         time.sleep(POLL_SECONDS)
 
 
-async def until(condition: Callable[[], object], what: str) -> None:
-    deadline = time.monotonic() + PATIENCE_SECONDS
+async def until(
+    condition: Callable[[], object], what: str, patience: float = PATIENCE_SECONDS, poll: float = POLL_SECONDS
+) -> None:
+    began = time.monotonic()
     while not condition():
-        _check(deadline, what)
-        await asyncio.sleep(POLL_SECONDS)
+        _check(began, patience, what)
+        await asyncio.sleep(poll)
 
 
-def _check(deadline: float, what: str) -> None:
-    if time.monotonic() > deadline:
-        raise Stuck(f"waited {PATIENCE_SECONDS} s for {what}")
+def _check(began: float, patience: float, what: str) -> None:
+    if time.monotonic() > began + patience:
+        raise Stuck(f"waited {patience} s for {what}")

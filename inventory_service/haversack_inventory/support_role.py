@@ -67,7 +67,7 @@ class SupportRole:
         return [entry for entry in moment if entry.id.startswith(commit) and entry.operation == "sell"]
 
     async def _entries(self, request: ListHistoryRequest) -> list[HistoryEntry]:
-        return [entry async for page in self._history.pages(request) for entry in page.entries]
+        return [entry async for entry in self._history.entries(request)]
 
 
 def _gives(operation: Operation, staging: set[str]) -> bool:

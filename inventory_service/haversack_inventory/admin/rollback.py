@@ -1,7 +1,7 @@
 """Finds the trades and restores that an owner would undo, on its own side only, by going back to a copy."""
 
 from collections import defaultdict
-from collections.abc import AsyncIterator, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -15,14 +15,12 @@ from haversack_inventory.ledger.history import History
 from haversack_inventory.storage.histories import Histories
 from haversack_inventory.storage.moment import Moment
 from haversack_inventory.storage.owners import Standing
-from haversack_kit.ledger import ERASURE, EntryId, Ledger
+from haversack_kit.ledger import CLOCK_MARGIN_MS, ERASURE, EntryId, Ledger
 from haversack_kit.restore_keys import entry_restored_by
 
 # On a cluster, an exchange is dated when it is prepared. Its counterparty stores it at most this much later.
 LONGEST_EXCHANGE_MS = 3600 * 1000
-TRADES_NAMED = 5
-# Another owner's entries may be dated by another shard's clock.
-CLOCK_MARGIN_MS = 60_000
+CAUSES_NAMED = 5
 
 _TRADES = pb.HISTORY_KIND_GIVEN, pb.HISTORY_KIND_RECEIVED, pb.HISTORY_KIND_ROLLED_BACK
 _LOSSES = pb.HISTORY_KIND_DESTROYED, pb.HISTORY_KIND_EXPIRED
@@ -47,21 +45,19 @@ class Rollback(NamedTuple):
 
     def objection_to_restores(self, together_with: Collection[str]) -> str:
         """Returns which restored items would exist twice, or "". No audit would find those."""
-        one_sided = [each for each in self.restores if each.owner not in together_with]
-        causes = [
-            f"{each.amount:,} {each.item.definition} to {each.owner!r} at {_time(each.time_ms)}"
-            for each in one_sided[:TRADES_NAMED]
-        ]
-        if len(one_sided) > TRADES_NAMED:
-            causes.append(f"and {len(one_sided) - TRADES_NAMED:,} more")
+        causes = _first_few(
+            [
+                f"{each.amount:,} {each.item.definition} to {each.owner!r} at {_time(each.time_ms)}"
+                for each in self.restores
+                if each.owner not in together_with
+            ]
+        )
         claim = f"what {self.owner!r} has lost since the export has been restored"
         return f"{claim}: {'; '.join(causes)}" if causes else ""
 
     def _objection_to_trades(self, together_with: Collection[str]) -> str:
         one_sided = [trade for trade in self.trades if trade.counterparty not in together_with]
-        causes = [_in_words(trade) for trade in one_sided[:TRADES_NAMED]]
-        if len(one_sided) > TRADES_NAMED:
-            causes.append(f"and {len(one_sided) - TRADES_NAMED:,} more")
+        causes = _first_few([_in_words(trade) for trade in one_sided])
         if self.doubt:
             causes.append(self.doubt)
         claim = "has" if one_sided else "may have"
@@ -110,9 +106,10 @@ class Rollbacks:
             return []
         lost_items = {loss.item.id for loss in losses}
         givers: dict[str, str] = {}
-        async for receipt in self._entries(owner, 0, [pb.HISTORY_KIND_RECEIVED]):
-            if receipt.item.id in lost_items:
-                givers.setdefault(receipt.item.id, receipt.counterparty)
+        received = ListHistoryRequest(owner=owner, kinds=[pb.HISTORY_KIND_RECEIVED])
+        async for each in self._history.entries(received):
+            if each.item.id in lost_items:
+                givers.setdefault(each.item.id, each.counterparty)
         by_giver: defaultdict[str, dict[str, int]] = defaultdict(dict)
         for loss in losses:
             if giver := givers.get(loss.item.id):
@@ -120,20 +117,14 @@ class Rollbacks:
         restores = []
         for giver, times in by_giver.items():
             imports: dict[EntryId, pb.HistoryEntry] = {}
-            async for each in self._entries(giver, min(times.values()) - CLOCK_MARGIN_MS, IMPORT_KINDS):
+            since_ms = max(min(times.values()) - CLOCK_MARGIN_MS, 0)
+            request = ListHistoryRequest(owner=giver, since_ms=since_ms, kinds=IMPORT_KINDS)
+            async for each in self._history.entries(request):
                 if each.copy_moment:
                     imports[commit_id_of(each)] = each
                 elif each.amount > 0 and entry_restored_by(owner, each.once_key) in times:
                     restores += [] if is_undone(each, imports.values()) else [each]
         return restores
-
-    async def _entries(
-        self, owner: str, since_ms: int, kinds: Sequence["pb.HistoryKind.ValueType"]
-    ) -> AsyncIterator[pb.HistoryEntry]:
-        request = ListHistoryRequest(owner=owner, since_ms=max(since_ms, 0), kinds=kinds)
-        async for page in self._history.pages(request):
-            for entry in page.entries:
-                yield entry
 
     async def _read(self, owner: str, since: Moment, entries: list[pb.HistoryEntry]) -> list[Gap]:
         """Adds the trades and losses after a moment to `entries`, as far as it gets. Returns the gaps."""
@@ -153,6 +144,11 @@ class Rollbacks:
         erasures = "SELECT entry_ms, entry_seq FROM @rows WHERE outbox = ? AND entry_ms >= ? AND kind = ?"
         found = await self._ledger.query(lambda sql, _: sql.all(erasures, owner, since.time_ms - 1, ERASURE))
         return any(since.precedes(EntryId(*row)) for row in found)
+
+
+def _first_few(causes: list[str]) -> list[str]:
+    more = len(causes) - CAUSES_NAMED
+    return [*causes[:CAUSES_NAMED], f"and {more:,} more"] if more > 0 else causes
 
 
 def _doubt_from(gaps: list[Gap]) -> str:

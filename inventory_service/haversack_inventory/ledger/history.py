@@ -125,6 +125,11 @@ class History:
                 return
             request.page_token = page.next_page_token
 
+    async def entries(self, request: ListHistoryRequest) -> AsyncIterator[history_pb2.HistoryEntry]:
+        async for page in self.pages(request):
+            for entry in page.entries:
+                yield entry
+
     async def _finish(self, listing: _Listing) -> ListHistoryResponse:
         owner = listing.request.owner
         cut_in_redis = await self._cut_in_redis(owner)

@@ -9,12 +9,13 @@ from haversack_kit.ledger.database import Session
 from haversack_kit.ledger.feed import FeedRow, Selection, add_records
 from haversack_kit.ledger.head import Head
 from haversack_kit.ledger.ledger import Ledger
-from haversack_kit.ledger.outboxes import Entry, EntryId, Layout
+from haversack_kit.ledger.outboxes import CLOCK_MARGIN_MS, Entry, EntryId, Layout
 from haversack_kit.ledger.page import ERASURE, GAP, PUBLICATION, Page
 from haversack_kit.ledger.sql import Sql
 from haversack_kit.ledger.totals import DAY_MS, days_between, in_64_bits
 
 __all__ = [
+    "CLOCK_MARGIN_MS",
     "DAY_MS",
     "ERASURE",
     "GAP",

@@ -43,6 +43,10 @@ class Layout(NamedTuple):
     stream_of: Callable[[str], str]
 
 
+CLOCK_MARGIN_MS = 60_000
+"""An entry may be dated by another shard's clock, so times give the order of entries only within this."""
+
+
 class EntryId(NamedTuple):
     ms: int
     seq: int

@@ -11,6 +11,7 @@ from haversack import Inventory, Loot, errors
 from haversack.v1 import history_pb2 as pb
 from haversack.v1.ledger_pb2 import Gap
 from haversack.v1.loot_pb2 import PityChange, RollRecord
+from haversack_kit.ledger import CLOCK_MARGIN_MS
 from haversack_tools.console.access import Visitor
 from haversack_tools.console.answers import Json
 from haversack_tools.console.forms import Form, Id, Ids, Time
@@ -19,8 +20,6 @@ from haversack_tools.console.rolls import roll_json
 from haversack_tools.support.gaps import describe_gap
 
 PAGE_LENGTH = 50
-# An owner's entries may be dated by another shard's clock, so their times do not quite give their order.
-CLOCK_MARGIN_MS = 60_000
 
 _GAINS = pb.HISTORY_KIND_CREATED, pb.HISTORY_KIND_RECEIVED
 _LOSSES = pb.HISTORY_KIND_DESTROYED, pb.HISTORY_KIND_EXPIRED, pb.HISTORY_KIND_GIVEN

@@ -25,14 +25,13 @@ from haversack.v1.ledger_pb2 import Gap
 from haversack.v1.operations_pb2 import NewItem, Operation
 from haversack.v1.state_pb2 import CONTAINER_KIND_LIST, ContainerSpec, Item, Position
 from haversack.values import MAIN_CONTAINER, Where
+from haversack_kit.ledger import CLOCK_MARGIN_MS
 from haversack_kit.restore_keys import ENTRY_ID, restore_key
 from haversack_tools.support import likeness, sales, trail
 from haversack_tools.support.gaps import describe_gap
 from haversack_tools.support.losses import SWEEPING, Losses
 
 _NO_TRANSACTION = (*SWEEPING, "refit")
-# An owner's entries may be dated by another shard's clock.
-_CLOCK_MARGIN_MS = 60_000
 _STAGING = "restoring"
 
 
@@ -183,7 +182,7 @@ class _Restoration:
 
     def _read_gains(self, owner: str, definition: str) -> list[pb.HistoryEntry]:
         """Returns what restores have given the owner since the losses, under any id of the definition."""
-        since_ms = max(self.since_ms - _CLOCK_MARGIN_MS, 0)
+        since_ms = max(self.since_ms - CLOCK_MARGIN_MS, 0)
         kinds = pb.HISTORY_KIND_CREATED, pb.HISTORY_KIND_RECEIVED
         return [
             entry

@@ -94,7 +94,7 @@ local function update(copy, op, result)
   end
   if op.move_to then
     items.schedule_move(copy, item, op.move_to, op.lifetime_ms)
-    if item.move_to and copy.scratch.is_frozen then
+    if item.move_to then
       freeze.check_landing(copy, copy:container(item.move_to))
     end
   elseif op.lifetime_ms then

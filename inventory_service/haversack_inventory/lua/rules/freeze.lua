@@ -33,9 +33,10 @@ function freeze.check_transaction(copy, body, peeked)
   end
 end
 
--- What lands on the owner's own ground, or in a bag that lies there, may despawn. Only the move shows that.
+-- Refuses a frozen owner's move to its own ground, or into a bag that lies there, since that may despawn. The
+-- operation's kind does not show where its items land.
 function freeze.check_landing(copy, container)
-  if kinds.of(bags.outermost(copy, container)).holds_drops then
+  if copy.scratch.is_frozen and kinds.of(bags.outermost(copy, container)).holds_drops then
     freeze.refuse(copy.owner)
   end
 end

@@ -75,15 +75,15 @@ end
 -- Uses as much of a stack as it can, and returns how many.
 function Plan:use(stack)
   local most, used = stack.count, 0
-  for tool, spare in pairs(self.spare) do
-    most = tool.stacks[stack] and math.min(most, spare) or most
+  for counted, spare in pairs(self.spare) do
+    most = counted[stack] and math.min(most, spare) or most
   end
   repeat
     local count = used < most and self:give(stack, most - used, {}) or 0
     used = used + count
   until count == 0
-  for tool, spare in pairs(self.spare) do
-    self.spare[tool] = tool.stacks[stack] and spare - used or spare
+  for counted, spare in pairs(self.spare) do
+    self.spare[counted] = counted[stack] and spare - used or spare
   end
   self.lacking = self.lacking - used
   return used
@@ -95,8 +95,8 @@ local function try(copy, needs, spare, named, found)
   for number, need in ipairs(needs) do
     plan.missing[number], plan.given[number], plan.lacking = need.count, {}, plan.lacking + need.count
   end
-  for tool, count in pairs(spare) do
-    plan.spare[tool] = count
+  for counted, count in pairs(spare) do
+    plan.spare[counted] = count
   end
   setmetatable(plan, Plan)
   local portions = {}
@@ -121,8 +121,8 @@ local function multiplied(needs, times)
   return scaled
 end
 
--- Returns, for each tool's { stacks } that were counted, how many are spare; or refuses if one is missing. A tool
--- may be worn.
+-- Returns how many of each tool are spare, by the set of stacks that were counted as it, or refuses if one is
+-- missing. A tool may be worn.
 local function spare_tools(copy, tools, needs)
   local spare, most_used = {}, 0
   for _, need in ipairs(needs) do
@@ -138,7 +138,7 @@ local function spare_tools(copy, tools, needs)
     if held < tool.count then
       lots.refuse_as_too_few(copy.owner, tool, held)
     end
-    spare[{ stacks = stacks }] = held - tool.count
+    spare[stacks] = held - tool.count
   end
   return spare
 end

@@ -135,7 +135,7 @@ end
 function Landing:overflow(meant_for)
   local overflow = self.copy:container(containers.OVERFLOW)
   local is_drop = meant_for and kinds.of(meant_for).holds_drops
-  if is_drop and self.copy.scratch.is_frozen then
+  if is_drop then
     freeze.check_landing(self.copy, meant_for)
   end
   self.stranded_until_ms = is_drop and ground.despawn_time(meant_for, self.terms) or nil

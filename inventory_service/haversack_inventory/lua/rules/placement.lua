@@ -38,9 +38,7 @@ function placement.put(copy, item, container, spot, terms)
   local kind = kinds.of(container)
   item.container, item.spot = container.id, spot
   if item.lifted_from ~= container.id then
-    if copy.scratch.is_frozen then
-      freeze.check_landing(copy, container)
-    end
+    freeze.check_landing(copy, container)
     copy:note_entry(item)
     if kind.holds_drops then
       ground.start_drop(container, item, terms or {})
@@ -105,9 +103,7 @@ end
 
 -- Tops `target` up with `count` from `source`. Shrinking the source is left to the caller.
 function placement.pour(copy, source, target, count)
-  if copy.scratch.is_frozen then
-    freeze.check_landing(copy, copy:container(target.container))
-  end
+  freeze.check_landing(copy, copy:container(target.container))
   change_count(copy, target, count)
   target.unseen = target.unseen or source.unseen
   target.expires_at_ms = target.expires_at_ms and math.min(target.expires_at_ms, source.expires_at_ms)
